@@ -1,0 +1,69 @@
+/* The estimator without a device: a sensor's readings and spans in, joules out. Given what a
+ * monitor read, it gives the monitor's answer.
+ * Thread safety: one thread uses an analysis at a time. */
+#ifndef GPUERG_ANALYSIS_H
+#define GPUERG_ANALYSIS_H
+
+#include <gpuerg/energy.h>
+
+ERG_BEGIN_DECLS
+
+/* How a sensor behaves. The periods are starting values, kept until the readings reject them. */
+typedef struct erg_sensor_model {
+    size_t size;
+    bool has_counter;
+    bool has_power;                /* it gives a power reading when asked */
+    bool has_history;              /* the driver keeps time-stamped power samples */
+    double counter_period_seconds; /* between the counter's steps; 0 if it is always current */
+    double counter_lag_seconds;    /* time constant of its response */
+    double counter_wrap_joules;    /* 0 if it does not wrap */
+    double power_period_seconds;   /* between new samples, or new power readings */
+    double power_lag_seconds;      /* time constant of their response */
+    double power_window_seconds;   /* the time that they average over instead; 0 if they do not */
+    double power_limit_watts;      /* NaN if unknown */
+    uint32_t warnings;             /* that apply to every result, such as a shared sensor */
+} erg_sensor_model;
+
+typedef enum erg_reading_kind {
+    ERG_READING_COUNTER = 1,     /* value: the counter in joules, read between start and end */
+    ERG_READING_POWER = 2,       /* value: watts at `start` */
+    ERG_READING_FAILED = 3,      /* the sensor did not answer */
+    ERG_READING_WARNING = 4,     /* value: the set of erg_warning that held at `start` */
+    ERG_READING_UTILIZATION = 5, /* value: 0 to 1, over the time before `start` */
+} erg_reading_kind;
+
+/* Fixed in size, since it travels in arrays. Times are on the clock of erg_now(). */
+typedef struct erg_reading {
+    erg_reading_kind kind;
+    double start;
+    double end;
+    double value;
+} erg_reading;
+
+typedef struct erg_analysis erg_analysis;
+
+ERG_API erg_status erg_analysis_create(const erg_sensor_model *model, erg_analysis **analysis);
+ERG_API void erg_analysis_destroy(erg_analysis *analysis);
+
+/* Readings go in the order in which they were taken. Old ones are folded into the spans and
+ * dropped, so add a span no later than the readings taken 2 s after its start. */
+ERG_API erg_status erg_analysis_add_readings(erg_analysis *analysis, const erg_reading *readings,
+                                             size_t count);
+
+/* A span with a NULL label watches a stretch of time, as a monitor does, and belongs to no label's
+ * total. With a NULL `id` only its label's total is kept. */
+ERG_API erg_status erg_analysis_add_span(erg_analysis *analysis, const char *label, double start,
+                                         double end, size_t *id);
+
+/* Results, from the readings so far. */
+ERG_API erg_status erg_analysis_span_energy(erg_analysis *analysis, size_t id, erg_energy *energy);
+ERG_API erg_status erg_analysis_label_energy(erg_analysis *analysis, const char *label,
+                                             erg_energy *energy, int64_t *spans);
+
+/* As erg_label_list(); the labels are valid while the analysis lives. */
+ERG_API erg_status erg_analysis_labels(erg_analysis *analysis, const char **labels, size_t capacity,
+                                       size_t *count);
+
+ERG_END_DECLS
+
+#endif

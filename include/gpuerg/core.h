@@ -1,0 +1,75 @@
+/* Conventions that every header follows, status codes, and the library's life cycle.
+ *
+ * - A call that can fail returns an erg_status; erg_last_error() then names the cause.
+ * - A struct whose first member is `size` can grow. Start it with ERG_INIT(type). In options, a
+ *   member left at zero takes its default, and a NULL pointer takes every default.
+ * - Unknown is never 0: it is NaN in a double, -1 in an integer and "" in a string.
+ * - Units are SI, and named in the member.
+ * - Functions that destroy or release accept NULL.
+ */
+#ifndef GPUERG_CORE_H
+#define GPUERG_CORE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define ERG_API __attribute__((visibility("default")))
+
+/* clang-format off */
+#ifdef __cplusplus
+#define ERG_BEGIN_DECLS extern "C" {
+#define ERG_END_DECLS }
+#define ERG_INIT(type) ([] { type value{}; value.size = sizeof value; return value; }())
+#else
+#define ERG_BEGIN_DECLS
+#define ERG_END_DECLS
+#define ERG_INIT(type) ((type){.size = sizeof(type)})
+#endif
+/* clang-format on */
+
+ERG_BEGIN_DECLS
+
+typedef enum erg_status {
+    ERG_OK = 0,
+    ERG_ERROR_INVALID_ARGUMENT = 1,
+    ERG_ERROR_OUT_OF_MEMORY = 2,
+    ERG_ERROR_NOT_FOUND = 3,
+    ERG_ERROR_AMBIGUOUS = 4,
+    ERG_ERROR_NO_LIBRARY = 5, /* a vendor's library, loader or compiler is not installed */
+    ERG_ERROR_NO_DEVICE = 6,
+    ERG_ERROR_NO_SENSOR = 7,
+    ERG_ERROR_UNSUPPORTED = 8,
+    ERG_ERROR_UNSUPPORTED_PLATFORM = 9,
+    ERG_ERROR_PERMISSION = 10,
+    ERG_ERROR_DRIVER = 11,
+    ERG_ERROR_COMPILE = 12,
+    ERG_ERROR_LAUNCH = 13,
+    ERG_ERROR_NOT_READY = 14,
+    ERG_ERROR_TIMEOUT = 15,
+    ERG_ERROR_IO = 16,
+    ERG_ERROR_FORKED = 17, /* the handle was inherited through fork() */
+    ERG_ERROR_CANCELLED = 18,
+} erg_status;
+
+/* A short, fixed description of a status. */
+ERG_API const char *erg_status_string(erg_status status);
+
+/* The cause of this thread's latest failure, with a remedy where there is one. Never NULL; valid
+ * until this thread's next call into the library. */
+ERG_API const char *erg_last_error(void);
+
+ERG_API const char *erg_version(void);
+
+/* Seconds on the clock of every timestamp in this API: CLOCK_MONOTONIC. */
+ERG_API double erg_now(void);
+
+/* Optional: the first call that needs a device initialises the library. Thread-safe and counted:
+ * the erg_shutdown() that matches the first erg_init() drops the library's own references to its
+ * devices, and erg_init() may then be called again. Handles that the caller holds stay valid. */
+ERG_API erg_status erg_init(void);
+ERG_API void erg_shutdown(void);
+
+ERG_END_DECLS
+
+#endif

@@ -1,0 +1,20 @@
+/* gpuerg: how many joules did this GPU work use? This header includes all the others. */
+#ifndef GPUERG_H
+#define GPUERG_H
+
+#include <gpuerg/analysis.h>
+#include <gpuerg/benchmark.h>
+#include <gpuerg/buffer.h>
+#include <gpuerg/builtin.h>
+#include <gpuerg/context.h>
+#include <gpuerg/core.h>
+#include <gpuerg/device.h>
+#include <gpuerg/energy.h>
+#include <gpuerg/kernel.h>
+#include <gpuerg/monitor.h>
+#include <gpuerg/power.h>
+#include <gpuerg/program.h>
+#include <gpuerg/queue.h>
+#include <gpuerg/span.h>
+
+#endif

@@ -1,0 +1,42 @@
+/* Kernels, their arguments, and launches that measure nothing. See span.h for those that do.
+ * Thread safety: a kernel holds its arguments, so one thread uses it at a time. */
+#ifndef GPUERG_KERNEL_H
+#define GPUERG_KERNEL_H
+
+#include <gpuerg/buffer.h>
+#include <gpuerg/program.h>
+
+ERG_BEGIN_DECLS
+
+typedef struct erg_kernel erg_kernel;
+
+/* The shape of a launch on every framework: `grid` counts blocks (work-groups), and `block` their
+ * threads (work-items). A trailing dimension left at 0 means 1. */
+typedef struct erg_range {
+    uint32_t grid[3];
+    uint32_t block[3];
+} erg_range;
+
+/* A NULL name takes the program's only kernel. */
+ERG_API erg_status erg_kernel_create(erg_program *program, const char *name, erg_kernel **kernel);
+ERG_API void erg_kernel_destroy(erg_kernel *kernel);
+
+/* Both are valid while the kernel lives. */
+ERG_API const char *erg_kernel_name(const erg_kernel *kernel);
+ERG_API erg_context *erg_kernel_context(const erg_kernel *kernel);
+
+/* Arguments stay set between launches. The kernel keeps a buffer alive, and copies a scalar. */
+ERG_API erg_status erg_kernel_set_buffer(erg_kernel *kernel, unsigned index, erg_buffer *buffer);
+ERG_API erg_status erg_kernel_set_scalar(erg_kernel *kernel, unsigned index, const void *value,
+                                         size_t bytes);
+
+/* A `__local` pointer argument. CUDA kernels declare theirs as `extern __shared__`: there, give it
+ * the index after the last parameter. */
+ERG_API erg_status erg_kernel_set_local(erg_kernel *kernel, unsigned index, size_t bytes);
+
+/* Queues a launch and returns. With a NULL queue, runs it on the context's own queue, and waits. */
+ERG_API erg_status erg_launch(erg_queue *queue, erg_kernel *kernel, const erg_range *range);
+
+ERG_END_DECLS
+
+#endif

@@ -1,0 +1,47 @@
+/* Programs, compiled from source or loaded from a binary. Compiled programs are cached on disk.
+ * Thread safety: programs may be built in parallel and shared between threads. */
+#ifndef GPUERG_PROGRAM_H
+#define GPUERG_PROGRAM_H
+
+#include <gpuerg/context.h>
+
+ERG_BEGIN_DECLS
+
+typedef struct erg_program erg_program;
+
+typedef enum erg_language {
+    ERG_LANGUAGE_UNKNOWN = 0,
+    ERG_LANGUAGE_CUDA = 1,
+    ERG_LANGUAGE_OPENCL_C = 2,
+    ERG_LANGUAGE_PTX = 3,
+    ERG_LANGUAGE_CUDA_BINARY = 4, /* a cubin or a fatbin */
+    ERG_LANGUAGE_SPIRV = 5,
+    ERG_LANGUAGE_NATIVE = 6, /* a Level Zero or OpenCL binary for this very device */
+} erg_language;
+
+typedef struct erg_program_source {
+    size_t size;
+    erg_language language;
+    const void *code;
+    size_t code_bytes;          /* 0 for NUL-terminated text */
+    const char *name;           /* names the source in the compiler's messages */
+    const char *const *options; /* compiler options, one to a string: "-DTILE=16" */
+    size_t option_count;
+    bool skip_cache;
+} erg_program_source;
+
+/* By the file name's extension; ERG_LANGUAGE_UNKNOWN for one that names no language. */
+ERG_API erg_language erg_language_of_path(const char *path);
+
+/* The framework that runs `language` on the device. */
+ERG_API erg_status erg_language_framework(erg_language language, erg_device *device,
+                                          erg_framework *framework);
+
+/* On ERG_ERROR_COMPILE, erg_last_error() holds the compiler's log. */
+ERG_API erg_status erg_program_create(erg_context *context, const erg_program_source *source,
+                                      erg_program **program);
+ERG_API void erg_program_destroy(erg_program *program);
+
+ERG_END_DECLS
+
+#endif

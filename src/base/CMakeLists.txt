@@ -1,0 +1,12 @@
+target_sources(gpuerg_objects PRIVATE
+  array.c
+  clock.c
+  error.c
+  fork.c
+  hardware_id.c
+  library.c
+  sized.c
+  text.c
+  thread.c
+  version.c
+)

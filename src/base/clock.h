@@ -1,0 +1,15 @@
+/* Time, as seconds on the clock of erg_now(). */
+#ifndef ERGI_BASE_CLOCK_H
+#define ERGI_BASE_CLOCK_H
+
+#include <gpuerg/core.h>
+
+#include <time.h>
+
+/* Seconds since 1970. This clock can step, so use it only to place a driver's timestamps. */
+double ergi_wall_clock(void);
+
+struct timespec ergi_timespec(double seconds);
+void ergi_sleep_until(double deadline);
+
+#endif

@@ -1,0 +1,33 @@
+#include "base/library.h"
+
+#include "base/error.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+static erg_status bind_symbols(void *library, const char *name, const ergi_symbol *symbols,
+                               size_t symbol_count, void *table) {
+    for (size_t i = 0; i < symbol_count; i++) {
+        void *address = dlsym(library, symbols[i].name);
+        if (!address && symbols[i].need == ERGI_SYMBOL_REQUIRED)
+            return ERGI_FAIL(ERG_ERROR_NO_LIBRARY, "%s lacks %s: it is too old", name,
+                             symbols[i].name);
+        memcpy((char *)table + symbols[i].offset, &address, sizeof address);
+    }
+    return ERG_OK;
+}
+
+erg_status ergi_library_load(const char *const *names, const ergi_symbol *symbols,
+                             size_t symbol_count, void *table) {
+    for (const char *const *name = names; *name; name++) {
+        void *library = dlopen(*name, RTLD_NOW | RTLD_LOCAL);
+        if (library && bind_symbols(library, *name, symbols, symbol_count, table) == ERG_OK)
+            return ERG_OK;
+        /* One that opened says more about the failure than the first that did not. */
+        if (library)
+            dlclose(library);
+        else if (name == names)
+            ergi_set_error("%s", dlerror());
+    }
+    return ERG_ERROR_NO_LIBRARY;
+}

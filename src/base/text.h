@@ -1,0 +1,22 @@
+/* Text built piece by piece in the caller's buffer, cut where that ends. */
+#ifndef ERGI_BASE_TEXT_H
+#define ERGI_BASE_TEXT_H
+
+#include <gpuerg/core.h>
+
+#include <stdio.h>
+
+typedef struct {
+    char *data;
+    size_t capacity;
+    size_t length; /* of the whole text, also when it did not fit */
+} ergi_text;
+
+ergi_text ergi_text_start(char *data, size_t capacity);
+void ergi_text_add(ergi_text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Copies a string into a char array, cut to fit. */
+#define ERGI_COPY_STRING(array, string)                                                            \
+    snprintf(array, sizeof(array), "%.*s", (int)sizeof(array) - 1, string)
+
+#endif

@@ -1,0 +1,5 @@
+#include "compute/backend.h"
+
+const ergi_compute_backend *const ergi_compute_backends[] = {
+    NULL,
+};

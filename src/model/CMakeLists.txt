@@ -1,0 +1,2 @@
+target_sources(gpuerg_objects PRIVATE
+)

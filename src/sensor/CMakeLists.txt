@@ -1,0 +1,3 @@
+target_sources(gpuerg_objects PRIVATE
+  backends.c
+)

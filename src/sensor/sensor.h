@@ -1,0 +1,67 @@
+/* Sensors of every vendor, behind one table of functions. A back end only reads and converts
+ * units: wraps, restarts, retries and timing belong to the sampler and the estimator. */
+#ifndef ERGI_SENSOR_SENSOR_H
+#define ERGI_SENSOR_SENSOR_H
+
+#include "base/array.h"
+#include "base/hardware_id.h"
+
+#include <gpuerg/analysis.h>
+
+#include <sys/types.h>
+
+typedef struct ergi_sensor ergi_sensor;
+
+/* Every function but destroy is NULL where the sensor lacks it. One thread at a time calls
+ * read_counter and read_history; the others are thread-safe. Any of them may block. */
+typedef struct {
+    erg_status (*read_counter)(ergi_sensor *sensor, double *joules);
+    erg_status (*read_power)(ergi_sensor *sensor, double *watts);
+    /* The ERG_READING_POWER samples that are new since the last call, oldest first. With
+     * `from_start`, all that the driver still holds. */
+    erg_status (*read_history)(ergi_sensor *sensor, bool from_start, erg_reading *samples,
+                               size_t capacity, size_t *count);
+    /* Overwrites the members that it knows. */
+    erg_status (*read_state)(ergi_sensor *sensor, erg_device_state *state);
+    /* Only the utilisation and the throttling: cheap enough to ask while measuring. */
+    erg_status (*read_load)(ergi_sensor *sensor, erg_device_state *state);
+    /* The processes that compute on the device. *count may exceed `capacity`. */
+    erg_status (*list_processes)(ergi_sensor *sensor, pid_t *pids, size_t capacity, size_t *count);
+    /* Runtime-suspended. Reading such a device would wake it, so the other functions do not: they
+     * return ERG_ERROR_NOT_READY. */
+    bool (*is_asleep)(ergi_sensor *sensor);
+    void (*destroy)(ergi_sensor *sensor);
+} ergi_sensor_ops;
+
+/* The first member of each back end's own struct. */
+struct ergi_sensor {
+    const ergi_sensor_ops *ops;
+    const char *name; /* "nvml" */
+    ergi_hardware_id id;
+    erg_sensor_model model;
+    /* Set when the hardware is there but its energy cannot be read: the cause and the remedy. */
+    char unreadable_reason[256];
+};
+
+typedef ERGI_ARRAY(ergi_sensor *) ergi_sensor_list;
+
+typedef struct {
+    const char *name;
+    /* What to install when it finds nothing. */
+    const char *remedy;
+    /* It initialises a compute driver, so it is tried last, and only for a device that no other
+     * back end can measure. */
+    bool starts_compute_driver;
+    /* Appends what it finds. A failure names its cause, and the other back ends go on. */
+    erg_status (*discover)(ergi_sensor_list *sensors);
+} ergi_sensor_backend;
+
+/* In order of preference, ending with NULL. */
+extern const ergi_sensor_backend *const ergi_sensor_backends[];
+
+static inline bool ergi_sensor_is_readable(const ergi_sensor *sensor) {
+    return sensor &&
+           (sensor->model.has_counter || sensor->model.has_power || sensor->model.has_history);
+}
+
+#endif

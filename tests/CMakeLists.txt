@@ -1,0 +1,48 @@
+find_package(PkgConfig)
+if(PkgConfig_FOUND)
+  pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+endif()
+if(NOT CMOCKA_FOUND)
+  message(STATUS "cmocka was not found, so the tests are left out; scripts/test installs it")
+  return()
+endif()
+
+# cmocka hands every test a state, and a fake takes arguments that it has no use for.
+add_compile_options(-Wno-unused-parameter)
+
+# gpuerg_add_test(NAME SOURCES file... [LIBRARIES target...] [ENVIRONMENT name=value...])
+# A cmocka program, linked statically so that it reaches the internals. Exit status 77 skips it.
+function(gpuerg_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;LIBRARIES;ENVIRONMENT")
+  add_executable(test_${name} ${ARG_SOURCES})
+  set_target_properties(test_${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  target_include_directories(test_${name} PRIVATE
+    ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(test_${name} PRIVATE ${ARG_LIBRARIES} gpuerg_static PkgConfig::CMOCKA m)
+  add_test(NAME ${name} COMMAND test_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set(environment XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/tests/cache ${ARG_ENVIRONMENT})
+  set_tests_properties(${name} PROPERTIES
+    SKIP_RETURN_CODE 77 TIMEOUT 300 ENVIRONMENT "${environment}")
+endfunction()
+
+# gpuerg_add_fake(TARGET FOLDER folder FILE libname.so.1 SOURCES file...)
+# A stand-in for a vendor's library, in tests/fakes/FOLDER of the build, for LD_LIBRARY_PATH.
+set(GPUERG_FAKES ${PROJECT_BINARY_DIR}/tests/fakes)
+function(gpuerg_add_fake target)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "FOLDER;FILE" "SOURCES")
+  add_library(${target} SHARED ${ARG_SOURCES})
+  set_target_properties(${target} PROPERTIES
+    PREFIX "" SUFFIX "" OUTPUT_NAME ${ARG_FILE}
+    LIBRARY_OUTPUT_DIRECTORY ${GPUERG_FAKES}/${ARG_FOLDER})
+  target_include_directories(${target} PRIVATE
+    ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${target} PRIVATE m)
+endfunction()
+
+# Every folder with a CMakeLists.txt holds the tests of one part, or a fake driver.
+file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt fakes/*/CMakeLists.txt)
+foreach(part ${parts})
+  cmake_path(GET part PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,1 @@
+gpuerg_add_test(base SOURCES test_base.c)
