@@ -20,6 +20,9 @@ ERG_API erg_status erg_buffer_borrow(erg_context *context, void *native, size_t 
 ERG_API void erg_buffer_destroy(erg_buffer *buffer);
 ERG_API size_t erg_buffer_size(const erg_buffer *buffer);
 
+/* The device pointer or cl_mem, valid while the buffer lives. */
+ERG_API void *erg_buffer_native(const erg_buffer *buffer);
+
 ERG_API erg_status erg_buffer_write(erg_queue *queue, erg_buffer *buffer, size_t offset,
                                     const void *source, size_t bytes);
 ERG_API erg_status erg_buffer_read(erg_queue *queue, erg_buffer *buffer, size_t offset,

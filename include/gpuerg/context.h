@@ -20,6 +20,9 @@ ERG_API void erg_context_destroy(erg_context *context);
 ERG_API erg_device *erg_context_device(const erg_context *context);
 ERG_API erg_framework erg_context_framework(const erg_context *context);
 
+/* The CUcontext, ze_context_handle_t or cl_context, valid while the context lives. */
+ERG_API void *erg_context_native(const erg_context *context);
+
 ERG_END_DECLS
 
 #endif

@@ -17,13 +17,25 @@ typedef struct erg_range {
     uint32_t block[3];
 } erg_range;
 
-/* A NULL name takes the program's only kernel. */
+/* What a compiled kernel needs of the device. */
+typedef struct erg_kernel_resources {
+    size_t size;
+    int registers; /* of one thread */
+    int max_threads_per_block;
+    int64_t static_shared_bytes; /* of one block, without erg_kernel_set_local()'s */
+    int64_t local_bytes;         /* of one thread: its stack and spilled registers */
+} erg_kernel_resources;
+
+/* A NULL name takes the program's only kernel. A C++ kernel goes by its plain name ("scale",
+ * "blas::scale") or, where overloads or templates share that, by its mangled one. */
 ERG_API erg_status erg_kernel_create(erg_program *program, const char *name, erg_kernel **kernel);
 ERG_API void erg_kernel_destroy(erg_kernel *kernel);
 
 /* Both are valid while the kernel lives. */
 ERG_API const char *erg_kernel_name(const erg_kernel *kernel);
 ERG_API erg_context *erg_kernel_context(const erg_kernel *kernel);
+
+ERG_API erg_status erg_kernel_get_resources(erg_kernel *kernel, erg_kernel_resources *resources);
 
 /* Arguments stay set between launches. The kernel keeps a buffer alive, and copies a scalar. */
 ERG_API erg_status erg_kernel_set_buffer(erg_kernel *kernel, unsigned index, erg_buffer *buffer);

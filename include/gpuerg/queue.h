@@ -22,6 +22,9 @@ ERG_API void erg_queue_destroy(erg_queue *queue);
 /* Valid while the queue lives. */
 ERG_API erg_context *erg_queue_context(const erg_queue *queue);
 
+/* The CUstream, ze_command_list_handle_t or cl_command_queue, valid while the queue lives. */
+ERG_API void *erg_queue_native(const erg_queue *queue);
+
 /* Waits for everything queued so far. */
 ERG_API erg_status erg_queue_finish(erg_queue *queue);
 
