@@ -27,6 +27,10 @@ typedef struct {
     erg_status (*read_load)(ergi_sensor *sensor, erg_device_state *state);
     /* The processes that compute on the device. *count may exceed `capacity`. */
     erg_status (*list_processes)(ergi_sensor *sensor, pid_t *pids, size_t capacity, size_t *count);
+    /* The slices that the board is split into (MIG), in the driver's order, with the board's PCI
+     * address. *count is 0 for a whole board, and may exceed `capacity`. */
+    erg_status (*list_partitions)(ergi_sensor *sensor, ergi_hardware_id *partitions,
+                                  size_t capacity, size_t *count);
     /* Runtime-suspended. Reading such a device would wake it, so the other functions do not: they
      * return ERG_ERROR_NOT_READY. */
     bool (*is_asleep)(ergi_sensor *sensor);
