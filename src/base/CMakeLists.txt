@@ -1,5 +1,6 @@
 target_sources(gpuerg_objects PRIVATE
   array.c
+  channel.c
   clock.c
   error.c
   fork.c
