@@ -4,6 +4,7 @@ project(gpuerg VERSION 0.1.0 DESCRIPTION "Measures the energy of GPU work" LANGU
 include(CTest)
 include(GNUInstallDirs)
 
+option(GPUERG_BUILD_COMMAND "Build the gpuerg command, which needs Jansson and SQLite" ON)
 option(GPUERG_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND PROJECT_IS_TOP_LEVEL)
@@ -26,6 +27,9 @@ if(GPUERG_WARNINGS_AS_ERRORS)
 endif()
 
 add_subdirectory(src)
+if(GPUERG_BUILD_COMMAND)
+  add_subdirectory(cli)
+endif()
 if(BUILD_TESTING AND PROJECT_IS_TOP_LEVEL)
   add_subdirectory(bench)
   add_subdirectory(examples)

@@ -1,0 +1,37 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(JANSSON IMPORTED_TARGET jansson>=2.11)
+pkg_check_modules(SQLITE IMPORTED_TARGET sqlite3>=3.31)
+if(NOT JANSSON_FOUND OR NOT SQLITE_FOUND)
+  message(FATAL_ERROR "The command needs Jansson and SQLite (libjansson-dev, libsqlite3-dev). "
+    "To build the library alone, pass -DGPUERG_BUILD_COMMAND=OFF.")
+endif()
+
+# Everything but main(), so that tests can link it.
+add_library(gpuerg_commands STATIC
+  core/arguments.c
+  core/csv.c
+  core/destination.c
+  core/message.c
+  core/output.c
+  core/parse.c
+  core/result.c
+  core/table.c
+  core/terminal.c
+  core/text.c
+)
+target_include_directories(gpuerg_commands PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(gpuerg_commands PRIVATE -Wmissing-prototypes)
+target_link_libraries(gpuerg_commands PUBLIC PkgConfig::JANSSON PkgConfig::SQLITE m)
+
+add_executable(gpuerg_command main.c)
+target_link_libraries(gpuerg_command PRIVATE gpuerg_commands gpuerg)
+
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+if(IS_ABSOLUTE "${CMAKE_INSTALL_LIBDIR}")
+  # That folder stays where it is when the prefix moves.
+  set(library_path "$ORIGIN/${bin_to_lib}" ${CMAKE_INSTALL_LIBDIR})
+else()
+  set(library_path "$ORIGIN/${bin_to_lib}")
+endif()
+set_target_properties(gpuerg_command PROPERTIES OUTPUT_NAME gpuerg INSTALL_RPATH "${library_path}")
+install(TARGETS gpuerg_command)

@@ -1,0 +1,45 @@
+/* A command, and its command line. One table of options drives both parsing and --help. */
+#ifndef CLI_CORE_ARGUMENTS_H
+#define CLI_CORE_ARGUMENTS_H
+
+#include "core/parse.h"
+
+#include <stdbool.h>
+
+typedef struct {
+    const char *name;
+    const char *summary; /* a few words, for the list of commands */
+    const char *usage;   /* what follows the name: "[OPTIONS] FILE" */
+    const char *details; /* paragraphs for --help, each line ending in a newline; or NULL */
+    /* Its options end at the first operand, it reports on standard error and it fails with 125. */
+    bool wraps_program;
+    /* argv[0] is the command's name. Returns the exit status. */
+    int (*run)(int argc, char **argv);
+} cli_command;
+
+typedef struct {
+    const char *name;       /* NULL ends the table */
+    char letter;            /* or 0 */
+    const char *value_name; /* NULL if it takes no value */
+    const char *help;
+    cli_parser parse;
+    void *target;
+} cli_option;
+
+typedef enum { CLI_FORMAT_TEXT, CLI_FORMAT_JSON, CLI_FORMAT_CSV } cli_format_kind;
+
+/* The options that every command takes, and its operands. */
+typedef struct {
+    const cli_command *command;
+    cli_format_kind format;
+    const char *output; /* NULL without -o */
+    const char *device; /* NULL without --device */
+    char **operands;    /* NULL-terminated */
+    int operand_count;
+} cli_arguments;
+
+/* Exits after --help, and on bad usage. `options` may be NULL. */
+cli_arguments cli_parse_arguments(const cli_command *command, const cli_option *options, int argc,
+                                  char **argv);
+
+#endif

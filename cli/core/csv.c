@@ -1,0 +1,58 @@
+#include "core/csv.h"
+
+#include "core/result.h"
+#include "core/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void write_string(FILE *stream, const char *text) {
+    char *harmless = cli_harmless(text);
+    bool is_quoted = strpbrk(harmless, ",\";") != NULL;
+    char first = harmless[strspn(harmless, " ")];
+    if (is_quoted)
+        fputc('"', stream);
+    /* A spreadsheet would run these as formulas. */
+    if (first && strchr("=+-@", first))
+        fputc('\'', stream);
+    for (const char *next = harmless; *next; next++) {
+        if (*next == '"')
+            fputc('"', stream);
+        fputc(*next, stream);
+    }
+    if (is_quoted)
+        fputc('"', stream);
+    free(harmless);
+}
+
+static void write_value(FILE *stream, const json_t *value) {
+    if (json_is_string(value)) {
+        write_string(stream, json_string_value(value));
+    } else if (json_is_array(value)) {
+        char *joined = cli_join(value, " ");
+        write_string(stream, joined);
+        free(joined);
+    } else if (json_is_number(value) || json_is_boolean(value)) {
+        json_dumpf(value, stream, JSON_ENCODE_ANY | CLI_JSON_PRECISION);
+    }
+}
+
+void cli_csv_header(FILE *stream, const char *const *columns) {
+    for (; *columns; columns++)
+        fprintf(stream, "%s%c", *columns, columns[1] ? ',' : '\n');
+}
+
+void cli_csv_row(FILE *stream, const char *const *columns, const json_t *object) {
+    for (; *columns; columns++) {
+        write_value(stream, json_object_get(object, *columns));
+        fputc(columns[1] ? ',' : '\n', stream);
+    }
+}
+
+void cli_csv_table(FILE *stream, const char *const *columns, const json_t *rows) {
+    cli_csv_header(stream, columns);
+    if (json_is_object(rows))
+        cli_csv_row(stream, columns, rows);
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        cli_csv_row(stream, columns, json_array_get(rows, i));
+}

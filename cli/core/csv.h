@@ -1,0 +1,15 @@
+/* Results as CSV. `columns` is a NULL-terminated list of JSON keys. */
+#ifndef CLI_CORE_CSV_H
+#define CLI_CORE_CSV_H
+
+#include <jansson.h>
+
+void cli_csv_header(FILE *stream, const char *const *columns);
+
+/* Null and missing values are empty. A list is joined by spaces, and a warning is its code. */
+void cli_csv_row(FILE *stream, const char *const *columns, const json_t *object);
+
+/* The header, and a row for an object or for each object in an array. */
+void cli_csv_table(FILE *stream, const char *const *columns, const json_t *rows);
+
+#endif

@@ -1,0 +1,36 @@
+/* Messages on standard error, and the exit statuses that go with them. */
+#ifndef CLI_CORE_MESSAGE_H
+#define CLI_CORE_MESSAGE_H
+
+#include <stdbool.h>
+
+#define CLI_PRINTF(position) __attribute__((format(printf, position, (position) + 1)))
+
+enum {
+    CLI_EXIT_OK = 0,
+    CLI_EXIT_FAILURE = 1,
+    CLI_EXIT_USAGE = 2,
+    /* A command that wraps a program leaves the lower statuses to that program. */
+    CLI_EXIT_WRAPPER_FAILURE = 125,
+    CLI_EXIT_CANNOT_EXECUTE = 126,
+    CLI_EXIT_NOT_FOUND = 127,
+    CLI_EXIT_SIGNAL_BASE = 128,
+};
+
+void cli_messages_start(const char *command, bool wraps_program);
+
+/* Each prints one message, made harmless for a terminal. Those that fail return the running
+ * command's exit status, which is never CLI_EXIT_OK. */
+void cli_note(const char *format, ...) CLI_PRINTF(1);
+int cli_fail(const char *format, ...) CLI_PRINTF(1);
+int cli_usage_error(const char *format, ...) CLI_PRINTF(1);
+
+/* cli_fail() with erg_last_error(). */
+int cli_library_failure(void);
+
+/* The exit status after printing to standard output. */
+int cli_flush_stdout(void);
+
+_Noreturn void cli_out_of_memory(void);
+
+#endif

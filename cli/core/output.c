@@ -1,0 +1,94 @@
+#include "core/output.h"
+
+#include "core/destination.h"
+#include "core/result.h"
+#include "core/terminal.h"
+#include "core/text.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static const char *path_of(const cli_arguments *arguments) {
+    if (arguments->output)
+        return arguments->output;
+    return arguments->command->wraps_program ? "/dev/stderr" : "-";
+}
+
+int cli_output_check(const cli_arguments *arguments) {
+    if (!arguments->output)
+        return CLI_EXIT_OK;
+    if (cli_destination_descriptor(arguments->output) < 0)
+        for (int i = 0; i < arguments->operand_count; i++)
+            if (cli_is_same_file(arguments->output, arguments->operands[i]))
+                return cli_fail("will not write the result over '%s': it is also an input",
+                                arguments->output);
+    return cli_destination_check(arguments->output);
+}
+
+static void print_warnings(FILE *stream, const json_t *result) {
+    const json_t *warnings = json_object_get(result, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        char *message = cli_harmless(cli_get_string(json_array_get(warnings, i), "message"));
+        cli_print(stream, CLI_YELLOW, "Warning:");
+        fprintf(stream, " %s\n", message);
+        free(message);
+    }
+}
+
+static void render(FILE *stream, cli_format_kind format, const cli_views *views,
+                   const json_t *result) {
+    switch (format) {
+    case CLI_FORMAT_TEXT:
+        views->text(stream, result);
+        if (json_array_size(json_object_get(result, "warnings")) > 0)
+            fputc('\n', stream);
+        print_warnings(stream, result);
+        break;
+    case CLI_FORMAT_JSON:
+        json_dumpf(result, stream, JSON_INDENT(2) | JSON_ENSURE_ASCII | CLI_JSON_PRECISION);
+        fputc('\n', stream);
+        break;
+    case CLI_FORMAT_CSV: views->csv(stream, result); break;
+    }
+}
+
+/* Puts the warnings after the figures that they are about. */
+static void move_warnings_last(json_t *result) {
+    json_t *warnings = json_incref(json_object_get(result, "warnings"));
+    json_object_del(result, "warnings");
+    json_object_set_new(result, "warnings", warnings);
+}
+
+static int write_to(const char *path, cli_format_kind format, const cli_views *views,
+                    const json_t *result) {
+    char *bytes;
+    size_t count;
+    FILE *stream = open_memstream(&bytes, &count);
+    if (!stream)
+        cli_out_of_memory();
+    int descriptor = cli_destination_descriptor(path);
+    cli_style_for(descriptor);
+    render(stream, format, views, result);
+    if (ferror(stream) | fclose(stream))
+        cli_out_of_memory();
+    int status = cli_destination_write(path, bytes, count);
+    free(bytes);
+    /* CSV has no place for their messages. */
+    if (format == CLI_FORMAT_CSV && descriptor != STDERR_FILENO) {
+        cli_style_for(STDERR_FILENO);
+        print_warnings(stderr, result);
+    }
+    return status;
+}
+
+int cli_output_write(const cli_arguments *arguments, const cli_views *views, json_t *result) {
+    cli_progress_clear();
+    move_warnings_last(result);
+    const char *path = path_of(arguments);
+    int status = write_to(path, arguments->format, views, result);
+    /* A measurement may have taken days, so a file that fails at the end does not lose it. */
+    if (status != CLI_EXIT_OK && cli_destination_descriptor(path) < 0)
+        write_to("/dev/stderr", arguments->format, views, result);
+    json_decref(result);
+    return status;
+}

@@ -1,0 +1,22 @@
+/* Writes a result where, and as, the command line asks. Both functions return an exit status, and
+ * have printed the cause of a failure. */
+#ifndef CLI_CORE_OUTPUT_H
+#define CLI_CORE_OUTPUT_H
+
+#include "core/arguments.h"
+
+#include <jansson.h>
+
+/* How a command shows its result in the formats other than JSON. Warnings are added for it. */
+typedef struct {
+    void (*text)(FILE *stream, const json_t *result);
+    void (*csv)(FILE *stream, const json_t *result);
+} cli_views;
+
+/* Call it before the work, so that none is lost to a bad -o. */
+int cli_output_check(const cli_arguments *arguments);
+
+/* Consumes `result`. */
+int cli_output_write(const cli_arguments *arguments, const cli_views *views, json_t *result);
+
+#endif

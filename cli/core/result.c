@@ -1,0 +1,109 @@
+#include "core/result.h"
+
+#include "core/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { SCHEMA_VERSION = 1 };
+
+json_t *cli_result_create(void) {
+    json_t *result = json_object();
+    cli_set_count(result, "schema", SCHEMA_VERSION);
+    cli_set_array(result, "warnings");
+    return result;
+}
+
+json_t *cli_json_string(const char *text) {
+    char *valid = cli_valid_utf8(text);
+    json_t *string = json_string(valid);
+    free(valid);
+    return string;
+}
+
+void cli_set_string(json_t *object, const char *key, const char *text) {
+    json_object_set_new(object, key, text && *text ? cli_json_string(text) : json_null());
+}
+
+void cli_set_number(json_t *object, const char *key, double value) {
+    json_object_set_new(object, key, isfinite(value) ? json_real(value) : json_null());
+}
+
+void cli_set_count(json_t *object, const char *key, int64_t value) {
+    json_object_set_new(object, key, value >= 0 ? json_integer(value) : json_null());
+}
+
+void cli_set_flag(json_t *object, const char *key, int value) {
+    json_object_set_new(object, key, value >= 0 ? json_boolean(value) : json_null());
+}
+
+json_t *cli_set_array(json_t *object, const char *key) {
+    json_object_set_new(object, key, json_array());
+    return json_object_get(object, key);
+}
+
+json_t *cli_set_object(json_t *object, const char *key) {
+    json_object_set_new(object, key, json_object());
+    return json_object_get(object, key);
+}
+
+json_t *cli_append_object(json_t *array) {
+    json_array_append_new(array, json_object());
+    return json_array_get(array, json_array_size(array) - 1);
+}
+
+const char *cli_get_string(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+double cli_get_number(const json_t *object, const char *key) {
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+int64_t cli_get_count(const json_t *object, const char *key) {
+    const json_t *value = json_object_get(object, key);
+    return json_is_integer(value) ? json_integer_value(value) : -1;
+}
+
+void cli_warn(json_t *object, const char *code, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *message = cli_vformat(format, arguments);
+    va_end(arguments);
+    json_t *warning = json_object();
+    cli_set_string(warning, "code", code);
+    cli_set_string(warning, "message", message);
+    free(message);
+
+    json_t *warnings = json_object_get(object, "warnings");
+    if (!warnings)
+        warnings = cli_set_array(object, "warnings");
+    bool is_new = true;
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        is_new = is_new && !json_equal(warning, json_array_get(warnings, i));
+    if (is_new)
+        json_array_append(warnings, warning);
+    json_decref(warning);
+}
+
+char *cli_join(const json_t *array, const char *separator) {
+    char *text;
+    size_t length;
+    FILE *stream = open_memstream(&text, &length);
+    if (!stream)
+        cli_out_of_memory();
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const json_t *item = json_array_get(array, i);
+        fputs(i ? separator : "", stream);
+        if (json_is_integer(item))
+            fprintf(stream, "%" JSON_INTEGER_FORMAT, json_integer_value(item));
+        else
+            fputs(json_is_string(item) ? json_string_value(item) : cli_get_string(item, "code"),
+                  stream);
+    }
+    if (fclose(stream) != 0)
+        cli_out_of_memory();
+    return text;
+}

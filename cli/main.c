@@ -1,0 +1,66 @@
+#include "commands.h"
+#include "core/message.h"
+#include "core/text.h"
+
+#include <gpuerg/core.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define ADDRESS_OF(name) &cli_##name##_command,
+static const cli_command *const commands[] = {CLI_COMMANDS(ADDRESS_OF) NULL};
+
+static void print_help(FILE *stream) {
+    fputs("Usage: gpuerg COMMAND [OPTIONS]\n\nMeasures the energy of GPU work.\n\nCommands:\n",
+          stream);
+    for (const cli_command *const *command = commands; *command; command++)
+        fprintf(stream, "  %-11s %s\n", (*command)->name, (*command)->summary);
+    fputs("\nOptions:\n"
+          "  -h, --help     show this help; `gpuerg COMMAND --help` describes a command\n"
+          "  -V, --version  show the version\n",
+          stream);
+}
+
+/* Keeps a file from landing on a closed standard stream. The stream still fails when it is used,
+ * and a child finds it closed. */
+static void reserve_standard_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0 && errno == EBADF)
+            (void)open("/dev/null", (stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+}
+
+static int run_command(int argc, char **argv) {
+    for (const cli_command *const *command = commands; *command; command++) {
+        if (strcmp(argv[0], (*command)->name) == 0) {
+            cli_messages_start((*command)->name, (*command)->wraps_program);
+            return (*command)->run(argc, argv);
+        }
+    }
+    return cli_usage_error("unknown %s '%s'", argv[0][0] == '-' ? "option" : "command", argv[0]);
+}
+
+int main(int argc, char **argv) {
+    reserve_standard_streams();
+    json_set_alloc_funcs(cli_allocate, free);
+    if (argc < 2) {
+        print_help(stderr);
+        return CLI_EXIT_USAGE;
+    }
+    if (strcmp(argv[1], "help") == 0 && argc > 2)
+        return run_command(2, (char *[]){argv[2], "--help", NULL});
+    if (strcmp(argv[1], "help") == 0 || strcmp(argv[1], "--help") == 0 ||
+        strcmp(argv[1], "-h") == 0) {
+        print_help(stdout);
+        return cli_flush_stdout();
+    }
+    if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-V") == 0) {
+        printf("gpuerg %s\n", erg_version());
+        return cli_flush_stdout();
+    }
+    return run_command(argc - 1, argv + 1);
+}
