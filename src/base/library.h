@@ -24,6 +24,9 @@ typedef struct {
 #define ERGI_SYMBOL_ENTRY(table, need, result, name, parameters)                                   \
     {#name, offsetof(table, name), ERGI_SYMBOL_##need},
 
+/* Makes an enumerator of each entry in a list of constants, which a test can walk too. */
+#define ERGI_CONSTANT(name, value) ERGI_##name = (value),
+
 /* Fills `table` from the first of the NULL-terminated `names` that opens and has every required
  * symbol; a missing optional one is NULL. The library stays loaded, since drivers keep threads. */
 erg_status ergi_library_load(const char *const *names, const ergi_symbol *symbols,
