@@ -33,16 +33,18 @@ typedef enum erg_framework {
 typedef enum erg_device_scope {
     /* Everything. Starts the compute drivers, but creates no context. */
     ERG_DEVICES_ALL = 0,
-    /* GPUs with a sensor that this process's environment leaves visible. Starts no compute
-     * driver. */
+    /* GPUs with a readable sensor that this process's environment leaves visible, each board
+     * once. Starts neither CUDA nor OpenCL, and Level Zero only to reach Sysman's counters. */
     ERG_DEVICES_MEASURABLE_GPUS = 1,
-    /* Processors with a sensor. Starts no compute driver. */
+    /* Each processor package with a sensor, also one that this user may not read. Starts neither
+     * CUDA nor OpenCL. */
     ERG_DEVICES_MEASURABLE_CPUS = 2,
 } erg_device_scope;
 
 enum { ERG_NAME_SIZE = 256, ERG_ID_SIZE = 64 };
 
-/* What is known without starting a compute driver. A plain struct that can be copied. */
+/* What is known without starting a compute driver. A plain struct that can be copied. Only the name
+ * can change: once a compute driver has started, it is that driver's. */
 typedef struct erg_device_identity {
     size_t size;
     erg_vendor vendor;
@@ -53,6 +55,10 @@ typedef struct erg_device_identity {
     char pci[ERG_ID_SIZE];    /* "0000:09:00.0" */
     char sensor[ERG_ID_SIZE]; /* "nvml", "amdgpu", ...; "" without one */
     char driver_version[ERG_ID_SIZE];
+    bool has_counter;   /* the sensor counts energy; otherwise its power is integrated */
+    bool includes_cpu;  /* a GPU's sensor covers the processor too, as on an APU */
+    bool shares_sensor; /* the sensor covers more than this device, such as a slice's whole board */
+    char board_id[ERG_ID_SIZE]; /* the unique id of the board that it is a part of, or "" */
 } erg_device_identity;
 
 /* What the device can do. A plain struct that can be copied. */
@@ -88,15 +94,30 @@ typedef struct erg_device_state {
 ERG_API erg_status erg_device_list(erg_device_scope scope, erg_device **devices, size_t capacity,
                                    size_t *count);
 
-/* The first visible GPU; an OpenCL CPU device only where there is no GPU. Retained. */
+/* The first visible GPU with a sensor, else the first with a framework; an OpenCL CPU device only
+ * where there is neither. Retained. ERG_ERROR_NO_DEVICE says what each back end reported. */
 ERG_API erg_status erg_device_default(erg_device **device);
 
-/* The device that an index, a UUID or its prefix, a PCI address or part of a name selects.
+/* The device that an index into ERG_DEVICES_ALL, a unique id, a UUID or its prefix, a PCI address,
+ * a vendor or part of a name selects.
  * Retained. ERG_ERROR_AMBIGUOUS lists the matches in erg_last_error(). */
 ERG_API erg_status erg_device_find(const char *selector, erg_device **device);
 
 ERG_API erg_device *erg_device_retain(erg_device *device);
 ERG_API void erg_device_release(erg_device *device);
+
+/* A total order, by unique id, with NULL first: 0 for the same device, also across erg_shutdown().
+ * Devices that compare equal have the same hash. */
+ERG_API int erg_device_compare(const erg_device *a, const erg_device *b);
+ERG_API uint64_t erg_device_hash(const erg_device *device);
+
+/* "NVIDIA H100 80GB HBM3 (GPU-8932f937-..., 0000:09:00.0)". Returns the full length, as snprintf
+ * does. */
+ERG_API size_t erg_device_describe(erg_device *device, char *text, size_t capacity);
+
+/* The device that owns the sensor: the board of a MIG slice or a tile, else the device itself.
+ * Not retained: valid while `device` is. */
+ERG_API erg_device *erg_device_board(erg_device *device);
 
 ERG_API erg_status erg_device_get_identity(erg_device *device, erg_device_identity *identity);
 
@@ -105,7 +126,18 @@ ERG_API erg_status erg_device_get_info(erg_device *device, erg_device_info *info
 
 ERG_API erg_status erg_device_get_state(erg_device *device, erg_device_state *state);
 
+/* The device's CUdevice (as an intptr_t), ze_device_handle_t or cl_device_id, and its
+ * ze_driver_handle_t or cl_platform_id. `platform` may be NULL. Neither needs a release. */
+ERG_API erg_status erg_device_get_native(erg_device *device, erg_framework framework, void **handle,
+                                         void **platform);
+
+/* "NVIDIA", "AMD", "Intel" or "other". */
 ERG_API const char *erg_vendor_name(erg_vendor vendor);
+
+/* "gpu", "cpu" or "other". */
+ERG_API const char *erg_device_kind_name(erg_device_kind kind);
+
+/* "cuda", "level_zero", "opencl" or "none". */
 ERG_API const char *erg_framework_name(erg_framework framework);
 
 ERG_END_DECLS

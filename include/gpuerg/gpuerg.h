@@ -3,6 +3,7 @@
 #define GPUERG_H
 
 #include <gpuerg/analysis.h>
+#include <gpuerg/backend.h>
 #include <gpuerg/benchmark.h>
 #include <gpuerg/buffer.h>
 #include <gpuerg/builtin.h>
@@ -12,6 +13,7 @@
 #include <gpuerg/device.h>
 #include <gpuerg/energy.h>
 #include <gpuerg/kernel.h>
+#include <gpuerg/lookup.h>
 #include <gpuerg/monitor.h>
 #include <gpuerg/power.h>
 #include <gpuerg/program.h>

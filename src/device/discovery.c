@@ -1,0 +1,122 @@
+/* When each back end starts: sensors at once, compute drivers when something needs them. */
+#include "device/registry.h"
+
+#include "base/error.h"
+
+#include <stdlib.h>
+
+static void record(ergi_outcome *outcome, erg_status status, size_t found) {
+    outcome->tried = true;
+    outcome->status = status;
+    outcome->found = found;
+    if (status != ERG_OK)
+        ERGI_COPY_STRING(outcome->message, erg_last_error());
+}
+
+static void try_sensor_backend(ergi_registry *registry, size_t slot, bool is_early) {
+    const ergi_sensor_backend *backend = ergi_sensor_backends[slot];
+    ergi_sensor_list sensors = {0};
+    ergi_outcome outcome = {0};
+    erg_status status = backend->discover(&sensors);
+    for (size_t i = 0; i < sensors.count; i++)
+        if (!ergi_sensor_is_readable(sensors.items[i]))
+            ERGI_COPY_STRING(outcome.message, sensors.items[i]->unreadable_reason);
+    record(&outcome, status, sensors.count);
+
+    pthread_mutex_lock(&registry->lock);
+    status = ergi_adopt_sensors(registry, backend, &sensors, is_early);
+    if (status != ERG_OK)
+        record(&outcome, status, 0);
+    registry->sensors[slot] = outcome;
+    pthread_mutex_unlock(&registry->lock);
+    free(sensors.items);
+}
+
+static void try_sensor_backends(ergi_registry *registry, bool last_resorts, bool is_early) {
+    for (size_t slot = 0; slot < ERGI_MAX_SENSOR_BACKENDS && ergi_sensor_backends[slot]; slot++)
+        if (ergi_sensor_backends[slot]->starts_compute_driver == last_resorts &&
+            !registry->sensors[slot].tried)
+            try_sensor_backend(registry, slot, is_early);
+}
+
+/* The last resort is Sysman, which can help only Intel's GPUs. */
+static bool is_intel_gpu(const ergi_hardware_id *id) {
+    return id->vendor == ERG_VENDOR_INTEL && id->kind == ERG_DEVICE_GPU;
+}
+
+static bool sensors_need_last_resort(const ergi_registry *registry) {
+    bool measures_a_gpu = false;
+    for (size_t i = 0; i < registry->devices.count; i++) {
+        const erg_device *device = registry->devices.items[i];
+        bool readable = ergi_sensor_is_readable(device->sensor);
+        if (!readable && is_intel_gpu(&device->id))
+            return true;
+        measures_a_gpu |= readable && device->id.kind == ERG_DEVICE_GPU;
+    }
+    return !measures_a_gpu;
+}
+
+static bool view_needs_last_resort(const ergi_registry *registry, const ergi_hardware_id *id) {
+    for (size_t i = 0; i < registry->devices.count; i++)
+        if (ergi_same_pci(&registry->devices.items[i]->id, id))
+            return false;
+    return is_intel_gpu(id);
+}
+
+void ergi_discover_sensors(ergi_registry *registry) {
+    try_sensor_backends(registry, false, true);
+    if (sensors_need_last_resort(registry))
+        try_sensor_backends(registry, true, true);
+}
+
+static void try_framework(ergi_registry *registry, size_t slot) {
+    ergi_compute_device_list views = {0};
+    ergi_outcome outcome = {0};
+    erg_status status = ergi_compute_backends[slot]->discover(&views);
+    record(&outcome, status, views.count);
+    for (size_t i = 0; i < views.count; i++)
+        if (view_needs_last_resort(registry, &views.items[i].id))
+            try_sensor_backends(registry, true, false);
+
+    pthread_mutex_lock(&registry->lock);
+    registry->views[slot] = views;
+    status = ergi_adopt_views(registry, slot);
+    if (status != ERG_OK)
+        record(&outcome, status, 0);
+    registry->frameworks[slot] = outcome;
+    pthread_mutex_unlock(&registry->lock);
+}
+
+void ergi_start_framework(ergi_registry *registry, size_t slot) {
+    pthread_mutex_lock(&registry->lock);
+    bool tried = registry->frameworks[slot].tried;
+    pthread_mutex_unlock(&registry->lock);
+    if (tried)
+        return;
+    pthread_mutex_lock(&registry->starting);
+    if (!registry->frameworks[slot].tried)
+        try_framework(registry, slot);
+    pthread_mutex_unlock(&registry->starting);
+}
+
+erg_status ergi_prepare_scope(ergi_registry *registry, erg_device_scope scope) {
+    switch (scope) {
+    case ERG_DEVICES_ALL:
+        for (size_t slot = 0; ergi_compute_backends[slot]; slot++)
+            ergi_start_framework(registry, slot);
+        ergi_learn_visibility(registry, ERGI_KNOWS_ORDER);
+        return ERG_OK;
+    case ERG_DEVICES_MEASURABLE_GPUS:
+        ergi_learn_visibility(registry, ERGI_KNOWS_VISIBLE);
+        return ERG_OK;
+    case ERG_DEVICES_MEASURABLE_CPUS: return ERG_OK;
+    }
+    return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT, "%d is not an erg_device_scope", (int)scope);
+}
+
+int ergi_framework_slot(erg_framework framework) {
+    for (int slot = 0; ergi_compute_backends[slot]; slot++)
+        if (ergi_compute_backends[slot]->framework == framework)
+            return slot;
+    return -1;
+}

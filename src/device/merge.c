@@ -1,0 +1,190 @@
+#include "device/merge.h"
+
+#include <string.h>
+
+typedef struct {
+    const ergi_sighting *known;
+    size_t known_count;
+    ergi_sighting *batch;
+    size_t batch_count;
+    ergi_match *matches;
+} merging;
+
+typedef bool relation(const ergi_sighting *known, const ergi_sighting *seen);
+
+bool ergi_has_uuid(const ergi_hardware_id *id) {
+    static const uint8_t none[ERGI_UUID_BYTES];
+    return memcmp(id->uuid, none, sizeof none) != 0;
+}
+
+bool ergi_same_uuid(const ergi_hardware_id *a, const ergi_hardware_id *b) {
+    return ergi_has_uuid(a) && memcmp(a->uuid, b->uuid, sizeof a->uuid) == 0;
+}
+
+static bool same_slot(const ergi_pci_address *a, const ergi_pci_address *b) {
+    return a->bus == b->bus && a->device == b->device && a->function == b->function;
+}
+
+bool ergi_same_pci(const ergi_hardware_id *a, const ergi_hardware_id *b) {
+    return a->pci.known && b->pci.known && a->pci.domain == b->pci.domain &&
+           same_slot(&a->pci, &b->pci);
+}
+
+static void clear_uuid(ergi_hardware_id *id) {
+    memset(id->uuid, 0, sizeof id->uuid);
+}
+
+static void clear_repeated_uuid(ergi_sighting *first, size_t count) {
+    bool repeated = false;
+    for (size_t i = 1; i < count; i++) {
+        if (ergi_same_uuid(&first->id, &first[i].id)) {
+            clear_uuid(&first[i].id);
+            repeated = true;
+        }
+    }
+    if (repeated)
+        clear_uuid(&first->id);
+}
+
+static void clean(ergi_sighting *batch, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        ergi_pci_address *pci = &batch[i].id.pci;
+        /* 0000:00:00.0 is the host bridge: drivers give it when they have no address. */
+        if (pci->domain == 0 && same_slot(pci, &(ergi_pci_address){0}))
+            pci->known = false;
+        clear_repeated_uuid(&batch[i], count - i);
+    }
+}
+
+/* Some drivers cut the domain to 16 bits or leave it out, so only the slot can veto a UUID. */
+static bool shares_uuid(const ergi_sighting *known, const ergi_sighting *seen) {
+    const ergi_pci_address *a = &known->id.pci;
+    const ergi_pci_address *b = &seen->id.pci;
+    return ergi_same_uuid(&known->id, &seen->id) && (!a->known || !b->known || same_slot(a, b));
+}
+
+/* NVIDIA's drivers agree on a device's UUID. Those of other vendors each make up their own. */
+static bool uuids_rule_out(const ergi_sighting *known, const ergi_sighting *seen) {
+    return seen->id.vendor == ERG_VENDOR_NVIDIA && ergi_has_uuid(&known->id) &&
+           ergi_has_uuid(&seen->id) && !ergi_same_uuid(&known->id, &seen->id);
+}
+
+static bool is_same_by_uuid(const ergi_sighting *known, const ergi_sighting *seen) {
+    return shares_uuid(known, seen) && (known->is_partition || !seen->is_partition);
+}
+
+/* Partitions without a telling UUID pair up in their drivers' order. */
+static bool is_same_by_pci(const ergi_sighting *known, const ergi_sighting *seen) {
+    return ergi_same_pci(&known->id, &seen->id) && known->is_partition == seen->is_partition &&
+           !uuids_rule_out(known, seen);
+}
+
+static bool is_board_of(const ergi_sighting *known, const ergi_sighting *seen) {
+    return !known->is_partition &&
+           (ergi_same_pci(&known->id, &seen->id) || shares_uuid(known, seen));
+}
+
+static bool might_be_same(const ergi_sighting *known, const ergi_sighting *seen) {
+    return known->id.vendor == seen->id.vendor && known->id.kind == seen->id.kind &&
+           !known->is_partition && !seen->is_partition &&
+           !(known->id.pci.known && seen->id.pci.known) && !uuids_rule_out(known, seen);
+}
+
+/* Without a sensor, a wrong pairing of twins cannot give a wrong figure. */
+static bool is_unmeasured_twin(const ergi_sighting *known, const ergi_sighting *seen) {
+    return might_be_same(known, seen) && !known->is_sensor && !seen->is_sensor &&
+           strcmp(known->id.name, seen->id.name) == 0;
+}
+
+static bool is_open(const merging *m, size_t seen) {
+    return m->matches[seen].same == ERGI_NO_MATCH && m->batch[seen].id.kind != ERG_DEVICE_CPU;
+}
+
+static bool is_taken(const merging *m, size_t known) {
+    for (size_t i = 0; i < m->batch_count; i++)
+        if (m->matches[i].same == (int)known)
+            return true;
+    return false;
+}
+
+static void match_first(const merging *m, relation *is_same) {
+    for (size_t i = 0; i < m->batch_count; i++)
+        for (size_t k = 0; k < m->known_count && is_open(m, i); k++)
+            if (is_same(&m->known[k], &m->batch[i]) && !is_taken(m, k))
+                m->matches[i].same = (int)k;
+}
+
+static bool is_only_pairing(const merging *m, size_t known, size_t seen) {
+    for (size_t k = 0; k < m->known_count; k++)
+        if (k != known && might_be_same(&m->known[k], &m->batch[seen]) && !is_taken(m, k))
+            return false;
+    for (size_t i = 0; i < m->batch_count; i++)
+        if (i != seen && might_be_same(&m->known[known], &m->batch[i]) && is_open(m, i))
+            return false;
+    return true;
+}
+
+/* An integrated or Jetson GPU has no address to give. */
+static void match_only_candidates(const merging *m) {
+    for (size_t i = 0; i < m->batch_count; i++)
+        for (size_t k = 0; k < m->known_count && is_open(m, i); k++)
+            if (m->known[k].is_sensor && might_be_same(&m->known[k], &m->batch[i]) &&
+                !is_taken(m, k) && is_only_pairing(m, k, i))
+                m->matches[i].same = (int)k;
+}
+
+static bool looks_like_partition(const merging *m, size_t seen) {
+    const ergi_sighting *it = &m->batch[seen];
+    for (size_t i = 0; i < m->batch_count; i++)
+        if (i != seen && ergi_same_pci(&it->id, &m->batch[i].id))
+            return true;
+    for (size_t k = 0; k < m->known_count; k++)
+        if (ergi_same_pci(&m->known[k].id, &it->id) && uuids_rule_out(&m->known[k], it))
+            return true;
+    return false;
+}
+
+static void find_board(const merging *m, size_t seen) {
+    for (size_t k = 0; k < m->known_count; k++) {
+        if (!is_board_of(&m->known[k], &m->batch[seen]))
+            continue;
+        m->matches[seen].board = (int)k;
+        if (ergi_same_uuid(&m->known[k].id, &m->batch[seen].id))
+            clear_uuid(&m->batch[seen].id);
+        return;
+    }
+}
+
+/* Every OpenCL CPU device runs on the same processors, whatever vendor it claims. */
+static void match_processor(const merging *m, size_t seen) {
+    for (size_t k = m->known_count; k-- > 0;) {
+        if (m->known[k].id.kind != ERG_DEVICE_CPU || m->known[k].is_partition)
+            continue;
+        m->batch[seen].is_partition = is_taken(m, k);
+        *(m->batch[seen].is_partition ? &m->matches[seen].board : &m->matches[seen].same) = (int)k;
+        return;
+    }
+}
+
+void ergi_merge(const ergi_sighting *known, size_t known_count, ergi_sighting *batch,
+                size_t batch_count, ergi_match *matches) {
+    const merging m = {known, known_count, batch, batch_count, matches};
+    clean(batch, batch_count);
+    for (size_t i = 0; i < batch_count; i++)
+        matches[i] = (ergi_match){ERGI_NO_MATCH, ERGI_NO_MATCH};
+
+    match_first(&m, is_same_by_uuid);
+    for (size_t i = 0; i < batch_count; i++)
+        if (is_open(&m, i) && !batch[i].is_sensor && looks_like_partition(&m, i))
+            batch[i].is_partition = true;
+    match_first(&m, is_same_by_pci);
+    match_only_candidates(&m);
+    match_first(&m, is_unmeasured_twin);
+
+    for (size_t i = 0; i < batch_count; i++) {
+        if (batch[i].id.kind == ERG_DEVICE_CPU && !batch[i].is_sensor)
+            match_processor(&m, i);
+        else if (is_open(&m, i) && batch[i].is_partition)
+            find_board(&m, i);
+    }
+}

@@ -1,0 +1,31 @@
+/* Decides which drivers' sightings are one physical device. Pure functions. */
+#ifndef ERGI_DEVICE_MERGE_H
+#define ERGI_DEVICE_MERGE_H
+
+#include "base/hardware_id.h"
+
+typedef struct {
+    ergi_hardware_id id;
+    bool is_partition; /* a MIG slice or a tile */
+    bool is_sensor;    /* a sensor gave it, rather than a compute driver */
+} ergi_sighting;
+
+enum { ERGI_NO_MATCH = -1 };
+
+/* Positions among the known devices. At most one of the two is set. */
+typedef struct {
+    int same;
+    int board; /* of a partition that is not known yet */
+} ergi_match;
+
+bool ergi_has_uuid(const ergi_hardware_id *id);
+bool ergi_same_uuid(const ergi_hardware_id *a, const ergi_hardware_id *b);
+bool ergi_same_pci(const ergi_hardware_id *a, const ergi_hardware_id *b);
+
+/* Matches a batch, which is what one sensor back end, driver or platform lists, so no two of its
+ * sightings are the same device. Clears the ids in it that identify nothing, and marks the
+ * partitions that their driver did not. A processor is the last processor that is known. */
+void ergi_merge(const ergi_sighting *known, size_t known_count, ergi_sighting *batch,
+                size_t batch_count, ergi_match *matches);
+
+#endif

@@ -1,0 +1,89 @@
+#include "device/package_sum.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct {
+    ergi_sensor sensor;
+    ergi_sensor_list packages;
+    double joules;
+    double last[]; /* each package's previous reading; NaN before the first */
+} package_sum;
+
+/* The packages wrap at different moments, so their sum cannot be unwrapped afterwards. */
+static double advance(double last, double now, double wrap) {
+    if (isnan(last))
+        return 0;
+    if (now >= last)
+        return now - last;
+    double wrapped = now + wrap - last;
+    bool restarted = wrapped < 0 || wrapped > wrap / 2;
+    return restarted ? 0 : wrapped;
+}
+
+static erg_status read_counter(ergi_sensor *sensor, double *joules) {
+    package_sum *sum = (package_sum *)sensor;
+    for (size_t i = 0; i < sum->packages.count; i++) {
+        ergi_sensor *package = sum->packages.items[i];
+        double now;
+        ERGI_TRY(package->ops->read_counter(package, &now));
+        sum->joules += advance(sum->last[i], now, package->model.counter_wrap_joules);
+        sum->last[i] = now;
+    }
+    *joules = sum->joules;
+    return ERG_OK;
+}
+
+static void destroy(ergi_sensor *sensor) {
+    package_sum *sum = (package_sum *)sensor;
+    for (size_t i = 0; i < sum->packages.count; i++)
+        sum->packages.items[i]->ops->destroy(sum->packages.items[i]);
+    free(sum->packages.items);
+    free(sum);
+}
+
+static void describe(package_sum *sum, size_t expected) {
+    ergi_sensor *sensor = &sum->sensor;
+    if (sum->packages.count != expected) {
+        ERGI_COPY_STRING(sensor->unreadable_reason, "not every processor package has a sensor");
+        return;
+    }
+    double limit = 0;
+    for (size_t i = 0; i < sum->packages.count; i++) {
+        const ergi_sensor *package = sum->packages.items[i];
+        if (!package->model.has_counter) {
+            ERGI_COPY_STRING(sensor->unreadable_reason, package->unreadable_reason);
+            return;
+        }
+        limit += package->model.power_limit_watts;
+        sum->last[i] = NAN;
+    }
+    sensor->name = sum->packages.items[0]->name;
+    sensor->model = sum->packages.items[0]->model;
+    sensor->model.has_power = sensor->model.has_history = false;
+    sensor->model.counter_wrap_joules = 0;
+    sensor->model.power_limit_watts = limit;
+}
+
+erg_status ergi_package_sum_create(const ergi_sensor_backend *backend, size_t expected,
+                                   ergi_sensor **sensor) {
+    static const ergi_sensor_ops ops = {.read_counter = read_counter, .destroy = destroy};
+    package_sum *sum = calloc(1, sizeof *sum + expected * sizeof *sum->last);
+    if (!sum)
+        return ERGI_OUT_OF_MEMORY();
+    sum->sensor = (ergi_sensor){
+        .ops = &ops,
+        .name = backend->name,
+        .id.kind = ERG_DEVICE_CPU,
+        .model = {.size = sizeof(erg_sensor_model), .power_limit_watts = NAN},
+    };
+    if (backend->discover(&sum->packages) == ERG_OK)
+        describe(sum, expected);
+    else
+        ERGI_COPY_STRING(sum->sensor.unreadable_reason, erg_last_error());
+    *sensor = &sum->sensor;
+    return ERG_OK;
+}

@@ -1,0 +1,105 @@
+/* The devices of one erg_init(), and what the back ends said. Private to the device layer.
+ *
+ * A reference to a device is a reference to its registry, so a device that outlives erg_shutdown()
+ * can still reach its board and start a compute driver. */
+#ifndef ERGI_DEVICE_REGISTRY_H
+#define ERGI_DEVICE_REGISTRY_H
+
+#include "base/text.h"
+#include "device/device.h"
+#include "device/merge.h"
+
+#include <gpuerg/backend.h>
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum { ERGI_MAX_FRAMEWORKS = 3, ERGI_MAX_SENSOR_BACKENDS = 8 };
+
+typedef struct ergi_registry ergi_registry;
+typedef ERGI_ARRAY(erg_device *) ergi_device_list;
+
+struct erg_device {
+    /* Fixed before any caller sees the device. */
+    unsigned generation;
+    ergi_registry *registry;
+    erg_device *board;
+    ergi_sensor *sensor; /* its own, readable or not */
+    const ergi_sensor_backend *sensor_backend;
+    bool is_early; /* a sensor showed it before any compute driver started */
+    char unique_id[ERG_ID_SIZE];
+    ergi_hardware_id id;
+
+    _Atomic(ergi_attachment *) attachment;
+
+    /* Guarded by the registry's locks. */
+    ergi_sighting sighting;                                /* `id`, with what later drivers added */
+    const ergi_compute_device *views[ERGI_MAX_FRAMEWORKS]; /* as in ergi_compute_backends */
+    const char *hidden_by;                                 /* an environment variable's name */
+    size_t rank;                                           /* among the early GPUs */
+};
+
+typedef struct {
+    bool tried;
+    erg_status status;
+    size_t found;
+    char message[ERG_MESSAGE_SIZE]; /* the failure, or why a sensor that it found is unreadable */
+} ergi_outcome;
+
+typedef enum { ERGI_KNOWS_NOTHING, ERGI_KNOWS_VISIBLE, ERGI_KNOWS_ORDER } ergi_knowledge;
+
+struct ergi_registry {
+    atomic_size_t references;
+
+    /* Writers hold both locks, in this order, and readers either. Only `starting` is held while a
+     * driver works, so a slow one does not hold up readers. */
+    pthread_mutex_t starting;
+    pthread_mutex_t lock;
+
+    ergi_device_list devices; /* in the order of their discovery */
+    ergi_outcome sensors[ERGI_MAX_SENSOR_BACKENDS];
+    ergi_outcome frameworks[ERGI_MAX_FRAMEWORKS];
+    ergi_compute_device_list views[ERGI_MAX_FRAMEWORKS];
+    ergi_knowledge knowledge;
+    char visibility_note[ERG_MESSAGE_SIZE]; /* why the visible devices are not known exactly */
+};
+
+/* registry.c. The current registry, retained, with its sensors discovered. */
+erg_status ergi_registry_acquire(ergi_registry **registry);
+void ergi_registry_release(ergi_registry *registry);
+
+/* discovery.c. A back end's failure goes into its outcome. */
+void ergi_discover_sensors(ergi_registry *registry);
+void ergi_start_framework(ergi_registry *registry, size_t slot);
+/* Starts what the scope needs, and works out which devices are visible. */
+erg_status ergi_prepare_scope(ergi_registry *registry, erg_device_scope scope);
+/* Its place in ergi_compute_backends, or -1 if this build lacks it. */
+int ergi_framework_slot(erg_framework framework);
+
+/* adopt.c. Turn what a back end found into devices; the caller holds both locks. The sensors are
+ * consumed, also on failure. */
+erg_status ergi_adopt_sensors(ergi_registry *registry, const ergi_sensor_backend *backend,
+                              ergi_sensor_list *sensors, bool is_early);
+erg_status ergi_adopt_views(ergi_registry *registry, size_t slot);
+
+/* environment.c. Applies the variables that hide and order GPUs, once. */
+void ergi_learn_visibility(ergi_registry *registry, ergi_knowledge needed);
+
+/* list.c. The visible devices in the order of their indices, not retained; free the items. */
+erg_status ergi_list_visible(ergi_registry *registry, ergi_device_list *list);
+/* The first visible device that `accepts`, which runs under the lock, retained; or NULL. */
+typedef bool ergi_device_filter(const erg_device *device, const void *argument);
+erg_device *ergi_first_device(ergi_registry *registry, ergi_device_filter *accepts,
+                              const void *argument);
+
+/* identity.c. The caller holds a lock. */
+void ergi_assign_unique_id(const ergi_registry *registry, erg_device *device);
+const ergi_compute_device *ergi_preferred_view(const erg_device *device);
+const char *ergi_device_name(const erg_device *device);
+void ergi_add_description(ergi_text *text, const erg_device *device);
+
+/* report.c. Fails with `status` and `summary`, followed by what the scope's back ends reported. */
+erg_status ergi_fail_with_reports(ergi_registry *registry, erg_device_scope scope,
+                                  erg_status status, const char *summary);
+
+#endif
