@@ -1,3 +1,7 @@
 target_sources(gpuerg_objects PRIVATE
   backends.c
+  nvml_discover.c
+  nvml_energy.c
+  nvml_state.c
+  sample_clock.c
 )

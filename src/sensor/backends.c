@@ -1,5 +1,8 @@
 #include "sensor/sensor.h"
 
+extern const ergi_sensor_backend ergi_nvml_backend;
+
 const ergi_sensor_backend *const ergi_sensor_backends[] = {
+    &ergi_nvml_backend,
     NULL,
 };

@@ -40,6 +40,7 @@ int fake_board_count(void);
 const char *fake_board_text(int gpu, const char *key, const char *fallback);
 double fake_board_number(int gpu, const char *key, double fallback);
 bool fake_board_flag(int gpu, const char *key);
+double fake_board_parse(const char *number);
 
 /* Of a MIG slice, or of the GPU for FAKE_BOARD_WHOLE. */
 void fake_board_uuid(int gpu, int slice, uint8_t uuid[16]);

@@ -123,9 +123,13 @@ const char *fake_board_text(int gpu, const char *key, const char *fallback) {
     return fallback;
 }
 
+double fake_board_parse(const char *number) {
+    return strtod_l(number, NULL, fake_board_c_locale());
+}
+
 double fake_board_number(int gpu, const char *key, double fallback) {
     const char *text = fake_board_text(gpu, key, NULL);
-    return text ? strtod_l(text, NULL, fake_board_c_locale()) : fallback;
+    return text ? fake_board_parse(text) : fallback;
 }
 
 bool fake_board_flag(int gpu, const char *key) {

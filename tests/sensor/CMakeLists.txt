@@ -1,0 +1,15 @@
+gpuerg_add_test(sample_clock SOURCES test_sample_clock.c)
+gpuerg_add_test(nvml SOURCES test_nvml.c found.c LIBRARIES fake_board
+  ENVIRONMENT LD_LIBRARY_PATH=${GPUERG_FAKES}/nvml)
+gpuerg_add_test(nvml_minimal SOURCES test_nvml_minimal.c found.c
+  ENVIRONMENT LD_LIBRARY_PATH=${GPUERG_FAKES}/nvml-minimal)
+gpuerg_add_test(nvml_hardware SOURCES test_nvml_hardware.c found.c)
+add_dependencies(test_nvml fake_nvml)
+add_dependencies(test_nvml_minimal fake_nvml_minimal)
+
+file(GLOB wheel_headers ${PROJECT_SOURCE_DIR}/.venv/lib/python*/site-packages/nvidia/*/include)
+find_path(NVML_INCLUDE_DIR nvml.h HINTS /usr/local/cuda/include ${wheel_headers})
+gpuerg_add_test(nvml_declarations SOURCES test_nvml_declarations.c)
+if(NVML_INCLUDE_DIR)
+  target_include_directories(test_nvml_declarations SYSTEM PRIVATE ${NVML_INCLUDE_DIR})
+endif()
