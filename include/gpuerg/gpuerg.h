@@ -4,6 +4,7 @@
 
 #include <gpuerg/analysis.h>
 #include <gpuerg/backend.h>
+#include <gpuerg/bandwidth.h>
 #include <gpuerg/benchmark.h>
 #include <gpuerg/buffer.h>
 #include <gpuerg/builtin.h>
@@ -14,7 +15,9 @@
 #include <gpuerg/energy.h>
 #include <gpuerg/kernel.h>
 #include <gpuerg/lookup.h>
+#include <gpuerg/listing.h>
 #include <gpuerg/monitor.h>
+#include <gpuerg/occupancy.h>
 #include <gpuerg/power.h>
 #include <gpuerg/program.h>
 #include <gpuerg/queue.h>

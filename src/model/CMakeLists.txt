@@ -1,2 +1,3 @@
+add_subdirectory(occupancy)
 target_sources(gpuerg_objects PRIVATE
 )

@@ -1,0 +1,10 @@
+target_sources(gpuerg_objects PRIVATE
+  advice.c
+  architectures.c
+  bandwidth.c
+  calculator.c
+  cubin.c
+  listing.c
+  problem.c
+  ptxas.c
+)

@@ -1,0 +1,73 @@
+#include "model/occupancy/listing.h"
+
+#include "base/error.h"
+#include "base/sized.h"
+
+#include <elf.h>
+#include <stdlib.h>
+#include <string.h>
+
+erg_status ergi_listing_keep_strings(erg_listing *listing, const void *data, size_t bytes) {
+    listing->strings = malloc(bytes + 1);
+    if (!listing->strings)
+        return ERGI_OUT_OF_MEMORY();
+    memcpy(listing->strings, data, bytes);
+    listing->strings[bytes] = '\0';
+    return ERG_OK;
+}
+
+erg_listed_kernel ergi_listed_kernel_start(void) {
+    return (erg_listed_kernel){.size = sizeof(erg_listed_kernel),
+                               .name = "",
+                               .registers = -1,
+                               .barriers = -1,
+                               .max_threads_per_block = -1};
+}
+
+static bool starts_with(const void *data, size_t bytes, const char *magic) {
+    return bytes >= strlen(magic) && memcmp(data, magic, strlen(magic)) == 0;
+}
+
+static erg_status read_any(erg_listing *listing, const void *data, size_t bytes) {
+    if (starts_with(data, bytes, ELFMAG))
+        return ergi_listing_read_cubin(listing, data, bytes);
+    if (starts_with(data, bytes, "\x50\xed\x55\xba"))
+        return ERGI_FAIL(ERG_ERROR_UNSUPPORTED,
+                         "this is a fatbin: extract a cubin with `cuobjdump -xelf all`");
+    return ergi_listing_read_ptxas(listing, data, bytes);
+}
+
+erg_status erg_listing_parse(const void *data, size_t bytes, erg_listing **listing) {
+    ERGI_REQUIRE(listing);
+    *listing = NULL;
+    ERGI_REQUIRE(data);
+    erg_listing *ours = calloc(1, sizeof *ours);
+    if (!ours)
+        return ERGI_OUT_OF_MEMORY();
+    erg_status status = read_any(ours, data, bytes);
+    if (status == ERG_OK)
+        *listing = ours;
+    else
+        erg_listing_destroy(ours);
+    return status;
+}
+
+void erg_listing_destroy(erg_listing *listing) {
+    if (!listing)
+        return;
+    free(listing->strings);
+    free(listing->kernels.items);
+    free(listing);
+}
+
+size_t erg_listing_count(const erg_listing *listing) {
+    return listing ? listing->kernels.count : 0;
+}
+
+erg_status erg_listing_get(const erg_listing *listing, size_t index, erg_listed_kernel *kernel) {
+    ERGI_REQUIRE(listing);
+    if (index >= listing->kernels.count)
+        return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT, "there is no kernel %zu in a listing of %zu",
+                         index, listing->kernels.count);
+    return ERGI_SIZED_WRITE(kernel, &listing->kernels.items[index]);
+}
