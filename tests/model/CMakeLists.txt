@@ -1,0 +1,1 @@
+gpuerg_add_test(energy SOURCES test_energy.c)
