@@ -40,6 +40,24 @@ function(gpuerg_add_fake target)
   target_link_libraries(${target} PRIVATE m)
 endfunction()
 
+# gpuerg_add_pytests(PREFIX)
+# Each test_NAME.py of the calling folder becomes the test PREFIX_NAME.
+find_program(GPUERG_PYTEST NAMES pytest pytest-3 HINTS ${PROJECT_SOURCE_DIR}/.venv/bin)
+function(gpuerg_add_pytests prefix)
+  if(NOT GPUERG_PYTEST)
+    message(STATUS "pytest was not found, so the ${prefix} tests in Python are left out")
+    return()
+  endif()
+  file(GLOB files CONFIGURE_DEPENDS test_*.py)
+  foreach(file ${files})
+    cmake_path(GET file STEM stem)
+    string(REGEX REPLACE "^test_" "${prefix}_" name ${stem})
+    add_test(NAME ${name} COMMAND ${GPUERG_PYTEST} -q -p no:cacheprovider ${file})
+    set_tests_properties(${name} PROPERTIES
+      TIMEOUT 600 ENVIRONMENT GPUERG_BUILD_DIR=${PROJECT_BINARY_DIR})
+  endforeach()
+endfunction()
+
 # Every folder with a CMakeLists.txt holds the tests of one part, or a fake driver.
 file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt fakes/*/CMakeLists.txt)
 foreach(part ${parts})
