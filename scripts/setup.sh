@@ -1,0 +1,118 @@
+# shellcheck shell=bash
+# Installs what the other scripts need, on Debian and Ubuntu. They source it from the root.
+
+# Other major versions format and warn differently.
+CLANG_TOOLS_VERSION=14
+
+BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config libjansson-dev libsqlite3-dev)
+POCL_PACKAGES=(ocl-icd-libopencl1 pocl-opencl-icd)
+TEST_PACKAGES=(
+    "${BUILD_PACKAGES[@]}" "${POCL_PACKAGES[@]}"
+    binutils
+    g++
+    libcmocka-dev
+    locales
+    ninja-build
+    ocl-icd-opencl-dev
+    python3-venv
+    shellcheck
+)
+# Installed where the release has them. A test that needs one is skipped without it.
+OPTIONAL_TEST_PACKAGES=(
+    clang-15
+    clang-19
+    "clang-format-$CLANG_TOOLS_VERSION"
+    "clang-tidy-$CLANG_TOOLS_VERSION"
+    libze-dev
+    llvm-spirv-15
+)
+
+step() {
+    printf '\n== %s\n' "$*" >&2
+}
+
+fail() {
+    printf '%s: %s\n' "$0" "$*" >&2
+    exit 1
+}
+
+has_command() {
+    command -v "$1" >/dev/null
+}
+
+apt_get() {
+    local as_root=()
+    if ((EUID != 0)); then
+        has_command sudo || fail "there is no sudo; as root, run: apt-get $*"
+        as_root=(sudo)
+    fi
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get -qq -o DPkg::Lock::Timeout=120 "$@" >/dev/null
+}
+
+is_installed() {
+    dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | grep -x installed >/dev/null
+}
+
+is_available() {
+    LC_ALL=C apt-cache policy "$1" | grep 'Candidate: [0-9]' >/dev/null
+}
+
+update_package_lists_once() {
+    [[ -n ${package_lists_updated-} ]] || apt_get update ||
+        echo "Some package lists could not be updated; going on with the rest." >&2
+    package_lists_updated=1
+}
+
+install_packages() {
+    if ! has_command apt-get; then
+        echo "There is no apt-get here. Going on, as if the likes of these were installed: $*" >&2
+        return
+    fi
+    local package missing=()
+    for package; do
+        is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    step "Installing ${missing[*]}"
+    update_package_lists_once
+    apt_get install -y --no-install-recommends "${missing[@]}"
+}
+
+install_optional_packages() {
+    has_command apt-get || return 0
+    local package wanted=()
+    for package; do
+        is_installed "$package" && continue
+        # Container images come without package lists.
+        compgen -G '/var/lib/apt/lists/*_Packages*' >/dev/null || update_package_lists_once
+        if is_available "$package"; then
+            wanted+=("$package")
+        fi
+    done
+    install_packages "${wanted[@]}"
+}
+
+install_python_tools() {
+    # The copy records what .venv holds. A .venv that was moved no longer runs.
+    if cmp -s scripts/requirements.txt .venv/requirements.txt &&
+        .venv/bin/pytest --version &>/dev/null; then
+        return
+    fi
+    step "Installing the Python tools into .venv"
+    python3 -m venv --clear .venv
+    .venv/bin/python -m pip install --quiet --disable-pip-version-check \
+        -r scripts/requirements.txt
+    cp scripts/requirements.txt .venv/
+}
+
+install_test_tools() {
+    install_packages "${TEST_PACKAGES[@]}"
+    install_optional_packages "${OPTIONAL_TEST_PACKAGES[@]}"
+    has_command "clang-tidy-$CLANG_TOOLS_VERSION" || install_packages clang-format clang-tidy
+    install_python_tools
+}
+
+configure_dev() {
+    cmake --preset dev -DGPUERG_PYTEST="$PWD/.venv/bin/pytest"
+}
