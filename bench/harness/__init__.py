@@ -1,0 +1,1 @@
+"""The sections of measure.py, and what they share."""
