@@ -1,0 +1,56 @@
+"""A folder includes only from those above it, and the library's users only its public API."""
+
+import re
+
+import pytest
+
+LAYERS = ["base", "vendor", "model", "compute", "sensor", "device", "runtime", "measure"]
+# The users of the library, each with the other folders that it may include from.
+USERS = {"cli": [], "examples": [], "bench": ["examples"]}
+INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
+
+
+def violations(root, folder, allowed):
+    """The includes in a folder that name a file of the project outside it and the allowed ones."""
+    homes = [root / name for name in (folder, "include", *allowed)]
+    search = [root / name for name in (folder, "include", "src", "cli", "tests", "examples", "")]
+    found = []
+    for file in sorted((root / folder).rglob("*")):
+        if file.suffix not in (".c", ".h", ".cu"):
+            continue
+        for name in INCLUDE.findall(file.read_text()):
+            candidates = (base / name for base in (file.parent, *search))
+            target = next((path.resolve() for path in candidates if path.is_file()), None)
+            inside = target is not None and target.is_relative_to(root)
+            if inside and not any(target.is_relative_to(home) for home in homes):
+                found.append(f"{file.relative_to(root)} includes {target.relative_to(root)}")
+    return found
+
+
+def test_every_folder_of_the_library_is_a_layer(root):
+    assert {path.name for path in (root / "src").iterdir() if path.is_dir()} == set(LAYERS)
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_layer_includes_only_those_above_it(root, layer):
+    above = [f"src/{name}" for name in LAYERS[: LAYERS.index(layer)]]
+    assert violations(root, f"src/{layer}", above) == []
+
+
+def test_public_headers_include_nothing_private(root):
+    assert violations(root, "include", []) == []
+
+
+@pytest.mark.parametrize("user", USERS)
+def test_users_include_only_the_public_api(root, user):
+    assert violations(root, user, USERS[user]) == []
+
+
+@pytest.mark.parametrize("include", ['"model/fit.h"', "<model/fit.h>", '"../model/fit.h"'])
+def test_an_include_from_below_is_found(tmp_path, include):
+    root = tmp_path.resolve()
+    for name, text in (("base/text.c", f"#include {include}\n"), ("model/fit.h", "")):
+        (root / "src" / name).parent.mkdir(parents=True)
+        (root / "src" / name).write_text(text)
+    assert violations(root, "src/base", []) == ["src/base/text.c includes src/model/fit.h"]
+    assert violations(root, "src/base", ["src/model"]) == []
