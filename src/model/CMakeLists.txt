@@ -1,5 +1,18 @@
 add_subdirectory(occupancy)
 target_sources(gpuerg_objects PRIVATE
+  analysis.c
+  background.c
+  cells.c
+  idle.c
+  labels.c
+  ledger.c
+  matrix.c
+  regression.c
+  segments.c
+  tally.c
+  tick_clock.c
+  timeline.c
+  window.c
   energy.c
   energy_text.c
   statistics.c

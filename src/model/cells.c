@@ -1,0 +1,174 @@
+#include "model/cells.h"
+
+#include "base/error.h"
+#include "model/statistics.h"
+
+/* Edges closer than this are one edge. */
+static const double instant = 1e-5;
+
+/* Samples further apart than this say nothing about the time between them. */
+static double longest_sample_gap(const ergi_timeline *timeline) {
+    return 4 * timeline->model.power_period_seconds + 0.25;
+}
+
+typedef struct {
+    double joules;
+    double variance;
+} sampled_energy;
+
+/* By the trapezoid rule; NaN where samples are missing. A change between two samples could have
+ * come at any time between them, which gives the variance. */
+static sampled_energy integrate_samples(const ergi_timeline *timeline, double start, double end) {
+    const ergi_series *samples = &timeline->samples;
+    const sampled_energy unknown = {NAN, NAN};
+    size_t next = ERGI_FIRST_FROM(samples, start + instant);
+    if (next == 0)
+        return unknown;
+    sampled_energy sum = {0, 0};
+    for (double time = start; time < end - instant; next++) {
+        if (next == samples->count)
+            return unknown;
+        ergi_point a = samples->items[next - 1];
+        ergi_point b = samples->items[next];
+        if (b.time - a.time > longest_sample_gap(timeline))
+            return unknown;
+        double until = fmin(b.time, end);
+        double along = ((time + until) / 2 - a.time) / (b.time - a.time);
+        sum.joules += (a.value + along * (b.value - a.value)) * (until - time);
+        sum.variance += ergi_square(b.value - a.value) * (b.time - a.time) * (until - time) / 12;
+        time = until;
+    }
+    return sum;
+}
+
+/* Warnings are looked for now and then, so a look stands for the time on both its sides. */
+static uint32_t warnings_during(const ergi_timeline *timeline, double start, double end) {
+    const double reach = 2.5;
+    const ergi_series *looks = &timeline->warnings;
+    size_t first = ERGI_FIRST_FROM(looks, start);
+    uint32_t warnings = 0;
+    for (size_t i = first ? first - 1 : 0; i < looks->count; i++) {
+        double time = looks->items[i].time;
+        if (time > start - reach && time < end + reach)
+            warnings |= (uint32_t)looks->items[i].value;
+        if (time >= end)
+            break;
+    }
+    return warnings;
+}
+
+/* The next edge within a stretch that has no ticks: a step on where there are samples, and
+ * otherwise where they resume. */
+static double next_edge(const ergi_timeline *timeline, double time, double limit) {
+    const ergi_series *samples = &timeline->samples;
+    size_t next = ERGI_FIRST_FROM(samples, time + instant);
+    if (next == samples->count)
+        return limit;
+    double gap = longest_sample_gap(timeline);
+    if (next == 0 || samples->items[next].time - samples->items[next - 1].time > gap)
+        return fmin(samples->items[next].time, limit);
+    double step = ergi_timeline_resolution(timeline);
+    double edge = limit - time < 1.5 * step ? limit : time + step;
+    while (samples->items[next].time < edge && next + 1 < samples->count &&
+           samples->items[next + 1].time - samples->items[next].time <= gap)
+        next++;
+    return fmin(edge, samples->items[next].time);
+}
+
+static ergi_cell sampled_cell(const ergi_timeline *timeline, double start, double end) {
+    sampled_energy sampled = integrate_samples(timeline, start, end);
+    bool is_known = !isnan(sampled.joules);
+    return (ergi_cell){
+        .start = start,
+        .end = end,
+        .source = is_known ? ERGI_CELL_SAMPLED : ERGI_CELL_UNKNOWN,
+        .joules = is_known ? sampled.joules : 0,
+        .own_error = is_known ? sqrt(sampled.variance) : 0,
+        .sampled_joules = sampled.joules,
+        .idle_watts = NAN,
+        .warnings = warnings_during(timeline, start, end),
+    };
+}
+
+/* With `is_one_tick`, only `cut` divides the stretch. */
+static erg_status add_stretch(ergi_cells *cells, const ergi_timeline *timeline, double start,
+                              double cut, double end, bool is_one_tick) {
+    for (double time = start; time < end;) {
+        double limit = cut > time + instant && cut < end - instant ? cut : end;
+        double edge = is_one_tick ? limit : next_edge(timeline, time, limit);
+        edge = edge > limit - instant ? limit : edge;
+        if (!ERGI_PUSH(cells, sampled_cell(timeline, time, edge)))
+            return ERGI_OUT_OF_MEMORY();
+        time = edge;
+    }
+    return ERG_OK;
+}
+
+/* Makes the cells between two knots add up to what the counter counted. What the samples leave
+ * unexplained goes to the cells that lack samples, or else to all in proportion. */
+static void share_count(ergi_cell *cells, size_t count, const ergi_knot *knot) {
+    double seconds = knot->time - cells[0].start;
+    double sampled = 0;
+    double variance = 0;
+    double blind_seconds = 0;
+    for (size_t i = 0; i < count; i++) {
+        sampled += cells[i].joules;
+        variance += ergi_square(cells[i].own_error);
+        blind_seconds += cells[i].source == ERGI_CELL_UNKNOWN ? ergi_cell_seconds(&cells[i]) : 0;
+    }
+    double rest = knot->joules - sampled;
+    bool fills_blind = blind_seconds > 0 && rest > 0;
+    /* Without samples, a tick's energy could lie anywhere in the stretch. */
+    double unplaced = hypot(sqrt(variance), blind_seconds > 0 ? rest / 2 : rest);
+    for (size_t i = 0; i < count; i++) {
+        ergi_cell *cell = &cells[i];
+        if (fills_blind)
+            cell->joules += cell->source == ERGI_CELL_UNKNOWN
+                                ? rest * ergi_cell_seconds(cell) / blind_seconds
+                                : 0;
+        else if (sampled > 0)
+            cell->joules *= knot->joules / sampled;
+        else
+            cell->joules = knot->joules * ergi_cell_seconds(cell) / seconds;
+        double along = (cell->end - cells[0].start) / seconds;
+        cell->source = ERGI_CELL_COUNTED;
+        cell->own_error = 0;
+        cell->edge_error = hypot(knot->time_error * ergi_cell_watts(cell),
+                                 unplaced * sqrt(fmax(0, along * (1 - along))));
+    }
+}
+
+static erg_status add_between_knots(ergi_cells *cells, const ergi_timeline *timeline, double start,
+                                    double cut, const ergi_knot *knot) {
+    bool is_counted = !isnan(knot->joules);
+    bool is_one_tick = is_counted && knot->time - start < 1.5 * ergi_timeline_resolution(timeline);
+    size_t first = cells->count;
+    ERGI_TRY(add_stretch(cells, timeline, start, cut, knot->time, is_one_tick));
+    if (is_counted)
+        share_count(cells->items + first, cells->count - first, knot);
+    return ERG_OK;
+}
+
+static void mark_frozen(ergi_cells *cells, const ergi_timeline *timeline) {
+    if (!timeline->model.has_counter || ergi_timeline_uses_counter(timeline))
+        return;
+    for (size_t i = 0; i < cells->count; i++)
+        if (cells->items[i].source != ERGI_CELL_COUNTED)
+            cells->items[i].warnings |= ERG_WARNING_COUNTER_FROZEN;
+}
+
+erg_status ergi_cells_build(ergi_cells *cells, const ergi_timeline *timeline, double start,
+                            double cut, double end) {
+    const ergi_knot *knots = timeline->knots.items;
+    size_t next = ERGI_FIRST_FROM(&timeline->knots, start + instant);
+    cells->count = 0;
+    /* Whole stretches between knots, since only their totals are known. */
+    double time = next > 0 && next < timeline->knots.count ? knots[next - 1].time : start;
+    for (; next < timeline->knots.count && time < end; next++) {
+        ERGI_TRY(add_between_knots(cells, timeline, time, cut, &knots[next]));
+        time = knots[next].time;
+    }
+    ERGI_TRY(add_stretch(cells, timeline, time, cut, end, false));
+    mark_frozen(cells, timeline);
+    return ERG_OK;
+}

@@ -1,0 +1,37 @@
+/* A stretch of the timeline cut into cells of known energy, about one tick long. Where ticks were
+ * not read, the samples divide the counter's total; where the counter is silent they stand in. */
+#ifndef ERGI_MODEL_CELLS_H
+#define ERGI_MODEL_CELLS_H
+
+#include "model/timeline.h"
+
+typedef enum { ERGI_CELL_UNKNOWN, ERGI_CELL_COUNTED, ERGI_CELL_SAMPLED } ergi_cell_source;
+
+typedef struct {
+    double end; /* first, for ergi_first_from() */
+    double start;
+    ergi_cell_source source;
+    double joules;
+    double edge_error;     /* of the energy counted by `end`: one cell's gain is the next's loss */
+    double own_error;      /* of this cell's energy alone; both are standard deviations */
+    double sampled_joules; /* the samples' integral; NaN where they do not cover the cell */
+    double idle_watts;     /* see idle.h */
+    uint32_t warnings;
+} ergi_cell;
+
+typedef ERGI_ARRAY(ergi_cell) ergi_cells;
+
+/* Replaces `cells` by adjoining ones that cover `start` to `end`. One of their edges is `cut`, if
+ * that lies between. */
+erg_status ergi_cells_build(ergi_cells *cells, const ergi_timeline *timeline, double start,
+                            double cut, double end);
+
+static inline double ergi_cell_seconds(const ergi_cell *cell) {
+    return cell->end - cell->start;
+}
+
+static inline double ergi_cell_watts(const ergi_cell *cell) {
+    return cell->joules / ergi_cell_seconds(cell);
+}
+
+#endif

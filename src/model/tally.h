@@ -1,0 +1,33 @@
+/* What a span or a label has been given so far. Tallies of different cells add up. */
+#ifndef ERGI_MODEL_TALLY_H
+#define ERGI_MODEL_TALLY_H
+
+#include "model/timeline.h"
+
+/* Starts as {0}. */
+typedef struct {
+    double seconds;
+    double seen_seconds;    /* in cells of known energy */
+    double sampled_seconds; /* of those, in cells that only samples cover */
+    double shared_seconds;  /* of those, in cells where other work ran too */
+    double joules;
+    double variance;    /* of the errors that average out */
+    double power_error; /* the standard deviation from the classes' powers, which does not */
+    double idle_joules;
+    double idle_seconds; /* for which the idle power is known */
+    double peak_watts;
+    double compared_counted_joules; /* where both the counter and the samples tell */
+    double compared_sampled_joules;
+    int64_t sample_count;
+    uint32_t warnings;
+} ergi_tally;
+
+void ergi_tally_add(ergi_tally *sum, const ergi_tally *part);
+
+/* `is_work` is false for a span that only watches a stretch of time. */
+erg_energy ergi_tally_energy(const ergi_tally *tally, const ergi_timeline *timeline, bool is_work);
+
+/* The warnings that a result's own figures give rise to. */
+uint32_t ergi_plausibility_warnings(const erg_energy *energy, const erg_sensor_model *model);
+
+#endif

@@ -1,0 +1,195 @@
+#include "model/tick_clock.h"
+
+#include "model/statistics.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The guess for a counter that turns out to step, although it was thought not to. */
+static const double default_period = 0.1;
+/* How far a device's crystal and the host's may differ: the nominal period holds this well. */
+static const double crystal_error = 1e-4;
+/* A counter that shows one value for this long has stopped. */
+static const double frozen_after = 1.2;
+static const double longest_probe_spacing = 20;
+/* Between reads of a counter that is always current, when all detail is wanted, and otherwise. */
+static const double continuous_spacing = 0.02;
+static const double relaxed_continuous_spacing = 0.1;
+
+enum { SIGHTINGS_TO_CONFIRM = 2, SIGHTINGS_TO_MEASURE = 5, CHANGES_WHEN_CONTINUOUS = 6 };
+
+ergi_tick_clock ergi_tick_clock_start(double nominal_period) {
+    double period = nominal_period > 0 ? nominal_period : default_period;
+    return (ergi_tick_clock){
+        .state = nominal_period > 0 ? ERGI_CLOCK_LEARNING : ERGI_CLOCK_CONTINUOUS,
+        .nominal_period = period,
+        .period = period,
+        .read_start = NAN,
+        .read_end = NAN,
+    };
+}
+
+double ergi_tick_before(const ergi_tick_clock *clock, double time) {
+    return clock->phase + floor((time - clock->phase) / clock->period) * clock->period;
+}
+
+double ergi_tick_tolerance(const ergi_tick_clock *clock) {
+    return fmin(0.004, clock->period / 6);
+}
+
+/* Fits a line through the sightings from `first` on, numbered by `period`. With `trusted`, the
+ * slope stays near that period. Locks the clock if the line passes through every bracket. */
+static bool fit_line(ergi_tick_clock *clock, size_t first, double period, bool trusted) {
+    const ergi_sighting *seen = clock->sightings + first;
+    size_t count = clock->sighting_count - first;
+    double number[ERGI_MAX_SIGHTINGS] = {0};
+    for (size_t i = count - 1; i > 0; i--) {
+        double ticks = round((seen[i].time - seen[i - 1].time) / period);
+        if (ticks < 1 || (seen[i].follows_previous && ticks != 1))
+            return false;
+        number[i - 1] = number[i] - ticks;
+    }
+    /* Offsets from the numbered line keep the sums small. */
+    double origin = seen[count - 1].time;
+    double w = 0;
+    double wn = 0;
+    double wnn = trusted ? 1 / ergi_square(crystal_error * period) : 0;
+    double wt = 0;
+    double wnt = 0;
+    for (size_t i = 0; i < count; i++) {
+        double weight = 3 / ergi_square(fmax(seen[i].half_width, 0.0005));
+        double offset = seen[i].time - origin - number[i] * period;
+        w += weight;
+        wn += weight * number[i];
+        wnn += weight * number[i] * number[i];
+        wt += weight * offset;
+        wnt += weight * number[i] * offset;
+    }
+    double information = wnn - wn * wn / w;
+    double correction = (wnt - wn * wt / w) / information;
+    double phase = origin + (wt - correction * wn) / w;
+    for (size_t i = 0; i < count; i++) {
+        double miss = fabs(seen[i].time - phase - number[i] * (period + correction));
+        if (!(miss <= seen[i].half_width + fmin(0.001, period / 20)))
+            return false;
+    }
+    clock->state = ERGI_CLOCK_LOCKED;
+    clock->period = period + correction;
+    clock->period_error = 1 / sqrt(information);
+    clock->phase = phase;
+    clock->sighting_count = count;
+    memmove(clock->sightings, seen, count * sizeof *seen);
+    return true;
+}
+
+/* The mean time between ticks that were seen in a row; NaN if there are too few. */
+static double observed_period(const ergi_tick_clock *clock, size_t first) {
+    ergi_summary steps = {0};
+    for (size_t i = first + 1; i < clock->sighting_count; i++)
+        if (clock->sightings[i].follows_previous)
+            ergi_summary_add(&steps, clock->sightings[i].time - clock->sightings[i - 1].time);
+    return steps.count >= SIGHTINGS_TO_MEASURE - 1 ? steps.mean : NAN;
+}
+
+/* Keeps the nominal period until the sightings reject it, and as many of them as agree. */
+static void fit(ergi_tick_clock *clock) {
+    /* After a disagreement, two sightings would confirm the nominal period by chance. */
+    size_t fewest =
+        clock->sighting_count > SIGHTINGS_TO_CONFIRM ? SIGHTINGS_TO_MEASURE : SIGHTINGS_TO_CONFIRM;
+    if (clock->sighting_count >= SIGHTINGS_TO_CONFIRM &&
+        fit_line(clock, 0, clock->nominal_period, true))
+        return;
+    for (size_t first = 0; first + fewest <= clock->sighting_count; first++) {
+        if (fit_line(clock, first, clock->nominal_period, true))
+            return;
+        if (clock->sighting_count - first < SIGHTINGS_TO_MEASURE)
+            break;
+        double observed = observed_period(clock, first);
+        if (fit_line(clock, first, clock->period, false) ||
+            (observed > 0 && fit_line(clock, first, observed, false)))
+            return;
+    }
+    clock->state = ERGI_CLOCK_LEARNING;
+}
+
+static void add_sighting(ergi_tick_clock *clock, double after, double before) {
+    if (clock->sighting_count == ERGI_MAX_SIGHTINGS)
+        memmove(clock->sightings, clock->sightings + 1,
+                --clock->sighting_count * sizeof *clock->sightings);
+    clock->sightings[clock->sighting_count++] =
+        (ergi_sighting){(after + before) / 2, (before - after) / 2, clock->watched_closely};
+    clock->watched_closely = true;
+    fit(clock);
+}
+
+/* The prediction is good for about as long as the sightings behind it span. */
+static double probe_due(const ergi_tick_clock *clock) {
+    double latest = clock->sightings[clock->sighting_count - 1].time;
+    double spanned = latest - clock->sightings[0].time;
+    double trusted = ergi_tick_tolerance(clock) / 3 / clock->period_error * clock->period;
+    return latest +
+           fmin(fmin(fmax(3 * spanned, 4 * clock->period), trusted), longest_probe_spacing);
+}
+
+static bool contradicts(const ergi_tick_clock *clock, double start, double end, bool changed) {
+    double tolerance = ergi_tick_tolerance(clock);
+    if (start > probe_due(clock) + longest_probe_spacing)
+        return true;
+    if (changed)
+        return ergi_tick_before(clock, end + tolerance) < clock->read_start - tolerance;
+    return ergi_tick_before(clock, start - tolerance) > clock->read_end + tolerance;
+}
+
+static void update_state(ergi_tick_clock *clock, double start, double end, bool changed) {
+    if (clock->still_seconds > fmax(frozen_after, 3 * clock->period))
+        clock->state = ERGI_CLOCK_FROZEN;
+    else if (clock->quick_changes >= CHANGES_WHEN_CONTINUOUS && clock->state != ERGI_CLOCK_LOCKED)
+        clock->state = ERGI_CLOCK_CONTINUOUS;
+    else if (clock->state == ERGI_CLOCK_FROZEN ||
+             (clock->state == ERGI_CLOCK_CONTINUOUS && clock->still_seconds > 0.005) ||
+             (clock->state == ERGI_CLOCK_LOCKED && contradicts(clock, start, end, changed)))
+        clock->state = ERGI_CLOCK_LEARNING;
+}
+
+void ergi_tick_clock_observe(ergi_tick_clock *clock, double start, double end, bool changed) {
+    if (!isnan(clock->read_start)) {
+        bool is_close = end - clock->read_start <= fmax(clock->period / 4, 0.01);
+        clock->still_seconds = changed ? 0 : clock->still_seconds + start - clock->read_start;
+        clock->quick_changes = changed && is_close ? clock->quick_changes + 1 : 0;
+        update_state(clock, start, end, changed);
+        bool is_stepping = clock->state == ERGI_CLOCK_LEARNING || clock->state == ERGI_CLOCK_LOCKED;
+        /* A read that follows another change may have missed a tick between them. */
+        if (changed && is_close && is_stepping && clock->quick_changes == 1)
+            add_sighting(clock, clock->read_start, end);
+        else if (changed)
+            clock->watched_closely = false;
+    }
+    clock->read_start = start;
+    clock->read_end = end;
+}
+
+static double next_locked_read(const ergi_tick_clock *clock, double spacing) {
+    double tolerance = ergi_tick_tolerance(clock);
+    double margin = 1.5 * tolerance;
+    double tick = ergi_tick_before(clock, clock->read_end + 2 * tolerance);
+    /* Just before a tick, or after one that has yet to show: stay with it, for a sighting. */
+    if (clock->still_seconds > 0 && clock->read_start < tick + tolerance)
+        return clock->read_end + tolerance / 4;
+    tick = ergi_tick_before(clock, clock->read_end + tolerance);
+    if (clock->read_end >= probe_due(clock) - clock->period)
+        return tick + clock->period - 2 * tolerance;
+    double wait = fmin(spacing, probe_due(clock) - tick);
+    return tick + fmax(1, floor(wait / clock->period + 0.01)) * clock->period + margin;
+}
+
+double ergi_tick_clock_next_read(const ergi_tick_clock *clock, double spacing) {
+    if (isnan(clock->read_end))
+        return -INFINITY;
+    switch (clock->state) {
+    case ERGI_CLOCK_LOCKED: return next_locked_read(clock, spacing);
+    case ERGI_CLOCK_LEARNING: return clock->read_end + fmin(clock->period / 25, 0.004);
+    case ERGI_CLOCK_FROZEN: return clock->read_end + 1;
+    case ERGI_CLOCK_CONTINUOUS: break;
+    }
+    return clock->read_end + fmin(fmax(spacing, continuous_spacing), relaxed_continuous_spacing);
+}

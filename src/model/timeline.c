@@ -1,0 +1,226 @@
+#include "model/timeline.h"
+
+#include "base/error.h"
+
+#include <stdlib.h>
+
+/* How far a tick strays from a steady clock: on an H100 mostly under 0.2 ms, but one in seventy
+ * comes about 5 ms late. */
+static const double tick_jitter = 0.0004;
+/* How long steps wait for the clock to lock before they are placed by their reads alone. */
+static const double longest_wait_for_lock = 0.7;
+/* No board comes near this, so a step that needs more is a counter that restarted. */
+static const double impossible_watts = 20000;
+/* No host stays up for 300 years; the limit keeps arithmetic on times exact enough. */
+static const double latest_time = 1e10;
+
+static bool is_duration(double seconds) {
+    return seconds == 0 || (seconds >= 1e-6 && seconds <= 60);
+}
+
+erg_status ergi_timeline_init(ergi_timeline *timeline, const erg_sensor_model *model) {
+    if (!is_duration(model->counter_period_seconds) || !is_duration(model->counter_lag_seconds) ||
+        !is_duration(model->power_period_seconds) || !is_duration(model->power_lag_seconds) ||
+        !is_duration(model->power_window_seconds) || !(model->counter_wrap_joules >= 0))
+        return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT,
+                         "a sensor's periods and lags are 0, or from 1 µs to 60 s, and its "
+                         "counter wraps at 0 J or more");
+    *timeline = (ergi_timeline){
+        .model = *model,
+        .clock = ergi_tick_clock_start(model->counter_period_seconds),
+        .counter = NAN,
+        .oldest = NAN,
+        .newest = NAN,
+    };
+    if (!(model->power_limit_watts > 0 && model->power_limit_watts < impossible_watts))
+        timeline->model.power_limit_watts = NAN;
+    timeline->model.power_period_seconds = fmax(model->power_period_seconds, 0.01);
+    return ERG_OK;
+}
+
+void ergi_timeline_free(ergi_timeline *timeline) {
+    free(timeline->unplaced.items);
+    free(timeline->knots.items);
+    free(timeline->samples.items);
+    free(timeline->utilization.items);
+    free(timeline->warnings.items);
+}
+
+size_t ergi_first_from(const void *items, size_t count, size_t item_size, double time) {
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (*(const double *)((const char *)items + middle * item_size) < time)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+static double last_knot_time(const ergi_timeline *timeline) {
+    return timeline->knots.count ? timeline->knots.items[timeline->knots.count - 1].time
+                                 : -INFINITY;
+}
+
+/* Its time is NaN if the read straddled a tick, and either side of that could have been read. */
+static ergi_knot knot_on_clock(const ergi_timeline *timeline, const ergi_step *step) {
+    const ergi_tick_clock *clock = &timeline->clock;
+    double tolerance = ergi_tick_tolerance(clock);
+    double tick = ergi_tick_before(clock, step->read_end + tolerance);
+    if (tick > step->read_start - tolerance && tick - clock->period > step->after - tolerance)
+        return (ergi_knot){.time = NAN};
+
+    /* Time is counted in whole ticks, so a better phase is taken up slowly: a sudden millisecond
+     * would put a millisecond of idle energy into one span. */
+    double previous = last_knot_time(timeline);
+    double ticks = round((tick - previous) / clock->period);
+    double shift = tick - (previous + ticks * clock->period);
+    if (!(fabs(shift) < tolerance))
+        return (ergi_knot){tick, isnan(shift) ? tick_jitter : fabs(shift), 0};
+    double slew = ticks * fmax(2e-4 * clock->period, clock->period_error);
+    return (ergi_knot){tick - shift + fmin(fmax(shift, -slew), slew),
+                       hypot(tick_jitter, clock->period_error), 0};
+}
+
+static ergi_knot knot_of(const ergi_timeline *timeline, const ergi_step *step) {
+    if (timeline->clock.state == ERGI_CLOCK_LOCKED)
+        return knot_on_clock(timeline, step);
+    double earliest = step->read_start;
+    if (timeline->clock.state != ERGI_CLOCK_CONTINUOUS)
+        earliest = fmax(step->after, earliest - timeline->clock.period);
+    double spread = (step->read_end - earliest) / sqrt(12);
+    return (ergi_knot){(earliest + step->read_end) / 2, hypot(tick_jitter, spread), 0};
+}
+
+static erg_status place_steps(ergi_timeline *timeline) {
+    if (!timeline->unplaced.count ||
+        (timeline->clock.state == ERGI_CLOCK_LEARNING &&
+         timeline->clock.read_end < timeline->unplaced.items[0].read_end + longest_wait_for_lock))
+        return ERG_OK;
+    if (!ERGI_RESERVE(&timeline->knots, timeline->knots.count + timeline->unplaced.count))
+        return ERGI_OUT_OF_MEMORY();
+    for (size_t i = 0; i < timeline->unplaced.count; i++) {
+        ergi_knot knot = knot_of(timeline, &timeline->unplaced.items[i]);
+        knot.joules = timeline->carried_joules + timeline->unplaced.items[i].joules;
+        bool is_placed = knot.time > last_knot_time(timeline) + 0.002;
+        timeline->carried_joules = is_placed ? 0 : knot.joules;
+        if (is_placed)
+            timeline->knots.items[timeline->knots.count++] = knot;
+    }
+    timeline->unplaced.count = 0;
+    return ERG_OK;
+}
+
+/* NaN unless the counter ran on, or wrapped, since the read before. */
+static double counted_joules(const ergi_timeline *timeline, const erg_reading *read) {
+    const ergi_tick_clock *clock = &timeline->clock;
+    if (clock->state == ERGI_CLOCK_FROZEN)
+        return NAN;
+    double seconds = read->end - clock->read_start + clock->still_seconds + clock->period;
+    double limit = timeline->model.power_limit_watts;
+    double joules = read->value - timeline->counter;
+    /* A restart can look like a wrap, so a wrap has to fit the board's own limit. */
+    double most_watts = joules < 0 ? fmin(2 * limit, 1000) : fmin(20 * limit, impossible_watts);
+    if (joules < 0)
+        joules += timeline->model.counter_wrap_joules;
+    return joules > 0 && joules <= most_watts * seconds ? joules : NAN;
+}
+
+static erg_status add_counter_read(ergi_timeline *timeline, const erg_reading *read) {
+    ergi_tick_clock *clock = &timeline->clock;
+    if (read->start < clock->read_start)
+        return ERG_OK;
+    bool changed = read->value != timeline->counter;
+    ergi_step step = {isnan(clock->read_start) ? -INFINITY : clock->read_start, read->start,
+                      read->end, counted_joules(timeline, read)};
+    if (changed && !ERGI_PUSH(&timeline->unplaced, step))
+        return ERGI_OUT_OF_MEMORY();
+    timeline->counter = read->value;
+    ergi_tick_clock_observe(clock, read->start, read->end, changed);
+    return place_steps(timeline);
+}
+
+static erg_status append(ergi_series *series, double time, double value) {
+    if (series->count && time <= series->items[series->count - 1].time)
+        return ERG_OK;
+    return ERGI_PUSH(series, (ergi_point){time, value}) ? ERG_OK : ERGI_OUT_OF_MEMORY();
+}
+
+erg_status ergi_timeline_add(ergi_timeline *timeline, const erg_reading *reading) {
+    if (!(fabs(reading->start) < latest_time))
+        return ERG_OK;
+    timeline->oldest = fmin(timeline->oldest, reading->start);
+    timeline->newest = fmax(timeline->newest, reading->start);
+    double value = reading->value;
+    if (!(value >= 0 && isfinite(value)))
+        return ERG_OK;
+    if (reading->kind == ERG_READING_COUNTER && reading->end >= reading->start &&
+        reading->end < latest_time)
+        return add_counter_read(timeline, reading);
+    if (reading->kind == ERG_READING_POWER && value < impossible_watts)
+        return append(&timeline->samples, reading->start, value);
+    if (reading->kind == ERG_READING_UTILIZATION)
+        return append(&timeline->utilization, reading->start, value);
+    if (reading->kind == ERG_READING_WARNING && value <= UINT32_MAX)
+        return append(&timeline->warnings, reading->start, value);
+    return ERG_OK;
+}
+
+#define FORGET_BEFORE(array, time)                                                                 \
+    do {                                                                                           \
+        size_t first = ERGI_FIRST_FROM(array, time);                                               \
+        ERGI_DROP_FRONT(array, first ? first - 1 : 0);                                             \
+    } while (0)
+
+void ergi_timeline_forget_before(ergi_timeline *timeline, double time) {
+    FORGET_BEFORE(&timeline->knots, time);
+    FORGET_BEFORE(&timeline->samples, time);
+    FORGET_BEFORE(&timeline->utilization, time);
+    FORGET_BEFORE(&timeline->warnings, time);
+}
+
+bool ergi_timeline_uses_counter(const ergi_timeline *timeline) {
+    return timeline->model.has_counter && timeline->clock.state != ERGI_CLOCK_FROZEN;
+}
+
+ergi_response ergi_timeline_sample_response(const ergi_timeline *timeline) {
+    return (ergi_response){timeline->model.power_lag_seconds, timeline->model.power_window_seconds};
+}
+
+ergi_response ergi_timeline_response(const ergi_timeline *timeline) {
+    if (ergi_timeline_uses_counter(timeline))
+        return (ergi_response){timeline->model.counter_lag_seconds, 0};
+    return ergi_timeline_sample_response(timeline);
+}
+
+double ergi_timeline_resolution(const ergi_timeline *timeline) {
+    const double finest = 0.02;
+    /* A few samples to a step, since each shows only an instant. */
+    if (!ergi_timeline_uses_counter(timeline))
+        return fmax(timeline->model.power_period_seconds, 0.1);
+    if (timeline->clock.state == ERGI_CLOCK_CONTINUOUS)
+        return finest;
+    return fmax(timeline->clock.period, finest / 2);
+}
+
+bool ergi_timeline_has_quick_samples(const ergi_timeline *timeline) {
+    return timeline->samples.count && timeline->model.power_period_seconds <= 0.03 &&
+           ergi_response_settling(ergi_timeline_sample_response(timeline), 0.05) <= 0.05;
+}
+
+double ergi_timeline_horizon(const ergi_timeline *timeline) {
+    if (ergi_timeline_uses_counter(timeline))
+        return last_knot_time(timeline);
+    const ergi_series *samples = &timeline->samples;
+    return samples->count ? samples->items[samples->count - 1].time : -INFINITY;
+}
+
+bool ergi_timeline_has_settled(const ergi_timeline *timeline, double end) {
+    /* What followed the work has to show too: in a few samples, or else in a whole step. */
+    double settling = ergi_response_settling(ergi_timeline_response(timeline), 0.008);
+    double following = ergi_timeline_has_quick_samples(timeline)
+                           ? fmax(0, 0.06 - settling)
+                           : fmax(2 * ergi_timeline_resolution(timeline), 0.1);
+    return ergi_timeline_horizon(timeline) >= end + settling + following;
+}

@@ -1,0 +1,79 @@
+/* What one sensor has shown lately: its readings, cleaned and placed in time. */
+#ifndef ERGI_MODEL_TIMELINE_H
+#define ERGI_MODEL_TIMELINE_H
+
+#include "base/array.h"
+#include "model/response.h"
+#include "model/tick_clock.h"
+
+#include <gpuerg/analysis.h>
+
+/* A tick of the counter. Every type here starts with its time, for ergi_first_from(). */
+typedef struct {
+    double time;
+    double time_error; /* standard deviation */
+    double joules;     /* since the knot before; NaN where the counter restarted or stood still */
+} ergi_knot;
+
+typedef struct {
+    double time;
+    double value;
+} ergi_point;
+
+typedef ERGI_ARRAY(ergi_point) ergi_series;
+
+/* A new counter value, whose tick is not yet placed. */
+typedef struct {
+    double after; /* the start of the last read that lacked it */
+    double read_start;
+    double read_end;
+    double joules;
+} ergi_step;
+
+typedef struct {
+    erg_sensor_model model;
+    ergi_tick_clock clock;
+    ERGI_ARRAY(ergi_step) unplaced;
+    ERGI_ARRAY(ergi_knot) knots;
+    ergi_series samples;     /* watts */
+    ergi_series utilization; /* 0 to 1 */
+    ergi_series warnings;    /* each set holds until the next */
+    double counter;          /* as last read */
+    double carried_joules;   /* from steps that could not be placed */
+    double oldest;           /* the times of the first and the latest reading; NaN before any */
+    double newest;
+} ergi_timeline;
+
+erg_status ergi_timeline_init(ergi_timeline *timeline, const erg_sensor_model *model);
+void ergi_timeline_free(ergi_timeline *timeline);
+
+/* A reading that makes no sense counts as a failed one. */
+erg_status ergi_timeline_add(ergi_timeline *timeline, const erg_reading *reading);
+
+/* Keeps one entry of each kind from before `time`. */
+void ergi_timeline_forget_before(ergi_timeline *timeline, double time);
+
+bool ergi_timeline_uses_counter(const ergi_timeline *timeline);
+
+/* The responses of the power samples, and of whatever gives the energy now. */
+ergi_response ergi_timeline_sample_response(const ergi_timeline *timeline);
+ergi_response ergi_timeline_response(const ergi_timeline *timeline);
+
+/* The finest step in which the energy is known. */
+double ergi_timeline_resolution(const ergi_timeline *timeline);
+
+/* Whether the samples are quick enough to show what happens within a tick. */
+bool ergi_timeline_has_quick_samples(const ergi_timeline *timeline);
+
+/* Up to when the energy is known from its best source; -infinity at first. */
+double ergi_timeline_horizon(const ergi_timeline *timeline);
+
+/* Whether the sensor has shown enough of work that ended at `end` to measure it. */
+bool ergi_timeline_has_settled(const ergi_timeline *timeline, double end);
+
+/* The index of the first item at or after `time`, or the count. */
+size_t ergi_first_from(const void *items, size_t count, size_t item_size, double time);
+#define ERGI_FIRST_FROM(array, time)                                                               \
+    ergi_first_from((array)->items, (array)->count, ERGI_ITEM_SIZE(array), time)
+
+#endif
