@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MAX_SLICES_OF_A_BOARD = 16 };
+
 static erg_device *add_device(ergi_registry *registry, const ergi_sighting *sighting, int board) {
     erg_device *device = calloc(1, sizeof *device);
     if (!device || !ERGI_PUSH(&registry->devices, device)) {
@@ -18,7 +20,7 @@ static erg_device *add_device(ergi_registry *registry, const ergi_sighting *sigh
     device->board = board == ERGI_NO_MATCH ? device : registry->devices.items[board];
     device->id = sighting->id;
     device->sighting = *sighting;
-    device->rank = registry->devices.count - 1;
+    device->rank = (registry->devices.count - 1) * ERGI_RANK_STEP;
     ergi_assign_unique_id(registry, device);
     return device;
 }
@@ -90,6 +92,26 @@ erg_status ergi_adopt_sensors(ergi_registry *registry, const ergi_sensor_backend
     free(batch);
     free(devices);
     return status;
+}
+
+erg_status ergi_adopt_slices(ergi_registry *registry) {
+    size_t boards = registry->devices.count;
+    for (size_t board = 0; board < boards; board++) {
+        ergi_sensor *sensor = registry->devices.items[board]->sensor;
+        ergi_hardware_id ids[MAX_SLICES_OF_A_BOARD];
+        size_t count = 0;
+        if (!sensor->ops->list_partitions ||
+            sensor->ops->list_partitions(sensor, ids, ERGI_COUNT_OF(ids), &count) != ERG_OK)
+            continue;
+        for (size_t i = 0; i < count && i < ERGI_COUNT_OF(ids); i++) {
+            ergi_sighting sighting = {.id = ids[i], .is_partition = true};
+            erg_device *slice = add_device(registry, &sighting, (int)board);
+            if (!slice)
+                return ERGI_OUT_OF_MEMORY();
+            slice->is_early = true;
+        }
+    }
+    return ERG_OK;
 }
 
 /* An OpenCL CPU device runs on every package, so where there are several it needs a device of its

@@ -63,10 +63,11 @@ static bool view_needs_last_resort(const ergi_registry *registry, const ergi_har
     return is_intel_gpu(id);
 }
 
-void ergi_discover_sensors(ergi_registry *registry) {
+erg_status ergi_discover_sensors(ergi_registry *registry) {
     try_sensor_backends(registry, false, true);
     if (sensors_need_last_resort(registry))
         try_sensor_backends(registry, true, true);
+    return ergi_adopt_slices(registry);
 }
 
 static void try_framework(ergi_registry *registry, size_t slot) {

@@ -149,9 +149,44 @@ static void find_board(const merging *m, size_t seen) {
         if (!is_board_of(&m->known[k], &m->batch[seen]))
             continue;
         m->matches[seen].board = (int)k;
+        /* Older drivers give a partition its board's UUID. */
         if (ergi_same_uuid(&m->known[k].id, &m->batch[seen].id))
             clear_uuid(&m->batch[seen].id);
         return;
+    }
+}
+
+/* A driver that leaves the domain out gives one address to cards that differ only in it. */
+static bool lacks_domain(const merging *m, size_t seen) {
+    const ergi_hardware_id *id = &m->batch[seen].id;
+    size_t in_batch = 0;
+    size_t in_other_domains = 0;
+    for (size_t i = 0; i < m->batch_count; i++)
+        in_batch += ergi_same_pci(id, &m->batch[i].id);
+    for (size_t k = 0; k < m->known_count; k++) {
+        const ergi_hardware_id *known = &m->known[k].id;
+        in_other_domains += known->pci.known && known->pci.domain != 0 &&
+                            known->vendor == id->vendor && same_slot(&known->pci, &id->pci);
+    }
+    return !m->batch[seen].is_partition && id->pci.domain == 0 && in_batch > 1 && in_other_domains;
+}
+
+static void forget_shared_address(const merging *m, size_t seen) {
+    const ergi_hardware_id shared = m->batch[seen].id;
+    for (size_t i = 0; i < m->batch_count; i++)
+        if (ergi_same_pci(&shared, &m->batch[i].id))
+            m->batch[i].id.pci.known = false;
+}
+
+static void find_partitions(const merging *m) {
+    for (size_t i = 0; i < m->batch_count; i++) {
+        if (!is_open(m, i) || m->batch[i].is_sensor)
+            continue;
+        if (lacks_domain(m, i))
+            forget_shared_address(m, i);
+        m->batch[i].is_partition |= looks_like_partition(m, i);
+        if (m->batch[i].is_partition)
+            find_board(m, i);
     }
 }
 
@@ -174,17 +209,12 @@ void ergi_merge(const ergi_sighting *known, size_t known_count, ergi_sighting *b
         matches[i] = (ergi_match){ERGI_NO_MATCH, ERGI_NO_MATCH};
 
     match_first(&m, is_same_by_uuid);
-    for (size_t i = 0; i < batch_count; i++)
-        if (is_open(&m, i) && !batch[i].is_sensor && looks_like_partition(&m, i))
-            batch[i].is_partition = true;
+    find_partitions(&m);
     match_first(&m, is_same_by_pci);
     match_only_candidates(&m);
     match_first(&m, is_unmeasured_twin);
 
-    for (size_t i = 0; i < batch_count; i++) {
+    for (size_t i = 0; i < batch_count; i++)
         if (batch[i].id.kind == ERG_DEVICE_CPU && !batch[i].is_sensor)
             match_processor(&m, i);
-        else if (is_open(&m, i) && batch[i].is_partition)
-            find_board(&m, i);
-    }
 }

@@ -12,7 +12,7 @@ typedef struct {
 
 enum { ERGI_NO_MATCH = -1 };
 
-/* Positions among the known devices. At most one of the two is set. */
+/* Positions among the known devices. `board` matters only where `same` is not set. */
 typedef struct {
     int same;
     int board; /* of a partition that is not known yet */

@@ -25,20 +25,6 @@ static void lock_current(void) {
     pthread_mutex_lock(&current_lock);
 }
 
-static erg_status ensure_current(void) {
-    if (current)
-        return ERG_OK;
-    ergi_registry *registry = calloc(1, sizeof *registry);
-    if (!registry)
-        return ERGI_OUT_OF_MEMORY();
-    atomic_init(&registry->references, 1);
-    pthread_mutex_init(&registry->starting, NULL);
-    pthread_mutex_init(&registry->lock, NULL);
-    ergi_discover_sensors(registry);
-    current = registry;
-    return ERG_OK;
-}
-
 static void destroy(ergi_registry *registry) {
     /* Attachments go first, while every board and sensor that they may use is alive. */
     for (size_t i = registry->devices.count; i-- > 0;) {
@@ -59,6 +45,23 @@ static void destroy(ergi_registry *registry) {
     pthread_mutex_destroy(&registry->starting);
     pthread_mutex_destroy(&registry->lock);
     free(registry);
+}
+
+static erg_status ensure_current(void) {
+    if (current)
+        return ERG_OK;
+    ergi_registry *registry = calloc(1, sizeof *registry);
+    if (!registry)
+        return ERGI_OUT_OF_MEMORY();
+    atomic_init(&registry->references, 1);
+    pthread_mutex_init(&registry->starting, NULL);
+    pthread_mutex_init(&registry->lock, NULL);
+    erg_status status = ergi_discover_sensors(registry);
+    if (status == ERG_OK)
+        current = registry;
+    else
+        destroy(registry);
+    return status;
 }
 
 erg_status ergi_registry_acquire(ergi_registry **registry) {

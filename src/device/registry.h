@@ -16,6 +16,9 @@
 
 enum { ERGI_MAX_FRAMEWORKS = 3, ERGI_MAX_SENSOR_BACKENDS = 8 };
 
+/* Between the ranks that devices start with, so that a vendor's GPUs can be ordered in the gap. */
+enum { ERGI_RANK_STEP = 1024 };
+
 typedef struct ergi_registry ergi_registry;
 typedef ERGI_ARRAY(erg_device *) ergi_device_list;
 
@@ -69,7 +72,7 @@ erg_status ergi_registry_acquire(ergi_registry **registry);
 void ergi_registry_release(ergi_registry *registry);
 
 /* discovery.c. A back end's failure goes into its outcome. */
-void ergi_discover_sensors(ergi_registry *registry);
+erg_status ergi_discover_sensors(ergi_registry *registry);
 void ergi_start_framework(ergi_registry *registry, size_t slot);
 /* Starts what the scope needs, and works out which devices are visible. */
 erg_status ergi_prepare_scope(ergi_registry *registry, erg_device_scope scope);
@@ -80,12 +83,15 @@ int ergi_framework_slot(erg_framework framework);
  * consumed, also on failure. */
 erg_status ergi_adopt_sensors(ergi_registry *registry, const ergi_sensor_backend *backend,
                               ergi_sensor_list *sensors, bool is_early);
+erg_status ergi_adopt_slices(ergi_registry *registry);
 erg_status ergi_adopt_views(ergi_registry *registry, size_t slot);
 
 /* environment.c. Applies the variables that hide and order GPUs, once. */
 void ergi_learn_visibility(ergi_registry *registry, ergi_knowledge needed);
 
-/* list.c. The visible devices in the order of their indices, not retained; free the items. */
+/* list.c. The caller of the first holds a lock. */
+bool ergi_is_visible(const erg_device *device);
+/* The visible devices in the order of their indices, not retained; free the items. */
 erg_status ergi_list_visible(ergi_registry *registry, ergi_device_list *list);
 /* The first visible device that `accepts`, which runs under the lock, retained; or NULL. */
 typedef bool ergi_device_filter(const erg_device *device, const void *argument);

@@ -58,17 +58,17 @@ static erg_backend_report report_of(const ergi_registry *registry, const backend
     return report;
 }
 
-static void add_hidden_devices(ergi_text *text, const ergi_registry *registry) {
+static void add_hidden_devices(ergi_text *text, const ergi_registry *registry, const char *indent) {
     for (size_t i = 0; i < registry->devices.count; i++) {
         const erg_device *device = registry->devices.items[i];
-        if (!device->hidden_by)
+        if (!device->hidden_by || device->board != device || ergi_is_visible(device))
             continue;
-        ergi_text_add(text, "  %s hides ", device->hidden_by);
+        ergi_text_add(text, "%s%s hides ", indent, device->hidden_by);
         ergi_add_description(text, device);
         ergi_text_add(text, "\n");
     }
     if (registry->visibility_note[0])
-        ergi_text_add(text, "  %s\n", registry->visibility_note);
+        ergi_text_add(text, "%s%s\n", indent, registry->visibility_note);
 }
 
 static void add_reports(ergi_text *text, ergi_registry *registry, erg_device_scope scope) {
@@ -81,7 +81,7 @@ static void add_reports(ergi_text *text, ergi_registry *registry, erg_device_sco
                       report.remedy[0] ? "; " : "", report.remedy);
     }
     if (scope != ERG_DEVICES_MEASURABLE_CPUS)
-        add_hidden_devices(text, registry);
+        add_hidden_devices(text, registry, "  ");
     pthread_mutex_unlock(&registry->lock);
 }
 
@@ -125,6 +125,19 @@ size_t erg_backends_describe(erg_device_scope scope, char *text, size_t capacity
         add_reports(&lines, registry, scope);
     else
         ergi_text_add(&lines, "  %s\n", erg_last_error());
+    ergi_registry_release(registry);
+    return lines.length;
+}
+
+size_t erg_hidden_devices_describe(char *text, size_t capacity) {
+    ergi_text lines = ergi_text_start(text, capacity);
+    ergi_registry *registry;
+    if (ergi_registry_acquire(&registry) != ERG_OK)
+        return 0;
+    ergi_learn_visibility(registry, ERGI_KNOWS_VISIBLE);
+    pthread_mutex_lock(&registry->lock);
+    add_hidden_devices(&lines, registry, "");
+    pthread_mutex_unlock(&registry->lock);
     ergi_registry_release(registry);
     return lines.length;
 }

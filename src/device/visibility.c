@@ -57,34 +57,36 @@ static long leading_index(const char *entry, size_t count, const char **rest) {
     return end != entry && index >= 0 && (size_t)index < count ? index : NO_GPU;
 }
 
-/* The one GPU whose UUID, or one of whose slices' UUIDs, starts so. */
-static long find_uuid(const char *entry, const ergi_gpu *gpus, size_t count, bool among_slices) {
+/* The one GPU whose UUID starts so. With `slice`, the GPU of the one slice whose UUID does. */
+static long find_uuid(const char *entry, const ergi_gpu *gpus, size_t count, size_t *slice) {
     uint8_t prefix[ERGI_UUID_BYTES];
     size_t digits = ergi_uuid_parse(entry, prefix);
     long found = NO_GPU;
     size_t matches = 0;
     for (size_t gpu = 0; digits && gpu < count; gpu++) {
-        for (size_t i = 0; i < (among_slices ? gpus[gpu].slice_count : 1); i++) {
-            if (ergi_uuid_starts_with(among_slices ? gpus[gpu].slices[i] : gpus[gpu].uuid, prefix,
-                                      digits)) {
-                found = (long)gpu;
-                matches++;
-            }
+        const uint8_t *uuids = slice ? gpus[gpu].slices : gpus[gpu].uuid;
+        for (size_t i = 0; i < (slice ? gpus[gpu].slice_count : 1); i++) {
+            if (!ergi_uuid_starts_with(uuids + i * ERGI_UUID_BYTES, prefix, digits))
+                continue;
+            found = (long)gpu;
+            matches++;
+            if (slice)
+                *slice = i;
         }
     }
     return matches == 1 ? found : NO_GPU;
 }
 
 /* Slices are named "MIG-<their UUID>", or "MIG-GPU-<the board's UUID>/<instance>/<instance>". */
-static long find_cuda_entry(char *entry, const ergi_gpu *gpus, size_t count) {
+static long find_cuda_entry(char *entry, const ergi_gpu *gpus, size_t count, size_t *slice) {
     if (starts_with(entry, "GPU-"))
-        return find_uuid(entry, gpus, count, false);
+        return find_uuid(entry, gpus, count, NULL);
     if (starts_with(entry, "MIG-GPU-")) {
         entry[strcspn(entry, "/")] = '\0';
-        return find_uuid(entry + strlen("MIG-"), gpus, count, false);
+        return find_uuid(entry + strlen("MIG-"), gpus, count, NULL);
     }
     if (starts_with(entry, "MIG-"))
-        return find_uuid(entry, gpus, count, true);
+        return find_uuid(entry, gpus, count, slice);
     const char *ignored;
     return leading_index(entry, count, &ignored);
 }
@@ -105,12 +107,15 @@ ergi_visible ergi_visible_to_cuda(const char *value, const ergi_gpu *gpus, size_
         if (visible.count && is_cuda_name(entry) == visible.used_indices)
             break;
         bool is_slice = starts_with(entry, "MIG-");
-        long gpu = find_cuda_entry(entry, gpus, count);
+        size_t slice = SIZE_MAX;
+        long gpu = find_cuda_entry(entry, gpus, count, &slice);
         if (gpu == NO_GPU) {
             visible.unknown_slice = is_slice;
             break;
         }
         visible.used_indices = !is_cuda_name(entry);
+        if (slice < 64 && gpu < ERGI_MAX_GPUS)
+            visible.slices[gpu] |= UINT64_C(1) << slice;
         if (!ergi_visible_add(&visible, (size_t)gpu) && !is_slice)
             return (ergi_visible){0};
     }
@@ -119,7 +124,7 @@ ergi_visible ergi_visible_to_cuda(const char *value, const ergi_gpu *gpus, size_
 
 static long find_rocm_entry(const char *entry, const ergi_gpu *gpus, size_t count) {
     if (strncasecmp(entry, "GPU-", 4) == 0)
-        return find_uuid(entry, gpus, count, false);
+        return find_uuid(entry, gpus, count, NULL);
     const char *rest;
     long gpu = leading_index(entry, count, &rest);
     return *rest ? NO_GPU : gpu;

@@ -8,17 +8,18 @@
 enum { ERGI_MAX_GPUS = 256 };
 
 typedef struct {
-    uint8_t uuid[ERGI_UUID_BYTES];            /* ROCm's 16 digits fill the first half */
-    size_t tiles;                             /* that Level Zero counts as devices; 0 means 1 */
-    const uint8_t (*slices)[ERGI_UUID_BYTES]; /* the UUIDs of its MIG devices */
+    uint8_t uuid[ERGI_UUID_BYTES]; /* ROCm's 16 digits fill the first half */
+    size_t tiles;                  /* that Level Zero counts as devices; 0 means 1 */
+    const uint8_t *slices;         /* the UUIDs of its MIG devices, one after another */
     size_t slice_count;
 } ergi_gpu;
 
 typedef struct {
     size_t count;
-    size_t gpus[ERGI_MAX_GPUS]; /* the visible ones, in order, each once */
-    bool used_indices;          /* so the result is only as good as the order of `gpus` */
-    bool unknown_slice;         /* it stopped at a MIG name that no GPU listed */
+    size_t gpus[ERGI_MAX_GPUS];     /* the visible ones, in order, each once */
+    uint64_t slices[ERGI_MAX_GPUS]; /* by GPU: a bit for each slice named; 0 for all */
+    bool used_indices;              /* so the result is only as good as the order of `gpus` */
+    bool unknown_slice;             /* it stopped at a MIG name that no GPU listed */
 } ergi_visible;
 
 /* Appends a GPU unless it is there already, which returns false. */

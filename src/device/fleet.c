@@ -1,0 +1,74 @@
+#include "device/fleet.h"
+
+#include <string.h>
+
+static uint64_t bus_order(const erg_device *device) {
+    const ergi_pci_address *pci = &device->id.pci;
+    return (uint64_t)pci->domain << 24 | (uint64_t)pci->bus << 16 | (uint64_t)pci->device << 8 |
+           pci->function;
+}
+
+static bool belongs(const ergi_fleet *fleet, const erg_device *device) {
+    return device->is_early && device->board == device && device->id.kind == ERG_DEVICE_GPU &&
+           device->id.vendor == fleet->vendor;
+}
+
+void ergi_fleet_gather(ergi_fleet *fleet, ergi_registry *registry, erg_vendor vendor) {
+    fleet->registry = registry;
+    fleet->vendor = vendor;
+    fleet->count = 0;
+    for (size_t i = 0; i < registry->devices.count && fleet->count < ERGI_MAX_GPUS; i++) {
+        erg_device *device = registry->devices.items[i];
+        if (!belongs(fleet, device))
+            continue;
+        size_t at = fleet->count++;
+        for (; at > 0 && bus_order(fleet->devices[at - 1]) > bus_order(device); at--)
+            fleet->devices[at] = fleet->devices[at - 1];
+        fleet->devices[at] = device;
+    }
+    for (size_t i = 0; i < fleet->count; i++) {
+        fleet->gpus[i] = (ergi_gpu){0};
+        memcpy(fleet->gpus[i].uuid, fleet->devices[i]->id.uuid, ERGI_UUID_BYTES);
+    }
+}
+
+/* The board's first place among the visible ones, or their count. */
+static size_t place_of(const ergi_fleet *fleet, const ergi_visible *visible,
+                       const erg_device *board) {
+    size_t place = 0;
+    while (place < visible->count && fleet->devices[visible->gpus[place]] != board)
+        place++;
+    return place;
+}
+
+static void hide_slices(const ergi_registry *registry, const erg_device *board, uint64_t named,
+                        const char *variable) {
+    uint64_t bit = 1;
+    for (size_t i = 0; i < registry->devices.count; i++) {
+        erg_device *slice = registry->devices.items[i];
+        if (slice == board || slice->board != board || !slice->is_early)
+            continue;
+        slice->hidden_by = board->hidden_by || (named && !(named & bit)) ? variable : NULL;
+        bit <<= 1;
+    }
+}
+
+void ergi_fleet_apply(const ergi_fleet *fleet, const ergi_visible *visible, const char *variable) {
+    ergi_registry *registry = fleet->registry;
+    size_t first = SIZE_MAX; /* vendors keep the order of their sensor back ends */
+    size_t last_place = visible->count;
+    pthread_mutex_lock(&registry->lock);
+    for (size_t i = 0; i < registry->devices.count; i++) {
+        erg_device *board = registry->devices.items[i];
+        if (!belongs(fleet, board))
+            continue;
+        first = i < first ? i : first;
+        size_t place = place_of(fleet, visible, board);
+        bool is_named = place < visible->count;
+        board->hidden_by = is_named ? NULL : variable;
+        board->rank = first * ERGI_RANK_STEP + (is_named ? place : last_place++);
+        hide_slices(registry, board, is_named ? visible->slices[visible->gpus[place]] : 0,
+                    variable);
+    }
+    pthread_mutex_unlock(&registry->lock);
+}

@@ -1,0 +1,28 @@
+/* One vendor's GPUs, as its runtime would count them with no variable set. */
+#ifndef ERGI_DEVICE_FLEET_H
+#define ERGI_DEVICE_FLEET_H
+
+#include "device/registry.h"
+#include "device/visibility.h"
+
+typedef struct {
+    ergi_registry *registry;
+    erg_vendor vendor;
+    size_t count;
+    /* A device repeats if the runtime counts its parts, and is NULL if no sensor showed it. */
+    erg_device *devices[ERGI_MAX_GPUS];
+    ergi_gpu gpus[ERGI_MAX_GPUS];
+} ergi_fleet;
+
+/* All of these need the registry's `starting` lock. */
+
+/* The boards that sensors showed, by PCI address. */
+void ergi_fleet_gather(ergi_fleet *fleet, ergi_registry *registry, erg_vendor vendor);
+
+/* Ranks the visible boards. `variable` hides the vendor's others; if it is NULL they come last. */
+void ergi_fleet_apply(const ergi_fleet *fleet, const ergi_visible *visible, const char *variable);
+
+/* cuda_order.c. Applies CUDA's variables. Returns how much is then known, at least `needed`. */
+ergi_knowledge ergi_apply_cuda_order(ergi_fleet *fleet, ergi_knowledge needed);
+
+#endif
