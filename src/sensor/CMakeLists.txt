@@ -4,4 +4,6 @@ target_sources(gpuerg_objects PRIVATE
   nvml_energy.c
   nvml_state.c
   sample_clock.c
+  sysman.c
+  sysman_state.c
 )

@@ -1,0 +1,167 @@
+#include "sensor/sysman.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+static erg_status read_joules(const ergi_ze_handles *domains, double *joules) {
+    uint64_t microjoules = 0;
+    for (size_t i = 0; i < domains->count; i++) {
+        ergi_zes_power_energy_counter counter = {0};
+        ERGI_TRY(ERGI_ZE_CALL(zesPowerGetEnergyCounter, domains->items[i], &counter));
+        microjoules += counter.energy;
+    }
+    *joules = (double)microjoules / 1e6;
+    return ERG_OK;
+}
+
+static erg_status read_counter(ergi_sensor *sensor, double *joules) {
+    return read_joules(&((ergi_sysman *)sensor)->domains, joules);
+}
+
+static erg_status read_state(ergi_sensor *sensor, erg_device_state *state) {
+    ergi_sysman_state((ergi_sysman *)sensor, state);
+    return ERG_OK;
+}
+
+static erg_status read_load(ergi_sensor *sensor, erg_device_state *state) {
+    ergi_sysman_load((ergi_sysman *)sensor, state);
+    return ERG_OK;
+}
+
+static void destroy(ergi_sensor *sensor) {
+    free(((ergi_sysman *)sensor)->domains.items);
+    free(sensor);
+}
+
+static const ergi_sensor_ops counter_ops = {.read_counter = read_counter,
+                                            .read_state = read_state,
+                                            .read_load = read_load,
+                                            .destroy = destroy};
+static const ergi_sensor_ops state_only_ops = {.read_state = read_state, .destroy = destroy};
+
+typedef struct {
+    bool per_tile;
+    uint32_t kind;
+} domain_level;
+
+/* Domains nest, so exactly one level counts: the widest that can be read. Old drivers do not name
+ * theirs. The GPU and memory domains are only parts of a package, and never count. */
+static const domain_level levels[] = {
+    {false, ERGI_ZES_POWER_DOMAIN_CARD},    {false, ERGI_ZES_POWER_DOMAIN_PACKAGE},
+    {false, ERGI_ZES_POWER_DOMAIN_UNKNOWN}, {true, ERGI_ZES_POWER_DOMAIN_PACKAGE},
+    {true, ERGI_ZES_POWER_DOMAIN_STACK},    {true, ERGI_ZES_POWER_DOMAIN_UNKNOWN},
+};
+
+/* The first domain of that level on the given tile, or NULL. */
+static ergi_zes_power find_domain(const ergi_ze_handles *all, domain_level level, uint32_t tile) {
+    for (size_t i = 0; i < all->count; i++) {
+        /* The specification does not say that the limit may be left out. */
+        ergi_zes_power_limit_ext_desc limit = {.stype =
+                                                   ERGI_ZES_STRUCTURE_TYPE_POWER_LIMIT_EXT_DESC};
+        ergi_zes_power_ext_properties extra = {
+            .stype = ERGI_ZES_STRUCTURE_TYPE_POWER_EXT_PROPERTIES, .defaultLimit = &limit};
+        ergi_zes_power_properties properties = {.stype = ERGI_ZES_STRUCTURE_TYPE_POWER_PROPERTIES,
+                                                .pNext = &extra};
+        if (ergi_ze.zesPowerGetProperties(all->items[i], &properties) == ERGI_ZE_RESULT_SUCCESS &&
+            extra.domain == level.kind && (properties.onSubdevice != 0) == level.per_tile &&
+            (!level.per_tile || properties.subdeviceId == tile))
+            return all->items[i];
+    }
+    return NULL;
+}
+
+/* A level counts only if it covers every tile. */
+static erg_status choose_domains(const ergi_ze_handles *all, uint32_t tiles,
+                                 ergi_ze_handles *chosen) {
+    erg_status status =
+        ERGI_FAIL(ERG_ERROR_NO_SENSOR, "Sysman has no energy counter for the whole of this GPU");
+    for (size_t i = 0; i < ERGI_COUNT_OF(levels) && status != ERG_OK; i++) {
+        uint32_t needed = levels[i].per_tile && tiles > 1 ? tiles : 1;
+        chosen->count = 0;
+        for (uint32_t tile = 0; tile < needed; tile++) {
+            ergi_zes_power domain = find_domain(all, levels[i], tile);
+            if (domain && !ERGI_PUSH(chosen, domain))
+                return ERGI_OUT_OF_MEMORY();
+        }
+        double joules;
+        if (chosen->count == needed)
+            status = read_joules(chosen, &joules);
+    }
+    return status;
+}
+
+static void find_counter(ergi_sysman *sysman, const ergi_zes_device_properties *properties) {
+    ergi_sensor *sensor = &sysman->base;
+    ergi_ze_handles all = {0};
+    erg_status status =
+        ergi_ze_check(ergi_ze_enumerate(ergi_ze.zesDeviceEnumPowerDomains, sysman->device, &all),
+                      "zesDeviceEnumPowerDomains");
+    if (status == ERG_OK)
+        status = choose_domains(&all, properties->numSubdevices, &sysman->domains);
+    free(all.items);
+
+    sensor->model = ERG_INIT(erg_sensor_model);
+    sensor->model.has_counter = status == ERG_OK;
+    sensor->ops = status == ERG_OK ? &counter_ops : &state_only_ops;
+    if (status != ERG_OK) {
+        sysman->domains.count = 0;
+        snprintf(sensor->unreadable_reason, sizeof sensor->unreadable_reason, "%.150s%s",
+                 erg_last_error(),
+                 status == ERG_ERROR_PERMISSION
+                     ? "; ask for read access to the GPU's hwmon and intel_pmt files in /sys"
+                     : "");
+    }
+    sensor->model.power_limit_watts = ergi_sysman_power_limit(sysman);
+    /* An integrated GPU's package is the processor's. */
+    if (properties->core.flags & ERGI_ZE_DEVICE_PROPERTY_FLAG_INTEGRATED)
+        sensor->model.warnings |= ERG_WARNING_INCLUDES_CPU;
+}
+
+static bool is_same_board(ergi_pci_address a, ergi_pci_address b) {
+    return a.known && b.known && a.domain == b.domain && a.bus == b.bus && a.device == b.device &&
+           a.function == b.function;
+}
+
+static erg_status add_sensor(ergi_ze_device device, size_t first, ergi_sensor_list *sensors) {
+    ergi_zes_device_properties properties = {.stype = ERGI_ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES,
+                                             .core.stype =
+                                                 ERGI_ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+    ERGI_TRY(ERGI_ZE_CALL(zesDeviceGetProperties, device, &properties));
+    ergi_zes_pci_properties pci = {.stype = ERGI_ZES_STRUCTURE_TYPE_PCI_PROPERTIES};
+    bool has_pci = ERGI_ZE_CALL(zesDevicePciGetProperties, device, &pci) == ERG_OK;
+    ergi_hardware_id id = ergi_ze_hardware_id(&properties.core, has_pci ? &pci.address : NULL);
+    ERGI_COPY_STRING(id.driver_version, properties.driverVersion);
+    /* Each tile that is listed as a device leads to the same board. */
+    for (size_t i = first; i < sensors->count; i++)
+        if (is_same_board(sensors->items[i]->id.pci, id.pci))
+            return ERG_OK;
+
+    ergi_sysman *sysman = malloc(sizeof *sysman);
+    if (!sysman)
+        return ERGI_OUT_OF_MEMORY();
+    *sysman = (ergi_sysman){.base = {.name = "sysman", .id = id}, .device = device};
+    find_counter(sysman, &properties);
+    if (ERGI_PUSH(sensors, &sysman->base))
+        return ERG_OK;
+    destroy(&sysman->base);
+    return ERGI_OUT_OF_MEMORY();
+}
+
+static erg_status discover(ergi_sensor_list *sensors) {
+    size_t first = sensors->count;
+    ergi_ze_found_list found = {0};
+    erg_status status = ergi_zes_devices(&found);
+    for (size_t i = 0; i < found.count && status != ERG_ERROR_OUT_OF_MEMORY; i++)
+        status = add_sensor(found.items[i].device, first, sensors);
+    free(found.items);
+    return sensors->count > first && status != ERG_ERROR_OUT_OF_MEMORY ? ERG_OK : status;
+}
+
+const ergi_sensor_backend ergi_sysman_backend = {
+    .name = "sysman",
+    .remedy = ERGI_ZE_REMEDY,
+    .starts_compute_driver = true,
+    .discover = discover,
+};

@@ -1,0 +1,19 @@
+/* Intel GPUs through Level Zero's Sysman, for those whose kernel driver shows no energy. */
+#ifndef ERGI_SENSOR_SYSMAN_H
+#define ERGI_SENSOR_SYSMAN_H
+
+#include "sensor/sensor.h"
+#include "vendor/level_zero.h"
+
+typedef struct {
+    ergi_sensor base;
+    ergi_ze_device device;
+    ergi_ze_handles domains; /* the power domains whose sum is the device's energy */
+} ergi_sysman;
+
+/* NaN where it is unknown. */
+double ergi_sysman_power_limit(const ergi_sysman *sysman);
+void ergi_sysman_state(const ergi_sysman *sysman, erg_device_state *state);
+void ergi_sysman_load(const ergi_sysman *sysman, erg_device_state *state);
+
+#endif

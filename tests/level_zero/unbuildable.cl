@@ -1,0 +1,2 @@
+kernel void unknown_to_the_driver(void) {
+}
