@@ -1,0 +1,10 @@
+find_path(GPUERG_OPENCL_HEADERS CL/cl_icd.h)
+if(NOT GPUERG_OPENCL_HEADERS)
+  message(STATUS "CL/cl_icd.h was not found, so the fake OpenCL driver is left out")
+  return()
+endif()
+
+gpuerg_add_fake(fake_icd FOLDER icd FILE libfake-icd.so SOURCES icd.c)
+target_include_directories(fake_icd SYSTEM PRIVATE ${GPUERG_OPENCL_HEADERS})
+target_compile_definitions(fake_icd PRIVATE CL_TARGET_OPENCL_VERSION=300)
+target_link_libraries(fake_icd PRIVATE fake_board)
