@@ -1,4 +1,10 @@
 gpuerg_add_test(sample_clock SOURCES test_sample_clock.c)
+gpuerg_add_test(gpu_metrics SOURCES test_gpu_metrics.c)
+gpuerg_add_test(sysfs_captures SOURCES test_captures.c found.c)
+foreach(part amdgpu intel_gpu jetson rapl)
+  gpuerg_add_test(sysfs_${part} SOURCES test_${part}.c found.c tree.c)
+endforeach()
+
 gpuerg_add_test(nvml SOURCES test_nvml.c found.c LIBRARIES fake_board
   ENVIRONMENT LD_LIBRARY_PATH=${GPUERG_FAKES}/nvml)
 gpuerg_add_test(nvml_minimal SOURCES test_nvml_minimal.c found.c

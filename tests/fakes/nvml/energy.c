@@ -1,6 +1,5 @@
 /* The counter, the samples and the power readings. Each is a function of time and the load alone,
  * so that all processes agree. */
-#include "base/hash.h"
 #include "fakes/nvml/fake.h"
 
 #include <math.h>
@@ -12,10 +11,10 @@ static bool lacks(int gpu, const char *key) {
 
 /* From -1 to 1, and the same whenever it is asked for. */
 static double scatter(int gpu, double index, int stream) {
-    double key[] = {index, gpu, stream};
-    uint64_t hash = ergi_hash(ERGI_HASH_START, key, sizeof key);
-    hash = ergi_hash(ERGI_HASH_START, &hash, sizeof hash);
-    return (double)(hash >> 11) / 0x1p52 - 1;
+    uint64_t bits = (uint64_t)(int64_t)index << 8 | (uint64_t)(gpu << 2 | stream);
+    for (int round = 0; round < 3; round++)
+        bits = (bits ^ bits >> 31) * UINT64_C(0x9e3779b97f4a7c15);
+    return (double)(bits >> 11) / 0x1p52 - 1;
 }
 
 static double period(int gpu) {

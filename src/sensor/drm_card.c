@@ -1,0 +1,127 @@
+#include "sensor/drm_card.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "sensor/pci_names.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+/* The kernel's power management answers this without the driver. */
+static bool is_asleep(ergi_sensor *sensor) {
+    return ergi_drm_check_awake((ergi_drm_card *)sensor) != ERG_OK;
+}
+
+erg_status ergi_drm_check_awake(const ergi_drm_card *card) {
+    char status[16];
+    ergi_sysfs_text(&card->device, "power/runtime_status", status, sizeof status);
+    if (strcmp(status, "suspended") == 0 || strcmp(status, "suspending") == 0)
+        return ERGI_FAIL(ERG_ERROR_NOT_READY, "%s is asleep, and reading it would wake it",
+                         card->base.id.name);
+    return ERG_OK;
+}
+
+void ergi_drm_read_limit(const ergi_drm_card *card, const char *const *files, double *watts) {
+    double limit = 0; /* which a limit that is switched off reads as */
+    for (; *files && limit <= 0; files++)
+        ergi_sysfs_number(&card->hwmon, *files, 1e6, &limit);
+    if (limit > 0)
+        *watts = limit;
+}
+
+static void destroy(ergi_sensor *sensor) {
+    free(sensor);
+}
+
+/* An in-tree driver has no version but the kernel's. */
+static void read_driver_version(const char *driver, ergi_hardware_id *id) {
+    ergi_path root = ergi_sysfs_root();
+    char file[64];
+    snprintf(file, sizeof file, "module/%s/version", driver);
+    struct utsname system;
+    if (ergi_sysfs_text(&root, file, id->driver_version, sizeof id->driver_version) != ERG_OK &&
+        uname(&system) == 0)
+        ERGI_COPY_STRING(id->driver_version, system.release);
+}
+
+static void read_name(ergi_drm_card *card, unsigned vendor_id) {
+    ergi_hardware_id *id = &card->base.id;
+    ergi_sysfs_text(&card->device, "product_name", id->name, sizeof id->name);
+    if (id->name[0])
+        return;
+    char product[ERG_NAME_SIZE - 8];
+    snprintf(product, sizeof product, "GPU %04x:%04x", vendor_id, card->product_id);
+    FILE *list = ergi_pci_names_open();
+    if (list) {
+        ergi_pci_names_find(list, vendor_id, card->product_id, product, sizeof product);
+        fclose(list);
+    }
+    snprintf(id->name, sizeof id->name, "%s %s", id->vendor == ERG_VENDOR_AMD ? "AMD" : "Intel",
+             product);
+}
+
+/* False for a card of another driver, or one that is not on PCI. */
+static bool identify(ergi_drm_card *card, const char *driver) {
+    char uevent[1024];
+    ergi_sysfs_text(&card->device, "uevent", uevent, sizeof uevent);
+    ergi_hardware_id *id = &card->base.id;
+    bool has_driver = false;
+    unsigned vendor_id = 0;
+    for (char *rest = uevent, *value; (value = strsep(&rest, "\n"));) {
+        const char *key = strsep(&value, "=");
+        if (value && strcmp(key, "DRIVER") == 0)
+            has_driver = strcmp(value, driver) == 0;
+        else if (value && strcmp(key, "PCI_SLOT_NAME") == 0)
+            ergi_pci_parse(value, &id->pci);
+        else if (value && strcmp(key, "PCI_ID") == 0)
+            sscanf(value, "%4x:%4x", &vendor_id, &card->product_id);
+    }
+    if (!has_driver || !id->pci.known)
+        return false;
+    id->vendor = ergi_vendor_of_pci_id(vendor_id);
+    read_name(card, vendor_id);
+    read_driver_version(driver, id);
+    /* i915 adds one more for each tile, which is a part of the whole. */
+    card->hwmon = ergi_sysfs_find(&card->device, "hwmon/hwmon*", "name", driver);
+    return true;
+}
+
+static erg_status add_card(const ergi_path *folder, const char *driver,
+                           bool (*set_up)(ergi_drm_card *card), ergi_sensor_list *sensors) {
+    ergi_drm_card *card = malloc(sizeof *card);
+    if (!card || !ERGI_RESERVE(sensors, sensors->count + 1)) {
+        free(card);
+        return ERGI_OUT_OF_MEMORY();
+    }
+    *card = (ergi_drm_card){
+        .base = {.ops = &card->ops,
+                 .name = driver,
+                 .id.kind = ERG_DEVICE_GPU,
+                 .model = {.size = sizeof(erg_sensor_model), .power_limit_watts = NAN}},
+        .ops = {.is_asleep = is_asleep, .destroy = destroy},
+        .card = *folder,
+        .device = ergi_path_join(folder, "device"),
+    };
+    if (identify(card, driver) && set_up(card))
+        sensors->items[sensors->count++] = &card->base;
+    else
+        free(card);
+    return ERG_OK;
+}
+
+erg_status ergi_drm_discover(const char *driver, bool (*set_up)(ergi_drm_card *card),
+                             ergi_sensor_list *sensors) {
+    ergi_path root = ergi_sysfs_root();
+    ergi_path_list cards = {0};
+    erg_status status = ergi_sysfs_list(&root, "class/drm/card[0-9]*", &cards);
+    for (size_t i = 0; status == ERG_OK && i < cards.count; i++) {
+        const char *name = strrchr(cards.items[i].text, '/');
+        /* "card0-DP-1" is a connector. */
+        if (name && !strchr(name, '-'))
+            status = add_card(&cards.items[i], driver, set_up, sensors);
+    }
+    free(cards.items);
+    return status;
+}

@@ -1,0 +1,170 @@
+/* The GPU of a Jetson module: the INA3221 monitor on the rail that feeds it. */
+#include "base/error.h"
+#include "base/text.h"
+#include "sensor/sensor.h"
+#include "sensor/sysfs.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CHANNELS = 3, FILE_NAME_SIZE = 32 };
+
+/* The rails that NVIDIA's manuals name, from the GPU alone to the most that shares with it. */
+static const struct {
+    const char *label;
+    uint32_t warnings;
+} rails[] = {
+    {"VDD_GPU", 0},                               /* Thor */
+    {"GPU", 0},                                   /* AGX Xavier */
+    {"VDD_SYS_GPU", 0},                           /* TX2 */
+    {"POM_5V_GPU", 0},                            /* Nano */
+    {"VDD_GPU_SOC", 0},                           /* AGX Orin */
+    {"VDD_CPU_GPU_CV", ERG_WARNING_INCLUDES_CPU}, /* Xavier NX, Orin NX, Orin Nano */
+};
+
+typedef struct {
+    ergi_path monitor;
+    int channel; /* from 0 */
+    bool is_iio; /* the driver before JetPack 5 */
+    size_t rail;
+} rail_source;
+
+typedef struct {
+    ergi_sensor base;
+    ergi_sensor_ops ops;
+    rail_source source;
+    ergi_path devfreq;
+    ergi_path thermal_zone;
+} jetson;
+
+static erg_status read_channel(const rail_source *source, const char *quantity, double *value) {
+    char file[FILE_NAME_SIZE];
+    snprintf(file, sizeof file, "%s%d_input", quantity, source->channel + !source->is_iio);
+    return ergi_sysfs_number(&source->monitor, file, 1e3, value);
+}
+
+static erg_status read_power(ergi_sensor *sensor, double *watts) {
+    const rail_source *source = &((jetson *)sensor)->source;
+    if (source->is_iio)
+        return read_channel(source, "in_power", watts);
+    double volts = 0;
+    double amperes = 0;
+    ERGI_TRY(read_channel(source, "in", &volts));
+    ERGI_TRY(read_channel(source, "curr", &amperes));
+    *watts = volts * amperes;
+    return ERG_OK;
+}
+
+static erg_status read_load(ergi_sensor *sensor, erg_device_state *state) {
+    ergi_sysfs_number(&((jetson *)sensor)->devfreq, "device/load", 1e3, &state->utilization);
+    return ERG_OK;
+}
+
+static erg_status read_state(ergi_sensor *sensor, erg_device_state *state) {
+    const jetson *module = (jetson *)sensor;
+    ergi_sysfs_number(&module->devfreq, "cur_freq", 1, &state->core_clock_hertz);
+    double celsius = NAN;
+    ergi_sysfs_number(&module->thermal_zone, "temp", 1e3, &celsius);
+    if (celsius > -100) /* a GPU that is powered down reads -256 */
+        state->temperature_celsius = celsius;
+    return read_load(sensor, state);
+}
+
+static void destroy(ergi_sensor *sensor) {
+    free(sensor);
+}
+
+static void keep_best_rail(const ergi_path *monitor, bool is_iio, rail_source *best) {
+    for (int channel = 0; channel < CHANNELS; channel++) {
+        char file[FILE_NAME_SIZE];
+        char label[32];
+        snprintf(file, sizeof file, is_iio ? "rail_name_%d" : "in%d_label", channel + !is_iio);
+        ergi_sysfs_text(monitor, file, label, sizeof label);
+        for (size_t rail = 0; rail < best->rail; rail++)
+            if (strcmp(label, rails[rail].label) == 0)
+                *best = (rail_source){*monitor, channel, is_iio, rail};
+    }
+}
+
+static erg_status find_rail(const ergi_path *root, rail_source *best) {
+    ergi_path_list monitors = {0};
+    erg_status status = ergi_sysfs_list(root, "class/hwmon/hwmon*", &monitors);
+    if (status == ERG_OK)
+        status = ergi_sysfs_list(root, "bus/i2c/drivers/ina3221*/*/iio:device*", &monitors);
+    for (size_t i = 0; i < monitors.count; i++) {
+        char name[16];
+        ergi_sysfs_text(&monitors.items[i], "name", name, sizeof name);
+        bool is_iio = ergi_sysfs_has(&monitors.items[i], "rail_name_0");
+        if (is_iio || strcmp(name, "ina3221") == 0)
+            keep_best_rail(&monitors.items[i], is_iio, best);
+    }
+    free(monitors.items);
+    return status;
+}
+
+static void describe(jetson *module, const ergi_path *root) {
+    ergi_sensor *sensor = &module->base;
+    ergi_hardware_id *id = &sensor->id;
+    if (ergi_sysfs_text(root, "firmware/devicetree/base/model", id->name, sizeof id->name) !=
+        ERG_OK)
+        ERGI_COPY_STRING(id->name, "NVIDIA Jetson");
+    /* The chip averages over the time between its updates. */
+    double seconds = 0;
+    ergi_sysfs_number(&module->source.monitor, "update_interval", 1e3, &seconds);
+    sensor->model = (erg_sensor_model){
+        .size = sizeof sensor->model,
+        .has_power = !ergi_sysfs_is_hopeless(read_power(sensor, &(double){0})),
+        .power_period_seconds = fmax(seconds, 0.02),
+        .power_window_seconds = fmax(seconds, 0),
+        .power_limit_watts = NAN,
+        .warnings = rails[module->source.rail].warnings,
+    };
+    if (sensor->model.has_power)
+        module->ops.read_power = read_power;
+    else
+        ERGI_COPY_STRING(sensor->unreadable_reason, erg_last_error());
+}
+
+/* Other makers' boards carry this chip too, and may call a rail "GPU". */
+static bool is_another_board(const ergi_path *root) {
+    char names[512];
+    size_t length;
+    erg_status status =
+        ergi_sysfs_read(root, "firmware/devicetree/base/compatible", names, sizeof names, &length);
+    return status == ERG_OK && !memmem(names, length, "nvidia,", strlen("nvidia,"));
+}
+
+static erg_status discover(ergi_sensor_list *sensors) {
+    ergi_path root = ergi_sysfs_root();
+    rail_source source = {.rail = ERGI_COUNT_OF(rails)};
+    ERGI_TRY(find_rail(&root, &source));
+    if (source.rail == ERGI_COUNT_OF(rails) || is_another_board(&root))
+        return ERG_OK;
+    jetson *module = malloc(sizeof *module);
+    if (!module || !ERGI_PUSH(sensors, &module->base)) {
+        free(module);
+        return ERGI_OUT_OF_MEMORY();
+    }
+    *module = (jetson){
+        .base = {.ops = &module->ops,
+                 .name = "ina3221",
+                 .id = {.vendor = ERG_VENDOR_NVIDIA,
+                        .kind = ERG_DEVICE_GPU,
+                        .platform_id = "jetson-gpu"}},
+        .ops = {.read_state = read_state, .read_load = read_load, .destroy = destroy},
+        .source = source,
+        /* Named for its address and its chip: "17000000.gpu", ".ga10b" or ".gv11b". */
+        .devfreq = ergi_sysfs_find(&root, "class/devfreq/*.g[apv]*", "cur_freq", "*"),
+        .thermal_zone =
+            ergi_sysfs_find(&root, "class/thermal/thermal_zone*", "type", "[Gg][Pp][Uu]-therm*"),
+    };
+    describe(module, &root);
+    return ERG_OK;
+}
+
+const ergi_sensor_backend ergi_jetson_backend = {
+    .name = "ina3221",
+    .remedy = "only Jetson modules have it, through the kernel's ina3221 driver",
+    .discover = discover,
+};
