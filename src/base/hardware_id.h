@@ -21,8 +21,6 @@ typedef struct {
     char driver_version[ERG_ID_SIZE];
     uint8_t uuid[ERGI_UUID_BYTES]; /* all zero for none */
     ergi_pci_address pci;
-    /* The unique id of hardware with neither a UUID nor a PCI address: "cpu-package-0". */
-    char platform_id[ERG_ID_SIZE];
 } ergi_hardware_id;
 
 /* "01:00", "01:00.0", "0000:01:00.0" or "00000000:01:00.0", in either letter case. */

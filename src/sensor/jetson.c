@@ -149,9 +149,7 @@ static erg_status discover(ergi_sensor_list *sensors) {
     *module = (jetson){
         .base = {.ops = &module->ops,
                  .name = "ina3221",
-                 .id = {.vendor = ERG_VENDOR_NVIDIA,
-                        .kind = ERG_DEVICE_GPU,
-                        .platform_id = "jetson-gpu"}},
+                 .id = {.vendor = ERG_VENDOR_NVIDIA, .kind = ERG_DEVICE_GPU}},
         .ops = {.read_state = read_state, .read_load = read_load, .destroy = destroy},
         .source = source,
         /* Named for its address and its chip: "17000000.gpu", ".ga10b" or ".gv11b". */

@@ -111,9 +111,7 @@ static package *package_numbered(const found_packages *found, unsigned number) {
                  .model = {.size = sizeof(erg_sensor_model), .power_limit_watts = NAN}},
         .number = number,
     };
-    ergi_hardware_id *id = &added->base.id;
-    snprintf(id->name, sizeof id->name, "CPU package %u", number);
-    snprintf(id->platform_id, sizeof id->platform_id, "cpu-package-%u", number);
+    snprintf(added->base.id.name, sizeof added->base.id.name, "CPU package %u", number);
     return added;
 }
 

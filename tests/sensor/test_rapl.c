@@ -29,7 +29,7 @@ static void each_package_counts_once(void **state) {
         assert_int_equal(found.items[i]->id.vendor, ERG_VENDOR_INTEL);
         assert_near(state_of(found.items[i]).power_limit_watts, 120, 0);
     }
-    assert_string_equal(found.items[1]->id.platform_id, "cpu-package-1");
+    assert_string_equal(found.items[1]->id.name, "CPU package 1");
 }
 
 static void mirrored_dies_count_once(void **state) {
