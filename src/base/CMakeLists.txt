@@ -10,4 +10,5 @@ target_sources(gpuerg_objects PRIVATE
   text.c
   thread.c
   version.c
+  files.c
 )

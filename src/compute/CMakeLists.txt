@@ -11,4 +11,18 @@ target_sources(gpuerg_objects PRIVATE
   level_zero/queue.c
   level_zero/spirv.c
   opencl/discover.c
+  cuda/compile.c
+  cuda/context.c
+  cuda/image.c
+  cuda/kernel.c
+  cuda/memory.c
+  cuda/ops.c
+  cuda/program.c
+  cuda/queue.c
+  opencl/context.c
+  opencl/kernel.c
+  opencl/memory.c
+  opencl/ops.c
+  opencl/program.c
+  opencl/queue.c
 )

@@ -11,6 +11,9 @@
 #include "base/text.h"
 #include "compute/backend.h"
 
+/* Every argument index is below this. */
+enum { ERGI_MOST_ARGUMENTS = 1024 };
+
 /* Memory from malloc(). */
 typedef struct {
     void *data;
@@ -74,7 +77,8 @@ struct ergi_compute_ops {
     /* Both optional: they let the disk cache hold programs that are compiled from source text.
      * The first adds whatever, besides the device and its driver, decides the compiler's output. */
     erg_status (*describe_compiler)(void *context, ergi_text *description);
-    erg_status (*program_restore)(void *context, const ergi_binary *binary, void **program);
+    erg_status (*program_restore)(void *context, const erg_program_source *source,
+                                  const ergi_binary *binary, void **program);
     void (*program_destroy)(void *program);
     /* The symbol of each kernel in turn, valid while the program lives; NULL after the last. */
     const char *(*program_kernel_name)(void *program, size_t index);

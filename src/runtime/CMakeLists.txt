@@ -1,2 +1,14 @@
 target_sources(gpuerg_objects PRIVATE
+  buffer.c
+  builtin.c
+  builtin_sources.c
+  context.c
+  device_clock.c
+  event.c
+  kernel.c
+  kernel_name.c
+  launch.c
+  program.c
+  program_cache.c
+  queue.c
 )

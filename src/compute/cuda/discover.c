@@ -85,4 +85,5 @@ const ergi_compute_backend ergi_cuda_backend = {
     .framework = ERG_FRAMEWORK_CUDA,
     .remedy = "for an NVIDIA GPU, install NVIDIA's driver (CUDA 11 or later)",
     .discover = discover,
+    .ops = &ergi_cuda_ops,
 };

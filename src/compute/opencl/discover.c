@@ -125,7 +125,7 @@ static void read_abilities(ergi_cl_device device, ergi_compute_device *view) {
     view->max_clock_hertz = has_clock ? megahertz * 1e6 : NAN;
 }
 
-ergi_compute_device ergi_opencl_describe(ergi_cl_platform platform, ergi_cl_device device) {
+static ergi_compute_device describe(ergi_cl_platform platform, ergi_cl_device device) {
     ergi_compute_device view = {
         .backend = &ergi_opencl_backend, .native_device = device, .native_platform = platform};
     char *extensions = query_text(device, ERGI_CL_DEVICE_EXTENSIONS);
@@ -154,7 +154,7 @@ static erg_status discover(ergi_compute_device_list *devices) {
                                        &count) != ERGI_CL_SUCCESS)
             continue;
         for (uint32_t d = 0; d < count && d < MOST_DEVICES; d++)
-            if (!ERGI_PUSH(devices, ergi_opencl_describe(platforms[p], found[d])))
+            if (!ERGI_PUSH(devices, describe(platforms[p], found[d])))
                 return ERGI_OUT_OF_MEMORY();
     }
     return ERG_OK;
@@ -165,4 +165,5 @@ const ergi_compute_backend ergi_opencl_backend = {
     .remedy = "install an OpenCL loader (ocl-icd-libopencl1) and your GPU's OpenCL driver, or "
               "pocl-opencl-icd to run on the CPU",
     .discover = discover,
+    .ops = &ergi_opencl_ops,
 };

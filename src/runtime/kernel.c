@@ -1,0 +1,122 @@
+#include "base/sized.h"
+#include "runtime/kernel_name.h"
+
+#include <stdlib.h>
+
+/* CUDA's limit on all of a kernel's parameters together, and the highest of any framework. */
+enum { LARGEST_SCALAR = 32764 };
+
+static erg_status require_arguments(erg_kernel *kernel, size_t count) {
+    while (kernel->arguments.count < count)
+        if (!ERGI_PUSH(&kernel->arguments, (ergi_argument_slot){0}))
+            return ERGI_OUT_OF_MEMORY();
+    return ERG_OK;
+}
+
+static erg_status load(erg_kernel *kernel, const char *name) {
+    const char *symbol;
+    ERGI_TRY(ergi_find_symbol(kernel->program, name, &symbol));
+    kernel->name = ergi_plain_name(symbol);
+    if (!kernel->name)
+        return ERGI_OUT_OF_MEMORY();
+    void *handle;
+    int count = -1;
+    erg_status status =
+        kernel->context->ops->kernel_create(kernel->program->handle, symbol, &handle, &count);
+    if (status != ERG_OK)
+        return ERGI_FAIL(status, "kernel %s: %s", kernel->name, erg_last_error());
+    kernel->handle = handle;
+    return require_arguments(kernel, count > 0 ? (size_t)count : 0);
+}
+
+erg_status erg_kernel_create(erg_program *program, const char *name, erg_kernel **kernel) {
+    ERGI_REQUIRE(kernel);
+    *kernel = NULL;
+    ERGI_REQUIRE_HANDLE(program);
+    erg_kernel *created = malloc(sizeof *created);
+    if (!created)
+        return ERGI_OUT_OF_MEMORY();
+    *created = (erg_kernel){.context = program->context, .references = 1, .program = program};
+    program->references++;
+    erg_status status = load(created, name);
+    if (status == ERG_OK)
+        *kernel = created;
+    else
+        erg_kernel_destroy(created);
+    return status;
+}
+
+void erg_kernel_destroy(erg_kernel *kernel) {
+    if (!ERGI_DROP(kernel))
+        return;
+    if (kernel->handle)
+        kernel->context->ops->kernel_destroy(kernel->handle);
+    for (size_t i = 0; i < kernel->arguments.count; i++)
+        erg_buffer_destroy(kernel->arguments.items[i].buffer);
+    erg_program_destroy(kernel->program);
+    free(kernel->arguments.items);
+    free(kernel->name);
+    free(kernel);
+}
+
+const char *erg_kernel_name(const erg_kernel *kernel) {
+    return kernel ? kernel->name : "";
+}
+
+erg_context *erg_kernel_context(const erg_kernel *kernel) {
+    return kernel ? kernel->context : NULL;
+}
+
+erg_status erg_kernel_get_resources(erg_kernel *kernel, erg_kernel_resources *resources) {
+    ERGI_REQUIRE_HANDLE(kernel);
+    erg_kernel_resources ours = {sizeof ours, -1, -1, -1, -1};
+    ERGI_TRY(kernel->context->ops->kernel_resources(kernel->handle, &ours));
+    return ERGI_SIZED_WRITE(resources, &ours);
+}
+
+static erg_status pass_argument(erg_kernel *kernel, unsigned index, const ergi_argument *argument) {
+    if (index >= ERGI_MOST_ARGUMENTS)
+        return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT, "no kernel has that many parameters");
+    if (argument->bytes == 0 || (argument->value && argument->bytes > LARGEST_SCALAR))
+        return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT, "it cannot have %zu bytes", argument->bytes);
+    if (!ERGI_RESERVE(&kernel->arguments, (size_t)index + 1))
+        return ERGI_OUT_OF_MEMORY();
+    ERGI_TRY(kernel->context->ops->kernel_set_argument(kernel->handle, index, argument));
+    return require_arguments(kernel, (size_t)index + 1);
+}
+
+static erg_status set_argument(erg_kernel *kernel, unsigned index, ergi_argument argument,
+                               erg_buffer *buffer) {
+    erg_status status = pass_argument(kernel, index, &argument);
+    if (status != ERG_OK)
+        return ERGI_FAIL(status, "argument %u of %s: %s", index, kernel->name, erg_last_error());
+    ergi_argument_slot *slots = kernel->arguments.items;
+    if (buffer)
+        buffer->references++;
+    erg_buffer_destroy(slots[index].buffer);
+    slots[index] = (ergi_argument_slot){true, buffer};
+    while (kernel->first_unset < kernel->arguments.count && slots[kernel->first_unset].is_set)
+        kernel->first_unset++;
+    return ERG_OK;
+}
+
+erg_status erg_kernel_set_buffer(erg_kernel *kernel, unsigned index, erg_buffer *buffer) {
+    ERGI_REQUIRE_HANDLE(kernel);
+    ERGI_REQUIRE_HANDLE(buffer);
+    ERGI_TRY(
+        ergi_check_same_context(kernel->context, buffer->context, "the kernel and the buffer"));
+    ergi_argument argument = {ERGI_ARGUMENT_BUFFER, &buffer->handle, sizeof buffer->handle};
+    return set_argument(kernel, index, argument, buffer);
+}
+
+erg_status erg_kernel_set_scalar(erg_kernel *kernel, unsigned index, const void *value,
+                                 size_t bytes) {
+    ERGI_REQUIRE_HANDLE(kernel);
+    ERGI_REQUIRE(value);
+    return set_argument(kernel, index, (ergi_argument){ERGI_ARGUMENT_SCALAR, value, bytes}, NULL);
+}
+
+erg_status erg_kernel_set_local(erg_kernel *kernel, unsigned index, size_t bytes) {
+    ERGI_REQUIRE_HANDLE(kernel);
+    return set_argument(kernel, index, (ergi_argument){ERGI_ARGUMENT_LOCAL, NULL, bytes}, NULL);
+}
