@@ -40,31 +40,10 @@ static bool counts_in_bus_order(const ergi_fleet *fleet) {
     return true;
 }
 
-static void add_board(const ergi_fleet *fleet, const ergi_hardware_id *id, ergi_visible *visible) {
-    for (size_t i = 0; i < fleet->count; i++) {
-        const ergi_hardware_id *board = &fleet->devices[i]->id;
-        if (ergi_same_uuid(board, id) || ergi_same_pci(board, id)) {
-            ergi_visible_add(visible, i);
-            return;
-        }
-    }
-}
-
-/* False unless CUDA is running in this process already. */
-static bool ask_running_cuda(const ergi_fleet *fleet, ergi_visible *visible) {
-    int slot = ergi_framework_slot(ERG_FRAMEWORK_CUDA);
-    if (slot < 0)
-        return false;
-    const ergi_compute_device_list *views = &fleet->registry->views[slot];
-    for (size_t i = 0; i < views->count; i++)
-        add_board(fleet, &views->items[i].id, visible);
-    return views->count > 0;
-}
-
 /* Leaves `visible` alone where CUDA does not work, since then nothing runs in its order. */
 static erg_status ask_cuda(const ergi_fleet *fleet, ergi_visible *visible) {
     ergi_visible shown = {0};
-    if (!ask_running_cuda(fleet, &shown)) {
+    if (!ergi_fleet_ask_driver(fleet, ERG_FRAMEWORK_CUDA, &shown)) {
         ergi_cuda_answer answer;
         erg_status status = ergi_cuda_helper_ask(ERGI_CUDA_HELPER_SECONDS, &answer);
         if (status != ERG_OK || !answer.cuda_works)
@@ -72,7 +51,7 @@ static erg_status ask_cuda(const ergi_fleet *fleet, ergi_visible *visible) {
         for (size_t i = 0; i < answer.count; i++) {
             ergi_hardware_id id = {.pci = answer.gpus[i].pci};
             memcpy(id.uuid, answer.gpus[i].uuid, sizeof id.uuid);
-            add_board(fleet, &id, &shown);
+            ergi_fleet_show(fleet, &id, &shown);
         }
     }
     memcpy(shown.slices, visible->slices, sizeof shown.slices);

@@ -141,12 +141,12 @@ static erg_device_state read_state(const erg_device *device) {
         .memory_free_bytes = -1,
         .throttled = -1,
     };
-    ergi_sensor *sensor = device->board->sensor;
+    ergi_sensor *sensor = device->sensor ? device->sensor : device->board->sensor;
     if (sensor && sensor->ops->read_state)
         sensor->ops->read_state(sensor, &state);
     if (sensor && isnan(state.power_limit_watts) && sensor->model.power_limit_watts > 0)
         state.power_limit_watts = sensor->model.power_limit_watts;
-    if (device->board != device) {
+    if (!device->sensor) {
         state.utilization = NAN;
         state.memory_total_bytes = state.memory_free_bytes = -1;
     }

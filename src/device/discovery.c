@@ -2,8 +2,12 @@
 #include "device/registry.h"
 
 #include "base/error.h"
+#include "device/fleet.h"
 
 #include <stdlib.h>
+
+/* The bridges inside a card take a few bus numbers. */
+enum { MAX_BUSES_BETWEEN_DIES = 7 };
 
 static void record(ergi_outcome *outcome, erg_status status, size_t found) {
     outcome->tried = true;
@@ -63,10 +67,30 @@ static bool view_needs_last_resort(const ergi_registry *registry, const ergi_har
     return is_intel_gpu(id);
 }
 
+static bool is_die(const erg_device *device, bool has_the_sensor) {
+    return (device->sensor->model.warnings & ERG_WARNING_SHARED_SENSOR) &&
+           ergi_sensor_is_readable(device->sensor) == has_the_sensor;
+}
+
+/* The first die of an MI250 has the sensor for both, and the second is the next GPU on the bus. */
+static void pair_dies(ergi_registry *registry) {
+    ergi_fleet fleet;
+    ergi_fleet_gather(&fleet, registry, ERG_VENDOR_AMD);
+    for (size_t i = 1; i < fleet.count; i++) {
+        erg_device *first = fleet.devices[i - 1];
+        erg_device *second = fleet.devices[i];
+        if (is_die(first, true) && is_die(second, false) &&
+            first->id.pci.domain == second->id.pci.domain &&
+            second->id.pci.bus - first->id.pci.bus <= MAX_BUSES_BETWEEN_DIES)
+            second->board = first;
+    }
+}
+
 erg_status ergi_discover_sensors(ergi_registry *registry) {
     try_sensor_backends(registry, false, true);
     if (sensors_need_last_resort(registry))
         try_sensor_backends(registry, true, true);
+    pair_dies(registry);
     return ergi_adopt_slices(registry);
 }
 

@@ -1,5 +1,5 @@
 /* Applies the variables that hide and order GPUs to the devices that sensors showed. */
-#include "device/fleet.h"
+#include "device/topology.h"
 
 #include <stdlib.h>
 
@@ -14,6 +14,7 @@ static void apply_rocm_order(ergi_fleet *fleet, bool has_nvidia) {
     const char *hip_name = hip_variable(has_nvidia);
     const char *hip = getenv(hip_name);
     const char *rocr = getenv("ROCR_VISIBLE_DEVICES");
+    ergi_count_as_rocm(fleet);
     ergi_visible left = ergi_visible_to_rocr(rocr, fleet->gpus, fleet->count);
     ergi_visible visible = ergi_visible_to_hip(hip, fleet->gpus, &left);
     const char *variable = NULL;
@@ -25,9 +26,27 @@ static void apply_rocm_order(ergi_fleet *fleet, bool has_nvidia) {
 }
 
 static void apply_level_zero_order(ergi_fleet *fleet) {
-    ergi_visible visible =
-        ergi_visible_to_level_zero(getenv("ZE_AFFINITY_MASK"), fleet->gpus, fleet->count);
+    const char *mask = getenv("ZE_AFFINITY_MASK");
+    ergi_count_as_level_zero(fleet);
+    ergi_visible visible = {0};
+    if (!mask || !ergi_fleet_ask_driver(fleet, ERG_FRAMEWORK_LEVEL_ZERO, &visible))
+        visible = ergi_visible_to_level_zero(mask, fleet->gpus, fleet->count);
     ergi_fleet_apply(fleet, &visible, "ZE_AFFINITY_MASK");
+}
+
+/* Sysman may have obeyed the mask already, so its GPUs cannot be counted against it. But then
+ * Level Zero is running, and can be asked. */
+static void start_level_zero_beside_sysman(ergi_registry *registry) {
+    bool has_sysman = false;
+    pthread_mutex_lock(&registry->lock);
+    for (size_t i = 0; i < registry->devices.count; i++) {
+        const ergi_sensor_backend *backend = registry->devices.items[i]->sensor_backend;
+        has_sysman |= backend && backend->starts_compute_driver;
+    }
+    pthread_mutex_unlock(&registry->lock);
+    int slot = ergi_framework_slot(ERG_FRAMEWORK_LEVEL_ZERO);
+    if (has_sysman && slot >= 0 && getenv("ZE_AFFINITY_MASK"))
+        ergi_start_framework(registry, (size_t)slot);
 }
 
 static void learn(ergi_registry *registry, ergi_knowledge needed) {
@@ -51,6 +70,7 @@ void ergi_learn_visibility(ergi_registry *registry, ergi_knowledge needed) {
     pthread_mutex_unlock(&registry->lock);
     if (knows)
         return;
+    start_level_zero_beside_sysman(registry);
     pthread_mutex_lock(&registry->starting);
     if (registry->knowledge < needed)
         learn(registry, needed);

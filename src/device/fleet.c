@@ -9,7 +9,7 @@ static uint64_t bus_order(const erg_device *device) {
 }
 
 static bool belongs(const ergi_fleet *fleet, const erg_device *device) {
-    return device->is_early && device->board == device && device->id.kind == ERG_DEVICE_GPU &&
+    return device->is_early && device->sensor && device->id.kind == ERG_DEVICE_GPU &&
            device->id.vendor == fleet->vendor;
 }
 
@@ -32,6 +32,27 @@ void ergi_fleet_gather(ergi_fleet *fleet, ergi_registry *registry, erg_vendor ve
     }
 }
 
+void ergi_fleet_show(const ergi_fleet *fleet, const ergi_hardware_id *id, ergi_visible *visible) {
+    for (size_t i = 0; i < fleet->count; i++) {
+        const ergi_hardware_id *board = &fleet->devices[i]->id;
+        if (ergi_same_uuid(board, id) || ergi_same_pci(board, id)) {
+            ergi_visible_add(visible, i);
+            return;
+        }
+    }
+}
+
+bool ergi_fleet_ask_driver(const ergi_fleet *fleet, erg_framework framework,
+                           ergi_visible *visible) {
+    int slot = ergi_framework_slot(framework);
+    if (slot < 0)
+        return false;
+    const ergi_compute_device_list *views = &fleet->registry->views[slot];
+    for (size_t i = 0; i < views->count; i++)
+        ergi_fleet_show(fleet, &views->items[i].id, visible);
+    return views->count > 0;
+}
+
 /* The board's first place among the visible ones, or their count. */
 static size_t place_of(const ergi_fleet *fleet, const ergi_visible *visible,
                        const erg_device *board) {
@@ -46,7 +67,7 @@ static void hide_slices(const ergi_registry *registry, const erg_device *board, 
     uint64_t bit = 1;
     for (size_t i = 0; i < registry->devices.count; i++) {
         erg_device *slice = registry->devices.items[i];
-        if (slice == board || slice->board != board || !slice->is_early)
+        if (slice->sensor || slice->board != board || !slice->is_early)
             continue;
         slice->hidden_by = board->hidden_by || (named && !(named & bit)) ? variable : NULL;
         bit <<= 1;
@@ -70,5 +91,9 @@ void ergi_fleet_apply(const ergi_fleet *fleet, const ergi_visible *visible, cons
         hide_slices(registry, board, is_named ? visible->slices[visible->gpus[place]] : 0,
                     variable);
     }
+    /* A visible die is measured through its board. */
+    for (size_t i = 0; i < fleet->count; i++)
+        if (fleet->devices[i] && !fleet->devices[i]->hidden_by)
+            fleet->devices[i]->board->hidden_by = NULL;
     pthread_mutex_unlock(&registry->lock);
 }

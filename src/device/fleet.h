@@ -19,6 +19,12 @@ typedef struct {
 /* The boards that sensors showed, by PCI address. */
 void ergi_fleet_gather(ergi_fleet *fleet, ergi_registry *registry, erg_vendor vendor);
 
+/* Adds the board with that UUID or PCI address to `visible`. */
+void ergi_fleet_show(const ergi_fleet *fleet, const ergi_hardware_id *id, ergi_visible *visible);
+
+/* Adds the boards that a framework shows. False unless it is running in this process already. */
+bool ergi_fleet_ask_driver(const ergi_fleet *fleet, erg_framework framework, ergi_visible *visible);
+
 /* Ranks the visible boards. `variable` hides the vendor's others; if it is NULL they come last. */
 void ergi_fleet_apply(const ergi_fleet *fleet, const ergi_visible *visible, const char *variable);
 

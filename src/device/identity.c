@@ -21,7 +21,7 @@ static void format_uuid(const erg_device *device, char out[ERG_ID_SIZE]) {
     }
 }
 
-static void format_pci(const ergi_pci_address *pci, char out[ERG_ID_SIZE]) {
+void ergi_format_pci(const ergi_pci_address *pci, char out[ERG_ID_SIZE]) {
     out[0] = '\0';
     if (pci->known)
         snprintf(out, ERG_ID_SIZE, "%04x:%02x:%02x.%x", (unsigned)pci->domain, pci->bus,
@@ -55,7 +55,7 @@ void ergi_assign_unique_id(const ergi_registry *registry, erg_device *device) {
     if (is_cpu && !device->sighting.is_sensor)
         ERGI_COPY_STRING(device->unique_id, "cpu");
     else
-        format_pci(&device->id.pci, device->unique_id);
+        ergi_format_pci(&device->id.pci, device->unique_id);
     if (!device->sighting.is_partition && is_id_free(registry, device))
         return;
 
@@ -84,7 +84,7 @@ const char *ergi_device_name(const erg_device *device) {
 
 void ergi_add_description(ergi_text *text, const erg_device *device) {
     char pci[ERG_ID_SIZE];
-    format_pci(&device->id.pci, pci);
+    ergi_format_pci(&device->id.pci, pci);
     ergi_text_add(text, "%s (%s", ergi_device_name(device), device->unique_id);
     if (pci[0] && !strstr(device->unique_id, pci))
         ergi_text_add(text, ", %s", pci);
@@ -112,7 +112,7 @@ erg_status erg_device_get_identity(erg_device *device, erg_device_identity *iden
     pthread_mutex_unlock(&device->registry->lock);
     ERGI_COPY_STRING(ours.unique_id, device->unique_id);
     ERGI_COPY_STRING(ours.driver_version, device->id.driver_version);
-    format_pci(&device->id.pci, ours.pci);
+    ergi_format_pci(&device->id.pci, ours.pci);
     if (device->board != device)
         ERGI_COPY_STRING(ours.board_id, device->board->unique_id);
 

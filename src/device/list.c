@@ -13,7 +13,7 @@ static group group_of(const erg_device *device) {
         return ergi_preferred_view(device) ? COMPUTING_CPUS : OTHER_CPUS;
     if (!device->is_early || device->hidden_by)
         return OTHER_GPUS;
-    return device->board == device ? EARLY_GPUS : EARLY_SLICES;
+    return device->sensor ? EARLY_GPUS : EARLY_SLICES;
 }
 
 /* The same, whichever driver happened to start first. */

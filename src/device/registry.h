@@ -98,7 +98,8 @@ typedef bool ergi_device_filter(const erg_device *device, const void *argument);
 erg_device *ergi_first_device(ergi_registry *registry, ergi_device_filter *accepts,
                               const void *argument);
 
-/* identity.c. The caller holds a lock. */
+/* identity.c. The caller of those that take a device holds a lock. */
+void ergi_format_pci(const ergi_pci_address *pci, char out[ERG_ID_SIZE]);
 void ergi_assign_unique_id(const ergi_registry *registry, erg_device *device);
 const ergi_compute_device *ergi_preferred_view(const erg_device *device);
 const char *ergi_device_name(const erg_device *device);

@@ -61,7 +61,7 @@ static erg_backend_report report_of(const ergi_registry *registry, const backend
 static void add_hidden_devices(ergi_text *text, const ergi_registry *registry, const char *indent) {
     for (size_t i = 0; i < registry->devices.count; i++) {
         const erg_device *device = registry->devices.items[i];
-        if (!device->hidden_by || device->board != device || ergi_is_visible(device))
+        if (!device->hidden_by || !device->sensor || ergi_is_visible(device))
             continue;
         ergi_text_add(text, "%s%s hides ", indent, device->hidden_by);
         ergi_add_description(text, device);

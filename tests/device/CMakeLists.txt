@@ -1,4 +1,5 @@
 gpuerg_add_test(device_merge SOURCES test_merge.c)
+gpuerg_add_test(device_package_sum SOURCES test_package_sum.c)
 gpuerg_add_test(device_parsing SOURCES test_parsing.c)
 
 # Only the fake drivers: this folder of the build holds neither a sysfs tree nor an OpenCL driver.

@@ -1,0 +1,111 @@
+#include "device/topology.h"
+
+#include "sensor/sysfs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static size_t count_matches(const ergi_path *folder, const char *pattern) {
+    ergi_path_list matches = {0};
+    ergi_sysfs_list(folder, pattern, &matches);
+    free(matches.items);
+    return matches.count;
+}
+
+static ergi_path pci_folder(const erg_device *device) {
+    char address[ERG_ID_SIZE];
+    char line[2 * ERG_ID_SIZE];
+    ergi_format_pci(&device->id.pci, address);
+    snprintf(line, sizeof line, "PCI_SLOT_NAME=%s", address);
+    ergi_path root = ergi_sysfs_root();
+    ergi_path found = {""};
+    ergi_path_list cards = {0};
+    ergi_sysfs_list(&root, "class/drm/card[0-9]*/device", &cards);
+    for (size_t i = 0; address[0] && !found.text[0] && i < cards.count; i++) {
+        char uevent[1024];
+        ergi_sysfs_text(&cards.items[i], "uevent", uevent, sizeof uevent);
+        if (strstr(uevent, line))
+            found = cards.items[i];
+    }
+    free(cards.items);
+    return found;
+}
+
+static ergi_gpu rocm_gpu(uint64_t unique_id) {
+    ergi_gpu gpu = {0};
+    for (size_t i = 0; i < sizeof unique_id; i++)
+        gpu.uuid[i] = (uint8_t)(unique_id >> (56 - 8 * i));
+    return gpu;
+}
+
+/* `key` is a line's start, as in "\nsimd_count ". 0 where it is absent. */
+static uint64_t property(const char *properties, const char *key) {
+    const char *line = strstr(properties, key);
+    return line ? strtoull(line + strlen(key), NULL, 10) : 0;
+}
+
+/* The partitions of one GPU are nodes that differ in the function number. */
+static erg_device *device_of_node(const ergi_fleet *boards, const char *properties) {
+    uint64_t location = property(properties, "\nlocation_id ");
+    uint64_t domain = property(properties, "\ndomain ");
+    erg_device *found = NULL;
+    for (size_t i = 0; i < boards->count; i++) {
+        const ergi_pci_address *pci = &boards->devices[i]->id.pci;
+        if (pci->domain == domain && pci->bus == (location >> 8 & 0xff) &&
+            pci->device == (location >> 3 & 0x1f) && (!found || pci->function <= (location & 7)))
+            found = boards->devices[i];
+    }
+    return found;
+}
+
+/* A node that a cgroup withholds cannot be read, and ROCm does not count it either. */
+static bool count_nodes(ergi_fleet *fleet) {
+    ergi_path root = ergi_sysfs_root();
+    ergi_path_list nodes = {0};
+    ergi_sysfs_list(&root, "class/kfd/kfd/topology/nodes/[0-9]*", &nodes);
+    ergi_fleet counted = {.registry = fleet->registry, .vendor = fleet->vendor};
+    for (size_t i = 0; i < nodes.count && counted.count < ERGI_MAX_GPUS; i++) {
+        char properties[4096] = "\n";
+        ergi_sysfs_text(&nodes.items[i], "properties", properties + 1, sizeof properties - 1);
+        if (property(properties, "\nsimd_count ") == 0)
+            continue;
+        counted.devices[counted.count] = device_of_node(fleet, properties);
+        counted.gpus[counted.count++] = rocm_gpu(property(properties, "\nunique_id "));
+    }
+    free(nodes.items);
+    if (counted.count)
+        *fleet = counted;
+    return counted.count > 0;
+}
+
+void ergi_count_as_rocm(ergi_fleet *fleet) {
+    if (fleet->count == 0 || count_nodes(fleet))
+        return;
+    for (size_t i = 0; i < fleet->count; i++) {
+        ergi_path folder = pci_folder(fleet->devices[i]);
+        char digits[ERG_ID_SIZE];
+        ergi_sysfs_text(&folder, "unique_id", digits, sizeof digits);
+        fleet->gpus[i] = rocm_gpu(strtoull(digits, NULL, 16));
+    }
+}
+
+/* xe has a folder for each tile. i915 has one for each GT, but an integrated GPU's second GT is
+ * only its media engine. */
+static size_t count_tiles(const erg_device *device) {
+    ergi_path folder = pci_folder(device);
+    size_t tiles = count_matches(&folder, "tile[0-9]*");
+    return tiles || device->id.pci.bus == 0 ? tiles
+                                            : count_matches(&folder, "drm/card*/gt/gt[0-9]*");
+}
+
+void ergi_count_as_level_zero(ergi_fleet *fleet) {
+    if (fleet->count > 1 && fleet->devices[0]->id.pci.bus == 0) {
+        erg_device *integrated = fleet->devices[0];
+        memmove(fleet->devices, fleet->devices + 1, (fleet->count - 1) * sizeof(erg_device *));
+        fleet->devices[fleet->count - 1] = integrated;
+    }
+    const char *hierarchy = getenv("ZE_FLAT_DEVICE_HIERARCHY");
+    bool is_flat = !hierarchy || strcmp(hierarchy, "COMPOSITE") != 0;
+    for (size_t i = 0; i < fleet->count; i++)
+        fleet->gpus[i] = (ergi_gpu){.tiles = is_flat ? count_tiles(fleet->devices[i]) : 1};
+}

@@ -1,0 +1,13 @@
+/* How ROCm and Level Zero count a fleet's GPUs, from sysfs. */
+#ifndef ERGI_DEVICE_TOPOLOGY_H
+#define ERGI_DEVICE_TOPOLOGY_H
+
+#include "device/fleet.h"
+
+/* Puts the fleet in the order of the kernel's compute nodes, and gives it ROCm's UUIDs. */
+void ergi_count_as_rocm(ergi_fleet *fleet);
+
+/* Puts an integrated GPU last, and counts the tiles unless ZE_FLAT_DEVICE_HIERARCHY hides them. */
+void ergi_count_as_level_zero(ergi_fleet *fleet);
+
+#endif
