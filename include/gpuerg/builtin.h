@@ -13,6 +13,10 @@ typedef struct erg_builtin_launch {
     double bytes; /* read plus written by one launch */
 } erg_builtin_launch;
 
+/* The framework that runs the built-in kernels on the device: CUDA, else OpenCL. On an Intel GPU it
+ * is not the preferred one. A failure says what to install. */
+ERG_API erg_status erg_builtin_framework(erg_device *device, erg_framework *framework);
+
 /* A kernel that is ready to launch over launch->range: it owns its buffers, which hold random
  * data. `scale` multiplies the work of one launch; 1 suits the device. */
 ERG_API erg_status erg_builtin_create(erg_context *context, const char *name, double scale,

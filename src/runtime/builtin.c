@@ -122,9 +122,10 @@ static erg_status compile(erg_context *context, const char *name, const plan *wo
         source.option_count = work->opencl_option != NULL;
         break;
     default:
-        return ERGI_FAIL(ERG_ERROR_UNSUPPORTED,
-                         "the built-in kernels need CUDA or OpenCL: open the "
-                         "device with one of them");
+        return ERGI_FAIL(
+            ERG_ERROR_UNSUPPORTED,
+            "the built-in kernels need CUDA or OpenCL (intel-opencl-icd for an Intel GPU): "
+            "open the device with the framework that erg_builtin_framework() names");
     }
     erg_program *program;
     ERGI_TRY(erg_program_create(context, &source, &program));
@@ -144,6 +145,19 @@ static erg_status equip(erg_kernel *kernel, const char *name, const plan *work) 
     ERGI_TRY(add_buffer(kernel, 1, work->input_bytes, true));
     uint32_t count = (uint32_t)work->count;
     return erg_kernel_set_scalar(kernel, 2, &count, sizeof count);
+}
+
+erg_status erg_builtin_framework(erg_device *device, erg_framework *framework) {
+    ERGI_REQUIRE(framework);
+    erg_device_identity identity = ERG_INIT(erg_device_identity);
+    ERGI_TRY(erg_device_get_identity(device, &identity));
+    if (erg_language_framework(ERG_LANGUAGE_PTX, device, framework) == ERG_OK ||
+        erg_language_framework(ERG_LANGUAGE_OPENCL_C, device, framework) == ERG_OK)
+        return ERG_OK;
+    /* On an NVIDIA GPU, the cause worth naming is CUDA's. */
+    erg_language language =
+        identity.vendor == ERG_VENDOR_NVIDIA ? ERG_LANGUAGE_PTX : ERG_LANGUAGE_OPENCL_C;
+    return erg_language_framework(language, device, framework);
 }
 
 erg_status erg_builtin_create(erg_context *context, const char *name, double scale,

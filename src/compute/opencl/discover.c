@@ -162,8 +162,8 @@ static erg_status discover(ergi_compute_device_list *devices) {
 
 const ergi_compute_backend ergi_opencl_backend = {
     .framework = ERG_FRAMEWORK_OPENCL,
-    .remedy = "install an OpenCL loader (ocl-icd-libopencl1) and your GPU's OpenCL driver, or "
-              "pocl-opencl-icd to run on the CPU",
+    .remedy = "install an OpenCL loader (ocl-icd-libopencl1) and your GPU's OpenCL driver "
+              "(intel-opencl-icd for Intel's), or pocl-opencl-icd to run on the CPU",
     .discover = discover,
     .ops = &ergi_opencl_ops,
 };
