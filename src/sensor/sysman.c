@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static erg_status read_joules(const ergi_ze_handles *domains, double *joules) {
@@ -17,29 +18,30 @@ static erg_status read_joules(const ergi_ze_handles *domains, double *joules) {
 }
 
 static erg_status read_counter(ergi_sensor *sensor, double *joules) {
+    ERGI_TRY(ergi_drm_check_awake((ergi_drm_card *)sensor));
     return read_joules(&((ergi_sysman *)sensor)->domains, joules);
 }
 
 static erg_status read_state(ergi_sensor *sensor, erg_device_state *state) {
+    ERGI_TRY(ergi_drm_check_awake((ergi_drm_card *)sensor));
     ergi_sysman_state((ergi_sysman *)sensor, state);
     return ERG_OK;
 }
 
 static erg_status read_load(ergi_sensor *sensor, erg_device_state *state) {
+    ERGI_TRY(ergi_drm_check_awake((ergi_drm_card *)sensor));
     ergi_sysman_load((ergi_sysman *)sensor, state);
     return ERG_OK;
+}
+
+static bool is_asleep(ergi_sensor *sensor) {
+    return ergi_drm_check_awake((ergi_drm_card *)sensor) != ERG_OK;
 }
 
 static void destroy(ergi_sensor *sensor) {
     free(((ergi_sysman *)sensor)->domains.items);
     free(sensor);
 }
-
-static const ergi_sensor_ops counter_ops = {.read_counter = read_counter,
-                                            .read_state = read_state,
-                                            .read_load = read_load,
-                                            .destroy = destroy};
-static const ergi_sensor_ops state_only_ops = {.read_state = read_state, .destroy = destroy};
 
 typedef struct {
     bool per_tile;
@@ -93,7 +95,7 @@ static erg_status choose_domains(const ergi_ze_handles *all, uint32_t tiles,
 }
 
 static void find_counter(ergi_sysman *sysman, const ergi_zes_device_properties *properties) {
-    ergi_sensor *sensor = &sysman->base;
+    ergi_sensor *sensor = &sysman->card.base;
     ergi_ze_handles all = {0};
     erg_status status =
         ergi_ze_check(ergi_ze_enumerate(ergi_ze.zesDeviceEnumPowerDomains, sysman->device, &all),
@@ -104,7 +106,7 @@ static void find_counter(ergi_sysman *sysman, const ergi_zes_device_properties *
 
     sensor->model = ERG_INIT(erg_sensor_model);
     sensor->model.has_counter = status == ERG_OK;
-    sensor->ops = status == ERG_OK ? &counter_ops : &state_only_ops;
+    sysman->card.ops.read_counter = status == ERG_OK ? read_counter : NULL;
     if (status != ERG_OK) {
         sysman->domains.count = 0;
         snprintf(sensor->unreadable_reason, sizeof sensor->unreadable_reason, "%.150s%s",
@@ -124,6 +126,14 @@ static bool is_same_board(ergi_pci_address a, ergi_pci_address b) {
            a.function == b.function;
 }
 
+static ergi_path sysfs_folder(ergi_pci_address pci) {
+    char folder[64];
+    snprintf(folder, sizeof folder, "bus/pci/devices/%04x:%02x:%02x.%x", pci.domain, pci.bus,
+             pci.device, pci.function);
+    ergi_path root = ergi_sysfs_root();
+    return ergi_path_join(&root, folder);
+}
+
 static erg_status add_sensor(ergi_ze_device device, size_t first, ergi_sensor_list *sensors) {
     ergi_zes_device_properties properties = {.stype = ERGI_ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES,
                                              .core.stype =
@@ -141,11 +151,19 @@ static erg_status add_sensor(ergi_ze_device device, size_t first, ergi_sensor_li
     ergi_sysman *sysman = malloc(sizeof *sysman);
     if (!sysman)
         return ERGI_OUT_OF_MEMORY();
-    *sysman = (ergi_sysman){.base = {.name = "sysman", .id = id}, .device = device};
+    *sysman = (ergi_sysman){
+        .card.base = {.ops = &sysman->card.ops, .name = "sysman", .id = id},
+        .card.ops = {.read_state = read_state,
+                     .read_load = read_load,
+                     .is_asleep = is_asleep,
+                     .destroy = destroy},
+        .card.device = sysfs_folder(id.pci),
+        .device = device,
+    };
     find_counter(sysman, &properties);
-    if (ERGI_PUSH(sensors, &sysman->base))
+    if (ERGI_PUSH(sensors, &sysman->card.base))
         return ERG_OK;
-    destroy(&sysman->base);
+    destroy(&sysman->card.base);
     return ERGI_OUT_OF_MEMORY();
 }
 

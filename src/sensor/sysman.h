@@ -2,11 +2,11 @@
 #ifndef ERGI_SENSOR_SYSMAN_H
 #define ERGI_SENSOR_SYSMAN_H
 
-#include "sensor/sensor.h"
+#include "sensor/drm_card.h"
 #include "vendor/level_zero.h"
 
 typedef struct {
-    ergi_sensor base;
+    ergi_drm_card card; /* of its folders, only `device` is set */
     ergi_ze_device device;
     ergi_ze_handles domains; /* the power domains whose sum is the device's energy */
 } ergi_sysman;

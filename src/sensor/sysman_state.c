@@ -15,8 +15,10 @@ static void set_if_known(double *member, double value) {
 }
 
 double ergi_sysman_power_limit(const ergi_sysman *sysman) {
-    double watts = sysman->domains.count && ergi_ze.zesPowerGetLimits ? 0 : NAN;
-    for (size_t i = 0; i < sysman->domains.count && !isnan(watts); i++) {
+    if (!sysman->domains.count || !ergi_ze.zesPowerGetLimits)
+        return NAN;
+    double watts = 0;
+    for (size_t i = 0; i < sysman->domains.count; i++) {
         ergi_zes_power_sustained_limit limit = {0};
         bool known =
             succeeded(ergi_ze.zesPowerGetLimits(sysman->domains.items[i], &limit, NULL, NULL)) &&

@@ -21,6 +21,13 @@ void skip_scenario(const char *reason) {
     _exit(EXIT_SKIPPED);
 }
 
+void use_fake_opencl(void) {
+    const char *driver = fake_path("icd/libfake-icd.so");
+    if (access(driver, R_OK) != 0 || !dlopen("libOpenCL.so.1", RTLD_NOW))
+        skip_scenario("no OpenCL loader or headers; install ocl-icd-opencl-dev");
+    setenv("OCL_ICD_VENDORS", driver, 1);
+}
+
 /* The library then finds it by name, among those already loaded. */
 static void load_loader(loader_kind kind) {
     if (kind == REAL_LOADER) {

@@ -28,6 +28,9 @@ void run_scenario(void **state);
 /* A path under the build's folder of fakes, valid until the next call. */
 const char *fake_path(const char *relative);
 
+/* Has OpenCL show the same GPUs, or skips. */
+void use_fake_opencl(void);
+
 /* Ends the child, and skips its test. */
 __attribute__((noreturn)) void skip_scenario(const char *reason);
 

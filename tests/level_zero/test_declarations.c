@@ -2,6 +2,7 @@
 #include "support/test.h"
 #include "vendor/level_zero.h"
 
+#include <level_zero/loader/ze_loader.h>
 #include <level_zero/zes_api.h>
 
 #define SAME_CONSTANT(name, value) assert_int_equal(ERGI_##name, name);
@@ -148,6 +149,7 @@ static void sysman_structs_match(void **state) {
     assert_that(__builtin_types_compatible_p(__typeof__(name), result parameters), "%s", #name);
 
 static void functions_match(void **state) {
+    ERGI_ZE_LOADER_SYMBOLS(SAME_FUNCTION)
     ERGI_ZE_CORE_SYMBOLS(SAME_FUNCTION)
     ERGI_ZE_SYSMAN_SYMBOLS(SAME_FUNCTION)
 #ifdef ZES_MAX_UUID_SIZE /* only in headers that have zesInit() */

@@ -1,11 +1,9 @@
 /* Intel GPUs as the public API shows them. */
 #include "level_zero/scenario.h"
 
-static erg_device_identity identity_of(erg_device *device) {
-    erg_device_identity identity = ERG_INIT(erg_device_identity);
-    assert_ok(erg_device_get_identity(device, &identity));
-    return identity;
-}
+#include "device/machine.h"
+#include "sensor/tree.h"
+#include "vendor/level_zero.h"
 
 static size_t count_devices(erg_device_scope scope) {
     size_t count;
@@ -65,6 +63,42 @@ static void tiles_share_their_boards_sensor(void) {
     erg_device_release(tile);
 }
 
+static void is_one_device_with_opencl(void) {
+    use_fake_opencl();
+    assert_listed(ERG_DEVICES_ALL, "0000:10:00.0 ");
+    erg_device *device;
+    assert_ok(erg_device_default(&device));
+    erg_device_info info = ERG_INIT(erg_device_info);
+    assert_ok(erg_device_get_info(device, &info));
+    assert_int_equal(info.frameworks, ERG_FRAMEWORK_LEVEL_ZERO | ERG_FRAMEWORK_OPENCL);
+    assert_int_equal(info.framework, ERG_FRAMEWORK_LEVEL_ZERO);
+    erg_device_release(device);
+}
+
+/* Checks the sensor of the only GPU, once measuring has listed it and again with Level Zero. */
+static void assert_sensor(const char *hwmon_files, const char *sensor, bool needs_loader) {
+    assert_int_equal(tree_create(NULL), 0);
+    tree_put_card("card0", "i915", "8086:56A0", "0000:10:00.0");
+    tree_put("class/drm/card0/device/hwmon/hwmon1", hwmon_files);
+    assert_listed(ERG_DEVICES_MEASURABLE_GPUS, "0000:10:00.0 ");
+    assert_int_equal(ergi_ze.zeInit != NULL, needs_loader);
+
+    erg_device *device;
+    assert_ok(erg_device_first_intel_gpu(&device));
+    assert_string_equal(identity_of(device).sensor, sensor);
+    assert_listed(ERG_DEVICES_ALL, "0000:10:00.0 ");
+    erg_device_release(device);
+    tree_remove(NULL);
+}
+
+static void hwmon_spares_starting_sysman(void) {
+    assert_sensor("name=i915 energy1_input=5000000", "i915", false);
+}
+
+static void sysman_stands_in_for_hwmon(void) {
+    assert_sensor("name=i915", "sysman", true);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCENARIO(describes_the_gpu, REAL_LOADER, "name=Arc,memory=16e9"),
@@ -74,6 +108,10 @@ int main(void) {
                  "npu;vendor=4098;driver=1,name=first;driver=1"),
         SCENARIO(has_no_intel_gpu, REAL_LOADER, ""),
         SCENARIO(has_no_intel_gpu, REAL_LOADER, "npu;vendor=4098"),
+        SCENARIO(is_one_device_with_opencl, REAL_LOADER, "icd_vendor=32902"),
+        SCENARIO(is_one_device_with_opencl, REAL_LOADER, "icd_vendor=32902,icd_zero_uuid"),
+        SCENARIO(hwmon_spares_starting_sysman, REAL_LOADER, "name=Arc"),
+        SCENARIO(sysman_stands_in_for_hwmon, REAL_LOADER, "name=Arc"),
         SCENARIO(has_no_loader, STUB_LOADER, ""),
         SCENARIO(tiles_share_their_boards_sensor, RECENT_LOADER, "flat,tiles=2"),
         SCENARIO(tiles_share_their_boards_sensor, RECENT_LOADER, "flat,tiles=1"),

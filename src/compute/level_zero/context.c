@@ -64,7 +64,8 @@ static erg_status context_create(const ergi_compute_device *device, void **creat
 static void context_destroy(void *handle) {
     ergi_ze_state *context = handle;
     ergi_ze_marks_destroy(context);
-    ergi_ze.zeContextDestroy(context->native);
+    if (!context->has_stuck_queue)
+        ergi_ze.zeContextDestroy(context->native);
     pthread_mutex_destroy(&context->queues_lock);
     pthread_mutex_destroy(&context->marks_lock);
     free(context->queues.items);

@@ -5,6 +5,7 @@
 
 typedef struct {
     ergi_ze_state *context;
+    ergi_ze_program *program;
     ergi_ze_kernel native;
     ergi_ze_kernel_properties properties;
     ergi_spirv_parameter *parameters; /* none is `known` in a native module */
@@ -38,6 +39,7 @@ erg_status ergi_ze_kernel_create(void *handle, const char *symbol, void **create
     if (!self)
         return ERGI_OUT_OF_MEMORY();
     self->context = program->context;
+    self->program = program;
     erg_status status = open_kernel(self, program, symbol);
     if (status != ERG_OK) {
         ergi_ze_kernel_destroy(self);
@@ -50,7 +52,9 @@ erg_status ergi_ze_kernel_create(void *handle, const char *symbol, void **create
 
 void ergi_ze_kernel_destroy(void *handle) {
     kernel *self = handle;
-    if (self->native && (!self->was_launched || ergi_ze_drain(self->context)))
+    if (self->was_launched && !ergi_ze_drain(self->context))
+        self->program->has_stuck_kernel = true;
+    else if (self->native)
         ergi_ze.zeKernelDestroy(self->native);
     free(self->parameters);
     free(self);

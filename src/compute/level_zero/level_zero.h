@@ -30,6 +30,7 @@ typedef struct {
     pthread_mutex_t queues_lock; /* taken before a queue's own */
     ERGI_ARRAY(ergi_ze_queue *) queues;
     uint64_t queues_made;
+    _Atomic bool has_stuck_queue; /* one that was destroyed without finishing */
 
     pthread_mutex_t marks_lock; /* taken last */
     ergi_ze_mark_block *mark_blocks;
@@ -47,11 +48,13 @@ struct ergi_ze_queue {
     bool is_shared; /* the caller has the list, and may have added commands of its own */
 };
 
+/* Most of these fill ergi_compute_ops, where `handle` is the object that they work on. */
+
 /* queue.c */
-erg_status ergi_ze_queue_create(void *context, bool urgent, void **queue);
-void ergi_ze_queue_destroy(void *queue);
-void *ergi_ze_queue_native(void *queue);
-erg_status ergi_ze_queue_finish(void *queue);
+erg_status ergi_ze_queue_create(void *handle, bool urgent, void **created);
+void ergi_ze_queue_destroy(void *handle);
+void *ergi_ze_queue_native(void *handle);
+erg_status ergi_ze_queue_finish(void *handle);
 
 /* Every command goes between these two. The second takes the status of appending it, and makes
  * later commands, and `signal` unless that is NULL, wait for it. */
@@ -65,7 +68,7 @@ bool ergi_ze_drain(ergi_ze_state *context);
 /* mark.c */
 
 /* Has the queue signal a new mark, after writing its timestamp if `timed`. */
-erg_status ergi_ze_mark_submit(ergi_ze_queue *queue, bool timed, ergi_ze_mark **mark);
+erg_status ergi_ze_mark_submit(ergi_ze_queue *queue, bool timed, ergi_ze_mark **submitted);
 /* ERG_ERROR_NOT_READY until it has happened. */
 erg_status ergi_ze_mark_query(ergi_ze_state *context, ergi_ze_mark *mark);
 erg_status ergi_ze_mark_wait(ergi_ze_state *context, ergi_ze_mark *mark);
@@ -76,24 +79,25 @@ void ergi_ze_mark_release(ergi_ze_state *context, ergi_ze_mark *mark);
 void ergi_ze_marks_destroy(ergi_ze_state *context);
 
 /* event.c */
-erg_status ergi_ze_event_create(void *context, void **event);
-void ergi_ze_event_destroy(void *context, void *event);
-erg_status ergi_ze_event_record(void *queue, void *event);
-erg_status ergi_ze_event_query(void *context, void *event);
-erg_status ergi_ze_event_wait(void *context, void *event);
-erg_status ergi_ze_event_elapsed(void *context, void *start, void *end, double *seconds);
+erg_status ergi_ze_event_create(void *context, void **created);
+void ergi_ze_event_destroy(void *context, void *handle);
+erg_status ergi_ze_event_record(void *queue_handle, void *handle);
+erg_status ergi_ze_event_query(void *context, void *handle);
+erg_status ergi_ze_event_wait(void *context, void *handle);
+erg_status ergi_ze_event_elapsed(void *handle, void *start_handle, void *end_handle,
+                                 double *seconds);
 
 /* memory.c */
-erg_status ergi_ze_buffer_create(void *context, size_t bytes, void **buffer);
-erg_status ergi_ze_buffer_check(void *context, void *buffer, size_t bytes);
-erg_status ergi_ze_pinned_alloc(void *context, size_t bytes, void **memory);
-void ergi_ze_free(void *context, void *memory);
+erg_status ergi_ze_buffer_create(void *handle, size_t bytes, void **buffer);
+erg_status ergi_ze_buffer_check(void *handle, void *buffer, size_t bytes);
+erg_status ergi_ze_pinned_alloc(void *handle, size_t bytes, void **memory);
+void ergi_ze_free(void *handle, void *memory);
 erg_status ergi_ze_write(void *queue, void *buffer, size_t offset, const void *source,
                          size_t bytes);
 erg_status ergi_ze_read(void *queue, void *buffer, size_t offset, void *destination, size_t bytes);
 erg_status ergi_ze_copy(void *queue, void *destination, size_t destination_offset, void *source,
                         size_t source_offset, size_t bytes);
-erg_status ergi_ze_fill(void *queue, void *buffer, size_t offset, const void *pattern,
+erg_status ergi_ze_fill(void *handle, void *buffer, size_t offset, const void *pattern,
                         size_t pattern_bytes, size_t bytes);
 
 /* program.c */
@@ -103,19 +107,20 @@ typedef struct {
     ergi_ze_handles kernel_names; /* the module's own strings */
     uint32_t *spirv;              /* NULL for a native module */
     size_t spirv_words;
+    _Atomic bool has_stuck_kernel; /* one that could not be destroyed */
 } ergi_ze_program;
 
-erg_status ergi_ze_program_create(void *context, const erg_program_source *source, void **program,
+erg_status ergi_ze_program_create(void *context, const erg_program_source *source, void **created,
                                   ergi_binary *binary);
-void ergi_ze_program_destroy(void *program);
-const char *ergi_ze_program_kernel_name(void *program, size_t index);
+void ergi_ze_program_destroy(void *handle);
+const char *ergi_ze_program_kernel_name(void *handle, size_t index);
 
 /* kernel.c */
-erg_status ergi_ze_kernel_create(void *program, const char *symbol, void **kernel,
+erg_status ergi_ze_kernel_create(void *handle, const char *symbol, void **created,
                                  int *parameter_count);
-void ergi_ze_kernel_destroy(void *kernel);
-erg_status ergi_ze_kernel_set_argument(void *kernel, unsigned index, const ergi_argument *argument);
-erg_status ergi_ze_kernel_resources(void *kernel, erg_kernel_resources *resources);
+void ergi_ze_kernel_destroy(void *handle);
+erg_status ergi_ze_kernel_set_argument(void *handle, unsigned index, const ergi_argument *argument);
+erg_status ergi_ze_kernel_resources(void *handle, erg_kernel_resources *resources);
 erg_status ergi_ze_launch(void *queue, const ergi_launch *launch);
 
 #endif

@@ -172,6 +172,9 @@ void ergi_ze_marks_destroy(ergi_ze_state *context) {
     while (context->mark_blocks) {
         ergi_ze_mark_block *block = context->mark_blocks;
         context->mark_blocks = block->next;
-        destroy_block(context, block);
+        if (context->has_stuck_queue)
+            free(block);
+        else
+            destroy_block(context, block);
     }
 }

@@ -17,15 +17,41 @@ static char *join_options(const erg_program_source *source) {
     return joined;
 }
 
-static void add_log_to_error(ergi_ze_build_log log) {
+/* With several drivers, the loader hands out this in place of a driver's handle. */
+typedef struct {
+    void *handle;
+    void *functions;
+} loader_handle;
+
+/* Loader 1.8 forgets to wrap the log of a failed build, and would then call through whatever the
+ * driver's object holds. So wrap it in `room`, where the context shows that this is the case. */
+static ergi_ze_build_log repair_log(ergi_ze_context context, ergi_ze_build_log log,
+                                    loader_handle *room) {
+    void *inner = context;
+    if (ergi_ze.zelLoaderTranslateHandle)
+        ergi_ze.zelLoaderTranslateHandle(ERGI_ZEL_HANDLE_CONTEXT, context, &inner);
+    const loader_handle *model = context;
+    if (inner == context || model->handle != inner ||
+        ((loader_handle *)log)->functions == model->functions)
+        return log;
+    *room = (loader_handle){log, model->functions};
+    return room;
+}
+
+/* Destroys the log. Its text is from malloc(), or NULL. */
+static char *take_log(ergi_ze_context context, ergi_ze_build_log log) {
+    if (!log)
+        return NULL;
+    loader_handle room;
+    log = repair_log(context, log, &room);
     size_t bytes = 0;
-    if (ergi_ze.zeModuleBuildLogGetString(log, &bytes, NULL) != ERGI_ZE_RESULT_SUCCESS)
-        return;
-    char *text = calloc(bytes + 1, 1);
-    if (text && ergi_ze.zeModuleBuildLogGetString(log, &bytes, text) == ERGI_ZE_RESULT_SUCCESS &&
-        *text)
-        ergi_set_error("%s\n%s", erg_last_error(), text);
-    free(text);
+    char *text = NULL;
+    if (ergi_ze.zeModuleBuildLogGetString(log, &bytes, NULL) == ERGI_ZE_RESULT_SUCCESS)
+        text = calloc(bytes + 1, 1);
+    if (text)
+        ergi_ze.zeModuleBuildLogGetString(log, &bytes, text);
+    ergi_ze.zeModuleBuildLogDestroy(log);
+    return text;
 }
 
 static erg_status build(ergi_ze_program *program, const erg_program_source *source) {
@@ -44,12 +70,16 @@ static erg_status build(ergi_ze_program *program, const erg_program_source *sour
     erg_status status = ERGI_ZE_CALL(zeModuleCreate, program->context->native,
                                      program->context->device, &description, &module, &log);
     free(options);
-    if (status == ERG_OK)
+    char *text = take_log(program->context->native, log);
+    if (status == ERG_OK) {
         program->module = module;
-    else if (log)
-        add_log_to_error(log);
-    if (log)
-        ergi_ze.zeModuleBuildLogDestroy(log);
+        /* Some of Intel's drivers say so only here, and crash when the module is used. */
+        if (text && strstr(text, "backend compiler failed build"))
+            status = ERGI_FAIL(ERG_ERROR_COMPILE, "the module did not build");
+    }
+    if (status != ERG_OK && text && *text)
+        ergi_set_error("%s\n%s", erg_last_error(), text);
+    free(text);
     /* How Intel's driver refuses a bad option or a binary that it cannot decode. */
     return status == ERG_ERROR_INVALID_ARGUMENT ? ERG_ERROR_COMPILE : status;
 }
@@ -95,7 +125,7 @@ erg_status ergi_ze_program_create(void *context, const erg_program_source *sourc
 /* Its kernels have gone, and they waited for their launches. */
 void ergi_ze_program_destroy(void *handle) {
     ergi_ze_program *program = handle;
-    if (program->module)
+    if (program->module && !program->has_stuck_kernel)
         ergi_ze.zeModuleDestroy(program->module);
     free(program->kernel_names.items);
     free(program->spirv);

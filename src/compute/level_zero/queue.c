@@ -46,6 +46,8 @@ erg_status ergi_ze_queue_create(void *handle, bool urgent, void **created) {
 void ergi_ze_queue_destroy(void *handle) {
     ergi_ze_queue *queue = handle;
     bool idle = ergi_ze_queue_finish(queue) == ERG_OK;
+    if (!idle)
+        queue->context->has_stuck_queue = true;
     unregister_queue(queue);
     if (idle)
         ergi_ze.zeCommandListDestroy(queue->list);
@@ -104,5 +106,5 @@ bool ergi_ze_drain(ergi_ze_state *context) {
     for (size_t i = 0; i < context->queues.count; i++)
         drained &= ergi_ze_queue_finish(context->queues.items[i]) == ERG_OK;
     pthread_mutex_unlock(&context->queues_lock);
-    return drained;
+    return drained && !context->has_stuck_queue;
 }

@@ -60,6 +60,8 @@ ze_result_t zeModuleCreate(ze_context_handle_t hContext, ze_device_handle_t hDev
         snprintf(log->text, sizeof log->text, "error: bad options \"%.100s\"", desc->pBuildFlags);
         return ZE_RESULT_ERROR_MODULE_BUILD_FAILURE;
     }
+    if (desc->pBuildFlags && strstr(desc->pBuildFlags, "-fail-quietly"))
+        snprintf(log->text, sizeof log->text, "no doubles\nerror: backend compiler failed build.");
     module *self = fake_new(MODULE, sizeof *self, context);
     ze_result_t result = desc->format == ZE_MODULE_FORMAT_NATIVE ? read_native(desc, self)
                                                                  : read_spirv(desc, self, log);
