@@ -1,0 +1,109 @@
+/* A fake libcuda.so.1 for the boards of fakes/board/board.h. It executes no kernel: a launch takes
+ * simulated time on CLOCK_MONOTONIC, one after another on each GPU, and adds to the board's load.
+ * It is strict about the current context, graph capture and fork(), and honours
+ * CUDA_VISIBLE_DEVICES and CUDA_DEVICE_ORDER (by default the highest capability comes first).
+ * The build in cuda-11 lacks what came after CUDA 11.0.
+ *
+ * Its keys in FAKE_GPUS, with their defaults:
+ *
+ *     kernel_seconds=0.0005  kernel_watts=200   of one launch; the watts are above idle
+ *     context_watts=0        by which the first context raises idle power, for good
+ *     drift=0                of the GPU's clock, in parts per million
+ *     sms=132
+ *     cuda_version=13000  cuda_error=0          on the first GPU: what the driver and cuInit report
+ *
+ * In PTX, a comment "// fake: seconds=0.001 watts=300" sets those of the kernels that follow it.
+ * An allocation of more than 256 MiB holds no data, so that the built-in copy stays cheap.
+ *
+ * FAKE_CUDA_LOG names a file to which every call appends its name.
+ * FAKE_CUDA_FAIL="cuMemAlloc_v2:2" makes that function return that error while it is set. */
+#ifndef TESTS_FAKES_CUDA_FAKE_H
+#define TESTS_FAKES_CUDA_FAKE_H
+
+#include "base/array.h"
+#include "fakes/board/board.h"
+#include "vendor/cuda.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator cannot take them. */
+#define PROTOTYPE(need, result, name, parameters) result name parameters;
+ERGI_CUDA_SYMBOLS(PROTOTYPE)
+
+#pragma GCC visibility push(hidden)
+
+enum {
+    FAKE_MAX_DEVICES = 64,
+    FAKE_MAX_PARAMETERS = 64,
+    FAKE_MAX_THREADS = 1024,
+    FAKE_SHARED_BYTES = 49152,
+    FAKE_OPT_IN_SHARED_BYTES = 232448,
+};
+
+struct CUstream_st {
+    ergi_cu_context context;
+    double busy_until;
+    unsigned capture_status;
+};
+
+/* A device, and its primary context. */
+struct CUctx_st {
+    int gpu;
+    int slice;
+    int references;
+    bool has_raised_idle;
+    double busy_until;
+    struct CUstream_st default_stream;
+};
+
+struct CUfunc_st {
+    ergi_cu_context context;
+    char name[256];
+    size_t parameter_count;
+    size_t parameter_bytes[FAKE_MAX_PARAMETERS];
+    int dynamic_shared_limit;
+    double seconds;
+    double watts;
+};
+
+struct CUmod_st {
+    size_t count;
+    struct CUfunc_st *functions;
+};
+
+extern struct CUctx_st fake_devices[FAKE_MAX_DEVICES];
+extern int fake_device_count;
+void fake_find_devices(void);
+
+/* NULL without a live one. */
+ergi_cu_context fake_current(void);
+
+/* Also resolves the default streams. NULL for a stream of another context than the current. */
+ergi_cu_stream fake_stream(ergi_cu_stream stream);
+
+/* For a call that is unsafe during a capture: true if that forbids it, which spoils the capture. */
+bool fake_spoils_capture(void);
+
+ergi_cu_result fake_uuid(struct CUuuid_st *uuid, int device, bool of_slice);
+
+typedef enum { NEEDS_NOTHING, NEEDS_INIT, NEEDS_CONTEXT, NEEDS_NO_CAPTURE } fake_need;
+ergi_cu_result fake_enter(const char *function, fake_need need);
+void fake_leave(ergi_cu_result *unused);
+
+/* Sleeps with the lock released. */
+void fake_wait_until(double time);
+
+/* Logs the call, fails it where it should fail, and holds the one lock until it returns. */
+#define ENTER(need)                                                                                \
+    __attribute__((cleanup(fake_leave))) ergi_cu_result refusal_ = fake_enter(__func__, need);     \
+    if (refusal_)                                                                                  \
+    return refusal_
+
+#define EXPECT(condition, error)                                                                   \
+    if (!(condition))                                                                              \
+    return ERGI_CUDA_ERROR_##error
+
+#pragma GCC visibility pop
+
+#endif

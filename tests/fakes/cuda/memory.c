@@ -1,0 +1,132 @@
+#include "fakes/cuda/fake.h"
+
+#include <sys/mman.h>
+
+enum { LARGEST_WITH_DATA = 256 << 20 };
+
+typedef struct allocation {
+    struct allocation *next;
+    char *data;
+    size_t bytes;
+} allocation;
+
+static allocation *allocations;
+
+static allocation *find(ergi_cu_pointer pointer, size_t bytes) {
+    for (allocation *block = allocations; block; block = block->next) {
+        size_t offset = pointer - (uintptr_t)block->data;
+        if (offset < block->bytes && bytes <= block->bytes - offset)
+            return block;
+    }
+    return NULL;
+}
+
+static ergi_cu_result allocate(size_t bytes, void **data) {
+    EXPECT(bytes > 0, INVALID_VALUE);
+    allocation *block = malloc(sizeof *block);
+    EXPECT(block, OUT_OF_MEMORY);
+    *data = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+                 -1, 0);
+    if (*data == MAP_FAILED) {
+        free(block);
+        return ERGI_CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    *block = (allocation){allocations, *data, bytes};
+    allocations = block;
+    return 0;
+}
+
+static ergi_cu_result release(uintptr_t data) {
+    allocation **link = &allocations;
+    while (*link && (uintptr_t)(*link)->data != data)
+        link = &(*link)->next;
+    allocation *block = *link;
+    EXPECT(block, INVALID_VALUE);
+    *link = block->next;
+    munmap(block->data, block->bytes);
+    free(block);
+    return 0;
+}
+
+ergi_cu_result cuMemAlloc_v2(ergi_cu_pointer *pointer, size_t bytes) {
+    ENTER(NEEDS_NO_CAPTURE);
+    EXPECT((double)bytes <= fake_board_number(fake_current()->gpu, "memory", 0), OUT_OF_MEMORY);
+    void *data = NULL;
+    ergi_cu_result result = allocate(bytes, &data);
+    *pointer = (uintptr_t)data;
+    return result;
+}
+
+ergi_cu_result cuMemFree_v2(ergi_cu_pointer pointer) {
+    ENTER(NEEDS_NO_CAPTURE);
+    return release(pointer);
+}
+
+ergi_cu_result cuMemAllocHost_v2(void **memory, size_t bytes) {
+    ENTER(NEEDS_NO_CAPTURE);
+    return allocate(bytes, memory);
+}
+
+ergi_cu_result cuMemFreeHost(void *memory) {
+    ENTER(NEEDS_NO_CAPTURE);
+    return release((uintptr_t)memory);
+}
+
+ergi_cu_result cuPointerGetAttribute(void *value, unsigned attribute, ergi_cu_pointer pointer) {
+    ENTER(NEEDS_INIT);
+    EXPECT(attribute == ERGI_CU_POINTER_ATTRIBUTE_MEMORY_TYPE && find(pointer, 1), INVALID_VALUE);
+    *(unsigned *)value = 2;
+    return 0;
+}
+
+/* No kernel touches memory, so a transfer may take effect at once. `checked` is on the device. */
+static ergi_cu_result transfer(ergi_cu_pointer checked, uintptr_t to, uintptr_t from, size_t bytes,
+                               ergi_cu_stream stream) {
+    EXPECT(fake_stream(stream), INVALID_HANDLE);
+    const allocation *block = find(checked, bytes);
+    EXPECT(block, INVALID_VALUE);
+    if (block->bytes <= LARGEST_WITH_DATA)
+        memcpy((void *)to, (const void *)from, bytes);
+    return 0;
+}
+
+ergi_cu_result cuMemcpyHtoDAsync_v2(ergi_cu_pointer to, const void *from, size_t bytes,
+                                    ergi_cu_stream stream) {
+    ENTER(NEEDS_CONTEXT);
+    return transfer(to, to, (uintptr_t)from, bytes, stream);
+}
+
+ergi_cu_result cuMemcpyDtoHAsync_v2(void *to, ergi_cu_pointer from, size_t bytes,
+                                    ergi_cu_stream stream) {
+    ENTER(NEEDS_CONTEXT);
+    return transfer(from, (uintptr_t)to, from, bytes, stream);
+}
+
+ergi_cu_result cuMemcpyDtoDAsync_v2(ergi_cu_pointer to, ergi_cu_pointer from, size_t bytes,
+                                    ergi_cu_stream stream) {
+    ENTER(NEEDS_CONTEXT);
+    EXPECT(find(from, bytes), INVALID_VALUE);
+    return transfer(to, to, from, bytes, stream);
+}
+
+static ergi_cu_result fill(ergi_cu_pointer to, const void *item, size_t item_bytes, size_t count,
+                           ergi_cu_stream stream) {
+    EXPECT(fake_stream(stream), INVALID_HANDLE);
+    const allocation *block = find(to, count * item_bytes);
+    EXPECT(block && to % item_bytes == 0, INVALID_VALUE);
+    for (size_t i = 0; block->bytes <= LARGEST_WITH_DATA && i < count; i++)
+        memcpy((char *)(uintptr_t)to + i * item_bytes, item, item_bytes);
+    return 0;
+}
+
+ergi_cu_result cuMemsetD8Async(ergi_cu_pointer to, unsigned char value, size_t count,
+                               ergi_cu_stream stream) {
+    ENTER(NEEDS_CONTEXT);
+    return fill(to, &value, sizeof value, count, stream);
+}
+
+ergi_cu_result cuMemsetD32Async(ergi_cu_pointer to, unsigned value, size_t count,
+                                ergi_cu_stream stream) {
+    ENTER(NEEDS_CONTEXT);
+    return fill(to, &value, sizeof value, count, stream);
+}
