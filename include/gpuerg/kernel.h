@@ -24,6 +24,7 @@ typedef struct erg_kernel_resources {
     int max_threads_per_block;
     int64_t static_shared_bytes; /* of one block, without erg_kernel_set_local()'s */
     int64_t local_bytes;         /* of one thread: its stack and spilled registers */
+    int barriers;                /* of one block; known for CUDA source and cubins */
 } erg_kernel_resources;
 
 /* A NULL name takes the program's only kernel. A C++ kernel goes by its plain name ("scale",

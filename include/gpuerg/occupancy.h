@@ -6,7 +6,7 @@
 #ifndef GPUERG_OCCUPANCY_H
 #define GPUERG_OCCUPANCY_H
 
-#include <gpuerg/device.h>
+#include <gpuerg/kernel.h>
 
 ERG_BEGIN_DECLS
 
@@ -51,6 +51,10 @@ ERG_API erg_status erg_gpu_spec_named(const char *name, erg_gpu_spec *spec);
 /* The known architectures, from index 0; NULL after the last. */
 ERG_API const char *erg_gpu_spec_name(size_t index);
 
+/* A live device's limits, with its number of units where that is known. Starts the compute
+ * drivers, but creates no context. ERG_ERROR_UNSUPPORTED for an architecture that is not known. */
+ERG_API erg_status erg_device_get_spec(erg_device *device, erg_gpu_spec *spec);
+
 /* What a kernel and its launch ask of a unit. */
 typedef struct erg_kernel_demand {
     size_t size;
@@ -60,13 +64,18 @@ typedef struct erg_kernel_demand {
     int accumulation_registers;      /* AMD's AGPRs */
     int scalar_registers;            /* AMD's SGPRs */
     int warp_size;                   /* 0 for the GPU's usual one */
-    int barriers;                    /* 1 for __syncthreads(), more with named barriers */
+    int barriers;                    /* 1 for __syncthreads(); -1, for unknown, sets no limit */
     int64_t shared_bytes;            /* per block: static plus dynamic */
     int64_t shared_bytes_per_thread; /* on top of that */
     bool without_opt_in;             /* the launch does not raise CUDA's limit of 48 KiB */
     bool has_carveout;
     int carveout_percent; /* the preferred share of the largest shared memory, 0 to 100 */
 } erg_kernel_demand;
+
+/* A loaded kernel's registers, barriers, static shared memory and bound on threads; the launch's
+ * part is left at zero. Where the framework does not tell the registers, as with OpenCL, they are
+ * -1, which the calculator refuses: put your own number there, or 0 to leave that limit out. */
+ERG_API erg_status erg_kernel_get_demand(erg_kernel *kernel, erg_kernel_demand *demand);
 
 /* Single bits, so that a set of limiters is their sum. */
 typedef enum erg_limiter {
@@ -108,7 +117,8 @@ typedef struct erg_occupancy_advice {
     /* The registers, scalar registers, bytes of shared memory per block or barriers to come down
      * to; for the other limiters, the threads per block. -1 where no such number helps. */
     int64_t target;
-    int blocks_per_unit; /* after the change; another limiter may hold it where it was */
+    int threads_per_block; /* to use with it */
+    int blocks_per_unit;   /* after the change; another limiter may hold it where it was */
     double occupancy;
     char text[ERG_NAME_SIZE]; /* "2 fewer registers give 16 blocks", or why it cannot launch */
 } erg_occupancy_advice;

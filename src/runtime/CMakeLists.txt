@@ -11,4 +11,5 @@ target_sources(gpuerg_objects PRIVATE
   program.c
   program_cache.c
   queue.c
+  occupancy.c
 )

@@ -2,6 +2,7 @@ gpuerg_add_test(occupancy SOURCES test_occupancy.c)
 gpuerg_add_test(occupancy_advice SOURCES test_advice.c)
 gpuerg_add_test(occupancy_bandwidth SOURCES test_bandwidth.c)
 gpuerg_add_test(occupancy_listing SOURCES test_listing.c)
+gpuerg_add_test(occupancy_product SOURCES test_product.c)
 
 # These compare with the vendors' own tools, and skip without them.
 gpuerg_add_test(occupancy_amd SOURCES test_amd.c)

@@ -27,6 +27,9 @@ static void advice_names_the_least_change(void **state) {
     assert_advice("sm_90", ERG_LIMITER_BLOCKS,
                   "a unit holds 32 blocks: 1024 threads per block give 2 blocks",
                   .threads_per_block = 32);
+    assert_advice("sm_90", ERG_LIMITER_REGISTERS,
+                  "1 fewer register and 1024 threads per block give 2 blocks",
+                  .threads_per_block = 768, .registers = 33);
     assert_advice("gfx90a", ERG_LIMITER_REGISTERS, "1 fewer register gives 5 blocks",
                   .threads_per_block = 256, .registers = 65, .accumulation_registers = 29);
 }

@@ -25,7 +25,7 @@ typedef struct {
 static const tiny_cubin cubin = {
     .header = {.e_ident = {ELFMAG0, 'E', 'L', 'F', ELFCLASS64, [EI_ABIVERSION] = 8},
                .e_type = ET_EXEC,
-               .e_machine = 190,
+               .e_machine = EM_CUDA,
                .e_flags = 90 << 8,
                .e_shoff = offsetof(tiny_cubin, sections),
                .e_shentsize = sizeof(Elf64_Shdr),

@@ -42,6 +42,7 @@ static void shared_memory_has_a_reserve_a_carveout_and_an_opt_in(void **state) {
 static void barriers_limit_from_hopper_on(void **state) {
     assert_blocks("sm_80", 32, ERG_LIMITER_BLOCKS, .threads_per_block = 32, .barriers = 16);
     assert_blocks("sm_90", 4, ERG_LIMITER_BARRIERS, .threads_per_block = 32, .barriers = 16);
+    assert_blocks("sm_90", 32, ERG_LIMITER_BLOCKS, .threads_per_block = 32, .barriers = -1);
     assert_blocks("sm_120", 12, ERG_LIMITER_BARRIERS, .threads_per_block = 32, .barriers = 2);
 }
 
@@ -77,7 +78,7 @@ static void intel_follows_its_published_rules_unverified(void **state) {
     assert_false(named("xe-hpc").verified);
     assert_true(named("sm_90").verified);
     assert_blocks("xe-lp", 7, ERG_LIMITER_WARPS, .threads_per_block = 128, .warp_size = 8);
-    assert_blocks("xe-hpg", 32, ERG_LIMITER_BARRIERS, .threads_per_block = 32, .barriers = 1);
+    assert_blocks("xe-lp", 64, ERG_LIMITER_BARRIERS, .threads_per_block = 32, .barriers = 1);
     assert_blocks("xe-hpg", 4, ERG_LIMITER_SHARED_MEMORY, .threads_per_block = 32,
                   .shared_bytes = 17 * KIB);
     assert_blocks("xe-hpc", 4, ERG_LIMITER_REGISTERS, .threads_per_block = 256, .registers = 256);

@@ -6,6 +6,8 @@
 #include "compute/ops.h"
 #include "vendor/cuda.h"
 
+#include <gpuerg/listing.h>
+
 #include <stdatomic.h>
 
 extern const ergi_compute_backend ergi_cuda_backend;
@@ -29,6 +31,7 @@ typedef struct {
     ergi_cuda_context *context;
     ergi_cu_module native;
     ERGI_ARRAY(char *) kernels;
+    erg_listing *listing; /* what a cubin says and the driver does not; else NULL */
 } ergi_cuda_program;
 
 /* -1 where the driver does not know it. */

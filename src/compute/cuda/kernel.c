@@ -11,6 +11,7 @@ typedef struct {
     ergi_cuda_context *context;
     ergi_cu_function native;
     unsigned shared_bytes;
+    int barriers;                      /* -1 for unknown */
     int parameter_count;               /* -1 for unknown */
     size_t sizes[ERGI_MOST_ARGUMENTS]; /* where the count is known */
     void *values[ERGI_MOST_ARGUMENTS];
@@ -35,6 +36,14 @@ static ergi_cu_result find_function(cuda_kernel *kernel, ergi_cu_module module,
     return result;
 }
 
+static int count_barriers(const erg_listing *listing, const char *symbol) {
+    erg_listed_kernel listed = ERG_INIT(erg_listed_kernel);
+    for (size_t i = 0; i < erg_listing_count(listing); i++)
+        if (erg_listing_get(listing, i, &listed) == ERG_OK && strcmp(listed.name, symbol) == 0)
+            return listed.barriers;
+    return -1;
+}
+
 erg_status ergi_cuda_kernel_create(void *owner, const char *symbol, void **created,
                                    int *parameter_count) {
     ergi_cuda_program *program = owner;
@@ -42,6 +51,7 @@ erg_status ergi_cuda_kernel_create(void *owner, const char *symbol, void **creat
     if (!kernel)
         return ERGI_OUT_OF_MEMORY();
     kernel->context = program->context;
+    kernel->barriers = count_barriers(program->listing, symbol);
     for (size_t i = 0; i < ERGI_MOST_ARGUMENTS; i++)
         kernel->values[i] = zeros;
     ergi_cu_result result;
@@ -134,6 +144,7 @@ erg_status ergi_cuda_kernel_resources(void *handle, erg_kernel_resources *resour
     resources->static_shared_bytes =
         function_attribute(handle, ERGI_CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
     resources->local_bytes = function_attribute(handle, ERGI_CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
+    resources->barriers = ((const cuda_kernel *)handle)->barriers;
     return ERG_OK;
 }
 

@@ -52,6 +52,8 @@ static erg_status load_module(ergi_cuda_program *program, const char *name, cons
                          *log ? "\n" : "", log);
     }
     program->native = module;
+    if (ergi_image_kind_of(image, bytes) == ERGI_IMAGE_CUBIN)
+        (void)erg_listing_parse(image, bytes, &program->listing);
     ERGI_TRY(ergi_image_visit_kernels(image, bytes, add_kernel, program));
     return program->kernels.count ? ERG_OK : ask_for_kernels(program);
 }
@@ -133,6 +135,7 @@ void ergi_cuda_program_destroy(void *handle) {
     for (size_t i = 0; i < program->kernels.count; i++)
         free(program->kernels.items[i]);
     free(program->kernels.items);
+    erg_listing_destroy(program->listing);
     free(program);
 }
 

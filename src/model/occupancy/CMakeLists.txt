@@ -6,5 +6,6 @@ target_sources(gpuerg_objects PRIVATE
   cubin.c
   listing.c
   problem.c
+  product.c
   ptxas.c
 )

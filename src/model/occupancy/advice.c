@@ -73,25 +73,44 @@ static ergi_occupancy_problem with_amount(const consultation *c, int64_t amount)
     return changed;
 }
 
-/* The largest amount at which the limiter allows one more block, or -1. */
-static int64_t find_target(const consultation *c) {
-    int64_t fits = -1;
-    int64_t too_much = amount_of(&c->problem.demand, c->limiter);
-    while (too_much - fits > 1) {
-        int64_t middle = fits + (too_much - fits) / 2;
+static bool allows_another_block(const consultation *c, const ergi_occupancy_problem *trial) {
+    return ergi_occupancy_limit(trial, c->limiter) > c->now.blocks_per_unit;
+}
+
+static bool gains_at_some_block_size(const consultation *c, const ergi_occupancy_problem *trial) {
+    return ergi_occupancy_best_block(trial).occupancy > c->now.occupancy;
+}
+
+/* The largest amount, below the kernel's, that passes the test; or -1. */
+static int64_t find_target(const consultation *c,
+                           bool (*test)(const consultation *, const ergi_occupancy_problem *)) {
+    int64_t passes = -1;
+    int64_t fails = amount_of(&c->problem.demand, c->limiter);
+    while (fails - passes > 1) {
+        int64_t middle = passes + (fails - passes) / 2;
         ergi_occupancy_problem trial = with_amount(c, middle);
-        if (ergi_occupancy_limit(&trial, c->limiter) > c->now.blocks_per_unit)
-            fits = middle;
+        if (test(c, &trial))
+            passes = middle;
         else
-            too_much = middle;
+            fails = middle;
     }
-    return fits;
+    return passes;
+}
+
+/* Where the block size is the best one and leaves too few warp slots for another block, a saving
+ * only pays together with a new size. -1 in other cases. */
+static int64_t find_target_with_new_size(const consultation *c) {
+    if (!(c->now.limiters & ERG_LIMITER_WARPS) || c->problem.demand.shared_bytes_per_thread ||
+        gains_at_some_block_size(c, &c->problem))
+        return -1;
+    return find_target(c, gains_at_some_block_size);
 }
 
 /* Ends the sentence that names a change. `count` is the number of its subject. */
 static void state_outcome(consultation *c, const ergi_occupancy_problem *changed, int64_t count) {
     erg_occupancy after;
     ergi_occupancy_solve(changed, &after);
+    c->advice.threads_per_block = changed->demand.threads_per_block;
     c->advice.blocks_per_unit = after.blocks_per_unit;
     c->advice.occupancy = after.occupancy;
     if (after.warps_per_unit > c->now.warps_per_unit)
@@ -118,7 +137,10 @@ static void advise_on_amount(consultation *c) {
     const char *item = item_name(c->limiter);
     const char *kind = c->limiter == ERG_LIMITER_SHARED_MEMORY ? " of shared memory" : "";
     int64_t amount = amount_of(&c->problem.demand, c->limiter);
-    int64_t target = find_target(c);
+    int64_t target = find_target_with_new_size(c);
+    bool resizes = target >= 0;
+    if (!resizes)
+        target = find_target(c, allows_another_block);
     if (c->now.blocks_per_unit == 0)
         ergi_text_add(&c->text, "a block of %d threads with %" PRId64 " %s%s%s does not fit: ",
                       c->problem.demand.threads_per_block, amount, item, plural(amount), kind);
@@ -134,7 +156,11 @@ static void advise_on_amount(consultation *c) {
     c->advice.target = target;
     ergi_text_add(&c->text, "%" PRId64 " fewer %s%s%s", amount - target, item,
                   plural(amount - target), kind);
-    state_outcome(c, &changed, amount - target);
+    if (resizes) {
+        changed.demand.threads_per_block = ergi_occupancy_best_block(&changed).threads_per_block;
+        ergi_text_add(&c->text, " and %d threads per block", changed.demand.threads_per_block);
+    }
+    state_outcome(c, &changed, resizes ? 2 : amount - target);
 }
 
 static void advise_on_block_size(consultation *c) {
@@ -170,6 +196,7 @@ erg_status erg_occupancy_advise(const erg_gpu_spec *spec, const erg_kernel_deman
                          (unsigned)limiter, erg_limiter_name(limiter));
 
     c.advice.target = -1;
+    c.advice.threads_per_block = c.problem.demand.threads_per_block;
     c.advice.blocks_per_unit = c.now.blocks_per_unit;
     c.advice.occupancy = c.now.occupancy;
     c.text = ergi_text_start(c.advice.text, sizeof c.advice.text);

@@ -29,6 +29,7 @@ typedef struct {
 
 typedef struct {
     int hardware_threads;
+    int barriers;
     int max_work_group;
     int sub_group_sizes;
     int max_registers;
@@ -81,9 +82,9 @@ static const architecture architectures[] = {
     AMD("gfx1102", 32, 16, 1024, 16),
     AMD("gfx1200", 32, 16, 1536, 24),
     AMD("gfx1201", 32, 16, 1536, 24),
-    INTEL("xe-lp",  112,  512, 8 + 16 + 32, 128,  64,  64),
-    INTEL("xe-hpg", 128, 1024, 8 + 16 + 32, 128, 128,  64),
-    INTEL("xe-hpc",  64, 1024,     16 + 32, 256, 128, 128),
+    INTEL("xe-lp",  112,  64,  512, 8 + 16 + 32, 128,  64,  64),
+    INTEL("xe-hpg", 128, 128, 1024, 8 + 16 + 32, 128, 128,  64),
+    INTEL("xe-hpc",  64,  64, 1024,     16 + 32, 256, 128, 128),
 };
 /* clang-format on */
 
@@ -142,12 +143,12 @@ static void describe_amd(const amd_architecture *amd, erg_gpu_spec *spec) {
 
 static void describe_intel(const intel_architecture *intel, erg_gpu_spec *spec) {
     static const int sizes_kib[] = {1, 2, 4, 8, 16, 32, 64};
-    static const int hpc_sizes_kib[] = {1, 2, 4, 8, 16, 32, 48, 64, 96, 128};
+    static const int hpc_sizes_kib[] = {1, 2, 4, 8, 16, 24, 32, 48, 64, 96, 128};
     spec->warp_size = 32;
     spec->warp_sizes = intel->sub_group_sizes;
     spec->max_threads_per_block = intel->max_work_group;
     spec->max_warps_per_unit = intel->hardware_threads;
-    spec->barriers_per_unit = 32;
+    spec->barriers_per_unit = intel->barriers;
     /* A hardware thread has 128 registers, or takes a second thread's too. */
     spec->register_granularity = 128;
     spec->registers_per_unit = intel->hardware_threads * spec->register_granularity;

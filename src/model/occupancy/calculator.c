@@ -21,8 +21,14 @@ static int least(int a, int b) {
     return a < b ? a : b;
 }
 
+/* Nearly every divisor in a GPU's limits is a power of two. */
+static int divide(unsigned value, unsigned divisor) {
+    return (int)((divisor & (divisor - 1)) == 0 ? value >> __builtin_ctz(divisor)
+                                                : value / divisor);
+}
+
 static int divide_up(int value, int divisor) {
-    return (int)(((unsigned)value + (unsigned)divisor - 1) / (unsigned)divisor);
+    return divide((unsigned)value + (unsigned)divisor - 1, divisor);
 }
 
 static int64_t round_up(int64_t value, int step) {
@@ -76,7 +82,7 @@ static int register_limit(const erg_gpu_spec *spec, const erg_kernel_demand *dem
         found->register_warps_per_partition = 0;
         return 0;
     }
-    int warps = spec->registers_per_unit / spec->partitions / (int)per_warp;
+    int warps = divide(spec->registers_per_unit, spec->partitions) / (int)per_warp;
     found->register_warps_per_partition = warps;
     int64_t counted_warps = round_up(found->warps_per_block, spec->block_warp_granularity);
     if (counted_warps * per_warp > spec->registers_per_block)
@@ -119,8 +125,9 @@ static int shared_memory_limit(const erg_gpu_spec *spec, const erg_kernel_demand
 }
 
 static int barrier_limit(const erg_gpu_spec *spec, const erg_kernel_demand *demand) {
-    return spec->barriers_per_unit && demand->barriers ? spec->barriers_per_unit / demand->barriers
-                                                       : UNLIMITED;
+    return spec->barriers_per_unit && demand->barriers > 0
+               ? spec->barriers_per_unit / demand->barriers
+               : UNLIMITED;
 }
 
 #define LIMIT(found, limiter) (found)->blocks[__builtin_ctz(limiter)]
@@ -147,7 +154,9 @@ int ergi_occupancy_limit(const ergi_occupancy_problem *problem, erg_limiter limi
     return LIMIT(&found, limiter);
 }
 
-void ergi_occupancy_solve(const ergi_occupancy_problem *problem, erg_occupancy *occupancy) {
+/* Flattened and unrolled, the limits stay in registers. */
+__attribute__((flatten)) void ergi_occupancy_solve(const ergi_occupancy_problem *problem,
+                                                   erg_occupancy *occupancy) {
     const erg_gpu_spec *spec = &problem->spec;
     limits found;
     find_limits(problem, &found);
@@ -160,6 +169,7 @@ void ergi_occupancy_solve(const ergi_occupancy_problem *problem, erg_occupancy *
         least(blocks_but_for_registers, least(LIMIT(&found, ERG_LIMITER_REGISTERS),
                                               LIMIT(&found, ERG_LIMITER_SCALAR_REGISTERS)));
     unsigned limiters = 0;
+#pragma GCC unroll 8
     for (int i = 0; i < ERG_LIMITER_COUNT; i++)
         limiters |= (unsigned)(found.blocks[i] == blocks) << i;
 

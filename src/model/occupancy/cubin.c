@@ -11,7 +11,6 @@
 #include <string.h>
 
 enum {
-    MACHINE_CUDA = 190,
     FIRST_ABI_WITH_MOVED_FLAGS = 8,
     SYMBOL_IS_KERNEL = 0x10, /* in st_other */
     SECTION_ATTRIBUTES = SHT_LOPROC,
@@ -70,7 +69,7 @@ static erg_status read_header(cubin *c) {
     Elf64_Ehdr *header = &c->header;
     if (!READ_ITEM(c->file, 0, header))
         return DAMAGED("it ends within its header");
-    if (header->e_machine != MACHINE_CUDA || header->e_ident[EI_CLASS] != ELFCLASS64)
+    if (header->e_machine != EM_CUDA || header->e_ident[EI_CLASS] != ELFCLASS64)
         return ERGI_FAIL(ERG_ERROR_UNSUPPORTED,
                          "this ELF file is not a 64-bit cubin: compile with `nvcc -cubin`, or "
                          "extract one with `cuobjdump -xelf all`");

@@ -49,7 +49,7 @@ static erg_status check_demand(const erg_kernel_demand *demand) {
     CHECK(demand, accumulation_registers, 0, MOST);
     CHECK(demand, scalar_registers, 0, MOST);
     CHECK(demand, warp_size, 0, MOST_WARP_SIZE);
-    CHECK(demand, barriers, 0, MOST);
+    CHECK(demand, barriers, -1, MOST);
     CHECK(demand, shared_bytes, 0, MOST_SHARED_BYTES);
     CHECK(demand, shared_bytes_per_thread, 0, MOST);
     CHECK(demand, carveout_percent, 0, 100);
