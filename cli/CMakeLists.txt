@@ -18,6 +18,12 @@ add_library(gpuerg_commands STATIC
   core/table.c
   core/terminal.c
   core/text.c
+  occupancy/analysis.c
+  occupancy/command.c
+  occupancy/file.c
+  occupancy/gpu.c
+  occupancy/plot.c
+  occupancy/views.c
 )
 target_include_directories(gpuerg_commands PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(gpuerg_commands PRIVATE -Wmissing-prototypes)

@@ -1,0 +1,139 @@
+#include "commands.h"
+#include "core/result.h"
+#include "occupancy/occupancy.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const char *parse_carveout(const char *text, void *target) {
+    erg_kernel_demand *demand = target;
+    demand->has_carveout = true;
+    return cli_parse_int(text, &demand->carveout_percent) || demand->carveout_percent > 100
+               ? "a whole number from 0 to 100"
+               : NULL;
+}
+
+static const char *parse_intensity(const char *text, void *target) {
+    return cli_parse_number(text, target) || *(double *)target > 1 ? "a number from 0 to 1" : NULL;
+}
+
+static const char *parse_nanoseconds(const char *text, void *target) {
+    static const cli_unit units[] = {{"", 1e-9}, {"ns", 1e-9}, {"us", 1e-6}, {NULL, 0}};
+    *(double *)target = cli_parse_quantity(text, units);
+    return *(double *)target > 0 ? NULL : "nanoseconds, such as 500";
+}
+
+static cli_arguments parse(cli_occupancy_request *request, int argc, char **argv) {
+    erg_kernel_demand *demand = &request->demand;
+    erg_memory_traffic *traffic = &request->traffic;
+    const cli_option options[] = {
+        {"arch", 0, "NAME", "sm_50 to sm_121, gfx90a, gfx942, gfx1100, gfx1201, xe-hpc, ...",
+         cli_parse_string, &request->architecture},
+        {"units", 0, "N", "the GPU's SMs, compute units or Xe-cores", cli_parse_positive_int,
+         &request->units},
+        {"limit", 0, "KEY=N", "change one of the GPU's limits; may be repeated", cli_parse_list,
+         &request->limits},
+        {"block", 0, "N", "threads per block (default: the best size)", cli_parse_positive_int,
+         &demand->threads_per_block},
+        {"regs", 0, "N", "registers per thread (VGPRs on AMD)", cli_parse_int, &demand->registers},
+        {"smem", 0, "BYTES", "shared memory per block, on top of FILE's", cli_parse_size,
+         &demand->shared_bytes},
+        {"smem-per-thread", 0, "BYTES", "more shared memory for each thread", cli_parse_size,
+         &demand->shared_bytes_per_thread},
+        {"barriers", 0, "N", "barriers that a block uses", cli_parse_int, &demand->barriers},
+        {"carveout", 0, "PERCENT", "NVIDIA: the preferred share of shared memory", parse_carveout,
+         demand},
+        {"no-opt-in", 0, NULL, "NVIDIA: keep the default limit of 48 KiB per block", cli_parse_flag,
+         &demand->without_opt_in},
+        {"agprs", 0, "N", "AMD: accumulation registers", cli_parse_int,
+         &demand->accumulation_registers},
+        {"sgprs", 0, "N", "AMD: scalar registers", cli_parse_int, &demand->scalar_registers},
+        {"warp-size", 0, "N", "the wave or sub-group size, where there is a choice",
+         cli_parse_positive_int, &demand->warp_size},
+        {"kernel", 'k', "NAME", "only this kernel of FILE", cli_parse_string, &request->kernel},
+        {"define", 'D', "NAME[=VALUE]", "define a macro in a source FILE", cli_parse_list,
+         &request->defines},
+        {"plot", 0, NULL, "plot against block size, registers and shared memory", cli_parse_flag,
+         &request->plot},
+        {"peak", 0, "GB/S", "estimate bandwidth, given this peak", cli_parse_positive,
+         &request->peak_gigabytes_per_second},
+        {"intensity", 0, "SHARE", "memory intensity, 0 to 1 (default: 1)", parse_intensity,
+         &traffic->intensity},
+        {"latency", 0, "NS", "memory latency (default: 500)", parse_nanoseconds,
+         &traffic->latency_seconds},
+        {"bytes-per-thread", 0, "N", "read and written per wait for memory (default: 8)",
+         cli_parse_positive, &traffic->bytes_per_thread},
+        {0}};
+    cli_arguments arguments = cli_parse_arguments(&cli_occupancy_command, options, argc, argv);
+    request->device = arguments.device;
+    request->path = arguments.operands[0];
+    return arguments;
+}
+
+static int check_usage(const cli_occupancy_request *request, const cli_arguments *arguments) {
+    const erg_memory_traffic *traffic = &request->traffic;
+    if (arguments->operand_count > 1)
+        return cli_usage_error("expected one file, not %d", arguments->operand_count);
+    if (request->architecture && request->device)
+        return cli_usage_error("give --arch or --device, not both");
+    if (!request->path && (request->kernel || request->defines.count))
+        return cli_usage_error("--kernel and -D need a file");
+    if (!request->path && request->demand.registers < 0)
+        return cli_usage_error("give --regs N, or a file to read the kernel's resources from");
+    if (isnan(request->peak_gigabytes_per_second) &&
+        !(isnan(traffic->intensity) && isnan(traffic->latency_seconds) &&
+          isnan(traffic->bytes_per_thread)))
+        return cli_usage_error("a bandwidth estimate needs --peak");
+    return cli_output_check(arguments);
+}
+
+static int analyse(const cli_occupancy_request *request, json_t *result) {
+    if (request->path) {
+        int status = cli_occupancy_of_file(request, result);
+        const json_t *kernels = json_object_get(result, "kernels");
+        if (json_array_size(kernels) == 1)
+            json_object_update(result, json_array_get(kernels, 0));
+        return status;
+    }
+    erg_gpu_spec spec;
+    int status = cli_occupancy_gpu(request, "", &spec);
+    return status ? status : cli_occupancy_analyse(request, &spec, request->demand, result, result);
+}
+
+static int run(int argc, char **argv) {
+    cli_occupancy_request request = {
+        .units = -1,
+        .demand = {.size = sizeof request.demand, .registers = -1, .barriers = -1},
+        .peak_gigabytes_per_second = NAN,
+        .traffic = {.size = sizeof request.traffic,
+                    .latency_seconds = NAN,
+                    .bytes_per_thread = NAN,
+                    .intensity = NAN},
+    };
+    cli_arguments arguments = parse(&request, argc, argv);
+    json_t *result = cli_result_create();
+    int status = check_usage(&request, &arguments);
+    if (status == CLI_EXIT_OK)
+        status = analyse(&request, result);
+    if (status == CLI_EXIT_OK)
+        status = cli_output_write(&arguments, &cli_occupancy_views, json_incref(result));
+    json_decref(result);
+    free(request.limits.items);
+    free(request.defines.items);
+    return status;
+}
+
+const cli_command cli_occupancy_command = {
+    .name = "occupancy",
+    .summary = "how many of a kernel's blocks fit, and what stops more",
+    .usage = "[OPTIONS] [FILE]",
+    .details =
+        "Shows how many of a kernel's blocks fit on one unit of a GPU, every limit that stops\n"
+        "more, and what would lift it. With --arch it needs no GPU.\n\n"
+        "The kernel's resources come from --regs and --smem, or from FILE: CUDA source, a cubin,\n"
+        "or the output of `nvcc -Xptxas -v` (- is standard input). PTX, fatbins and OpenCL C are\n"
+        "loaded on a device.\n\n"
+        "  gpuerg occupancy --arch sm_90 --regs 33 --block 128 --plot\n"
+        "  nvcc -c -Xptxas -v kernels.cu 2>&1 | gpuerg occupancy -\n",
+    .run = run,
+};

@@ -1,0 +1,47 @@
+/* The parts of `gpuerg occupancy`. Those that return an int return an exit status. */
+#ifndef CLI_OCCUPANCY_OCCUPANCY_H
+#define CLI_OCCUPANCY_OCCUPANCY_H
+
+#include "core/arguments.h"
+#include "core/output.h"
+
+#include <gpuerg/gpuerg.h>
+
+/* The command line. A number that was not given is -1, or NaN. */
+typedef struct {
+    const char *architecture;
+    const char *device;
+    const char *path;
+    const char *kernel;
+    cli_list limits;
+    cli_list defines;
+    int units;
+    erg_kernel_demand demand; /* of these, only `registers` and `barriers` start at -1 */
+    double peak_gigabytes_per_second;
+    erg_memory_traffic traffic;
+    bool plot;
+} cli_occupancy_request;
+
+/* The GPU that the command line names, or else `architecture` unless that is "", or else the
+ * default device. */
+int cli_occupancy_gpu(const cli_occupancy_request *request, const char *architecture,
+                      erg_gpu_spec *spec);
+
+/* The device that --device selects, or the default one. */
+int cli_occupancy_device(const cli_occupancy_request *request, erg_device **device);
+
+/* Adds a result to `result`'s "kernels" for each of the file's kernels that the request selects. */
+int cli_occupancy_of_file(const cli_occupancy_request *request, json_t *result);
+
+/* Fills `entry` with one kernel's result. Warnings go to `result`. */
+int cli_occupancy_analyse(const cli_occupancy_request *request, const erg_gpu_spec *spec,
+                          erg_kernel_demand demand, json_t *entry, json_t *result);
+
+/* Adds "curves": occupancy against block size, registers and shared memory. */
+void cli_occupancy_add_curves(const erg_gpu_spec *spec, const erg_kernel_demand *demand,
+                              json_t *entry);
+void cli_occupancy_plot(FILE *stream, const json_t *entry);
+
+extern const cli_views cli_occupancy_views;
+
+#endif
