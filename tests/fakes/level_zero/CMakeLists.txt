@@ -24,8 +24,8 @@ function(add_level_zero_fake target number)
   gpuerg_add_fake(${target} ${ARGN} devices.c)
   target_compile_definitions(${target} PRIVATE FAKE_DRIVER_NUMBER=${number})
   target_link_libraries(${target} PRIVATE fake_level_zero_core fake_board)
-  # Its functions have the same names as the loader's.
-  target_link_options(${target} PRIVATE LINKER:-Bsymbolic)
+  # Its functions have the loader's names, and its state must outlive the loader's dlclose().
+  target_link_options(${target} PRIVATE LINKER:-Bsymbolic LINKER:-z,nodelete)
 endfunction()
 
 # Two drivers, for ZE_ENABLE_ALT_DRIVERS.
