@@ -1,3 +1,7 @@
+set(start ${PROJECT_SOURCE_DIR}/src/vendor/level_zero_start.c)
+set_source_files_properties(${start} PROPERTIES COMPILE_OPTIONS -U__linux__)
+gpuerg_add_test(level_zero_platform SOURCES test_platform.c ${start})
+
 include(../fakes/level_zero/find.cmake)
 if(NOT LEVEL_ZERO_HEADERS)
   add_test(NAME level_zero COMMAND sh -c "echo 'needs Level Zero headers: install libze-dev'; exit 77")
