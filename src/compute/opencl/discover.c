@@ -74,6 +74,11 @@ static void identify(ergi_cl_device device, const char *extensions, ergi_hardwar
     uint32_t vendor;
     if (QUERY(device, ERGI_CL_DEVICE_VENDOR_ID, &vendor))
         id->vendor = ergi_vendor_of_pci_id(vendor);
+    /* PoCL 3 gives Intel's id to AMD's processors too. */
+    char maker[ERG_ID_SIZE] = "";
+    copy_text(device, ERGI_CL_DEVICE_VENDOR, maker, sizeof maker);
+    if (strcmp(maker, "AuthenticAMD") == 0)
+        id->vendor = ERG_VENDOR_AMD;
     copy_text(device, ERGI_CL_DEVICE_NAME, id->name, sizeof id->name);
     /* AMD's plain name is only the architecture's, such as "gfx1100". */
     if (strstr(extensions, "cl_amd_device_attribute_query"))
