@@ -90,7 +90,7 @@ static erg_status select_device(ergi_registry *registry, const ergi_selector *se
     ERGI_TRY(ergi_list_visible(registry, &visible));
     pthread_mutex_lock(&registry->lock);
     erg_status status = select_among(registry, &visible, selector, device);
-    *is_settled = status == ERG_OK && is_final(selector, *device);
+    *is_settled = status == ERG_OK && *device && is_final(selector, *device);
     pthread_mutex_unlock(&registry->lock);
     free(visible.items);
     return status;

@@ -61,7 +61,7 @@ static void the_sum_survives_wraps_and_restarts(void **state) {
 static void a_part_never_passes_for_the_whole(void **state) {
     ergi_sensor *sum = sum_of(1, 2);
     assert_false(ergi_sensor_is_readable(sum));
-    assert_contains(sum->unreadable_reason, "root only");
+    assert_string_equal(sum->unreadable_reason, "root only");
     sum->ops->destroy(sum);
     sum = sum_of(2, 3);
     assert_false(ergi_sensor_is_readable(sum));
