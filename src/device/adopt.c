@@ -109,6 +109,7 @@ erg_status ergi_adopt_slices(ergi_registry *registry) {
             if (!slice)
                 return ERGI_OUT_OF_MEMORY();
             slice->is_early = true;
+            sensor->model.warnings |= ERG_WARNING_SHARED_SENSOR;
         }
     }
     return ERG_OK;

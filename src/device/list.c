@@ -129,7 +129,7 @@ erg_status erg_device_default(erg_device **device) {
     erg_status status = *device
                             ? ERG_OK
                             : ergi_fail_with_reports(registry, ERG_DEVICES_ALL, ERG_ERROR_NO_DEVICE,
-                                                     "no GPU and no OpenCL device was found");
+                                                     "no device has a sensor or a compute runtime");
     ergi_registry_release(registry);
     return status;
 }

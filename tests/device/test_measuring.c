@@ -103,7 +103,7 @@ static void a_sliced_board_is_measured_once(void **state) {
     assert_ptr_equal(erg_device_board(slice), board);
     assert_string_equal(identity_of(slice).unique_id, SLICE_2_OF_1);
     assert_string_equal(identity_of(slice).board_id, UUID_1);
-    assert_true(identity_of(slice).shares_sensor);
+    assert_true(identity_of(slice).shares_sensor && identity_of(board).shares_sensor);
     erg_device_release(slice);
     erg_device_release(board);
 }
