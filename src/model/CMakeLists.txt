@@ -1,5 +1,6 @@
 add_subdirectory(occupancy)
 target_sources(gpuerg_objects PRIVATE
+  steady.c
   analysis.c
   background.c
   cells.c

@@ -118,23 +118,25 @@ static void share_count(ergi_cell *cells, size_t count, const ergi_knot *knot) {
     }
     double rest = knot->joules - sampled;
     bool fills_blind = blind_seconds > 0 && rest > 0;
-    /* Without samples, a tick's energy could lie anywhere in the stretch. */
-    double unplaced = hypot(sqrt(variance), blind_seconds > 0 ? rest / 2 : rest);
+    double blind_part = 0; /* of the time without samples, up to the current edge */
     for (size_t i = 0; i < count; i++) {
         ergi_cell *cell = &cells[i];
+        double own_blind_part =
+            cell->source == ERGI_CELL_UNKNOWN ? ergi_cell_seconds(cell) / blind_seconds : 0;
         if (fills_blind)
-            cell->joules += cell->source == ERGI_CELL_UNKNOWN
-                                ? rest * ergi_cell_seconds(cell) / blind_seconds
-                                : 0;
+            cell->joules += rest * own_blind_part;
         else if (sampled > 0)
             cell->joules *= knot->joules / sampled;
         else
             cell->joules = knot->joules * ergi_cell_seconds(cell) / seconds;
+        /* The total is known, so the doubt is greatest half way and vanishes at the knots. */
+        blind_part += own_blind_part;
         double along = (cell->end - cells[0].start) / seconds;
+        double doubt = (variance + (fills_blind ? 0 : ergi_square(rest))) * along * (1 - along) +
+                       ergi_square(rest / 2) * blind_part * (1 - blind_part);
         cell->source = ERGI_CELL_COUNTED;
         cell->own_error = 0;
-        cell->edge_error = hypot(knot->time_error * ergi_cell_watts(cell),
-                                 unplaced * sqrt(fmax(0, along * (1 - along))));
+        cell->edge_error = hypot(knot->time_error * ergi_cell_watts(cell), sqrt(fmax(0, doubt)));
     }
 }
 

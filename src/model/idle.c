@@ -25,11 +25,12 @@ static work_nearby work_around(const ergi_cell *cell, const ergi_segments *segme
     return work;
 }
 
-/* From the first look after `time`, since each covers the time before it; NaN without one. */
+/* The higher of the looks on either side of `time`; NaN without any. */
 static double utilization_at(const ergi_timeline *timeline, double time) {
     const ergi_series *looks = &timeline->utilization;
     size_t next = ERGI_FIRST_FROM(looks, time);
-    return looks->count ? looks->items[next < looks->count ? next : next - 1].value : NAN;
+    return fmax(next > 0 ? looks->items[next - 1].value : NAN,
+                next < looks->count ? looks->items[next].value : NAN);
 }
 
 /* A steady load is a plateau too. A fall needs no proof, but a rise has to look like idling. */

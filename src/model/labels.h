@@ -14,6 +14,7 @@ typedef struct {
     /* These belong to the ledger: */
     ergi_tally folded;
     int64_t span_count;
+    bool names_kernel;
     ergi_span *mergeable; /* its latest span, if later short ones may join that */
     /* These never change: */
     uint64_t key;

@@ -103,8 +103,9 @@ static erg_status fit_window(ergi_ledger *ledger, double end) {
         qsort(ledger->spans.items, count, sizeof(ergi_span *), by_label_and_start);
     for (size_t i = 0; i < count; i++) {
         const ergi_span *span = ledger->spans.items[i];
-        intervals[i] = (ergi_interval){span->start, span->end,
-                                       span->label ? span->label->key : watch_key, span->label};
+        intervals[i] =
+            (ergi_interval){span->start, span->end, span->label ? span->label->key : watch_key,
+                            span->label, span->label && span->label->names_kernel};
     }
     const ergi_timeline *timeline = &ledger->timeline;
     double oldest =
@@ -234,6 +235,8 @@ erg_status ergi_ledger_span_energy(ergi_ledger *ledger, const ergi_span *span, e
     }
     tally.seconds = end - span->start;
     *energy = ergi_tally_energy(&tally, &ledger->timeline, span->label);
+    if (span->label && span->label->names_kernel && tally.concurrent_seconds > 0.05 * tally.seconds)
+        energy->warnings |= ERG_WARNING_CONCURRENT;
     return ERG_OK;
 }
 

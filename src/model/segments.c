@@ -9,6 +9,7 @@ typedef struct {
     double time;
     uint64_t key; /* added to the running sum: negated at an interval's end */
     int work;
+    int launches;
 } edge;
 
 static int by_time(const void *a, const void *b) {
@@ -25,8 +26,9 @@ erg_status ergi_segments_build(ergi_segments *segments, const ergi_interval *int
     }
     for (size_t i = 0; i < count; i++) {
         const ergi_interval *in = &intervals[i];
-        edges[2 * i] = (edge){fmin(in->start, end), in->key, in->is_work};
-        edges[2 * i + 1] = (edge){fmin(in->end, end), 0 - in->key, -(int)in->is_work};
+        edges[2 * i] = (edge){fmin(in->start, end), in->key, in->is_work, in->is_launch};
+        edges[2 * i + 1] =
+            (edge){fmin(in->end, end), 0 - in->key, -(int)in->is_work, -(int)in->is_launch};
     }
     edges[2 * count] = (edge){.time = end};
     qsort(edges, 2 * count + 1, sizeof *edges, by_time);
@@ -34,15 +36,18 @@ erg_status ergi_segments_build(ergi_segments *segments, const ergi_interval *int
     segments->count = 0;
     ergi_segment open = {.start = start};
     int work = 0;
+    int launches = 0;
     for (size_t i = 0; i <= 2 * count; i++) {
         if (edges[i].time > open.start) {
             open.end = edges[i].time;
             open.is_work = work > 0;
+            open.is_concurrent = launches > 1;
             segments->items[segments->count++] = open;
             open.start = open.end;
         }
         open.key += edges[i].key;
         work += edges[i].work;
+        launches += edges[i].launches;
     }
     free(edges);
     return ERG_OK;

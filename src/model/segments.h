@@ -13,6 +13,7 @@ typedef struct {
     double end;
     uint64_t key; /* of its label */
     bool is_work; /* false for a span that only watches */
+    bool is_launch;
 } ergi_interval;
 
 typedef struct {
@@ -20,9 +21,10 @@ typedef struct {
     double start;
     uint64_t key;
     bool is_work;
-    int class_index;  /* ERGI_NO_CLASS where the power is known without regression: */
-    double watts;     /* that power */
-    double deviation; /* and its standard deviation from cell to cell */
+    bool is_concurrent; /* more than one launch runs in it */
+    int class_index;    /* ERGI_NO_CLASS where the power is known without regression: */
+    double watts;       /* that power */
+    double deviation;   /* and its standard deviation from cell to cell */
 } ergi_segment;
 
 typedef ERGI_ARRAY(ergi_segment) ergi_segments;

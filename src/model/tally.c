@@ -14,6 +14,7 @@ void ergi_tally_add(ergi_tally *sum, const ergi_tally *part) {
     sum->seen_seconds += part->seen_seconds;
     sum->sampled_seconds += part->sampled_seconds;
     sum->shared_seconds += part->shared_seconds;
+    sum->concurrent_seconds += part->concurrent_seconds;
     sum->joules += part->joules;
     sum->variance += part->variance;
     sum->power_error += part->power_error;
@@ -26,7 +27,17 @@ void ergi_tally_add(ergi_tally *sum, const ergi_tally *part) {
     sum->warnings |= part->warnings;
 }
 
-uint32_t ergi_plausibility_warnings(const erg_energy *energy, const erg_sensor_model *model) {
+void ergi_tally_add_samples(ergi_tally *tally, const ergi_timeline *timeline, double start,
+                            double end) {
+    const ergi_series *samples = &timeline->samples;
+    for (size_t i = ERGI_FIRST_FROM(samples, start);
+         i < samples->count && samples->items[i].time < end; i++) {
+        tally->sample_count++;
+        tally->peak_watts = fmax(tally->peak_watts, samples->items[i].value);
+    }
+}
+
+static uint32_t plausibility_warnings(const erg_energy *energy, const erg_sensor_model *model) {
     uint32_t warnings = 0;
     /* Boards overshoot their limit for moments, and processors for many seconds. */
     double least_joules = energy->joules - energy->joules_error;
@@ -96,6 +107,6 @@ erg_energy ergi_tally_energy(const ergi_tally *tally, const ergi_timeline *timel
             energy.joules * tally->compared_sampled_joules / tally->compared_counted_joules;
     if (is_work)
         add_work_terms(&energy, tally, ergi_timeline_resolution(timeline));
-    energy.warnings |= ergi_plausibility_warnings(&energy, model);
+    energy.warnings |= plausibility_warnings(&energy, model);
     return energy;
 }

@@ -7,9 +7,10 @@
 /* Starts as {0}. */
 typedef struct {
     double seconds;
-    double seen_seconds;    /* in cells of known energy */
-    double sampled_seconds; /* of those, in cells that only samples cover */
-    double shared_seconds;  /* of those, in cells where other work ran too */
+    double seen_seconds;       /* in cells of known energy */
+    double sampled_seconds;    /* of those, in cells that only samples cover */
+    double shared_seconds;     /* of those, in cells where other work ran too */
+    double concurrent_seconds; /* of those, beside another launch */
     double joules;
     double variance;    /* of the errors that average out */
     double power_error; /* the standard deviation from the classes' powers, which does not */
@@ -24,10 +25,11 @@ typedef struct {
 
 void ergi_tally_add(ergi_tally *sum, const ergi_tally *part);
 
+/* Counts the samples from `start` to `end`, and notes the highest. */
+void ergi_tally_add_samples(ergi_tally *tally, const ergi_timeline *timeline, double start,
+                            double end);
+
 /* `is_work` is false for a span that only watches a stretch of time. */
 erg_energy ergi_tally_energy(const ergi_tally *tally, const ergi_timeline *timeline, bool is_work);
-
-/* The warnings that a result's own figures give rise to. */
-uint32_t ergi_plausibility_warnings(const erg_energy *energy, const erg_sensor_model *model);
 
 #endif

@@ -26,6 +26,7 @@ ergi_tick_clock ergi_tick_clock_start(double nominal_period) {
         .period = period,
         .read_start = NAN,
         .read_end = NAN,
+        .changed_after = -INFINITY,
     };
 }
 
@@ -35,6 +36,10 @@ double ergi_tick_before(const ergi_tick_clock *clock, double time) {
 
 double ergi_tick_tolerance(const ergi_tick_clock *clock) {
     return fmin(0.004, clock->period / 6);
+}
+
+double ergi_tick_surely_shown(const ergi_tick_clock *clock, double tick) {
+    return tick + 3 * ergi_tick_tolerance(clock);
 }
 
 /* Fits a line through the sightings from `first` on, numbered by `period`. With `trusted`, the
@@ -91,24 +96,39 @@ static double observed_period(const ergi_tick_clock *clock, size_t first) {
     return steps.count >= SIGHTINGS_TO_MEASURE - 1 ? steps.mean : NAN;
 }
 
-/* Keeps the nominal period until the sightings reject it, and as many of them as agree. */
+/* Keeps the nominal period until the sightings reject it. */
+static bool fit_from(ergi_tick_clock *clock, size_t first) {
+    if (fit_line(clock, first, clock->nominal_period, true))
+        return true;
+    if (clock->sighting_count - first < SIGHTINGS_TO_MEASURE)
+        return false;
+    double observed = observed_period(clock, first);
+    return fit_line(clock, first, clock->period, false) ||
+           (observed > 0 && fit_line(clock, first, observed, false));
+}
+
+/* A tick that came late is no reason to forget the clock, if the next one is on time. */
+static bool fit_without_late_tick(ergi_tick_clock *clock) {
+    ergi_tick_clock trial = *clock;
+    ergi_sighting newest = trial.sightings[--trial.sighting_count];
+    newest.follows_previous = false;
+    trial.sightings[trial.sighting_count - 1] = newest;
+    if (!fit_from(&trial, 0))
+        return false;
+    *clock = trial;
+    return true;
+}
+
+/* Keeps as many sightings as agree. A few would agree by chance, so they do not count. */
 static void fit(ergi_tick_clock *clock) {
-    /* After a disagreement, two sightings would confirm the nominal period by chance. */
-    size_t fewest =
-        clock->sighting_count > SIGHTINGS_TO_CONFIRM ? SIGHTINGS_TO_MEASURE : SIGHTINGS_TO_CONFIRM;
-    if (clock->sighting_count >= SIGHTINGS_TO_CONFIRM &&
-        fit_line(clock, 0, clock->nominal_period, true))
+    size_t count = clock->sighting_count;
+    if (count >= SIGHTINGS_TO_CONFIRM && fit_from(clock, 0))
         return;
-    for (size_t first = 0; first + fewest <= clock->sighting_count; first++) {
-        if (fit_line(clock, first, clock->nominal_period, true))
+    if (count >= SIGHTINGS_TO_MEASURE && fit_without_late_tick(clock))
+        return;
+    for (size_t first = 1; first + SIGHTINGS_TO_MEASURE <= count; first++)
+        if (fit_from(clock, first))
             return;
-        if (clock->sighting_count - first < SIGHTINGS_TO_MEASURE)
-            break;
-        double observed = observed_period(clock, first);
-        if (fit_line(clock, first, clock->period, false) ||
-            (observed > 0 && fit_line(clock, first, observed, false)))
-            return;
-    }
     clock->state = ERGI_CLOCK_LEARNING;
 }
 
@@ -155,6 +175,7 @@ void ergi_tick_clock_observe(ergi_tick_clock *clock, double start, double end, b
     if (!isnan(clock->read_start)) {
         bool is_close = end - clock->read_start <= fmax(clock->period / 4, 0.01);
         clock->still_seconds = changed ? 0 : clock->still_seconds + start - clock->read_start;
+        clock->changed_after = changed ? clock->read_start : clock->changed_after;
         clock->quick_changes = changed && is_close ? clock->quick_changes + 1 : 0;
         update_state(clock, start, end, changed);
         bool is_stepping = clock->state == ERGI_CLOCK_LEARNING || clock->state == ERGI_CLOCK_LOCKED;
@@ -170,16 +191,19 @@ void ergi_tick_clock_observe(ergi_tick_clock *clock, double start, double end, b
 
 static double next_locked_read(const ergi_tick_clock *clock, double spacing) {
     double tolerance = ergi_tick_tolerance(clock);
-    double margin = 1.5 * tolerance;
     double tick = ergi_tick_before(clock, clock->read_end + 2 * tolerance);
-    /* Just before a tick, or after one that has yet to show: stay with it, for a sighting. */
-    if (clock->still_seconds > 0 && clock->read_start < tick + tolerance)
+    bool is_at_tick = clock->read_start < tick + tolerance;
+    /* The tick has yet to show: stay with it, for a sighting. */
+    if (is_at_tick && clock->still_seconds > 0)
         return clock->read_end + tolerance / 4;
-    tick = ergi_tick_before(clock, clock->read_end + tolerance);
+    /* The new value may be this tick's or the one before's: another read settles it. */
+    if (is_at_tick && clock->changed_after < tick - clock->period + tolerance)
+        return ergi_tick_surely_shown(clock, tick) + tolerance / 4;
     if (clock->read_end >= probe_due(clock) - clock->period)
         return tick + clock->period - 2 * tolerance;
-    double wait = fmin(spacing, probe_due(clock) - tick);
-    return tick + fmax(1, floor(wait / clock->period + 0.01)) * clock->period + margin;
+    /* Soon after a tick for a quick answer; otherwise between two, where no doubt arises. */
+    double ticks = floor(fmin(spacing, probe_due(clock) - tick) / clock->period + 0.01);
+    return tick + (ticks < 2 ? clock->period + 1.5 * tolerance : (ticks + 0.5) * clock->period);
 }
 
 double ergi_tick_clock_next_read(const ergi_tick_clock *clock, double spacing) {

@@ -31,6 +31,7 @@ typedef struct {
     size_t sighting_count;
     double read_start; /* the latest read; NaN before the first */
     double read_end;
+    double changed_after;   /* the start of the last read before the latest change */
     double still_seconds;   /* for which reads have shown one value */
     bool watched_closely;   /* since the latest sighting */
     unsigned quick_changes; /* close reads in a row that each saw a change */
@@ -46,6 +47,9 @@ double ergi_tick_before(const ergi_tick_clock *clock, double time);
 
 /* How far from its predicted time a tick may be seen. */
 double ergi_tick_tolerance(const ergi_tick_clock *clock);
+
+/* By when even a late tick has shown. */
+double ergi_tick_surely_shown(const ergi_tick_clock *clock, double tick);
 
 /* When to read the counter next, so that the clock is learned and kept with few reads. With a
  * `spacing` of 0 every tick is read; otherwise one in about that many seconds. */

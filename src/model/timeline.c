@@ -63,14 +63,21 @@ static double last_knot_time(const ergi_timeline *timeline) {
                                  : -INFINITY;
 }
 
-/* Its time is NaN if the read straddled a tick, and either side of that could have been read. */
-static ergi_knot knot_on_clock(const ergi_timeline *timeline, const ergi_step *step) {
-    const ergi_tick_clock *clock = &timeline->clock;
+/* The tick that made a step. A read that straddled a tick can have seen either side of it, and
+ * then the later reads tell which; NaN if they do not. `next` may be NULL. */
+static double tick_of(const ergi_tick_clock *clock, const ergi_step *step, const ergi_step *next) {
     double tolerance = ergi_tick_tolerance(clock);
     double tick = ergi_tick_before(clock, step->read_end + tolerance);
-    if (tick > step->read_start - tolerance && tick - clock->period > step->after - tolerance)
-        return (ergi_knot){.time = NAN};
+    bool straddles = tick > step->read_start - tolerance;
+    if (!straddles || tick - clock->period < step->after - tolerance ||
+        step->held_until >= ergi_tick_surely_shown(clock, tick))
+        return tick;
+    return next && next->read_end < tick + clock->period - tolerance ? tick - clock->period : NAN;
+}
 
+static ergi_knot knot_at_tick(const ergi_timeline *timeline, double tick) {
+    const ergi_tick_clock *clock = &timeline->clock;
+    double tolerance = ergi_tick_tolerance(clock);
     /* Time is counted in whole ticks, so a better phase is taken up slowly: a sudden millisecond
      * would put a millisecond of idle energy into one span. */
     double previous = last_knot_time(timeline);
@@ -83,9 +90,11 @@ static ergi_knot knot_on_clock(const ergi_timeline *timeline, const ergi_step *s
                        hypot(tick_jitter, clock->period_error), 0};
 }
 
-static ergi_knot knot_of(const ergi_timeline *timeline, const ergi_step *step) {
+static ergi_knot knot_of(const ergi_timeline *timeline, size_t index) {
+    const ergi_step *step = &timeline->unplaced.items[index];
+    const ergi_step *next = index + 1 < timeline->unplaced.count ? step + 1 : NULL;
     if (timeline->clock.state == ERGI_CLOCK_LOCKED)
-        return knot_on_clock(timeline, step);
+        return knot_at_tick(timeline, tick_of(&timeline->clock, step, next));
     double earliest = step->read_start;
     if (timeline->clock.state != ERGI_CLOCK_CONTINUOUS)
         earliest = fmax(step->after, earliest - timeline->clock.period);
@@ -100,15 +109,18 @@ static erg_status place_steps(ergi_timeline *timeline) {
         return ERG_OK;
     if (!ERGI_RESERVE(&timeline->knots, timeline->knots.count + timeline->unplaced.count))
         return ERGI_OUT_OF_MEMORY();
-    for (size_t i = 0; i < timeline->unplaced.count; i++) {
-        ergi_knot knot = knot_of(timeline, &timeline->unplaced.items[i]);
+    size_t i = 0;
+    for (; i < timeline->unplaced.count; i++) {
+        ergi_knot knot = knot_of(timeline, i);
+        if (isnan(knot.time) && i + 1 == timeline->unplaced.count)
+            break;
         knot.joules = timeline->carried_joules + timeline->unplaced.items[i].joules;
         bool is_placed = knot.time > last_knot_time(timeline) + 0.002;
         timeline->carried_joules = is_placed ? 0 : knot.joules;
         if (is_placed)
             timeline->knots.items[timeline->knots.count++] = knot;
     }
-    timeline->unplaced.count = 0;
+    ERGI_DROP_FRONT(&timeline->unplaced, i);
     return ERG_OK;
 }
 
@@ -133,9 +145,11 @@ static erg_status add_counter_read(ergi_timeline *timeline, const erg_reading *r
         return ERG_OK;
     bool changed = read->value != timeline->counter;
     ergi_step step = {isnan(clock->read_start) ? -INFINITY : clock->read_start, read->start,
-                      read->end, counted_joules(timeline, read)};
+                      read->end, read->start, counted_joules(timeline, read)};
     if (changed && !ERGI_PUSH(&timeline->unplaced, step))
         return ERGI_OUT_OF_MEMORY();
+    if (timeline->unplaced.count)
+        timeline->unplaced.items[timeline->unplaced.count - 1].held_until = read->start;
     timeline->counter = read->value;
     ergi_tick_clock_observe(clock, read->start, read->end, changed);
     return place_steps(timeline);

@@ -27,6 +27,7 @@ typedef struct {
     double after; /* the start of the last read that lacked it */
     double read_start;
     double read_end;
+    double held_until; /* the start of the last read that showed it */
     double joules;
 } ergi_step;
 

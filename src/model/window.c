@@ -148,6 +148,7 @@ static void claim_segment(ergi_window *window, const ergi_segment *segment, doub
         claimed->variance +=
             ergi_square(deviation) * walk.seconds * seconds + wander_variance(cell) * seconds;
         window->tally.joules += watts * seconds;
+        window->tally.concurrent_seconds += segment->is_concurrent ? seconds : 0;
         /* The claimant's time is finely mixed with others', so it may draw any power. */
         window->tally.power_error += seconds * (1 - duty) * window->fit.highest_watts / 3;
         if (has_class) {
@@ -168,12 +169,7 @@ static void claim_readings(ergi_window *window, double start, double end) {
     start = fmax(start, window->cells.items[window->first_open_cell].start);
     end = fmin(end, window->cells.items[window->end_open_cell - 1].end);
     ergi_tally *tally = &window->tally;
-    const ergi_series *samples = &window->timeline->samples;
-    for (size_t i = ERGI_FIRST_FROM(samples, start);
-         i < samples->count && samples->items[i].time < end; i++) {
-        tally->sample_count++;
-        tally->peak_watts = fmax(tally->peak_watts, samples->items[i].value);
-    }
+    ergi_tally_add_samples(tally, window->timeline, start, end);
     for (size_t k = ERGI_FIRST_FROM(&window->cells, start);
          k < window->cells.count && window->cells.items[k].end <= end; k++) {
         const ergi_cell *cell = &window->cells.items[k];

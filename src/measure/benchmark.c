@@ -1,0 +1,183 @@
+/* Energy per launch: the loop's steady power, times its time per launch. */
+#include "base/error.h"
+#include "base/sized.h"
+#include "measure/launch_loop.h"
+#include "measure/meter.h"
+#include "model/energy.h"
+#include "model/steady.h"
+
+#include <gpuerg/benchmark.h>
+
+#include <stdio.h>
+
+/* Even in a graph, a microsecond or two passes between kernels. */
+static const double launch_bound_seconds = 5e-6;
+static const double progress_spacing = 0.1;
+/* Without a sensor only the time is measured, and nothing else sets these. */
+static const double modelled_warmup = 0.05;
+static const double modelled_min_seconds = 0.3;
+
+/* The fewest ticks, and the fewest batches, whose scatter says anything. */
+enum { FEWEST_BLOCKS = 3, FEWEST_BATCHES = 2 };
+
+typedef struct {
+    erg_benchmark_options options;
+    erg_device *device;
+    ergi_sampler *sampler;
+    double idle_watts;
+    ergi_launch_loop loop;
+    ergi_steady_power steady;
+    double measuring_from; /* NaN during the warm-up */
+    erg_energy energy;
+    erg_benchmark_stats stats;
+} benchmark;
+
+static erg_status read_options(erg_benchmark_options *whole, const erg_benchmark_options *options) {
+    ERGI_TRY(ERGI_SIZED_READ(whole, options));
+    if (!(whole->precision >= 0 && whole->min_seconds >= 0 && whole->max_seconds >= 0 &&
+          whole->warmup_seconds >= 0))
+        return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT,
+                         "a benchmark's precision and times cannot be negative");
+    if (whole->max_seconds > 0 && whole->min_seconds > whole->max_seconds)
+        return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT,
+                         "a benchmark's least time, %g s, is over its time limit, %g s",
+                         whole->min_seconds, whole->max_seconds);
+    whole->precision = whole->precision > 0 ? whole->precision : 0.01;
+    whole->max_seconds = whole->max_seconds > 0 ? whole->max_seconds : fmax(10, whole->min_seconds);
+    return ERG_OK;
+}
+
+static erg_status read_steady_power(benchmark *b, double seconds) {
+    ergi_sampler *sampler = b->sampler;
+    size_t blocks = b->steady.blocks.count;
+    pthread_mutex_lock(&sampler->lock);
+    ergi_sampler_want_ticks(sampler, 1);
+    erg_status status = ergi_steady_update(&b->steady, &sampler->ledger.timeline);
+    /* Throttling shows only under the load, and the benchmark may end before the next look. */
+    if (blocks == 0 && b->steady.blocks.count > 0)
+        ergi_sampler_want_look(sampler);
+    b->energy = ergi_steady_energy(&b->steady, &sampler->ledger.timeline, seconds);
+    b->energy.warnings |= sampler->warnings;
+    pthread_mutex_unlock(&sampler->lock);
+    b->energy.idle_watts = b->idle_watts;
+    if (!isnan(b->idle_watts))
+        b->energy.dynamic_joules = fmax(0, b->energy.joules - b->idle_watts * seconds);
+    return status;
+}
+
+static erg_status update_figures(benchmark *b, double now) {
+    const ergi_summary *times = &b->loop.seconds;
+    bool has_times = !isnan(b->measuring_from) && times->count > 0;
+    b->stats = (erg_benchmark_stats){
+        .size = sizeof b->stats,
+        .launches = has_times ? (int64_t)times->count * b->loop.batch_launches : 0,
+        .batch_launches = b->loop.batch_launches,
+        .seconds_error = has_times ? ergi_summary_error(times) : NAN,
+        .min_seconds = has_times ? times->min : NAN,
+        .max_seconds = has_times ? times->max : NAN,
+        .warmup_seconds = fmin(now, b->measuring_from) - b->loop.started_at,
+        .measuring_seconds = fmax(0, now - b->measuring_from),
+    };
+    double seconds = has_times ? times->mean : NAN;
+    ERGI_TRY(read_steady_power(b, seconds));
+    if (b->sampler->sensor)
+        b->energy.joules_error =
+            hypot(b->energy.joules_error, b->energy.mean_watts * b->stats.seconds_error);
+    b->energy.warnings |= seconds < launch_bound_seconds ? ERG_WARNING_LAUNCH_BOUND : 0;
+    uint32_t warnings = b->energy.warnings;
+    ERGI_TRY(ergi_meter_finish_energy(b->device, &b->energy));
+    b->energy.warnings |= warnings;
+    return ERG_OK;
+}
+
+/* A modelled figure's error does not shrink, so there the time's has to. */
+static bool is_precise(const benchmark *b) {
+    double precision = b->options.precision;
+    if (!b->sampler->sensor)
+        return b->stats.measuring_seconds >= modelled_min_seconds &&
+               b->stats.seconds_error <= precision * b->energy.seconds;
+    return b->steady.blocks.count >= FEWEST_BLOCKS &&
+           b->energy.joules_error <= precision * b->energy.joules;
+}
+
+static bool is_done(const benchmark *b) {
+    double measured = b->stats.measuring_seconds;
+    if (isnan(b->measuring_from) || b->loop.seconds.count < FEWEST_BATCHES)
+        return false;
+    if (measured < b->options.max_seconds)
+        return measured >= b->options.min_seconds && is_precise(b);
+    /* An error bar is worth a little more time, but a silent sensor is not waited for. */
+    return !isnan(b->energy.joules_error) ||
+           measured >= b->options.max_seconds + ERGI_SENSOR_PATIENCE;
+}
+
+static erg_status run_loop(benchmark *b, bool *is_cancelled) {
+    pthread_mutex_lock(&b->sampler->lock);
+    b->steady = ergi_steady_start(&b->sampler->ledger.timeline, b->loop.started_at);
+    pthread_mutex_unlock(&b->sampler->lock);
+    double warmup = b->sampler->sensor ? 0 : modelled_warmup;
+    warmup = b->options.warmup_seconds > 0 ? b->options.warmup_seconds : warmup;
+    double warm_at = b->steady.next = fmax(b->steady.next, b->loop.started_at + warmup);
+    double next_progress = 0;
+    while (!*is_cancelled && !is_done(b)) {
+        ERGI_TRY(ergi_launch_loop_step(&b->loop));
+        double now = erg_now();
+        if (isnan(b->measuring_from) && now >= warm_at) {
+            b->measuring_from = now;
+            b->loop.seconds = (ergi_summary){0};
+        }
+        ERGI_TRY(update_figures(b, now));
+        if (b->options.progress && now >= next_progress) {
+            next_progress = now + progress_spacing;
+            *is_cancelled = !b->options.progress(&b->energy, &b->stats, b->options.user);
+        }
+    }
+    return ERG_OK;
+}
+
+static erg_status measure(benchmark *b, erg_kernel *kernel, const erg_range *range) {
+    bool is_cancelled = false;
+    erg_status status = ergi_launch_loop_start(&b->loop, b->options.queue, kernel, range);
+    if (status == ERG_OK)
+        status = run_loop(b, &is_cancelled);
+    erg_status stopped = ergi_launch_loop_stop(&b->loop);
+    ERGI_TRY(status);
+    ERGI_TRY(stopped);
+    if (isnan(b->energy.joules) && is_cancelled)
+        return ERGI_FAIL(ERG_ERROR_CANCELLED, "the benchmark was stopped before it had a figure");
+    b->energy.warnings |= isnan(b->energy.joules) ? ERG_WARNING_SENSOR_GAP : 0;
+    b->energy.warnings |= is_precise(b) ? 0 : ERG_WARNING_IMPRECISE;
+    return ERG_OK;
+}
+
+erg_status erg_benchmark(erg_kernel *kernel, const erg_range *range,
+                         const erg_benchmark_options *options, erg_energy *per_launch,
+                         erg_benchmark_stats *stats) {
+    ERGI_REQUIRE(kernel);
+    ERGI_TRY(ERGI_SIZED_CHECK(per_launch));
+    if (stats)
+        ERGI_TRY(ERGI_SIZED_CHECK(stats));
+    benchmark b = {.device = erg_context_device(erg_kernel_context(kernel)), .measuring_from = NAN};
+    ERGI_TRY(read_options(&b.options, options));
+    if (!b.options.queue)
+        ERGI_TRY(ergi_context_queue(erg_kernel_context(kernel), &b.options.queue));
+    ergi_meter *meter;
+    ERGI_TRY(ergi_meter_of(b.device, &meter));
+    b.sampler = &meter->sampler;
+    pthread_mutex_lock(&b.sampler->lock);
+    ergi_sampler_await_current(b.sampler, 0.3);
+    b.idle_watts = ergi_sampler_idle_watts(b.sampler);
+    pthread_mutex_unlock(&b.sampler->lock);
+
+    /* As a region, the loop is not taken for idling, and shows in recordings. */
+    char label[ERG_NAME_SIZE];
+    snprintf(label, sizeof label, "benchmark of %.200s", erg_kernel_name(kernel));
+    erg_span *region;
+    ERGI_TRY(erg_region_begin(b.device, label, &region));
+    erg_status status = measure(&b, kernel, range);
+    erg_span_release(region);
+    ERGI_TRY(status);
+    if (stats)
+        ERGI_TRY(ERGI_SIZED_WRITE(stats, &b.stats));
+    return ERGI_SIZED_WRITE(per_launch, &b.energy);
+}

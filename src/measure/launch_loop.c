@@ -1,0 +1,74 @@
+#include "measure/launch_loop.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Long enough that the host keeps up and the events cost nothing; short enough to stop soon. */
+static const double wanted_batch_seconds = 0.01;
+/* A longer graph takes more time to build than it saves. */
+static const double most_batch_launches = 1024;
+/* A launch this long hides the host's delays by itself, and a second is not worth waiting for. */
+static const double long_launch_seconds = 0.1;
+
+static erg_status time_one_launch(erg_queue *queue, erg_kernel *kernel, const erg_range *range,
+                                  double *seconds) {
+    erg_event *start;
+    erg_event *end;
+    ERGI_TRY(ergi_launch_timed(queue, kernel, range, &start, &end));
+    erg_status status = erg_event_elapsed(start, end, seconds);
+    erg_event_destroy(start);
+    erg_event_destroy(end);
+    return status;
+}
+
+static erg_status fill(ergi_launch_loop *loop) {
+    size_t wanted = loop->batch_seconds > long_launch_seconds ? 3 : ERGI_LOOP_EVENTS;
+    for (; loop->event_count < wanted; loop->event_count++)
+        ERGI_TRY(ergi_batch_submit(loop->batch, &loop->events[loop->event_count]));
+    return ERG_OK;
+}
+
+erg_status ergi_launch_loop_start(ergi_launch_loop *loop, erg_queue *queue, erg_kernel *kernel,
+                                  const erg_range *range) {
+    *loop = (ergi_launch_loop){.queue = queue};
+    double seconds;
+    ERGI_TRY(time_one_launch(queue, kernel, range, &seconds));
+    /* The first launch also loads the kernel. */
+    if (seconds < long_launch_seconds)
+        ERGI_TRY(time_one_launch(queue, kernel, range, &seconds));
+    loop->batch_launches =
+        (unsigned)fmin(ceil(wanted_batch_seconds / fmax(seconds, 1e-9)), most_batch_launches);
+    loop->batch_seconds = seconds * loop->batch_launches;
+    ERGI_TRY(ergi_batch_create(queue, kernel, range, loop->batch_launches, &loop->batch));
+    ERGI_TRY(erg_event_record(queue, &loop->events[0]));
+    loop->event_count = 1;
+    ERGI_TRY(fill(loop));
+    loop->started_at = erg_now();
+    return ERG_OK;
+}
+
+erg_status ergi_launch_loop_step(ergi_launch_loop *loop) {
+    erg_status status = erg_event_query(loop->events[1]);
+    if (status == ERG_ERROR_NOT_READY) {
+        ergi_sleep_until(erg_now() + fmin(loop->batch_seconds / 10, 0.002));
+        return ERG_OK;
+    }
+    ERGI_TRY(status);
+    double seconds;
+    ERGI_TRY(erg_event_elapsed(loop->events[0], loop->events[1], &seconds));
+    ergi_summary_add(&loop->seconds, seconds / loop->batch_launches);
+    erg_event_destroy(loop->events[0]);
+    memmove(loop->events, loop->events + 1, --loop->event_count * sizeof(erg_event *));
+    return fill(loop);
+}
+
+erg_status ergi_launch_loop_stop(ergi_launch_loop *loop) {
+    erg_status status = loop->event_count ? erg_queue_finish(loop->queue) : ERG_OK;
+    for (size_t i = 0; i < loop->event_count; i++)
+        erg_event_destroy(loop->events[i]);
+    ergi_batch_destroy(loop->batch);
+    return status;
+}

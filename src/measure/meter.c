@@ -1,0 +1,118 @@
+#include "measure/meter.h"
+
+#include "base/error.h"
+#include "model/energy.h"
+
+#include <stdlib.h>
+
+/* Every meter, so that none reads a sensor while exit() takes the drivers down. */
+static pthread_mutex_t meters_lock = PTHREAD_MUTEX_INITIALIZER;
+static ergi_meter *meters;
+
+static void stop_at_exit(void) {
+    pthread_mutex_lock(&meters_lock);
+    for (ergi_meter *meter = meters; meter; meter = meter->next)
+        meter->is_left_to_exit = true;
+    ergi_meter *first = meters;
+    pthread_mutex_unlock(&meters_lock);
+    for (ergi_meter *meter = first; meter; meter = meter->next) {
+
+        ergi_tracker_stop(&meter->tracker);
+        ergi_tracker_catch_up(&meter->tracker);
+        ergi_sampler_stop(&meter->sampler);
+    }
+}
+
+static void forget_in_child(void) {
+    meters = NULL;
+    pthread_mutex_init(&meters_lock, NULL);
+}
+
+static void watch_exit(void) {
+    pthread_atfork(NULL, NULL, forget_in_child);
+    atexit(stop_at_exit);
+}
+
+/* False if exit() has taken the meter over. */
+static bool unlist(ergi_meter *meter) {
+    pthread_mutex_lock(&meters_lock);
+    bool is_ours = !meter->is_left_to_exit;
+    for (ergi_meter **link = &meters; is_ours && *link; link = &(*link)->next) {
+        if (*link == meter) {
+            *link = meter->next;
+            break;
+        }
+    }
+    pthread_mutex_unlock(&meters_lock);
+    return is_ours;
+}
+
+static bool destroy(ergi_attachment *attachment) {
+    ergi_meter *meter = (ergi_meter *)attachment;
+    if (!unlist(meter))
+        return false;
+    ergi_tracker_stop(&meter->tracker);
+    ergi_tracker_catch_up(&meter->tracker);
+    if (!ergi_sampler_stop(&meter->sampler))
+        return false;
+    ergi_sampler_free(&meter->sampler);
+    ergi_tracker_free(&meter->tracker);
+    free(meter);
+    return true;
+}
+
+static erg_status create(erg_device *board, ergi_meter **meter) {
+    erg_device_identity identity = ERG_INIT(erg_device_identity);
+    ERGI_TRY(erg_device_get_identity(board, &identity));
+    ergi_sensor *sensor = NULL;
+    erg_status status = ergi_device_sensor(board, &sensor);
+    if (status != ERG_OK && status != ERG_ERROR_NO_SENSOR)
+        return status;
+    ergi_meter *created = calloc(1, sizeof *created);
+    if (!created)
+        return ERGI_OUT_OF_MEMORY();
+    created->attachment.destroy = destroy;
+
+    status = ergi_sampler_start(&created->sampler, status == ERG_OK ? sensor : NULL);
+    if (status != ERG_OK) {
+        free(created);
+        return status;
+    }
+    ergi_tracker_init(&created->tracker, &created->sampler, identity.unique_id);
+
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_exit);
+    pthread_mutex_lock(&meters_lock);
+    created->next = meters;
+    meters = created;
+    pthread_mutex_unlock(&meters_lock);
+    *meter = created;
+    return ERG_OK;
+}
+
+erg_status ergi_meter_of(erg_device *device, ergi_meter **meter) {
+    ERGI_TRY(ergi_device_check(device));
+    erg_device *board = ergi_device_board(device);
+    *meter = (ergi_meter *)ergi_device_attachment(board);
+    if (*meter)
+        return ERG_OK;
+    ergi_meter *created;
+    ERGI_TRY(create(board, &created));
+    *meter = (ergi_meter *)ergi_device_attach(board, &created->attachment);
+    if (*meter != created)
+        destroy(&created->attachment);
+    return ERG_OK;
+}
+
+erg_status ergi_meter_finish_energy(erg_device *device, erg_energy *energy) {
+    ergi_meter *meter;
+    ERGI_TRY(ergi_meter_of(device, &meter));
+    if (ergi_device_board(device) != device)
+        energy->warnings |= ERG_WARNING_SHARED_SENSOR;
+    if (meter->sampler.sensor)
+        return ERG_OK;
+    erg_power_profile profile = ERG_INIT(erg_power_profile);
+    ERGI_TRY(erg_device_power_profile(device, &profile));
+    *energy = ergi_modelled_energy(energy->seconds, &profile);
+    return ERG_OK;
+}

@@ -1,0 +1,296 @@
+#include "base/error.h"
+#include "base/fork.h"
+#include "base/sized.h"
+#include "measure/meter.h"
+#include "model/energy.h"
+
+#include <gpuerg/monitor.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    erg_device *device;
+    ergi_sampler *sampler;
+    /* Under the sampler's lock: */
+    ergi_listener listener;
+    ergi_span *span; /* NULL before the start and after the stop */
+    uint64_t rounds_at_start;
+    erg_energy report;
+} watched;
+
+struct erg_monitor {
+    unsigned generation;
+    pthread_mutex_t lock; /* guards `stop`, and makes a second stop wait for the first */
+    double start;
+    double stop;
+    size_t count;
+    watched devices[];
+};
+
+static erg_status check(const erg_monitor *monitor) {
+    ERGI_REQUIRE(monitor);
+    return ergi_check_generation(monitor->generation);
+}
+
+static erg_status find(erg_monitor *monitor, size_t index, watched **found) {
+    ERGI_TRY(check(monitor));
+    if (index >= monitor->count)
+        return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT,
+                         "the monitor has %zu devices, and no device %zu", monitor->count, index);
+    *found = &monitor->devices[index];
+    return ERG_OK;
+}
+
+static erg_status add_device(erg_monitor *monitor, erg_device *device,
+                             const erg_monitor_options *options) {
+    ergi_meter *meter;
+    ERGI_TRY(ergi_meter_of(device, &meter));
+    watched *w = &monitor->devices[monitor->count++];
+    *w = (watched){
+        .device = erg_device_retain(device),
+        .sampler = &meter->sampler,
+        .listener = {.interval = options->interval_seconds > 0 ? options->interval_seconds : 1,
+                     .watches_children = options->watches_children,
+                     .keeps_readings = options->keep_readings},
+    };
+    pthread_mutex_lock(&w->sampler->lock);
+    w->rounds_at_start = w->sampler->rounds;
+    ergi_sampler_listen(w->sampler, &w->listener);
+    ergi_sampler_want_look(w->sampler);
+    ergi_sampler_want_ticks(w->sampler, 0.25);
+    pthread_mutex_unlock(&w->sampler->lock);
+    return ERG_OK;
+}
+
+/* The first reading has to come before the start, but a slow sensor may not hold the caller. */
+static erg_status start_spans(erg_monitor *monitor) {
+    double deadline = erg_now() + 0.15;
+    for (watched *w = monitor->devices; w < monitor->devices + monitor->count; w++) {
+        pthread_mutex_lock(&w->sampler->lock);
+        while (!w->sampler->has_stopped && w->sampler->rounds == w->rounds_at_start &&
+               ergi_sampler_wait(w->sampler, deadline))
+            continue;
+        pthread_mutex_unlock(&w->sampler->lock);
+    }
+    monitor->start = erg_now();
+    erg_status status = ERG_OK;
+    for (watched *w = monitor->devices; status == ERG_OK && w < monitor->devices + monitor->count;
+         w++) {
+        pthread_mutex_lock(&w->sampler->lock);
+        status =
+            ergi_ledger_add_span(&w->sampler->ledger, NULL, monitor->start, INFINITY, &w->span);
+        pthread_mutex_unlock(&w->sampler->lock);
+    }
+    return status;
+}
+
+static erg_status start_on(const erg_monitor_options *options, erg_monitor **monitor) {
+    erg_monitor *started = calloc(1, sizeof *started + options->device_count * sizeof(watched));
+    if (!started)
+        return ERGI_OUT_OF_MEMORY();
+    started->generation = ergi_generation();
+    started->stop = NAN;
+    pthread_mutex_init(&started->lock, NULL);
+    erg_status status = ERG_OK;
+    for (size_t i = 0; status == ERG_OK && i < options->device_count; i++)
+        status = add_device(started, options->devices[i], options);
+    if (status == ERG_OK)
+        status = start_spans(started);
+    if (status == ERG_OK)
+        *monitor = started;
+    else
+        erg_monitor_destroy(started);
+    return status;
+}
+
+erg_status erg_monitor_start(const erg_monitor_options *options, erg_monitor **monitor) {
+    enum { MAX_DEVICES = 1024 };
+    ERGI_REQUIRE(monitor);
+    erg_monitor_options whole;
+    ERGI_TRY(ERGI_SIZED_READ(&whole, options));
+    if (!(whole.interval_seconds >= 0))
+        return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT, "the interval is %g s",
+                         whole.interval_seconds);
+    if (whole.device_count > MAX_DEVICES || (whole.device_count && !whole.devices))
+        return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT,
+                         "`devices` has to hold `device_count` "
+                         "devices, and at most %d",
+                         MAX_DEVICES);
+    if (whole.devices)
+        return start_on(&whole, monitor);
+
+    erg_device *gpus[MAX_DEVICES];
+    size_t count;
+    ERGI_TRY(erg_device_list(ERG_DEVICES_MEASURABLE_GPUS, gpus, MAX_DEVICES, &count));
+    whole.devices = gpus;
+    whole.device_count = count < MAX_DEVICES ? count : MAX_DEVICES;
+    erg_status status = start_on(&whole, monitor);
+    for (size_t i = 0; i < whole.device_count; i++)
+        erg_device_release(gpus[i]);
+    return status;
+}
+
+/* The caller holds the sampler's lock. */
+static erg_status estimate(watched *w, double seconds, erg_energy *energy) {
+    *energy = ergi_unknown_energy(seconds, w->sampler->sensor ? ERG_WARNING_SENSOR_GAP
+                                                              : ERG_WARNING_NO_SENSOR);
+    if (!w->sampler->sensor)
+        return ERG_OK;
+    ergi_sampler_note_silence(w->sampler);
+    ERGI_TRY(ergi_ledger_span_energy(&w->sampler->ledger, w->span, energy));
+    if (ergi_device_board(w->device) != w->device)
+        energy->warnings |= ERG_WARNING_SHARED_SENSOR;
+    return ERG_OK;
+}
+
+/* The caller holds the sampler's lock. */
+static void detach(watched *w) {
+    ergi_sampler_unlisten(w->sampler, &w->listener);
+    if (!w->span)
+        return;
+    if (isinf(w->span->end))
+        ergi_ledger_end_span(&w->sampler->ledger, w->span, erg_now());
+    ergi_ledger_release_span(w->span);
+    w->span = NULL;
+}
+
+static erg_status stop_devices(erg_monitor *monitor) {
+    monitor->stop = erg_now();
+    for (watched *w = monitor->devices; w < monitor->devices + monitor->count; w++) {
+        pthread_mutex_lock(&w->sampler->lock);
+        ergi_ledger_end_span(&w->sampler->ledger, w->span, monitor->stop);
+        ergi_sampler_want_look(w->sampler);
+        ergi_sampler_want_ticks(w->sampler, 0.5);
+        pthread_mutex_unlock(&w->sampler->lock);
+    }
+    erg_status status = ERG_OK;
+    for (watched *w = monitor->devices; w < monitor->devices + monitor->count; w++) {
+        pthread_mutex_lock(&w->sampler->lock);
+        ergi_sampler_await_settled(w->sampler, monitor->stop);
+        erg_status estimated = estimate(w, monitor->stop - monitor->start, &w->report);
+        status = status == ERG_OK ? estimated : status;
+        detach(w);
+        pthread_mutex_unlock(&w->sampler->lock);
+    }
+    return status;
+}
+
+erg_status erg_monitor_stop(erg_monitor *monitor) {
+    ERGI_TRY(check(monitor));
+    pthread_mutex_lock(&monitor->lock);
+    erg_status status = isnan(monitor->stop) ? stop_devices(monitor) : ERG_OK;
+    pthread_mutex_unlock(&monitor->lock);
+    return status;
+}
+
+void erg_monitor_destroy(erg_monitor *monitor) {
+    if (!monitor || ergi_is_inherited(monitor->generation))
+        return;
+    for (watched *w = monitor->devices; w < monitor->devices + monitor->count; w++) {
+        pthread_mutex_lock(&w->sampler->lock);
+        detach(w);
+        pthread_mutex_unlock(&w->sampler->lock);
+        free(w->listener.readings.items);
+        erg_device_release(w->device);
+    }
+    pthread_mutex_destroy(&monitor->lock);
+    free(monitor);
+}
+
+size_t erg_monitor_device_count(const erg_monitor *monitor) {
+    return monitor ? monitor->count : 0;
+}
+
+erg_device *erg_monitor_device(const erg_monitor *monitor, size_t index) {
+    return monitor && index < monitor->count ? monitor->devices[index].device : NULL;
+}
+
+static erg_status read_device(const erg_monitor *monitor, watched *w, erg_energy *energy) {
+    pthread_mutex_lock(&w->sampler->lock);
+    *energy = w->report;
+    erg_status status = w->span ? estimate(w, erg_now() - monitor->start, energy) : ERG_OK;
+    pthread_mutex_unlock(&w->sampler->lock);
+    return status;
+}
+
+static erg_status read_all(erg_monitor *monitor, erg_energy *total) {
+    double start = NAN;
+    double stop = NAN;
+    ERGI_TRY(erg_monitor_times(monitor, &start, &stop));
+    *total = ergi_unknown_energy(fmin(stop, erg_now()) - start,
+                                 monitor->count ? 0 : ERG_WARNING_NO_SENSOR);
+    for (watched *w = monitor->devices; w < monitor->devices + monitor->count; w++) {
+        const watched *first = monitor->devices;
+        while (first->sampler != w->sampler)
+            first++;
+        if (first != w)
+            continue;
+        erg_energy part;
+        ERGI_TRY(read_device(monitor, w, &part));
+        ERGI_TRY(erg_energy_add(total, &part));
+    }
+    return ERG_OK;
+}
+
+erg_status erg_monitor_read(erg_monitor *monitor, size_t index, erg_energy *energy) {
+    erg_energy result;
+    if (index == ERG_ALL_DEVICES) {
+        ERGI_TRY(read_all(monitor, &result));
+    } else {
+        watched *w;
+        ERGI_TRY(find(monitor, index, &w));
+        ERGI_TRY(read_device(monitor, w, &result));
+    }
+    return ERGI_SIZED_WRITE(energy, &result);
+}
+
+erg_status erg_monitor_times(erg_monitor *monitor, double *start, double *stop) {
+    ERGI_TRY(check(monitor));
+    ERGI_REQUIRE(start);
+    ERGI_REQUIRE(stop);
+    pthread_mutex_lock(&monitor->lock);
+    *start = monitor->start;
+    *stop = monitor->stop;
+    pthread_mutex_unlock(&monitor->lock);
+    return ERG_OK;
+}
+
+erg_status erg_monitor_sensor_model(erg_monitor *monitor, size_t index, erg_sensor_model *model) {
+    watched *w;
+    ERGI_TRY(find(monitor, index, &w));
+    erg_sensor_model whole = w->sampler->ledger.timeline.model;
+    if (ergi_device_board(w->device) != w->device)
+        whole.warnings |= ERG_WARNING_SHARED_SENSOR;
+    return ERGI_SIZED_WRITE(model, &whole);
+}
+
+erg_status erg_monitor_take_readings(erg_monitor *monitor, size_t index, erg_reading *readings,
+                                     size_t capacity, size_t *count) {
+    watched *w;
+    ERGI_TRY(find(monitor, index, &w));
+    ERGI_REQUIRE(readings);
+    ERGI_REQUIRE(count);
+    if (!w->listener.keeps_readings)
+        return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT,
+                         "the monitor was started without `keep_readings`");
+    pthread_mutex_lock(&w->sampler->lock);
+    *count = w->listener.readings.count < capacity ? w->listener.readings.count : capacity;
+    if (*count)
+        memcpy(readings, w->listener.readings.items, *count * sizeof *readings);
+    ERGI_DROP_FRONT(&w->listener.readings, *count);
+    pthread_mutex_unlock(&w->sampler->lock);
+    return ERG_OK;
+}
+
+erg_status erg_monitor_read_every_tick(erg_monitor *monitor, bool enabled) {
+    ERGI_TRY(check(monitor));
+    for (watched *w = monitor->devices; w < monitor->devices + monitor->count; w++) {
+        pthread_mutex_lock(&w->sampler->lock);
+        if (enabled && !w->listener.wants_every_tick && w->span)
+            ergi_sampler_want_ticks(w->sampler, 0);
+        w->listener.wants_every_tick = enabled;
+        pthread_mutex_unlock(&w->sampler->lock);
+    }
+    return ERG_OK;
+}

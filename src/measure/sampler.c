@@ -1,0 +1,183 @@
+#include "measure/sampler.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "measure/sampler_round.h"
+
+/* A listener that takes nothing loses the oldest readings beyond this many: 32 MB of them. */
+enum { MAX_KEPT_READINGS = 1 << 20 };
+
+/* Without memory a reading is dropped, which the estimator shows as a gap. */
+static void deliver(ergi_sampler *sampler, const erg_reading *reading) {
+    ergi_ledger_add_reading(&sampler->ledger, reading);
+    if (reading->kind == ERG_READING_WARNING)
+        sampler->warnings = (uint32_t)reading->value;
+    for (ergi_listener *listener = sampler->listeners; listener; listener = listener->next) {
+        if (listener->readings.count == MAX_KEPT_READINGS)
+            ERGI_DROP_FRONT(&listener->readings, MAX_KEPT_READINGS / 4);
+        if (listener->keeps_readings && !ERGI_PUSH(&listener->readings, *reading))
+            continue;
+    }
+}
+
+static void serve_power(ergi_sampler *sampler) {
+    pthread_mutex_unlock(&sampler->lock);
+    double watts = NAN;
+    erg_status status = sampler->sensor->ops->read_power(sampler->sensor, &watts);
+    pthread_mutex_lock(&sampler->lock);
+    sampler->power_watts = watts;
+    sampler->power_status = status;
+    ERGI_COPY_STRING(sampler->power_error, erg_last_error());
+    sampler->wants_power = false;
+}
+
+static void serve_round(ergi_sampler *sampler, ergi_round *round) {
+    pthread_mutex_unlock(&sampler->lock);
+    ergi_round_read(sampler->sensor, &sampler->schedule, round);
+    pthread_mutex_lock(&sampler->lock);
+    for (size_t i = 0; i < round->count; i++)
+        deliver(sampler, &round->readings[i]);
+    sampler->rounds++;
+}
+
+static void *run(void *argument) {
+    ergi_sampler *sampler = argument;
+    ergi_round round;
+    pthread_mutex_lock(&sampler->lock);
+    while (!sampler->is_stopping) {
+        if (sampler->wants_power) {
+            serve_power(sampler);
+        } else {
+            round.reads_counter = round.reads_history = round.reads_power = false;
+            double due = ergi_round_plan(sampler, &round);
+            if (!round.reads_counter && !round.reads_history && !round.reads_power) {
+                ergi_condition_wait_until(&sampler->demand_changed, &sampler->lock, due);
+                continue;
+            }
+            serve_round(sampler, &round);
+        }
+        pthread_cond_broadcast(&sampler->progressed);
+    }
+    sampler->has_stopped = true;
+    pthread_cond_broadcast(&sampler->progressed);
+    pthread_mutex_unlock(&sampler->lock);
+    return NULL;
+}
+
+erg_status ergi_sampler_start(ergi_sampler *sampler, ergi_sensor *sensor) {
+    const erg_sensor_model none = {.size = sizeof none, .power_limit_watts = NAN};
+    *sampler = (ergi_sampler){.sensor = sensor, .has_stopped = !sensor};
+    ERGI_TRY(ergi_ledger_init(&sampler->ledger, sensor ? &sensor->model : &none));
+    pthread_mutex_init(&sampler->lock, NULL);
+    ergi_condition_init(&sampler->demand_changed);
+    ergi_condition_init(&sampler->progressed);
+    erg_status status =
+        sensor ? ergi_thread_start(&sampler->thread, "gpuerg-sampler", run, sampler) : ERG_OK;
+    if (status != ERG_OK)
+        ergi_sampler_free(sampler);
+    return status;
+}
+
+bool ergi_sampler_stop(ergi_sampler *sampler) {
+    /* Far longer than a healthy call takes, yet it keeps a stop after a full wait under 2 s. */
+    double deadline = erg_now() + 0.15;
+    pthread_mutex_lock(&sampler->lock);
+    bool is_first = !sampler->is_stopping;
+    sampler->is_stopping = true;
+    pthread_cond_signal(&sampler->demand_changed);
+    while (is_first && !sampler->has_stopped && ergi_sampler_wait(sampler, deadline))
+        continue;
+    bool has_stopped = sampler->has_stopped;
+    pthread_mutex_unlock(&sampler->lock);
+    if (is_first && sampler->sensor && has_stopped)
+        pthread_join(sampler->thread, NULL);
+    else if (is_first && sampler->sensor)
+        pthread_detach(sampler->thread);
+    return has_stopped;
+}
+
+void ergi_sampler_free(ergi_sampler *sampler) {
+    ergi_ledger_free(&sampler->ledger);
+    pthread_cond_destroy(&sampler->progressed);
+    pthread_cond_destroy(&sampler->demand_changed);
+    pthread_mutex_destroy(&sampler->lock);
+}
+
+void ergi_sampler_listen(ergi_sampler *sampler, ergi_listener *listener) {
+    listener->next = sampler->listeners;
+    sampler->listeners = listener;
+    pthread_cond_signal(&sampler->demand_changed);
+}
+
+void ergi_sampler_unlisten(ergi_sampler *sampler, ergi_listener *listener) {
+    for (ergi_listener **link = &sampler->listeners; *link; link = &(*link)->next) {
+        if (*link == listener) {
+            *link = listener->next;
+            return;
+        }
+    }
+}
+
+void ergi_sampler_want_ticks(ergi_sampler *sampler, double seconds) {
+    double now = erg_now();
+    if (now >= sampler->every_tick_until) {
+        sampler->wants_reading_now = true;
+        pthread_cond_signal(&sampler->demand_changed);
+    }
+    sampler->every_tick_until = fmax(sampler->every_tick_until, now + seconds);
+}
+
+void ergi_sampler_want_look(ergi_sampler *sampler) {
+    sampler->wants_look = true;
+}
+
+void ergi_sampler_note_silence(ergi_sampler *sampler) {
+    double now = erg_now();
+    if (!sampler->sensor || !(sampler->ledger.timeline.newest > now - 1.5))
+        deliver(sampler, &(erg_reading){ERG_READING_FAILED, now, now, 0});
+}
+
+bool ergi_sampler_wait(ergi_sampler *sampler, double deadline) {
+    return ergi_condition_wait_until(&sampler->progressed, &sampler->lock, deadline);
+}
+
+static bool is_asleep(const ergi_sampler *sampler) {
+    return sampler->warnings & ERG_WARNING_ASLEEP;
+}
+
+bool ergi_sampler_has_settled(const ergi_sampler *sampler, double end) {
+    const ergi_timeline *timeline = &sampler->ledger.timeline;
+    return sampler->has_stopped || ergi_timeline_has_settled(timeline, end) ||
+           (is_asleep(sampler) && timeline->newest > end) ||
+           erg_now() >= end + ERGI_SENSOR_PATIENCE;
+}
+
+void ergi_sampler_await_settled(ergi_sampler *sampler, double end) {
+    while (!ergi_sampler_has_settled(sampler, end)) {
+        ergi_sampler_want_ticks(sampler, 0.5);
+        ergi_sampler_wait(sampler, fmin(erg_now() + 0.25, end + ERGI_SENSOR_PATIENCE));
+    }
+    ergi_sampler_note_silence(sampler);
+}
+
+void ergi_sampler_await_current(ergi_sampler *sampler, double seconds) {
+    const ergi_timeline *timeline = &sampler->ledger.timeline;
+    double start = erg_now();
+    bool was_reading = timeline->newest > start - 1.5;
+    ergi_sampler_want_ticks(sampler, seconds + 1);
+    while (!sampler->has_stopped && !is_asleep(sampler)) {
+        double horizon = ergi_timeline_horizon(timeline);
+        double since = was_reading || timeline->model.has_history ? timeline->oldest : start;
+        if ((horizon > start - 1.5 * ergi_timeline_resolution(timeline) &&
+             horizon >= since + seconds) ||
+            !ergi_sampler_wait(sampler, start + seconds + 0.6))
+            return;
+    }
+}
+
+double ergi_sampler_idle_watts(ergi_sampler *sampler) {
+    const ergi_cells *cells;
+    if (ergi_ledger_cells(&sampler->ledger, &cells) != ERG_OK || cells->count == 0)
+        return NAN;
+    return cells->items[cells->count - 1].idle_watts;
+}

@@ -1,0 +1,89 @@
+/* The one thread that reads a device's sensor, and the ledger that it fills. It reads as seldom as
+ * the present demand allows, and not at all without any. Callers only wait for it, with a deadline,
+ * so a driver that blocks holds nobody. */
+#ifndef ERGI_MEASURE_SAMPLER_H
+#define ERGI_MEASURE_SAMPLER_H
+
+#include "base/thread.h"
+#include "measure/sharing.h"
+#include "model/ledger.h"
+
+/* No caller waits for a sensor for longer. */
+#define ERGI_SENSOR_PATIENCE 1.8
+
+/* A standing demand for readings. */
+typedef struct ergi_listener {
+    struct ergi_listener *next;
+    double interval;
+    bool wants_every_tick;
+    bool watches_children;
+    bool keeps_readings;
+    ERGI_ARRAY(erg_reading) readings;
+} ergi_listener;
+
+/* When the sampler's thread next does each of its jobs. Only that thread uses it. */
+typedef struct {
+    double history_read_at;
+    double next_power;
+    double next_look;
+    double retry_at;
+    ergi_sharing sharing;
+} ergi_sampler_schedule;
+
+typedef struct {
+    ergi_sensor *sensor; /* NULL without one: then there is no thread, and time alone passes */
+    pthread_t thread;
+    ergi_sampler_schedule schedule;
+
+    pthread_mutex_t lock; /* guards all below */
+    pthread_cond_t demand_changed;
+    pthread_cond_t progressed;
+    ergi_ledger ledger;
+    ergi_listener *listeners;
+    double every_tick_until;
+    bool wants_reading_now;
+    bool wants_look;
+    bool wants_power;
+    bool is_stopping;
+    bool has_stopped;
+    uint64_t rounds;
+    uint32_t warnings; /* as of the latest look */
+    double power_watts;
+    erg_status power_status;
+    char power_error[256];
+} ergi_sampler;
+
+erg_status ergi_sampler_start(ergi_sampler *sampler, ergi_sensor *sensor);
+
+/* False if the thread is stuck in the driver: then the sampler must not be freed. */
+bool ergi_sampler_stop(ergi_sampler *sampler);
+void ergi_sampler_free(ergi_sampler *sampler);
+
+/* The caller of the functions below holds the lock. */
+
+void ergi_sampler_listen(ergi_sampler *sampler, ergi_listener *listener);
+void ergi_sampler_unlisten(ergi_sampler *sampler, ergi_listener *listener);
+
+/* Reads every tick for the next `seconds`, starting with the one that has just passed. */
+void ergi_sampler_want_ticks(ergi_sampler *sampler, double seconds);
+
+/* Soon looks for throttling and for other processes. */
+void ergi_sampler_want_look(ergi_sampler *sampler);
+
+/* Tells the ledger that time has passed, if the sensor has been silent. */
+void ergi_sampler_note_silence(ergi_sampler *sampler);
+
+/* Waits for the next round of readings. False once the deadline has passed. */
+bool ergi_sampler_wait(ergi_sampler *sampler, double deadline);
+
+/* Whether work that ended at `end` can be measured, or waiting for that is in vain. */
+bool ergi_sampler_has_settled(const ergi_sampler *sampler, double end);
+void ergi_sampler_await_settled(ergi_sampler *sampler, double end);
+
+/* Waits until the timeline is current, and holds `seconds` of readings. */
+void ergi_sampler_await_current(ergi_sampler *sampler, double seconds);
+
+/* The idle power last seen; NaN if none was. */
+double ergi_sampler_idle_watts(ergi_sampler *sampler);
+
+#endif

@@ -1,0 +1,123 @@
+#include "measure/sampler_round.h"
+
+/* NVIDIA's driver keeps 2.4 s of samples, so no demand is served less often than this. */
+static const double longest_spacing = 1;
+static const double look_spacing = 1;
+static const double history_spacing = 0.05;
+/* After a failure, and between checks on a suspended device. */
+static const double retry_spacing = 0.1;
+
+/* The time between readings that satisfies every demand: 0 for every tick, infinity for none. */
+static double wanted_spacing(const ergi_sampler *sampler, double now,
+                             ergi_expected_users *expected_users) {
+    double spacing = now < sampler->every_tick_until ? 0 : INFINITY;
+    *expected_users = ERGI_USERS_SELF;
+    for (const ergi_listener *listener = sampler->listeners; listener; listener = listener->next) {
+        double interval = listener->wants_every_tick ? 0 : listener->interval;
+        spacing = fmin(spacing, fmin(interval, longest_spacing));
+        if (listener->watches_children)
+            *expected_users = ERGI_USERS_CHILDREN;
+    }
+    return spacing;
+}
+
+double ergi_round_plan(ergi_sampler *sampler, ergi_round *round) {
+    const ergi_timeline *timeline = &sampler->ledger.timeline;
+    const erg_sensor_model *model = &timeline->model;
+    const ergi_sampler_schedule *schedule = &sampler->schedule;
+    double now = erg_now();
+    double spacing = wanted_spacing(sampler, now, &round->expected_users);
+    if (isinf(spacing))
+        return INFINITY;
+    if (now < schedule->retry_at)
+        return schedule->retry_at;
+
+    double counter_due = INFINITY;
+    if (model->has_counter)
+        counter_due =
+            sampler->wants_reading_now ? now : ergi_tick_clock_next_read(&timeline->clock, spacing);
+    /* Beside a running counter the samples come along with its reads, and cost no wake-up. */
+    double history_due = INFINITY;
+    if (model->has_history && !ergi_timeline_uses_counter(timeline))
+        history_due = sampler->wants_reading_now
+                          ? now
+                          : schedule->history_read_at + fmax(spacing, history_spacing);
+    double power_due = model->has_power && !model->has_history ? schedule->next_power : INFINITY;
+    double due = fmin(counter_due, fmin(history_due, power_due));
+    if (due > now)
+        return due;
+
+    round->reads_counter = counter_due <= now;
+    round->reads_history =
+        model->has_history && (history_due <= now || sampler->wants_reading_now ||
+                               now >= schedule->history_read_at + history_spacing);
+    round->reads_power = power_due <= now;
+    round->looks = sampler->wants_look || now >= schedule->next_look;
+    sampler->wants_reading_now = false;
+    sampler->wants_look = false;
+    return now;
+}
+
+static void add(ergi_round *round, erg_reading_kind kind, double start, double end, double value) {
+    round->readings[round->count++] = (erg_reading){kind, start, end, value};
+}
+
+static bool read_value(ergi_round *round, ergi_sensor *sensor, erg_reading_kind kind) {
+    double value;
+    double start = erg_now();
+    erg_status status = kind == ERG_READING_COUNTER ? sensor->ops->read_counter(sensor, &value)
+                                                    : sensor->ops->read_power(sensor, &value);
+    double end = erg_now();
+    bool is_read = status == ERG_OK && isfinite(value) && value >= 0;
+    add(round, is_read ? kind : ERG_READING_FAILED, start, end, is_read ? value : 0);
+    return is_read;
+}
+
+static void read_history(ergi_round *round, ergi_sensor *sensor, ergi_sampler_schedule *schedule) {
+    const size_t room_for_others = 2;
+    size_t count = 0;
+    bool is_first = schedule->history_read_at == 0;
+    schedule->history_read_at = erg_now();
+    if (sensor->ops->read_history(sensor, is_first, round->readings + round->count,
+                                  ERGI_ROUND_READINGS - round->count - room_for_others,
+                                  &count) == ERG_OK)
+        round->count += count;
+}
+
+static void look(ergi_round *round, ergi_sensor *sensor, ergi_sampler_schedule *schedule) {
+    erg_device_state state = {.size = sizeof state, .utilization = NAN, .throttled = -1};
+    if (sensor->ops->read_load)
+        sensor->ops->read_load(sensor, &state);
+    uint32_t warnings = state.throttled == 1 ? ERG_WARNING_THROTTLED : 0;
+    if (ergi_sharing_look(&schedule->sharing, sensor, round->expected_users))
+        warnings |= ERG_WARNING_OTHER_PROCESS;
+    double now = erg_now();
+    if (!isnan(state.utilization))
+        add(round, ERG_READING_UTILIZATION, now, now, state.utilization);
+    add(round, ERG_READING_WARNING, now, now, warnings);
+    /* A little early, so that it goes with the counter's read of a second later. */
+    schedule->next_look = now + 0.9 * look_spacing;
+}
+
+void ergi_round_read(ergi_sensor *sensor, ergi_sampler_schedule *schedule, ergi_round *round) {
+    double now = erg_now();
+    round->count = 0;
+    if (sensor->ops->is_asleep && sensor->ops->is_asleep(sensor)) {
+        add(round, ERG_READING_POWER, now, now, 0);
+        add(round, ERG_READING_WARNING, now, now, ERG_WARNING_ASLEEP);
+        schedule->retry_at = now + retry_spacing;
+        schedule->next_look = now;
+        return;
+    }
+    if (round->reads_counter && !read_value(round, sensor, ERG_READING_COUNTER))
+        schedule->retry_at = erg_now() + retry_spacing;
+    if (round->reads_power) {
+        read_value(round, sensor, ERG_READING_POWER);
+        /* Twice a period, so that no value is missed and each change is placed closely. */
+        schedule->next_power = now + fmin(fmax(sensor->model.power_period_seconds / 2, 0.01), 0.1);
+    }
+    if (round->reads_history)
+        read_history(round, sensor, schedule);
+    if (round->looks)
+        look(round, sensor, schedule);
+}

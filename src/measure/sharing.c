@@ -1,0 +1,54 @@
+#include "measure/sharing.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_PROCESSES = 256, MAX_ANCESTORS = 64, NOT_VISIBLE = -1 };
+
+static pid_t parent_of(pid_t pid) {
+    char text[512];
+    snprintf(text, sizeof text, "/proc/%d/stat", (int)pid);
+    FILE *file = fopen(text, "re");
+    if (!file)
+        return NOT_VISIBLE;
+    text[fread(text, 1, sizeof text - 1, file)] = '\0';
+    fclose(file);
+    /* "pid (name) S parent ...", where the name may hold anything. */
+    const char *name_end = strrchr(text, ')');
+    return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : NOT_VISIBLE;
+}
+
+static bool descends_from(pid_t pid, pid_t ancestor) {
+    for (int i = 0; i < MAX_ANCESTORS && pid > 0 && pid != ancestor; i++)
+        pid = parent_of(pid);
+    return pid == ancestor;
+}
+
+bool ergi_sharing_look(ergi_sharing *sharing, ergi_sensor *sensor, ergi_expected_users expected) {
+    pid_t pids[MAX_PROCESSES];
+    size_t count = 0;
+    if (!sensor->ops->list_processes ||
+        sensor->ops->list_processes(sensor, pids, MAX_PROCESSES, &count) != ERG_OK)
+        return false;
+    pid_t self = getpid();
+    bool lists_self = false;
+    bool lists_other = false;
+    /* In a container the driver gives the host's process ids, which cannot be told apart here. */
+    size_t unidentified = 0;
+    for (size_t i = 0; i < count && i < MAX_PROCESSES; i++) {
+        if (pids[i] == self)
+            lists_self = true;
+        else if (parent_of(pids[i]) == NOT_VISIBLE)
+            unidentified++;
+        else if (expected == ERGI_USERS_SELF || !descends_from(pids[i], self))
+            lists_other = true;
+    }
+    if (!sharing->has_looked || unidentified < sharing->strangers)
+        sharing->strangers = unidentified;
+    sharing->has_looked = true;
+    if (expected == ERGI_USERS_CHILDREN)
+        return lists_other || sharing->strangers > 0;
+    return lists_other || unidentified > (lists_self ? 0 : 1);
+}

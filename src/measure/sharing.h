@@ -1,0 +1,20 @@
+/* Whether a process that is not being measured uses the device. */
+#ifndef ERGI_MEASURE_SHARING_H
+#define ERGI_MEASURE_SHARING_H
+
+#include "sensor/sensor.h"
+
+typedef enum {
+    ERGI_USERS_SELF,     /* this process does the measured work */
+    ERGI_USERS_CHILDREN, /* its descendants do */
+} ergi_expected_users;
+
+/* Starts as {0}. */
+typedef struct {
+    bool has_looked;
+    size_t strangers; /* unidentified processes that were there before any child */
+} ergi_sharing;
+
+bool ergi_sharing_look(ergi_sharing *sharing, ergi_sensor *sensor, ergi_expected_users expected);
+
+#endif

@@ -1,0 +1,262 @@
+#include "measure/tracker.h"
+
+#include "base/channel.h"
+#include "base/error.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+static const double pass_spacing = 0.05;
+/* The thread sleeps after this long without a span. */
+static const double awake_seconds = 1;
+/* The next span is likely to come soon, and needs the tick before it. */
+static const double every_tick_seconds = 3;
+
+void ergi_tracker_init(ergi_tracker *tracker, ergi_sampler *sampler, const char *device_id) {
+    *tracker = (ergi_tracker){.sampler = sampler, .open_span_demand.interval = 1};
+    ERGI_COPY_STRING(tracker->device_id, device_id);
+    pthread_mutex_init(&tracker->inbox_lock, NULL);
+    pthread_mutex_init(&tracker->tracking_lock, NULL);
+    ergi_condition_init(&tracker->inbox_changed);
+}
+
+/* The caller holds the inbox's lock. */
+static void put_in_inbox(ergi_tracker *tracker, erg_span *span) {
+    if (span->is_in_inbox)
+        return;
+    span->is_in_inbox = true;
+    span->next = NULL;
+    *(tracker->last ? &tracker->last->next : &tracker->first) = span;
+    tracker->last = span;
+    if (tracker->is_asleep) {
+        tracker->is_asleep = false;
+        pthread_cond_signal(&tracker->inbox_changed);
+    }
+}
+
+/* One pass over the inbox. */
+typedef struct {
+    ergi_tracker *tracker;
+    const erg_queue *busy_queue; /* its later events have not happened either */
+    erg_device *kept_device;     /* so that dropping a queue cannot free the tracker meanwhile */
+} pass;
+
+static bool has_happened(pass *p, erg_span *span, erg_event *event) {
+    if (span->queue == p->busy_queue)
+        return false;
+    erg_status status = erg_event_query(event);
+    if (status != ERG_OK && status != ERG_ERROR_NOT_READY)
+        span->failure = status;
+    return status == ERG_OK;
+}
+
+/* Sets those of the span's times that the device can tell by now. */
+static void ask_device(pass *p, erg_span *span, const ergi_span_progress *progress, double *start,
+                       double *end) {
+    bool has_ended = progress->end_event && has_happened(p, span, progress->end_event);
+    if (!span->entry && !has_ended && !has_happened(p, span, span->start_event)) {
+        p->busy_queue = span->queue;
+        return;
+    }
+    if (!span->entry && span->failure == ERG_OK)
+        span->failure = erg_event_time(span->start_event, start);
+    double seconds = NAN;
+    if (has_ended && span->failure == ERG_OK)
+        span->failure = erg_event_elapsed(span->start_event, progress->end_event, &seconds);
+    *end = *start + seconds;
+}
+
+static void count_open_span(ergi_tracker *tracker, bool is_opened) {
+    if (is_opened && tracker->open_spans++ == 0)
+        ergi_sampler_listen(tracker->sampler, &tracker->open_span_demand);
+    if (!is_opened && --tracker->open_spans == 0)
+        ergi_sampler_unlisten(tracker->sampler, &tracker->open_span_demand);
+}
+
+/* `end` is NaN while the span is open. */
+static void enter_in_ledger(ergi_tracker *tracker, erg_span *span, double start, double end,
+                            bool is_released) {
+    ergi_ledger *ledger = &tracker->sampler->ledger;
+    pthread_mutex_lock(&tracker->sampler->lock);
+    span->label->names_kernel |= span->is_launch;
+    if (span->entry && !isnan(end)) {
+        ergi_ledger_end_span(ledger, span->entry, end);
+        count_open_span(tracker, false);
+    } else if (!span->entry) {
+        bool is_held = isnan(end) || !is_released;
+        span->failure = ergi_ledger_add_span(
+            ledger, span->label, start, isnan(end) ? INFINITY : end, is_held ? &span->entry : NULL);
+        if (span->failure == ERG_OK && isnan(end))
+            count_open_span(tracker, true);
+    }
+    pthread_mutex_unlock(&tracker->sampler->lock);
+}
+
+static void drop_queue(pass *p, erg_span *span, erg_event *end_event) {
+    if (!p->kept_device)
+        p->kept_device = erg_device_retain(erg_context_device(erg_queue_context(span->queue)));
+    erg_event_destroy(span->start_event);
+    erg_event_destroy(end_event);
+    erg_queue_destroy(span->queue);
+}
+
+static void advance(pass *p, erg_span *span, const ergi_span_progress *progress) {
+    ergi_tracker *tracker = p->tracker;
+    double start = span->entry ? span->entry->start : span->start;
+    double end = progress->has_ended && !progress->end_event ? progress->end : NAN;
+    if (span->queue && span->failure == ERG_OK && isnan(end))
+        ask_device(p, span, progress, &start, &end);
+    /* Its end could not be put on the queue. */
+    if (span->queue && span->failure == ERG_OK && progress->has_ended && !progress->end_event)
+        span->failure = ERG_ERROR_DRIVER;
+
+    if (span->failure != ERG_OK && !progress->has_ended)
+        return;
+    if (span->failure != ERG_OK && span->entry) {
+        enter_in_ledger(tracker, span, start, erg_now(), progress->is_released);
+    } else if (span->failure == ERG_OK && !isnan(start)) {
+        enter_in_ledger(tracker, span, start, end, progress->is_released);
+        if (!isnan(end) && ergi_channel_is_open())
+            ergi_channel_send_region(tracker->device_id, span->label->name, start, end);
+    }
+    span->is_complete = progress->has_ended && (span->failure != ERG_OK || !isnan(end));
+    tracker->latest_end = fmax(tracker->latest_end, end);
+    if (span->is_complete && span->queue)
+        drop_queue(p, span, progress->end_event);
+}
+
+static void track(pass *p, erg_span *span, const ergi_span_progress *progress) {
+    ergi_tracker *tracker = p->tracker;
+    if (!span->is_complete)
+        advance(p, span, progress);
+    if (span->is_complete && progress->is_released) {
+        if (span->entry) {
+            pthread_mutex_lock(&tracker->sampler->lock);
+            ergi_ledger_release_span(span->entry);
+            pthread_mutex_unlock(&tracker->sampler->lock);
+        }
+        free(span);
+    } else if (!span->is_complete && span->queue && span->failure == ERG_OK &&
+               (!span->entry || progress->has_ended)) {
+        pthread_mutex_lock(&tracker->inbox_lock);
+        put_in_inbox(tracker, span);
+        pthread_mutex_unlock(&tracker->inbox_lock);
+    }
+}
+
+/* Returns a reference to release once the tracker is no longer in use, or NULL. */
+static erg_device *pass_over_inbox(ergi_tracker *tracker) {
+    pass p = {.tracker = tracker};
+    pthread_mutex_lock(&tracker->tracking_lock);
+    pthread_mutex_lock(&tracker->inbox_lock);
+    erg_span *next = tracker->first;
+    tracker->first = tracker->last = NULL;
+    pthread_mutex_unlock(&tracker->inbox_lock);
+
+    pthread_mutex_lock(&tracker->sampler->lock);
+    if (next)
+        ergi_sampler_want_ticks(tracker->sampler, every_tick_seconds);
+    pthread_mutex_unlock(&tracker->sampler->lock);
+    ergi_channel_is_open();
+    while (next) {
+        erg_span *span = next;
+        pthread_mutex_lock(&tracker->inbox_lock);
+        ergi_span_progress progress = span->progress;
+        next = span->next;
+        span->is_in_inbox = false;
+        pthread_mutex_unlock(&tracker->inbox_lock);
+        track(&p, span, &progress);
+    }
+    pthread_mutex_lock(&tracker->sampler->lock);
+    ergi_sampler_note_silence(tracker->sampler);
+    pthread_mutex_unlock(&tracker->sampler->lock);
+    ergi_channel_flush();
+    pthread_mutex_unlock(&tracker->tracking_lock);
+    return p.kept_device;
+}
+
+void ergi_tracker_catch_up(ergi_tracker *tracker) {
+    erg_device_release(pass_over_inbox(tracker));
+}
+
+/* Waits until a pass is due. False once the tracker is stopping. */
+static bool await_pass(ergi_tracker *tracker, double *active_at) {
+    pthread_mutex_lock(&tracker->inbox_lock);
+    double due = erg_now() + pass_spacing;
+    while (!tracker->is_stopping &&
+           ergi_condition_wait_until(&tracker->inbox_changed, &tracker->inbox_lock, due))
+        continue;
+    tracker->is_asleep = !tracker->first && due > *active_at + awake_seconds;
+    while (tracker->is_asleep && !tracker->is_stopping)
+        pthread_cond_wait(&tracker->inbox_changed, &tracker->inbox_lock);
+    if (tracker->first)
+        *active_at = erg_now();
+    bool goes_on = !tracker->is_stopping;
+    pthread_mutex_unlock(&tracker->inbox_lock);
+    return goes_on;
+}
+
+static void *run(void *argument) {
+    ergi_tracker *tracker = argument;
+    bool was_freed = false;
+    tracker->was_freed = &was_freed;
+    double active_at = erg_now();
+    /* The last reference to the device can be a queue's that the pass dropped. */
+    do
+        erg_device_release(pass_over_inbox(tracker));
+    while (!was_freed && await_pass(tracker, &active_at));
+    return NULL; /* NOLINT(clang-analyzer-core.StackAddressEscape): only this thread uses it. */
+}
+
+void ergi_tracker_stop(ergi_tracker *tracker) {
+    pthread_mutex_lock(&tracker->inbox_lock);
+    bool had_thread = tracker->has_thread && !tracker->is_stopping;
+    tracker->is_stopping = true;
+    pthread_cond_signal(&tracker->inbox_changed);
+    pthread_mutex_unlock(&tracker->inbox_lock);
+    if (had_thread && pthread_equal(pthread_self(), tracker->thread)) {
+        *tracker->was_freed = true;
+        pthread_detach(tracker->thread);
+    } else if (had_thread) {
+        pthread_join(tracker->thread, NULL);
+    }
+}
+
+void ergi_tracker_free(ergi_tracker *tracker) {
+    ergi_labels_free(&tracker->labels);
+    pthread_cond_destroy(&tracker->inbox_changed);
+    pthread_mutex_destroy(&tracker->tracking_lock);
+    pthread_mutex_destroy(&tracker->inbox_lock);
+}
+
+erg_status ergi_tracker_begin(ergi_tracker *tracker, erg_span *span, const char *label) {
+    span->tracker = tracker;
+    pthread_mutex_lock(&tracker->inbox_lock);
+    erg_status status = ergi_labels_intern(&tracker->labels, label, &span->label);
+    if (status == ERG_OK && !tracker->has_thread && !tracker->is_stopping) {
+        status = ergi_thread_start(&tracker->thread, "gpuerg-tracker", run, tracker);
+        tracker->has_thread = status == ERG_OK;
+    }
+    if (status == ERG_OK) {
+        put_in_inbox(tracker, span);
+        /* Last, so that the span holds none of this. */
+        span->start = span->queue ? NAN : erg_now();
+    }
+    pthread_mutex_unlock(&tracker->inbox_lock);
+    return status;
+}
+
+void ergi_tracker_end(erg_span *span, double end, erg_event *end_event) {
+    pthread_mutex_lock(&span->tracker->inbox_lock);
+    span->progress = (ergi_span_progress){end, end_event, true, false};
+    put_in_inbox(span->tracker, span);
+    pthread_mutex_unlock(&span->tracker->inbox_lock);
+}
+
+void ergi_tracker_release(erg_span *span) {
+    ergi_tracker *tracker = span->tracker;
+    pthread_mutex_lock(&tracker->inbox_lock);
+    span->progress.is_released = true;
+    put_in_inbox(tracker, span);
+    pthread_mutex_unlock(&tracker->inbox_lock);
+}
