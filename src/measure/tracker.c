@@ -39,6 +39,7 @@ typedef struct {
     ergi_tracker *tracker;
     const erg_queue *busy_queue; /* its later events have not happened either */
     erg_device *kept_device;     /* so that dropping a queue cannot free the tracker meanwhile */
+bool sends_regions;
 } pass;
 
 static bool has_happened(pass *p, erg_span *span, erg_event *event) {
@@ -116,7 +117,7 @@ static void advance(pass *p, erg_span *span, const ergi_span_progress *progress)
         enter_in_ledger(tracker, span, start, erg_now(), progress->is_released);
     } else if (span->failure == ERG_OK && !isnan(start)) {
         enter_in_ledger(tracker, span, start, end, progress->is_released);
-        if (!isnan(end) && ergi_channel_is_open())
+        if (!isnan(end) && p->sends_regions)
             ergi_channel_send_region(tracker->device_id, span->label->name, start, end);
     }
     span->is_complete = progress->has_ended && (span->failure != ERG_OK || !isnan(end));
@@ -153,11 +154,12 @@ static erg_device *pass_over_inbox(ergi_tracker *tracker) {
     tracker->first = tracker->last = NULL;
     pthread_mutex_unlock(&tracker->inbox_lock);
 
+    if (next) {
     pthread_mutex_lock(&tracker->sampler->lock);
-    if (next)
         ergi_sampler_want_ticks(tracker->sampler, every_tick_seconds);
     pthread_mutex_unlock(&tracker->sampler->lock);
-    ergi_channel_is_open();
+    p.sends_regions = ergi_channel_is_open();
+}
     while (next) {
         erg_span *span = next;
         pthread_mutex_lock(&tracker->inbox_lock);
@@ -170,7 +172,7 @@ static erg_device *pass_over_inbox(ergi_tracker *tracker) {
     pthread_mutex_lock(&tracker->sampler->lock);
     ergi_sampler_note_silence(tracker->sampler);
     pthread_mutex_unlock(&tracker->sampler->lock);
-    ergi_channel_flush();
+    if (p.sends_regions) ergi_channel_flush();
     pthread_mutex_unlock(&tracker->tracking_lock);
     return p.kept_device;
 }
