@@ -1,2 +1,5 @@
 # Benchmarks use the public API alone. They are built into bench/ of the build folder.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+
+add_executable(devices_startup devices_startup.c)
+target_link_libraries(devices_startup PRIVATE gpuerg ${CMAKE_DL_LIBS})

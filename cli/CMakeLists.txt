@@ -18,6 +18,8 @@ add_library(gpuerg_commands STATIC
   core/table.c
   core/terminal.c
   core/text.c
+  devices/command.c
+  devices/views.c
   occupancy/analysis.c
   occupancy/command.c
   occupancy/file.c
@@ -28,6 +30,8 @@ add_library(gpuerg_commands STATIC
 target_include_directories(gpuerg_commands PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(gpuerg_commands PRIVATE -Wmissing-prototypes)
 target_link_libraries(gpuerg_commands PUBLIC PkgConfig::JANSSON PkgConfig::SQLITE m)
+find_package(Threads REQUIRED)
+target_link_libraries(gpuerg_commands PUBLIC Threads::Threads)
 
 add_executable(gpuerg_command main.c)
 target_link_libraries(gpuerg_command PRIVATE gpuerg_commands gpuerg)

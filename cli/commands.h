@@ -7,6 +7,7 @@
 
 /* clang-format off */
 #define CLI_COMMANDS(X) \
+    X(devices) \
     X(occupancy) \
     /* end */
 /* clang-format on */

@@ -1,0 +1,199 @@
+"""`gpuerg devices`: one device for each physical one, and only those that the environment shows."""
+
+import csv
+import io
+
+import pytest
+
+KEYS = {
+    *("name", "vendor", "unique_id", "uuid", "pci", "framework", "frameworks", "sensor", "watts"),
+    *("memory_total_bytes", "memory_free_bytes", "compute_units", "max_work_group_size"),
+    *("compute_capability", "fp64"),
+}
+AMD = "icd_vendor=4098"
+
+
+def devices(gpuerg, *arguments, **env):
+    found = gpuerg.json("devices", *arguments, env=env)["devices"]
+    ids = [device["unique_id"] for device in found]
+    assert all(ids)
+    assert len(set(ids)) == len(ids)
+    return found
+
+
+def column(gpuerg, key, *arguments, **env):
+    return [device[key] for device in devices(gpuerg, *arguments, **env)]
+
+
+def use_icd(gpuerg, *drivers, gpus):
+    icd = gpuerg.build / "tests/fakes/icd/libfake-icd.so"
+    if not icd.exists():
+        pytest.skip("the fake OpenCL driver is not built")
+    gpuerg.use_fakes(*drivers, gpus=gpus).env["OCL_ICD_VENDORS"] = str(icd)
+
+
+def put(folder, **files):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in files.items():
+        (folder / name).write_text(f"{text}\n")
+
+
+def put_card(gpuerg, number, pci, watts=40, product="1002:73BF", driver="amdgpu", **files):
+    device = gpuerg.sysfs / f"class/drm/card{number}/device"
+    put(device, uevent=f"DRIVER={driver}\nPCI_ID={product}\nPCI_SLOT_NAME={pci}", **files)
+    put(device / "hwmon/hwmon0", name=driver, power1_average=watts * 10**6, energy1_input=10**6)
+    return device
+
+
+def put_package(gpuerg, number):
+    zone = gpuerg.sysfs / f"class/powercap/intel-rapl:{number}"
+    put(zone, name=f"package-{number}", energy_uj=10**9 * (number + 1), max_energy_range_uj=10**11)
+
+
+def test_cuda_opencl_and_nvml_are_one_device(gpuerg):
+    use_icd(gpuerg, "nvml", "cuda", gpus="idle=120,memory=1000,memory_used=100")
+    (device,) = devices(gpuerg)
+    assert device.keys() >= KEYS
+    assert device["unique_id"] == device["uuid"] == "GPU-fa4e0000-1111-2222-3333-444444444400"
+    assert (device["framework"], device["frameworks"]) == ("cuda", ["cuda", "opencl"])
+    assert (device["sensor"], device["method"]) == ("nvml", "counter")
+    assert (device["memory_total_bytes"], device["memory_free_bytes"]) == (1000, 900)
+    assert (device["compute_capability"], device["fp64"]) == ("9.0", True)
+    assert device["watts"] == pytest.approx(120, abs=1)
+
+
+def test_text_and_csv_say_how_energy_is_known(gpuerg):
+    gpuerg.use_fakes("nvml", "cuda", gpus="idle=80;no_counter;no_sensor")
+    lines = gpuerg("devices").stdout.splitlines()
+    assert "nvml counter" in lines[1]
+    assert "80.0 W" in lines[1]
+    assert "nvml power samples" in lines[2]
+    assert "no sensor: modelled" in lines[3]
+    rows = list(csv.DictReader(io.StringIO(gpuerg("devices", "--format", "csv").stdout)))
+    assert rows[0].keys() >= KEYS
+    assert [row["method"] for row in rows] == ["counter", "samples", "modelled"]
+    assert rows[2]["watts"] == ""
+
+
+def test_an_empty_machine_says_what_to_install(gpuerg):
+    assert devices(gpuerg) == []
+    text = gpuerg("devices").stdout
+    assert all(word in text for word in ("No devices", "nvml", "rapl", "pocl-opencl-icd"))
+
+
+@pytest.mark.parametrize("fault", ["mismatch", "stub"])
+def test_a_broken_driver_is_named_and_hides_nothing_else(gpuerg, fault):
+    gpuerg.use_fakes("nvml", gpus=fault)
+    put_card(gpuerg, 0, "0000:03:00.0")
+    result = gpuerg.json("devices", "--verbose")
+    assert [(d["sensor"], d["frameworks"]) for d in result["devices"]] == [("amdgpu", [])]
+    assert any(fault in warning["message"] for warning in result["warnings"])
+    assert {b["name"]: b["devices"] for b in result["backends"]}["amdgpu"] == 1
+    assert "Back ends" in gpuerg("devices", "--verbose").stdout
+
+
+def test_device_selects_one_or_says_why_not(gpuerg):
+    gpuerg.use_fakes("nvml", "cuda", gpus="idle=1;idle=2;idle=3")
+    assert column(gpuerg, "index", "--device", "12:00") == [2]
+    assert "2: NVIDIA H100" in gpuerg("devices", "--device", "h100", status=1).stderr
+    assert "the devices are" in gpuerg("devices", "--device", "3", status=1).stderr
+    hidden = gpuerg("devices", "--device", "12:00", status=1, env={"CUDA_VISIBLE_DEVICES": "0"})
+    assert "CUDA_VISIBLE_DEVICES hides" in hidden.stderr
+    gpuerg("devices", "extra", status=2)
+
+
+@pytest.mark.parametrize(
+    ("value", "buses"),
+    [("2,0", ["12", "10"]), ("GPU-fa4e0001", ["11"]), ("1,7,0", ["11"]), ("", []), ("0,0", [])],
+)
+def test_cuda_visible_devices(gpuerg, value, buses):
+    gpuerg.use_fakes("nvml", "cuda", gpus="idle=1;idle=2;idle=3")
+    found = devices(gpuerg, CUDA_VISIBLE_DEVICES=value)
+    assert [device["pci"][5:7] for device in found] == buses
+    assert all(device["frameworks"] == ["cuda"] for device in found)
+
+
+def test_slices_share_their_board(gpuerg):
+    gpuerg.use_fakes("nvml", "cuda", gpus="mig=7")
+    board, *slices = devices(gpuerg)
+    assert [(s["board_id"], s["shares_sensor"]) for s in slices] == [(board["unique_id"], True)] * 7
+    chosen = slices[3]["unique_id"]
+    found = devices(gpuerg, CUDA_VISIBLE_DEVICES=chosen)
+    assert [device["unique_id"] for device in found] == [board["unique_id"], chosen]
+    assert [device["framework"] for device in found] == ["cuda", "cuda"]
+
+
+@pytest.mark.parametrize("faults", ["", "icd_zero_uuid", "icd_zero_uuid,icd_zero_pci", "uuid=77"])
+@pytest.mark.parametrize("cards", [1, 2])
+def test_each_card_is_one_device_under_two_platforms(gpuerg, faults, cards):
+    use_icd(gpuerg, gpus=";".join([f"icd_platforms=2,{AMD},{faults}"] * cards))
+    assert column(gpuerg, "compute_capability") == ["OpenCL 3.0"] * cards
+
+
+def test_without_a_uuid_the_address_is_the_id(gpuerg):
+    card = f"{AMD},icd_zero_uuid,pci="
+    use_icd(gpuerg, gpus=f"name=far,{card}10000:01:00.0;name=near,{card}0000:01:00.0")
+    put_card(gpuerg, 0, "0000:01:00.0", watts=11)
+    put_card(gpuerg, 1, "10000:01:00.0", watts=22)
+    assert [(d["name"], d["unique_id"], d["uuid"], d["watts"]) for d in devices(gpuerg)] == [
+        ("near", "0000:01:00.0", None, 11),
+        ("far", "10000:01:00.0", None, 22),
+    ]
+
+
+def test_a_lone_gpu_without_an_address_finds_its_sensor(gpuerg):
+    use_icd(gpuerg, gpus=f"{AMD},icd_zero_pci")
+    put_card(gpuerg, 0, "0000:64:00.0")
+    assert [(d["sensor"], d["framework"]) for d in devices(gpuerg)] == [("amdgpu", "opencl")]
+
+
+def test_rocm_variables(gpuerg):
+    for number in range(3):
+        put_card(gpuerg, number, f"0000:0{number + 1}:00.0", number + 1, unique_id=f"{number}a" * 8)
+    assert column(gpuerg, "watts", ROCR_VISIBLE_DEVICES="2,GPU-0a0a") == [3, 1]
+    assert column(gpuerg, "watts", ROCR_VISIBLE_DEVICES="2,0", HIP_VISIBLE_DEVICES="1") == [1]
+    assert column(gpuerg, "watts", CUDA_VISIBLE_DEVICES="1") == [2]
+    assert column(gpuerg, "watts", HIP_VISIBLE_DEVICES="") == []
+
+    nodes = gpuerg.sysfs / "class/kfd/kfd/topology/nodes"
+    for node, (simds, bus) in enumerate([(0, 0), (64, 3), (64, 1), (64, 2)]):
+        put(nodes / str(node), properties=f"simd_count {simds}\nlocation_id {bus << 8}\ndomain 0")
+    assert column(gpuerg, "watts") == [3, 1, 2]
+    assert column(gpuerg, "watts", ROCR_VISIBLE_DEVICES="0") == [3]
+
+
+def test_two_dies_share_one_sensor(gpuerg):
+    for number, (bus, watts) in enumerate([("c1", 90), ("c6", 0), ("c9", 95), ("ce", 0)]):
+        put_card(gpuerg, number, f"0000:{bus}:00.0", watts, product="1002:7408")
+    found = devices(gpuerg, ROCR_VISIBLE_DEVICES="3")
+    assert [(d["pci"], d["board_id"], d["shares_sensor"], d["watts"]) for d in found] == [
+        ("0000:ce:00.0", "0000:c9:00.0", True, 95),
+        ("0000:c9:00.0", None, True, 95),
+    ]
+
+
+def test_ze_affinity_mask_counts_tiles(gpuerg):
+    for number in range(2):
+        card = put_card(
+            gpuerg, number, f"0000:0{number + 1}:00.0", product="8086:0BD5", driver="xe"
+        )
+        put(card / "tile0")
+        put(card / "tile1")
+    assert column(gpuerg, "pci", ZE_AFFINITY_MASK="1") == ["0000:01:00.0"]
+    composite = {"ZE_AFFINITY_MASK": "1.0", "ZE_FLAT_DEVICE_HIERARCHY": "COMPOSITE"}
+    assert column(gpuerg, "pci", **composite) == ["0000:02:00.0"]
+
+
+def test_rapl_measures_an_opencl_processor(gpuerg):
+    gpuerg.use_opencl()
+    assert [(d["kind"], d["method"]) for d in devices(gpuerg)] == [("cpu", "modelled")]
+    put_package(gpuerg, 0)
+    assert [(d["sensor"], d["framework"]) for d in devices(gpuerg)] == [("rapl", "opencl")]
+    put_package(gpuerg, 1)
+    found = devices(gpuerg)
+    assert [(d["sensor"], d["framework"]) for d in found] == [
+        ("rapl", "opencl"),
+        ("rapl", None),
+        ("rapl", None),
+    ]
+    assert [device["unique_id"] for device in found[1:]] == ["cpu-0", "cpu-1"]
