@@ -8,9 +8,16 @@ endif()
 
 # Everything but main(), so that tests can link it.
 add_library(gpuerg_commands STATIC
+  bench/bench.c
+  bench/kernel_argument.c
+  bench/result.c
+  bench/workload.c
+  bench/workload_request.c
   core/arguments.c
   core/csv.c
   core/destination.c
+  core/energy.c
+  core/interrupt.c
   core/message.c
   core/output.c
   core/parse.c
@@ -26,6 +33,24 @@ add_library(gpuerg_commands STATIC
   occupancy/gpu.c
   occupancy/plot.c
   occupancy/views.c
+  recording/description.c
+  recording/format.c
+  recording/reader.c
+  recording/replay.c
+  recording/summary.c
+  recording/writer.c
+  report/report.c
+  report/result.c
+  report/views.c
+  run/child.c
+  run/family.c
+  run/meter.c
+  run/receiver.c
+  run/recorder.c
+  run/records.c
+  run/ring.c
+  run/run.c
+  run/witness.c
 )
 target_include_directories(gpuerg_commands PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(gpuerg_commands PRIVATE -Wmissing-prototypes)

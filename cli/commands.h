@@ -8,6 +8,9 @@
 /* clang-format off */
 #define CLI_COMMANDS(X) \
     X(devices) \
+    X(run) \
+    X(report) \
+    X(bench) \
     X(occupancy) \
     /* end */
 /* clang-format on */

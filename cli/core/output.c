@@ -28,10 +28,9 @@ int cli_output_check(const cli_arguments *arguments) {
 static void print_warnings(FILE *stream, const json_t *result) {
     const json_t *warnings = json_object_get(result, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++) {
-        char *message = cli_harmless(cli_get_string(json_array_get(warnings, i), "message"));
         cli_print(stream, CLI_YELLOW, "Warning:");
-        fprintf(stream, " %s\n", message);
-        free(message);
+        cli_print(stream, CLI_PLAIN, " %s\n",
+                  cli_get_string(json_array_get(warnings, i), "message"));
     }
 }
 

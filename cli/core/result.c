@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { SCHEMA_VERSION = 1 };
 
@@ -86,6 +87,14 @@ void cli_warn(json_t *object, const char *code, const char *format, ...) {
     if (is_new)
         json_array_append(warnings, warning);
     json_decref(warning);
+}
+
+bool cli_has_warning(const json_t *object, const char *code) {
+    const json_t *warnings = json_object_get(object, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        if (strcmp(cli_get_string(json_array_get(warnings, i), "code"), code) == 0)
+            return true;
+    return false;
 }
 
 char *cli_join(const json_t *array, const char *separator) {

@@ -34,6 +34,7 @@ int64_t cli_get_count(const json_t *object, const char *key);
 
 /* Adds to the object's "warnings", unless the very same warning is there. */
 void cli_warn(json_t *object, const char *code, const char *format, ...) CLI_PRINTF(3);
+bool cli_has_warning(const json_t *object, const char *code);
 
 /* A list's strings, integers, or its warnings' codes. The caller frees the text. */
 char *cli_join(const json_t *array, const char *separator);

@@ -7,7 +7,9 @@ import contextlib
 import json
 import os
 import signal
+import sqlite3
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -118,3 +120,25 @@ def gpuerg(tmp_path):
 def h100(gpuerg):
     """The command with one fake NVIDIA board that idles at 120 W."""
     return gpuerg.use_fakes("nvml", "cuda")
+
+
+@pytest.fixture
+def wait_until():
+    """Waits for a condition, however loaded the machine is."""
+
+    def wait(condition):
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        while not condition():
+            assert time.monotonic() < deadline, "it never happened"
+            time.sleep(0.01)
+
+    return wait
+
+
+@pytest.fixture
+def recording(gpuerg):
+    """The first recording format, written without gpuerg: a GPU at 100 W for 36 s."""
+    path = gpuerg.folder / "steady.db"
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        database.executescript(Path(__file__).with_name("recording_v1.sql").read_text())
+    return path

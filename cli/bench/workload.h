@@ -1,0 +1,53 @@
+/* A kernel that is ready to launch, set up as the command line describes it. Those that return an
+ * int return an exit status, and have printed the cause of a failure. */
+#ifndef CLI_BENCH_WORKLOAD_H
+#define CLI_BENCH_WORKLOAD_H
+
+#include "bench/kernel_argument.h"
+#include "core/parse.h"
+
+#include <gpuerg/kernel.h>
+
+typedef struct {
+    cli_kernel_argument *items;
+    size_t count;
+} cli_kernel_arguments;
+
+/* Starts as {0}: what is 0 or NULL was not given. */
+typedef struct {
+    const char *device;
+    erg_framework framework;
+    const char *builtin;
+    double scale;
+    const char *file;
+    const char *kernel;
+    cli_list defines;
+    cli_list compiler_options;
+    cli_kernel_arguments arguments;
+    erg_range range;
+    double flops;
+    double bytes;
+} cli_workload_request;
+
+const char *cli_parse_arg(const char *text, void *target);        /* cli_kernel_arguments */
+const char *cli_parse_dimensions(const char *text, void *target); /* uint32_t[3] */
+const char *cli_parse_framework(const char *text, void *target);  /* erg_framework */
+
+/* Finds options that are missing or that contradict each other. */
+int cli_workload_request_check(const cli_workload_request *request);
+void cli_workload_request_free(cli_workload_request *request);
+
+typedef struct {
+    erg_device *device;
+    erg_context *context;
+    erg_kernel *kernel;
+    erg_range range;
+    double flops; /* of one launch; NaN if unknown */
+    double bytes;
+} cli_workload;
+
+/* Destroy the workload after a failure too. */
+int cli_workload_create(const cli_workload_request *request, cli_workload *workload);
+void cli_workload_destroy(cli_workload *workload);
+
+#endif

@@ -1,0 +1,140 @@
+#include "recording/reader.h"
+
+#include "core/text.h"
+#include "recording/format.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { LONGEST_VALUE_BYTES = 32 << 20, BUSY_MILLISECONDS = 10000 };
+
+#define NOT_A_RECORDING "it is not a gpuerg recording; `gpuerg run --record FILE` makes one"
+
+void cli_reader_fail(cli_reader *reader, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (!reader->failure)
+        reader->failure = cli_vformat(format, arguments);
+    va_end(arguments);
+}
+
+static void fail_as_sqlite(cli_reader *reader) {
+    int code = sqlite3_errcode(reader->database);
+    if (code == SQLITE_NOTADB)
+        cli_reader_fail(reader, NOT_A_RECORDING);
+    else if (code == SQLITE_READONLY)
+        cli_reader_fail(reader, "it was cut off in the middle of a write; to repair it, copy it "
+                                "and its -journal file to a folder that you may write to");
+    else
+        cli_reader_fail(reader, "%s%s",
+                        code == SQLITE_CORRUPT || code == SQLITE_ERROR ? "it is damaged: " : "",
+                        sqlite3_errmsg(reader->database));
+}
+
+sqlite3_stmt *cli_reader_query(cli_reader *reader, const char *sql) {
+    sqlite3_stmt *rows = NULL;
+    if (!reader->failure && sqlite3_prepare_v2(reader->database, sql, -1, &rows, NULL) != SQLITE_OK)
+        fail_as_sqlite(reader);
+    return rows;
+}
+
+bool cli_reader_next(cli_reader *reader, sqlite3_stmt *rows) {
+    int status = reader->failure ? SQLITE_DONE : sqlite3_step(rows);
+    if (status != SQLITE_ROW && status != SQLITE_DONE)
+        fail_as_sqlite(reader);
+    return status == SQLITE_ROW;
+}
+
+double cli_column_number(sqlite3_stmt *rows, int column) {
+    int type = sqlite3_column_type(rows, column);
+    return type == SQLITE_INTEGER || type == SQLITE_FLOAT ? sqlite3_column_double(rows, column)
+                                                          : NAN;
+}
+
+const char *cli_column_text(sqlite3_stmt *rows, int column) {
+    const unsigned char *text =
+        sqlite3_column_type(rows, column) == SQLITE_TEXT ? sqlite3_column_text(rows, column) : NULL;
+    return text ? (const char *)text : "";
+}
+
+double cli_reader_number(cli_reader *reader, const char *sql) {
+    sqlite3_stmt *rows = cli_reader_query(reader, sql);
+    double value = cli_reader_next(reader, rows) ? cli_column_number(rows, 0) : NAN;
+    sqlite3_finalize(rows);
+    return value;
+}
+
+/* A writer that was killed in a commit leaves a journal, and only a connection that may write can
+ * roll it back. A journal that ends in its magic number names another file for SQLite to delete,
+ * which ours never do. */
+static bool has_own_journal(const char *path) {
+    static const char magic[8] = "\xd9\xd5\x05\xf9\x20\xa1\x63\xd7";
+    char *real = realpath(path, NULL);
+    char *journal = cli_format("%s-journal", real ? real : path);
+    int file = open(journal, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    free(journal);
+    free(real);
+    if (file < 0)
+        return false;
+    char end[sizeof magic];
+    bool is_own = lseek(file, -(off_t)sizeof end, SEEK_END) >= 0 &&
+                  read(file, end, sizeof end) == sizeof end && memcmp(end, magic, sizeof end) != 0;
+    close(file);
+    return is_own;
+}
+
+/* Nothing in the file's schema may run: no view, trigger or virtual table. */
+static void distrust(sqlite3 *database) {
+    sqlite3_db_config(database, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    sqlite3_db_config(database, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
+    sqlite3_drop_modules(database, NULL);
+    sqlite3_limit(database, SQLITE_LIMIT_LENGTH, LONGEST_VALUE_BYTES);
+    sqlite3_busy_timeout(database, BUSY_MILLISECONDS);
+}
+
+static void check_version(cli_reader *reader) {
+    if (cli_reader_number(reader, "PRAGMA application_id") != CLI_RECORDING_APPLICATION_ID)
+        cli_reader_fail(reader, NOT_A_RECORDING);
+    double version = cli_reader_number(reader, "PRAGMA user_version");
+    if (version > CLI_RECORDING_VERSION)
+        cli_reader_fail(reader,
+                        "its format is version %.0f, and this gpuerg reads version %d; "
+                        "use a newer gpuerg",
+                        version, CLI_RECORDING_VERSION);
+    if (version != CLI_RECORDING_VERSION)
+        cli_reader_fail(reader, NOT_A_RECORDING);
+}
+
+cli_reader cli_reader_open(const char *path) {
+    cli_reader reader = {0};
+    struct stat status;
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+        cli_reader_fail(&reader, "%s", strerror(errno));
+    else if (!S_ISREG(status.st_mode))
+        cli_reader_fail(&reader, "it is not a regular file");
+    else if (cli_recording_connect(
+                 path, has_own_journal(path) ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY,
+                 &reader.database) != SQLITE_OK)
+        fail_as_sqlite(&reader);
+    if (reader.failure)
+        return reader;
+    distrust(reader.database);
+    if (sqlite3_exec(reader.database, "PRAGMA cell_size_check = ON; PRAGMA query_only = ON; BEGIN",
+                     NULL, NULL, NULL) != SQLITE_OK)
+        fail_as_sqlite(&reader);
+    check_version(&reader);
+    return reader;
+}
+
+char *cli_reader_close(cli_reader *reader) {
+    sqlite3_close(reader->database);
+    return reader->failure;
+}

@@ -1,0 +1,228 @@
+#include "recording/writer.h"
+
+#include "core/result.h"
+#include "core/text.h"
+#include "recording/format.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { CACHED_LABELS = 4096, CLOSE_PATIENCE_MILLISECONDS = 30000 };
+
+typedef enum {
+    SET_METADATA,
+    ADD_WARNING,
+    ADD_DEVICE,
+    ADD_READING,
+    FIND_LABEL,
+    ADD_LABEL,
+    ADD_SPAN,
+    ADD_TOTAL,
+    STATEMENT_COUNT
+} statement_id;
+
+static const char *const statement_texts[STATEMENT_COUNT] = {
+    [SET_METADATA] = "INSERT OR REPLACE INTO metadata VALUES (?, ?)",
+    [ADD_WARNING] = "INSERT OR IGNORE INTO warnings VALUES (?, ?)",
+    [ADD_DEVICE] = ("INSERT INTO devices (" CLI_DEVICE_COLUMNS
+                    ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
+    [ADD_READING] = "INSERT INTO readings VALUES (NULL, ?, ?, ?, ?, ?)",
+    [FIND_LABEL] = "SELECT id FROM labels WHERE kind = 'region' AND name = ?",
+    [ADD_LABEL] = "INSERT INTO labels VALUES (NULL, 'region', ?)",
+    [ADD_SPAN] = "INSERT INTO spans VALUES (NULL, ?, ?, ?, ?, ?)",
+    [ADD_TOTAL] = "INSERT INTO totals VALUES (?, ?, ?, ?)",
+};
+
+struct cli_writer {
+    const char *path;
+    int file; /* for the last fsync; closing it sooner would drop SQLite's locks */
+    sqlite3 *database;
+    sqlite3_stmt *statements[STATEMENT_COUNT];
+    json_t *label_ids;
+    char *failure;
+};
+
+static bool succeeded(cli_writer *writer, int status) {
+    if (status == SQLITE_OK || status == SQLITE_DONE || status == SQLITE_ROW)
+        return true;
+    int error = status == SQLITE_IOERR ? sqlite3_system_errno(writer->database) : 0;
+    if (!writer->failure)
+        writer->failure =
+            cli_format("%s", error ? strerror(error) : sqlite3_errmsg(writer->database));
+    return false;
+}
+
+static bool execute(cli_writer *writer, const char *sql) {
+    return !writer->failure &&
+           succeeded(writer, sqlite3_exec(writer->database, sql, NULL, NULL, NULL));
+}
+
+static int bind_text(sqlite3_stmt *statement, int index, const char *text) {
+    return sqlite3_bind_text(statement, index, cli_valid_utf8(text), -1, free);
+}
+
+/* `types` has a letter for each argument: i for int64_t, r for double, t for text, n for text that
+ * is NULL when empty. Returns the first column of the row that came out, or 0. */
+static int64_t run(cli_writer *writer, statement_id id, const char *types, ...) {
+    if (writer->failure || (sqlite3_get_autocommit(writer->database) && !execute(writer, "BEGIN")))
+        return 0;
+    sqlite3_stmt *statement = writer->statements[id];
+    va_list arguments;
+    va_start(arguments, types);
+    for (int i = 0; types[i]; i++) {
+        if (types[i] == 'i') {
+            sqlite3_bind_int64(statement, i + 1, va_arg(arguments, int64_t));
+        } else if (types[i] == 'r') {
+            sqlite3_bind_double(statement, i + 1, va_arg(arguments, double));
+        } else {
+            const char *text = va_arg(arguments, const char *);
+            succeeded(writer, types[i] == 'n' && !*text ? sqlite3_bind_null(statement, i + 1)
+                                                        : bind_text(statement, i + 1, text));
+        }
+    }
+    va_end(arguments);
+    int status = sqlite3_step(statement);
+    succeeded(writer, status);
+    int64_t value = status == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : 0;
+    sqlite3_reset(statement);
+    return value;
+}
+
+/* A rollback journal, not WAL: it works on network file systems, and between commits the recording
+ * is one whole file. Nothing is synced until the end, so a slow disk holds no signal up. */
+static void start_database(cli_writer *writer) {
+    char *setup =
+        cli_format("PRAGMA synchronous = OFF; PRAGMA journal_mode = DELETE; BEGIN;"
+                   "PRAGMA application_id = %d; PRAGMA user_version = %d; %s COMMIT",
+                   CLI_RECORDING_APPLICATION_ID, CLI_RECORDING_VERSION, cli_recording_schema);
+    if (succeeded(writer,
+                  cli_recording_connect(writer->path, SQLITE_OPEN_READWRITE, &writer->database)))
+        execute(writer, setup);
+    free(setup);
+    for (int i = 0; i < STATEMENT_COUNT && !writer->failure; i++)
+        succeeded(writer, sqlite3_prepare_v2(writer->database, statement_texts[i], -1,
+                                             &writer->statements[i], NULL));
+}
+
+cli_writer *cli_writer_create(const char *path) {
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file < 0) {
+        cli_note("cannot record to %s: %s", path,
+                 errno == EEXIST ? "it exists, and a recording never replaces a file"
+                                 : strerror(errno));
+        return NULL;
+    }
+    cli_writer *writer = cli_allocate(sizeof *writer);
+    *writer = (cli_writer){.path = path, .file = file, .label_ids = json_object()};
+    start_database(writer);
+    if (!writer->failure)
+        return writer;
+    cli_note("cannot record to %s: %s", path, writer->failure);
+    cli_writer_discard(writer);
+    return NULL;
+}
+
+/* Returns the failure. What is not committed is rolled back. */
+static char *destroy(cli_writer *writer) {
+    char *failure = writer->failure;
+    for (int i = 0; i < STATEMENT_COUNT; i++)
+        sqlite3_finalize(writer->statements[i]);
+    sqlite3_close(writer->database);
+    close(writer->file);
+    json_decref(writer->label_ids);
+    free(writer);
+    return failure;
+}
+
+void cli_writer_discard(cli_writer *writer) {
+    const char *path = writer->path;
+    free(destroy(writer));
+    unlink(path);
+}
+
+char *cli_writer_close(cli_writer *writer) {
+    sqlite3_busy_timeout(writer->database, CLOSE_PATIENCE_MILLISECONDS);
+    if (!sqlite3_get_autocommit(writer->database))
+        execute(writer, "COMMIT");
+    if (!writer->failure && fsync(writer->file) != 0 && errno != EINVAL)
+        writer->failure = cli_format("%s", strerror(errno));
+    return destroy(writer);
+}
+
+const char *cli_writer_failure(const cli_writer *writer) {
+    return writer->failure;
+}
+
+void cli_writer_commit(cli_writer *writer) {
+    if (sqlite3_get_autocommit(writer->database))
+        return;
+    int status =
+        sqlite3_exec(writer->database, writer->failure ? "ROLLBACK" : "COMMIT", NULL, NULL, NULL);
+    if (status != SQLITE_BUSY)
+        succeeded(writer, status);
+}
+
+void cli_writer_add_device(cli_writer *writer, size_t id, const cli_device_summary *device) {
+    const erg_device_identity *identity = &device->identity;
+    const erg_sensor_model *model = &device->model;
+    run(writer, ADD_DEVICE, "itnnnnnniiirrrrrrri", (int64_t)id,
+        identity->kind == ERG_DEVICE_CPU ? "cpu" : "gpu", identity->name, identity->unique_id,
+        identity->board_id, identity->pci, identity->sensor, identity->driver_version,
+        (int64_t)model->has_counter, (int64_t)model->has_power, (int64_t)model->has_history,
+        model->counter_period_seconds, model->counter_lag_seconds, model->counter_wrap_joules,
+        model->power_period_seconds, model->power_lag_seconds, model->power_window_seconds,
+        model->power_limit_watts, (int64_t)model->warnings);
+}
+
+void cli_writer_set_metadata(cli_writer *writer, const json_t *metadata) {
+    const char *key;
+    const json_t *value;
+    json_object_foreach((json_t *)metadata, key, value) {
+        if (json_is_integer(value))
+            run(writer, SET_METADATA, "ti", key, (int64_t)json_integer_value(value));
+        else if (json_is_real(value))
+            run(writer, SET_METADATA, "tr", key, json_real_value(value));
+        else if (json_is_string(value))
+            run(writer, SET_METADATA, "tt", key, json_string_value(value));
+    }
+    const json_t *warnings = json_object_get(metadata, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        run(writer, ADD_WARNING, "tt", cli_get_string(json_array_get(warnings, i), "code"),
+            cli_get_string(json_array_get(warnings, i), "message"));
+}
+
+void cli_writer_add_readings(cli_writer *writer, size_t device, const erg_reading *readings,
+                             size_t count) {
+    for (const erg_reading *reading = readings; reading < readings + count; reading++)
+        run(writer, ADD_READING, "iirrr", (int64_t)device, (int64_t)reading->kind, reading->start,
+            reading->end, reading->value);
+}
+
+static int64_t label_id(cli_writer *writer, const char *label) {
+    int64_t id = cli_get_count(writer->label_ids, label);
+    if (id >= 0)
+        return id;
+    id = run(writer, FIND_LABEL, "t", label);
+    if (id == 0) {
+        run(writer, ADD_LABEL, "t", label);
+        id = sqlite3_last_insert_rowid(writer->database);
+    }
+    if (json_object_size(writer->label_ids) >= CACHED_LABELS)
+        json_object_clear(writer->label_ids);
+    json_object_set_new_nocheck(writer->label_ids, label, json_integer(id));
+    return id;
+}
+
+void cli_writer_add_region(cli_writer *writer, size_t device, const char *label, double start,
+                           double end, pid_t pid) {
+    run(writer, ADD_SPAN, "iirri", (int64_t)device, label_id(writer, label), start, end,
+        (int64_t)pid);
+}
+
+void cli_writer_add_total(cli_writer *writer, size_t device, double start, double end,
+                          double joules) {
+    run(writer, ADD_TOTAL, "irrr", (int64_t)device, start, end, joules);
+}

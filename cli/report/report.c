@@ -1,0 +1,77 @@
+#include "commands.h"
+#include "core/result.h"
+#include "recording/replay.h"
+#include "report/result.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* The recorded devices need not be on this machine, so this looks at the recording alone. */
+static bool is_selected(const erg_device_identity *identity, size_t index, const char *selector) {
+    int wanted;
+    if (!cli_parse_int(selector, &wanted))
+        return (size_t)wanted == index;
+    return strcasestr(identity->name, selector) || strcasestr(identity->unique_id, selector) ||
+           strcasestr(identity->pci, selector);
+}
+
+static int keep_selected_gpu(cli_summary *summary, const char *selector) {
+    size_t matches = 0;
+    for (size_t i = 0; i < summary->device_count; i++) {
+        erg_device_identity *identity = &summary->devices[i].identity;
+        if (identity->kind == ERG_DEVICE_GPU && !is_selected(identity, i, selector))
+            identity->kind = ERG_DEVICE_OTHER;
+        matches += identity->kind == ERG_DEVICE_GPU;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < summary->region_count; i++) {
+        if (summary->devices[summary->regions[i].device].identity.kind == ERG_DEVICE_OTHER)
+            free(summary->regions[i].label);
+        else
+            summary->regions[kept++] = summary->regions[i];
+    }
+    summary->region_count = kept;
+    if (matches != 1)
+        return cli_fail("'%s' matches %zu of the recording's GPUs; a report without --device "
+                        "lists them",
+                        selector, matches);
+    return CLI_EXIT_OK;
+}
+
+static int report(int argc, char **argv) {
+    double intensity = NAN;
+    const cli_option options[] = {{"carbon-intensity", 0, "G",
+                                   "grams of CO2 per kWh (default: as recorded)", cli_parse_number,
+                                   &intensity},
+                                  {0}};
+    cli_arguments arguments = cli_parse_arguments(&cli_report_command, options, argc, argv);
+    if (arguments.operand_count != 1)
+        return cli_usage_error("give one recording, made by `gpuerg run --record FILE`");
+    int status = cli_output_check(&arguments);
+    if (status != CLI_EXIT_OK)
+        return status;
+
+    cli_summary summary = cli_summary_create();
+    char *failure = cli_replay(arguments.operands[0], &summary);
+    if (failure)
+        status = cli_fail("cannot read %s: %s", arguments.operands[0], failure);
+    else if (arguments.device)
+        status = keep_selected_gpu(&summary, arguments.device);
+    if (!isnan(intensity))
+        cli_set_number(summary.metadata, CLI_CARBON_KEY, intensity);
+    if (status == CLI_EXIT_OK)
+        status = cli_output_write(&arguments, &cli_run_views, cli_run_result(&summary));
+    free(failure);
+    cli_summary_destroy(&summary);
+    return status;
+}
+
+const cli_command cli_report_command = {
+    .name = "report",
+    .summary = "the result in a recording",
+    .usage = "[OPTIONS] FILE",
+    .details = "Works out the result of `gpuerg run --record FILE` again, on any machine.\n",
+    .run = report,
+};

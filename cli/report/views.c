@@ -1,0 +1,154 @@
+#include "report/result.h"
+
+#include "core/csv.h"
+#include "core/energy.h"
+#include "core/result.h"
+#include "core/table.h"
+#include "core/terminal.h"
+#include "core/text.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SHOWN_REGIONS = 40, SHOWN_COMMAND_BYTES = 200 };
+
+#define JOULES_PER_WATT_HOUR 3600.0
+
+static void print_heading(FILE *stream, const json_t *result) {
+    char *words = cli_join(json_object_get(result, "command"), " ");
+    char *command = cli_harmless(words);
+    size_t shown = strnlen(command, SHOWN_COMMAND_BYTES);
+    while ((command[shown] & 0xc0) == 0x80)
+        shown--;
+    cli_print(stream, CLI_BOLD, "Energy of %.*s%s\n", (int)shown, command,
+              command[shown] ? "…" : "");
+    free(command);
+    free(words);
+}
+
+static void print_time(FILE *stream, const json_t *result) {
+    int64_t signal_number = cli_get_count(result, "signal");
+    int64_t exit_code = cli_get_count(result, "exit_code");
+    fprintf(stream, "  Time:        %s", cli_quantity_at(result, "seconds", "s").text);
+    if (signal_number > 0 && signal_number <= INT_MAX)
+        fprintf(stream, ", ended by signal %d (%s)", (int)signal_number,
+                strsignal((int)signal_number));
+    else if (exit_code > 0)
+        fprintf(stream, ", exit status %" PRId64, exit_code);
+    fputc('\n', stream);
+}
+
+static void print_energy(FILE *stream, const char *heading, const json_t *energy) {
+    fprintf(stream, "  %-13s", heading);
+    cli_print(stream, CLI_GREEN, "%s", cli_joules(energy).text);
+    double joules = cli_get_number(energy, "joules");
+    if (!isnan(joules))
+        fprintf(stream, " (%s)", cli_quantity(joules / JOULES_PER_WATT_HOUR, "Wh").text);
+    if (!isnan(cli_get_number(energy, "dynamic_joules")))
+        fprintf(stream, ", %s above idle", cli_quantity_at(energy, "dynamic_joules", "J").text);
+    fputc('\n', stream);
+}
+
+static const char *short_id(const json_t *entry) {
+    const char *pci = cli_get_string(entry, "pci");
+    return *pci ? pci : cli_get_string(entry, "unique_id");
+}
+
+static void print_devices(FILE *stream, const json_t *devices) {
+    static const cli_column columns[] = {{"Device", CLI_LEFT},  {"Id", CLI_LEFT},
+                                         {"Energy", CLI_RIGHT}, {"Mean", CLI_RIGHT},
+                                         {"Peak", CLI_RIGHT},   {"Method", CLI_LEFT}};
+    cli_table table = cli_table_start(columns, CLI_COUNT_OF(columns), "  ");
+    for (size_t i = 0; i < json_array_size(devices); i++) {
+        const json_t *device = json_array_get(devices, i);
+        cli_table_add(&table, "%s", cli_get_string(device, "name"));
+        cli_table_add(&table, "%s", short_id(device));
+        cli_table_add(&table, "%s", cli_joules(device).text);
+        cli_table_add(&table, "%s", cli_quantity_at(device, "mean_watts", "W").text);
+        cli_table_add(&table, "%s", cli_quantity_at(device, "peak_watts", "W").text);
+        cli_table_add(&table, "%s", cli_get_string(device, "method"));
+    }
+    fputc('\n', stream);
+    cli_table_finish(&table, stream);
+}
+
+static void print_regions(FILE *stream, const json_t *regions) {
+    static const cli_column columns[] = {
+        {"Region", CLI_LEFT},  {"Device", CLI_LEFT}, {"Count", CLI_RIGHT}, {"Time", CLI_RIGHT},
+        {"Energy", CLI_RIGHT}, {"Mean", CLI_RIGHT},  {"Method", CLI_LEFT}};
+    cli_table table = cli_table_start(columns, CLI_COUNT_OF(columns), "  ");
+    size_t count = json_array_size(regions);
+    for (size_t i = 0; i < count && i < SHOWN_REGIONS; i++) {
+        const json_t *region = json_array_get(regions, i);
+        char *warnings = cli_join(json_object_get(region, "warnings"), ", ");
+        cli_table_add(&table, "%s", cli_get_string(region, "label"));
+        cli_table_add(&table, "%s", short_id(region));
+        cli_table_add(&table, "%" PRId64, cli_get_count(region, "count"));
+        cli_table_add(&table, "%s", cli_quantity_at(region, "seconds", "s").text);
+        cli_table_add(&table, "%s", cli_joules(region).text);
+        cli_table_add(&table, "%s", cli_quantity_at(region, "mean_watts", "W").text);
+        cli_table_add(&table, *warnings ? "%s (%s)" : "%s%s", cli_get_string(region, "method"),
+                      warnings);
+        free(warnings);
+    }
+    fputc('\n', stream);
+    cli_table_finish(&table, stream);
+    if (count > SHOWN_REGIONS)
+        fprintf(stream, "  and %zu more, which JSON and CSV include\n", count - SHOWN_REGIONS);
+}
+
+static void print_text(FILE *stream, const json_t *result) {
+    const json_t *devices = json_object_get(result, "devices");
+    const json_t *cpu = json_object_get(result, "cpu");
+    const json_t *regions = json_object_get(result, "regions");
+    print_heading(stream, result);
+    print_energy(stream, "GPU energy:", result);
+    print_time(stream, result);
+    if (!isnan(cli_get_number(result, "joules"))) {
+        fprintf(stream, "  Power:       %s\n", cli_watts(result).text);
+        fprintf(stream, "  CO2:         %s at %g g/kWh\n",
+                cli_quantity_at(result, "co2_grams", "g").text,
+                cli_get_number(result, CLI_CARBON_KEY));
+        fputs("  Method:      ", stream);
+        cli_print_method(stream, result, cli_get_string(result, "sensor"));
+    }
+    if (json_array_size(devices) == 1)
+        cli_print(stream, CLI_PLAIN, "  Device:      %s (%s)\n",
+                  cli_get_string(json_array_get(devices, 0), "name"),
+                  short_id(json_array_get(devices, 0)));
+    if (json_is_object(cpu))
+        print_energy(stream, "CPU, apart:", cpu);
+    if (json_array_size(devices) > 1)
+        print_devices(stream, devices);
+    if (json_array_size(regions) > 0)
+        print_regions(stream, regions);
+}
+
+static const char *const csv_columns[] = {
+    "scope", "name",      "label",     "unique_id", "pci", CLI_ENERGY_COLUMNS,
+    "count", "co2_grams", "exit_code", "warnings",  NULL};
+
+static void print_csv_row(FILE *stream, const char *scope, const json_t *entry) {
+    json_t *row = json_copy((json_t *)entry);
+    cli_set_string(row, "scope", scope);
+    cli_csv_row(stream, csv_columns, row);
+    json_decref(row);
+}
+
+static void print_csv_rows(FILE *stream, const char *scope, const json_t *entries) {
+    for (size_t i = 0; i < json_array_size(entries); i++)
+        print_csv_row(stream, scope, json_array_get(entries, i));
+}
+
+static void print_csv(FILE *stream, const json_t *result) {
+    cli_csv_header(stream, csv_columns);
+    print_csv_row(stream, "total", result);
+    print_csv_rows(stream, "gpu", json_object_get(result, "devices"));
+    print_csv_rows(stream, "cpu", json_object_get(json_object_get(result, "cpu"), "devices"));
+    print_csv_rows(stream, "region", json_object_get(result, "regions"));
+}
+
+const cli_views cli_run_views = {print_text, print_csv};

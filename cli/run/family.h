@@ -1,0 +1,17 @@
+/* This process's children, adopted ones included. */
+#ifndef CLI_RUN_FAMILY_H
+#define CLI_RUN_FAMILY_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* free(pids.items) ends it. */
+typedef struct {
+    pid_t *items;
+    size_t count;
+} cli_pids;
+
+/* Those that still run, except `ignored` and those in `also_ignored`, which may be NULL. */
+cli_pids cli_list_children(pid_t ignored, const cli_pids *also_ignored);
+
+#endif

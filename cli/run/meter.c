@@ -1,0 +1,133 @@
+#include "run/meter.h"
+
+#include "core/result.h"
+#include "core/text.h"
+
+#include <gpuerg/backend.h>
+#include <gpuerg/power.h>
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+typedef struct {
+    erg_device **items;
+    size_t count;
+} device_list;
+
+/* Takes over the reference. A device that cannot be read becomes a warning with the reason. */
+static void add_device(cli_summary *summary, device_list *devices, erg_device *device) {
+    erg_device_identity identity = ERG_INIT(erg_device_identity);
+    erg_device_get_identity(device, &identity);
+    double watts;
+    if (!identity.sensor[0] && erg_device_power(device, &watts) != ERG_OK) {
+        if (identity.kind != ERG_DEVICE_CPU)
+            cli_warn(summary->metadata, "no_sensor", "the energy is unknown: %s", erg_last_error());
+        else if (!cli_has_warning(summary->metadata, "cpu_unreadable"))
+            cli_warn(summary->metadata, "cpu_unreadable", "CPU energy is left out: %s",
+                     erg_last_error());
+        erg_device_release(device);
+        return;
+    }
+    devices->items = cli_resize(devices->items, devices->count + 1, sizeof(erg_device *));
+    devices->items[devices->count++] = device;
+    cli_summary_add_device(summary)->identity = identity;
+}
+
+static erg_status add_scope(cli_summary *summary, device_list *devices, erg_device_scope scope) {
+    size_t capacity, count = 0;
+    erg_status status = erg_device_list(scope, NULL, 0, &capacity);
+    erg_device **found = cli_resize(NULL, capacity, sizeof(erg_device *));
+    if (status == ERG_OK)
+        status = erg_device_list(scope, found, capacity, &count);
+    for (size_t i = 0; i < count && i < capacity; i++)
+        add_device(summary, devices, found[i]);
+    free(found);
+    return status;
+}
+
+static void explain_no_gpu(json_t *metadata) {
+    size_t capacity = erg_backends_describe(ERG_DEVICES_MEASURABLE_GPUS, NULL, 0) + 1;
+    char *lines = cli_allocate(capacity);
+    erg_backends_describe(ERG_DEVICES_MEASURABLE_GPUS, lines, capacity);
+    cli_warn(metadata, "no_sensor",
+             "no GPU with a readable sensor is visible, so the energy is unknown:\n%.*s",
+             (int)strlen(lines) - 1, lines);
+    free(lines);
+}
+
+static int add_gpus(cli_summary *summary, device_list *devices, const char *selector) {
+    if (!selector) {
+        if (add_scope(summary, devices, ERG_DEVICES_MEASURABLE_GPUS) != ERG_OK)
+            return cli_library_failure();
+        if (devices->count == 0)
+            explain_no_gpu(summary->metadata);
+        return CLI_EXIT_OK;
+    }
+    erg_device *device;
+    erg_device_identity identity = ERG_INIT(erg_device_identity);
+    if (erg_device_find(selector, &device) != ERG_OK)
+        return cli_library_failure();
+    if (erg_device_get_identity(device, &identity) == ERG_OK && identity.kind == ERG_DEVICE_CPU) {
+        erg_device_release(device);
+        return cli_fail("'%s' selects a processor, and --device takes a GPU; processors are "
+                        "always reported, as `cpu`",
+                        selector);
+    }
+    add_device(summary, devices, device);
+    return CLI_EXIT_OK;
+}
+
+static erg_status start_monitor(cli_meter *meter, const device_list *devices, bool keep_readings) {
+    double start = erg_now(), stop;
+    erg_monitor_options options = ERG_INIT(erg_monitor_options);
+    options.devices = devices->items;
+    options.device_count = devices->count;
+    options.keep_readings = keep_readings;
+    options.watches_children = true;
+    erg_status status = devices->count ? erg_monitor_start(&options, &meter->monitor) : ERG_OK;
+    if (meter->monitor)
+        status = erg_monitor_times(meter->monitor, &start, &stop);
+    for (size_t i = 0; i < devices->count && status == ERG_OK; i++)
+        status = erg_monitor_sensor_model(meter->monitor, i, &meter->summary.devices[i].model);
+
+    struct timespec wall;
+    clock_gettime(CLOCK_REALTIME, &wall);
+    cli_set_number(meter->summary.metadata, "start_seconds", start);
+    cli_set_number(meter->summary.metadata, "start_unix_seconds",
+                   (double)wall.tv_sec + 1e-9 * (double)wall.tv_nsec - (erg_now() - start));
+    return status;
+}
+
+int cli_meter_start(cli_meter *meter, const char *selector, bool keep_readings) {
+    *meter = (cli_meter){.summary = cli_summary_create()};
+    device_list devices = {0};
+    int status = add_gpus(&meter->summary, &devices, selector);
+    if (status == CLI_EXIT_OK &&
+        (add_scope(&meter->summary, &devices, ERG_DEVICES_MEASURABLE_CPUS) != ERG_OK ||
+         start_monitor(meter, &devices, keep_readings) != ERG_OK))
+        status = cli_library_failure();
+    for (size_t i = 0; i < devices.count; i++)
+        erg_device_release(devices.items[i]);
+    free(devices.items);
+    return status;
+}
+
+void cli_meter_stop(cli_meter *meter) {
+    cli_summary *summary = &meter->summary;
+    double start, stop = erg_now();
+    erg_status status = meter->monitor ? erg_monitor_stop(meter->monitor) : ERG_OK;
+    if (meter->monitor && status == ERG_OK)
+        status = erg_monitor_times(meter->monitor, &start, &stop);
+    for (size_t i = 0; i < summary->device_count && status == ERG_OK; i++)
+        status = erg_monitor_read(meter->monitor, i, &summary->devices[i].energy);
+    if (status != ERG_OK)
+        cli_warn(summary->metadata, "monitor_failed", "%s", erg_last_error());
+    cli_set_number(summary->metadata, "stop_seconds", stop);
+}
+
+void cli_meter_destroy(cli_meter *meter) {
+    erg_monitor_destroy(meter->monitor);
+    cli_summary_destroy(&meter->summary);
+}

@@ -1,0 +1,22 @@
+/* The devices of a run, and the monitor that watches them. */
+#ifndef CLI_RUN_METER_H
+#define CLI_RUN_METER_H
+
+#include "recording/summary.h"
+
+#include <gpuerg/monitor.h>
+
+typedef struct {
+    erg_monitor *monitor; /* NULL without a device */
+    cli_summary summary;  /* its devices are in the monitor's order */
+} cli_meter;
+
+/* Measures the selected GPU, or every one that a child would see, and the processors. Returns an
+ * exit status, and has printed the cause of a failure. Destroy the meter after one too. */
+int cli_meter_start(cli_meter *meter, const char *selector, bool keep_readings);
+
+/* Fills in the summary's energies and its "stop_seconds". */
+void cli_meter_stop(cli_meter *meter);
+void cli_meter_destroy(cli_meter *meter);
+
+#endif

@@ -1,0 +1,23 @@
+/* Receives the regions of the wrapped program and its descendants; see gpuerg/channel.h. */
+#ifndef CLI_RUN_RECEIVER_H
+#define CLI_RUN_RECEIVER_H
+
+#include "run/ring.h"
+
+typedef struct {
+    int listener; /* readable when cli_receiver_accept() has work */
+    cli_ring *rings;
+    size_t ring_count;
+    int64_t lost_records; /* a sender that cannot be read counts as one */
+} cli_receiver;
+
+/* Names the channel in this process's environment, for a child to inherit. Returns an exit status,
+ * and has printed the cause of a failure. */
+int cli_receiver_open(cli_receiver *receiver);
+void cli_receiver_close(cli_receiver *receiver);
+
+/* Returns whether a process has announced itself. */
+bool cli_receiver_accept(cli_receiver *receiver);
+void cli_receiver_drain(cli_receiver *receiver, cli_region_handler handle, void *user);
+
+#endif

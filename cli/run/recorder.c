@@ -1,0 +1,124 @@
+#include "run/recorder.h"
+
+#include "core/result.h"
+#include "core/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define COMMIT_SECONDS 1.0
+/* While regions come: how often the rings are drained, and how long a pause ends that. */
+#define DRAIN_SECONDS 0.25
+#define QUIET_SECONDS 10.0
+
+enum { READINGS_AT_ONCE = 256 };
+
+static void commit(cli_recorder *recorder) {
+    json_t *metadata = recorder->meter->summary.metadata;
+    cli_set_number(metadata, "written_seconds", erg_now());
+    cli_writer_set_metadata(recorder->writer, metadata);
+    cli_writer_commit(recorder->writer);
+    recorder->next_commit = erg_now() + COMMIT_SECONDS;
+}
+
+cli_recorder cli_recorder_start(cli_writer *writer, cli_receiver *receiver, cli_meter *meter) {
+    const cli_summary *summary = &meter->summary;
+    cli_recorder recorder = {
+        .writer = writer,
+        .receiver = receiver,
+        .meter = meter,
+        .totals = cli_allocate(summary->device_count * sizeof(cli_recorded_total)),
+        .last_activity = -INFINITY,
+    };
+    for (size_t i = 0; i < summary->device_count; i++)
+        cli_writer_add_device(writer, i, &summary->devices[i]);
+    commit(&recorder);
+    return recorder;
+}
+
+static void record_region(const cli_record *region, pid_t pid, void *user) {
+    cli_recorder *recorder = user;
+    const cli_summary *summary = &recorder->meter->summary;
+    for (size_t i = 0; i < summary->device_count; i++) {
+        const erg_device_identity *identity = &summary->devices[i].identity;
+        if (strcmp(region->device, identity->unique_id) == 0 ||
+            (*identity->board_id && strcmp(region->device, identity->board_id) == 0)) {
+            cli_writer_add_region(recorder->writer, i, region->label, region->start, region->end,
+                                  pid);
+            recorder->last_activity = erg_now();
+            return;
+        }
+    }
+    recorder->unmeasured_regions++;
+}
+
+static void read_every_tick_while_active(cli_recorder *recorder) {
+    bool is_active = erg_now() - recorder->last_activity < QUIET_SECONDS;
+    if (is_active != recorder->reads_every_tick && recorder->meter->monitor)
+        erg_monitor_read_every_tick(recorder->meter->monitor, is_active);
+    recorder->reads_every_tick = is_active;
+}
+
+static void receive(cli_recorder *recorder) {
+    if (cli_receiver_accept(recorder->receiver))
+        recorder->last_activity = erg_now();
+    read_every_tick_while_active(recorder);
+    cli_receiver_drain(recorder->receiver, record_region, recorder);
+    read_every_tick_while_active(recorder);
+    json_t *metadata = recorder->meter->summary.metadata;
+    cli_set_count(metadata, "lost_spans", recorder->receiver->lost_records);
+    cli_set_count(metadata, "unmeasured_spans", recorder->unmeasured_regions);
+}
+
+static void record_readings(cli_recorder *recorder, size_t device) {
+    erg_reading readings[READINGS_AT_ONCE];
+    size_t count = READINGS_AT_ONCE;
+    while (count == READINGS_AT_ONCE &&
+           erg_monitor_take_readings(recorder->meter->monitor, device, readings, READINGS_AT_ONCE,
+                                     &count) == ERG_OK)
+        cli_writer_add_readings(recorder->writer, device, readings, count);
+}
+
+/* Differences of the running total, so that the rows add up to the final figure. */
+static void record_total(cli_recorder *recorder, size_t device) {
+    erg_energy energy = ERG_INIT(erg_energy);
+    cli_recorded_total *recorded = &recorder->totals[device];
+    if (erg_monitor_read(recorder->meter->monitor, device, &energy) != ERG_OK ||
+        isnan(energy.joules) || !(energy.seconds > recorded->seconds))
+        return;
+    double start = cli_get_number(recorder->meter->summary.metadata, "start_seconds");
+    cli_writer_add_total(recorder->writer, device, start + recorded->seconds,
+                         start + energy.seconds, energy.joules - recorded->joules);
+    *recorded = (cli_recorded_total){energy.seconds, energy.joules};
+}
+
+static void record_devices(cli_recorder *recorder) {
+    for (size_t i = 0; i < recorder->meter->summary.device_count; i++) {
+        record_readings(recorder, i);
+        record_total(recorder, i);
+    }
+}
+
+int cli_recorder_step(cli_recorder *recorder) {
+    receive(recorder);
+    if (erg_now() >= recorder->next_commit) {
+        record_devices(recorder);
+        commit(recorder);
+    }
+    const char *failure = cli_writer_failure(recorder->writer);
+    if (failure && !recorder->has_told_of_failure)
+        cli_note("the recording has stopped (%s); the program and its measurement go on", failure);
+    recorder->has_told_of_failure = failure != NULL;
+    double pause = fmin(recorder->next_commit - erg_now(),
+                        recorder->reads_every_tick ? DRAIN_SECONDS : COMMIT_SECONDS);
+    return (int)ceil(1000 * fmax(pause, 0));
+}
+
+char *cli_recorder_finish(cli_recorder *recorder) {
+    receive(recorder);
+    record_devices(recorder);
+    commit(recorder);
+    free(recorder->totals);
+    return cli_writer_close(recorder->writer);
+}

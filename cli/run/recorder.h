@@ -1,0 +1,37 @@
+/* Moves a run's readings, regions and totals into its recording as they come. */
+#ifndef CLI_RUN_RECORDER_H
+#define CLI_RUN_RECORDER_H
+
+#include "recording/writer.h"
+#include "run/meter.h"
+#include "run/receiver.h"
+
+/* How far a device's one-second totals have got. */
+typedef struct {
+    double seconds;
+    double joules;
+} cli_recorded_total;
+
+typedef struct {
+    cli_writer *writer;
+    cli_receiver *receiver;
+    cli_meter *meter;
+    cli_recorded_total *totals;
+    double next_commit;
+    double last_activity; /* of a sender */
+    bool reads_every_tick;
+    bool has_told_of_failure;
+    int64_t unmeasured_regions;
+} cli_recorder;
+
+/* Takes over the writer. */
+cli_recorder cli_recorder_start(cli_writer *writer, cli_receiver *receiver, cli_meter *meter);
+
+/* Does what is due. Returns the milliseconds until it must be called again, unless the receiver's
+ * listener becomes readable first. */
+int cli_recorder_step(cli_recorder *recorder);
+
+/* After the meter has stopped. NULL, or the cause of a failure, which the caller frees. */
+char *cli_recorder_finish(cli_recorder *recorder);
+
+#endif

@@ -1,0 +1,169 @@
+#include "commands.h"
+#include "core/result.h"
+#include "core/text.h"
+#include "recording/replay.h"
+#include "report/result.h"
+#include "run/child.h"
+#include "run/recorder.h"
+
+#include <limits.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct {
+    cli_arguments arguments;
+    const char *record; /* NULL without a recording */
+    double carbon_intensity;
+    bool waits_for_descendants;
+    cli_child child;
+    cli_meter meter;
+    cli_receiver receiver;
+    cli_recorder recorder;
+} session;
+
+static void describe_start(session *self) {
+    json_t *metadata = self->meter.summary.metadata;
+    json_t *words = json_array();
+    for (char **word = self->arguments.operands; *word; word++)
+        json_array_append_new(words, cli_json_string(*word));
+    char *command = json_dumps(words, JSON_COMPACT);
+    cli_set_string(metadata, "command", command);
+    free(command);
+    json_decref(words);
+
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    cli_set_string(metadata, "host", host);
+    cli_set_count(metadata, "pid", self->child.pid);
+    cli_set_string(metadata, "gpuerg_version", erg_version());
+    cli_set_number(metadata, CLI_CARBON_KEY, self->carbon_intensity);
+}
+
+static void describe_end(session *self) {
+    json_t *metadata = self->meter.summary.metadata;
+    cli_set_count(metadata, "exit_code", self->child.exit_code);
+    if (self->child.end_signal)
+        cli_set_count(metadata, "signal", self->child.end_signal);
+    if (cli_child_orphan_count(&self->child) > 0)
+        cli_warn(metadata, "descendants_running",
+                 "processes that the program started were still running at the end, and what they "
+                 "use from then on is left out%s",
+                 self->waits_for_descendants ? "" : "; --wait-descendants includes it");
+}
+
+static bool is_running(const session *self) {
+    const cli_child *child = &self->child;
+    return !child->has_ended || (self->waits_for_descendants && !child->was_asked_to_end &&
+                                 cli_child_orphan_count(child) > 0);
+}
+
+static void follow(session *self) {
+    struct pollfd sources[] = {{.fd = self->child.signals, .events = POLLIN},
+                               {.fd = self->receiver.listener, .events = POLLIN}};
+    do {
+        poll(sources, CLI_COUNT_OF(sources),
+             self->record ? cli_recorder_step(&self->recorder) : -1);
+        cli_child_handle_signals(&self->child);
+    } while (is_running(self));
+}
+
+/* Returns CLI_EXIT_OK once the program runs. */
+static int start(session *self) {
+    cli_writer *writer = self->record ? cli_writer_create(self->record) : NULL;
+    if (self->record && !writer)
+        return CLI_EXIT_WRAPPER_FAILURE;
+    /* Now that the recording exists, -o may turn out to name it. */
+    int status = writer ? cli_output_check(&self->arguments) : CLI_EXIT_OK;
+    if (status == CLI_EXIT_OK)
+        status = cli_meter_start(&self->meter, self->arguments.device, writer != NULL);
+    if (status == CLI_EXIT_OK)
+        status = cli_child_release(&self->child);
+    if (status != CLI_EXIT_OK) {
+        if (writer)
+            cli_writer_discard(writer);
+        return status;
+    }
+    describe_start(self);
+    if (writer)
+        self->recorder = cli_recorder_start(writer, &self->receiver, &self->meter);
+    return CLI_EXIT_OK;
+}
+
+/* Regions arrive after the monitor has folded their readings away, so a recorded run takes its
+ * result from the recording. That also makes it the result that `report` gives. */
+static char *take_result_from_recording(session *self) {
+    cli_summary replayed = cli_summary_create();
+    char *failure = cli_replay(self->record, &replayed);
+    cli_summary_destroy(failure ? &replayed : &self->meter.summary);
+    if (!failure)
+        self->meter.summary = replayed;
+    return failure;
+}
+
+static int finish(session *self) {
+    cli_meter_stop(&self->meter);
+    describe_end(self);
+    char *failure = self->record ? cli_recorder_finish(&self->recorder) : NULL;
+    cli_child_finish(&self->child);
+    if (self->record && !failure)
+        failure = take_result_from_recording(self);
+    if (failure)
+        cli_warn(self->meter.summary.metadata, "recording_failed",
+                 "the recording %s failed (%s); these figures cover the whole run, but no regions",
+                 self->record, failure);
+    int status =
+        cli_output_write(&self->arguments, &cli_run_views, cli_run_result(&self->meter.summary));
+    if (failure)
+        status = CLI_EXIT_WRAPPER_FAILURE;
+    free(failure);
+    return status == CLI_EXIT_OK ? self->child.exit_code : status;
+}
+
+static int run_child(session *self) {
+    int status = cli_child_prepare(&self->child, self->arguments.operands);
+    if (status != CLI_EXIT_OK)
+        return status;
+    status = start(self);
+    if (status == CLI_EXIT_OK) {
+        follow(self);
+        status = finish(self);
+    } else {
+        cli_child_finish(&self->child);
+    }
+    cli_meter_destroy(&self->meter);
+    return status;
+}
+
+static int run(int argc, char **argv) {
+    session self = {.carbon_intensity = 1000 * ERG_DEFAULT_KG_CO2_PER_KWH, .receiver.listener = -1};
+    const cli_option options[] = {
+        {"record", 0, "FILE", "keep the readings and the program's regions in a new SQLite file",
+         cli_parse_string, &self.record},
+        {"carbon-intensity", 0, "G", "grams of CO2 per kWh (default: 500)", cli_parse_number,
+         &self.carbon_intensity},
+        {"wait-descendants", 0, NULL, "go on until the processes that it started have ended too",
+         cli_parse_flag, &self.waits_for_descendants},
+        {0}};
+    self.arguments = cli_parse_arguments(&cli_run_command, options, argc, argv);
+    if (self.arguments.operand_count == 0)
+        return cli_usage_error("give a program to run, as in `gpuerg run -- python train.py`");
+    int status = cli_output_check(&self.arguments);
+    if (status == CLI_EXIT_OK && self.record)
+        status = cli_receiver_open(&self.receiver);
+    if (status == CLI_EXIT_OK)
+        status = run_child(&self);
+    cli_receiver_close(&self.receiver);
+    return status;
+}
+
+const cli_command cli_run_command = {
+    .name = "run",
+    .summary = "energy of any program",
+    .usage = "[OPTIONS] [--] PROGRAM [ARGUMENTS...]",
+    .details =
+        "Runs a program, and reports on standard error the energy of the GPUs that it can see.\n"
+        "Exits with the program's status, or with 125 if gpuerg itself fails.\n",
+    .wraps_program = true,
+    .run = run,
+};

@@ -1,0 +1,91 @@
+#include "run/witness.h"
+
+#include <gpuerg/core.h>
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* A scheduler signals a job's processes one by one; timeout(1) signals us and then our group. */
+enum { GRACE_MILLISECONDS = 30 };
+#define SAME_SIGNAL_SECONDS 0.1
+
+static pid_t spawn_bystander(int input) {
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t all, blocked;
+    sigfillset(&all);
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGQUIT);
+    sigaddset(&blocked, SIGTSTP);
+    if (posix_spawn_file_actions_init(&actions) != 0)
+        return 0;
+    pid_t pid = 0;
+    if (posix_spawnattr_init(&attributes) == 0) {
+        if (posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO) ||
+            posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0) ||
+            posix_spawnattr_setsigdefault(&attributes, &all) ||
+            posix_spawnattr_setsigmask(&attributes, &blocked) ||
+            posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK) ||
+            posix_spawn(&pid, "/bin/cat", &actions, &attributes, (char *[]){"cat", NULL},
+                        (char *[]){NULL}))
+            pid = 0;
+        posix_spawnattr_destroy(&attributes);
+    }
+    posix_spawn_file_actions_destroy(&actions);
+    return pid;
+}
+
+void cli_witness_start(cli_witness *witness) {
+    int ends[2];
+    witness->pid = 0;
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return;
+    witness->pid = spawn_bystander(ends[0]);
+    witness->input = ends[1];
+    close(ends[0]);
+    if (!witness->pid)
+        close(ends[1]);
+}
+
+/* An earlier fatal signal keeps its place in the status, however slow the bystander is to die. */
+static int kill_bystander(pid_t pid) {
+    int status = 0;
+    kill(pid, SIGKILL);
+    waitpid(pid, &status, 0);
+    return status;
+}
+
+void cli_witness_stop(cli_witness *witness) {
+    if (!witness->pid)
+        return;
+    kill_bystander(witness->pid);
+    close(witness->input);
+    witness->pid = 0;
+}
+
+void cli_witness_ended(cli_witness *witness, int wait_status) {
+    close(witness->input);
+    witness->pid = 0;
+    if (!WIFSIGNALED(wait_status))
+        return; /* it does not work here */
+    witness->last_signal = WTERMSIG(wait_status);
+    cli_witness_start(witness);
+    witness->last_time = erg_now();
+}
+
+bool cli_witness_saw(cli_witness *witness, int signal_number) {
+    if (witness->last_signal == signal_number &&
+        erg_now() - witness->last_time < SAME_SIGNAL_SECONDS)
+        return true;
+    if (!witness->pid)
+        return false;
+    /* Its end of the pipe closes when it dies. */
+    poll(&(struct pollfd){.fd = witness->input}, 1, GRACE_MILLISECONDS);
+    int status = kill_bystander(witness->pid);
+    cli_witness_ended(witness, status);
+    return WIFSIGNALED(status) && WTERMSIG(status) == signal_number;
+}
