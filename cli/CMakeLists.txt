@@ -27,6 +27,7 @@ add_library(gpuerg_commands STATIC
   core/text.c
   devices/command.c
   devices/views.c
+  devices/warm_up.c
   occupancy/analysis.c
   occupancy/command.c
   occupancy/file.c

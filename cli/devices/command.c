@@ -3,6 +3,7 @@
 #include "core/result.h"
 #include "core/text.h"
 #include "devices/views.h"
+#include "devices/warm_up.h"
 
 #include <gpuerg/gpuerg.h>
 
@@ -193,6 +194,8 @@ static int run(int argc, char **argv) {
     if (status != CLI_EXIT_OK)
         return status;
 
+    cli_warm_up warm_up;
+    cli_warm_up_start(&warm_up);
     device_list all = {0};
     erg_device *only = NULL;
     if (list_all(&all) != ERG_OK ||
@@ -200,6 +203,7 @@ static int run(int argc, char **argv) {
         status = cli_library_failure();
     else
         status = report(&arguments, &all, only, verbose);
+    cli_warm_up_finish(&warm_up);
     erg_device_release(only);
     for (size_t i = 0; i < all.count; i++)
         erg_device_release(all.items[i]);
