@@ -197,3 +197,32 @@ def test_rapl_measures_an_opencl_processor(gpuerg):
         ("rapl", None),
     ]
     assert [device["unique_id"] for device in found[1:]] == ["cpu-0", "cpu-1"]
+
+
+def measured(gpuerg, **env):
+    result = gpuerg.json("run", "--", "sleep", "0.5", env=env)
+    codes = {warning["code"] for warning in result["warnings"]}
+    return [device["pci"] for device in result["devices"]], result["mean_watts"], codes
+
+
+def test_run_measures_the_gpu_that_cuda_means(gpuerg):
+    gpuerg.use_fakes("nvml", "cuda", gpus="name=Slow,idle=20,capability=7.5;name=Fast,idle=120")
+    assert column(gpuerg, "name") == ["Fast", "Slow"]
+    addresses, watts, _ = measured(gpuerg, CUDA_VISIBLE_DEVICES="0")
+    assert (addresses, watts) == (["0000:11:00.0"], pytest.approx(120, rel=0.1))
+
+
+def test_run_counts_a_sliced_board_once(gpuerg):
+    gpuerg.use_fakes("nvml", "cuda", gpus="mig=7,idle=100")
+    addresses, watts, codes = measured(gpuerg)
+    assert (addresses, watts) == (["0000:10:00.0"], pytest.approx(100, rel=0.1))
+    assert "shared_sensor" in codes
+
+
+@pytest.mark.parametrize("visible", ["0,1", "1"])
+def test_run_counts_two_dies_once(gpuerg, visible):
+    put_card(gpuerg, 0, "0000:c1:00.0", 90, product="1002:7408")
+    put_card(gpuerg, 1, "0000:c6:00.0", 0, product="1002:7408")
+    addresses, watts, codes = measured(gpuerg, ROCR_VISIBLE_DEVICES=visible)
+    assert (addresses, watts) == (["0000:c1:00.0"], pytest.approx(90, rel=0.1))
+    assert "shared_sensor" in codes
