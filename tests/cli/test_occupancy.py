@@ -150,6 +150,12 @@ def test_source_is_compiled_without_a_gpu(gpuerg, tmp_path):
     assert "WORDS" in gpuerg("occupancy", "tiled.cu", *HOPPER, status=1).stderr
 
 
+def test_a_live_device_knows_its_size(h100):
+    result = h100.json("occupancy", "--regs", 33)
+    assert (result["architecture"], result["best_block"]) == ("sm_90", 768)
+    assert result["min_grid_blocks"] == 2 * result["units"] > 0
+
+
 @pytest.mark.parametrize(
     ("options", "status", "cause"),
     [

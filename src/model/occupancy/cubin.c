@@ -205,8 +205,12 @@ static erg_status read_resources(const cubin *c) {
             ERGI_TRY(read_shared_memory(c, section.sh_size, kernel));
         }
     }
-    for (size_t i = 0; i < c->listing->kernels.count; i++)
-        if (c->listing->kernels.items[i].registers < 0)
+    return ERG_OK;
+}
+
+static erg_status check_complete(const erg_listing *listing) {
+    for (size_t i = 0; i < listing->kernels.count; i++)
+        if (listing->kernels.items[i].registers < 0)
             return DAMAGED("a kernel has no register count");
     return ERG_OK;
 }
@@ -221,5 +225,5 @@ erg_status ergi_listing_read_cubin(erg_listing *listing, const uint8_t *data, si
     if (status == ERG_OK)
         status = read_resources(&c);
     free(c.kernel_of_section);
-    return status;
+    return status == ERG_OK ? check_complete(listing) : status;
 }
