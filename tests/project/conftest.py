@@ -29,3 +29,21 @@ def run():
         return done.stdout
 
     return run
+
+
+@pytest.fixture
+def fake_drivers(build, tmp_path):
+    """The environment of a machine whose only device is a fake NVIDIA board."""
+    nothing, load = tmp_path / "nothing", tmp_path / "load"
+    nothing.mkdir()
+    load.touch()
+    fakes = build / "tests" / "fakes"
+    return {
+        "PATH": os.environ["PATH"],
+        "LD_LIBRARY_PATH": f"{fakes / 'nvml'}:{fakes / 'cuda'}",
+        "FAKE_GPUS": "kernel_seconds=0.00002",
+        "FAKE_GPU_LOAD": load,
+        "GPUERG_SYSFS_ROOT": nothing,
+        "OCL_ICD_VENDORS": nothing,
+        "XDG_CACHE_HOME": tmp_path / "cache",
+    }
