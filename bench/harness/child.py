@@ -11,7 +11,7 @@ class Child:
             command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL if quiet else None,
+            stderr=subprocess.PIPE if quiet else None,
             text=True,
         )
         assert self.process.stdin and self.process.stdout
@@ -23,7 +23,8 @@ class Child:
     def read(self) -> list[str]:
         line = self._output.readline()
         if not line:
-            raise subprocess.CalledProcessError(self.process.wait(), self.process.args)
+            self.finish()
+            raise RuntimeError(f"{self.process.args!r} ended without an answer")
         return line.split()
 
     def ask(self, request: str) -> list[str]:
@@ -36,9 +37,9 @@ class Child:
     def finish(self) -> None:
         self.hang_up()
         status = self.process.wait()
-        self._output.close()
         if status:
-            raise subprocess.CalledProcessError(status, self.process.args)
+            messages = self.process.stderr.read() if self.process.stderr else ""
+            raise RuntimeError(f"{self.process.args!r} ended with status {status}\n{messages}")
 
 
 # Sleeps as `sleep` does, but says when it has started, and can be ended without a signal.

@@ -1,0 +1,38 @@
+"""The benchmark's sections run on the fake drivers. Its figures are not judged here."""
+
+import json
+import sys
+
+import pytest
+
+
+@pytest.fixture
+def measure(run, root, build, fake_drivers, tmp_path):
+    def measure(section):
+        output = tmp_path / "results.json"
+        script = root / "bench" / "measure.py"
+        run(sys.executable, script, build, output, section, "--quick", env=fake_drivers)
+        return json.loads(output.read_text())["sections"][section]
+
+    return measure
+
+
+def test_bursts_keeps_its_trials_and_readings(measure, tmp_path):
+    section = measure("bursts")
+    assert sorted(trial["size_ms"] for trial in section["trials"]) == [10, 50, 100, 300]
+    assert all(trial["reference_joules"] > 0 for trial in section["trials"])
+    model, columns, *readings = (tmp_path / "results-readings.csv").read_text().splitlines()
+    assert model.startswith("# has_counter=1 ")
+    assert columns == "kind,start,end,value"
+    assert max(float(line.split(",")[1]) for line in readings) > section["trials"][-1]["end"]
+
+
+def test_overhead_times_every_way(measure):
+    ways = {"region", "raw", "launch", "launch_no_context", "span", "span_no_context"}
+    assert set(measure("overhead")["seconds"]) == ways
+
+
+def test_monitor_watches_every_process(measure):
+    processes = measure("monitor")["processes"]
+    assert set(processes) == {"nvml", "run", "monitor", "regions"}
+    assert all(seen["late_VmRSS_bytes"] > 0 for seen in processes.values())
