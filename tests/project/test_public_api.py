@@ -36,6 +36,10 @@ def test_the_shared_library_exports_only_the_public_api(declared, defined):
     assert defined("libgpuerg.so", "--dynamic") - declared == set()
 
 
+def test_every_declared_function_is_exported(declared, defined):
+    assert declared - defined("libgpuerg.so", "--dynamic") == set()
+
+
 def test_the_static_library_keeps_to_its_prefixes(defined):
     names = defined("libgpuerg.a")
     assert "erg_version" in names
