@@ -112,16 +112,13 @@ static erg_status distance(const ergi_device_clock *clock, const anchor *from, v
     return clock->ops->event_elapsed(clock->context, from->event, event, seconds);
 }
 
-/* Host seconds per device second; 1 where the anchors are too close together to tell. */
+/* Host seconds per device second; 1 where the anchors' errors could explain the difference. */
 static erg_status measure_rate(const ergi_device_clock *clock, const anchor *first,
                                const anchor *last, double *rate) {
-    *rate = 1;
     double host_seconds = last->time - first->time, device_seconds;
-    if (first->error + last->error >= host_seconds * worst_drift / 4)
-        return ERG_OK;
     ERGI_TRY(distance(clock, first, last->event, &device_seconds));
-    if (device_seconds > 0)
-        *rate = host_seconds / device_seconds;
+    bool has_drifted = fabs(host_seconds - device_seconds) > first->error + last->error;
+    *rate = has_drifted && device_seconds > 0 ? host_seconds / device_seconds : 1;
     return ERG_OK;
 }
 

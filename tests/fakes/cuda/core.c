@@ -146,3 +146,9 @@ ergi_cu_result cuCtxGetDevice(int *device) {
     *device = (int)(fake_current() - fake_devices);
     return 0;
 }
+
+/* NVRTC 13 asks the driver for its private compilation cache, and does without. */
+ergi_cu_result cuGetExportTable(const void **table, const struct CUuuid_st *id) {
+    *table = NULL;
+    return ERGI_CUDA_ERROR_NOT_SUPPORTED;
+}
