@@ -14,8 +14,8 @@
 #include <gpuerg/device.h>
 #include <gpuerg/energy.h>
 #include <gpuerg/kernel.h>
-#include <gpuerg/lookup.h>
 #include <gpuerg/listing.h>
+#include <gpuerg/lookup.h>
 #include <gpuerg/monitor.h>
 #include <gpuerg/occupancy.h>
 #include <gpuerg/power.h>
