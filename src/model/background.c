@@ -92,8 +92,13 @@ static double unexplained_watts(const side *s, double watts, double from, double
     return can_tell ? sqrt(squares / (double)count) : NAN;
 }
 
+/* The cells that hold an edge, and the work's tail, lie within this of it. */
+static double near_edge(const ergi_timeline *timeline) {
+    return ergi_timeline_resolution(timeline) + 0.07;
+}
+
 /* Gives `half` its power if the side is steady at `edge`. `recent` is the last steady power. */
-static void judge_side(const side *s, double edge, ergi_segment *half, double *recent) {
+static bool find_steady_power(const side *s, double edge, ergi_segment *half, double *recent) {
     level found = level_of_cells(s);
     double unexplained = 0;
     if (ergi_timeline_has_quick_samples(s->timeline)) {
@@ -103,47 +108,129 @@ static void judge_side(const side *s, double edge, ergi_segment *half, double *r
         else if (found.evidence == 0)
             found = (level){*recent, least_variation * *recent, 1};
         /* The cell that holds the edge is the one that matters, and only samples see into it. */
-        double near = ergi_timeline_resolution(s->timeline) + 0.07;
+        double near = near_edge(s->timeline);
         unexplained =
             unexplained_watts(s, found.watts, fmax(s->from, edge - near), fmin(s->to, edge + near));
     }
     double noise = fmax(found.deviation, least_variation * found.watts);
     if (!(hypot(noise, unexplained) <= most_variation * found.watts))
-        return;
+        return false;
     half->class_index = ERGI_NO_CLASS;
     half->watts = found.watts;
     /* The level's own error is the same in each of the two or so cells that it is used in. */
     half->deviation = hypot(noise * sqrt(1 + 2 / (double)found.evidence), unexplained);
     *recent = found.watts;
+    return true;
+}
+
+/* The mean power between two samples, with their lag undone. */
+static level level_between(const ergi_point *a, const ergi_timeline *timeline) {
+    const ergi_point *b = a + 1;
+    double kept =
+        ergi_response_remainder(ergi_timeline_sample_response(timeline), b->time - a->time);
+    double watts = fmax(0, a->value + (b->value - a->value) / fmax(1 - kept, 0.5));
+    return (level){watts, hypot(fabs(b->value - a->value) / 2, 3 * least_variation * watts), 2};
+}
+
+/* Cuts `zone`, a part of `gap`, at the samples. Samples outside the gap show other work, so the
+ * bits at its ends take their neighbour's power, with a doubt as large as the next step. */
+static erg_status follow_samples(ergi_segments *split, ergi_segment zone, const ergi_segment *gap,
+                                 const ergi_timeline *timeline) {
+    const ergi_series *samples = &timeline->samples;
+    size_t first = ERGI_FIRST_FROM(samples, gap->start + sample_lateness / 2);
+    size_t end = ERGI_FIRST_FROM(samples, gap->end);
+    ergi_segment piece = zone;
+    for (size_t next = ERGI_FIRST_FROM(samples, zone.start + 1e-6); piece.start < zone.end;
+         next++) {
+        piece.end = next < samples->count ? fmin(samples->items[next].time, zone.end) : zone.end;
+        size_t pair = next <= first ? first : next < end ? next - 1 : end - 2;
+        level found = level_between(&samples->items[pair], timeline);
+        if (pair + 1 != next && next > 0 && next < samples->count)
+            found.deviation =
+                hypot(found.deviation,
+                      (found.watts - level_between(&samples->items[next - 1], timeline).watts) / 3);
+        piece.class_index = ERGI_NO_CLASS;
+        piece.watts = found.watts;
+        piece.deviation = found.deviation;
+        if (!ERGI_PUSH(split, piece))
+            return ERGI_OUT_OF_MEMORY();
+        piece.start = piece.end;
+    }
+    return ERG_OK;
+}
+
+/* Unmarked work near an edge says little about the rest of its gap. So that zone follows the
+ * samples if it has any, and is otherwise a class of its own. */
+static erg_status add_unsteady(ergi_segments *split, ergi_segment half, bool edge_is_at_start,
+                               const ergi_segment *gap, const ergi_timeline *timeline) {
+    double near = fmin(near_edge(timeline), half.end - half.start);
+    ergi_segment zone = half;
+    ergi_segment rest = half;
+    if (edge_is_at_start)
+        zone.end = rest.start = fmin(half.start + near, half.end);
+    else
+        zone.start = rest.end = fmax(half.end - near, half.start);
+    zone.key += (split->count + 1) * UINT64_C(0xd6e8feb86659fd93);
+    const ergi_series *samples = &timeline->samples;
+    size_t inside =
+        ERGI_FIRST_FROM(samples, fmin(gap->end, zone.end + near)) -
+        ERGI_FIRST_FROM(samples, fmax(gap->start + sample_lateness / 2, zone.start - near));
+    bool has_samples = ergi_timeline_has_quick_samples(timeline) && inside >= 2 &&
+                       (double)(inside + 2) * timeline->model.power_period_seconds > near;
+    bool has_rest = rest.end > rest.start;
+    if (has_rest && !edge_is_at_start && !ERGI_PUSH(split, rest))
+        return ERGI_OUT_OF_MEMORY();
+    if (has_samples)
+        ERGI_TRY(follow_samples(split, zone, gap, timeline));
+    else if (!ERGI_PUSH(split, zone))
+        return ERGI_OUT_OF_MEMORY();
+    return has_rest && edge_is_at_start && !ERGI_PUSH(split, rest) ? ERGI_OUT_OF_MEMORY() : ERG_OK;
+}
+
+typedef struct {
+    const ergi_cells *cells;
+    const ergi_timeline *timeline;
+    ergi_segments split;
+    double recent_watts;
+} search;
+
+static erg_status add_half(search *s, const ergi_segment *gap, ergi_segment half,
+                           bool edge_is_at_start) {
+    if (half.end <= half.start)
+        return ERG_OK;
+    double span = reach + ergi_response_settling(ergi_timeline_response(s->timeline), 0.008) +
+                  ergi_timeline_resolution(s->timeline);
+    side near = {s->cells, s->timeline, gap->start, gap->start, gap->end};
+    if (edge_is_at_start)
+        near.to = fmin(gap->end, gap->start + span);
+    else
+        near.from = fmax(gap->start, gap->end - span);
+    double edge = edge_is_at_start ? gap->start : gap->end;
+    if (!find_steady_power(&near, edge, &half, &s->recent_watts))
+        return add_unsteady(&s->split, half, edge_is_at_start, gap, s->timeline);
+    return ERGI_PUSH(&s->split, half) ? ERG_OK : ERGI_OUT_OF_MEMORY();
+}
+
+static erg_status add_segment(search *s, const ergi_segment *segment, bool is_first, bool is_last) {
+    const double shortest_gap = 0.03;
+    if (segment->is_work || segment->end - segment->start < shortest_gap || (is_first && is_last))
+        return ERGI_PUSH(&s->split, *segment) ? ERG_OK : ERGI_OUT_OF_MEMORY();
+    /* The window's own ends are not edges, so the gaps there have one side. */
+    double middle = (segment->start + segment->end) / 2;
+    ergi_segment after = *segment;
+    ergi_segment before = *segment;
+    after.end = before.start = is_first ? segment->start : is_last ? segment->end : middle;
+    ERGI_TRY(add_half(s, segment, after, true));
+    return add_half(s, segment, before, false);
 }
 
 erg_status ergi_background_find(ergi_segments *segments, const ergi_cells *cells,
                                 const ergi_timeline *timeline, double last_idle_watts) {
-    const double shortest_gap = 0.03;
-    ergi_segments split = {0};
-    double recent = last_idle_watts;
-    for (size_t i = 0; i < segments->count; i++) {
-        ergi_segment gap = segments->items[i];
-        if (!ERGI_RESERVE(&split, split.count + 2)) {
-            free(split.items);
-            return ERGI_OUT_OF_MEMORY();
-        }
-        if (gap.is_work || gap.end - gap.start < shortest_gap) {
-            split.items[split.count++] = gap;
-            continue;
-        }
-        ergi_segment *halves = split.items + split.count;
-        split.count += 2;
-        halves[0] = halves[1] = gap;
-        halves[0].end = halves[1].start = (gap.start + gap.end) / 2;
-        double span = reach + ergi_response_settling(ergi_timeline_response(timeline), 0.008) +
-                      ergi_timeline_resolution(timeline);
-        side after = {cells, timeline, gap.start, gap.start, fmin(gap.end, gap.start + span)};
-        side before = {cells, timeline, gap.start, fmax(gap.start, gap.end - span), gap.end};
-        judge_side(&after, gap.start, &halves[0], &recent);
-        judge_side(&before, gap.end, &halves[1], &recent);
-    }
+    search s = {cells, timeline, {0}, last_idle_watts};
+    erg_status status = ERG_OK;
+    for (size_t i = 0; status == ERG_OK && i < segments->count; i++)
+        status = add_segment(&s, &segments->items[i], i == 0, i + 1 == segments->count);
     free(segments->items);
-    *segments = split;
-    return ERG_OK;
+    *segments = s.split;
+    return status;
 }

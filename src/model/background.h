@@ -1,6 +1,7 @@
 /* The power beside the spans. Time outside a span need not be idle, so each side of each gap is
  * judged by what the sensor showed there: if steady, its power is known and can be subtracted;
- * otherwise it is left to the regression, as work without a label. */
+ * otherwise the samples trace it near the edge, and the regression takes the rest as work without
+ * a label. */
 #ifndef ERGI_MODEL_BACKGROUND_H
 #define ERGI_MODEL_BACKGROUND_H
 

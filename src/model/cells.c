@@ -148,6 +148,8 @@ static erg_status add_between_knots(ergi_cells *cells, const ergi_timeline *time
     ERGI_TRY(add_stretch(cells, timeline, start, cut, knot->time, is_one_tick));
     if (is_counted)
         share_count(cells->items + first, cells->count - first, knot);
+    if (is_one_tick && cells->count == first + 1)
+        cells->items[first].is_tick = true;
     return ERG_OK;
 }
 

@@ -137,7 +137,7 @@ static ergi_tally claim_label(ergi_ledger *ledger, size_t *first, double until, 
         seconds += duty * fmax(0, fmin(end, until) - fmax(start, open_from(ledger)));
         claimed_until = end;
     }
-    ergi_tally tally = ergi_window_settle(&ledger->window);
+    ergi_tally tally = ergi_window_settle(&ledger->window, true);
     tally.seconds = seconds;
     return tally;
 }
@@ -173,7 +173,7 @@ static erg_status fold(ergi_ledger *ledger, double until, double known_until) {
         if (!span->folded || span->start >= until)
             continue;
         ergi_window_claim(window, span->start, span->end, 1);
-        ergi_tally share = ergi_window_settle(window);
+        ergi_tally share = ergi_window_settle(window, span->label);
         ergi_tally_add(span->folded, &share);
     }
     for (size_t i = 0; i < ledger->spans.count;) {
@@ -230,7 +230,7 @@ erg_status ergi_ledger_span_energy(ergi_ledger *ledger, const ergi_span *span, e
     if (span->is_listed) {
         ERGI_TRY(fit_to_date(ledger));
         ergi_window_claim(&ledger->window, span->start, end, 1);
-        ergi_tally share = ergi_window_settle(&ledger->window);
+        ergi_tally share = ergi_window_settle(&ledger->window, span->label);
         ergi_tally_add(&tally, &share);
     }
     tally.seconds = end - span->start;

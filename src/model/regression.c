@@ -42,7 +42,8 @@ static double time_share_watts(const ergi_regression *fit, const ergi_row *rows,
 static void solve_powers(ergi_regression *fit, ergi_row *rows, size_t count) {
     size_t classes = (size_t)fit->class_count;
     double prior_watts = time_share_watts(fit, rows, count);
-    double prior_variance = ergi_square(power_prior * range_of(fit));
+    double farthest = fmax(fit->highest_watts - prior_watts, prior_watts - fit->lowest_watts);
+    double prior_variance = ergi_square(fmax(power_prior * range_of(fit), farthest / ERGI_Z95));
     double *matrix = fit->covariance;
     double pull[ERGI_MAX_CLASSES] = {0};
     memset(matrix, 0, classes * classes * sizeof *matrix);

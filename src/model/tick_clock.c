@@ -201,9 +201,11 @@ static double next_locked_read(const ergi_tick_clock *clock, double spacing) {
         return ergi_tick_surely_shown(clock, tick) + tolerance / 4;
     if (clock->read_end >= probe_due(clock) - clock->period)
         return tick + clock->period - 2 * tolerance;
-    /* Soon after a tick for a quick answer; otherwise between two, where no doubt arises. */
+    /* An H100 answers slowly for 15 ms after a tick. Read after that for a quick result, and
+     * otherwise half way between two ticks, where no doubt arises. */
     double ticks = floor(fmin(spacing, probe_due(clock) - tick) / clock->period + 0.01);
-    return tick + (ticks < 2 ? clock->period + 1.5 * tolerance : (ticks + 0.5) * clock->period);
+    return tick + (ticks < 2 ? clock->period + fmin(5 * tolerance, clock->period / 3)
+                             : (ticks + 0.5) * clock->period);
 }
 
 double ergi_tick_clock_next_read(const ergi_tick_clock *clock, double spacing) {

@@ -20,8 +20,10 @@ static bool is_duration(double seconds) {
 
 erg_status ergi_timeline_init(ergi_timeline *timeline, const erg_sensor_model *model) {
     if (!is_duration(model->counter_period_seconds) || !is_duration(model->counter_lag_seconds) ||
-        !is_duration(model->power_period_seconds) || !is_duration(model->power_lag_seconds) ||
-        !is_duration(model->power_window_seconds) || !(model->counter_wrap_joules >= 0))
+        !is_duration(model->counter_blind_from_seconds) ||
+        !is_duration(model->counter_blind_seconds) || !is_duration(model->power_period_seconds) ||
+        !is_duration(model->power_lag_seconds) || !is_duration(model->power_window_seconds) ||
+        !(model->counter_wrap_joules >= 0))
         return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT,
                          "a sensor's periods and lags are 0, or from 1 µs to 60 s, and its "
                          "counter wraps at 0 J or more");

@@ -54,9 +54,26 @@ static double wander_variance(const ergi_cell *cell) {
     return ergi_square(wander * fmax(ergi_cell_watts(cell), 1)) * ergi_cell_seconds(cell);
 }
 
+/* The seconds that the current cell counts too many, were its tick `shift` later than thought. */
+static double overcounted_seconds(const cell_walk *walk, double shift) {
+    const erg_sensor_model *model = &walk->window->timeline->model;
+    const ergi_cell *cell = &walk->window->cells.items[walk->cell];
+    double from = cell->start + model->counter_blind_from_seconds + shift;
+    double until = from + model->counter_blind_seconds;
+    if (!cell->is_tick || until == from || until >= cell->end)
+        return 0;
+    return ergi_response_overcount(walk->window->response, walk->start, walk->end, from, until);
+}
+
+static double watts_of(const ergi_window *window, const ergi_segment *segment) {
+    return segment->class_index == ERGI_NO_CLASS ? segment->watts
+                                                 : window->fit.watts[segment->class_index];
+}
+
 static void fill_rows(ergi_window *window) {
     for (size_t k = 0; k < window->cells.count; k++) {
         const ergi_cell *cell = &window->cells.items[k];
+        window->cell_fits.items[k] = (ergi_cell_fit){0};
         window->rows.items[k] = (ergi_row){
             .is_known = cell->source != ERGI_CELL_UNKNOWN,
             .joules = cell->joules,
@@ -67,13 +84,37 @@ static void fill_rows(ergi_window *window) {
         const ergi_segment *segment = &window->segments.items[i];
         for (cell_walk walk = walk_from(window, segment->start, segment->end); walk_on(&walk);) {
             ergi_row *row = &window->rows.items[walk.cell];
+            ergi_cell_fit *found = &window->cell_fits.items[walk.cell];
+            double counted = walk.seconds + overcounted_seconds(&walk, 0);
             if (segment->class_index == ERGI_NO_CLASS) {
-                row->joules -= segment->watts * walk.seconds;
+                found->has_background |= walk.seconds > 0.001;
+                row->joules -= segment->watts * counted;
                 row->fixed_variance += ergi_square(segment->deviation * walk.seconds);
             } else {
-                row->seconds[segment->class_index] += walk.seconds;
+                found->class_seconds += walk.seconds;
+                found->overcounted_seconds[segment->class_index] += counted - walk.seconds;
+                row->seconds[segment->class_index] += counted;
                 row->squares[segment->class_index] += ergi_square(walk.seconds);
             }
+        }
+    }
+}
+
+static void find_overcounts(ergi_window *window) {
+    /* How well the reads place a tick. */
+    const double phase_error = 0.0015;
+    if (window->timeline->model.counter_blind_seconds == 0)
+        return;
+    for (size_t i = 0; i < window->segments.count; i++) {
+        const ergi_segment *segment = &window->segments.items[i];
+        double watts = watts_of(window, segment);
+        for (cell_walk walk = walk_from(window, segment->start, segment->end); walk_on(&walk);) {
+            ergi_cell_fit *found = &window->cell_fits.items[walk.cell];
+            found->overcount += watts * overcounted_seconds(&walk, 0);
+            found->overcount_error += watts *
+                                      (overcounted_seconds(&walk, phase_error) -
+                                       overcounted_seconds(&walk, -phase_error)) /
+                                      2;
         }
     }
 }
@@ -99,7 +140,8 @@ erg_status ergi_window_fit(ergi_window *window, const ergi_timeline *timeline,
     ERGI_TRY(
         ergi_cells_build(&window->cells, timeline, bounds.start, bounds.open_from, bounds.end));
     size_t count = window->cells.count;
-    if (!ERGI_RESERVE(&window->rows, count + 1) || !ERGI_RESERVE(&window->claimed, count + 1))
+    if (!ERGI_RESERVE(&window->rows, count + 1) || !ERGI_RESERVE(&window->cell_fits, count + 1) ||
+        !ERGI_RESERVE(&window->claimed, count + 1))
         return ERGI_OUT_OF_MEMORY();
     /* The first cells still show what came before them, and samples reach past the last. */
     double start = (count ? window->cells.items[0].start : bounds.start) -
@@ -113,6 +155,7 @@ erg_status ergi_window_fit(ergi_window *window, const ergi_timeline *timeline,
     fill_rows(window);
     set_power_range(window);
     ergi_regression_solve(&window->fit, window->rows.items, count);
+    find_overcounts(window);
 
     window->first_open_cell = ERGI_FIRST_FROM(&window->cells, bounds.open_from + 2e-5);
     window->end_open_cell = count;
@@ -126,6 +169,7 @@ void ergi_window_free(ergi_window *window) {
     free(window->cells.items);
     free(window->segments.items);
     free(window->rows.items);
+    free(window->cell_fits.items);
     free(window->claimed.items);
 }
 
@@ -133,7 +177,7 @@ static void claim_segment(ergi_window *window, const ergi_segment *segment, doub
                           double end, double duty) {
     int class_index = segment->class_index;
     bool has_class = class_index != ERGI_NO_CLASS;
-    double watts = has_class ? window->fit.watts[class_index] : segment->watts;
+    double watts = watts_of(window, segment);
     double deviation = has_class ? window->fit.deviation[class_index] : segment->deviation;
     for (cell_walk walk = walk_from(window, start, end); walk_on(&walk);) {
         if (walk.cell < window->first_open_cell || walk.cell >= window->end_open_cell)
@@ -152,7 +196,7 @@ static void claim_segment(ergi_window *window, const ergi_segment *segment, doub
         /* The claimant's time is finely mixed with others', so it may draw any power. */
         window->tally.power_error += seconds * (1 - duty) * window->fit.highest_watts / 3;
         if (has_class) {
-            claimed->work_seconds += seconds;
+            claimed->class_seconds += seconds;
             window->claimed_class_seconds[class_index] += seconds;
         }
         window->first_claimed =
@@ -194,23 +238,27 @@ void ergi_window_claim(ergi_window *window, double start, double end, double dut
     claim_readings(window, start, end);
 }
 
-static void settle_cell(ergi_window *window, size_t k, double share) {
+static void settle_cell(ergi_window *window, size_t k, double share, bool is_work) {
     const ergi_cell *cell = &window->cells.items[k];
     const ergi_row *row = &window->rows.items[k];
     const ergi_claimed_cell *claimed = &window->claimed.items[k];
     ergi_tally *tally = &window->tally;
-    tally->joules += share * row->residual;
+    const ergi_cell_fit *found = &window->cell_fits.items[k];
+    /* The counter's total is given out whole. What it overcounted goes to the background where
+     * there is one, and so leaves isolated work with its true energy. */
+    bool is_corrected = is_work && found->has_background;
+    tally->joules += share * (row->residual + (is_corrected ? 0 : found->overcount));
+    tally->variance += is_corrected ? ergi_square(share * found->overcount_error) : 0;
     tally->variance += claimed->variance * (1 - share) + ergi_square(share * cell->own_error);
     tally->seen_seconds += claimed->seconds;
     tally->sampled_seconds += cell->source == ERGI_CELL_SAMPLED ? claimed->seconds : 0;
 
-    double others = -claimed->work_seconds;
-    for (int c = 0; c < window->fit.class_count; c++) {
-        others += row->seconds[c];
-        /* An error in the class's power comes back, this much, through the residual. */
-        window->claimed_class_seconds[c] -= share * row->seconds[c];
-    }
-    tally->shared_seconds += fmin(claimed->seconds, fmax(0, others));
+    /* An error in a class's power comes back, this much, through the residual. */
+    for (int c = 0; c < window->fit.class_count; c++)
+        window->claimed_class_seconds[c] -=
+            share * (row->seconds[c] - (is_corrected ? 0 : found->overcounted_seconds[c]));
+    tally->shared_seconds +=
+        fmin(claimed->seconds, fmax(0, found->class_seconds - claimed->class_seconds));
     if (!isnan(cell->idle_watts)) {
         tally->idle_joules += cell->idle_watts * claimed->seconds;
         tally->idle_seconds += claimed->seconds;
@@ -222,7 +270,7 @@ static void settle_cell(ergi_window *window, size_t k, double share) {
     }
 }
 
-ergi_tally ergi_window_settle(ergi_window *window) {
+ergi_tally ergi_window_settle(ergi_window *window, bool is_work) {
     double previous_share = 0;
     for (size_t k = window->first_claimed; k <= window->end_claimed; k++) {
         bool is_claimed = k < window->end_claimed;
@@ -230,7 +278,7 @@ ergi_tally ergi_window_settle(ergi_window *window) {
             is_claimed ? fmin(1, window->claimed.items[k].variance / window->rows.items[k].variance)
                        : 0;
         if (is_claimed)
-            settle_cell(window, k, share);
+            settle_cell(window, k, share, is_work);
         /* An edge counts as far as the shares on its sides differ. Where the open cells end, the
          * claim goes on in other cells. */
         bool goes_on = (k == window->first_open_cell && k > 0) ||

@@ -8,10 +8,19 @@
 #include "model/regression.h"
 #include "model/tally.h"
 
+/* What the fit found in a cell, beyond its row. */
+typedef struct {
+    double class_seconds; /* in segments of a class */
+    double overcounted_seconds[ERGI_MAX_CLASSES];
+    bool has_background; /* a segment of known power shows in it */
+    double overcount;    /* the joules that the counter's blind stretch added */
+    double overcount_error;
+} ergi_cell_fit;
+
 /* One cell's part in the claim that is being made. */
 typedef struct {
     double seconds;
-    double work_seconds; /* of those, in segments of a class */
+    double class_seconds;
     double variance;
 } ergi_claimed_cell;
 
@@ -22,6 +31,7 @@ typedef struct {
     ergi_cells cells;
     ergi_segments segments;
     ERGI_ARRAY(ergi_row) rows;
+    ERGI_ARRAY(ergi_cell_fit) cell_fits;
     ergi_regression fit;
     /* Claims draw on these cells; the others only inform the fit. */
     size_t first_open_cell;
@@ -50,7 +60,8 @@ void ergi_window_free(ergi_window *window);
  * that the claimant had. */
 void ergi_window_claim(ergi_window *window, double start, double end, double duty);
 
-/* Ends the claim, and returns its share. `seconds` is left to the caller. */
-ergi_tally ergi_window_settle(ergi_window *window);
+/* Ends the claim, and returns its share. `seconds` is left to the caller. `is_work` is false for a
+ * span that only watches, and that wants the counter's own total. */
+ergi_tally ergi_window_settle(ergi_window *window, bool is_work);
 
 #endif
