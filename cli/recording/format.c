@@ -14,6 +14,7 @@ const char cli_recording_schema[] =
     "  name TEXT, unique_id TEXT, board_id TEXT, pci TEXT, sensor TEXT, driver_version TEXT,\n"
     "  has_counter INTEGER, has_power INTEGER, has_history INTEGER,\n"
     "  counter_period_seconds REAL, counter_lag_seconds REAL, counter_wrap_joules REAL,\n"
+    "  counter_blind_from_seconds REAL, counter_blind_seconds REAL,\n"
     "  power_period_seconds REAL, power_lag_seconds REAL, power_window_seconds REAL,\n"
     "  power_limit_watts REAL, warnings INTEGER);"
     "CREATE TABLE readings (\n"
