@@ -3,6 +3,7 @@
 #include "core/text.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -71,9 +72,14 @@ int cli_child_prepare(cli_child *child, char **command) {
 }
 
 int cli_child_release(cli_child *child) {
+    struct pollfd sources[] = {{.fd = child->gate, .events = POLLIN},
+                               {.fd = child->signals, .events = POLLIN}};
+    send(child->gate, "", 1, MSG_NOSIGNAL);
+    /* Ctrl-Z may have stopped it while it was held back. */
+    while (poll(sources, CLI_COUNT_OF(sources), -1) > 0 && !sources[0].revents)
+        cli_child_handle_signals(child);
     int error;
-    if (send(child->gate, "", 1, MSG_NOSIGNAL) != 1 ||
-        read(child->gate, &error, sizeof error) != sizeof error)
+    if (read(child->gate, &error, sizeof error) != sizeof error)
         return CLI_EXIT_OK; /* it runs, or a signal has ended it */
     const char *name = child->command[0];
     cli_note("cannot run '%s': %s", name,

@@ -61,11 +61,11 @@ static bool is_running(const session *self) {
 static void follow(session *self) {
     struct pollfd sources[] = {{.fd = self->child.signals, .events = POLLIN},
                                {.fd = self->receiver.listener, .events = POLLIN}};
-    do {
+    while (is_running(self)) {
         poll(sources, CLI_COUNT_OF(sources),
              self->record ? cli_recorder_step(&self->recorder) : -1);
         cli_child_handle_signals(&self->child);
-    } while (is_running(self));
+    }
 }
 
 /* Returns CLI_EXIT_OK once the program runs. */

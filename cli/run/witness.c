@@ -67,10 +67,15 @@ void cli_witness_stop(cli_witness *witness) {
     witness->pid = 0;
 }
 
+static bool is_crash(int number) {
+    return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGABRT ||
+           number == SIGSYS;
+}
+
 void cli_witness_ended(cli_witness *witness, int wait_status) {
     close(witness->input);
     witness->pid = 0;
-    if (!WIFSIGNALED(wait_status))
+    if (!WIFSIGNALED(wait_status) || is_crash(WTERMSIG(wait_status)))
         return; /* it does not work here */
     witness->last_signal = WTERMSIG(wait_status);
     cli_witness_start(witness);

@@ -98,6 +98,16 @@ def test_both_stop_and_continue(h100, wait_until):
     assert_arrives_once(process, signal.SIGUSR1)
 
 
+def test_a_stop_while_the_driver_starts(h100, wait_until):
+    h100.use_fakes("nvml", gpus="cost=0.2")
+    process = h100.start("run", "sleep", 1, start_new_session=False, preexec_fn=os.setpgrp)
+    wait_until(lambda: "libnvidia-ml" in Path(f"/proc/{process.pid}/maps").read_text())
+    os.killpg(process.pid, signal.SIGTSTP)
+    wait_until(lambda: state_of(process.pid) == "T")
+    os.killpg(process.pid, signal.SIGCONT)
+    assert process.wait() == 0
+
+
 def test_a_program_that_is_stopped_alone_is_still_followed(h100, wait_until):
     process, child = start_counter(h100)
     os.kill(child, signal.SIGSTOP)
