@@ -55,7 +55,8 @@ static void text_is_made_harmless_and_measured(void **state) {
         cli_kernel_argument argument;                                                              \
         assert_null(cli_parse_kernel_argument(text, &argument));                                   \
         assert_int_equal(argument.element_bytes, sizeof(type));                                    \
-        assert_memory_equal(argument.constant, (type[]){expected}, sizeof(type));                  \
+        const type value = (expected);                                                             \
+        assert_memory_equal(argument.constant, &value, sizeof value);                              \
     } while (0)
 
 static void integers_get_their_exact_bits(void **state) {
