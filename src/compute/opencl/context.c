@@ -12,6 +12,7 @@ static erg_status wrap(const ergi_compute_device *view, ergi_cl_context native, 
     *context = (ergi_opencl_context){.native = native,
                                      .device = view->native_device,
                                      .platform = view->native_platform,
+                                     .vendor = view->id.vendor,
                                      .mutex = PTHREAD_MUTEX_INITIALIZER};
     *created = context;
     return ERG_OK;

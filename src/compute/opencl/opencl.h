@@ -18,6 +18,7 @@ typedef struct {
     ergi_cl_context native;
     ergi_cl_device device;
     ergi_cl_platform platform;
+    erg_vendor vendor;
     pthread_mutex_t mutex; /* guards the mappings */
     ergi_opencl_mapping *mappings;
 } ergi_opencl_context;

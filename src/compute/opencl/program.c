@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "compute/opencl/opencl.h"
 
 #include <stdlib.h>
@@ -118,7 +119,11 @@ static erg_status build_text(ergi_opencl_context *context, const erg_program_sou
     if (strncmp(code, "\xEF\xBB\xBF", 3) ==
         0) /* a byte order mark is legal only at the very start */
         code += 3;
-    const char *parts[] = {"#line 1 \"", name, "\"\n", code};
+    /* NVIDIA's own cache has been known to miss a change in an included file: vary the text. */
+    char stamp[64] = "\n";
+    if (context->vendor == ERG_VENDOR_NVIDIA && strstr(code, "include"))
+        snprintf(stamp, sizeof stamp, "#define GPUERG_BUILT_AT %.0f\n", ergi_wall_clock() * 1e6);
+    const char *parts[] = {stamp, "#line 1 \"", name, "\"\n", code};
     int32_t result;
     ergi_cl_program native = ergi_opencl.clCreateProgramWithSource(
         context->native, ERGI_COUNT_OF(parts), parts, NULL, &result);
