@@ -29,6 +29,17 @@ static erg_status load(erg_kernel *kernel, const char *name) {
     return require_arguments(kernel, count > 0 ? (size_t)count : 0);
 }
 
+static void free_kernel(erg_kernel *kernel) {
+    if (kernel->handle)
+        kernel->context->ops->kernel_destroy(kernel->handle);
+    for (size_t i = 0; i < kernel->arguments.count; i++)
+        erg_buffer_destroy(kernel->arguments.items[i].buffer);
+    erg_program_destroy(kernel->program);
+    free(kernel->arguments.items);
+    free(kernel->name);
+    free(kernel);
+}
+
 erg_status erg_kernel_create(erg_program *program, const char *name, erg_kernel **kernel) {
     ERGI_REQUIRE(kernel);
     *kernel = NULL;
@@ -42,21 +53,13 @@ erg_status erg_kernel_create(erg_program *program, const char *name, erg_kernel 
     if (status == ERG_OK)
         *kernel = created;
     else
-        erg_kernel_destroy(created);
+        free_kernel(created);
     return status;
 }
 
 void erg_kernel_destroy(erg_kernel *kernel) {
-    if (!ERGI_DROP(kernel))
-        return;
-    if (kernel->handle)
-        kernel->context->ops->kernel_destroy(kernel->handle);
-    for (size_t i = 0; i < kernel->arguments.count; i++)
-        erg_buffer_destroy(kernel->arguments.items[i].buffer);
-    erg_program_destroy(kernel->program);
-    free(kernel->arguments.items);
-    free(kernel->name);
-    free(kernel);
+    if (ERGI_DROP(kernel))
+        free_kernel(kernel);
 }
 
 const char *erg_kernel_name(const erg_kernel *kernel) {
