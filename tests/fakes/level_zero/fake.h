@@ -96,6 +96,8 @@ fake_memory *fake_memory_at(const void *address);
 
 typedef union {
     void *pointer;
+    int8_t i8;
+    int16_t i16;
     uint32_t u32;
     uint64_t u64;
     float f32;
@@ -110,7 +112,7 @@ typedef struct {
 /* The fake compiles nothing: it knows the test kernels by name. */
 typedef struct {
     const char *name;
-    const char *parameters; /* b buffer, l local memory, or a scalar's size: 4, 8, or v for 16 */
+    const char *parameters; /* b buffer, l local memory, or a scalar's size: a digit, v for 16 */
     void (*run)(const fake_call *call);
     double (*seconds)(const fake_call *call); /* NULL for a few microseconds */
 } fake_code;

@@ -150,6 +150,7 @@ ze_result_t zeKernelSetArgumentValue(ze_kernel_handle_t hKernel, uint32_t argInd
     char kind = self->code->parameters[argIndex];
     if (kind == 'l') {
         EXPECT(!pArgValue && argSize <= FAKE_LOCAL_BYTES);
+        self->call.arguments[argIndex].u64 = argSize;
     } else {
         size_t bytes = kind == 'b' ? sizeof(void *) : kind == 'v' ? 16 : (size_t)(kind - '0');
         EXPECT(pArgValue && argSize == bytes);
