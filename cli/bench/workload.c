@@ -38,7 +38,10 @@ static erg_status open_context(const cli_workload_request *request, erg_language
     erg_framework framework = request->framework;
     erg_status status = request->device ? erg_device_find(request->device, &workload->device)
                                         : erg_device_default(&workload->device);
-    if (status == ERG_OK && framework == ERG_FRAMEWORK_NONE && language != ERG_LANGUAGE_UNKNOWN)
+    if (status == ERG_OK && framework == ERG_FRAMEWORK_NONE && request->builtin)
+        status = erg_builtin_framework(workload->device, &framework);
+    else if (status == ERG_OK && framework == ERG_FRAMEWORK_NONE &&
+             language != ERG_LANGUAGE_UNKNOWN)
         status = erg_language_framework(language, workload->device, &framework);
     return status ? status : erg_context_create(workload->device, framework, &workload->context);
 }
