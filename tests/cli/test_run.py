@@ -11,10 +11,10 @@ import pytest
 BURN = """
 import os, sys, time
 gpu, seconds, watts = sys.argv[1:]
-now = time.monotonic()
+start = time.monotonic() + 0.2  # the fake sensor must know of the load before it begins
 with open(os.environ["FAKE_GPU_LOAD"], "a") as load:
-    load.write(f"{gpu} {now} {now + float(seconds)} {watts}\\n")
-time.sleep(float(seconds))
+    load.write(f"{gpu} {start} {start + float(seconds)} {watts}\\n")
+time.sleep(0.2 + float(seconds))
 """
 
 
