@@ -58,6 +58,10 @@ function(gpuerg_add_pytests prefix)
   endforeach()
 endfunction()
 
+# Without a CUDA toolkit, find_path() falls back on the headers that scripts/test installs.
+file(GLOB wheel_headers ${PROJECT_SOURCE_DIR}/.venv/lib/python*/site-packages/nvidia/*/include)
+list(APPEND CMAKE_SYSTEM_INCLUDE_PATH ${wheel_headers})
+
 # Every folder with a CMakeLists.txt holds the tests of one part, or a fake driver.
 file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt fakes/*/CMakeLists.txt)
 foreach(part ${parts})
