@@ -12,10 +12,19 @@
 
 #define ERG_CHANNEL_VARIABLE "GPUERG_CHANNEL"
 
+/* The injector traces a CUDA program into the channel. Its folder is gpuerg/ beside libgpuerg, in
+ * the build tree and once installed. CUDA_INJECTION64_PATH and NVTX_INJECTION64_PATH name it. */
+#define ERG_INJECTOR_FILE "gpuerg/libgpuerg-inject.so"
+/* Turns replay on: the whole milliseconds that it may add to each process. */
+#define ERG_REPLAY_VARIABLE "GPUERG_REPLAY_MILLISECONDS"
+/* A file to which the injector appends what it does, and why. */
+#define ERG_INJECTOR_LOG_VARIABLE "GPUERG_INJECT_LOG"
+
 enum {
     ERG_CHANNEL_VERSION = 1,
     ERG_CHANNEL_DATA_OFFSET = 1 << 16, /* a multiple of every page size */
     ERG_CHANNEL_MAX_RECORD_BYTES = 1 << 16,
+    ERG_REPLAY_DEFAULT_MILLISECONDS = 18000,
 };
 
 /* Starts the memfd. The ring fills it from ERG_CHANNEL_DATA_OFFSET to its end; byte N of the stream
@@ -30,6 +39,13 @@ typedef struct erg_channel_header {
 /* A receiver skips the kinds that it does not know. */
 typedef enum erg_channel_kind {
     ERG_CHANNEL_REGION = 1,
+    ERG_CHANNEL_NAME = 2,
+    ERG_CHANNEL_KERNEL = 3,
+    ERG_CHANNEL_TRANSFER = 4,
+    ERG_CHANNEL_RANGE = 5,
+    ERG_CHANNEL_LOSSES = 6,
+    ERG_CHANNEL_NOTICE = 7,
+    ERG_CHANNEL_REPLAY = 8,
 } erg_channel_kind;
 
 /* Starts every record. Records follow each other without padding. */
@@ -44,5 +60,104 @@ typedef struct erg_channel_region {
     double start; /* on the clock of erg_now() */
     double end;
 } erg_channel_region;
+
+/* The rest come from the injector. Times are seconds on the clock of erg_now(). Records arrive up
+ * to a second late, and not in the order of time. */
+
+/* Followed by a NUL-terminated string, which later records of the same ring give by its id. Ids
+ * count up from 1, and 0 stands for none. The string is one of:
+ * - a kernel's name, mangled;
+ * - a device's UUID, as "GPU-" and 8-4-4-4-12 lower-case digits (for MIG, the instance's);
+ * - a path of NVTX ranges, outermost first, with a line feed between them. */
+typedef struct erg_channel_name {
+    erg_channel_record record;
+    uint32_t id;
+} erg_channel_name;
+
+/* When and where something ran on a GPU. */
+typedef struct erg_channel_work {
+    double start;
+    double end;
+    uint32_t device; /* a name; 0 if the driver did not tell */
+    uint32_t stream;
+    uint32_t range;    /* a name: the NVTX ranges that were open in the thread that launched it */
+    uint32_t in_graph; /* 1 or 0 */
+} erg_channel_work;
+
+typedef struct erg_channel_kernel {
+    erg_channel_record record;
+    erg_channel_work work;
+    uint32_t name;
+    /* With replay: shared by this ring's launches of one device, name, grid, block and shared
+     * memory that take about as long, and by no others. 0 without replay. */
+    uint32_t key;
+    uint32_t grid[3];
+    uint32_t block[3];
+    uint32_t registers; /* per thread */
+    uint32_t static_shared_bytes;
+    uint32_t dynamic_shared_bytes;
+    uint32_t reserved;
+} erg_channel_kernel;
+
+typedef enum erg_channel_direction {
+    ERG_CHANNEL_COPY_OTHER = 0,
+    ERG_CHANNEL_COPY_TO_DEVICE = 1,
+    ERG_CHANNEL_COPY_TO_HOST = 2,
+    ERG_CHANNEL_COPY_IN_DEVICE = 3,
+    ERG_CHANNEL_COPY_TO_PEER = 4,
+    ERG_CHANNEL_MEMSET = 5,
+} erg_channel_direction;
+
+/* A copy or a memset. */
+typedef struct erg_channel_transfer {
+    erg_channel_record record;
+    erg_channel_work work;
+    uint64_t bytes;
+    uint32_t direction;
+    uint32_t reserved;
+} erg_channel_transfer;
+
+/* An NVTX range, as the host thread passed through it. */
+typedef struct erg_channel_range {
+    erg_channel_record record;
+    double start;
+    double end;
+    uint32_t path; /* a name, which ends with this range's own */
+    uint32_t thread;
+} erg_channel_range;
+
+/* Since the last such record. */
+typedef struct erg_channel_losses {
+    erg_channel_record record;
+    uint64_t skipped; /* with zero or reversed times, or duplicates */
+    uint64_t dropped; /* by CUPTI, or for lack of memory */
+} erg_channel_losses;
+
+/* Followed by two NUL-terminated strings: a warning's code, such as "no_cupti" or
+ * "other_profiler", and its message. */
+typedef struct erg_channel_notice {
+    erg_channel_record record;
+} erg_channel_notice;
+
+/* One attempt to measure the kernels of one key by looping a launch. Followed by a NUL-terminated
+ * string: empty if the loop is valid, or else why it was skipped or rejected. A key can have
+ * several attempts, at most one of them valid. No record is sent of what ran in the interval.
+ *
+ * The loop pauses every few milliseconds to stay below the power cap. With a mean power P over the
+ * steady interval, of length T, one launch takes (P - idle) * T / launches joules above idle. */
+typedef struct erg_channel_replay {
+    erg_channel_record record;
+    double start; /* all that is to be left out of the totals; start == end if nothing ran */
+    double end;
+    double steady_start; /* the loop had by then run for longer than the sensor lags */
+    double steady_end;
+    double looped_seconds;   /* the mean of one launch in the loop, without pauses */
+    double original_seconds; /* the mean of the program's own launches with this key */
+    uint64_t launches;       /* in the steady interval */
+    uint32_t device;         /* a name */
+    uint32_t name;
+    uint32_t key;
+    uint32_t reserved;
+} erg_channel_replay;
 
 #endif
