@@ -13,9 +13,13 @@ add_library(gpuerg_commands STATIC
   bench/result.c
   bench/workload.c
   bench/workload_request.c
+  calibrate/command.c
+  calibrate/result.c
+  calibrate/views.c
   core/arguments.c
   core/csv.c
   core/destination.c
+  core/efficient.c
   core/energy.c
   core/interrupt.c
   core/message.c

@@ -12,6 +12,7 @@
     X(report) \
     X(bench) \
     X(occupancy) \
+    X(calibrate) \
     /* end */
 /* clang-format on */
 

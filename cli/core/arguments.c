@@ -1,5 +1,6 @@
 #include "core/arguments.h"
 
+#include "core/efficient.h"
 #include "core/table.h"
 #include "core/text.h"
 
@@ -106,7 +107,7 @@ cli_arguments cli_parse_arguments(const cli_command *command, const cli_option *
     cli_arguments arguments = {.command = command};
     int format = FORMAT_NOT_GIVEN;
     const cli_option common[] = {
-        {"device", 'd', "SELECTOR", "a device's index, UUID, PCI address or part of its name",
+        {"device", 'd', "SELECTOR", "an index, UUID, PCI address, part of a name, or efficient",
          parse_once, &arguments.device},
         {"format", 0, "FORMAT", "text, json or csv (default: by -o's extension, else text)",
          parse_format, &format},
@@ -127,5 +128,8 @@ cli_arguments cli_parse_arguments(const cli_command *command, const cli_option *
     arguments.format = (cli_format_kind)format;
     arguments.operands = argv + optind;
     arguments.operand_count = argc - optind;
+    int status = cli_resolve_efficient(&arguments.device);
+    if (status != CLI_EXIT_OK)
+        exit(status);
     return arguments;
 }

@@ -38,7 +38,8 @@ typedef struct {
     int operand_count;
 } cli_arguments;
 
-/* Exits after --help, and on bad usage. `options` may be NULL. */
+/* Exits after --help, on bad usage, and if no device is the most efficient. `options` may be NULL.
+ */
 cli_arguments cli_parse_arguments(const cli_command *command, const cli_option *options, int argc,
                                   char **argv);
 

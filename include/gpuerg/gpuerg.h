@@ -8,6 +8,7 @@
 #include <gpuerg/benchmark.h>
 #include <gpuerg/buffer.h>
 #include <gpuerg/builtin.h>
+#include <gpuerg/calibration.h>
 #include <gpuerg/channel.h>
 #include <gpuerg/context.h>
 #include <gpuerg/core.h>

@@ -16,6 +16,9 @@ typedef struct {
     ergi_hardware_id id;
     erg_device_info info; /* all but the frameworks */
     double max_clock_hertz;
+    /* Both are 0 if unknown. NVIDIA's lanes follow from the compute capability instead. */
+    unsigned lanes_per_unit; /* single-precision multiply-adds per clock */
+    double peak_bytes_per_second;
     bool is_partition;     /* a MIG slice or a tile, which shares its board's sensor */
     void *native_device;   /* CUdevice (as intptr_t), ze_device_handle_t or cl_device_id */
     void *native_platform; /* ze_driver_handle_t or cl_platform_id */

@@ -1,11 +1,16 @@
 target_sources(gpuerg_objects PRIVATE
   benchmark.c
+  calibrate.c
+  calibration_idle.c
+  calibration_lag.c
+  calibration_store.c
   label.c
   launch_loop.c
   meter.c
   monitor.c
   monitor_text.c
   power.c
+  ranking.c
   sampler.c
   sampler_round.c
   sharing.c

@@ -1,6 +1,7 @@
 #include "measure/meter.h"
 
 #include "base/error.h"
+#include "measure/calibration_store.h"
 #include "model/energy.h"
 
 #include <stdlib.h>
@@ -73,7 +74,8 @@ static erg_status create(erg_device *board, ergi_meter **meter) {
         return ERGI_OUT_OF_MEMORY();
     created->attachment.destroy = destroy;
 
-    status = ergi_sampler_start(&created->sampler, status == ERG_OK ? sensor : NULL);
+    erg_calibration calibration = ergi_calibration_of(board);
+    status = ergi_sampler_start(&created->sampler, status == ERG_OK ? sensor : NULL, &calibration);
     if (status != ERG_OK) {
         free(created);
         return status;

@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "base/sized.h"
+#include "measure/calibration_store.h"
 #include "measure/meter.h"
 #include "model/energy.h"
 
@@ -90,9 +91,10 @@ erg_status erg_device_idle_power(erg_device *device, double *watts) {
 erg_status erg_device_power_profile(erg_device *device, erg_power_profile *profile) {
     erg_device_identity identity = ERG_INIT(erg_device_identity);
     ERGI_TRY(erg_device_get_identity(device, &identity));
-    ergi_sensor *sensor;
-    double limit =
-        ergi_device_sensor(device, &sensor) == ERG_OK ? sensor->model.power_limit_watts : NAN;
-    erg_power_profile estimated = ergi_estimated_profile(identity.kind, limit);
-    return ERGI_SIZED_WRITE(profile, &estimated);
+    erg_calibration calibration = ergi_calibration_of(device);
+    erg_power_profile ours = {sizeof ours, calibration.idle_watts, calibration.active_watts,
+                              calibration.peak_watts, .measured = true};
+    if (isnan(ours.idle_watts + ours.active_watts + ours.peak_watts))
+        ours = ergi_estimated_profile(identity.kind, ergi_power_limit(device));
+    return ERGI_SIZED_WRITE(profile, &ours);
 }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "measure/sampler_round.h"
+#include "model/sensor_fit.h"
 
 /* A listener that takes nothing loses the oldest readings beyond this many: 32 MB of them. */
 enum { MAX_KEPT_READINGS = 1 << 20 };
@@ -64,10 +65,12 @@ static void *run(void *argument) {
     return NULL;
 }
 
-erg_status ergi_sampler_start(ergi_sampler *sampler, ergi_sensor *sensor) {
+erg_status ergi_sampler_start(ergi_sampler *sampler, ergi_sensor *sensor,
+                              const erg_calibration *calibration) {
     const erg_sensor_model none = {.size = sizeof none, .power_limit_watts = NAN};
+    erg_sensor_model model = sensor ? ergi_calibrated_model(&sensor->model, calibration) : none;
     *sampler = (ergi_sampler){.sensor = sensor, .has_stopped = !sensor};
-    ERGI_TRY(ergi_ledger_init(&sampler->ledger, sensor ? &sensor->model : &none));
+    ERGI_TRY(ergi_ledger_init(&sampler->ledger, &model));
     pthread_mutex_init(&sampler->lock, NULL);
     ergi_condition_init(&sampler->demand_changed);
     ergi_condition_init(&sampler->progressed);

@@ -8,6 +8,8 @@
 #include "measure/sharing.h"
 #include "model/ledger.h"
 
+#include <gpuerg/calibration.h>
+
 /* No caller waits for a sensor for longer. */
 #define ERGI_SENSOR_PATIENCE 1.8
 
@@ -53,7 +55,9 @@ typedef struct {
     char power_error[256];
 } ergi_sampler;
 
-erg_status ergi_sampler_start(ergi_sampler *sampler, ergi_sensor *sensor);
+/* `calibration` refines the sensor's model. */
+erg_status ergi_sampler_start(ergi_sampler *sampler, ergi_sensor *sensor,
+                              const erg_calibration *calibration);
 
 /* False if the thread is stuck in the driver: then the sampler must not be freed. */
 bool ergi_sampler_stop(ergi_sampler *sampler);

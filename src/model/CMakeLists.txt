@@ -3,7 +3,10 @@ target_sources(gpuerg_objects PRIVATE
   steady.c
   analysis.c
   background.c
+  calibration_file.c
   cells.c
+  efficiency.c
+  sensor_fit.c
   idle.c
   labels.c
   ledger.c

@@ -61,6 +61,11 @@ static void read_abilities(int device, ergi_compute_device *view) {
         snprintf(view->info.compute_capability, ERG_ID_SIZE, "%d.%d", major, minor);
     int kilohertz = ergi_cuda_attribute(device, ERGI_CU_DEVICE_ATTRIBUTE_CLOCK_RATE);
     view->max_clock_hertz = kilohertz > 0 ? kilohertz * 1e3 : NAN;
+    int memory_kilohertz = ergi_cuda_attribute(device, ERGI_CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE);
+    int bits = ergi_cuda_attribute(device, ERGI_CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH);
+    /* Two transfers a clock. */
+    if (memory_kilohertz > 0 && bits > 0)
+        view->peak_bytes_per_second = 2e3 * memory_kilohertz * bits / 8;
 }
 
 static erg_status discover(ergi_compute_device_list *devices) {

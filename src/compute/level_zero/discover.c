@@ -79,6 +79,7 @@ static erg_status add_device(ergi_ze_found found, ergi_compute_device_list *devi
         .id = read_id(found, &properties),
         .info = read_info(found, &properties),
         .max_clock_hertz = properties.coreClockRate ? properties.coreClockRate * 1e6 : NAN,
+        .lanes_per_unit = properties.physicalEUSimdWidth,
         .is_partition = is_tile(&properties),
         .native_device = found.device,
         .native_platform = found.driver,

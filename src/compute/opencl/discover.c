@@ -130,12 +130,27 @@ static void read_abilities(ergi_cl_device device, ergi_compute_device *view) {
     view->max_clock_hertz = has_clock ? megahertz * 1e6 : NAN;
 }
 
+static unsigned read_lanes(ergi_cl_device device, const char *extensions,
+                           const ergi_hardware_id *id) {
+    /* Intel's compute unit is an execution unit, and none has fewer lanes. */
+    enum { INTEL_LANES = 8 };
+    uint32_t simds, width;
+    if (id->kind == ERG_DEVICE_CPU)
+        return QUERY(device, ERGI_CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, &width) ? width : 0;
+    if (strstr(extensions, "cl_amd_device_attribute_query") &&
+        QUERY(device, ERGI_CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD, &simds) &&
+        QUERY(device, ERGI_CL_DEVICE_SIMD_WIDTH_AMD, &width))
+        return simds * width;
+    return id->vendor == ERG_VENDOR_INTEL && id->kind == ERG_DEVICE_GPU ? INTEL_LANES : 0;
+}
+
 static ergi_compute_device describe(ergi_cl_platform platform, ergi_cl_device device) {
     ergi_compute_device view = {
         .backend = &ergi_opencl_backend, .native_device = device, .native_platform = platform};
     char *extensions = query_text(device, ERGI_CL_DEVICE_EXTENSIONS);
     identify(device, extensions ? extensions : "", &view.id);
     read_abilities(device, &view);
+    view.lanes_per_unit = read_lanes(device, extensions ? extensions : "", &view.id);
     read_capability(device, extensions ? extensions : "", &view.info);
     view.is_partition = view.id.vendor == ERG_VENDOR_NVIDIA && strstr(view.id.name, " MIG ");
     free(extensions);

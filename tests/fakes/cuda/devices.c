@@ -152,6 +152,12 @@ ergi_cu_result cuDeviceGetAttribute(int *value, unsigned attribute, int device) 
     case ERGI_CU_DEVICE_ATTRIBUTE_CLOCK_RATE:
         *value = (int)(1000 * fake_board_number(gpu, "sm_mhz", 1980));
         break;
+    case ERGI_CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE:
+        *value = (int)(1000 * fake_board_number(gpu, "memory_mhz", 2619));
+        break;
+    case ERGI_CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH:
+        *value = (int)fake_board_number(gpu, "bus_bits", 5120);
+        break;
     case ERGI_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
         *value = (int)fake_board_number(gpu, "sms", 132);
         break;

@@ -9,7 +9,7 @@
  *     kernel_seconds=0.0005  kernel_watts=200   of one launch; the watts are above idle
  *     context_watts=0        by which the first context raises idle power, for good
  *     drift=0                of the GPU's clock, in parts per million
- *     sms=132
+ *     sms=132  bus_bits=5120
  *     cuda_version=13000  cuda_error=0          on the first GPU: what the driver and cuInit report
  *
  * In PTX, a comment "// fake: seconds=0.001 watts=300" sets those of the kernels that follow it.

@@ -1,0 +1,159 @@
+#include "calibrate/result.h"
+#include "commands.h"
+#include "core/interrupt.h"
+#include "core/result.h"
+#include "core/terminal.h"
+#include "core/text.h"
+
+#include <gpuerg/builtin.h>
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct {
+    bool shows;
+    bool forces;
+    json_t *result;
+    bool has_failed;
+} session;
+
+static bool show_progress(const char *stage, void *name) {
+    cli_progress("Calibrating %s: %s", (const char *)name, stage);
+    return !cli_was_interrupted();
+}
+
+static const char *code_of_load_failure(erg_status status) {
+    switch (status) {
+    case ERG_ERROR_NOT_FOUND: return "not_calibrated";
+    case ERG_ERROR_NOT_READY: return "calibration_stale";
+    case ERG_ERROR_UNSUPPORTED: return "calibration_too_new";
+    default: return "calibration_unreadable";
+    }
+}
+
+static void show(session *self, erg_device *device, const char *description) {
+    erg_calibration calibration = ERG_INIT(erg_calibration);
+    erg_status status = erg_calibration_load(device, &calibration);
+    if (status == ERG_OK)
+        cli_add_calibration(self->result, device, &calibration, true);
+    else
+        cli_warn(self->result, code_of_load_failure(status), "%s: %s", description,
+                 erg_last_error());
+}
+
+static void calibrate(session *self, erg_device *device, char *description) {
+    erg_calibration_options options = ERG_INIT(erg_calibration_options);
+    options.force = self->forces;
+    options.progress = show_progress;
+    options.user = description;
+    erg_calibration calibration = ERG_INIT(erg_calibration);
+    erg_status status = erg_calibrate(device, &options, &calibration);
+    cli_progress_clear();
+    if (status != ERG_OK) {
+        self->has_failed = true;
+        cli_warn(self->result, "calibration_failed", "%s: %s", description, erg_last_error());
+    }
+    if (!isnan(calibration.unix_seconds))
+        cli_add_calibration(self->result, device, &calibration, status == ERG_OK);
+}
+
+/* A device that cannot run the kernels fails the command only if it was asked for. */
+static void visit(session *self, erg_device *device, bool is_selected) {
+    char description[2 * ERG_NAME_SIZE];
+    erg_device_describe(device, description, sizeof description);
+    erg_device_identity identity = ERG_INIT(erg_device_identity);
+    erg_device_get_identity(device, &identity);
+    erg_framework framework;
+    if (is_selected || erg_builtin_framework(device, &framework) == ERG_OK) {
+        if (self->shows)
+            show(self, device, description);
+        else
+            calibrate(self, device, description);
+    } else if (identity.kind != ERG_DEVICE_CPU) {
+        cli_warn(self->result, "no_framework", "%s is left out: %s", description, erg_last_error());
+    }
+}
+
+static erg_status visit_all(session *self) {
+    size_t capacity = 0;
+    size_t count = 0;
+    erg_status status = erg_device_list(ERG_DEVICES_ALL, NULL, 0, &capacity);
+    erg_device **devices = cli_resize(NULL, capacity + 1, sizeof(erg_device *));
+    if (status == ERG_OK)
+        status = erg_device_list(ERG_DEVICES_ALL, devices, capacity, &count);
+    for (size_t i = 0; i < count && i < capacity; i++) {
+        if (!cli_was_interrupted())
+            visit(self, devices[i], false);
+        erg_device_release(devices[i]);
+    }
+    free(devices);
+    return status;
+}
+
+static erg_status visit_selected(session *self, const char *selector) {
+    erg_device *device;
+    erg_status status = erg_device_find(selector, &device);
+    if (status == ERG_OK)
+        visit(self, device, true);
+    erg_device_release(device);
+    return status;
+}
+
+/* With no figure to show, the warnings are the causes of the failure. */
+static int fail_with_warnings(json_t *result) {
+    const json_t *warnings = json_object_get(result, "warnings");
+    if (json_array_size(warnings) == 0)
+        cli_fail("%s", cli_was_interrupted() ? "interrupted"
+                                             : "no device can run the built-in kernels; `gpuerg "
+                                               "devices --verbose` says what to install");
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        cli_fail("%s", cli_get_string(json_array_get(warnings, i), "message"));
+    json_decref(result);
+    return CLI_EXIT_FAILURE;
+}
+
+static int report(session *self, const cli_arguments *arguments) {
+    self->result = cli_result_create();
+    const json_t *devices = cli_set_array(self->result, "devices");
+    if (!self->shows)
+        cli_catch_interrupts();
+    if ((arguments->device ? visit_selected(self, arguments->device) : visit_all(self)) != ERG_OK ||
+        cli_set_rankings(self->result) != ERG_OK) {
+        json_decref(self->result);
+        return cli_library_failure();
+    }
+    const json_t *ranking = json_object_get(json_object_get(self->result, "ranking"), "compute");
+    if (json_array_size(devices) == 0 && (!self->shows || json_array_size(ranking) == 0))
+        return fail_with_warnings(self->result);
+    int status = cli_output_write(arguments, &cli_calibrate_views, self->result);
+    return self->has_failed || cli_was_interrupted() ? CLI_EXIT_FAILURE : status;
+}
+
+static int run(int argc, char **argv) {
+    session self = {0};
+    const cli_option options[] = {
+        {"show", 0, NULL, "measure nothing: show what is stored, and the ranking", cli_parse_flag,
+         &self.shows},
+        {"force", 0, NULL, "calibrate a busy device too, and replace any stored file",
+         cli_parse_flag, &self.forces},
+        {0},
+    };
+    cli_arguments arguments = cli_parse_arguments(&cli_calibrate_command, options, argc, argv);
+    if (arguments.operand_count)
+        return cli_usage_error("unexpected argument '%s'; select a device with --device",
+                               arguments.operands[0]);
+    if (self.shows && self.forces)
+        return cli_usage_error("--show measures nothing, so --force does not go with it");
+    int status = cli_output_check(&arguments);
+    return status == CLI_EXIT_OK ? report(&self, &arguments) : status;
+}
+
+const cli_command cli_calibrate_command = {
+    .name = "calibrate",
+    .summary = "measure each device's power and efficiency, and rank the devices",
+    .usage = "[OPTIONS]",
+    .details = "Loads each device for under 10 s, and stores its idle, active and peak power, its\n"
+               "work per joule and its sensor's period and lag. In every command, --device\n"
+               "efficient:compute or efficient:memory then selects the best of the ranking.\n",
+    .run = run,
+};

@@ -1,0 +1,48 @@
+/* One calibration in progress, and those of its stages that are not benchmarks. */
+#ifndef ERGI_MEASURE_CALIBRATION_RUN_H
+#define ERGI_MEASURE_CALIBRATION_RUN_H
+
+#include "measure/sampler.h"
+#include "model/sensor_fit.h"
+
+#include <gpuerg/builtin.h>
+
+typedef struct {
+    erg_kernel *kernel;
+    erg_builtin_launch launch;
+} ergi_calibration_load;
+
+typedef struct {
+    erg_calibration_options options;
+    erg_device *device;
+    erg_device_kind kind;
+    ergi_sampler *sampler;
+    erg_queue *queue;
+    ergi_calibration_load fma;
+    ergi_calibration_load copy;
+    const char *stage;
+    double stage_deadline;
+    bool is_cancelled;
+    erg_calibration result;
+} ergi_calibration_run;
+
+/* Tells the caller of the stage. ERG_ERROR_CANCELLED once the caller has had enough. */
+erg_status ergi_calibration_report(ergi_calibration_run *run);
+
+/* Measures the idle power, and notes ERG_WARNING_OTHER_PROCESS if the device does not rest. */
+erg_status ergi_calibrate_idle(ergi_calibration_run *run);
+
+/* Runs the fma kernel so many times on end, and waits for that. */
+erg_status ergi_calibration_burst(ergi_calibration_run *run, unsigned launches, ergi_burst *burst);
+
+/* Fits the lags to bursts of the fma kernel. The device has been idle. */
+erg_status ergi_calibrate_lag(ergi_calibration_run *run, double launch_seconds);
+
+/* The mean power, or NaN if it is modelled or not to be believed. */
+static inline double ergi_measured_watts(const erg_energy *energy) {
+    const uint32_t doubts =
+        ERG_WARNING_MODELLED | ERG_WARNING_IMPLAUSIBLE_POWER | ERG_WARNING_ASLEEP;
+    return energy->mean_watts > 0 && !(energy->warnings & doubts) ? energy->mean_watts : NAN;
+}
+
+#endif
