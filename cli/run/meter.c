@@ -57,12 +57,23 @@ static void explain_no_gpu(json_t *metadata) {
     free(lines);
 }
 
+/* Such a GPU is missing from a total that would otherwise look whole. */
+static void warn_of_silent_gpus(json_t *metadata) {
+    erg_backend_report report = ERG_INIT(erg_backend_report);
+    for (size_t i = 0; erg_backend_get_report(ERG_DEVICES_MEASURABLE_GPUS, i, &report) == ERG_OK;
+         i++)
+        if (report.status == ERG_ERROR_TIMEOUT)
+            cli_warn(metadata, "backend_failed", "%s: %s", report.name, report.detail);
+}
+
 static int add_gpus(cli_summary *summary, device_list *devices, const char *selector) {
     if (!selector) {
         if (add_scope(summary, devices, ERG_DEVICES_MEASURABLE_GPUS) != ERG_OK)
             return cli_library_failure();
         if (devices->count == 0)
             explain_no_gpu(summary->metadata);
+        else
+            warn_of_silent_gpus(summary->metadata);
         return CLI_EXIT_OK;
     }
     erg_device *device;

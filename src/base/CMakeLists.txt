@@ -2,6 +2,7 @@ target_sources(gpuerg_objects PRIVATE
   array.c
   channel.c
   clock.c
+  errand.c
   error.c
   fork.c
   hardware_id.c

@@ -44,6 +44,15 @@ static double watts_at(const ergi_step_response *response, const sensor *truth, 
     return 100;
 }
 
+static erg_calibration fit_and_free(ergi_step_response *response, ergi_timeline *timeline) {
+    erg_calibration found = ergi_unknown_calibration();
+    ergi_fit_lags(response, timeline, &found);
+    ergi_fit_period(&timeline->clock, &found);
+    ergi_step_response_free(response);
+    ergi_timeline_free(timeline);
+    return found;
+}
+
 static erg_calibration fit(sensor truth) {
     unsigned short random[3] = {7, 8, 9};
     ergi_step_response response = {.since = 0.8};
@@ -73,12 +82,7 @@ static erg_calibration fit(sensor truth) {
             next_sample += 0.02;
         }
     }
-    erg_calibration found = ergi_unknown_calibration();
-    ergi_fit_lags(&response, &timeline, &found);
-    ergi_fit_period(&timeline.clock, &found);
-    ergi_step_response_free(&response);
-    ergi_timeline_free(&timeline);
-    return found;
+    return fit_and_free(&response, &timeline);
 }
 
 static void periods_and_lags_are_found(void **state) {
@@ -163,12 +167,7 @@ static erg_calibration fit_trace(double from, double until) {
             assert_that(ERGI_PUSH(&response.bursts, (ergi_burst){start, end}), "out of memory");
     fclose(file);
     assert_ok(ergi_step_response_update(&response, &timeline));
-    erg_calibration found = ergi_unknown_calibration();
-    ergi_fit_lags(&response, &timeline, &found);
-    ergi_fit_period(&timeline.clock, &found);
-    ergi_step_response_free(&response);
-    ergi_timeline_free(&timeline);
-    return found;
+    return fit_and_free(&response, &timeline);
 }
 
 static void a_recorded_h100_keeps_the_built_in_model(void **state) {

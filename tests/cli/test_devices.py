@@ -226,3 +226,18 @@ def test_run_counts_two_dies_once(gpuerg, visible):
     addresses, watts, codes = measured(gpuerg, ROCR_VISIBLE_DEVICES=visible)
     assert (addresses, watts) == (["0000:c1:00.0"], pytest.approx(90, rel=0.1))
     assert "shared_sensor" in codes
+
+
+def test_a_gpu_that_blocks_in_discovery_holds_nobody(gpuerg):
+    gpuerg.use_fakes("nvml", "cuda", gpus="block_from=0;idle=50")
+    result = gpuerg.json("devices")
+    assert [device["sensor"] for device in result["devices"]] == [None, "nvml"]
+    assert "did not answer" in result["devices"][0]["no_watts_reason"]
+    boards, watts, codes = measured(gpuerg)
+    assert (boards, watts) == (["0000:11:00.0"], pytest.approx(50, rel=0.1))
+    assert "backend_failed" in codes
+
+
+def test_a_slow_start_is_healthy(gpuerg):
+    gpuerg.use_fakes("nvml", "cuda", gpus="init_cost=2.2")
+    assert column(gpuerg, "sensor") == ["nvml"]

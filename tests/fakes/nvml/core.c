@@ -66,6 +66,7 @@ ergi_nvml_result nvmlInit_v2(void) {
         return ERGI_NVML_ERROR_LIB_RM_VERSION_MISMATCH;
     if (fake_board_flag(0, "stub"))
         return ERGI_NVML_ERROR_DRIVER_NOT_LOADED;
+    fake_nvml_sleep(fake_board_number(0, "init_cost", 0));
     users++;
     return ERGI_NVML_SUCCESS;
 }
