@@ -49,7 +49,8 @@ static void plan_fma(const ergi_compute_device *view, double scale, plan *work) 
     size_t chains = ERGI_FMA_VECTORS * (is_cpu ? 16 : 2);
     work->ptx = ergi_fma_ptx;
     work->opencl = ergi_fma_opencl;
-    work->opencl_option = is_cpu ? "-DLANES=16" : "-DLANES=2";
+    /* PoCL prints its count of warnings about wide vectors on standard error. */
+    work->opencl_option = is_cpu ? "-w -DLANES=16" : "-DLANES=2";
     work->blocks = 16 * compute_units(view);
     work->count = fmax(round(scale * (is_cpu ? 16 : 256)), 1);
     double threads = work->blocks * work->threads;
