@@ -6,6 +6,7 @@ target_sources(gpuerg_objects PRIVATE
   error.c
   fork.c
   hardware_id.c
+  helper.c
   library.c
   sized.c
   text.c

@@ -4,7 +4,7 @@
 
 #include "device/visibility.h"
 
-enum { ERGI_CUDA_ANSWER_DESCRIPTOR = 3, ERGI_CUDA_HELPER_SECONDS = 20 };
+enum { ERGI_CUDA_HELPER_SECONDS = 20 };
 
 typedef struct {
     bool cuda_works; /* it started, or found that no device is visible */

@@ -1,6 +1,7 @@
 /* A program of its own, which the library carries: asks CUDA which GPUs it shows, so that the
  * process that wants to know need not initialise CUDA. */
 #include "base/array.h"
+#include "base/helper.h"
 #include "base/library.h"
 #include "device/cuda_answer.h"
 #include "vendor/cuda.h"
@@ -46,7 +47,7 @@ int main(void) {
     limit_life();
     static ergi_cuda_answer answer;
     ask(&answer);
-    FILE *parent = fdopen(ERGI_CUDA_ANSWER_DESCRIPTOR, "w");
+    FILE *parent = fdopen(ERGI_HELPER_DESCRIPTOR, "w");
     bool written = parent && fwrite(&answer, sizeof answer, 1, parent) == 1;
     /* Not exit(): the driver's orderly shutdown is slow, and of no use. */
     _exit(parent && fclose(parent) == 0 && written ? 0 : 1);
