@@ -49,15 +49,24 @@ static void add_field(ergi_text *key, const char *field) {
     ergi_text_add(key, "%zu:%s\n", strlen(field), field);
 }
 
-static void write_key(const erg_context *context, const erg_program_source *source,
-                      const char *compiler, ergi_text *key) {
-    const ergi_compute_device *view = context->view;
-    ergi_text_add(key, "gpuerg %s, language %d, %zu options\n", erg_version(),
-                  (int)source->language, source->option_count);
-    add_field(key, view->id.name);
-    add_field(key, view->info.compute_capability);
-    add_field(key, view->id.driver_version);
-    add_field(key, compiler);
+void ergi_program_cache_target(const erg_context *context, ergi_cache_target *target) {
+    char compiler[PATH_MAX + 256];
+    ergi_text description = ergi_text_start(compiler, sizeof compiler);
+    ergi_text text = ergi_text_start(target->text, sizeof target->text);
+    target->text[0] = '\0';
+    if (!context->ops->describe_compiler ||
+        context->ops->describe_compiler(context->handle, &description) != ERG_OK)
+        return;
+    add_field(&text, context->view->id.name);
+    add_field(&text, context->view->info.compute_capability);
+    add_field(&text, context->view->id.driver_version);
+    add_field(&text, compiler);
+}
+
+static void write_key(const ergi_cache_target *target, const erg_program_source *source,
+                      ergi_text *key) {
+    ergi_text_add(key, "gpuerg %s, language %d, %zu options\n%s", erg_version(),
+                  (int)source->language, source->option_count, target->text);
     add_field(key, source->name);
     for (size_t i = 0; i < source->option_count; i++)
         add_field(key, source->options[i]);
@@ -65,20 +74,17 @@ static void write_key(const erg_context *context, const erg_program_source *sour
 }
 
 /* From malloc(); NULL for a program that cannot be cached. */
-static char *make_key(const erg_context *context, const erg_program_source *source,
+static char *make_key(const ergi_cache_target *target, const erg_program_source *source,
                       char path[PATH_MAX]) {
-    char compiler[PATH_MAX + 256];
-    ergi_text description = ergi_text_start(compiler, sizeof compiler);
-    if (source->skip_cache || !context->ops->describe_compiler || may_read_other_files(source) ||
-        context->ops->describe_compiler(context->handle, &description) != ERG_OK)
+    if (source->skip_cache || !target->text[0] || may_read_other_files(source))
         return NULL;
     ergi_text measured = ergi_text_start(NULL, 0);
-    write_key(context, source, compiler, &measured);
+    write_key(target, source, &measured);
     char *key = malloc(measured.length + 1);
     if (!key)
         return NULL;
     ergi_text text = ergi_text_start(key, measured.length + 1);
-    write_key(context, source, compiler, &text);
+    write_key(target, source, &text);
     char name[64];
     snprintf(name, sizeof name, "programs/%016" PRIx64,
              ergi_hash(ERGI_HASH_START, key, text.length));
@@ -100,23 +106,24 @@ static bool is_valid(const char *entry, size_t bytes, const char *key) {
            memcmp(entry + sizeof sum, key, strlen(key)) == 0;
 }
 
-static bool restore(erg_context *context, const erg_program_source *source, const char *path,
-                    const char *key, void **program) {
-    char *entry;
+bool ergi_program_cache_find(const ergi_cache_target *target, const erg_program_source *source,
+                             ergi_binary *binary) {
+    char path[PATH_MAX];
+    char *key = make_key(target, source, path);
+    char *entry = NULL;
     size_t bytes;
-    if (ergi_file_read(path, &entry, &bytes) != ERG_OK)
-        return false;
-    bool restored = false;
-    if (is_valid(entry, bytes, key)) {
+    bool is_found =
+        key && ergi_file_read(path, &entry, &bytes) == ERG_OK && is_valid(entry, bytes, key);
+    if (is_found) {
         /* Moved to the front with its NUL, since drivers expect it to be aligned. */
         size_t skipped = sizeof(checksum) + strlen(key);
-        ergi_binary binary = {memmove(entry, entry + skipped, bytes - skipped + 1),
-                              bytes - skipped};
-        restored =
-            context->ops->program_restore(context->handle, source, &binary, program) == ERG_OK;
+        *binary =
+            (ergi_binary){memmove(entry, entry + skipped, bytes - skipped + 1), bytes - skipped};
+    } else {
+        free(entry);
     }
-    free(entry);
-    return restored;
+    free(key);
+    return is_found;
 }
 
 static void store(const char *path, const char *key, const ergi_binary *binary) {
@@ -131,19 +138,29 @@ static void store(const char *path, const char *key, const ergi_binary *binary) 
     free(entry);
 }
 
+void ergi_program_cache_keep(const ergi_cache_target *target, const erg_program_source *source,
+                             const ergi_binary *binary) {
+    char path[PATH_MAX];
+    char *key = binary->data ? make_key(target, source, path) : NULL;
+    if (key)
+        store(path, key, binary);
+    free(key);
+}
+
 erg_status ergi_program_cache_build(erg_context *context, const erg_program_source *source,
                                     void **program) {
-    char path[PATH_MAX];
-    char *key = make_key(context, source, path);
+    ergi_cache_target target = {""};
+    if (!source->skip_cache && !may_read_other_files(source))
+        ergi_program_cache_target(context, &target);
+    ergi_binary cached = {0}, built = {0};
     erg_status status = ERG_OK;
-    if (!key || !restore(context, source, path, key, program)) {
-        ergi_binary binary = {0};
-        status =
-            context->ops->program_create(context->handle, source, program, key ? &binary : NULL);
-        if (key && binary.data)
-            store(path, key, &binary);
-        free(binary.data);
+    if (!ergi_program_cache_find(&target, source, &cached) ||
+        context->ops->program_restore(context->handle, source, &cached, program) != ERG_OK) {
+        status = context->ops->program_create(context->handle, source, program,
+                                              target.text[0] ? &built : NULL);
+        ergi_program_cache_keep(&target, source, &built);
     }
-    free(key);
+    free(cached.data);
+    free(built.data);
     return status;
 }

@@ -3,6 +3,7 @@
 #define ERGI_COMPUTE_CUDA_CUDA_H
 
 #include "base/error.h"
+#include "compute/cuda/compile.h"
 #include "compute/ops.h"
 #include "vendor/cuda.h"
 
@@ -126,6 +127,8 @@ erg_status ergi_cuda_fill(void *handle, void *buffer, size_t offset, const void 
 /* program.c */
 erg_status ergi_cuda_program_create(void *context, const erg_program_source *source, void **created,
                                     ergi_binary *binary);
+erg_status ergi_cuda_choose_compiler(const ergi_cuda_context *context, const ergi_nvrtc **nvrtc,
+                                     char architecture[ERGI_ARCHITECTURE_SIZE]);
 erg_status ergi_cuda_describe_compiler(void *context, ergi_text *description);
 erg_status ergi_cuda_program_restore(void *context, const erg_program_source *source,
                                      const ergi_binary *binary, void **created);

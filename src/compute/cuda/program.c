@@ -79,8 +79,8 @@ static erg_status load(ergi_cuda_context *context, const char *name, const void 
     return status;
 }
 
-static erg_status choose_compiler(const ergi_cuda_context *context, const ergi_nvrtc **nvrtc,
-                                  char architecture[ERGI_ARCHITECTURE_SIZE]) {
+erg_status ergi_cuda_choose_compiler(const ergi_cuda_context *context, const ergi_nvrtc **nvrtc,
+                                     char architecture[ERGI_ARCHITECTURE_SIZE]) {
     int version;
     ERGI_TRY(ergi_cuda_check(ergi_cuda.cuDriverGetVersion(&version), "read the driver's version"));
     ERGI_TRY(ergi_nvrtc_load(version / 1000, nvrtc));
@@ -92,7 +92,7 @@ static erg_status choose_compiler(const ergi_cuda_context *context, const ergi_n
 erg_status ergi_cuda_describe_compiler(void *context, ergi_text *description) {
     const ergi_nvrtc *nvrtc;
     char architecture[ERGI_ARCHITECTURE_SIZE];
-    ERGI_TRY(choose_compiler(context, &nvrtc, architecture));
+    ERGI_TRY(ergi_cuda_choose_compiler(context, &nvrtc, architecture));
     /* NVRTC does not report its patch level, so its file stands in for that. */
     struct stat file = {0};
     stat(nvrtc->file, &file);
@@ -117,7 +117,7 @@ erg_status ergi_cuda_program_create(void *context, const erg_program_source *sou
 
     const ergi_nvrtc *nvrtc;
     char architecture[ERGI_ARCHITECTURE_SIZE];
-    ERGI_TRY(choose_compiler(context, &nvrtc, architecture));
+    ERGI_TRY(ergi_cuda_choose_compiler(context, &nvrtc, architecture));
     ergi_binary compiled;
     ERGI_TRY(ergi_nvrtc_compile(nvrtc, source, architecture, &compiled));
     erg_status status = load(context, source->name, compiled.data, compiled.size, created);
