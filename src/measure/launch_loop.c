@@ -13,8 +13,8 @@ static const double most_batch_launches = 1024;
 /* A launch this long hides the host's delays by itself, and a second is not worth waiting for. */
 static const double long_launch_seconds = 0.1;
 
-static erg_status time_one_launch(erg_queue *queue, erg_kernel *kernel, const erg_range *range,
-                                  double *seconds) {
+erg_status ergi_time_one_launch(erg_queue *queue, erg_kernel *kernel, const erg_range *range,
+                                double *seconds) {
     erg_event *start;
     erg_event *end;
     ERGI_TRY(ergi_launch_timed(queue, kernel, range, &start, &end));
@@ -35,13 +35,20 @@ erg_status ergi_launch_loop_start(ergi_launch_loop *loop, erg_queue *queue, erg_
                                   const erg_range *range) {
     *loop = (ergi_launch_loop){.queue = queue};
     double seconds;
-    ERGI_TRY(time_one_launch(queue, kernel, range, &seconds));
+    ERGI_TRY(ergi_time_one_launch(queue, kernel, range, &seconds));
     /* The first launch also loads the kernel. */
     if (seconds < long_launch_seconds)
-        ERGI_TRY(time_one_launch(queue, kernel, range, &seconds));
-    loop->batch_launches =
-        (unsigned)fmin(ceil(wanted_batch_seconds / fmax(seconds, 1e-9)), most_batch_launches);
-    loop->batch_seconds = seconds * loop->batch_launches;
+        ERGI_TRY(ergi_time_one_launch(queue, kernel, range, &seconds));
+    double launches = fmin(ceil(wanted_batch_seconds / fmax(seconds, 1e-9)), most_batch_launches);
+    return ergi_launch_loop_start_sized(loop, queue, kernel, range, (unsigned)launches, seconds);
+}
+
+erg_status ergi_launch_loop_start_sized(ergi_launch_loop *loop, erg_queue *queue,
+                                        erg_kernel *kernel, const erg_range *range,
+                                        unsigned batch_launches, double launch_seconds) {
+    *loop = (ergi_launch_loop){.queue = queue,
+                               .batch_launches = batch_launches,
+                               .batch_seconds = launch_seconds * batch_launches};
     ERGI_TRY(ergi_batch_create(queue, kernel, range, loop->batch_launches, &loop->batch));
     ERGI_TRY(erg_event_record(queue, &loop->events[0]));
     loop->event_count = 1;

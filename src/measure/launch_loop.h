@@ -24,6 +24,13 @@ typedef struct {
 erg_status ergi_launch_loop_start(ergi_launch_loop *loop, erg_queue *queue, erg_kernel *kernel,
                                   const erg_range *range);
 
+/* The same, for a caller that knows how long a launch takes. */
+erg_status ergi_launch_loop_start_sized(ergi_launch_loop *loop, erg_queue *queue,
+                                        erg_kernel *kernel, const erg_range *range,
+                                        unsigned batch_launches, double launch_seconds);
+erg_status ergi_time_one_launch(erg_queue *queue, erg_kernel *kernel, const erg_range *range,
+                                double *seconds);
+
 /* Replaces the batches that have ended, and pauses for a small part of one. */
 erg_status ergi_launch_loop_step(ergi_launch_loop *loop);
 
