@@ -1,21 +1,25 @@
 find_package(Threads REQUIRED)
 
-# Compiled once, for both the shared and the static library.
-add_library(gpuerg_objects OBJECT)
-set_target_properties(gpuerg_objects PROPERTIES
-  POSITION_INDEPENDENT_CODE ON
-  C_VISIBILITY_PRESET hidden)
-target_include_directories(gpuerg_objects PRIVATE . ${PROJECT_SOURCE_DIR}/include)
-target_compile_definitions(gpuerg_objects PRIVATE GPUERG_VERSION="${PROJECT_VERSION}")
-target_compile_options(gpuerg_objects PRIVATE -Wmissing-prototypes -fno-semantic-interposition)
+# Compiled once, for both the shared and the static library. The tuner's objects stand apart,
+# because they embed a program that is linked from the others.
+foreach(part gpuerg_objects gpuerg_tuner_objects)
+  add_library(${part} OBJECT)
+  set_target_properties(${part} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON
+    C_VISIBILITY_PRESET hidden)
+  target_include_directories(${part} PRIVATE . ${PROJECT_SOURCE_DIR}/include)
+  target_compile_definitions(${part} PRIVATE GPUERG_VERSION="${PROJECT_VERSION}")
+  target_compile_options(${part} PRIVATE -Wmissing-prototypes -fno-semantic-interposition)
+endforeach()
 
 # Each layer may use only those before it.
 foreach(layer base vendor model compute sensor device runtime measure)
   add_subdirectory(${layer})
 endforeach()
 
-add_library(gpuerg SHARED $<TARGET_OBJECTS:gpuerg_objects>)
-add_library(gpuerg_static STATIC $<TARGET_OBJECTS:gpuerg_objects>)
+set(objects $<TARGET_OBJECTS:gpuerg_objects> $<TARGET_OBJECTS:gpuerg_tuner_objects>)
+add_library(gpuerg SHARED ${objects})
+add_library(gpuerg_static STATIC ${objects})
 add_library(gpuerg::gpuerg ALIAS gpuerg)
 foreach(library gpuerg gpuerg_static)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME gpuerg)

@@ -23,5 +23,6 @@
 #include <gpuerg/program.h>
 #include <gpuerg/queue.h>
 #include <gpuerg/span.h>
+#include <gpuerg/tuner.h>
 
 #endif

@@ -1,3 +1,4 @@
+add_subdirectory(tuner)
 target_sources(gpuerg_objects PRIVATE
   benchmark.c
   calibrate.c

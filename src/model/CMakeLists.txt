@@ -1,4 +1,5 @@
 add_subdirectory(occupancy)
+add_subdirectory(tuning)
 target_sources(gpuerg_objects PRIVATE
   steady.c
   analysis.c

@@ -1,0 +1,165 @@
+/* The resume file. After its heading, "gpuerg-tune VERSION SEARCH SHARD/SHARDS", each line is a
+ * result: a checksum of the rest, the configuration, outcome and stage, the four figures' bits, and
+ * a message. Numbers are hexadecimal. Final figures are not kept: they compare only when taken
+ * together. */
+#include "base/error.h"
+#include "base/files.h"
+#include "base/hash.h"
+#include "measure/tuner/search.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define MAGIC "gpuerg-tune "
+#define VERSION "1 "
+
+enum { CHECKSUM, INDEX, OUTCOME, STAGE, FIGURES, FIELDS = FIGURES + 4 };
+enum { CHECKSUM_DIGITS = 16, MOST_MESSAGE = 2000 };
+
+/* Stands for a line break within a message. */
+static const char line_break = '\x1f';
+
+static void replace(char *text, char from, char to) {
+    while ((text = strchr(text, from)))
+        *text++ = to;
+}
+
+static erg_status fail(const ergi_search *search, const char *action) {
+    return ERGI_FAIL(ERG_ERROR_IO, "cannot %s %s: %s", action, search->options.resume_path,
+                     strerror(errno));
+}
+
+static erg_status append(const ergi_search *search, const char *line) {
+    for (size_t left = strlen(line); left > 0;) {
+        ssize_t step = write(search->journal, line, left);
+        if (step < 0 && errno != EINTR)
+            return fail(search, "write");
+        line += step > 0 ? step : 0;
+        left -= step > 0 ? (size_t)step : 0;
+    }
+    return ERG_OK;
+}
+
+static erg_status apply(ergi_search *search, const uint64_t *fields, const char *message) {
+    erg_tune_entry *entry = &search->race.entries[fields[INDEX]];
+    if (entry->outcome > ERG_TUNE_VALID)
+        return ERG_OK;
+    entry->outcome = (erg_tune_outcome)fields[OUTCOME];
+    if (entry->outcome == ERG_TUNE_VALID) {
+        memcpy(&entry->figures[fields[STAGE]], &fields[FIGURES], sizeof(erg_tune_figures));
+        entry->stage = fields[STAGE] > entry->stage ? (erg_tune_stage)fields[STAGE] : entry->stage;
+        return ERG_OK;
+    }
+    char *copy = strndup(message, MOST_MESSAGE);
+    search->tuning->messages[fields[INDEX]] = copy;
+    return copy ? ERG_OK : ERGI_OUT_OF_MEMORY();
+}
+
+static erg_status add(ergi_search *search, const uint64_t *fields, const char *message) {
+    ERGI_TRY(apply(search, fields, message));
+    if (search->journal < 0 || fields[STAGE] == ERG_TUNE_FINAL)
+        return ERG_OK;
+    char rest[MOST_MESSAGE + 160], line[sizeof rest + CHECKSUM_DIGITS + 2];
+    ergi_text text = ergi_text_start(rest, sizeof rest);
+    for (int i = INDEX; i < FIELDS; i++)
+        ergi_text_add(&text, " %" PRIx64, fields[i]);
+    ergi_text_add(&text, " %.*s", MOST_MESSAGE, message);
+    replace(rest, '\n', line_break);
+    snprintf(line, sizeof line, "%016" PRIx64 "%s\n", ergi_hash(ERGI_HASH_START, rest, text.length),
+             rest);
+    return append(search, line);
+}
+
+erg_status ergi_journal_add_figures(ergi_search *search, size_t index, erg_tune_stage stage,
+                                    erg_tune_figures figures) {
+    uint64_t fields[FIELDS] = {[INDEX] = index, [OUTCOME] = ERG_TUNE_VALID, [STAGE] = stage};
+    memcpy(&fields[FIGURES], &figures, sizeof figures);
+    return add(search, fields, "");
+}
+
+erg_status ergi_journal_add_failure(ergi_search *search, size_t index, erg_tune_outcome outcome,
+                                    const char *message) {
+    return add(search, (uint64_t[FIELDS]){[INDEX] = index, [OUTCOME] = outcome}, message);
+}
+
+/* Returns the message, or NULL for a line that is damaged. */
+static char *parse(const ergi_search *search, char *line, uint64_t *fields) {
+    char *next = line;
+    for (int i = 0; i < FIELDS; i++)
+        fields[i] = strtoull(next, &next, 16);
+    size_t length = strlen(line);
+    if (*next != ' ' || length < CHECKSUM_DIGITS ||
+        fields[CHECKSUM] !=
+            ergi_hash(ERGI_HASH_START, line + CHECKSUM_DIGITS, length - CHECKSUM_DIGITS) ||
+        fields[INDEX] >= search->race.count || fields[OUTCOME] == ERG_TUNE_NOT_RUN ||
+        fields[OUTCOME] >= ERG_TUNE_OUTCOMES || fields[STAGE] >= ERG_TUNE_FINAL)
+        return NULL;
+    replace(next, line_break, '\n');
+    return next + 1;
+}
+
+/* A crash can tear the last line only, and that is cut off. */
+static erg_status replay(ergi_search *search, char *text, size_t start, size_t bytes) {
+    for (size_t number = 2; start < bytes; number++) {
+        char *end = memchr(text + start, '\n', bytes - start);
+        if (end)
+            *end = '\0';
+        uint64_t fields[FIELDS];
+        const char *message = end ? parse(search, text + start, fields) : NULL;
+        if (!message && end && end + 1 < text + bytes)
+            return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT,
+                             "line %zu of %s is damaged: delete that line, or name another file",
+                             number, search->options.resume_path);
+        if (!message)
+            return ftruncate(search->journal, (off_t)start) == 0 ? ERG_OK : fail(search, "repair");
+        search->tuning->summary.resumed_count +=
+            search->race.entries[fields[INDEX]].outcome == ERG_TUNE_NOT_RUN;
+        ERGI_TRY(apply(search, fields, message));
+        start = (size_t)(end + 1 - text);
+    }
+    return ERG_OK;
+}
+
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static erg_status resume(ergi_search *search, char *text, size_t bytes) {
+    char heading[ERG_ID_SIZE + 64];
+    snprintf(heading, sizeof heading, MAGIC VERSION "%s %d/%d\n", search->tuning->summary.search_id,
+             search->options.shard, search->options.shard_count);
+    if (starts_with(text, heading))
+        return replay(search, text, strlen(heading), bytes);
+    if (bytes < strlen(heading) && memcmp(text, heading, bytes) == 0)
+        return append(search, heading + bytes);
+    const char *what = !starts_with(text, MAGIC) ? "is not a search's resume file"
+                       : !starts_with(text, MAGIC VERSION)
+                           ? "comes from another version of gpuerg"
+                           : "belongs to a different search (another source, argument, "
+                             "parameter, shard or model of device)";
+    return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT, "%s %s: name another file, or delete it",
+                     search->options.resume_path, what);
+}
+
+erg_status ergi_journal_open(ergi_search *search) {
+    const char *path = search->options.resume_path;
+    if (!path)
+        return ERG_OK;
+    search->journal = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK, 0666);
+    if (search->journal < 0)
+        return fail(search, "open");
+    /* Some cluster file systems have no locks, and are used without. */
+    if (flock(search->journal, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return ERGI_FAIL(ERG_ERROR_IO, "another search is using %s: give each its own file", path);
+    char *text;
+    size_t bytes;
+    ERGI_TRY(ergi_file_read(path, &text, &bytes));
+    erg_status status = resume(search, text, bytes);
+    free(text);
+    return status;
+}
