@@ -56,6 +56,12 @@ add_library(gpuerg_commands STATIC
   run/ring.c
   run/run.c
   run/witness.c
+  tune/merge.c
+  tune/parsers.c
+  tune/request.c
+  tune/result.c
+  tune/tune.c
+  tune/views.c
 )
 target_include_directories(gpuerg_commands PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(gpuerg_commands PRIVATE -Wmissing-prototypes)

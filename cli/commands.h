@@ -11,6 +11,7 @@
     X(run) \
     X(report) \
     X(bench) \
+    X(tune) \
     X(occupancy) \
     X(calibrate) \
     /* end */

@@ -9,7 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static void set_dimensions(json_t *result, const char *key, const uint32_t dimensions[3]) {
+void cli_set_dimensions(json_t *result, const char *key, const uint32_t dimensions[3]) {
     json_t *array = cli_set_array(result, key);
     for (int i = 0; i < 3; i++)
         json_array_append_new(array, json_integer(dimensions[i] ? dimensions[i] : 1));
@@ -35,8 +35,8 @@ json_t *cli_bench_result(const cli_workload *workload, const erg_energy *per_lau
     cli_set_identity(cli_set_object(result, "device"), &identity);
     cli_set_string(result, "framework",
                    erg_framework_name(erg_context_framework(workload->context)));
-    set_dimensions(result, "grid", workload->range.grid);
-    set_dimensions(result, "block", workload->range.block);
+    cli_set_dimensions(result, "grid", workload->range.grid);
+    cli_set_dimensions(result, "block", workload->range.block);
     cli_set_energy(result, per_launch);
     cli_set_calibration(result, per_launch->method == ERG_METHOD_MODELLED ? "" : identity.sensor);
     cli_set_number(result, "seconds_error", stats->seconds_error);

@@ -10,6 +10,8 @@
 json_t *cli_bench_result(const cli_workload *workload, const erg_energy *per_launch,
                          const erg_benchmark_stats *stats);
 
+void cli_set_dimensions(json_t *result, const char *key, const uint32_t dimensions[3]);
+
 extern const cli_views cli_bench_views;
 
 #endif

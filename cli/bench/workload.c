@@ -12,8 +12,7 @@
 
 enum { CHUNK_BYTES = 4 << 20, LARGEST_FILE_BYTES = 1 << 30 };
 
-/* NUL-terminated. NULL, with errno set, on a failure. */
-static char *read_file(const char *path, size_t *bytes) {
+char *cli_read_file(const char *path, size_t *bytes) {
     FILE *file = fopen(path, "rbe");
     if (!file)
         return NULL;
@@ -59,8 +58,7 @@ static erg_status create_builtin(const cli_workload_request *request, cli_worklo
     return status;
 }
 
-static erg_status compile(const cli_workload_request *request, erg_program_source source,
-                          cli_workload *workload) {
+static void add_options(const cli_workload_request *request, erg_program_source *source) {
     char **options = cli_allocate((request->defines.count + request->compiler_options.count + 1) *
                                   sizeof(char *));
     size_t count = 0;
@@ -70,24 +68,46 @@ static erg_status compile(const cli_workload_request *request, erg_program_sourc
         options[count++] = cli_format("%s", request->compiler_options.items[i]);
     /* As a compiler does, find headers beside the file. */
     bool is_source =
-        source.language == ERG_LANGUAGE_CUDA || source.language == ERG_LANGUAGE_OPENCL_C;
+        source->language == ERG_LANGUAGE_CUDA || source->language == ERG_LANGUAGE_OPENCL_C;
     const char *slash = strrchr(request->file, '/');
-    if (is_source && strstr(source.code, "#include \""))
+    if (is_source && strstr(source->code, "#include \""))
         options[count++] = slash
                                ? cli_format("-I%.*s/", (int)(slash - request->file), request->file)
                                : cli_format("-I.");
-    source.options = (const char *const *)options;
-    source.option_count = count;
+    source->options = (const char *const *)options;
+    source->option_count = count;
+}
 
+int cli_source_read(const cli_workload_request *request, erg_program_source *source) {
+    *source = ERG_INIT(erg_program_source);
+    source->code = cli_read_file(request->file, &source->code_bytes);
+    if (!source->code)
+        return cli_fail("cannot read %s: %s", request->file, strerror(errno));
+    if (source->code_bytes == 0)
+        return cli_fail("%s is empty", request->file);
+    source->name = request->file;
+    source->language = erg_language_of_path(request->file);
+    add_options(request, source);
+    return CLI_EXIT_OK;
+}
+
+void cli_source_free(erg_program_source *source) {
+    for (size_t i = 0; i < source->option_count; i++)
+        free((void *)source->options[i]);
+    free((void *)source->options);
+    free((void *)source->code);
+}
+
+static int compile(const cli_workload_request *request, const erg_program_source *source,
+                   cli_workload *workload) {
     erg_program *program = NULL;
-    erg_status status = erg_program_create(workload->context, &source, &program);
+    erg_status status = open_context(request, source->language, workload);
+    if (status == ERG_OK)
+        status = erg_program_create(workload->context, source, &program);
     if (status == ERG_OK)
         status = erg_kernel_create(program, request->kernel, &workload->kernel);
     erg_program_destroy(program);
-    for (size_t i = 0; i < count; i++)
-        free(options[i]);
-    free(options);
-    return status;
+    return status == ERG_OK ? CLI_EXIT_OK : cli_library_failure();
 }
 
 static erg_status fill_randomly(erg_buffer *buffer, const cli_kernel_argument *argument,
@@ -124,23 +144,13 @@ static erg_status set_argument(erg_kernel *kernel, unsigned index,
 }
 
 static int create_from_file(const cli_workload_request *request, cli_workload *workload) {
-    erg_program_source source = ERG_INIT(erg_program_source);
-    char *code = read_file(request->file, &source.code_bytes);
-    if (!code)
-        return cli_fail("cannot read %s: %s", request->file, strerror(errno));
-    if (source.code_bytes == 0) {
-        free(code);
-        return cli_fail("%s is empty", request->file);
-    }
-    source.code = code;
-    source.name = request->file;
-    source.language = erg_language_of_path(request->file);
-    erg_status status = open_context(request, source.language, workload);
-    if (status == ERG_OK)
-        status = compile(request, source, workload);
-    free(code);
-    if (status != ERG_OK)
-        return cli_library_failure();
+    erg_program_source source;
+    int status = cli_source_read(request, &source);
+    if (status == CLI_EXIT_OK)
+        status = compile(request, &source, workload);
+    cli_source_free(&source);
+    if (status != CLI_EXIT_OK)
+        return status;
     for (unsigned i = 0; i < request->arguments.count; i++)
         if (set_argument(workload->kernel, i, &request->arguments.items[i]) != ERG_OK)
             return cli_fail("--arg '%s': %s", request->arguments.items[i].text, erg_last_error());

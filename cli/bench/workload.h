@@ -37,6 +37,13 @@ const char *cli_parse_framework(const char *text, void *target);  /* erg_framewo
 int cli_workload_request_check(const cli_workload_request *request);
 void cli_workload_request_free(cli_workload_request *request);
 
+/* NUL-terminated, and from malloc(). NULL, with errno set, on a failure. */
+char *cli_read_file(const char *path, size_t *bytes);
+
+/* The request's file with its compiler options. Free it after a failure too. */
+int cli_source_read(const cli_workload_request *request, erg_program_source *source);
+void cli_source_free(erg_program_source *source);
+
 typedef struct {
     erg_device *device;
     erg_context *context;

@@ -2,6 +2,7 @@
 #include "core/result.h"
 #include "recording/replay.h"
 #include "report/result.h"
+#include "tune/result.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -47,6 +48,8 @@ static int report(int argc, char **argv) {
                                    &intensity},
                                   {0}};
     cli_arguments arguments = cli_parse_arguments(&cli_report_command, options, argc, argv);
+    if (arguments.operand_count > 0 && cli_tune_is_result(arguments.operands[0]))
+        return cli_tune_merge(&arguments);
     if (arguments.operand_count != 1)
         return cli_usage_error("give one recording, made by `gpuerg run --record FILE`");
     int status = cli_output_check(&arguments);
@@ -71,7 +74,8 @@ static int report(int argc, char **argv) {
 const cli_command cli_report_command = {
     .name = "report",
     .summary = "the result in a recording",
-    .usage = "[OPTIONS] FILE",
-    .details = "Works out the result of `gpuerg run --record FILE` again, on any machine.\n",
+    .usage = "[OPTIONS] FILE...",
+    .details = "Works out the result of `gpuerg run --record FILE` again, on any machine.\n"
+               "Given the results of `gpuerg tune --shard I/N --json`, merges them.\n",
     .run = report,
 };

@@ -1,0 +1,170 @@
+#include "tune/request.h"
+
+#include "commands.h"
+#include "core/destination.h"
+#include "core/output.h"
+#include "core/text.h"
+
+#include <errno.h>
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char blanks[] = " \t\r\n";
+
+static void add_word(cli_list *words, const char *word, size_t length) {
+    words->items = cli_resize(words->items, words->count + 2, sizeof *words->items);
+    words->items[words->count++] = cli_format("%.*s", (int)length, word);
+    words->items[words->count] = NULL;
+}
+
+/* A line is an option and, after a blank, its value, which needs no quotes. */
+static void add_line(cli_list *words, const char *line) {
+    line += strspn(line, blanks);
+    if (!*line || *line == '#')
+        return;
+    size_t length = strcspn(line, blanks);
+    add_word(words, line, length);
+    line += length + strspn(line + length, blanks);
+    for (length = strlen(line); length > 0 && strchr(blanks, line[length - 1]);)
+        length--;
+    if (length)
+        add_word(words, line, length);
+}
+
+static int add_file(cli_list *words, const char *path) {
+    size_t bytes;
+    char *text = cli_read_file(path, &bytes);
+    if (!text)
+        return cli_fail("cannot read %s: %s", path, strerror(errno));
+    for (char *rest = text; rest;)
+        add_line(words, strsep(&rest, "\n"));
+    free(text);
+    return CLI_EXIT_OK;
+}
+
+static const char *parse_slowdown(const char *text, void *target) {
+    static const cli_unit units[] = {{"%", 0.01}, {NULL, 0}};
+    *(double *)target = cli_parse_quantity(text, units);
+    return isnan(*(double *)target) ? "a percentage, such as 10%" : NULL;
+}
+
+/* To the library, 0 means its default. */
+static const char *parse_tolerance(const char *text, void *target) {
+    const char *expected = cli_parse_number(text, target);
+    *(double *)target = fmax(*(double *)target, DBL_MIN);
+    return expected;
+}
+
+static void parse_words(cli_tune_request *request) {
+    erg_tune_problem *problem = &request->problem;
+    erg_tune_options *search = &request->options;
+    cli_workload_request *program = &request->program;
+    cli_tune_arguments *arguments = &request->arguments;
+    const cli_option options[] = {
+        {"param", 'p', "NAME=VALUES", "a macro, and the values to try", cli_tune_parse_parameter,
+         &request->parameters},
+        {"constraint", 'c', "EXPR", "holds for every configuration", cli_parse_list,
+         &request->constraints},
+        {"block", 0, "X[,Y[,Z]]", "threads in a block", cli_parse_string, &problem->block},
+        {"size", 0, "X[,Y[,Z]]", "the problem that the grid must cover", cli_parse_string,
+         &problem->problem_size},
+        {"tile", 0, "X[,Y[,Z]]", "what one block covers (default: --block)", cli_parse_string,
+         &problem->tile},
+        {"grid", 0, "X[,Y[,Z]]", "blocks, in place of --size", cli_parse_string, &problem->grid},
+        {"arg", 'a', "ARGUMENT", "the kernel's next argument", cli_tune_parse_arg, arguments},
+        {"out", 0, "BUFFER", "the next, which it only writes", cli_tune_parse_out, arguments},
+        {"scratch", 0, "BUFFER", "the next, left unchecked", cli_tune_parse_scratch, arguments},
+        {"kernel", 'k', "NAME", "default: the file's only one", cli_parse_string, &program->kernel},
+        {"define", 'D', "NAME[=VALUE]", "a fixed macro", cli_parse_list, &program->defines},
+        {"compiler-option", 'X', "OPTION", "goes to the compiler", cli_parse_list,
+         &program->compiler_options},
+        {"objective", 0, "NAME", "energy (default), time, or edp: their product",
+         cli_tune_parse_objective, &search->objective},
+        {"max-slowdown", 0, "PERCENT", "least energy within this of the fastest", parse_slowdown,
+         &search->slowdown},
+        {"reference", 0, "EXPR", "picks the configuration to check against (default: the first)",
+         cli_parse_string, &problem->reference},
+        {"rtol", 0, "NUMBER", "relative tolerance (default: 1e-4 for f32)", parse_tolerance,
+         &problem->relative_tolerance},
+        {"atol", 0, "NUMBER", "absolute tolerance (default: 0)", cli_parse_number,
+         &problem->absolute_tolerance},
+        {"finalists", 0, "N", "default: 3", cli_parse_positive_int, &search->finalists},
+        {"precision", 0, "PERCENT", "finalists this close may tie (default: 1%)",
+         cli_parse_fraction, &search->precision},
+        {"timeout", 0, "TIME", "of one configuration (default: 30s)", cli_parse_duration,
+         &search->timeout_seconds},
+        {"jobs", 'j', "N", "compilers at once", cli_parse_positive_int, &search->jobs},
+        {"resume", 0, "FILE", "keeps results, and goes on from them", cli_parse_string,
+         &search->resume_path},
+        {"shard", 0, "I/N", "searches one of N parts", cli_tune_parse_shard, search},
+        {0}};
+    request->common = cli_parse_arguments(&cli_tune_command, options, (int)request->words.count,
+                                          (char **)request->words.items);
+    program->file = request->common.operands[0];
+    problem->kernel = program->kernel;
+    problem->arguments = arguments->items;
+    problem->argument_count = arguments->count;
+    problem->parameters = request->parameters.items;
+    problem->parameter_count = request->parameters.count;
+    problem->constraints = request->constraints.items;
+    problem->constraint_count = request->constraints.count;
+}
+
+static int check(const cli_tune_request *request) {
+    const erg_tune_problem *problem = &request->problem;
+    const char *resume = request->options.resume_path, *output = request->common.output;
+    if (request->common.operand_count != 1)
+        return cli_usage_error("give one kernel's FILE");
+    if (erg_language_of_path(request->program.file) == ERG_LANGUAGE_UNKNOWN)
+        return cli_usage_error("cannot tell the language of '%s': expected .cu or .cl",
+                               request->program.file);
+    if (problem->parameter_count == 0)
+        return cli_usage_error("give something to tune, as in --param BLOCK=64,128,256");
+    if (!problem->block || !problem->grid == !problem->problem_size)
+        return cli_usage_error("give --block, and either --size or --grid");
+    if (!isnan(request->options.slowdown) && request->options.objective != ERG_TUNE_ENERGY)
+        return cli_usage_error("--max-slowdown goes with --objective energy");
+    if (resume && output && (strcmp(resume, output) == 0 || cli_is_same_file(resume, output)))
+        return cli_usage_error("--resume and -o need different files");
+    return cli_output_check(&request->common);
+}
+
+int cli_tune_request_read(int argc, char **argv, cli_tune_request *request) {
+    *request = (cli_tune_request){.problem = ERG_INIT(erg_tune_problem),
+                                  .options = ERG_INIT(erg_tune_options)};
+    for (int i = 0; i < argc; i++) {
+        if (argv[i][0] != '@')
+            add_word(&request->words, argv[i], strlen(argv[i]));
+        else if (add_file(&request->words, argv[i] + 1) != CLI_EXIT_OK)
+            return CLI_EXIT_FAILURE;
+    }
+    erg_tune_options *options = &request->options;
+    options->slowdown = NAN;
+    parse_words(request);
+    int status = check(request);
+    if (isnan(options->slowdown))
+        options->slowdown = 0;
+    else
+        options->objective = ERG_TUNE_ENERGY_WITHIN;
+    return status;
+}
+
+void cli_tune_request_free(cli_tune_request *request) {
+    for (size_t i = 0; i < request->parameters.count; i++) {
+        free((void *)request->parameters.items[i].name);
+        free((void *)request->parameters.items[i].values);
+    }
+    for (size_t i = 0; i < request->arguments.count; i++) {
+        free((void *)request->arguments.items[i].data);
+        free((void *)request->arguments.items[i].bytes_expression);
+    }
+    for (size_t i = 0; i < request->words.count; i++)
+        free((void *)request->words.items[i]);
+    free(request->words.items);
+    free(request->parameters.items);
+    free(request->arguments.items);
+    free(request->constraints.items);
+    cli_workload_request_free(&request->program);
+}
