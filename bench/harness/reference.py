@@ -83,7 +83,7 @@ class Counter:
             polls.append((time.monotonic(), joules))
         return polls
 
-    def reference(self, work: Work, launches: int) -> Reference:
+    def poll_during(self, work: Work) -> tuple[list[Poll], float, float]:
         done = threading.Event()
         with ThreadPoolExecutor(1) as pool:
             polls = pool.submit(self._poll_until, done)
@@ -91,7 +91,11 @@ class Counter:
                 start, end = work()
             finally:
                 done.set()
-        watts = tick_aligned_watts(polls.result(), start + SETTLING_SECONDS, end)
+        return polls.result(), start, end
+
+    def reference(self, work: Work, launches: int) -> Reference:
+        polls, start, end = self.poll_during(work)
+        watts = tick_aligned_watts(polls, start + SETTLING_SECONDS, end)
         return Reference(start, end, launches, watts)
 
     def idle_watts(self) -> float:

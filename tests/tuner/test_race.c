@@ -1,0 +1,106 @@
+#include "model/tuning/race.h"
+#include "support/test.h"
+
+/* With errors of 1%. */
+static erg_tune_entry measured(erg_tune_stage stage, double seconds, double watts) {
+    erg_tune_entry entry = ergi_race_blank_entry();
+    entry.outcome = ERG_TUNE_VALID;
+    entry.stage = stage;
+    entry.figures[stage] =
+        (erg_tune_figures){seconds, seconds / 100, seconds * watts, seconds * watts / 100};
+    return entry;
+}
+
+static void time_prunes_only_what_idle_power_could_not_save(void **state) {
+    erg_tune_entry entries[] = {
+        measured(ERG_TUNE_GLANCE, 1, 500), measured(ERG_TUNE_TIMED, 5.5, NAN),
+        measured(ERG_TUNE_TIMED, 4.5, NAN), measured(ERG_TUNE_TIMED, 2, NAN)};
+    ergi_race race = {ERG_TUNE_ENERGY, 0, 100, entries, 4};
+    size_t left;
+    assert_int_equal(ergi_race_next_glance(&race, &left), 3);
+    assert_int_equal(left, 2);
+    race.objective = ERG_TUNE_ENERGY_DELAY;
+    ergi_race_next_glance(&race, &left);
+    assert_int_equal(left, 1);
+    race.objective = ERG_TUNE_TIME;
+    assert_int_equal(ergi_race_next_glance(&race, &left), -1);
+
+    /* A leader that fails lets the others back in. */
+    race.objective = ERG_TUNE_ENERGY;
+    entries[0].outcome = ERG_TUNE_WRONG_OUTPUT;
+    ergi_race_next_glance(&race, &left);
+    assert_int_equal(left, 3);
+}
+
+static void halving_keeps_the_best_of_those_that_could_win(void **state) {
+    erg_tune_entry entries[] = {
+        measured(ERG_TUNE_GLANCE, 1, 303), measured(ERG_TUNE_GLANCE, 1, 400),
+        measured(ERG_TUNE_GLANCE, 2, 150), measured(ERG_TUNE_GLANCE, 1, 301)};
+    ergi_race race = {ERG_TUNE_ENERGY, 0, 100, entries, 4};
+    size_t chosen[5];
+    assert_int_equal(ergi_race_select(&race, ERG_TUNE_SHORT, 4, chosen), 3);
+    assert_int_equal(ergi_race_select(&race, ERG_TUNE_SHORT, 2, chosen), 2);
+    assert_true(chosen[0] == 2 && chosen[1] == 3);
+    assert_int_equal(ergi_race_select(&race, ERG_TUNE_LONG, 2, chosen), 0);
+}
+
+static void a_slowdown_keeps_the_fastest_and_drops_the_slow(void **state) {
+    erg_tune_entry entries[] = {measured(ERG_TUNE_LONG, 2, 110), measured(ERG_TUNE_LONG, 1.1, 300),
+                                measured(ERG_TUNE_LONG, 1, 600)};
+    ergi_race race = {ERG_TUNE_ENERGY_WITHIN, 0.2, 100, entries, 3};
+    size_t chosen[2];
+    assert_int_equal(ergi_race_select(&race, ERG_TUNE_FINAL, 1, chosen), 2);
+    assert_true(chosen[0] == 1 && chosen[1] == 2);
+}
+
+static void each_objective_has_its_winner(void **state) {
+    erg_tune_entry entries[] = {
+        measured(ERG_TUNE_FINAL, 1, 600), measured(ERG_TUNE_FINAL, 1.2, 350),
+        measured(ERG_TUNE_FINAL, 2, 150), measured(ERG_TUNE_FINAL, 1.5, 250),
+        measured(ERG_TUNE_FINAL, 3, 400), measured(ERG_TUNE_FINAL, 0.1, 130)};
+    entries[5].outcome = ERG_TUNE_WRONG_OUTPUT;
+    const int64_t winners[] = {[ERG_TUNE_ENERGY] = 2,
+                               [ERG_TUNE_TIME] = 0,
+                               [ERG_TUNE_ENERGY_DELAY] = 1,
+                               [ERG_TUNE_ENERGY_WITHIN] = 3};
+    for (int objective = 0; objective < 4; objective++) {
+        int64_t winner;
+        assert_ok(erg_tune_rank((erg_tune_objective)objective, 0.6, entries, 6, &winner));
+        assert_int_equal(winner, winners[objective]);
+        for (size_t i = 0; i < 6; i++)
+            assert_true(!entries[i].is_tied && entries[i].is_on_front == (i < 4));
+    }
+}
+
+static void a_short_reading_can_tie_but_not_win(void **state) {
+    erg_tune_entry entries[] = {measured(ERG_TUNE_FINAL, 1, 300), measured(ERG_TUNE_FINAL, 1, 303),
+                                measured(ERG_TUNE_FINAL, 1, 310), measured(ERG_TUNE_SHORT, 1, 290)};
+    int64_t winner;
+    assert_ok(erg_tune_rank(ERG_TUNE_ENERGY, 0, entries, 4, &winner));
+    assert_int_equal(winner, 0);
+    assert_true(!entries[0].is_tied && entries[1].is_tied && !entries[2].is_tied &&
+                entries[3].is_tied);
+    entries[1].stage = (erg_tune_stage)9;
+    assert_fails(erg_tune_rank(ERG_TUNE_ENERGY, 0, entries, 4, &winner), ERG_ERROR_INVALID_ARGUMENT,
+                 "stage");
+}
+
+static void visits_that_disagree_widen_the_error(void **state) {
+    erg_tune_figures agreeing[] = {{1, 0, 100, 1}, {1, 0, 100, 1}};
+    erg_tune_figures differing[] = {{1, 0, 95, 1}, {1, 0, 105, 1}, {1, 0, NAN, NAN}};
+    assert_near(ergi_race_pool(agreeing, 2).joules_error, sqrt(0.5), 1e-9);
+    assert_near(ergi_race_pool(differing, 3).joules, 100, 1e-9);
+    assert_near(ergi_race_pool(differing, 3).joules_error, 9.83, 0.01);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(time_prunes_only_what_idle_power_could_not_save),
+        cmocka_unit_test(halving_keeps_the_best_of_those_that_could_win),
+        cmocka_unit_test(a_slowdown_keeps_the_fastest_and_drops_the_slow),
+        cmocka_unit_test(each_objective_has_its_winner),
+        cmocka_unit_test(a_short_reading_can_tie_but_not_win),
+        cmocka_unit_test(visits_that_disagree_widen_the_error),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,160 @@
+#include "model/tuning/expression.h"
+#include "model/tuning/space.h"
+#include "support/test.h"
+
+static const int64_t xs[] = {16, 32, 64}, ys[] = {1, 3};
+static const erg_tune_parameter parameters[] = {{"X", xs, 3}, {"XY", ys, 2}};
+
+/* With X = 16 and XY = 3. */
+static erg_status calculate(const char *text, int64_t *result) {
+    ergi_expression expression;
+    erg_status status = ergi_expression_parse(&expression, text, 1, parameters, 2);
+    if (status == ERG_OK)
+        status = ergi_expression_evaluate(&expression, (int64_t[]){16, 3}, result);
+    ergi_expression_free(&expression);
+    return status;
+}
+
+static void expressions_have_the_values_that_c_gives(void **state) {
+    const struct {
+        const char *text;
+        int64_t value;
+    } cases[] = {{"X + XY * 2", 22},
+                 {"(X + XY) * 2", 38},
+                 {"X - XY - 1", 12},
+                 {"-X / XY", -5},
+                 {"X % XY", 1},
+                 {"1 << XY + 1", 16},
+                 {"X >> 2 >= 4", 1},
+                 {"!X || XY != 3", 0},
+                 {"1 || 0 && 0", 1},
+                 {"X < 16 == XY > 3", 1},
+                 {"0 ? 1 : 0 ? 2 : 3", 3},
+                 {"min(X, XY) + max(X, XY)", 19},
+                 {"ceil_div(X, XY)", 6},
+                 {"ceil_div(-X, XY)", -5},
+                 {"0 && 1 / 0", 0},
+                 {"X ? 7 : 1 / 0", 7},
+                 {"X && XY", 1}};
+    for (size_t i = 0; i < ERGI_COUNT_OF(cases); i++) {
+        int64_t value = -99;
+        assert_ok(calculate(cases[i].text, &value));
+        assert_that(value == cases[i].value, "%s gave %lld", cases[i].text, (long long)value);
+    }
+}
+
+static void a_bad_expression_names_its_fault(void **state) {
+    const char *const cases[][2] = {{"", "at the end"},
+                                    {"X +", "expected a number"},
+                                    {"Z > 1", "no parameter has the name at \"Z"},
+                                    {"X = 1", "expected an operator"},
+                                    {"1.5", "expected an operator"},
+                                    {"(X", "expected ')'"},
+                                    {"X, XY", "too many commas"},
+                                    {"1 <= X <= 8", "need &&"},
+                                    {"min(X)", "second argument"},
+                                    {"010", "starts with 0"},
+                                    {"99999999999999999999", "too large"},
+                                    {"X / (XY - 3)", "by zero"},
+                                    {"X << 62", "overflows"},
+                                    {"X << -1", "shifts"},
+                                    {"(-9223372036854775807 - 1) % -1", "overflows"}};
+    for (size_t i = 0; i < ERGI_COUNT_OF(cases); i++)
+        assert_fails(calculate(cases[i][0], &(int64_t){0}), ERG_ERROR_INVALID_ARGUMENT,
+                     cases[i][1]);
+}
+
+static void no_text_exhausts_the_stack(void **state) {
+    static char text[200001];
+    const char *const pieces[] = {"((", "--", "1+", "1?"};
+    for (size_t i = 0; i < ERGI_COUNT_OF(pieces); i++) {
+        for (size_t at = 0; at + 1 < sizeof text; at++)
+            text[at] = pieces[i][at % 2];
+        assert_fails(calculate(text, &(int64_t){0}), ERG_ERROR_INVALID_ARGUMENT, "the expression");
+    }
+}
+
+static void random_text_gives_a_value_or_a_message(void **state) {
+    const char *const words[] = {"X", "XY",   "0", "9223372036854775807",
+                                 "(", ")",    "-", "!",
+                                 "*", "/",    "%", "<<",
+                                 "<", "&&",   "?", ":",
+                                 ",", "min(", " ", "\xff"};
+    uint64_t seed = 1;
+    int values = 0;
+    for (int trial = 0; trial < 100000; trial++) {
+        char text[256] = "", *end = text;
+        for (int i = 0; i <= trial % 9; i++) {
+            seed = seed * 6364136223846793005U + 1;
+            end = stpcpy(end, words[(seed >> 33) % ERGI_COUNT_OF(words)]);
+        }
+        erg_status status = calculate(text, &(int64_t){0});
+        values += status == ERG_OK;
+        assert_true(status == ERG_OK || strstr(erg_last_error(), text));
+    }
+    assert_true(values > 1000);
+}
+
+static erg_tune_problem plain_problem(void) {
+    return (erg_tune_problem){.parameters = parameters,
+                              .parameter_count = 2,
+                              .block = "X",
+                              .problem_size = "1000, 7",
+                              .tile = "X * XY"};
+}
+
+static void the_grid_covers_the_problem_in_each_configuration(void **state) {
+    erg_tune_problem problem = plain_problem();
+    problem.constraints = (const char *[]){"X * XY <= 64"};
+    problem.constraint_count = 1;
+    problem.arguments = &(erg_tune_argument){.role = ERG_TUNE_LOCAL, .bytes_expression = "4 * X"};
+    problem.argument_count = 1;
+    problem.reference = "X == 32";
+    ergi_space space;
+    assert_ok(ergi_space_build(&space, &problem));
+    const int64_t values[] = {16, 1, 16, 3, 32, 1, 64, 1};
+    assert_int_equal(space.shapes.count, 4);
+    assert_memory_equal(space.values.items, values, sizeof values);
+    const erg_range second = {{21, 7, 1}, {16, 1, 1}};
+    assert_memory_equal(&space.shapes.items[1].range, &second, sizeof second);
+    assert_int_equal(space.shapes.items[3].local_bytes[0], 256);
+    assert_true(space.shapes.items[2].may_be_reference && !space.shapes.items[0].may_be_reference);
+    ergi_space_free(&space);
+}
+
+#define assert_refused(change, cause)                                                              \
+    do {                                                                                           \
+        erg_tune_problem problem = plain_problem();                                                \
+        (change);                                                                                  \
+        ergi_space space;                                                                          \
+        assert_fails(ergi_space_build(&space, &problem), ERG_ERROR_INVALID_ARGUMENT, cause);       \
+        ergi_space_free(&space);                                                                   \
+    } while (0)
+
+static void a_bad_space_names_its_fault(void **state) {
+    static const char *const never[] = {"X < 0"};
+    static const int64_t repeated[] = {2, 2};
+    static const erg_tune_parameter twice[] = {{"X", xs, 3}, {"X", ys, 2}},
+                                    misnamed[] = {{"X", xs, 3}, {"2D", ys, 2}},
+                                    repeating[] = {{"X", xs, 3}, {"XY", repeated, 2}};
+    assert_refused(problem.block = "X / 32", "size of 0 with X=16 XY=1");
+    assert_refused(problem.grid = "1", "either a problem size or a grid");
+    assert_refused(problem.reference = "X == 5", "fits the reference");
+    assert_refused((problem.constraints = never, problem.constraint_count = 1),
+                   "meets the constraints");
+    assert_refused(problem.parameters = twice, "given twice");
+    assert_refused(problem.parameters = misnamed, "cannot name");
+    assert_refused(problem.parameters = repeating, "value 2 twice");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(expressions_have_the_values_that_c_gives),
+        cmocka_unit_test(a_bad_expression_names_its_fault),
+        cmocka_unit_test(no_text_exhausts_the_stack),
+        cmocka_unit_test(random_text_gives_a_value_or_a_message),
+        cmocka_unit_test(the_grid_covers_the_problem_in_each_configuration),
+        cmocka_unit_test(a_bad_space_names_its_fault),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
