@@ -1,0 +1,134 @@
+#include "model/attribution/fit.h"
+
+#include "base/error.h"
+
+#include <stdlib.h>
+
+enum { STEPS = 6 };
+
+/* How far a sensor's delay and lag may be from its model's. */
+static const ergi_prior timing_prior = {0, 0.003, -0.008, 0.008};
+/* A loop finds the caches and the clocks in another state than the program does. */
+static const double loop_deviation = 0.02;
+
+void ergi_fit_free(ergi_fit *fit) {
+    free(fit->columns);
+    free(fit->loops);
+}
+
+static void measure_loops(ergi_fit *fit) {
+    const ergi_zones *zones = fit->sweep->zones;
+    for (size_t i = 0; i < zones->replays.count; i++) {
+        const erg_replay *replay = &zones->replays.items[i];
+        if (replay->launches == 0 || replay->key >= fit->sweep->terms.count / ERGI_TERMS_PER_KEY)
+            continue;
+        double watts = ergi_zones_loop_watts(zones, replay, zones->idle_watts);
+        if (isnan(watts))
+            continue;
+        ergi_loop *loop = &fit->loops[replay->key];
+        loop->seconds += replay->loop_end - replay->loop_start;
+        loop->joules += watts * (replay->loop_end - replay->loop_start);
+        loop->launches += (double)replay->launches;
+    }
+}
+
+/* NULL unless the term is a replayed key's own. */
+static const ergi_loop *loop_of(const ergi_fit *fit, size_t term) {
+    const ergi_loop *loop = &fit->loops[term / ERGI_TERMS_PER_KEY];
+    return term % ERGI_TERMS_PER_KEY == ERGI_OWN && loop->launches > 0 ? loop : NULL;
+}
+
+static int longest_first(const void *a, const void *b, void *sweep) {
+    const ergi_term *terms = ((const ergi_sweep *)sweep)->terms.items;
+    size_t left = *(const size_t *)a;
+    size_t right = *(const size_t *)b;
+    double difference = ergi_term_seconds(&terms[right]) - ergi_term_seconds(&terms[left]);
+    return difference != 0 ? (difference > 0) - (difference < 0) : (left > right) - (left < right);
+}
+
+static erg_status assign_columns(ergi_fit *fit) {
+    const ergi_sweep *sweep = fit->sweep;
+    size_t *ranked = malloc((sweep->terms.count + 1) * sizeof *ranked);
+    if (!ranked)
+        return ERGI_OUT_OF_MEMORY();
+    size_t count = 0;
+    for (size_t term = 0; term < sweep->terms.count; term++) {
+        fit->columns[term] = (uint8_t)(ERGI_COLUMN_POOL + term % ERGI_TERMS_PER_KEY);
+        if (ergi_term_seconds(&sweep->terms.items[term]) > 0)
+            ranked[count++] = term;
+        for (int kind = 0; kind < ERGI_ZONE_KINDS && term % ERGI_TERMS_PER_KEY == ERGI_OWN; kind++)
+            fit->busy_seconds[kind] += sweep->terms.items[term].zone_seconds[kind];
+    }
+    qsort_r(ranked, count, sizeof *ranked, longest_first, (void *)sweep);
+    size_t order = ERGI_FIRST_TERM_COLUMN;
+    for (size_t i = 0; i < count && order < ERGI_MAX_COLUMNS; i++, order++) {
+        fit->columns[ranked[i]] = (uint8_t)order;
+        fit->terms[order] = ranked[i];
+    }
+    fit->solver.equations.order = order;
+    free(ranked);
+    return ERG_OK;
+}
+
+/* What carries over from a loop is the energy of a launch above idle. That also holds where the
+ * power cap slowed the loop, or where it had gaps between its launches. */
+static void take_prior_from_loop(const ergi_fit *fit, size_t term, ergi_prior *prior) {
+    const ergi_loop *loop = loop_of(fit, term);
+    const ergi_term *own = &fit->sweep->terms.items[term];
+    double idle = ergi_fit_idle_watts(fit);
+    double looped_watts = fmax(0, loop->joules / loop->seconds - idle);
+    double launch_seconds =
+        (ergi_term_seconds(own) + ergi_term_seconds(own + ERGI_EXTRA)) / (double)own->count;
+    prior->mean =
+        fmin(looped_watts * loop->seconds / loop->launches / launch_seconds, prior->highest);
+    prior->deviation = hypot(1 + loop_deviation * (idle + prior->mean),
+                             fabs(prior->mean - looped_watts) / 2);
+}
+
+static void set_priors(ergi_fit *fit) {
+    const ergi_zones *zones = fit->sweep->zones;
+    ergi_prior *priors = fit->solver.priors;
+    for (size_t c = 0; c < ERGI_COLUMN_IDLE; c++)
+        priors[c] = timing_prior;
+    /* Wide, since the only idle time that was seen may lie before the context. */
+    priors[ERGI_COLUMN_IDLE] =
+        (ergi_prior){zones->idle_watts, 1 + zones->idle_watts / 3, 0, zones->highest_watts};
+
+    double idle = ergi_fit_idle_watts(fit);
+    double range = fmax(zones->highest_watts - idle, 1);
+    double busy = fit->busy_seconds[ERGI_ZONE_CLEAN];
+    double time_share =
+        busy > 0 ? (zones->active_joules - idle * zones->active_seconds) / busy : range / 2;
+    time_share = fmin(fmax(time_share, 0), range);
+    for (size_t c = ERGI_COLUMN_POOL; c < fit->solver.equations.order; c++) {
+        bool is_pool = c < ERGI_FIRST_TERM_COLUMN;
+        size_t kind = (is_pool ? c - ERGI_COLUMN_POOL : fit->terms[c]) % ERGI_TERMS_PER_KEY;
+        priors[c] =
+            (ergi_prior){kind == ERGI_OWN ? time_share : time_share / 2, range / 2.5, 0, 1.5 * range};
+        if (!is_pool && loop_of(fit, fit->terms[c]))
+            take_prior_from_loop(fit, fit->terms[c], &priors[c]);
+    }
+}
+
+erg_status ergi_fit_solve(ergi_fit *fit, const ergi_sweep *sweep) {
+    ergi_solver *solver = &fit->solver;
+    fit->sweep = sweep;
+    fit->columns = calloc(sweep->terms.count + 1, sizeof *fit->columns);
+    fit->loops = calloc(sweep->terms.count / ERGI_TERMS_PER_KEY + 1, sizeof *fit->loops);
+    if (!fit->columns || !fit->loops)
+        return ERGI_OUT_OF_MEMORY();
+    measure_loops(fit);
+    ERGI_TRY(assign_columns(fit));
+    solver->values[ERGI_COLUMN_IDLE] = sweep->zones->idle_watts;
+    set_priors(fit);
+    for (size_t c = 0; c < solver->equations.order; c++)
+        solver->values[c] = solver->priors[c].mean;
+    /* The timing makes the problem a little nonlinear, and the weights follow the residuals. */
+    for (int step = 0; step < STEPS; step++) {
+        ergi_equations_gather(&solver->equations, sweep, fit->columns, solver->values);
+        ergi_solver_step(solver);
+        set_priors(fit);
+    }
+    ergi_solver_find_covariance(solver);
+    return ERG_OK;
+}

@@ -1,0 +1,37 @@
+/* The power of every term. Without other evidence each keeps the time share, with a deviation that
+ * spans what the board can draw; a replayed key starts from its loop instead. */
+#ifndef ERGI_MODEL_ATTRIBUTION_FIT_H
+#define ERGI_MODEL_ATTRIBUTION_FIT_H
+
+#include "model/attribution/solver.h"
+
+/* A key's replays together. */
+typedef struct {
+    double seconds;
+    double joules;
+    double launches;
+} ergi_loop;
+
+typedef struct {
+    const ergi_sweep *sweep;
+    uint8_t *columns;                  /* of each term */
+    size_t terms[ERGI_MAX_COLUMNS];    /* of each column from ERGI_FIRST_TERM_COLUMN on */
+    ergi_loop *loops;                  /* of each key */
+    double busy_seconds[ERGI_ZONE_KINDS];
+    ergi_solver solver;
+} ergi_fit;
+
+/* After the sweep has finished and the zones have measured its work. Free it after a failure too. */
+erg_status ergi_fit_solve(ergi_fit *fit, const ergi_sweep *sweep);
+void ergi_fit_free(ergi_fit *fit);
+
+static inline double ergi_fit_idle_watts(const ergi_fit *fit) {
+    return fit->solver.values[ERGI_COLUMN_IDLE];
+}
+
+/* Above idle. */
+static inline double ergi_fit_term_watts(const ergi_fit *fit, size_t term) {
+    return fit->solver.values[fit->columns[term]];
+}
+
+#endif

@@ -1,0 +1,150 @@
+#include "model/attribution/zones.h"
+
+#include "base/error.h"
+#include "model/idle.h"
+
+#include <stdlib.h>
+
+void ergi_zones_free(ergi_zones *zones) {
+    ergi_timeline_free(&zones->timeline);
+    free(zones->replays.items);
+    free(zones->cells.items);
+    free(zones->zones.items);
+}
+
+static double settling_seconds(const ergi_zones *zones) {
+    return ergi_response_settling(ergi_timeline_response(&zones->timeline), 0.008);
+}
+
+/* The part of a cell, 0 to 1, that lies within the run. */
+static double part_in_run(const ergi_zones *zones, const ergi_cell *cell) {
+    return fmax(0, fmin(cell->end, zones->end) - fmax(cell->start, zones->start)) /
+           ergi_cell_seconds(cell);
+}
+
+static int by_start(const void *a, const void *b) {
+    double difference = ((const erg_replay *)a)->start - ((const erg_replay *)b)->start;
+    return (difference > 0) - (difference < 0);
+}
+
+/* Replays of several processes can overlap. */
+static double paused_seconds(const ergi_zones *zones) {
+    double seconds = 0;
+    double counted_until = zones->start;
+    for (size_t i = 0; i < zones->replays.count; i++) {
+        const erg_replay *replay = &zones->replays.items[i];
+        double end = fmin(replay->end, zones->end);
+        seconds += fmax(0, end - fmax(replay->start, counted_until));
+        counted_until = fmax(counted_until, end);
+    }
+    return seconds;
+}
+
+static bool extend(ergi_zones *zones, double end, ergi_zone_kind kind) {
+    ergi_zone *last = &zones->zones.items[zones->zones.count - 1];
+    if (last->kind != kind)
+        return ERGI_PUSH(&zones->zones, (ergi_zone){end, zones->zones.items[zones->zones.count - 1].end, kind});
+    last->end = end;
+    return true;
+}
+
+erg_status ergi_zones_build(ergi_zones *zones) {
+    ERGI_TRY(
+        ergi_cells_build(&zones->cells, &zones->timeline, zones->start, zones->start, zones->end));
+    if (zones->replays.count)
+        qsort(zones->replays.items, zones->replays.count, sizeof(erg_replay), by_start);
+    zones->paused_seconds = paused_seconds(zones);
+    zones->zones.count = 0;
+    zones->replay_zone_seconds = zones->replay_zone_joules = 0;
+    double first = zones->cells.count ? zones->cells.items[0].start : zones->start;
+    bool has_room = ERGI_PUSH(&zones->zones, (ergi_zone){first, -INFINITY, ERGI_ZONE_UNKNOWN});
+    size_t next = 0;
+    double shown_until = -INFINITY; /* of the replays so far */
+    for (size_t i = 0; i < zones->cells.count && has_room; i++) {
+        const ergi_cell *cell = &zones->cells.items[i];
+        for (; next < zones->replays.count && zones->replays.items[next].start < cell->end; next++)
+            shown_until = fmax(shown_until, zones->replays.items[next].end + settling_seconds(zones));
+        ergi_zone_kind kind = cell->source == ERGI_CELL_UNKNOWN ? ERGI_ZONE_UNKNOWN
+                              : cell->start < shown_until       ? ERGI_ZONE_REPLAY
+                                                                : ERGI_ZONE_CLEAN;
+        if (kind == ERGI_ZONE_REPLAY) {
+            zones->replay_zone_seconds += part_in_run(zones, cell) * ergi_cell_seconds(cell);
+            zones->replay_zone_joules += part_in_run(zones, cell) * cell->joules;
+        }
+        has_room = extend(zones, cell->end, kind);
+    }
+    return has_room && extend(zones, INFINITY, ERGI_ZONE_UNKNOWN) ? ERG_OK : ERGI_OUT_OF_MEMORY();
+}
+
+bool ergi_zones_are_clean(const ergi_zones *zones, double start, double end) {
+    const ergi_zone *zone = &zones->zones.items[ERGI_FIRST_FROM(&zones->zones, end)];
+    return zone->kind == ERGI_ZONE_CLEAN && zone->start <= start;
+}
+
+bool ergi_zones_show_work(const ergi_zones *zones, const ergi_segments *busy, double start,
+                          double end) {
+    size_t next = ERGI_FIRST_FROM(busy, start - fmax(ERGI_TAIL_SECONDS, settling_seconds(zones)));
+    return next < busy->count && busy->items[next].start < end;
+}
+
+void ergi_zones_measure_work(ergi_zones *zones, const ergi_segments *busy) {
+    ergi_idle_track(&zones->cells, busy, &zones->timeline, NAN);
+    double idle = NAN;
+    double lowest = NAN;
+    double highest = 1;
+    zones->active_seconds = zones->active_joules = 0;
+    for (size_t i = 0; i < zones->cells.count; i++) {
+        const ergi_cell *cell = &zones->cells.items[i];
+        if (!ergi_zones_are_clean(zones, cell->start, cell->end))
+            continue;
+        lowest = fmin(lowest, ergi_cell_watts(cell));
+        highest = fmax(highest, ergi_cell_watts(cell));
+        /* A context raises idle power, and all work has one: so the highest level counts. */
+        idle = fmax(idle, cell->idle_watts);
+        if (ergi_zones_show_work(zones, busy, cell->start, cell->end)) {
+            zones->active_seconds += ergi_cell_seconds(cell);
+            zones->active_joules += cell->joules;
+        }
+    }
+    double limit = zones->timeline.model.power_limit_watts;
+    /* Boards idle at about a sixth of their limit, and short work can overshoot it. */
+    zones->idle_watts = fmax(0, isnan(idle) ? fmin(lowest, limit / 6) : idle);
+    zones->highest_watts =
+        fmax(highest, isnan(limit) ? fmax(6 * zones->idle_watts, 1.5 * highest) : 1.1 * limit);
+}
+
+/* The least part of the loop's power that a reading must show to count. */
+static const double least_shown = 0.9;
+
+double ergi_zones_loop_watts(const ergi_zones *zones, const erg_replay *replay, double idle_watts) {
+    const ergi_timeline *timeline = &zones->timeline;
+    double start = replay->loop_start;
+    double end = replay->loop_end;
+    double above_idle = 0;
+    double shown = 0;
+    if (ergi_timeline_has_quick_samples(timeline)) {
+        /* Well past the loop's start, where neither their delay nor what came before matters. */
+        double from = start + ergi_response_settling(ergi_timeline_sample_response(timeline), 0.02);
+        for (size_t i = ERGI_FIRST_FROM(&timeline->samples, from);
+             i < timeline->samples.count && timeline->samples.items[i].time <= end; i++) {
+            const ergi_point *sample = &timeline->samples.items[i];
+            above_idle += sample->value - idle_watts;
+            shown += 1 - ergi_response_remainder(ergi_timeline_sample_response(timeline),
+                                                 sample->time - start);
+        }
+        if (shown > 0)
+            return idle_watts + above_idle / shown;
+    }
+    ergi_response response = ergi_timeline_response(timeline);
+    for (size_t i = ERGI_FIRST_FROM(&zones->cells, start);
+         i < zones->cells.count && zones->cells.items[i].end <= end; i++) {
+        const ergi_cell *cell = &zones->cells.items[i];
+        double seen = ergi_response_seen(response, start, end, cell->end) -
+                      ergi_response_seen(response, start, end, cell->start);
+        if (cell->source == ERGI_CELL_UNKNOWN || seen < least_shown * ergi_cell_seconds(cell))
+            continue;
+        above_idle += cell->joules - idle_watts * ergi_cell_seconds(cell);
+        shown += seen;
+    }
+    return shown > 0 ? idle_watts + above_idle / shown : NAN;
+}
