@@ -58,7 +58,8 @@ typedef struct erg_device_identity {
     bool has_counter;   /* the sensor counts energy; otherwise its power is integrated */
     bool includes_cpu;  /* a GPU's sensor covers the processor too, as on an APU */
     bool shares_sensor; /* the sensor covers more than this device, such as a slice's whole board */
-    char board_id[ERG_ID_SIZE]; /* the unique id of the board that it is a part of, or "" */
+    char board_id[ERG_ID_SIZE];     /* the unique id of the board that it is a part of, or "" */
+    char architecture[ERG_ID_SIZE]; /* "sm_90", where the sensor tells it, or "" */
 } erg_device_identity;
 
 /* What the device can do. A plain struct that can be copied. */

@@ -117,6 +117,8 @@ erg_status erg_device_get_identity(erg_device *device, erg_device_identity *iden
         ERGI_COPY_STRING(ours.board_id, device->board->unique_id);
 
     const ergi_sensor *sensor = device->board->sensor;
+    if (sensor && sensor->capability > 0)
+        snprintf(ours.architecture, sizeof ours.architecture, "sm_%d", sensor->capability);
     if (ergi_sensor_is_readable(sensor)) {
         ERGI_COPY_STRING(ours.sensor, sensor->name);
         ours.has_counter = sensor->model.has_counter;

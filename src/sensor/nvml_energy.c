@@ -145,6 +145,7 @@ void ergi_nvml_probe_energy(ergi_nvml_sensor *sensor) {
     sensor->sample_clock = (ergi_sample_clock){0};
 
     int capability = compute_capability(sensor);
+    base->capability = capability;
     base->model = (erg_sensor_model){
         .size = sizeof base->model,
         .has_counter = is_usable(counter, answered),

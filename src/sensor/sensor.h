@@ -43,6 +43,7 @@ struct ergi_sensor {
     const char *name; /* "nvml" */
     ergi_hardware_id id;
     erg_sensor_model model;
+    int capability; /* 90 for NVIDIA's 9.0; 0 if unknown */
     /* Set when the hardware is there but its energy cannot be read: the cause and the remedy. */
     char unreadable_reason[256];
 };
