@@ -32,9 +32,11 @@ typedef struct erg_replay {
     double start; /* of all that is to be left out of the totals */
     double end;
     size_t key;
+    /* The loop's steady part, by when it had run for longer than the sensor lags. */
     double loop_start;
     double loop_end;
-    int64_t launches; /* in the loop; 0 if it says nothing about the key */
+    int64_t launches;      /* in that part; 0 if the replay says nothing about the key */
+    double launch_seconds; /* of one of them, without the pauses between */
 } erg_replay;
 
 ERG_API erg_status erg_attribution_add_replay(erg_attribution *attribution,
@@ -68,11 +70,12 @@ ERG_API erg_status erg_attribution_solve(erg_attribution *attribution, const erg
 
 /* The energy of distinct accounts together; errors that cancel between them do. Its `seconds` count
  * time that N pieces of work shared as 1/N for each. It has ERG_WARNING_TIME_SHARED if the readings
- * cannot tell it from other work, and ERG_WARNING_CONCURRENT if much of it overlapped other work. */
+ * cannot tell it from other work, and ERG_WARNING_CONCURRENT if much of it overlapped other work.
+ */
 ERG_API erg_status erg_attribution_share(erg_attribution *attribution, const size_t *accounts,
                                          size_t count, erg_energy *energy);
 
-/* The power that a key's loops drew; NaN if it has none that could be measured. */
+/* The power of a key's launches in its loops; NaN if it has none that could be measured. */
 ERG_API erg_status erg_attribution_replay_watts(erg_attribution *attribution, size_t key,
                                                 double *watts);
 

@@ -3,6 +3,7 @@
 #define GPUERG_H
 
 #include <gpuerg/analysis.h>
+#include <gpuerg/attribution.h>
 #include <gpuerg/backend.h>
 #include <gpuerg/bandwidth.h>
 #include <gpuerg/benchmark.h>

@@ -1,3 +1,4 @@
+add_subdirectory(attribution)
 add_subdirectory(occupancy)
 add_subdirectory(tuning)
 target_sources(gpuerg_objects PRIVATE

@@ -96,10 +96,11 @@ erg_status erg_attribution_add_replay(erg_attribution *attribution, const erg_re
     erg_replay whole;
     ERGI_TRY(ERGI_SIZED_READ(&whole, replay));
     ERGI_TRY(check_times(whole.start, whole.end));
-    if (whole.launches != 0 && !(whole.launches > 0 && whole.start <= whole.loop_start &&
+    if (whole.launches != 0 && !(whole.launches > 0 && whole.launch_seconds >= 1e-9 &&
+                                 whole.launch_seconds <= 1e6 && whole.start <= whole.loop_start &&
                                  whole.loop_start < whole.loop_end && whole.loop_end <= whole.end))
         return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT,
-                         "a replay's loop has launches, and lies within the replay");
+                         "a replay's loop has launches that take time, and lies within the replay");
     return ERGI_PUSH(&attribution->zones.replays, whole) ? ERG_OK : ERGI_OUT_OF_MEMORY();
 }
 
@@ -166,6 +167,8 @@ erg_status erg_attribution_replay_watts(erg_attribution *attribution, size_t key
     ERGI_REQUIRE(watts);
     bool is_known = key < attribution->sweep.terms.count / ERGI_TERMS_PER_KEY;
     const ergi_loop *loop = is_known ? &attribution->fit.loops[key] : NULL;
-    *watts = loop && loop->launches > 0 ? loop->joules / loop->seconds : NAN;
+    *watts = loop && loop->launches > 0 ? ergi_fit_idle_watts(&attribution->fit) +
+                                              ergi_fit_loop_watts(&attribution->fit, loop)
+                                        : NAN;
     return ERG_OK;
 }

@@ -65,7 +65,8 @@ static void weigh_bins(const gathering *self, const observation *seen, double mo
     double start = self->sweep->zones->start + (double)first_bin * ERGI_BIN_SECONDS;
     double shown = shown_of_step(self, seen, response, start);
     for (size_t i = 0; i < count; i++) {
-        double later = shown_of_step(self, seen, response, start + (double)(i + 1) * ERGI_BIN_SECONDS);
+        double later =
+            shown_of_step(self, seen, response, start + (double)(i + 1) * ERGI_BIN_SECONDS);
         weights[i] = (shown - later) / ERGI_BIN_SECONDS;
         shown = later;
     }

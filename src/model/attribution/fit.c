@@ -22,13 +22,14 @@ static void measure_loops(ergi_fit *fit) {
         const erg_replay *replay = &zones->replays.items[i];
         if (replay->launches == 0 || replay->key >= fit->sweep->terms.count / ERGI_TERMS_PER_KEY)
             continue;
-        double watts = ergi_zones_loop_watts(zones, replay, zones->idle_watts);
+        double watts = ergi_zones_loop_watts(zones, replay);
         if (isnan(watts))
             continue;
         ergi_loop *loop = &fit->loops[replay->key];
         loop->seconds += replay->loop_end - replay->loop_start;
         loop->joules += watts * (replay->loop_end - replay->loop_start);
         loop->launches += (double)replay->launches;
+        loop->busy_seconds += (double)replay->launches * replay->launch_seconds;
     }
 }
 
@@ -71,18 +72,18 @@ static erg_status assign_columns(ergi_fit *fit) {
 }
 
 /* What carries over from a loop is the energy of a launch above idle. That also holds where the
- * power cap slowed the loop, or where it had gaps between its launches. */
+ * power cap slowed the loop, though less surely. */
 static void take_prior_from_loop(const ergi_fit *fit, size_t term, ergi_prior *prior) {
     const ergi_loop *loop = loop_of(fit, term);
     const ergi_term *own = &fit->sweep->terms.items[term];
     double idle = ergi_fit_idle_watts(fit);
-    double looped_watts = fmax(0, loop->joules / loop->seconds - idle);
+    double looped_watts = ergi_fit_loop_watts(fit, loop);
     double launch_seconds =
         (ergi_term_seconds(own) + ergi_term_seconds(own + ERGI_EXTRA)) / (double)own->count;
     prior->mean =
-        fmin(looped_watts * loop->seconds / loop->launches / launch_seconds, prior->highest);
-    prior->deviation = hypot(1 + loop_deviation * (idle + prior->mean),
-                             fabs(prior->mean - looped_watts) / 2);
+        fmin(looped_watts * loop->busy_seconds / loop->launches / launch_seconds, prior->highest);
+    prior->deviation =
+        hypot(1 + loop_deviation * (idle + prior->mean), fabs(prior->mean - looped_watts) / 2);
 }
 
 static void set_priors(ergi_fit *fit) {
@@ -103,8 +104,8 @@ static void set_priors(ergi_fit *fit) {
     for (size_t c = ERGI_COLUMN_POOL; c < fit->solver.equations.order; c++) {
         bool is_pool = c < ERGI_FIRST_TERM_COLUMN;
         size_t kind = (is_pool ? c - ERGI_COLUMN_POOL : fit->terms[c]) % ERGI_TERMS_PER_KEY;
-        priors[c] =
-            (ergi_prior){kind == ERGI_OWN ? time_share : time_share / 2, range / 2.5, 0, 1.5 * range};
+        priors[c] = (ergi_prior){kind == ERGI_OWN ? time_share : time_share / 2, range / 2.5, 0,
+                                 1.5 * range};
         if (!is_pool && loop_of(fit, fit->terms[c]))
             take_prior_from_loop(fit, fit->terms[c], &priors[c]);
     }

@@ -10,18 +10,20 @@ typedef struct {
     double seconds;
     double joules;
     double launches;
+    double busy_seconds;
 } ergi_loop;
 
 typedef struct {
     const ergi_sweep *sweep;
-    uint8_t *columns;                  /* of each term */
-    size_t terms[ERGI_MAX_COLUMNS];    /* of each column from ERGI_FIRST_TERM_COLUMN on */
-    ergi_loop *loops;                  /* of each key */
+    uint8_t *columns;               /* of each term */
+    size_t terms[ERGI_MAX_COLUMNS]; /* of each column from ERGI_FIRST_TERM_COLUMN on */
+    ergi_loop *loops;               /* of each key */
     double busy_seconds[ERGI_ZONE_KINDS];
     ergi_solver solver;
 } ergi_fit;
 
-/* After the sweep has finished and the zones have measured its work. Free it after a failure too. */
+/* After the sweep has finished and the zones have measured its work. Free it after a failure too.
+ */
 erg_status ergi_fit_solve(ergi_fit *fit, const ergi_sweep *sweep);
 void ergi_fit_free(ergi_fit *fit);
 
@@ -29,9 +31,9 @@ static inline double ergi_fit_idle_watts(const ergi_fit *fit) {
     return fit->solver.values[ERGI_COLUMN_IDLE];
 }
 
-/* Above idle. */
-static inline double ergi_fit_term_watts(const ergi_fit *fit, size_t term) {
-    return fit->solver.values[fit->columns[term]];
+/* Of its launches, above idle. */
+static inline double ergi_fit_loop_watts(const ergi_fit *fit, const ergi_loop *loop) {
+    return fmax(0, loop->joules - ergi_fit_idle_watts(fit) * loop->seconds) / loop->busy_seconds;
 }
 
 #endif

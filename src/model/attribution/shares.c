@@ -116,7 +116,8 @@ static void close_balance(ergi_shares *shares) {
     shares->closure = work > 0 && zones->active_joules > 0 ? parts / zones->active_joules : NAN;
     /* By variance, so that the noise of a long idle time does not land on a little work. */
     double rest = zones->active_joules - work - gaps;
-    shares->scale = work > 0 ? fmax(0, 1 + rest * work / (ergi_square(work) + ergi_square(gaps))) : 1;
+    shares->scale =
+        work > 0 ? fmax(0, 1 + rest * work / (ergi_square(work) + ergi_square(gaps))) : 1;
 }
 
 static void settle_replays(ergi_shares *shares) {
@@ -126,7 +127,8 @@ static void settle_replays(ergi_shares *shares) {
     erg_energy work = energy_of(shares, &beside);
     double gaps = ergi_fit_idle_watts(fit) *
                   fmax(0, zones->replay_zone_seconds - zones->paused_seconds - work.seconds);
-    double joules = fmin(fmax(0, zones->replay_zone_joules - work.joules - gaps), shares->total.joules);
+    double joules =
+        fmin(fmax(0, zones->replay_zone_joules - work.joules - gaps), shares->total.joules);
     shares->replay = attributed(shares, joules, work.joules_error, zones->paused_seconds);
 }
 

@@ -42,8 +42,9 @@ static double paused_seconds(const ergi_zones *zones) {
 
 static bool extend(ergi_zones *zones, double end, ergi_zone_kind kind) {
     ergi_zone *last = &zones->zones.items[zones->zones.count - 1];
+    ergi_zone next = {end, last->end, kind};
     if (last->kind != kind)
-        return ERGI_PUSH(&zones->zones, (ergi_zone){end, zones->zones.items[zones->zones.count - 1].end, kind});
+        return ERGI_PUSH(&zones->zones, next);
     last->end = end;
     return true;
 }
@@ -63,7 +64,8 @@ erg_status ergi_zones_build(ergi_zones *zones) {
     for (size_t i = 0; i < zones->cells.count && has_room; i++) {
         const ergi_cell *cell = &zones->cells.items[i];
         for (; next < zones->replays.count && zones->replays.items[next].start < cell->end; next++)
-            shown_until = fmax(shown_until, zones->replays.items[next].end + settling_seconds(zones));
+            shown_until =
+                fmax(shown_until, zones->replays.items[next].end + settling_seconds(zones));
         ergi_zone_kind kind = cell->source == ERGI_CELL_UNKNOWN ? ERGI_ZONE_UNKNOWN
                               : cell->start < shown_until       ? ERGI_ZONE_REPLAY
                                                                 : ERGI_ZONE_CLEAN;
@@ -113,38 +115,27 @@ void ergi_zones_measure_work(ergi_zones *zones, const ergi_segments *busy) {
         fmax(highest, isnan(limit) ? fmax(6 * zones->idle_watts, 1.5 * highest) : 1.1 * limit);
 }
 
-/* The least part of the loop's power that a reading must show to count. */
-static const double least_shown = 0.9;
-
-double ergi_zones_loop_watts(const ergi_zones *zones, const erg_replay *replay, double idle_watts) {
+double ergi_zones_loop_watts(const ergi_zones *zones, const erg_replay *replay) {
+    /* A sample catches the ripple of the loop's pauses, and a tick averages most of it out. */
+    const double tick_weight = 4;
     const ergi_timeline *timeline = &zones->timeline;
-    double start = replay->loop_start;
-    double end = replay->loop_end;
-    double above_idle = 0;
-    double shown = 0;
-    if (ergi_timeline_has_quick_samples(timeline)) {
-        /* Well past the loop's start, where neither their delay nor what came before matters. */
-        double from = start + ergi_response_settling(ergi_timeline_sample_response(timeline), 0.02);
-        for (size_t i = ERGI_FIRST_FROM(&timeline->samples, from);
-             i < timeline->samples.count && timeline->samples.items[i].time <= end; i++) {
-            const ergi_point *sample = &timeline->samples.items[i];
-            above_idle += sample->value - idle_watts;
-            shown += 1 - ergi_response_remainder(ergi_timeline_sample_response(timeline),
-                                                 sample->time - start);
-        }
-        if (shown > 0)
-            return idle_watts + above_idle / shown;
+    const ergi_series *samples = &timeline->samples;
+    double weight = 0;
+    double sum = 0;
+    for (size_t i = ERGI_FIRST_FROM(samples, replay->loop_start);
+         ergi_timeline_has_quick_samples(timeline) && i < samples->count &&
+         samples->items[i].time <= replay->loop_end;
+         i++) {
+        sum += samples->items[i].value * timeline->model.power_period_seconds;
+        weight += timeline->model.power_period_seconds;
     }
-    ergi_response response = ergi_timeline_response(timeline);
-    for (size_t i = ERGI_FIRST_FROM(&zones->cells, start);
-         i < zones->cells.count && zones->cells.items[i].end <= end; i++) {
+    for (size_t i = ERGI_FIRST_FROM(&zones->cells, replay->loop_start);
+         i < zones->cells.count && zones->cells.items[i].end <= replay->loop_end; i++) {
         const ergi_cell *cell = &zones->cells.items[i];
-        double seen = ergi_response_seen(response, start, end, cell->end) -
-                      ergi_response_seen(response, start, end, cell->start);
-        if (cell->source == ERGI_CELL_UNKNOWN || seen < least_shown * ergi_cell_seconds(cell))
-            continue;
-        above_idle += cell->joules - idle_watts * ergi_cell_seconds(cell);
-        shown += seen;
+        if (cell->is_tick && cell->start >= replay->loop_start) {
+            sum += tick_weight * cell->joules;
+            weight += tick_weight * ergi_cell_seconds(cell);
+        }
     }
-    return shown > 0 ? idle_watts + above_idle / shown : NAN;
+    return weight > 0 ? sum / weight : NAN;
 }

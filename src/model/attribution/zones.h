@@ -56,6 +56,6 @@ bool ergi_zones_show_work(const ergi_zones *zones, const ergi_segments *busy, do
                           double end);
 
 /* The steady power of a replay's loop; NaN if the sensor did not show it. */
-double ergi_zones_loop_watts(const ergi_zones *zones, const erg_replay *replay, double idle_watts);
+double ergi_zones_loop_watts(const ergi_zones *zones, const erg_replay *replay);
 
 #endif
