@@ -40,8 +40,10 @@ add_library(gpuerg_commands STATIC
   occupancy/views.c
   recording/description.c
   recording/format.c
+  recording/kernels.c
   recording/reader.c
   recording/replay.c
+  recording/rows.c
   recording/summary.c
   recording/writer.c
   report/report.c
@@ -55,6 +57,7 @@ add_library(gpuerg_commands STATIC
   run/records.c
   run/ring.c
   run/run.c
+  run/tracer.c
   run/witness.c
   tune/merge.c
   tune/parsers.c

@@ -30,6 +30,16 @@ static const char *parse_format(const char *text, void *target) {
     return "text, json or csv";
 }
 
+static const char *parse_profile_format(const char *text, void *target) {
+    if (strcmp(text, "folded") == 0)
+        *(int *)target = CLI_FORMAT_FOLDED;
+    else if (strcmp(text, "trace") == 0)
+        *(int *)target = CLI_FORMAT_TRACE;
+    else if (parse_format(text, target))
+        return "text, json, csv, folded or trace";
+    return NULL;
+}
+
 static const char *parse_json(const char *text, void *target) {
     (void)text;
     return parse_format("json", target);
@@ -104,13 +114,21 @@ static void read_options(const cli_command *command, const option_set *set, int 
 
 cli_arguments cli_parse_arguments(const cli_command *command, const cli_option *options, int argc,
                                   char **argv) {
+    return cli_parse_more_arguments(command, options, NULL, argc, argv);
+}
+
+cli_arguments cli_parse_more_arguments(const cli_command *command, const cli_option *options,
+                                       const cli_option *more, int argc, char **argv) {
     cli_arguments arguments = {.command = command};
     int format = FORMAT_NOT_GIVEN;
+    cli_parser parse_any_format = command->shows_profiles ? parse_profile_format : parse_format;
     const cli_option common[] = {
         {"device", 'd', "SELECTOR", "an index, UUID, PCI address, part of a name, or efficient",
          parse_once, &arguments.device},
-        {"format", 0, "FORMAT", "text, json or csv (default: by -o's extension, else text)",
-         parse_format, &format},
+        {"format", 0, "FORMAT",
+         command->shows_profiles ? "text, json, csv, folded or trace (default: by -o's extension)"
+                                 : "text, json or csv (default: by -o's extension, else text)",
+         parse_any_format, &format},
         {"json", 0, NULL, "short for --format json", parse_json, &format},
         {"output", 'o', "FILE", "write the result there; - is standard output", parse_once,
          &arguments.output},
@@ -119,11 +137,12 @@ cli_arguments cli_parse_arguments(const cli_command *command, const cli_option *
     option_set set = {0};
     memcpy(set.letters, command->wraps_program ? "+:" : ":", 2);
     add_options(&set, options);
+    add_options(&set, more);
     add_options(&set, common);
     read_options(command, &set, argc, argv);
 
     const char *extension = arguments.output ? strrchr(arguments.output, '.') : NULL;
-    if (format == FORMAT_NOT_GIVEN && (!extension || parse_format(extension + 1, &format)))
+    if (format == FORMAT_NOT_GIVEN && (!extension || parse_any_format(extension + 1, &format)))
         format = CLI_FORMAT_TEXT;
     arguments.format = (cli_format_kind)format;
     arguments.operands = argv + optind;

@@ -13,6 +13,7 @@ typedef struct {
     const char *details; /* paragraphs for --help, each line ending in a newline; or NULL */
     /* Its options end at the first operand, it reports on standard error and it fails with 125. */
     bool wraps_program;
+    bool shows_profiles;
     /* argv[0] is the command's name. Returns the exit status. */
     int (*run)(int argc, char **argv);
 } cli_command;
@@ -26,7 +27,14 @@ typedef struct {
     void *target;
 } cli_option;
 
-typedef enum { CLI_FORMAT_TEXT, CLI_FORMAT_JSON, CLI_FORMAT_CSV } cli_format_kind;
+typedef enum {
+    CLI_FORMAT_TEXT,
+    CLI_FORMAT_JSON,
+    CLI_FORMAT_CSV,
+    /* Only for a command that shows profiles: */
+    CLI_FORMAT_FOLDED,
+    CLI_FORMAT_TRACE,
+} cli_format_kind;
 
 /* The options that every command takes, and its operands. */
 typedef struct {
@@ -42,5 +50,9 @@ typedef struct {
  */
 cli_arguments cli_parse_arguments(const cli_command *command, const cli_option *options, int argc,
                                   char **argv);
+
+/* The same for two tables of options, either of which may be NULL. */
+cli_arguments cli_parse_more_arguments(const cli_command *command, const cli_option *options,
+                                       const cli_option *more, int argc, char **argv);
 
 #endif

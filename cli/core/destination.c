@@ -97,11 +97,43 @@ static int write_all(int file, const char *bytes, size_t count) {
     return 0;
 }
 
-static int write_in_place(const char *path, const char *bytes, size_t count) {
+/* Bytes, or else what a printer gives. */
+typedef struct {
+    const char *bytes;
+    size_t count;
+    cli_printer print;
+    void *user;
+} content;
+
+typedef struct {
+    int file;
+    int error;
+} sink;
+
+static ssize_t write_to_sink(void *cookie, const char *bytes, size_t count) {
+    sink *to = cookie;
+    if (!to->error)
+        to->error = write_all(to->file, bytes, count);
+    return to->error ? 0 : (ssize_t)count;
+}
+
+static int write_content(int file, const content *what) {
+    if (!what || !what->print)
+        return what ? write_all(file, what->bytes, what->count) : 0;
+    sink to = {file, 0};
+    FILE *stream = fopencookie(&to, "w", (cookie_io_functions_t){.write = write_to_sink});
+    if (!stream)
+        cli_out_of_memory();
+    bool is_whole = what->print(stream, what->user);
+    fclose(stream);
+    return to.error || is_whole ? to.error : ECANCELED;
+}
+
+static int write_in_place(const char *path, const content *what) {
     int file = open(path, O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC);
     if (file < 0)
         return errno;
-    int error = write_all(file, bytes, count);
+    int error = write_content(file, what);
     return close(file) != 0 && !error ? errno : error;
 }
 
@@ -111,9 +143,8 @@ static mode_t new_file_mode(void) {
     return 0666 & ~mask;
 }
 
-/* With NULL bytes, only tries the folder. `old` is the file to be replaced, or NULL. */
-static int write_atomically(const char *path, const struct stat *old, const char *bytes,
-                            size_t count) {
+/* With NULL content, only tries the folder. `old` is the file to be replaced, or NULL. */
+static int write_atomically(const char *path, const struct stat *old, const content *what) {
     char *target = follow_links(path);
     char *temporary = sibling(target, ".gpuerg-XXXXXX");
     int file = mkostemp(temporary, O_CLOEXEC);
@@ -123,13 +154,13 @@ static int write_atomically(const char *path, const struct stat *old, const char
         if (old)
             (void)!fchown(file, old->st_uid, old->st_gid);
         (void)fchmod(file, old ? old->st_mode & 0777 : new_file_mode());
-        if (bytes && !(error = write_all(file, bytes, count)) && fsync(file) != 0)
+        if (what && !(error = write_content(file, what)) && fsync(file) != 0)
             error = errno;
         if (close(file) != 0 && !error)
             error = errno;
-        if (bytes && !error && rename(temporary, target) != 0)
+        if (what && !error && rename(temporary, target) != 0)
             error = errno;
-        if (!bytes || error)
+        if (!what || error)
             unlink(temporary);
     }
     free(temporary);
@@ -137,42 +168,41 @@ static int write_atomically(const char *path, const struct stat *old, const char
     return error;
 }
 
-/* With NULL bytes, only checks. */
-static int write_path(const char *path, const char *bytes, size_t count) {
+/* With NULL content, only checks. */
+static int write_path(const char *path, const content *what) {
     struct stat old;
     if (stat(path, &old) != 0)
-        return errno == ENOENT ? write_atomically(path, NULL, bytes, count) : errno;
+        return errno == ENOENT ? write_atomically(path, NULL, what) : errno;
     if (S_ISDIR(old.st_mode))
         return EISDIR;
     if (faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0)
         return errno;
-    if (!bytes)
+    if (!what)
         return 0;
     if (S_ISREG(old.st_mode)) {
-        int error = write_atomically(path, &old, bytes, count);
+        int error = write_atomically(path, &old, what);
         /* These mean a folder that is not ours, or a file that is mounted into a container. */
         if (error != EACCES && error != EPERM && error != EROFS && error != EBUSY)
             return error;
     }
-    return write_in_place(path, bytes, count);
+    return write_in_place(path, what);
 }
 
-static int write_descriptor(int descriptor, const char *bytes, size_t count) {
+static int write_descriptor(int descriptor, const content *what) {
     int flags = fcntl(descriptor, F_GETFL);
     if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY)
         return EBADF;
-    return write_all(descriptor, bytes, count);
+    return write_content(descriptor, what);
 }
 
-int cli_destination_write(const char *path, const char *bytes, size_t count) {
+static int deliver(const char *path, const content *what) {
     bool is_stdout = strcmp(path, "-") == 0;
     if (!is_stdout && is_database(path))
         return cli_fail(
             "will not write the result over '%s': it is a recording or another database", path);
     int descriptor = cli_destination_descriptor(path);
     void (*previous)(int) = signal(SIGXFSZ, SIG_IGN);
-    int error = descriptor >= 0 ? write_descriptor(descriptor, bytes, count)
-                                : write_path(path, bytes, count);
+    int error = descriptor >= 0 ? write_descriptor(descriptor, what) : write_path(path, what);
     signal(SIGXFSZ, previous);
     if (error)
         return cli_fail("cannot write to %s: %s", is_stdout ? "standard output" : path,
@@ -181,5 +211,13 @@ int cli_destination_write(const char *path, const char *bytes, size_t count) {
 }
 
 int cli_destination_check(const char *path) {
-    return cli_destination_write(path, NULL, 0);
+    return deliver(path, NULL);
+}
+
+int cli_destination_print(const char *path, cli_printer print, void *user) {
+    return deliver(path, &(content){.print = print, .user = user});
+}
+
+int cli_destination_write(const char *path, const char *bytes, size_t count) {
+    return deliver(path, &(content){.bytes = bytes, .count = count});
 }

@@ -1,6 +1,5 @@
 #include "core/output.h"
 
-#include "core/destination.h"
 #include "core/result.h"
 #include "core/terminal.h"
 #include "core/text.h"
@@ -37,7 +36,7 @@ static void print_warnings(FILE *stream, const json_t *result) {
 static void render(FILE *stream, cli_format_kind format, const cli_views *views,
                    const json_t *result) {
     switch (format) {
-    case CLI_FORMAT_TEXT:
+    default:
         views->text(stream, result);
         if (json_array_size(json_object_get(result, "warnings")) > 0)
             fputc('\n', stream);
@@ -88,6 +87,21 @@ int cli_output_write(const cli_arguments *arguments, const cli_views *views, jso
     /* A measurement may have taken days, so a file that fails at the end does not lose it. */
     if (status != CLI_EXIT_OK && cli_destination_descriptor(path) < 0)
         write_to("/dev/stderr", arguments->format, views, result);
+    json_decref(result);
+    return status;
+}
+
+int cli_output_export(const cli_arguments *arguments, cli_printer print, void *user,
+                      json_t *result) {
+    const char *path = path_of(arguments);
+    int status = cli_destination_print(path, print, user);
+    /* As above, the figures outlive a file that fails. */
+    if (status != CLI_EXIT_OK && arguments->command->wraps_program)
+        write_to("/dev/stderr", CLI_FORMAT_JSON, NULL, result);
+    else if (cli_destination_descriptor(path) != STDERR_FILENO) {
+        cli_style_for(STDERR_FILENO);
+        print_warnings(stderr, result);
+    }
     json_decref(result);
     return status;
 }

@@ -19,9 +19,7 @@ void cli_table_add(cli_table *table, const char *format, ...) {
     va_start(arguments, format);
     char *text = cli_vformat(format, arguments);
     va_end(arguments);
-    bool is_full = (table->cell_count & (table->cell_count - 1)) == 0;
-    if (is_full)
-        table->cells = cli_resize(table->cells, 2 * table->cell_count, sizeof(char *));
+    table->cells = cli_grow(table->cells, table->cell_count, sizeof(char *));
     table->cells[table->cell_count++] = cli_harmless(text);
     free(text);
 }

@@ -21,6 +21,11 @@ void *cli_resize(void *items, size_t count, size_t item_size) {
     return resized;
 }
 
+void *cli_grow(void *items, size_t count, size_t item_size) {
+    bool is_full = (count & (count - 1)) == 0;
+    return is_full ? cli_resize(items, 2 * count, item_size) : items;
+}
+
 char *cli_vformat(const char *format, va_list arguments) {
     char *text;
     if (vasprintf(&text, format, arguments) < 0)

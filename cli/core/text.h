@@ -14,6 +14,9 @@
 void *cli_allocate(size_t bytes) __attribute__((returns_nonnull));
 void *cli_resize(void *items, size_t count, size_t item_size) __attribute__((returns_nonnull));
 
+/* Makes room for one more after `count` items, in an array that has only ever grown this way. */
+void *cli_grow(void *items, size_t count, size_t item_size) __attribute__((returns_nonnull));
+
 char *cli_format(const char *format, ...) CLI_PRINTF(1);
 char *cli_vformat(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
 

@@ -14,6 +14,10 @@ enum { CLI_RECORDING_APPLICATION_ID = 0x67657267 /* "gerg" */, CLI_RECORDING_VER
     "power_period_seconds, power_lag_seconds, power_window_seconds, power_limit_watts, warnings"
 
 extern const char cli_recording_schema[];
+extern const char cli_trace_schema[];
+
+/* In the metadata of a profile: "trace" or "replay". */
+#define CLI_PROFILE_KEY "profile"
 
 /* sqlite3_open_v2() for a path that is only ever a file's, never ":memory:" or a URI. */
 int cli_recording_connect(const char *path, int flags, sqlite3 **database);

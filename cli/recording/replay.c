@@ -2,8 +2,8 @@
 
 #include "core/result.h"
 #include "core/text.h"
-#include "core/times.h"
 #include "recording/description.h"
+#include "recording/rows.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,20 +21,7 @@ typedef struct {
 } replay;
 
 static void check(replay *self, erg_status status) {
-    if (status != ERG_OK)
-        cli_reader_fail(&self->reader, "it cannot be analysed: %s", erg_last_error());
-}
-
-/* The analysis of the device in a row's first column; NULL after a failure. */
-static erg_analysis *analysis_of(replay *self, sqlite3_stmt *row, double start, double end) {
-    double device = cli_column_number(row, 0);
-    if (!(device >= 0 && device < (double)self->summary->device_count))
-        cli_reader_fail(&self->reader, "it is damaged: a row names a device that is not there");
-    else if (!cli_is_time_span(start, end))
-        cli_reader_fail(&self->reader, "it is damaged: a row's times make no sense");
-    else
-        return self->devices[(size_t)device].analysis;
-    return NULL;
+    cli_reader_check(&self->reader, status);
 }
 
 static void next_span(replay *self) {
@@ -48,10 +35,12 @@ static void add_spans_until(replay *self, double time) {
     while (self->spans && !(cli_column_number(self->spans, 1) > time)) {
         double start = cli_column_number(self->spans, 1);
         double end = cli_column_number(self->spans, 2);
-        erg_analysis *analysis = analysis_of(self, self->spans, start, end);
-        if (analysis)
-            check(self, erg_analysis_add_span(analysis, cli_column_text(self->spans, 3), start, end,
-                                              NULL));
+        size_t device;
+        if (cli_column_index(&self->reader, self->spans, 0, self->summary->device_count, "device",
+                             &device) &&
+            cli_reader_check_times(&self->reader, start, end))
+            check(self, erg_analysis_add_span(self->devices[device].analysis,
+                                              cli_column_text(self->spans, 3), start, end, NULL));
         next_span(self);
     }
 }
@@ -62,19 +51,12 @@ static void add_readings_and_spans(replay *self) {
                                    "CROSS JOIN labels ON labels.rowid = spans.label "
                                    "WHERE labels.kind = 'region' ORDER BY start_seconds");
     next_span(self);
-    sqlite3_stmt *rows = cli_reader_query(
-        &self->reader, "SELECT device, kind, start_seconds, end_seconds, value FROM readings "
-                       "WHERE kind BETWEEN 1 AND 5 ORDER BY rowid");
-    while (cli_reader_next(&self->reader, rows)) {
-        erg_reading reading = {(erg_reading_kind)sqlite3_column_int(rows, 1),
-                               cli_column_number(rows, 2), cli_column_number(rows, 3),
-                               cli_column_number(rows, 4)};
-        /* Only a counter's reading has an end. */
-        double end = reading.kind == ERG_READING_COUNTER ? reading.end : reading.start;
-        erg_analysis *analysis = analysis_of(self, rows, reading.start, end);
-        add_spans_until(self, end);
-        if (analysis)
-            check(self, erg_analysis_add_readings(analysis, &reading, 1));
+    sqlite3_stmt *rows = cli_query_readings(&self->reader);
+    erg_reading reading;
+    size_t device;
+    while (cli_next_reading(&self->reader, rows, self->summary->device_count, &device, &reading)) {
+        add_spans_until(self, cli_reading_end(&reading));
+        check(self, erg_analysis_add_readings(self->devices[device].analysis, &reading, 1));
     }
     sqlite3_finalize(rows);
     add_spans_until(self, INFINITY);

@@ -21,6 +21,11 @@ typedef enum {
     ADD_LABEL,
     ADD_SPAN,
     ADD_TOTAL,
+    SET_ARCHITECTURE,
+    ADD_KERNEL,
+    ADD_LAUNCH,
+    ADD_RANGE,
+    ADD_REPLAY,
     STATEMENT_COUNT
 } statement_id;
 
@@ -30,10 +35,15 @@ static const char *const statement_texts[STATEMENT_COUNT] = {
     [ADD_DEVICE] = ("INSERT INTO devices (" CLI_DEVICE_COLUMNS
                     ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
     [ADD_READING] = "INSERT INTO readings VALUES (NULL, ?, ?, ?, ?, ?)",
-    [FIND_LABEL] = "SELECT id FROM labels WHERE kind = 'region' AND name = ?",
-    [ADD_LABEL] = "INSERT INTO labels VALUES (NULL, 'region', ?)",
+    [FIND_LABEL] = "SELECT id FROM labels WHERE kind = ? AND name = ?",
+    [ADD_LABEL] = "INSERT INTO labels VALUES (NULL, ?, ?)",
     [ADD_SPAN] = "INSERT INTO spans VALUES (NULL, ?, ?, ?, ?, ?)",
     [ADD_TOTAL] = "INSERT INTO totals VALUES (?, ?, ?, ?)",
+    [SET_ARCHITECTURE] = "UPDATE devices SET architecture = ? WHERE id = ?",
+    [ADD_KERNEL] = "INSERT INTO kernels VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    [ADD_LAUNCH] = "INSERT OR IGNORE INTO launches VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+    [ADD_RANGE] = "INSERT INTO ranges VALUES (?, ?, ?, ?, ?)",
+    [ADD_REPLAY] = "INSERT INTO replays VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
 };
 
 struct cli_writer {
@@ -94,10 +104,10 @@ static int64_t run(cli_writer *writer, statement_id id, const char *types, ...) 
 /* A rollback journal, not WAL: it works on network file systems, and between commits the recording
  * is one whole file. Nothing is synced until the end, so a slow disk holds no signal up. */
 static void start_database(cli_writer *writer) {
-    char *setup =
-        cli_format("PRAGMA synchronous = OFF; PRAGMA journal_mode = DELETE; BEGIN;"
-                   "PRAGMA application_id = %d; PRAGMA user_version = %d; %s COMMIT",
-                   CLI_RECORDING_APPLICATION_ID, CLI_RECORDING_VERSION, cli_recording_schema);
+    char *setup = cli_format("PRAGMA synchronous = OFF; PRAGMA journal_mode = DELETE; BEGIN;"
+                             "PRAGMA application_id = %d; PRAGMA user_version = %d; %s %s\nCOMMIT",
+                             CLI_RECORDING_APPLICATION_ID, CLI_RECORDING_VERSION,
+                             cli_recording_schema, cli_trace_schema);
     if (succeeded(writer,
                   cli_recording_connect(writer->path, SQLITE_OPEN_READWRITE, &writer->database)))
         execute(writer, setup);
@@ -176,6 +186,7 @@ void cli_writer_add_device(cli_writer *writer, size_t id, const cli_device_summa
         model->counter_blind_from_seconds, model->counter_blind_seconds,
         model->power_period_seconds, model->power_lag_seconds, model->power_window_seconds,
         model->power_limit_watts, (int64_t)model->warnings);
+    run(writer, SET_ARCHITECTURE, "ni", identity->architecture, (int64_t)id);
 }
 
 void cli_writer_set_metadata(cli_writer *writer, const json_t *metadata) {
@@ -202,15 +213,19 @@ void cli_writer_add_readings(cli_writer *writer, size_t device, const erg_readin
             reading->end, reading->value);
 }
 
+int64_t cli_writer_label(cli_writer *writer, const char *kind, const char *name) {
+    int64_t id = run(writer, FIND_LABEL, "tt", kind, name);
+    if (id != 0)
+        return id;
+    run(writer, ADD_LABEL, "tt", kind, name);
+    return sqlite3_last_insert_rowid(writer->database);
+}
+
 static int64_t label_id(cli_writer *writer, const char *label) {
     int64_t id = cli_get_count(writer->label_ids, label);
     if (id >= 0)
         return id;
-    id = run(writer, FIND_LABEL, "t", label);
-    if (id == 0) {
-        run(writer, ADD_LABEL, "t", label);
-        id = sqlite3_last_insert_rowid(writer->database);
-    }
+    id = cli_writer_label(writer, "region", label);
     if (json_object_size(writer->label_ids) >= CACHED_LABELS)
         json_object_clear(writer->label_ids);
     json_object_set_new_nocheck(writer->label_ids, label, json_integer(id));
@@ -226,4 +241,30 @@ void cli_writer_add_region(cli_writer *writer, size_t device, const char *label,
 void cli_writer_add_total(cli_writer *writer, size_t device, double start, double end,
                           double joules) {
     run(writer, ADD_TOTAL, "irrr", (int64_t)device, start, end, joules);
+}
+
+void cli_writer_add_kernel(cli_writer *writer, int64_t id, const cli_kernel *kernel) {
+    run(writer, ADD_KERNEL, "iitiiiiiiiiiii", id, kernel->device, cli_work_kinds[kernel->kind],
+        kernel->label, kernel->grid[0], kernel->grid[1], kernel->grid[2], kernel->block[0],
+        kernel->block[1], kernel->block[2], kernel->registers, kernel->static_shared_bytes,
+        kernel->dynamic_shared_bytes, kernel->replay_key);
+}
+
+bool cli_writer_add_launch(cli_writer *writer, const cli_launch *launch) {
+    run(writer, ADD_LAUNCH, "riiriiii", launch->start, launch->kernel, launch->stream, launch->end,
+        launch->range, launch->pid, launch->in_graph, launch->bytes);
+    return writer->failure || sqlite3_changes(writer->database) > 0;
+}
+
+void cli_writer_add_range(cli_writer *writer, int64_t label, const erg_channel_range *range,
+                          pid_t pid) {
+    run(writer, ADD_RANGE, "irrii", label, range->start, range->end, (int64_t)pid,
+        (int64_t)range->thread);
+}
+
+void cli_writer_add_replay(cli_writer *writer, const cli_kernel *kernel,
+                           const erg_channel_replay *replay, const char *failure) {
+    run(writer, ADD_REPLAY, "iiirrrrirrn", kernel->device, kernel->label, kernel->replay_key,
+        replay->start, replay->end, replay->steady_start, replay->steady_end,
+        (int64_t)replay->launches, replay->looped_seconds, replay->original_seconds, failure);
 }

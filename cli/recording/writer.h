@@ -3,7 +3,10 @@
 #ifndef CLI_RECORDING_WRITER_H
 #define CLI_RECORDING_WRITER_H
 
+#include "recording/kernels.h"
 #include "recording/summary.h"
+
+#include <gpuerg/channel.h>
 
 #include <sys/types.h>
 
@@ -29,6 +32,20 @@ void cli_writer_add_region(cli_writer *writer, size_t device, const char *label,
                            double end, pid_t pid);
 void cli_writer_add_total(cli_writer *writer, size_t device, double start, double end,
                           double joules);
+
+/* The id of a label, which is added if it is new. */
+int64_t cli_writer_label(cli_writer *writer, const char *kind, const char *name);
+
+void cli_writer_add_kernel(cli_writer *writer, int64_t id, const cli_kernel *kernel);
+
+/* False for a launch that is there already. */
+bool cli_writer_add_launch(cli_writer *writer, const cli_launch *launch);
+void cli_writer_add_range(cli_writer *writer, int64_t label, const erg_channel_range *range,
+                          pid_t pid);
+
+/* Takes the device, the label and the key from `kernel`. */
+void cli_writer_add_replay(cli_writer *writer, const cli_kernel *kernel,
+                           const erg_channel_replay *replay, const char *failure);
 
 /* From here on, what was added survives kill -9. While a reader holds the file, it does not wait:
  * the next commit takes these rows too. */

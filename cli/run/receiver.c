@@ -96,12 +96,12 @@ bool cli_receiver_accept(cli_receiver *receiver) {
     return receiver->ring_count > known;
 }
 
-void cli_receiver_drain(cli_receiver *receiver, cli_region_handler handle, void *user) {
+void cli_receiver_drain(cli_receiver *receiver, cli_record_handler handle, void *user) {
     size_t kept = 0;
     for (size_t i = 0; i < receiver->ring_count; i++) {
         cli_ring *ring = &receiver->rings[i];
         /* Asked first, so that its last records are not missed. */
-        bool has_gone = ring->pid > 0 && kill(ring->pid, 0) != 0 && errno == ESRCH;
+        bool has_gone = ring->sender.pid > 0 && kill(ring->sender.pid, 0) != 0 && errno == ESRCH;
         receiver->lost_records += cli_ring_drain(ring, handle, user);
         if (has_gone)
             cli_ring_unmap(ring);

@@ -18,6 +18,6 @@ void cli_receiver_close(cli_receiver *receiver);
 
 /* Returns whether a process has announced itself. */
 bool cli_receiver_accept(cli_receiver *receiver);
-void cli_receiver_drain(cli_receiver *receiver, cli_region_handler handle, void *user);
+void cli_receiver_drain(cli_receiver *receiver, cli_record_handler handle, void *user);
 
 #endif

@@ -8,8 +8,8 @@
 #include <string.h>
 
 #define COMMIT_SECONDS 1.0
-/* While regions come: how often the rings are drained, and how long a pause ends that. */
-#define DRAIN_SECONDS 0.25
+/* While records come: how often the rings are drained, and how long a pause ends that. */
+#define DRAIN_SECONDS 0.1
 #define QUIET_SECONDS 10.0
 
 enum { READINGS_AT_ONCE = 256 };
@@ -28,6 +28,7 @@ cli_recorder cli_recorder_start(cli_writer *writer, cli_receiver *receiver, cli_
         .writer = writer,
         .receiver = receiver,
         .meter = meter,
+        .tracer = {.writer = writer, .summary = &meter->summary},
         .totals = cli_allocate(summary->device_count * sizeof(cli_recorded_total)),
         .last_activity = -INFINITY,
     };
@@ -37,8 +38,7 @@ cli_recorder cli_recorder_start(cli_writer *writer, cli_receiver *receiver, cli_
     return recorder;
 }
 
-static void record_region(const cli_record *region, pid_t pid, void *user) {
-    cli_recorder *recorder = user;
+static void record_region(const cli_record *region, pid_t pid, cli_recorder *recorder) {
     const cli_summary *summary = &recorder->meter->summary;
     for (size_t i = 0; i < summary->device_count; i++) {
         const erg_device_identity *identity = &summary->devices[i].identity;
@@ -53,6 +53,14 @@ static void record_region(const cli_record *region, pid_t pid, void *user) {
     recorder->unmeasured_regions++;
 }
 
+static void take_record(const cli_record *record, cli_sender *sender, void *user) {
+    cli_recorder *recorder = user;
+    if (record->fixed.record.kind == ERG_CHANNEL_REGION)
+        record_region(record, sender->pid, recorder);
+    else
+        cli_tracer_take(&recorder->tracer, record, sender);
+}
+
 static void read_every_tick_while_active(cli_recorder *recorder) {
     bool is_active = erg_now() - recorder->last_activity < QUIET_SECONDS;
     if (is_active != recorder->reads_every_tick && recorder->meter->monitor)
@@ -64,7 +72,9 @@ static void receive(cli_recorder *recorder) {
     if (cli_receiver_accept(recorder->receiver))
         recorder->last_activity = erg_now();
     read_every_tick_while_active(recorder);
-    cli_receiver_drain(recorder->receiver, record_region, recorder);
+    cli_receiver_drain(recorder->receiver, take_record, recorder);
+    if (cli_tracer_note_counts(&recorder->tracer))
+        recorder->last_activity = erg_now();
     read_every_tick_while_active(recorder);
     json_t *metadata = recorder->meter->summary.metadata;
     cli_set_count(metadata, "lost_spans", recorder->receiver->lost_records);
@@ -119,6 +129,7 @@ char *cli_recorder_finish(cli_recorder *recorder) {
     receive(recorder);
     record_devices(recorder);
     commit(recorder);
+    cli_tracer_free(&recorder->tracer);
     free(recorder->totals);
     return cli_writer_close(recorder->writer);
 }

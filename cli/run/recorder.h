@@ -5,6 +5,7 @@
 #include "recording/writer.h"
 #include "run/meter.h"
 #include "run/receiver.h"
+#include "run/tracer.h"
 
 /* How far a device's one-second totals have got. */
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     cli_writer *writer;
     cli_receiver *receiver;
     cli_meter *meter;
+    cli_tracer tracer;
     cli_recorded_total *totals;
     double next_commit;
     double last_activity; /* of a sender */

@@ -1,8 +1,47 @@
 #include "run/records.h"
 
+#include "core/text.h"
 #include "core/times.h"
 
 #include <string.h>
+
+static const struct {
+    size_t fixed_bytes;
+    int text_count;
+} layouts[] = {
+    [ERG_CHANNEL_REGION] = {sizeof(erg_channel_region), 2},
+    [ERG_CHANNEL_NAME] = {sizeof(erg_channel_name), 1},
+    [ERG_CHANNEL_KERNEL] = {sizeof(erg_channel_kernel), 0},
+    [ERG_CHANNEL_TRANSFER] = {sizeof(erg_channel_transfer), 0},
+    [ERG_CHANNEL_RANGE] = {sizeof(erg_channel_range), 0},
+    [ERG_CHANNEL_LOSSES] = {sizeof(erg_channel_losses), 0},
+    [ERG_CHANNEL_NOTICE] = {sizeof(erg_channel_notice), 2},
+    [ERG_CHANNEL_REPLAY] = {sizeof(erg_channel_replay), 1},
+};
+
+static bool find_texts(const char *next, const char *end, int count, cli_record *record) {
+    for (int i = 0; i < count; i++) {
+        const char *text_end = memchr(next, '\0', (size_t)(end - next));
+        if (!text_end)
+            return false;
+        record->texts[i] = next;
+        next = text_end + 1;
+    }
+    return true;
+}
+
+static bool has_sensible_times(const cli_record *record) {
+    const erg_channel_work *work = &record->fixed.kernel.work;
+    switch (record->fixed.record.kind) {
+    case ERG_CHANNEL_KERNEL:
+    case ERG_CHANNEL_TRANSFER: return cli_is_time_span(work->start, work->end);
+    case ERG_CHANNEL_RANGE:
+        return cli_is_time_span(record->fixed.range.start, record->fixed.range.end);
+    case ERG_CHANNEL_REPLAY:
+        return cli_is_time_span(record->fixed.replay.start, record->fixed.replay.end);
+    default: return true;
+    }
+}
 
 cli_record_outcome cli_record_parse(const char *data, size_t bytes, cli_record *record) {
     erg_channel_region region;
@@ -14,16 +53,19 @@ cli_record_outcome cli_record_parse(const char *data, size_t bytes, cli_record *
         return CLI_RECORD_BROKEN;
     if (record->bytes > bytes)
         return CLI_RECORD_INCOMPLETE;
-    if (region.record.kind != ERG_CHANNEL_REGION || record->bytes < sizeof region)
+    uint32_t kind = region.record.kind;
+    size_t fixed_bytes = kind < CLI_COUNT_OF(layouts) ? layouts[kind].fixed_bytes : 0;
+    if (fixed_bytes == 0 || record->bytes < fixed_bytes ||
+        !find_texts(data + fixed_bytes, data + record->bytes, layouts[kind].text_count, record))
         return CLI_RECORD_SKIPPED;
+    memcpy(&record->fixed, data, fixed_bytes);
+    if (kind != ERG_CHANNEL_REGION)
+        return has_sensible_times(record) ? CLI_RECORD_TRACE : CLI_RECORD_SKIPPED;
 
     memcpy(&region, data, sizeof region);
-    const char *end = data + record->bytes;
-    const char *device = data + sizeof region;
-    const char *device_end = memchr(device, '\0', (size_t)(end - device));
-    if (!device_end || !memchr(device_end + 1, '\0', (size_t)(end - device_end - 1)) ||
-        !cli_is_time_span(region.start, region.end))
-        return CLI_RECORD_SKIPPED;
-    *record = (cli_record){record->bytes, device, device_end + 1, region.start, region.end};
-    return CLI_RECORD_REGION;
+    record->device = record->texts[0];
+    record->label = record->texts[1];
+    record->start = region.start;
+    record->end = region.end;
+    return cli_is_time_span(region.start, region.end) ? CLI_RECORD_REGION : CLI_RECORD_SKIPPED;
 }

@@ -6,17 +6,29 @@
 
 typedef enum {
     CLI_RECORD_REGION,
+    CLI_RECORD_TRACE,      /* one of the injector's */
     CLI_RECORD_SKIPPED,    /* of an unknown kind, or with values that make no sense */
     CLI_RECORD_INCOMPLETE, /* it goes on past the bytes given */
     CLI_RECORD_BROKEN,     /* its length is impossible, so the next one cannot be found */
 } cli_record_outcome;
 
 typedef struct {
-    size_t bytes;       /* of a region or a skipped record */
+    size_t bytes;       /* of any whole record */
     const char *device; /* both point into the parsed bytes */
     const char *label;
     double start;
     double end;
+    /* Of the injector's records: */
+    union {
+        erg_channel_record record;
+        erg_channel_name name;
+        erg_channel_kernel kernel;
+        erg_channel_transfer transfer;
+        erg_channel_range range;
+        erg_channel_losses losses;
+        erg_channel_replay replay;
+    } fixed;
+    const char *texts[2]; /* those that follow it */
 } cli_record;
 
 cli_record_outcome cli_record_parse(const char *data, size_t bytes, cli_record *record);

@@ -1,6 +1,7 @@
 #include "run/ring.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -19,7 +20,7 @@ bool cli_ring_map(cli_ring *ring, int file, pid_t pid) {
     void *memory = mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     if (memory == MAP_FAILED)
         return false;
-    *ring = (cli_ring){.pid = pid, .header = memory, .ring_bytes = (size_t)ring_bytes};
+    *ring = (cli_ring){.sender.pid = pid, .header = memory, .ring_bytes = (size_t)ring_bytes};
     if (ring->header->version == ERG_CHANNEL_VERSION)
         return true;
     cli_ring_unmap(ring);
@@ -27,6 +28,9 @@ bool cli_ring_map(cli_ring *ring, int file, pid_t pid) {
 }
 
 void cli_ring_unmap(cli_ring *ring) {
+    for (size_t i = 0; i < ring->sender.name_count; i++)
+        free(ring->sender.names[i].text);
+    free(ring->sender.names);
     munmap(ring->header, ERG_CHANNEL_DATA_OFFSET + ring->ring_bytes);
 }
 
@@ -52,22 +56,22 @@ static void advance(cli_ring *ring, size_t bytes) {
 }
 
 /* Returns the bytes of the whole records at the start of `data`. */
-static size_t parse_records(const cli_ring *ring, const char *data, size_t bytes,
-                            cli_region_handler handle, void *user, int64_t *lost) {
+static size_t parse_records(cli_ring *ring, const char *data, size_t bytes,
+                            cli_record_handler handle, void *user, int64_t *lost) {
     for (size_t parsed = 0;;) {
         cli_record record;
         cli_record_outcome outcome = cli_record_parse(data + parsed, bytes - parsed, &record);
         if (outcome == CLI_RECORD_INCOMPLETE || outcome == CLI_RECORD_BROKEN)
             return parsed;
-        if (outcome == CLI_RECORD_REGION)
-            handle(&record, ring->pid, user);
+        if (outcome != CLI_RECORD_SKIPPED)
+            handle(&record, &ring->sender, user);
         else
             ++*lost;
         parsed += record.bytes;
     }
 }
 
-int64_t cli_ring_drain(cli_ring *ring, cli_region_handler handle, void *user) {
+int64_t cli_ring_drain(cli_ring *ring, cli_record_handler handle, void *user) {
     static char copy[ERG_CHANNEL_MAX_RECORD_BYTES];
     uint64_t losses = __atomic_load_n(&ring->header->lost_records, __ATOMIC_RELAXED);
     int64_t lost = (uint32_t)(losses - ring->counted_losses);

@@ -7,10 +7,24 @@
 
 #include <sys/types.h>
 
-typedef void (*cli_region_handler)(const cli_record *region, pid_t pid, void *user);
+/* What one of a sender's names stands for in the recording. */
+typedef struct {
+    char *text;
+    int64_t labels[2]; /* as a kernel's name and as a range; 0 until it is used so */
+    int64_t device;    /* 1 + its index, -1 if it is not measured, or 0 until it is used so */
+} cli_sender_name;
 
 typedef struct {
     pid_t pid;
+    int64_t number; /* from 1, once a handler has needed one; unlike the pid, never used again */
+    cli_sender_name *names;
+    size_t name_count;
+} cli_sender;
+
+typedef void (*cli_record_handler)(const cli_record *record, cli_sender *sender, void *user);
+
+typedef struct {
+    cli_sender sender;
     erg_channel_header *header;
     size_t ring_bytes;
     uint64_t read_bytes;
@@ -22,6 +36,6 @@ bool cli_ring_map(cli_ring *ring, int file, pid_t pid);
 void cli_ring_unmap(cli_ring *ring);
 
 /* Hands over what has been written. Returns how many records were newly lost, at either end. */
-int64_t cli_ring_drain(cli_ring *ring, cli_region_handler handle, void *user);
+int64_t cli_ring_drain(cli_ring *ring, cli_record_handler handle, void *user);
 
 #endif

@@ -1,3 +1,5 @@
+#include "run/run.h"
+
 #include "commands.h"
 #include "core/result.h"
 #include "core/text.h"
@@ -13,7 +15,8 @@
 
 typedef struct {
     cli_arguments arguments;
-    const char *record; /* NULL without a recording */
+    const cli_run_extension *extension; /* or NULL */
+    const char *record;                 /* NULL without a recording */
     double carbon_intensity;
     bool waits_for_descendants;
     cli_child child;
@@ -36,6 +39,8 @@ static void describe_start(session *self) {
     gethostname(host, sizeof host - 1);
     cli_set_string(metadata, "host", host);
     cli_set_count(metadata, "pid", self->child.pid);
+    if (self->extension)
+        self->extension->describe(self->extension->user, metadata);
     cli_set_string(metadata, "gpuerg_version", erg_version());
     cli_set_number(metadata, CLI_CARBON_KEY, self->carbon_intensity);
 }
@@ -112,8 +117,11 @@ static int finish(session *self) {
         cli_warn(self->meter.summary.metadata, "recording_failed",
                  "the recording %s failed (%s); these figures cover the whole run, but no regions",
                  self->record, failure);
-    int status =
-        cli_output_write(&self->arguments, &cli_run_views, cli_run_result(&self->meter.summary));
+    cli_summary *summary = &self->meter.summary;
+    int status = self->extension && !failure
+                     ? self->extension->report(self->extension->user, &self->arguments,
+                                               self->record, summary)
+                     : cli_output_write(&self->arguments, &cli_run_views, cli_run_result(summary));
     if (failure)
         status = CLI_EXIT_WRAPPER_FAILURE;
     free(failure);
@@ -124,6 +132,8 @@ static int run_child(session *self) {
     int status = cli_child_prepare(&self->child, self->arguments.operands);
     if (status != CLI_EXIT_OK)
         return status;
+    if (self->extension)
+        self->extension->forked(self->extension->user);
     status = start(self);
     if (status == CLI_EXIT_OK) {
         follow(self);
@@ -135,8 +145,11 @@ static int run_child(session *self) {
     return status;
 }
 
-static int run(int argc, char **argv) {
-    session self = {.carbon_intensity = 1000 * ERG_DEFAULT_KG_CO2_PER_KWH, .receiver.listener = -1};
+int cli_run_program(const cli_command *command, const cli_run_extension *extension, int argc,
+                    char **argv) {
+    session self = {.extension = extension,
+                    .carbon_intensity = 1000 * ERG_DEFAULT_KG_CO2_PER_KWH,
+                    .receiver.listener = -1};
     const cli_option options[] = {
         {"record", 0, "FILE", "keep the readings and the program's regions in a new SQLite file",
          cli_parse_string, &self.record},
@@ -145,16 +158,24 @@ static int run(int argc, char **argv) {
         {"wait-descendants", 0, NULL, "go on until the processes that it started have ended too",
          cli_parse_flag, &self.waits_for_descendants},
         {0}};
-    self.arguments = cli_parse_arguments(&cli_run_command, options, argc, argv);
+    self.arguments = cli_parse_more_arguments(command, extension ? extension->options : NULL,
+                                              options, argc, argv);
     if (self.arguments.operand_count == 0)
-        return cli_usage_error("give a program to run, as in `gpuerg run -- python train.py`");
+        return cli_usage_error("give a program to run, as in `gpuerg %s -- python train.py`",
+                               command->name);
     int status = cli_output_check(&self.arguments);
+    if (status == CLI_EXIT_OK && extension)
+        status = extension->prepare(extension->user, &self.record);
     if (status == CLI_EXIT_OK && self.record)
         status = cli_receiver_open(&self.receiver);
     if (status == CLI_EXIT_OK)
         status = run_child(&self);
     cli_receiver_close(&self.receiver);
     return status;
+}
+
+static int run(int argc, char **argv) {
+    return cli_run_program(&cli_run_command, NULL, argc, argv);
 }
 
 const cli_command cli_run_command = {

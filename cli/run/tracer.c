@@ -1,0 +1,200 @@
+#include "run/tracer.h"
+
+#include "core/result.h"
+#include "core/text.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { AS_KERNEL, AS_RANGE, NOT_MEASURED = -1, MOST_WARNINGS = 100 };
+
+typedef struct {
+    cli_kernel kernel; /* first, so that a kernel serves as the key */
+    int64_t id;
+} known_kernel;
+
+void cli_tracer_free(cli_tracer *tracer) {
+    tdestroy(tracer->kernels, free);
+}
+
+/* NULL for 0, and for a name whose record was lost. */
+static cli_sender_name *name_of(cli_sender *sender, uint32_t id) {
+    return id > 0 && id <= sender->name_count && sender->names[id - 1].text ? &sender->names[id - 1]
+                                                                            : NULL;
+}
+
+static void take_name(cli_sender *sender, uint32_t id, const char *text) {
+    /* Lost records leave gaps, but a huge one is no name of the injector's. */
+    const size_t widest_gap = 1 << 16;
+    if (id == 0 || id > sender->name_count + widest_gap || name_of(sender, id))
+        return;
+    while (sender->name_count < id) {
+        sender->names = cli_grow(sender->names, sender->name_count, sizeof *sender->names);
+        sender->names[sender->name_count++] = (cli_sender_name){0};
+    }
+    sender->names[id - 1].text = cli_format("%s", text);
+}
+
+static int64_t label_of(cli_tracer *tracer, cli_sender *sender, uint32_t id, int use) {
+    cli_sender_name *name = name_of(sender, id);
+    if (!name)
+        return use == AS_RANGE ? 0 : cli_writer_label(tracer->writer, "kernel", "(unnamed)");
+    if (!name->labels[use])
+        name->labels[use] =
+            cli_writer_label(tracer->writer, use == AS_RANGE ? "range" : "kernel", name->text);
+    return name->labels[use];
+}
+
+/* A MIG instance has a UUID of its own, and some drivers tell none: then only a sole GPU will do.
+ */
+static int64_t find_device(const cli_summary *summary, const char *uuid) {
+    int64_t candidate = NOT_MEASURED;
+    size_t gpus = 0;
+    for (size_t i = 0; i < summary->device_count; i++) {
+        const erg_device_identity *identity = &summary->devices[i].identity;
+        const char *digits = strchr(identity->unique_id, '-');
+        if (digits && strchr(uuid, '-') && strcasecmp(digits, strchr(uuid, '-')) == 0)
+            return (int64_t)i;
+        gpus += identity->kind == ERG_DEVICE_GPU;
+        if (identity->kind == ERG_DEVICE_GPU && (!*uuid || identity->shares_sensor))
+            candidate = (int64_t)i;
+    }
+    return gpus == 1 ? candidate : NOT_MEASURED;
+}
+
+static int64_t device_of(const cli_tracer *tracer, cli_sender *sender, uint32_t id) {
+    cli_sender_name *name = name_of(sender, id);
+    if (!name)
+        return find_device(tracer->summary, "");
+    if (name->device == 0) {
+        int64_t device = find_device(tracer->summary, name->text);
+        name->device = device == NOT_MEASURED ? NOT_MEASURED : device + 1;
+    }
+    return name->device == NOT_MEASURED ? NOT_MEASURED : name->device - 1;
+}
+
+/* The injector's keys hold within one process. */
+static int64_t replay_key_of(const cli_sender *sender, uint32_t key) {
+    return key ? sender->number << 32 | key : 0;
+}
+
+static int compare_kernels(const void *a, const void *b) {
+    return memcmp(a, b, sizeof(cli_kernel));
+}
+
+static int64_t id_of(cli_tracer *tracer, const cli_kernel *kernel) {
+    known_kernel **found = tfind(kernel, &tracer->kernels, compare_kernels);
+    if (found)
+        return (*found)->id;
+    known_kernel *added = cli_allocate(sizeof *added);
+    *added = (known_kernel){*kernel, tracer->kernel_count};
+    if (!tsearch(added, &tracer->kernels, compare_kernels))
+        cli_out_of_memory();
+    cli_writer_add_kernel(tracer->writer, tracer->kernel_count, kernel);
+    return tracer->kernel_count++;
+}
+
+static void take_work(cli_tracer *tracer, cli_sender *sender, const erg_channel_work *work,
+                      cli_kernel kernel, uint64_t bytes) {
+    kernel.device = device_of(tracer, sender, work->device);
+    if (kernel.device == NOT_MEASURED) {
+        tracer->unmeasured++;
+        return;
+    }
+    cli_launch launch = {.start = work->start,
+                         .end = work->end,
+                         .kernel = id_of(tracer, &kernel),
+                         .range = label_of(tracer, sender, work->range, AS_RANGE),
+                         .bytes = (int64_t)(bytes & INT64_MAX),
+                         .stream = work->stream,
+                         .pid = sender->pid,
+                         .in_graph = work->in_graph != 0};
+    tracer->skipped += !cli_writer_add_launch(tracer->writer, &launch);
+}
+
+static void take_kernel(cli_tracer *tracer, cli_sender *sender, const erg_channel_kernel *launch) {
+    cli_kernel kernel = {.label = label_of(tracer, sender, launch->name, AS_KERNEL),
+                         .kind = CLI_WORK_KERNEL,
+                         .grid = {launch->grid[0], launch->grid[1], launch->grid[2]},
+                         .block = {launch->block[0], launch->block[1], launch->block[2]},
+                         .registers = launch->registers,
+                         .static_shared_bytes = launch->static_shared_bytes,
+                         .dynamic_shared_bytes = launch->dynamic_shared_bytes,
+                         .replay_key = replay_key_of(sender, launch->key)};
+    take_work(tracer, sender, &launch->work, kernel, 0);
+}
+
+static void take_transfer(cli_tracer *tracer, cli_sender *sender,
+                          const erg_channel_transfer *transfer) {
+    static const char *const names[CLI_COUNT_OF(tracer->transfer_labels)] = {
+        [ERG_CHANNEL_COPY_OTHER] = "[copy]",
+        [ERG_CHANNEL_COPY_TO_DEVICE] = "[copy to device]",
+        [ERG_CHANNEL_COPY_TO_HOST] = "[copy to host]",
+        [ERG_CHANNEL_COPY_IN_DEVICE] = "[copy in device]",
+        [ERG_CHANNEL_COPY_TO_PEER] = "[copy to peer]",
+        [ERG_CHANNEL_MEMSET] = "[memset]"};
+    uint32_t direction =
+        transfer->direction < CLI_COUNT_OF(names) ? transfer->direction : ERG_CHANNEL_COPY_OTHER;
+    int64_t *label = &tracer->transfer_labels[direction];
+    if (!*label)
+        *label = cli_writer_label(tracer->writer, "kernel", names[direction]);
+    cli_kernel kernel = {.label = *label,
+                         .kind = direction == ERG_CHANNEL_MEMSET ? CLI_WORK_MEMSET : CLI_WORK_COPY};
+    take_work(tracer, sender, &transfer->work, kernel, transfer->bytes);
+}
+
+static void take_range(cli_tracer *tracer, cli_sender *sender, const erg_channel_range *range) {
+    int64_t label = label_of(tracer, sender, range->path, AS_RANGE);
+    if (label)
+        cli_writer_add_range(tracer->writer, label, range, sender->pid);
+}
+
+static void take_replay(cli_tracer *tracer, cli_sender *sender, const erg_channel_replay *replay,
+                        const char *failure) {
+    cli_kernel kernel = {.device = device_of(tracer, sender, replay->device),
+                         .label = label_of(tracer, sender, replay->name, AS_KERNEL),
+                         .replay_key = replay_key_of(sender, replay->key)};
+    if (kernel.device != NOT_MEASURED)
+        cli_writer_add_replay(tracer->writer, &kernel, replay, failure);
+}
+
+static void take_notice(json_t *metadata, const char *code, const char *message) {
+    if (*code && *message && json_array_size(json_object_get(metadata, "warnings")) < MOST_WARNINGS)
+        cli_warn(metadata, code, "%s", message);
+}
+
+void cli_tracer_take(cli_tracer *tracer, const cli_record *record, cli_sender *sender) {
+    tracer->has_news = true;
+    if (!sender->number)
+        sender->number = ++tracer->sender_count;
+    switch (record->fixed.record.kind) {
+    case ERG_CHANNEL_NAME: take_name(sender, record->fixed.name.id, record->texts[0]); break;
+    case ERG_CHANNEL_KERNEL: take_kernel(tracer, sender, &record->fixed.kernel); break;
+    case ERG_CHANNEL_TRANSFER: take_transfer(tracer, sender, &record->fixed.transfer); break;
+    case ERG_CHANNEL_RANGE: take_range(tracer, sender, &record->fixed.range); break;
+    case ERG_CHANNEL_REPLAY:
+        take_replay(tracer, sender, &record->fixed.replay, record->texts[0]);
+        break;
+    case ERG_CHANNEL_NOTICE:
+        take_notice(tracer->summary->metadata, record->texts[0], record->texts[1]);
+        break;
+    case ERG_CHANNEL_LOSSES:
+        tracer->skipped += (uint32_t)record->fixed.losses.skipped;
+        tracer->dropped += (uint32_t)record->fixed.losses.dropped;
+        break;
+    default: break;
+    }
+}
+
+bool cli_tracer_note_counts(cli_tracer *tracer) {
+    if (!tracer->has_news)
+        return false;
+    json_t *metadata = tracer->summary->metadata;
+    cli_set_count(metadata, "traced_processes", tracer->sender_count);
+    cli_set_count(metadata, "skipped_launches", tracer->skipped);
+    cli_set_count(metadata, "dropped_launches", tracer->dropped);
+    cli_set_count(metadata, "unmeasured_launches", tracer->unmeasured);
+    tracer->has_news = false;
+    return true;
+}

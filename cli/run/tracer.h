@@ -1,0 +1,29 @@
+/* Puts the injector's records into the recording. */
+#ifndef CLI_RUN_TRACER_H
+#define CLI_RUN_TRACER_H
+
+#include "recording/writer.h"
+#include "run/ring.h"
+
+/* Starts with only the first two set. */
+typedef struct {
+    cli_writer *writer;
+    const cli_summary *summary; /* its metadata takes the counts and the injector's warnings */
+    void *kernels;              /* a search tree */
+    int64_t kernel_count;
+    int64_t sender_count;
+    int64_t transfer_labels[ERG_CHANNEL_MEMSET + 1];
+    int64_t skipped;
+    int64_t dropped;
+    int64_t unmeasured;
+    bool has_news;
+} cli_tracer;
+
+void cli_tracer_free(cli_tracer *tracer);
+
+void cli_tracer_take(cli_tracer *tracer, const cli_record *record, cli_sender *sender);
+
+/* Puts the counts into the metadata. Returns whether records have come since the last call. */
+bool cli_tracer_note_counts(cli_tracer *tracer);
+
+#endif
