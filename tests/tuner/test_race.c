@@ -38,6 +38,7 @@ static void halving_keeps_the_best_of_those_that_could_win(void **state) {
         measured(ERG_TUNE_GLANCE, 2, 150), measured(ERG_TUNE_GLANCE, 1, 301)};
     ergi_race race = {ERG_TUNE_ENERGY, 0, 100, entries, 4};
     size_t chosen[5];
+    entries[0].figures[ERG_TUNE_GLANCE].joules_error = 30; /* doubt earns no place */
     assert_int_equal(ergi_race_select(&race, ERG_TUNE_SHORT, 4, chosen), 3);
     assert_int_equal(ergi_race_select(&race, ERG_TUNE_SHORT, 2, chosen), 2);
     assert_true(chosen[0] == 2 && chosen[1] == 3);

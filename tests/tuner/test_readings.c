@@ -45,22 +45,25 @@ static void a_reference_that_would_hide_faults_is_refused(void **state) {
     assert_true(is_changed);
 }
 
-/* As on an H100: a dead time of 4 ms and a lag of 13 ms, where the sensor model says 15 ms. */
+/* As on an H100: a dead time of 4 ms, a lag of 13 ms where the sensor model says 15 ms, and every
+ * fifth stamp 10 ms late. */
 static void two_samples_give_the_power_whatever_came_before(void **state) {
+    const erg_sensor_model model = {.power_period_seconds = 0.02, .power_lag_seconds = 0.015};
     for (int before = 120; before <= 700; before += 290) {
-        for (int phase = 0; phase < 20; phase++) {
+        for (int phase = 0; phase < 100; phase++) {
             ergi_point points[8];
             for (int i = 0; i < 8; i++) {
-                double time = 1e-3 * (phase + 20 * i - 20);
+                double time = 1e-3 * (phase % 20 + 20 * i - 20);
                 points[i] =
                     (ergi_point){time, 400 + (before - 400) * exp(-fmax(0, time - 0.004) / 0.013)};
+                points[i].time += i % 5 == phase / 20 ? 0.01 : 0;
             }
             ergi_series samples = {points, 8, 8};
             double watts, error;
-            assert_false(ergi_step_power(&samples, 0.015, 0, 0.025, &watts, &error));
-            assert_true(ergi_step_power(&samples, 0.015, 0, 0.047, &watts, &error));
+            assert_false(ergi_step_power(&samples, &model, 0, 0.025, &watts, &error));
+            assert_true(ergi_step_power(&samples, &model, 0, 0.057, &watts, &error));
             assert_near(watts, 400, fmin(error + 1e-9, 20));
-            assert_true(ergi_step_power(&samples, 0.015, 0, 0.11, &watts, &error));
+            assert_true(ergi_step_power(&samples, &model, 0, 0.11, &watts, &error));
             assert_near(watts, 400, 2);
         }
     }

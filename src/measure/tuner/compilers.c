@@ -1,4 +1,4 @@
-/* Compilers are processes: threads would queue inside NVRTC, and share a compiler's crash. */
+/* Compilers are processes: threads partly queue inside NVRTC, and would share its crash. */
 #include "base/error.h"
 #include "measure/tuner/search.h"
 

@@ -119,11 +119,22 @@ int64_t ergi_race_next_glance(const ergi_race *race, size_t *left) {
     return fastest_contender(race, &bar, ERG_TUNE_TIMED, ERG_TUNE_TIMED, left);
 }
 
-/* Goes by the best case, so that a disturbed reading earns another, not an exit. */
+/* The estimate, at the best pace that was seen: a stall of the host should not cost a place. The
+ * power's error plays no part, since it only tells how the samples happened to fall. */
+static double promise(const ergi_race *race, const standard *bar, size_t index) {
+    const erg_tune_entry *entry = &race->entries[index];
+    const erg_tune_figures *figures = ergi_race_latest(entry);
+    if (isnan(figures->joules))
+        return least_score(race, bar, entry);
+    double error, pace = least_seconds(entry) / figures->seconds;
+    erg_tune_figures hoped = {.seconds = least_seconds(entry), .joules = figures->joules * pace};
+    return ergi_race_score(race->objective, &hoped, &error);
+}
+
 static bool is_ahead(const ergi_race *race, const standard *bar, double limit, size_t a, size_t b) {
     if (fmax(seconds_of(race, a), seconds_of(race, b)) > limit)
         return seconds_of(race, a) < seconds_of(race, b);
-    return least_score(race, bar, &race->entries[a]) < least_score(race, bar, &race->entries[b]);
+    return promise(race, bar, a) < promise(race, bar, b);
 }
 
 size_t ergi_race_select(const ergi_race *race, erg_tune_stage stage, size_t most, size_t *chosen) {

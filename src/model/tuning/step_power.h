@@ -5,8 +5,8 @@
 #include "model/timeline.h"
 
 /* The samples have a first-order lag, and the load ran from `start` to `end`. What came before
- * plays no part. False until two samples lie far enough apart within the load. */
-bool ergi_step_power(const ergi_series *samples, double lag, double start, double end,
-                     double *watts, double *error);
+ * plays no part. False until two samples lie within the load. */
+bool ergi_step_power(const ergi_series *samples, const erg_sensor_model *model, double start,
+                     double end, double *watts, double *error);
 
 #endif

@@ -40,8 +40,8 @@ static erg_status time_launches(ergi_worker *worker, const erg_range *range, dou
 static bool look_at_samples(ergi_sampler *sampler, double start, double *watts, double *error) {
     const ergi_timeline *timeline = &sampler->ledger.timeline;
     pthread_mutex_lock(&sampler->lock);
-    bool is_known = ergi_step_power(&timeline->samples, timeline->model.power_lag_seconds, start,
-                                    erg_now(), watts, error);
+    bool is_known =
+        ergi_step_power(&timeline->samples, &timeline->model, start, erg_now(), watts, error);
     ergi_sampler_want_ticks(sampler, 0.2);
     sampler->wants_reading_now = true;
     pthread_cond_signal(&sampler->demand_changed);
