@@ -19,9 +19,12 @@ static bool show_progress(erg_tune_stage stage, size_t done, size_t total, void 
 static int report(const cli_tune_request *request, json_t *result) {
     bool is_complete = json_is_true(json_object_get(result, "complete"));
     bool has_winner = json_is_object(json_object_get(result, "winner"));
+    bool has_reference = cli_get_count(result, "reference_index") >= 0;
     int status = cli_output_write(&request->common, &cli_tune_views, result);
     if (status != CLI_EXIT_OK || !is_complete)
         return CLI_EXIT_FAILURE;
+    if (!has_reference && request->problem.reference)
+        return cli_fail("no configuration that fits --reference works");
     return has_winner ? CLI_EXIT_OK : cli_fail("no configuration works");
 }
 
