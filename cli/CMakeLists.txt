@@ -38,6 +38,14 @@ add_library(gpuerg_commands STATIC
   occupancy/gpu.c
   occupancy/plot.c
   occupancy/views.c
+  profile/command.c
+  profile/folded.c
+  profile/names.c
+  profile/profile.c
+  profile/result.c
+  profile/tables.c
+  profile/trace.c
+  profile/views.c
   recording/description.c
   recording/format.c
   recording/kernels.c
@@ -68,7 +76,8 @@ add_library(gpuerg_commands STATIC
 )
 target_include_directories(gpuerg_commands PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(gpuerg_commands PRIVATE -Wmissing-prototypes)
-target_link_libraries(gpuerg_commands PUBLIC PkgConfig::JANSSON PkgConfig::SQLITE m)
+target_link_libraries(gpuerg_commands PUBLIC PkgConfig::JANSSON PkgConfig::SQLITE m
+  ${CMAKE_DL_LIBS})
 find_package(Threads REQUIRED)
 target_link_libraries(gpuerg_commands PUBLIC Threads::Threads)
 

@@ -9,6 +9,7 @@
 #define CLI_COMMANDS(X) \
     X(devices) \
     X(run) \
+    X(profile) \
     X(report) \
     X(bench) \
     X(tune) \

@@ -56,3 +56,19 @@ void cli_csv_table(FILE *stream, const char *const *columns, const json_t *rows)
     for (size_t i = 0; i < json_array_size(rows); i++)
         cli_csv_row(stream, columns, json_array_get(rows, i));
 }
+
+static void write_in_scope(FILE *stream, const char *const *columns, const char *scope,
+                           const json_t *object) {
+    json_t *row = json_copy((json_t *)object);
+    cli_set_string(row, "scope", scope);
+    cli_csv_row(stream, columns, row);
+    json_decref(row);
+}
+
+void cli_csv_scope(FILE *stream, const char *const *columns, const char *scope,
+                   const json_t *rows) {
+    if (json_is_object(rows))
+        write_in_scope(stream, columns, scope, rows);
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        write_in_scope(stream, columns, scope, json_array_get(rows, i));
+}

@@ -12,4 +12,7 @@ void cli_csv_row(FILE *stream, const char *const *columns, const json_t *object)
 /* The header, and a row for an object or for each object in an array. */
 void cli_csv_table(FILE *stream, const char *const *columns, const json_t *rows);
 
+/* The same rows without a header, each with `scope` in the column of that name. */
+void cli_csv_scope(FILE *stream, const char *const *columns, const char *scope, const json_t *rows);
+
 #endif

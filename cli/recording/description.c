@@ -76,6 +76,15 @@ static void read_devices(cli_reader *reader, cli_summary *summary) {
     sqlite3_finalize(rows);
 }
 
+/* Only a profile has to have them. */
+static void read_architectures(cli_reader *reader, cli_summary *summary) {
+    sqlite3_stmt *rows = cli_reader_query(reader, "SELECT architecture FROM devices ORDER BY id");
+    for (size_t i = 0; i < summary->device_count && cli_reader_next(reader, rows); i++)
+        snprintf(summary->devices[i].identity.architecture, ERG_ID_SIZE, "%s",
+                 cli_column_text(rows, 0));
+    sqlite3_finalize(rows);
+}
+
 static void settle_times(cli_reader *reader, json_t *metadata) {
     double start = cli_get_number(metadata, "start_seconds");
     double stop = cli_get_number(metadata, "stop_seconds");
@@ -97,5 +106,7 @@ static void settle_times(cli_reader *reader, json_t *metadata) {
 void cli_read_description(cli_reader *reader, cli_summary *summary) {
     read_metadata(reader, summary->metadata);
     read_devices(reader, summary);
+    if (json_object_get(summary->metadata, CLI_PROFILE_KEY))
+        read_architectures(reader, summary);
     settle_times(reader, summary->metadata);
 }

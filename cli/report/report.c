@@ -1,5 +1,6 @@
 #include "commands.h"
 #include "core/result.h"
+#include "profile/result.h"
 #include "recording/replay.h"
 #include "report/result.h"
 #include "tune/result.h"
@@ -41,11 +42,24 @@ static int keep_selected_gpu(cli_summary *summary, const char *selector) {
     return CLI_EXIT_OK;
 }
 
+static int write_result(const cli_arguments *arguments, cli_summary *summary,
+                        cli_grouping grouping) {
+    const char *path = arguments->operands[0];
+    if (cli_is_profile(summary))
+        return cli_profile_write(arguments, path, summary, grouping);
+    if (grouping != CLI_BY_KERNEL || arguments->format == CLI_FORMAT_FOLDED ||
+        arguments->format == CLI_FORMAT_TRACE)
+        return cli_fail("%s has no kernels; `gpuerg profile --record FILE` records them", path);
+    return cli_output_write(arguments, &cli_run_views, cli_run_result(summary));
+}
+
 static int report(int argc, char **argv) {
     double intensity = NAN;
+    cli_grouping grouping = CLI_BY_KERNEL;
     const cli_option options[] = {{"carbon-intensity", 0, "G",
                                    "grams of CO2 per kWh (default: as recorded)", cli_parse_number,
                                    &intensity},
+                                  cli_grouping_option(&grouping),
                                   {0}};
     cli_arguments arguments = cli_parse_arguments(&cli_report_command, options, argc, argv);
     if (arguments.operand_count > 0 && cli_tune_is_result(arguments.operands[0]))
@@ -65,7 +79,7 @@ static int report(int argc, char **argv) {
     if (!isnan(intensity))
         cli_set_number(summary.metadata, CLI_CARBON_KEY, intensity);
     if (status == CLI_EXIT_OK)
-        status = cli_output_write(&arguments, &cli_run_views, cli_run_result(&summary));
+        status = write_result(&arguments, &summary, grouping);
     free(failure);
     cli_summary_destroy(&summary);
     return status;
@@ -75,7 +89,9 @@ const cli_command cli_report_command = {
     .name = "report",
     .summary = "the result in a recording",
     .usage = "[OPTIONS] FILE...",
-    .details = "Works out the result of `gpuerg run --record FILE` again, on any machine.\n"
+    .details = "Works out the result of `run --record FILE` or `profile --record FILE` again, on "
+               "any machine.\n"
                "Given the results of `gpuerg tune --shard I/N --json`, merges them.\n",
+    .shows_profiles = true,
     .run = report,
 };

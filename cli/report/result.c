@@ -3,6 +3,7 @@
 #include "core/energy.h"
 #include "core/result.h"
 #include "core/text.h"
+#include "recording/format.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -117,7 +118,8 @@ static void warn_about_missing_regions(json_t *result, const json_t *metadata) {
     int64_t lost = cli_get_count(metadata, "lost_spans");
     int64_t unmeasured = cli_get_count(metadata, "unmeasured_spans");
     cli_set_count(result, "lost_spans", lost);
-    if (lost > 0)
+    /* A profile has a warning of its own for them. */
+    if (lost > 0 && !json_object_get(metadata, CLI_PROFILE_KEY))
         cli_warn(result, "regions_lost",
                  "%" PRId64 " regions came faster than they could be recorded, or could not be "
                  "read, so their labels' totals are too low; use fewer, longer regions",

@@ -11,6 +11,9 @@
 /* Sorts the summary's regions by energy. */
 json_t *cli_run_result(cli_summary *summary);
 
+/* Of an entry of a result: its PCI address, or else its unique id. */
+const char *cli_short_id(const json_t *entry);
+
 extern const cli_views cli_run_views;
 
 #endif

@@ -52,7 +52,7 @@ static void print_energy(FILE *stream, const char *heading, const json_t *energy
     fputc('\n', stream);
 }
 
-static const char *short_id(const json_t *entry) {
+const char *cli_short_id(const json_t *entry) {
     const char *pci = cli_get_string(entry, "pci");
     return *pci ? pci : cli_get_string(entry, "unique_id");
 }
@@ -65,7 +65,7 @@ static void print_devices(FILE *stream, const json_t *devices) {
     for (size_t i = 0; i < json_array_size(devices); i++) {
         const json_t *device = json_array_get(devices, i);
         cli_table_add(&table, "%s", cli_get_string(device, "name"));
-        cli_table_add(&table, "%s", short_id(device));
+        cli_table_add(&table, "%s", cli_short_id(device));
         cli_table_add(&table, "%s", cli_joules(device).text);
         cli_table_add(&table, "%s", cli_quantity_at(device, "mean_watts", "W").text);
         cli_table_add(&table, "%s", cli_quantity_at(device, "peak_watts", "W").text);
@@ -85,7 +85,7 @@ static void print_regions(FILE *stream, const json_t *regions) {
         const json_t *region = json_array_get(regions, i);
         char *warnings = cli_join(json_object_get(region, "warnings"), ", ");
         cli_table_add(&table, "%s", cli_get_string(region, "label"));
-        cli_table_add(&table, "%s", short_id(region));
+        cli_table_add(&table, "%s", cli_short_id(region));
         cli_table_add(&table, "%" PRId64, cli_get_count(region, "count"));
         cli_table_add(&table, "%s", cli_quantity_at(region, "seconds", "s").text);
         cli_table_add(&table, "%s", cli_joules(region).text);
@@ -118,7 +118,7 @@ static void print_text(FILE *stream, const json_t *result) {
     if (json_array_size(devices) == 1)
         cli_print(stream, CLI_PLAIN, "  Device:      %s (%s)\n",
                   cli_get_string(json_array_get(devices, 0), "name"),
-                  short_id(json_array_get(devices, 0)));
+                  cli_short_id(json_array_get(devices, 0)));
     if (json_is_object(cpu))
         print_energy(stream, "CPU, apart:", cpu);
     if (json_array_size(devices) > 1)
@@ -131,24 +131,13 @@ static const char *const csv_columns[] = {
     "scope", "name",      "label",     "unique_id", "pci", CLI_ENERGY_COLUMNS,
     "count", "co2_grams", "exit_code", "warnings",  NULL};
 
-static void print_csv_row(FILE *stream, const char *scope, const json_t *entry) {
-    json_t *row = json_copy((json_t *)entry);
-    cli_set_string(row, "scope", scope);
-    cli_csv_row(stream, csv_columns, row);
-    json_decref(row);
-}
-
-static void print_csv_rows(FILE *stream, const char *scope, const json_t *entries) {
-    for (size_t i = 0; i < json_array_size(entries); i++)
-        print_csv_row(stream, scope, json_array_get(entries, i));
-}
-
 static void print_csv(FILE *stream, const json_t *result) {
     cli_csv_header(stream, csv_columns);
-    print_csv_row(stream, "total", result);
-    print_csv_rows(stream, "gpu", json_object_get(result, "devices"));
-    print_csv_rows(stream, "cpu", json_object_get(json_object_get(result, "cpu"), "devices"));
-    print_csv_rows(stream, "region", json_object_get(result, "regions"));
+    cli_csv_scope(stream, csv_columns, "total", result);
+    cli_csv_scope(stream, csv_columns, "gpu", json_object_get(result, "devices"));
+    cli_csv_scope(stream, csv_columns, "cpu",
+                  json_object_get(json_object_get(result, "cpu"), "devices"));
+    cli_csv_scope(stream, csv_columns, "region", json_object_get(result, "regions"));
 }
 
 const cli_views cli_run_views = {print_text, print_csv};

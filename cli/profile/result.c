@@ -1,0 +1,224 @@
+#include "profile/result.h"
+
+#include "core/energy.h"
+#include "core/result.h"
+#include "core/text.h"
+#include "profile/tables.h"
+#include "recording/format.h"
+#include "report/result.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The parts of the energy from which each is worth a warning. */
+#define NOTABLE_UNRESOLVED 0.1
+#define NOTABLE_CLOSURE_GAP 0.05
+#define NOTABLE_UNTRACED 0.05
+
+static const char *const grouping_names[] = {
+    [CLI_BY_KERNEL] = "kernel", [CLI_BY_LAUNCH] = "launch", [CLI_BY_RANGE] = "range"};
+
+static const char *parse_grouping(const char *text, void *target) {
+    for (size_t i = 0; i < CLI_COUNT_OF(grouping_names); i++) {
+        if (strcmp(text, grouping_names[i]) == 0) {
+            *(cli_grouping *)target = (cli_grouping)i;
+            return NULL;
+        }
+    }
+    return "kernel, launch or range";
+}
+
+cli_option cli_grouping_option(cli_grouping *target) {
+    return (cli_option){
+        "by",           0,
+        "WHAT",         "a profile's rows: kernel (default), launch (each grid) or range (NVTX)",
+        parse_grouping, target};
+}
+
+static void leave_out_replay(erg_energy *total, const erg_energy *replay) {
+    if (!(replay->seconds > 0))
+        return;
+    total->seconds -= replay->seconds;
+    total->joules -= replay->joules;
+    total->joules_error = hypot(total->joules_error, replay->joules_error);
+    total->dynamic_joules -=
+        fmin(total->dynamic_joules, replay->joules - total->idle_watts * replay->seconds);
+    total->mean_watts = total->joules / total->seconds;
+    total->peak_watts = NAN; /* it may be a loop's */
+}
+
+/* The devices together. Their times add up, so that the watts are a GPU's. */
+typedef struct {
+    erg_energy work;
+    erg_energy idle;
+    erg_energy replay;
+    double closed_joules; /* the work's, times its closure */
+    double closable_joules;
+    double replayed_seconds;
+    double unresolved_joules;
+} balance;
+
+static void add_energy(erg_energy *sum, const erg_energy *part) {
+    if (isnan(part->joules))
+        return;
+    if (isnan(sum->joules)) {
+        *sum = *part;
+        return;
+    }
+    sum->joules += part->joules;
+    sum->joules_error = hypot(sum->joules_error, part->joules_error);
+    sum->dynamic_joules += part->dynamic_joules;
+    sum->seconds += part->seconds;
+    sum->mean_watts = sum->joules / sum->seconds;
+    sum->idle_watts = (sum->joules - sum->dynamic_joules) / sum->seconds;
+    sum->coverage = fmin(sum->coverage, part->coverage);
+}
+
+static balance add_up_devices(const cli_profile *profile) {
+    erg_energy unknown = cli_unknown_energy(NAN);
+    balance sum = {.work = unknown, .idle = unknown, .replay = unknown};
+    for (size_t i = 0; i < profile->summary->device_count; i++) {
+        const cli_profiled_device *device = &profile->devices[i];
+        add_energy(&sum.work, &device->work);
+        add_energy(&sum.idle, &device->idle);
+        add_energy(&sum.replay, &device->replay);
+        if (!(device->work.joules > 0))
+            continue;
+        sum.replayed_seconds += device->result.replayed_share * device->work.seconds;
+        sum.unresolved_joules += device->result.unresolved_share * device->work.joules;
+        if (!isnan(device->result.closure)) {
+            sum.closed_joules += device->result.closure * device->work.joules;
+            sum.closable_joules += device->work.joules;
+        }
+    }
+    return sum;
+}
+
+static json_t *set_part(json_t *result, const char *key, const erg_energy *energy, bool is_there) {
+    if (!is_there) {
+        json_object_set_new(result, key, json_null());
+        return NULL;
+    }
+    json_t *part = cli_set_object(result, key);
+    cli_set_energy(part, energy);
+    return part;
+}
+
+static bool is_replayed(const cli_summary *summary) {
+    return strcmp(cli_get_string(summary->metadata, CLI_PROFILE_KEY), "replay") == 0;
+}
+
+static void warn_about_fit(json_t *result, const balance *sum, const cli_summary *summary) {
+    double unresolved = sum->unresolved_joules / sum->work.joules;
+    double closure = cli_get_number(result, "closure");
+    if (unresolved >= NOTABLE_UNRESOLVED)
+        cli_warn(
+            result, "kernels_unresolved",
+            "the sensor cannot tell apart kernels with %.0f%% of the work's energy, as they "
+            "always run together or too briefly; their figures lean on their share of the time "
+            "and have wide errors; %s",
+            100 * unresolved,
+            is_replayed(summary) ? "a longer --replay-time measures more of them"
+                                 : "`gpuerg profile --replay` measures each one's power");
+    if (fabs(closure - 1) > NOTABLE_CLOSURE_GAP)
+        cli_warn(result, "poor_closure",
+                 "the parts came to %.0f%% of the measured energy before they were adjusted to it, "
+                 "so each may be off by as much",
+                 100 * closure);
+    if (sum->idle.dynamic_joules > NOTABLE_UNTRACED * (sum->idle.joules + sum->work.joules))
+        cli_warn(result, "untraced_work",
+                 "%s of the idle energy is above idle power: work that was not traced, such as "
+                 "another process's, may have run",
+                 cli_quantity(sum->idle.dynamic_joules, "J").text);
+}
+
+static const char *why_no_kernels(const json_t *metadata) {
+    if (cli_has_warning(metadata, CLI_NOT_INJECTED))
+        return "";
+    if (cli_get_count(metadata, "traced_processes") > 0)
+        return ": the program started CUDA, but launched none here or could not be traced";
+    return ": the program launched none through CUDA, or its environment lost "
+           "CUDA_INJECTION64_PATH";
+}
+
+static void warn_about_trace(json_t *result, const cli_profile *profile) {
+    const json_t *metadata = profile->summary->metadata;
+    int64_t skipped = cli_get_count(metadata, "skipped_launches");
+    int64_t unmeasured = cli_get_count(metadata, "unmeasured_launches");
+    int64_t dropped = cli_get_count(metadata, "dropped_launches");
+    int64_t lost = cli_get_count(metadata, "lost_spans");
+    dropped = (int64_t)fmin(fmax((double)dropped, 0) + fmax((double)lost, 0), 0x1p62);
+    cli_set_count(result, "dropped_records", dropped);
+    cli_set_count(result, "skipped_records", skipped > 0 ? skipped : 0);
+    if (dropped > 0)
+        cli_warn(result, "records_dropped",
+                 "%" PRId64 " records came faster than they could be kept; the energy of the "
+                 "launches among them counts as others' or as idle",
+                 dropped);
+    if (skipped > 0)
+        cli_warn(result, "records_skipped",
+                 "%" PRId64 " records had zero or reversed times, or came twice, and are left out",
+                 skipped);
+    if (unmeasured > 0)
+        cli_warn(result, "kernels_unmeasured",
+                 "%" PRId64 " launches are left out, since this run did not measure their device",
+                 unmeasured);
+    if (profile->has_other_ranges)
+        cli_warn(result, "ranges_merged",
+                 "there are too many different ranges, so the later ones count as one; do not "
+                 "number them");
+    if (profile->account_count == 0 && unmeasured <= 0)
+        cli_warn(result, "no_kernels", "no kernels were traced, so only the total is known%s",
+                 why_no_kernels(metadata));
+}
+
+json_t *cli_profile_result(cli_profile *profile, cli_summary *summary, cli_grouping grouping) {
+    for (size_t i = 0; i < summary->device_count; i++)
+        leave_out_replay(&summary->devices[i].energy, &profile->devices[i].replay);
+    json_t *result = cli_run_result(summary);
+    double total = cli_get_number(result, "joules");
+    balance sum = add_up_devices(profile);
+    bool has_work = profile->account_count > 0;
+    cli_set_number(set_part(result, "work", &sum.work, has_work), "share", sum.work.joules / total);
+    cli_set_number(set_part(result, "idle", &sum.idle, has_work), "share", sum.idle.joules / total);
+    cli_set_number(set_part(result, "replay", &sum.replay, has_work && is_replayed(summary)),
+                   "replayed_share", sum.replayed_seconds / sum.work.seconds);
+    cli_set_number(result, "closure", sum.closed_joules / sum.closable_joules);
+    cli_set_number(result, "unresolved_share", sum.unresolved_joules / sum.work.joules);
+    cli_set_string(result, "grouping", grouping_names[grouping]);
+    json_object_set_new(result, "kernels",
+                        cli_kernel_table(profile, grouping == CLI_BY_LAUNCH, total));
+    if (grouping == CLI_BY_RANGE)
+        json_object_set_new(result, "ranges", cli_range_table(profile, total));
+    warn_about_trace(result, profile);
+    if (has_work)
+        warn_about_fit(result, &sum, summary);
+    return result;
+}
+
+int cli_profile_write(const cli_arguments *arguments, const char *path, cli_summary *summary,
+                      cli_grouping grouping) {
+    bool is_folded = arguments->format == CLI_FORMAT_FOLDED;
+    cli_profile profile = cli_profile_open(path, summary, is_folded || grouping == CLI_BY_RANGE);
+    json_t *result =
+        profile.reader.failure ? NULL : cli_profile_result(&profile, summary, grouping);
+    int status = CLI_EXIT_OK;
+    if (profile.reader.failure) {
+        json_decref(result);
+        /* The program will not run again for its total. */
+        if (arguments->command->wraps_program)
+            cli_output_write(arguments, &cli_run_views, cli_run_result(summary));
+    } else if (is_folded || arguments->format == CLI_FORMAT_TRACE) {
+        status = cli_output_export(arguments, is_folded ? cli_print_folded : cli_print_trace,
+                                   &profile, result);
+    } else {
+        status = cli_output_write(arguments, &cli_profile_views, result);
+    }
+    char *failure = cli_profile_close(&profile);
+    if (failure)
+        status = cli_fail("cannot read %s: %s", path, failure);
+    free(failure);
+    return status;
+}

@@ -1,0 +1,31 @@
+/* The result of a profile, and how it is shown. `profile` and `report` share both. */
+#ifndef CLI_PROFILE_RESULT_H
+#define CLI_PROFILE_RESULT_H
+
+#include "core/output.h"
+#include "profile/profile.h"
+
+/* The warning of a program that never got the injector. */
+#define CLI_NOT_INJECTED "not_injected"
+
+typedef enum { CLI_BY_KERNEL, CLI_BY_LAUNCH, CLI_BY_RANGE } cli_grouping;
+
+/* The row of --by in a table of options. */
+cli_option cli_grouping_option(cli_grouping *target);
+
+/* A run's result, with `kernels` and the rest. `summary` is the one that the profile was opened
+ * with, and loses the replays' energy: call this once. */
+json_t *cli_profile_result(cli_profile *profile, cli_summary *summary, cli_grouping grouping);
+
+/* Analyses the recording, and writes the result as the arguments ask. Returns an exit status, and
+ * has printed the cause of a failure. */
+int cli_profile_write(const cli_arguments *arguments, const char *path, cli_summary *summary,
+                      cli_grouping grouping);
+
+extern const cli_views cli_profile_views;
+
+/* Exports, each a cli_printer of a profile. Folded stacks need its ranges. */
+bool cli_print_folded(FILE *stream, void *profile);
+bool cli_print_trace(FILE *stream, void *profile);
+
+#endif
