@@ -80,7 +80,7 @@ typedef struct erg_channel_work {
     double end;
     uint32_t device; /* a name; 0 if the driver did not tell */
     uint32_t stream;
-    uint32_t range;    /* a name: the NVTX ranges that were open in the thread that launched it */
+    uint32_t range;    /* a name: the NVTX ranges that were open at its launch */
     uint32_t in_graph; /* 1 or 0 */
 } erg_channel_work;
 

@@ -2,9 +2,6 @@
 
 #include "base/fork.h"
 
-#include <gpuerg/channel.h>
-#include <gpuerg/device.h>
-
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -172,25 +169,45 @@ static bool has_room(const channel *self, size_t bytes) {
     return self->written_bytes - read_bytes <= self->ring_bytes - bytes;
 }
 
-void ergi_channel_send_region(const char *device_unique_id, const char *label, double start,
-                              double end) {
+bool ergi_channel_send(erg_channel_kind kind, const void *record, size_t bytes, const char *first,
+                       const char *second) {
     channel *self = lock_channel();
     if (!self)
-        return;
-    size_t device_length = strnlen(device_unique_id, ERG_ID_SIZE);
-    size_t other_bytes = sizeof(erg_channel_region) + device_length + 2;
-    size_t label_length = strnlen(label, ERG_CHANNEL_MAX_RECORD_BYTES - other_bytes);
-    erg_channel_region region = {
-        {(uint32_t)(other_bytes + label_length), ERG_CHANNEL_REGION}, start, end};
-    if (self->header && has_room(self, region.record.bytes)) {
-        append(self, &region, sizeof region);
-        append_string(self, device_unique_id, device_length);
-        append_string(self, label, label_length);
+        return false;
+    size_t most_text = ERG_CHANNEL_MAX_RECORD_BYTES - bytes - 2;
+    size_t first_length = first ? strnlen(first, most_text) : 0;
+    size_t second_length = second ? strnlen(second, most_text - first_length) : 0;
+    size_t text_bytes = (first ? first_length + 1 : 0) + (second ? second_length + 1 : 0);
+    erg_channel_record start = {(uint32_t)(bytes + text_bytes), kind};
+    bool is_sent = self->header && has_room(self, start.bytes);
+    if (is_sent) {
+        append(self, &start, sizeof start);
+        append(self, (const char *)record + sizeof start, bytes - sizeof start);
+        if (first)
+            append_string(self, first, first_length);
+        if (second)
+            append_string(self, second, second_length);
         __atomic_store_n(&self->header->written_bytes, self->written_bytes, __ATOMIC_RELEASE);
     } else if (self->header) {
         __atomic_fetch_add(&self->header->lost_records, 1, __ATOMIC_RELAXED);
     }
     pthread_mutex_unlock(&self->mutex);
+    return is_sent;
+}
+
+void ergi_channel_send_region(const char *device_unique_id, const char *label, double start,
+                              double end) {
+    erg_channel_region region = {.start = start, .end = end};
+    ergi_channel_send(ERG_CHANNEL_REGION, &region, sizeof region, device_unique_id, label);
+}
+
+bool ergi_channel_is_crowded(void) {
+    channel *self = lock_channel();
+    if (!self)
+        return false;
+    bool is_crowded = self->header && !has_room(self, self->ring_bytes / 4);
+    pthread_mutex_unlock(&self->mutex);
+    return is_crowded;
 }
 
 void ergi_channel_flush(void) {

@@ -3,7 +3,7 @@
 #ifndef ERGI_BASE_CHANNEL_H
 #define ERGI_BASE_CHANNEL_H
 
-#include <gpuerg/core.h>
+#include <gpuerg/channel.h>
 
 /* The first call announces this process, and the receiver starts to read every tick. */
 bool ergi_channel_is_open(void);
@@ -12,6 +12,14 @@ bool ergi_channel_is_open(void);
  * it is counted as lost. */
 void ergi_channel_send_region(const char *device_unique_id, const char *label, double start,
                               double end);
+
+/* Likewise for any record, whose size and kind it fills in. The strings that are not NULL follow
+ * it, cut to fit. False if it was lost. */
+bool ergi_channel_send(erg_channel_kind kind, const void *record, size_t bytes, const char *first,
+                       const char *second);
+
+/* True while the ring is more than three quarters full. */
+bool ergi_channel_is_crowded(void);
 
 /* Repeats the announcement if the receiver was too busy to take it. */
 void ergi_channel_flush(void);

@@ -37,6 +37,10 @@ def test_a_layer_includes_only_those_above_it(root, layer):
     assert violations(root, f"src/{layer}", above) == []
 
 
+def test_the_injector_includes_only_the_lowest_layers(root):
+    assert violations(root, "inject", ["src/base", "src/vendor"]) == []
+
+
 def test_public_headers_include_nothing_private(root):
     assert violations(root, "include", []) == []
 

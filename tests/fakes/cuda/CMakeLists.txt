@@ -1,5 +1,5 @@
-set(sources core.c devices.c launches.c memory.c modules.c streams.c)
+set(sources core.c devices.c launches.c memory.c modules.c observer.c streams.c)
 gpuerg_add_fake(fake_cuda FOLDER cuda FILE libcuda.so.1 SOURCES ${sources} recent.c)
 gpuerg_add_fake(fake_cuda_11 FOLDER cuda-11 FILE libcuda.so.1 SOURCES ${sources})
-target_link_libraries(fake_cuda PRIVATE fake_board)
-target_link_libraries(fake_cuda_11 PRIVATE fake_board)
+target_link_libraries(fake_cuda PRIVATE fake_board ${CMAKE_DL_LIBS})
+target_link_libraries(fake_cuda_11 PRIVATE fake_board ${CMAKE_DL_LIBS})

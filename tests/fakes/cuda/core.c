@@ -56,6 +56,7 @@ static double driver_setting(const char *key, double fallback) {
 }
 
 ergi_cu_result cuInit(unsigned flags) {
+    fake_start_injection();
     ENTER(NEEDS_NOTHING);
     EXPECT(!is_inherited, NOT_INITIALIZED);
     ergi_cu_result error = (ergi_cu_result)driver_setting("cuda_error", 0);

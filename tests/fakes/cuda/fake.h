@@ -13,8 +13,10 @@
  *     cuda_version=13000  cuda_error=0          on the first GPU: what the driver and cuInit report
  *
  * In PTX, a comment "// fake: seconds=0.001 watts=300" sets those of the kernels that follow it.
+ * There, "effect=N" gives a kernel of a pointer and a double one of the effects of observer.h.
  * An allocation of more than 256 MiB holds no data, so that the built-in copy stays cheap.
  *
+ * cuInit() starts the library that CUDA_INJECTION64_PATH names, as the real one does.
  * FAKE_CUDA_LOG names a file to which every call appends its name.
  * FAKE_CUDA_FAIL="cuMemAlloc_v2:2" makes that function return that error while it is set. */
 #ifndef TESTS_FAKES_CUDA_FAKE_H
@@ -22,6 +24,7 @@
 
 #include "base/array.h"
 #include "fakes/board/board.h"
+#include "fakes/cuda/observer.h"
 #include "vendor/cuda.h"
 
 #include <stdlib.h>
@@ -45,6 +48,7 @@ struct CUstream_st {
     ergi_cu_context context;
     double busy_until;
     unsigned capture_status;
+    unsigned id; /* 0 for the default stream */
 };
 
 /* A device, and its primary context. */
@@ -65,6 +69,8 @@ struct CUfunc_st {
     int dynamic_shared_limit;
     double seconds;
     double watts;
+    double effect;
+    ergi_cu_module module;
 };
 
 struct CUmod_st {
@@ -95,8 +101,25 @@ void fake_leave(ergi_cu_result *unused);
 void fake_wait_until(double time);
 
 /* Logs the call, fails it where it should fail, and holds the one lock until it returns. */
-#define ENTER(need)                                                                                \
-    __attribute__((cleanup(fake_leave))) ergi_cu_result refusal_ = fake_enter(__func__, need);     \
+#define ENTER(need) ENTER_AS(__func__, need)
+
+void fake_start_injection(void);
+void fake_report_work(fake_work work, ergi_cu_stream stream);
+void fake_report_resource(unsigned id, const void *image);
+void fake_report_call(fake_call *call);
+
+/* The body of a call that the observer sees before and after. `...` fills `type`. */
+#define OBSERVED(body, kernel_name, type, ...)                                                     \
+    fake_call call_ = {                                                                            \
+        .name = __func__, .symbol = (kernel_name), .parameters = &(type){__VA_ARGS__}};            \
+    fake_report_call(&call_);                                                                      \
+    call_.result = (body);                                                                         \
+    call_.has_returned = true;                                                                     \
+    fake_report_call(&call_);                                                                      \
+    return call_.result
+
+#define ENTER_AS(name, need)                                                                       \
+    __attribute__((cleanup(fake_leave))) ergi_cu_result refusal_ = fake_enter(name, need);         \
     if (refusal_)                                                                                  \
     return refusal_
 

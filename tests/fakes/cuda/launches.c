@@ -2,10 +2,14 @@
 
 #include <math.h>
 
+enum { MAX_REPORTED_NODES = 16 };
+
 /* Also serves as its own executable. */
 struct CUgraph_st {
     double seconds;
     double joules;
+    size_t count;
+    ergi_cu_kernel_node nodes[MAX_REPORTED_NODES];
 };
 
 static ergi_cu_result check_launch(const ergi_cu_kernel_node *launch) {
@@ -22,7 +26,8 @@ static ergi_cu_result check_launch(const ergi_cu_kernel_node *launch) {
     return 0;
 }
 
-static ergi_cu_result run(ergi_cu_stream stream, double seconds, double watts) {
+static ergi_cu_result run(ergi_cu_stream stream, double seconds, double watts,
+                          const ergi_cu_kernel_node *launches, size_t count, bool in_graph) {
     stream = fake_stream(stream);
     EXPECT(stream, INVALID_HANDLE);
     if (stream->capture_status || seconds <= 0)
@@ -31,19 +36,50 @@ static ergi_cu_result run(ergi_cu_stream stream, double seconds, double watts) {
     double start = fmax(fake_board_now(), context->busy_until);
     stream->busy_until = context->busy_until = start + seconds;
     fake_board_add_load(context->gpu, start, start + seconds, watts);
+    for (size_t i = 0; i < count; i++) {
+        double end = start + (in_graph ? launches[i].function->seconds : seconds);
+        fake_report_work((fake_work){.launch = &launches[i],
+                                     .name = launches[i].function->name,
+                                     .in_graph = in_graph,
+                                     .start = start,
+                                     .end = end},
+                         stream);
+        start = end;
+    }
     return 0;
+}
+
+/* Returns the launch's duration. */
+static double take_effect(const ergi_cu_kernel_node *launch) {
+    fake_effect effect = (fake_effect)launch->function->effect;
+    if (!effect)
+        return launch->function->seconds;
+    void *data = *(void **)launch->parameters[0];
+    bool is_done = effect >= FAKE_EFFECT_CLAIM && *(uint32_t *)data != 0;
+    if (effect == FAKE_EFFECT_CLAIM)
+        *(uint32_t *)data += 1;
+    else if (effect != FAKE_EFFECT_NOTHING)
+        *(float *)data += 1;
+    return launch->function->seconds * *(double *)launch->parameters[1] / (is_done ? 30 : 1);
+}
+
+static ergi_cu_result launch_kernel(const ergi_cu_kernel_node *launch, ergi_cu_stream stream) {
+    ENTER_AS("cuLaunchKernel", NEEDS_CONTEXT);
+    ergi_cu_result result = check_launch(launch);
+    return result ? result
+                  : run(stream, take_effect(launch), launch->function->watts, launch, 1, false);
 }
 
 ergi_cu_result cuLaunchKernel(ergi_cu_function function, unsigned grid_x, unsigned grid_y,
                               unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z,
                               unsigned shared_bytes, ergi_cu_stream stream, void **parameters,
                               void **extra) {
-    ENTER(NEEDS_CONTEXT);
     ergi_cu_kernel_node launch = {
         function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, parameters,
         extra};
-    ergi_cu_result result = check_launch(&launch);
-    return result ? result : run(stream, function->seconds, function->watts);
+    OBSERVED(launch_kernel(&launch, stream), function->name, ergi_cu_launch_call, function,
+             {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes}, stream,
+             parameters, extra);
 }
 
 ergi_cu_result cuGraphCreate(ergi_cu_graph *graph, unsigned flags) {
@@ -67,6 +103,8 @@ ergi_cu_result cuGraphAddKernelNode(ergi_cu_node *node, ergi_cu_graph graph,
     double seconds = launch->function->seconds;
     graph->seconds = count ? graph->seconds + seconds : fmax(graph->seconds, seconds);
     graph->joules += seconds * launch->function->watts;
+    if (graph->count < MAX_REPORTED_NODES)
+        graph->nodes[graph->count++] = *launch;
     *node = (ergi_cu_node)graph;
     return check_launch(launch);
 }
@@ -81,10 +119,14 @@ ergi_cu_result cuGraphInstantiate_v2(ergi_cu_executable *executable, ergi_cu_gra
     return 0;
 }
 
+static ergi_cu_result launch_graph(ergi_cu_graph graph, ergi_cu_stream stream) {
+    ENTER_AS("cuGraphLaunch", NEEDS_CONTEXT);
+    return run(stream, graph->seconds, graph->joules / graph->seconds, graph->nodes, graph->count,
+               true);
+}
+
 ergi_cu_result cuGraphLaunch(ergi_cu_executable executable, ergi_cu_stream stream) {
-    ENTER(NEEDS_CONTEXT);
-    ergi_cu_graph graph = (ergi_cu_graph)executable;
-    return run(stream, graph->seconds, graph->joules / graph->seconds);
+    OBSERVED(launch_graph((ergi_cu_graph)executable, stream), NULL, void *, executable);
 }
 
 ergi_cu_result cuGraphExecDestroy(ergi_cu_executable executable) {

@@ -1,5 +1,6 @@
 #include "fakes/cuda/fake.h"
 
+#include <math.h>
 #include <sys/mman.h>
 
 enum { LARGEST_WITH_DATA = 256 << 20 };
@@ -79,54 +80,66 @@ ergi_cu_result cuPointerGetAttribute(void *value, unsigned attribute, ergi_cu_po
     return 0;
 }
 
-/* No kernel touches memory, so a transfer may take effect at once. `checked` is on the device. */
-static ergi_cu_result transfer(ergi_cu_pointer checked, uintptr_t to, uintptr_t from, size_t bytes,
-                               ergi_cu_stream stream) {
+static void report_transfer(erg_channel_direction direction, size_t bytes, ergi_cu_stream stream) {
+    stream = fake_stream(stream);
+    double start = fmax(fake_board_now(), stream->busy_until);
+    fake_report_work(
+        (fake_work){.direction = direction, .bytes = bytes, .start = start, .end = start + 1e-6},
+        stream);
+}
+
+/* A launch has its effect at once, so a transfer may too. */
+static ergi_cu_result transfer(const char *name, erg_channel_direction direction, uintptr_t to,
+                               uintptr_t from, size_t bytes, ergi_cu_stream stream) {
+    ENTER_AS(name, NEEDS_CONTEXT);
+    EXPECT(direction != ERG_CHANNEL_COPY_IN_DEVICE || find(from, bytes), INVALID_VALUE);
     EXPECT(fake_stream(stream), INVALID_HANDLE);
-    const allocation *block = find(checked, bytes);
+    const allocation *block = find(direction == ERG_CHANNEL_COPY_TO_HOST ? from : to, bytes);
     EXPECT(block, INVALID_VALUE);
     if (block->bytes <= LARGEST_WITH_DATA)
         memcpy((void *)to, (const void *)from, bytes);
+    report_transfer(direction, bytes, stream);
     return 0;
 }
 
 ergi_cu_result cuMemcpyHtoDAsync_v2(ergi_cu_pointer to, const void *from, size_t bytes,
                                     ergi_cu_stream stream) {
-    ENTER(NEEDS_CONTEXT);
-    return transfer(to, to, (uintptr_t)from, bytes, stream);
+    OBSERVED(transfer(__func__, ERG_CHANNEL_COPY_TO_DEVICE, to, (uintptr_t)from, bytes, stream),
+             NULL, ergi_cu_pointer, to);
 }
 
 ergi_cu_result cuMemcpyDtoHAsync_v2(void *to, ergi_cu_pointer from, size_t bytes,
                                     ergi_cu_stream stream) {
-    ENTER(NEEDS_CONTEXT);
-    return transfer(from, (uintptr_t)to, from, bytes, stream);
+    OBSERVED(transfer(__func__, ERG_CHANNEL_COPY_TO_HOST, (uintptr_t)to, from, bytes, stream), NULL,
+             void *, to);
 }
 
 ergi_cu_result cuMemcpyDtoDAsync_v2(ergi_cu_pointer to, ergi_cu_pointer from, size_t bytes,
                                     ergi_cu_stream stream) {
-    ENTER(NEEDS_CONTEXT);
-    EXPECT(find(from, bytes), INVALID_VALUE);
-    return transfer(to, to, from, bytes, stream);
+    OBSERVED(transfer(__func__, ERG_CHANNEL_COPY_IN_DEVICE, to, from, bytes, stream), NULL,
+             ergi_cu_pointer, to);
 }
 
-static ergi_cu_result fill(ergi_cu_pointer to, const void *item, size_t item_bytes, size_t count,
-                           ergi_cu_stream stream) {
+static ergi_cu_result fill(const char *name, ergi_cu_pointer to, const void *item,
+                           size_t item_bytes, size_t count, ergi_cu_stream stream) {
+    ENTER_AS(name, NEEDS_CONTEXT);
     EXPECT(fake_stream(stream), INVALID_HANDLE);
     const allocation *block = find(to, count * item_bytes);
     EXPECT(block && to % item_bytes == 0, INVALID_VALUE);
     for (size_t i = 0; block->bytes <= LARGEST_WITH_DATA && i < count; i++)
         memcpy((char *)(uintptr_t)to + i * item_bytes, item, item_bytes);
+    report_transfer(ERG_CHANNEL_MEMSET, count * item_bytes, stream);
     return 0;
 }
 
 ergi_cu_result cuMemsetD8Async(ergi_cu_pointer to, unsigned char value, size_t count,
                                ergi_cu_stream stream) {
-    ENTER(NEEDS_CONTEXT);
-    return fill(to, &value, sizeof value, count, stream);
+    OBSERVED(fill(__func__, to, &value, sizeof value, count, stream), NULL, ergi_cu_memset_call, to,
+             {.byte = value}, count);
 }
 
 ergi_cu_result cuMemsetD32Async(ergi_cu_pointer to, unsigned value, size_t count,
                                 ergi_cu_stream stream) {
-    ENTER(NEEDS_CONTEXT);
-    return fill(to, &value, sizeof value, count, stream);
+    OBSERVED(fill(__func__, to, &value, sizeof value, count, stream), NULL, ergi_cu_memset_call, to,
+             {.word = value}, count);
 }

@@ -12,6 +12,7 @@ static ergi_cu_function add_function(ergi_cu_module module, const char *name, si
     ergi_cu_function function = &grown[module->count++];
     int gpu = fake_current()->gpu;
     *function = (struct CUfunc_st){.context = fake_current(),
+                                   .module = module,
                                    .dynamic_shared_limit = FAKE_SHARED_BYTES,
                                    .seconds = fake_board_number(gpu, "kernel_seconds", 0.0005),
                                    .watts = fake_board_number(gpu, "kernel_watts", 200)};
@@ -47,6 +48,7 @@ static void read_ptx(ergi_cu_module module, const char *text) {
         ergi_cu_function function = add_function(module, name, strcspn(name, " \n({"));
         read_setting(text, entry, "seconds=", &function->seconds);
         read_setting(text, entry, "watts=", &function->watts);
+        read_setting(text, entry, "effect=", &function->effect);
         const char *end = name + strcspn(name, "){");
         for (const char *next = name; (next = strstr(next, ".param")) && next < end &&
                                       function->parameter_count < FAKE_MAX_PARAMETERS;

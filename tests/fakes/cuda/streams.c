@@ -75,7 +75,9 @@ ergi_cu_result cuStreamCreateWithPriority(ergi_cu_stream *stream, unsigned flags
     ENTER(NEEDS_CONTEXT);
     *stream = calloc(1, sizeof **stream);
     EXPECT(*stream, OUT_OF_MEMORY);
+    static unsigned last_id;
     (*stream)->context = fake_current();
+    (*stream)->id = ++last_id;
     return 0;
 }
 

@@ -1,0 +1,28 @@
+find_package(Threads REQUIRED)
+
+# It holds its own copy of the little that it needs of the library, and exports only its entry
+# points: the program may use any version of libgpuerg.
+add_library(gpuerg_inject MODULE
+  activity.c
+  buffers.c
+  calls.c
+  devices.c
+  inject.c
+  log.c
+  names.c
+  nvtx.c
+  ranges.c
+  subscription.c
+  table.c
+)
+target_include_directories(gpuerg_inject PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(gpuerg_inject PRIVATE -Wmissing-prototypes)
+target_link_libraries(gpuerg_inject PRIVATE gpuerg_static Threads::Threads m ${CMAKE_DL_LIBS})
+set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/inject.map)
+target_link_options(gpuerg_inject PRIVATE LINKER:--version-script=${version_script} LINKER:-z,nodelete)
+set_target_properties(gpuerg_inject PROPERTIES
+  OUTPUT_NAME gpuerg-inject
+  LINK_DEPENDS ${version_script}
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/gpuerg)
+add_dependencies(gpuerg_command gpuerg_inject)
+install(TARGETS gpuerg_inject LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/gpuerg)

@@ -1,0 +1,84 @@
+#include "buffers.h"
+
+#include "activity.h"
+#include "base/array.h"
+#include "log.h"
+#include "subscription.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { LEAST_BYTES = 4 << 10, MOST_BYTES = 1 << 20, MOST_LENT_BYTES = 128 << 20 };
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static ERGI_ARRAY(uint8_t *) lent;
+static size_t lent_bytes;
+
+/* CUPTI keeps a buffer until all its work has ended, which on a busy GPU is only once it is full.
+ * So each is sized to fill in a fraction of a second. */
+static size_t next_size(void) {
+    static size_t bytes = LEAST_BYTES;
+    static double last_request;
+    double seconds = erg_now() - last_request;
+    last_request += seconds;
+    if (seconds < 0.05 && bytes < MOST_BYTES)
+        bytes *= 2;
+    else if (seconds > 0.15 && bytes > LEAST_BYTES)
+        bytes /= 2;
+    return bytes;
+}
+
+/* Without a buffer, CUPTI drops records and counts them. */
+static void lend(uint8_t **buffer, size_t *bytes, size_t *most_records) {
+    pthread_mutex_lock(&mutex);
+    size_t size = next_size();
+    *buffer = lent_bytes + size <= MOST_LENT_BYTES ? malloc(size) : NULL;
+    if (*buffer && !ERGI_PUSH(&lent, *buffer)) {
+        free(*buffer);
+        *buffer = NULL;
+    }
+    *bytes = *buffer ? size : 0;
+    *most_records = 0;
+    lent_bytes += *bytes;
+    pthread_mutex_unlock(&mutex);
+}
+
+/* False for the buffer of a profiler that came before us. */
+static bool take_back(const uint8_t *buffer, size_t bytes) {
+    pthread_mutex_lock(&mutex);
+    size_t index = 0;
+    while (index < lent.count && lent.items[index] != buffer)
+        index++;
+    bool is_ours = index < lent.count;
+    if (is_ours) {
+        lent.items[index] = lent.items[--lent.count];
+        lent_bytes -= bytes;
+    }
+    pthread_mutex_unlock(&mutex);
+    return is_ours;
+}
+
+static void complete(ergi_cu_context context, uint32_t stream, uint8_t *buffer, size_t bytes,
+                     size_t valid_bytes) {
+    (void)context;
+    (void)stream;
+    ergi_activity_send(buffer, valid_bytes);
+    if (take_back(buffer, bytes))
+        free(buffer);
+}
+
+ergi_cupti_result ergi_buffers_start(void) {
+    static const unsigned transfers[] = {ERGI_CUPTI_ACTIVITY_KIND_MEMCPY,
+                                         ERGI_CUPTI_ACTIVITY_KIND_MEMSET,
+                                         ERGI_CUPTI_ACTIVITY_KIND_MEMCPY2};
+    ergi_cupti_result result = ergi_cupti.cuptiActivityRegisterCallbacks(lend, complete);
+    if (result == ERGI_CUPTI_SUCCESS)
+        result = ergi_cupti.cuptiActivityEnable(ERGI_CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    for (size_t i = 0; result == ERGI_CUPTI_SUCCESS && i < ERGI_COUNT_OF(transfers); i++) {
+        ergi_cupti_result refusal = ergi_cupti.cuptiActivityEnable(transfers[i]);
+        if (refusal)
+            ergi_notify("no_transfers", "some copies or memsets were not traced: %s",
+                        ergi_cupti_text(refusal));
+    }
+    return result;
+}

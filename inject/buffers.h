@@ -1,0 +1,10 @@
+/* The buffers that CUPTI fills with activity records. */
+#ifndef ERGI_INJECT_BUFFERS_H
+#define ERGI_INJECT_BUFFERS_H
+
+#include "vendor/cupti.h"
+
+/* Starts to trace kernels, copies and memsets. */
+ergi_cupti_result ergi_buffers_start(void);
+
+#endif

@@ -1,0 +1,58 @@
+#include "calls.h"
+
+#include "base/fork.h"
+#include "devices.h"
+#include "log.h"
+#include "ranges.h"
+#include "subscription.h"
+
+#include <fnmatch.h>
+
+enum { MOST_CALLS = 2048 };
+
+static ergi_cupti_subscriber subscription;
+static unsigned generation;
+static bool makes_work[MOST_CALLS];
+
+static void enable(unsigned domain, uint32_t id) {
+    ergi_cupti_result result = ergi_cupti.cuptiEnableCallback(1, subscription, domain, id);
+    if (result != ERGI_CUPTI_SUCCESS)
+        ergi_log("cannot watch call %u of domain %u: %s", id, domain, ergi_cupti_text(result));
+}
+
+static void watch_work(void) {
+    if (ergi_is_inherited(generation))
+        return;
+    ergi_log("watching launches, for their NVTX ranges");
+    for (uint32_t id = 0; id < MOST_CALLS; id++)
+        if (makes_work[id])
+            enable(ERGI_CUPTI_CB_DOMAIN_DRIVER_API, id);
+}
+
+/* Calls are known by name, so that those of later CUDA versions are covered too. */
+void ergi_calls_start(ergi_cupti_subscriber subscriber) {
+    subscription = subscriber;
+    generation = ergi_generation();
+    for (uint32_t id = 1; id < MOST_CALLS; id++) {
+        const char *name = NULL;
+        if (ergi_cupti.cuptiGetCallbackName(ERGI_CUPTI_CB_DOMAIN_DRIVER_API, id, &name) || !name)
+            continue;
+        makes_work[id] = fnmatch("cu@(Launch|GraphLaunch|Memcpy|Memset)*", name, FNM_EXTMATCH) == 0;
+    }
+    enable(ERGI_CUPTI_CB_DOMAIN_RESOURCE, ERGI_CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
+    ergi_ranges_watch(watch_work);
+}
+
+void ergi_calls_receive(void *user, unsigned domain, uint32_t id, const void *data) {
+    (void)user;
+    if (!data || id >= MOST_CALLS || ergi_is_inherited(generation))
+        return;
+    if (domain == ERGI_CUPTI_CB_DOMAIN_DRIVER_API) {
+        const ergi_cupti_call *call = data;
+        if (makes_work[id] && call->site == ERGI_CUPTI_API_ENTER)
+            ergi_ranges_note_call(call->correlation);
+    } else if (domain == ERGI_CUPTI_CB_DOMAIN_RESOURCE) {
+        if (id == ERGI_CUPTI_CBID_RESOURCE_CONTEXT_CREATED)
+            ergi_devices_identify();
+    }
+}

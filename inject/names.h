@@ -1,0 +1,13 @@
+/* The strings that records give by id. Only their hashes are kept. Thread-safe. */
+#ifndef ERGI_INJECT_NAMES_H
+#define ERGI_INJECT_NAMES_H
+
+#include <gpuerg/core.h>
+
+/* Sends the string when it is new. 0 if that fails, or if there are too many. */
+uint32_t ergi_name_id(const char *text);
+
+/* Likewise for a range's path, of which a program can make up any number: they get half the ids. */
+uint32_t ergi_name_id_of_path(const char *path);
+
+#endif

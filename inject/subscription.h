@@ -1,0 +1,15 @@
+/* Finds a CUPTI that works in this process, and becomes its one subscriber. */
+#ifndef ERGI_INJECT_SUBSCRIPTION_H
+#define ERGI_INJECT_SUBSCRIPTION_H
+
+#include "vendor/cupti.h"
+
+/* Filled once ergi_subscribe() has succeeded. */
+extern ergi_cupti_api ergi_cupti;
+
+/* NULL after a notice that says why not. */
+ergi_cupti_subscriber ergi_subscribe(ergi_cupti_callback callback);
+
+const char *ergi_cupti_text(ergi_cupti_result result);
+
+#endif

@@ -1,0 +1,23 @@
+/* A fake libcupti.so.13, which reports what the fake libcuda.so.1 does. Its clock is far from
+ * CLOCK_MONOTONIC, and a plain flush holds back a buffer with unfinished work.
+ *
+ * Its keys in FAKE_GPUS, on the first GPU:
+ *
+ *     cupti_version=130001
+ *     cupti_error=0   what cuptiSubscribe() returns: 39 if another profiler is there
+ *     cupti_faults    every buffer comes after a null one and has 3 dropped records, and every
+ *                     kernel is repeated with zero times, with reversed times, and unchanged */
+#ifndef TESTS_FAKES_CUPTI_FAKE_H
+#define TESTS_FAKES_CUPTI_FAKE_H
+
+#include "fakes/board/board.h"
+#include "fakes/cuda/observer.h"
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator cannot take them. */
+#define CUPTI_PROTOTYPE(need, result, name, parameters) result name parameters;
+ERGI_CUPTI_SYMBOLS(CUPTI_PROTOTYPE)
+
+void fake_cupti_add_work(const fake_work *work, uint32_t correlation);
+void fake_cupti_deliver_full_buffers(void);
+
+#endif
