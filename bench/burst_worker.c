@@ -74,15 +74,14 @@ static void write_header(erg_monitor *monitor, FILE *file) {
     check(erg_monitor_sensor_model(monitor, 0, &model));
     fprintf(file,
             "# has_counter=%d has_power=%d has_history=%d counter_period_seconds=%.9g"
-            " counter_blind_from_seconds=%.9g counter_blind_seconds=%.9g"
             " counter_lag_seconds=%.9g counter_wrap_joules=%.9g power_period_seconds=%.9g"
-            " power_lag_seconds=%.9g power_window_seconds=%.9g power_limit_watts=%.9g warnings=%u\n"
+            " power_lag_seconds=%.9g power_window_seconds=%.9g power_delay_seconds=%.9g"
+            " power_limit_watts=%.9g warnings=%u\n"
             "kind,start,end,value\n",
             model.has_counter, model.has_power, model.has_history, model.counter_period_seconds,
-            model.counter_blind_from_seconds, model.counter_blind_seconds,
             model.counter_lag_seconds, model.counter_wrap_joules, model.power_period_seconds,
-            model.power_lag_seconds, model.power_window_seconds, model.power_limit_watts,
-            model.warnings);
+            model.power_lag_seconds, model.power_window_seconds, model.power_delay_seconds,
+            model.power_limit_watts, model.warnings);
 }
 
 static void write_readings(erg_monitor *monitor, FILE *file) {

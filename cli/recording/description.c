@@ -53,11 +53,10 @@ static void read_device(sqlite3_stmt *row, erg_device_identity *identity, erg_se
     model->counter_period_seconds = cli_column_number(row, column++);
     model->counter_lag_seconds = cli_column_number(row, column++);
     model->counter_wrap_joules = cli_column_number(row, column++);
-    model->counter_blind_from_seconds = cli_column_number(row, column++);
-    model->counter_blind_seconds = cli_column_number(row, column++);
     model->power_period_seconds = cli_column_number(row, column++);
     model->power_lag_seconds = cli_column_number(row, column++);
     model->power_window_seconds = cli_column_number(row, column++);
+    model->power_delay_seconds = cli_column_number(row, column++);
     model->power_limit_watts = cli_column_number(row, column++);
     model->warnings = (uint32_t)sqlite3_column_int64(row, column);
 }

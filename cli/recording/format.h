@@ -10,8 +10,8 @@ enum { CLI_RECORDING_APPLICATION_ID = 0x67657267 /* "gerg" */, CLI_RECORDING_VER
 #define CLI_DEVICE_COLUMNS                                                                         \
     "id, kind, name, unique_id, board_id, pci, sensor, driver_version, has_counter, has_power, "   \
     "has_history, counter_period_seconds, counter_lag_seconds, counter_wrap_joules, "              \
-    "counter_blind_from_seconds, counter_blind_seconds, "                                          \
-    "power_period_seconds, power_lag_seconds, power_window_seconds, power_limit_watts, warnings"
+    "power_period_seconds, power_lag_seconds, power_window_seconds, power_delay_seconds, "         \
+    "power_limit_watts, warnings"
 
 extern const char cli_recording_schema[];
 extern const char cli_trace_schema[];

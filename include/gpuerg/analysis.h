@@ -16,16 +16,15 @@ typedef struct erg_sensor_model {
     bool has_history;              /* the driver keeps time-stamped power samples */
     double counter_period_seconds; /* between the counter's steps; 0 if it is always current */
     double counter_lag_seconds;    /* time constant of its response */
-    /* A stretch after each step in which the counter does not follow the power, and which it then
-     * fills with the power at the stretch's end. Both 0 if there is none. */
-    double counter_blind_from_seconds;
-    double counter_blind_seconds;
-    double counter_wrap_joules;  /* 0 if it does not wrap */
-    double power_period_seconds; /* between new samples, or new power readings */
-    double power_lag_seconds;    /* time constant of their response */
-    double power_window_seconds; /* the time that they average over instead; 0 if they do not */
-    double power_limit_watts;    /* NaN if unknown */
-    uint32_t warnings;           /* that apply to every result, such as a shared sensor */
+    double counter_wrap_joules;    /* 0 if it does not wrap */
+    double power_period_seconds;   /* between new samples, or new power readings */
+    double power_lag_seconds;      /* time constant of their response */
+    double power_window_seconds;   /* the time that they average over instead; 0 if they do not */
+    /* The dead time before the samples respond. Above 0 only where their response and their steady
+     * clock have been measured, so that short work can be fitted to them. */
+    double power_delay_seconds;
+    double power_limit_watts; /* NaN if unknown */
+    uint32_t warnings;        /* that apply to every result, such as a shared sensor */
 } erg_sensor_model;
 
 typedef enum erg_reading_kind {

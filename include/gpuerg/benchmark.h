@@ -29,7 +29,7 @@ typedef struct erg_benchmark_options {
     double precision;      /* stop at this joules_error / joules; 0.01 by default */
     double min_seconds;    /* of measuring; by default the least that the sensor allows */
     double max_seconds;    /* of measuring; 10 by default */
-    double warmup_seconds; /* by default, until the sensor has caught up with the load */
+    double warmup_seconds; /* by default, until the power stops climbing, and at most 3 s */
     erg_queue *queue;      /* by default, the context's own */
     erg_benchmark_progress progress;
     void *user;

@@ -13,9 +13,12 @@
 /* Even in a graph, a microsecond or two passes between kernels. */
 static const double launch_bound_seconds = 5e-6;
 static const double progress_spacing = 0.1;
+/* A cold H100 can draw 5% more after two seconds of load. */
+static const double longest_warmup = 3;
 /* Without a sensor only the time is measured, and nothing else sets these. */
 static const double modelled_warmup = 0.05;
 static const double modelled_min_seconds = 0.3;
+static const double modelled_precision = 0.05;
 
 /* The fewest ticks, and the fewest batches, whose scatter says anything. */
 enum { FEWEST_BLOCKS = 3, FEWEST_BATCHES = 2 };
@@ -90,12 +93,12 @@ static erg_status update_figures(benchmark *b, double now) {
     return ERG_OK;
 }
 
-/* A modelled figure's error does not shrink, so there the time's has to. */
+/* A modelled figure's error does not shrink, and dwarfs that of a roughly known time. */
 static bool is_precise(const benchmark *b) {
     double precision = b->options.precision;
     if (!b->sampler->sensor)
         return b->stats.measuring_seconds >= modelled_min_seconds &&
-               b->stats.seconds_error <= precision * b->energy.seconds;
+               b->stats.seconds_error <= fmax(precision, modelled_precision) * b->energy.seconds;
     return b->steady.blocks.count >= FEWEST_BLOCKS &&
            b->energy.joules_error <= precision * b->energy.joules;
 }
@@ -111,6 +114,19 @@ static bool is_done(const benchmark *b) {
            measured >= b->options.max_seconds + ERGI_SENSOR_PATIENCE;
 }
 
+/* Over the first blocks, the power rose by a good part of the precision: the chip is heating. */
+static bool is_still_warming(const benchmark *b, double now) {
+    const ergi_steady_power *steady = &b->steady;
+    return b->options.warmup_seconds == 0 && now < b->loop.started_at + longest_warmup &&
+           steady->blocks.count == FEWEST_BLOCKS &&
+           steady->latest_watts > steady->first_watts * (1 + b->options.precision / 2);
+}
+
+static void start_measuring(benchmark *b, double now) {
+    b->measuring_from = now;
+    b->loop.seconds = (ergi_summary){0};
+}
+
 static erg_status run_loop(benchmark *b, bool *is_cancelled) {
     pthread_mutex_lock(&b->sampler->lock);
     b->steady = ergi_steady_start(&b->sampler->ledger.timeline, b->loop.started_at);
@@ -122,11 +138,14 @@ static erg_status run_loop(benchmark *b, bool *is_cancelled) {
     while (!*is_cancelled && !is_done(b)) {
         ERGI_TRY(ergi_launch_loop_step(&b->loop));
         double now = erg_now();
-        if (isnan(b->measuring_from) && now >= warm_at) {
-            b->measuring_from = now;
-            b->loop.seconds = (ergi_summary){0};
-        }
+        if (isnan(b->measuring_from) && now >= warm_at)
+            start_measuring(b, now);
         ERGI_TRY(update_figures(b, now));
+        if (is_still_warming(b, now)) {
+            b->steady = (ergi_steady_power){.next = b->steady.next};
+            start_measuring(b, b->steady.next);
+            ERGI_TRY(update_figures(b, now));
+        }
         if (b->options.progress && now >= next_progress) {
             next_progress = now + progress_spacing;
             *is_cancelled = !b->options.progress(&b->energy, &b->stats, b->options.user);

@@ -43,6 +43,7 @@ typedef struct {
     ergi_ledger ledger;
     ergi_listener *listeners;
     double every_tick_until;
+    double prompt_until; /* somebody is waiting for a result */
     bool wants_reading_now;
     bool wants_look;
     bool wants_power;

@@ -3,7 +3,9 @@
 /* NVIDIA's driver keeps 2.4 s of samples, so no demand is served less often than this. */
 static const double longest_spacing = 1;
 static const double look_spacing = 1;
-static const double history_spacing = 0.05;
+/* Fetching them costs nearly a millisecond, so it is done often only while somebody waits. */
+static const double prompt_history_spacing = 0.05;
+static const double relaxed_history_spacing = 0.45;
 /* After a failure, and between checks on a suspended device. */
 static const double retry_spacing = 0.1;
 
@@ -37,11 +39,13 @@ double ergi_round_plan(ergi_sampler *sampler, ergi_round *round) {
         counter_due =
             sampler->wants_reading_now ? now : ergi_tick_clock_next_read(&timeline->clock, spacing);
     /* Beside a running counter the samples come along with its reads, and cost no wake-up. */
+    double history_spacing =
+        now < sampler->prompt_until ? prompt_history_spacing : relaxed_history_spacing;
     double history_due = INFINITY;
     if (model->has_history && !ergi_timeline_uses_counter(timeline))
         history_due = sampler->wants_reading_now
                           ? now
-                          : schedule->history_read_at + fmax(spacing, history_spacing);
+                          : schedule->history_read_at + fmax(spacing, prompt_history_spacing);
     double power_due = model->has_power && !model->has_history ? schedule->next_power : INFINITY;
     double due = fmin(counter_due, fmin(history_due, power_due));
     if (due > now)

@@ -2,6 +2,8 @@ add_subdirectory(attribution)
 add_subdirectory(occupancy)
 add_subdirectory(tuning)
 target_sources(gpuerg_objects PRIVATE
+  heat.c
+  claim.c
   steady.c
   analysis.c
   background.c

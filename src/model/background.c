@@ -6,12 +6,12 @@
 #include <stdlib.h>
 
 /* Only readings this near an edge speak for it: idle power drifts as the chip cools. */
-static const double reach = 0.5;
+static const double reaches[] = {0.5, 0.1};
 /* An H100's idle power varies by this part of itself from tick to tick. */
 static const double least_variation = 0.005;
 /* A side that varies by more than this part of its power is not steady. */
 static const double most_variation = 0.1;
-/* NVIDIA stamps one sample in five this much too late. */
+/* A sample that is not punctual may be stamped this much too late. */
 static const double sample_lateness = 0.012;
 
 enum { MAX_EVIDENCE = 32 };
@@ -55,9 +55,10 @@ static level level_of_cells(const side *s) {
 }
 
 /* The part of the work before the gap that a sample may still show. */
-static double lingering(const side *s, double time) {
+static double lingering(const side *s, const ergi_point *sample) {
+    double lateness = sample->is_punctual ? 0.001 : sample_lateness;
     return ergi_response_remainder(ergi_timeline_sample_response(s->timeline),
-                                   time - s->gap_start - sample_lateness);
+                                   sample->time - s->gap_start - lateness);
 }
 
 static level level_of_samples(const side *s) {
@@ -66,7 +67,7 @@ static level level_of_samples(const side *s) {
     size_t count = 0;
     for (size_t i = ERGI_FIRST_FROM(samples, s->from);
          i < samples->count && samples->items[i].time < s->to && count < MAX_EVIDENCE; i++)
-        if (lingering(s, samples->items[i].time) < 0.002)
+        if (lingering(s, &samples->items[i]) < 0.002)
             watts[count++] = samples->items[i].value;
     return level_of(watts, count);
 }
@@ -84,7 +85,7 @@ static double unexplained_watts(const side *s, double watts, double from, double
     bool can_tell = false;
     for (size_t i = ERGI_FIRST_FROM(samples, from);
          i < samples->count && samples->items[i].time < to; i++, count++) {
-        double remainder = lingering(s, samples->items[i].time);
+        double remainder = lingering(s, &samples->items[i]);
         double explained = 1.5 * step * remainder + 3 * least_variation * watts;
         squares += ergi_square(fmax(0, fabs(samples->items[i].value - watts) - explained));
         can_tell |= remainder < 0.2;
@@ -198,17 +199,17 @@ static erg_status add_half(search *s, const ergi_segment *gap, ergi_segment half
                            bool edge_is_at_start) {
     if (half.end <= half.start)
         return ERG_OK;
-    double span = reach + ergi_response_settling(ergi_timeline_response(s->timeline), 0.008) +
-                  ergi_timeline_resolution(s->timeline);
-    side near = {s->cells, s->timeline, gap->start, gap->start, gap->end};
-    if (edge_is_at_start)
-        near.to = fmin(gap->end, gap->start + span);
-    else
-        near.from = fmax(gap->start, gap->end - span);
     double edge = edge_is_at_start ? gap->start : gap->end;
-    if (!find_steady_power(&near, edge, &half, &s->recent_watts))
-        return add_unsteady(&s->split, half, edge_is_at_start, gap, s->timeline);
-    return ERGI_PUSH(&s->split, half) ? ERG_OK : ERGI_OUT_OF_MEMORY();
+    double tail = ergi_response_settling(ergi_timeline_response(s->timeline), 0.008);
+    /* More readings give a better level, unless other work lies among them. */
+    for (size_t i = 0; i < ERGI_COUNT_OF(reaches); i++) {
+        double span = reaches[i] + tail + ergi_timeline_resolution(s->timeline);
+        side near = {s->cells, s->timeline, gap->start, fmax(gap->start, edge - span),
+                     fmin(gap->end, edge + span)};
+        if (find_steady_power(&near, edge, &half, &s->recent_watts))
+            return ERGI_PUSH(&s->split, half) ? ERG_OK : ERGI_OUT_OF_MEMORY();
+    }
+    return add_unsteady(&s->split, half, edge_is_at_start, gap, s->timeline);
 }
 
 static erg_status add_segment(search *s, const ergi_segment *segment, bool is_first, bool is_last) {

@@ -106,7 +106,8 @@ static erg_status add_stretch(ergi_cells *cells, const ergi_timeline *timeline, 
 
 /* Makes the cells between two knots add up to what the counter counted. What the samples leave
  * unexplained goes to the cells that lack samples, or else to all in proportion. */
-static void share_count(ergi_cell *cells, size_t count, const ergi_knot *knot) {
+static void share_count(ergi_cell *cells, size_t count, const ergi_knot *knot,
+                        const erg_sensor_model *model) {
     double seconds = knot->time - cells[0].start;
     double sampled = 0;
     double variance = 0;
@@ -135,7 +136,8 @@ static void share_count(ergi_cell *cells, size_t count, const ergi_knot *knot) {
         double doubt = (variance + (fills_blind ? 0 : ergi_square(rest))) * along * (1 - along) +
                        ergi_square(rest / 2) * blind_part * (1 - blind_part);
         cell->source = ERGI_CELL_COUNTED;
-        cell->own_error = 0;
+        /* NVIDIA's counter adds up samples of its own, and misplaces a change as the others do. */
+        cell->own_error = model->has_history ? cell->own_error : 0;
         cell->edge_error = hypot(knot->time_error * ergi_cell_watts(cell), sqrt(fmax(0, doubt)));
     }
 }
@@ -147,9 +149,10 @@ static erg_status add_between_knots(ergi_cells *cells, const ergi_timeline *time
     size_t first = cells->count;
     ERGI_TRY(add_stretch(cells, timeline, start, cut, knot->time, is_one_tick));
     if (is_counted)
-        share_count(cells->items + first, cells->count - first, knot);
+        share_count(cells->items + first, cells->count - first, knot, &timeline->model);
     if (is_one_tick && cells->count == first + 1)
         cells->items[first].is_tick = true;
+
     return ERG_OK;
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     double start;
     ergi_cell_source source;
     bool is_tick; /* from one step of the counter to the next */
+
     double joules;
     double edge_error;     /* of the energy counted by `end`: one cell's gain is the next's loss */
     double own_error;      /* of this cell's energy alone; both are standard deviations */

@@ -1,6 +1,7 @@
 #include "model/ledger.h"
 
 #include "base/error.h"
+#include "model/claim.h"
 
 #include <stdlib.h>
 
@@ -124,6 +125,7 @@ static erg_status fit_window(ergi_ledger *ledger, double end) {
 static ergi_tally claim_label(ergi_ledger *ledger, size_t *first, double until, double open_end) {
     ergi_span *const *spans = ledger->spans.items;
     const ergi_label *label = spans[*first]->label;
+    ergi_claim claim = ergi_claim_start(&ledger->window, true);
     double claimed_until = -INFINITY;
     double seconds = 0;
     for (; *first < ledger->spans.count && spans[*first]->label == label; ++*first) {
@@ -133,11 +135,11 @@ static ergi_tally claim_label(ergi_ledger *ledger, size_t *first, double until, 
         if (!label || start >= end || start >= until)
             continue;
         double duty = isnan(span->busy_seconds) ? 1 : span->busy_seconds / (end - span->start);
-        ergi_window_claim(&ledger->window, start, end, duty);
+        ergi_claim_add(&claim, start, end, duty);
         seconds += duty * fmax(0, fmin(end, until) - fmax(start, open_from(ledger)));
         claimed_until = end;
     }
-    ergi_tally tally = ergi_window_settle(&ledger->window, true);
+    ergi_tally tally = ergi_claim_settle(&claim);
     tally.seconds = seconds;
     return tally;
 }
@@ -172,8 +174,9 @@ static erg_status fold(ergi_ledger *ledger, double until, double known_until) {
         ergi_span *span = ledger->spans.items[i];
         if (!span->folded || span->start >= until)
             continue;
-        ergi_window_claim(window, span->start, span->end, 1);
-        ergi_tally share = ergi_window_settle(window, span->label);
+        ergi_claim claim = ergi_claim_start(window, span->label);
+        ergi_claim_add(&claim, span->start, span->end, 1);
+        ergi_tally share = ergi_claim_settle(&claim);
         ergi_tally_add(span->folded, &share);
     }
     for (size_t i = 0; i < ledger->spans.count;) {
@@ -182,6 +185,8 @@ static erg_status fold(ergi_ledger *ledger, double until, double known_until) {
         if (label)
             ergi_tally_add(&label->folded, &share);
     }
+    ergi_heat_learn(&ledger->folded_heat, &window->cells, window->first_open_cell,
+                    window->end_open_cell);
     double kept_from = until - block_seconds;
     ledger->last_idle_watts =
         window->cells.items[ERGI_FIRST_FROM(&window->cells, kept_from)].idle_watts;
@@ -219,6 +224,14 @@ static erg_status fit_to_date(ergi_ledger *ledger) {
     return ERG_OK;
 }
 
+static erg_energy work_energy(const ergi_ledger *ledger, const ergi_tally *tally) {
+    const ergi_window *window = &ledger->window;
+    ergi_heat heat = ledger->folded_heat;
+    if (ledger->is_window_current)
+        ergi_heat_learn(&heat, &window->cells, window->first_open_cell, window->end_open_cell);
+    return ergi_tally_work_energy(tally, &ledger->timeline, ergi_heat_share(&heat));
+}
+
 erg_status ergi_ledger_span_energy(ergi_ledger *ledger, const ergi_span *span, erg_energy *energy) {
     ergi_tally tally = *span->folded;
     double end = span->end;
@@ -229,12 +242,14 @@ erg_status ergi_ledger_span_energy(ergi_ledger *ledger, const ergi_span *span, e
     }
     if (span->is_listed) {
         ERGI_TRY(fit_to_date(ledger));
-        ergi_window_claim(&ledger->window, span->start, end, 1);
-        ergi_tally share = ergi_window_settle(&ledger->window, span->label);
+        ergi_claim claim = ergi_claim_start(&ledger->window, span->label);
+        ergi_claim_add(&claim, span->start, end, 1);
+        ergi_tally share = ergi_claim_settle(&claim);
         ergi_tally_add(&tally, &share);
     }
     tally.seconds = end - span->start;
-    *energy = ergi_tally_energy(&tally, &ledger->timeline, span->label);
+    *energy =
+        span->label ? work_energy(ledger, &tally) : ergi_tally_energy(&tally, &ledger->timeline);
     if (span->label && span->label->names_kernel && tally.concurrent_seconds > 0.05 * tally.seconds)
         energy->warnings |= ERG_WARNING_CONCURRENT;
     return ERG_OK;
@@ -259,7 +274,7 @@ erg_status ergi_ledger_label_energy(ergi_ledger *ledger, const ergi_label *label
             claim_label(ledger, &first, INFINITY, isinf(reach) ? ledger->timeline.newest : reach);
         ergi_tally_add(&tally, &share);
     }
-    *energy = ergi_tally_energy(&tally, &ledger->timeline, true);
+    *energy = work_energy(ledger, &tally);
     return ERG_OK;
 }
 

@@ -4,6 +4,7 @@
 #ifndef ERGI_MODEL_LEDGER_H
 #define ERGI_MODEL_LEDGER_H
 
+#include "model/heat.h"
 #include "model/labels.h"
 #include "model/window.h"
 
@@ -21,6 +22,7 @@ typedef struct {
     ERGI_ARRAY(ergi_span *) spans; /* those that unfolded cells may depend on */
     double folded_until;           /* NaN before the first fold */
     double last_idle_watts;
+    ergi_heat folded_heat;
     ergi_window window;
     bool is_window_current;
 } ergi_ledger;

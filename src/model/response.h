@@ -40,14 +40,11 @@ static inline double ergi_response_seen(ergi_response response, double start, do
            ergi_response_backlog(response, time - end);
 }
 
-/* How many seconds of the work from `start` to `end` a sensor counts too many, if it takes the
- * power at `until` for that of the whole stretch since `from`. */
-static inline double ergi_response_overcount(ergi_response response, double start, double end,
-                                             double from, double until) {
-    double shown = ergi_response_remainder(response, until - end) -
-                   ergi_response_remainder(response, until - start);
-    return shown * (until - from) - ergi_response_seen(response, start, end, until) +
-           ergi_response_seen(response, start, end, from);
+/* The part of the power of the work from `start` to `end` that the sensor shows at `time`. */
+static inline double ergi_response_shown(ergi_response response, double start, double end,
+                                         double time) {
+    return ergi_response_remainder(response, time - end) -
+           ergi_response_remainder(response, time - start);
 }
 
 #endif

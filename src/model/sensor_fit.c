@@ -19,15 +19,13 @@ enum { FEWEST_OBSERVATIONS = 12, FEWEST_SIGHTINGS = 3 };
 typedef struct {
     double value;
     double error;
-    double misfit; /* of a lag */
+
 } estimate;
 
-/* Observations, and the stretch of each in which the sensor is taken to be blind. */
 typedef struct {
     const ergi_step_response *response;
     const ergi_observations *seen;
-    double blind_from;
-    double blind_seconds;
+
 } problem;
 
 static double newest_end(const ergi_observations *seen, double since) {
@@ -65,20 +63,15 @@ void ergi_step_response_free(ergi_step_response *response) {
 static double expected_load(const problem *p, const ergi_observation *seen, double lag) {
     ergi_response sensor = {.lag = lag};
     double seconds = seen->end - seen->start;
-    double blind_from = seen->start + p->blind_from;
-    double blind_seconds = p->blind_from + p->blind_seconds < seconds ? p->blind_seconds : 0;
     double load = 0;
     for (size_t i = 0; i < p->response->bursts.count; i++) {
         ergi_burst burst = p->response->bursts.items[i];
         if (seconds > 0)
             load += (ergi_response_seen(sensor, burst.start, burst.end, seen->end) -
-                     ergi_response_seen(sensor, burst.start, burst.end, seen->start) +
-                     ergi_response_overcount(sensor, burst.start, burst.end, blind_from,
-                                             blind_from + blind_seconds)) /
+                     ergi_response_seen(sensor, burst.start, burst.end, seen->start)) /
                     seconds;
         else
-            load += ergi_response_remainder(sensor, seen->end - burst.end) -
-                    ergi_response_remainder(sensor, seen->end - burst.start);
+            load += ergi_response_shown(sensor, burst.start, burst.end, seen->end);
     }
     return load;
 }
@@ -109,7 +102,7 @@ static double candidate(int index) {
 /* The error reaches every lag that fits about as well. Readings placed too late look like more
  * lag, which no scatter shows, so `timing_error` comes on top. */
 static estimate fit_lag(const problem *p, double timing_error) {
-    const estimate unknown = {NAN, NAN, NAN};
+    const estimate unknown = {NAN, NAN};
     if (p->seen->count < FEWEST_OBSERVATIONS)
         return unknown;
     double misfits[CANDIDATES];
@@ -131,27 +124,21 @@ static estimate fit_lag(const problem *p, double timing_error) {
             reach = fmax(reach, fabs(candidate(i) - lag));
     if (reach > fmax(0.005, lag / 3))
         return unknown;
-    return (estimate){lag, hypot(reach, fmax(timing_error, least_timing_error)), misfits[best]};
+    return (estimate){lag, hypot(reach, fmax(timing_error, least_timing_error))};
 }
 
 void ergi_fit_lags(const ergi_step_response *response, const ergi_timeline *timeline,
                    erg_calibration *calibration) {
     /* The reads that find the ticks are about 4 ms apart. */
     double tick_error = timeline->clock.state == ERGI_CLOCK_CONTINUOUS ? 0 : 0.002;
-    problem ticks = {response, &response->ticks, 0, 0};
+    const problem ticks = {response, &response->ticks};
     estimate counter = fit_lag(&ticks, tick_error);
-    /* The blind stretch is known from few boards, so it has to improve the fit. */
-    ticks.blind_from = timeline->model.counter_blind_from_seconds;
-    ticks.blind_seconds = timeline->model.counter_blind_seconds;
-    estimate blind = ticks.blind_seconds > 0 ? fit_lag(&ticks, tick_error) : counter;
-    if (isnan(counter.value) || blind.misfit < counter.misfit)
-        counter = blind;
     calibration->counter_lag_seconds = counter.value;
     calibration->counter_lag_seconds_error = counter.error;
 
-    /* A sample can be stamped at any time in its period: on an H100 the fits span 15 to 27 ms. */
-    estimate power = {NAN, NAN, NAN};
-    const problem samples = {response, &response->samples, 0, 0};
+    /* A sample can be stamped at any time in its period. */
+    estimate power = {NAN, NAN};
+    const problem samples = {response, &response->samples};
     if (timeline->model.power_window_seconds == 0)
         power = fit_lag(&samples, timeline->model.power_period_seconds / 2);
     calibration->power_lag_seconds = power.value;
@@ -165,13 +152,13 @@ void ergi_fit_period(const ergi_tick_clock *clock, erg_calibration *calibration)
         return;
     /* Each tick lies within its bracket, so each pair bounds the period. The tightest one does. */
     const ergi_sighting *end = clock->sightings + clock->sighting_count;
-    estimate best = {NAN, NAN, NAN};
+    estimate best = {NAN, NAN};
     for (const ergi_sighting *a = clock->sightings; a < end; a++) {
         for (const ergi_sighting *b = a + 1; b < end; b++) {
             double ticks = round((b->time - a->time) / clock->period);
             double error = (a->half_width + b->half_width + least_timing_error) / ticks;
             if (!(error >= best.error))
-                best = (estimate){(b->time - a->time) / ticks, error, NAN};
+                best = (estimate){(b->time - a->time) / ticks, error};
         }
     }
     /* The clock's own figure rests on all of them. */
@@ -199,9 +186,6 @@ erg_sensor_model ergi_calibrated_model(const erg_sensor_model *built_in,
             preferred(model.counter_lag_seconds, calibration->counter_lag_seconds,
                       calibration->counter_lag_seconds_error, lag_margin);
     }
-    if (model.counter_blind_from_seconds + model.counter_blind_seconds >
-        model.counter_period_seconds)
-        model.counter_blind_from_seconds = model.counter_blind_seconds = 0;
     if (model.power_window_seconds == 0)
         model.power_lag_seconds = preferred(model.power_lag_seconds, calibration->power_lag_seconds,
                                             calibration->power_lag_seconds_error, lag_margin);

@@ -38,7 +38,9 @@ erg_status ergi_steady_update(ergi_steady_power *steady, const ergi_timeline *ti
         add_cell(&block, cell, timeline);
         if (block.seen_seconds < shortest_block)
             continue;
-        ergi_summary_add(&steady->blocks, block.joules / block.seen_seconds);
+        steady->latest_watts = block.joules / block.seen_seconds;
+        steady->first_watts = steady->blocks.count ? steady->first_watts : steady->latest_watts;
+        ergi_summary_add(&steady->blocks, steady->latest_watts);
         ergi_tally_add(&steady->tally, &block);
         steady->edge_error = cell->edge_error;
         steady->next = cell->end;
@@ -54,7 +56,7 @@ erg_energy ergi_steady_energy(const ergi_steady_power *steady, const ergi_timeli
         return ergi_unknown_energy(seconds, 0);
     ergi_tally tally = steady->tally;
     tally.seconds = tally.seen_seconds;
-    erg_energy energy = ergi_tally_energy(&tally, timeline, false);
+    erg_energy energy = ergi_tally_energy(&tally, timeline);
     /* A few blocks can agree by chance, but the first and last tick's jitter is always there. */
     double watts_error = hypot(ergi_summary_error(&steady->blocks),
                                ERGI_Z95 * sqrt(2) * steady->edge_error / tally.seconds);

@@ -10,6 +10,8 @@
 typedef struct {
     double next;         /* the start of what has not been taken yet */
     ergi_summary blocks; /* the watts of stretches that are long enough to be independent */
+    double first_watts;  /* of the first block, and of the latest */
+    double latest_watts;
     double edge_error;
     ergi_tally tally;
 } ergi_steady_power;

@@ -1,13 +1,8 @@
 #include "model/tally.h"
 
 #include "model/energy.h"
+#include "model/heat.h"
 #include "model/statistics.h"
-
-/* Work heats the chip, and a warm chip leaks more. So this part of the work's dynamic energy is
- * drawn over the next seconds, and the same part of earlier work's falls into it. On an H100, a
- * steady kernel's power climbs by 2% of its dynamic part, with about this time constant. */
-static const double heat_share = 0.02;
-static const double heat_seconds = 2;
 
 void ergi_tally_add(ergi_tally *sum, const ergi_tally *part) {
     sum->seconds += part->seconds;
@@ -53,26 +48,7 @@ static uint32_t plausibility_warnings(const erg_energy *energy, const erg_sensor
     return warnings;
 }
 
-static erg_method method_of(const ergi_tally *tally, bool is_work) {
-    if (is_work && tally->shared_seconds > 0.05 * tally->seen_seconds)
-        return ERG_METHOD_ATTRIBUTED;
-    return tally->sampled_seconds > 0.5 * tally->seen_seconds ? ERG_METHOD_SAMPLES
-                                                              : ERG_METHOD_COUNTER;
-}
-
-static void add_work_terms(erg_energy *energy, const ergi_tally *tally, double resolution) {
-    double heated = isnan(energy->dynamic_joules) ? energy->joules : energy->dynamic_joules;
-    double lengths = energy->seconds / heat_seconds;
-    double heat = heat_share * heated * -expm1(-lengths) / lengths;
-    energy->joules_error = hypot(energy->joules_error, heat);
-    if (energy->method == ERG_METHOD_ATTRIBUTED &&
-        ERGI_Z95 * tally->power_error > 0.1 * energy->joules)
-        energy->warnings |= ERG_WARNING_TIME_SHARED;
-    if (energy->seconds < resolution && energy->joules_error > 0.25 * energy->joules)
-        energy->warnings |= ERG_WARNING_TOO_SHORT;
-}
-
-erg_energy ergi_tally_energy(const ergi_tally *tally, const ergi_timeline *timeline, bool is_work) {
+static erg_energy energy_of(const ergi_tally *tally, const ergi_timeline *timeline, bool is_work) {
     const erg_sensor_model *model = &timeline->model;
     erg_energy energy = ergi_unknown_energy(tally->seconds, tally->warnings | model->warnings);
     energy.power_limit_watts = model->power_limit_watts;
@@ -80,7 +56,8 @@ erg_energy ergi_tally_energy(const ergi_tally *tally, const ergi_timeline *timel
         energy.warnings |= ERG_WARNING_SENSOR_GAP;
         return energy;
     }
-    energy.method = method_of(tally, is_work);
+    energy.method = tally->sampled_seconds > 0.5 * tally->seen_seconds ? ERG_METHOD_SAMPLES
+                                                                       : ERG_METHOD_COUNTER;
     energy.sample_count = tally->sample_count;
     if (tally->idle_seconds > 0)
         energy.idle_watts = tally->idle_joules / tally->idle_seconds;
@@ -105,8 +82,29 @@ erg_energy ergi_tally_energy(const ergi_tally *tally, const ergi_timeline *timel
     if (tally->compared_counted_joules > 0)
         energy.integrated_joules =
             energy.joules * tally->compared_sampled_joules / tally->compared_counted_joules;
-    if (is_work)
-        add_work_terms(&energy, tally, ergi_timeline_resolution(timeline));
     energy.warnings |= plausibility_warnings(&energy, model);
+    if (energy.seconds < ergi_timeline_resolution(timeline) &&
+        energy.joules_error > 0.25 * energy.joules)
+        energy.warnings |= ERG_WARNING_TOO_SHORT;
+    return energy;
+}
+
+erg_energy ergi_tally_energy(const ergi_tally *tally, const ergi_timeline *timeline) {
+    return energy_of(tally, timeline, false);
+}
+
+erg_energy ergi_tally_work_energy(const ergi_tally *tally, const ergi_timeline *timeline,
+                                  double heat_share) {
+    erg_energy energy = energy_of(tally, timeline, true);
+    if (energy.method == ERG_METHOD_NONE)
+        return energy;
+    double heating = isnan(energy.dynamic_joules) ? energy.joules : energy.dynamic_joules;
+    energy.joules_error =
+        hypot(energy.joules_error, ergi_heat_doubt(heat_share, heating, energy.seconds));
+    if (tally->shared_seconds <= 0.05 * tally->seen_seconds)
+        return energy;
+    energy.method = ERG_METHOD_ATTRIBUTED;
+    if (ERGI_Z95 * tally->power_error > 0.15 * energy.joules)
+        energy.warnings |= ERG_WARNING_TIME_SHARED;
     return energy;
 }

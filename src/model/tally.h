@@ -29,7 +29,11 @@ void ergi_tally_add(ergi_tally *sum, const ergi_tally *part);
 void ergi_tally_add_samples(ergi_tally *tally, const ergi_timeline *timeline, double start,
                             double end);
 
-/* `is_work` is false for a span that only watches a stretch of time. */
-erg_energy ergi_tally_energy(const ergi_tally *tally, const ergi_timeline *timeline, bool is_work);
+/* The energy of a stretch of time, as a monitor sees it. */
+erg_energy ergi_tally_energy(const ergi_tally *tally, const ergi_timeline *timeline);
+
+/* The energy of labelled work. `heat_share` is from heat.h. */
+erg_energy ergi_tally_work_energy(const ergi_tally *tally, const ergi_timeline *timeline,
+                                  double heat_share);
 
 #endif

@@ -20,8 +20,7 @@ static bool is_duration(double seconds) {
 
 erg_status ergi_timeline_init(ergi_timeline *timeline, const erg_sensor_model *model) {
     if (!is_duration(model->counter_period_seconds) || !is_duration(model->counter_lag_seconds) ||
-        !is_duration(model->counter_blind_from_seconds) ||
-        !is_duration(model->counter_blind_seconds) || !is_duration(model->power_period_seconds) ||
+        !is_duration(model->power_delay_seconds) || !is_duration(model->power_period_seconds) ||
         !is_duration(model->power_lag_seconds) || !is_duration(model->power_window_seconds) ||
         !(model->counter_wrap_joules >= 0))
         return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT,
@@ -157,10 +156,35 @@ static erg_status add_counter_read(ergi_timeline *timeline, const erg_reading *r
     return place_steps(timeline);
 }
 
-static erg_status append(ergi_series *series, double time, double value) {
-    if (series->count && time <= series->items[series->count - 1].time)
+static erg_status append(ergi_series *series, ergi_point point) {
+    if (series->count && point.time <= series->items[series->count - 1].time)
         return ERG_OK;
-    return ERGI_PUSH(series, (ergi_point){time, value}) ? ERG_OK : ERGI_OUT_OF_MEMORY();
+    return ERGI_PUSH(series, point) ? ERG_OK : ERGI_OUT_OF_MEMORY();
+}
+
+/* An H100 samples on a steady clock, but stamps late while it is busy, as after each tick. A sample
+ * that is a little late was still taken on time; one that is later may have been taken late too. */
+static ergi_point place_sample(ergi_timeline *timeline, double stamp, double watts) {
+    const double on_time = 0.0006;
+    const double little_late = 0.005;
+    const unsigned most_doubt = 5;
+    const erg_sensor_model *model = &timeline->model;
+    if (model->power_delay_seconds == 0)
+        return (ergi_point){stamp, watts, false};
+    double since = stamp - timeline->punctual_stamp + 2 * on_time;
+    double late = fmod(since, model->power_period_seconds) - 2 * on_time;
+    bool is_punctual = since > 0 && since < 1 && late < little_late;
+    if (is_punctual)
+        timeline->clock_doubt -= timeline->clock_doubt > 0;
+    else
+        timeline->clock_doubt++;
+    /* If most samples miss the clock, it was taken from a late one. */
+    bool is_lost = timeline->clock_doubt > most_doubt || !(since > 0 && since < 1);
+    if (is_lost || late < on_time)
+        timeline->punctual_stamp = stamp;
+    timeline->clock_doubt = is_lost ? 0 : timeline->clock_doubt;
+    double time = is_punctual && late >= on_time ? stamp - late : stamp;
+    return (ergi_point){time - model->power_delay_seconds, watts, is_punctual};
 }
 
 erg_status ergi_timeline_add(ergi_timeline *timeline, const erg_reading *reading) {
@@ -175,11 +199,11 @@ erg_status ergi_timeline_add(ergi_timeline *timeline, const erg_reading *reading
         reading->end < latest_time)
         return add_counter_read(timeline, reading);
     if (reading->kind == ERG_READING_POWER && value < impossible_watts)
-        return append(&timeline->samples, reading->start, value);
+        return append(&timeline->samples, place_sample(timeline, reading->start, value));
     if (reading->kind == ERG_READING_UTILIZATION)
-        return append(&timeline->utilization, reading->start, value);
+        return append(&timeline->utilization, (ergi_point){reading->start, value, false});
     if (reading->kind == ERG_READING_WARNING && value <= UINT32_MAX)
-        return append(&timeline->warnings, reading->start, value);
+        return append(&timeline->warnings, (ergi_point){reading->start, value, false});
     return ERG_OK;
 }
 
@@ -238,5 +262,13 @@ bool ergi_timeline_has_settled(const ergi_timeline *timeline, double end) {
     double following = ergi_timeline_has_quick_samples(timeline)
                            ? fmax(0, 0.06 - settling)
                            : fmax(2 * ergi_timeline_resolution(timeline), 0.1);
-    return ergi_timeline_horizon(timeline) >= end + settling + following;
+    double horizon = ergi_timeline_horizon(timeline);
+    /* A driver's samples are fetched apart from the counter, and may not be in hand yet. */
+    const ergi_series *samples = &timeline->samples;
+    double sampled = samples->count ? samples->items[samples->count - 1].time : -INFINITY;
+    if (timeline->model.has_history && sampled > horizon - 1.5)
+        horizon = sampled > horizon - 2 * timeline->model.power_period_seconds
+                      ? horizon
+                      : sampled - ergi_timeline_resolution(timeline);
+    return horizon >= end + settling + following;
 }

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     double time;
     double value;
+    bool is_punctual; /* a sample whose time is known to a fraction of a millisecond */
 } ergi_point;
 
 typedef ERGI_ARRAY(ergi_point) ergi_series;
@@ -39,9 +40,11 @@ typedef struct {
     ergi_series samples;     /* watts */
     ergi_series utilization; /* 0 to 1 */
     ergi_series warnings;    /* each set holds until the next */
-    double counter;          /* as last read */
-    double carried_joules;   /* from steps that could not be placed */
-    double oldest;           /* the times of the first and the latest reading; NaN before any */
+    double punctual_stamp;   /* of the latest sample that came on the samples' clock */
+    unsigned clock_doubt;  /* by how many those that missed it have lately outnumbered the others */
+    double counter;        /* as last read */
+    double carried_joules; /* from steps that could not be placed */
+    double oldest;         /* the times of the first and the latest reading; NaN before any */
     double newest;
 } ergi_timeline;
 

@@ -3,118 +3,163 @@
 #include "base/error.h"
 #include "model/background.h"
 #include "model/idle.h"
-#include "model/matrix.h"
 #include "model/statistics.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Power wanders by this part of itself from cell to cell, whatever runs. */
-static const double wander = 0.002;
 /* Work shows in the cells until this little of it is left. */
 static const double negligible = 1e-9;
 
-/* A walk over the cells that a stretch of time shows in. */
-typedef struct {
-    const ergi_window *window;
-    double start;
-    double end;
-    size_t next;
-    double seen;
-    /* The current cell, and how much of the stretch the sensor saw in it: */
-    size_t cell;
-    double seconds;
-} cell_walk;
+enum { FEWEST_ROW_SAMPLES = 2, MOST_ROW_SAMPLES = 32 };
 
-static cell_walk walk_from(const ergi_window *window, double start, double end) {
-    cell_walk walk = {window, start, end, ERGI_FIRST_FROM(&window->cells, start), 0, 0, 0};
+ergi_walk ergi_walk_from(const ergi_window *window, double start, double end) {
+    ergi_walk walk = {window, start, end, ERGI_FIRST_FROM(&window->cells, start), 0, 0, 0};
     if (walk.next < window->cells.count)
         walk.seen =
             ergi_response_seen(window->response, start, end, window->cells.items[walk.next].start);
     return walk;
 }
 
-static bool walk_on(cell_walk *walk) {
+bool ergi_walk_on(ergi_walk *walk) {
     const ergi_window *window = walk->window;
-    if (walk->next == window->cells.count ||
-        (window->cells.items[walk->next].start >= walk->end &&
-         ergi_response_remainder(window->response, window->cells.items[walk->next].start -
-                                                       walk->end + negligible) < negligible))
+    if (walk->next == window->cells.count)
         return false;
+    const ergi_cell *cell = &window->cells.items[walk->next];
+    if (ergi_response_remainder(window->response, cell->start - walk->end + negligible) <
+        negligible)
+        return false;
+    double seen = ergi_response_seen(window->response, walk->start, walk->end, cell->end);
     walk->cell = walk->next++;
-    double seen = ergi_response_seen(window->response, walk->start, walk->end,
-                                     window->cells.items[walk->cell].end);
     walk->seconds = fmax(0, seen - walk->seen);
     walk->seen = seen;
     return true;
 }
 
-/* The variance of the cell's wandering, per second of it. The floor keeps 0 W solvable. */
-static double wander_variance(const ergi_cell *cell) {
-    return ergi_square(wander * fmax(ergi_cell_watts(cell), 1)) * ergi_cell_seconds(cell);
+double ergi_walk_row_seconds(const ergi_walk *walk, double shift) {
+    const ergi_timeline *timeline = walk->window->timeline;
+    const ergi_cell_fit *found = &walk->window->cell_fits.items[walk->cell];
+    if (!found->summed_samples)
+        return walk->seconds;
+    double shown = 0;
+    const ergi_point *sample = &timeline->samples.items[found->first_sample];
+    for (uint32_t summed = found->summed_samples; summed; summed >>= 1, sample++)
+        if (summed & 1)
+            shown += ergi_response_shown(ergi_timeline_sample_response(timeline), walk->start,
+                                         walk->end, sample->time + shift);
+    return shown * found->sample_weight;
 }
 
-/* The seconds that the current cell counts too many, were its tick `shift` later than thought. */
-static double overcounted_seconds(const cell_walk *walk, double shift) {
-    const erg_sensor_model *model = &walk->window->timeline->model;
-    const ergi_cell *cell = &walk->window->cells.items[walk->cell];
-    double from = cell->start + model->counter_blind_from_seconds + shift;
-    double until = from + model->counter_blind_seconds;
-    if (!cell->is_tick || until == from || until >= cell->end)
-        return 0;
-    return ergi_response_overcount(walk->window->response, walk->start, walk->end, from, until);
+double ergi_cell_wander(const ergi_cell *cell) {
+    const double part_of_power = 0.002;
+    /* The floor keeps 0 W solvable. */
+    return ergi_square(part_of_power * fmax(ergi_cell_watts(cell), 1)) * ergi_cell_seconds(cell);
 }
 
-static double watts_of(const ergi_window *window, const ergi_segment *segment) {
+double ergi_window_watts(const ergi_window *window, const ergi_segment *segment) {
     return segment->class_index == ERGI_NO_CLASS ? segment->watts
                                                  : window->fit.watts[segment->class_index];
 }
 
-static void fill_rows(ergi_window *window) {
-    for (size_t k = 0; k < window->cells.count; k++) {
-        const ergi_cell *cell = &window->cells.items[k];
-        window->cell_fits.items[k] = (ergi_cell_fit){0};
-        window->rows.items[k] = (ergi_row){
-            .is_known = cell->source != ERGI_CELL_UNKNOWN,
-            .joules = cell->joules,
-            .fixed_variance = wander_variance(cell) * ergi_cell_seconds(cell),
-        };
+double ergi_window_deviation(const ergi_window *window, const ergi_segment *segment) {
+    return segment->class_index == ERGI_NO_CLASS ? segment->deviation
+                                                 : window->fit.deviation[segment->class_index];
+}
+
+/* In the first milliseconds of work a sample climbs so fast that its jitter outweighs it. */
+static bool is_on_first_rise(const ergi_segments *segments, double time) {
+    size_t i = ERGI_FIRST_FROM(segments, time + 0.001);
+    return i > 0 && i < segments->count && segments->items[i].class_index != ERGI_NO_CLASS &&
+           segments->items[i - 1].class_index == ERGI_NO_CLASS &&
+           time < segments->items[i].start + 0.005;
+}
+
+/* Reads place the ticks to about 2 ms, and so a change in power may count in the wrong cell. */
+static double misplaced_joules(const ergi_cells *cells, size_t k) {
+    const double phase_error = 0.002;
+    double step = 0;
+    for (size_t other = k ? k - 1 : 0; other <= k + 1 && other < cells->count; other++)
+        if (cells->items[other].source != ERGI_CELL_UNKNOWN)
+            step = fmax(step, fabs(ergi_cell_watts(&cells->items[other]) -
+                                   ergi_cell_watts(&cells->items[k])));
+    return hypot(phase_error * step, cells->items[k].own_error);
+}
+
+static void start_row(ergi_window *window, size_t k) {
+    const ergi_cell *cell = &window->cells.items[k];
+    const ergi_series *samples = &window->timeline->samples;
+    double seconds = ergi_cell_seconds(cell);
+    double wander = ergi_cell_wander(cell) * seconds;
+    ergi_row *row = &window->rows.items[k];
+    ergi_cell_fit *found = &window->cell_fits.items[k];
+    *found = (ergi_cell_fit){.residual = cell->joules};
+    *row = (ergi_row){
+        .is_known = cell->source != ERGI_CELL_UNKNOWN,
+        .joules = cell->joules,
+        .fixed_variance = wander + ergi_square(misplaced_joules(&window->cells, k)),
+    };
+    size_t first = ERGI_FIRST_FROM(samples, cell->start);
+    size_t end = ERGI_FIRST_FROM(samples, cell->end);
+    ergi_summary punctual = {0};
+    uint32_t summed = 0;
+    for (size_t i = first; i < end && end - first <= MOST_ROW_SAMPLES; i++) {
+        const ergi_point *sample = &samples->items[i];
+        if (!sample->is_punctual || is_on_first_rise(&window->segments, sample->time))
+            continue;
+        ergi_summary_add(&punctual, sample->value);
+        summed |= UINT32_C(1) << (i - first);
     }
+    /* Samples that the counter contradicts would hide the fault. */
+    if (punctual.count < FEWEST_ROW_SAMPLES ||
+        fabs(cell->sampled_joules - cell->joules) > 0.1 * cell->joules + 8 * cell->own_error)
+        return;
+    found->first_sample = first;
+    found->summed_samples = summed;
+    found->sample_weight = seconds / (double)punctual.count;
+    row->joules = punctual.mean * seconds;
+    /* Knowing the instants to 0.6 ms of the 6 by which they scatter leaves a tenth of the error. */
+    row->fixed_variance = wander + ergi_square(cell->own_error / 10);
+}
+
+static void fill_rows(ergi_window *window) {
+    for (size_t k = 0; k < window->cells.count; k++)
+        start_row(window, k);
     for (size_t i = 0; i < window->segments.count; i++) {
         const ergi_segment *segment = &window->segments.items[i];
-        for (cell_walk walk = walk_from(window, segment->start, segment->end); walk_on(&walk);) {
+        for (ergi_walk walk = ergi_walk_from(window, segment->start, segment->end);
+             ergi_walk_on(&walk);) {
             ergi_row *row = &window->rows.items[walk.cell];
             ergi_cell_fit *found = &window->cell_fits.items[walk.cell];
-            double counted = walk.seconds + overcounted_seconds(&walk, 0);
+            double seconds = ergi_walk_row_seconds(&walk, 0);
             if (segment->class_index == ERGI_NO_CLASS) {
-                found->has_background |= walk.seconds > 0.001;
-                row->joules -= segment->watts * counted;
-                row->fixed_variance += ergi_square(segment->deviation * walk.seconds);
+                found->has_background |= walk.seconds > 0.0003;
+                row->joules -= segment->watts * seconds;
+                row->fixed_variance += ergi_square(segment->deviation * seconds);
             } else {
-                found->class_seconds += walk.seconds;
-                found->overcounted_seconds[segment->class_index] += counted - walk.seconds;
-                row->seconds[segment->class_index] += counted;
-                row->squares[segment->class_index] += ergi_square(walk.seconds);
+                found->class_seconds[segment->class_index] += walk.seconds;
+                row->seconds[segment->class_index] += seconds;
+                row->squares[segment->class_index] += ergi_square(seconds);
             }
         }
     }
 }
 
-static void find_overcounts(ergi_window *window) {
-    /* How well the reads place a tick. */
-    const double phase_error = 0.0015;
-    if (window->timeline->model.counter_blind_seconds == 0)
-        return;
+static void find_residuals(ergi_window *window) {
+    /* The scatter of the H100's samples about their fitted response, as a time. */
+    const double shift = 0.0006;
     for (size_t i = 0; i < window->segments.count; i++) {
         const ergi_segment *segment = &window->segments.items[i];
-        double watts = watts_of(window, segment);
-        for (cell_walk walk = walk_from(window, segment->start, segment->end); walk_on(&walk);) {
+        double watts = ergi_window_watts(window, segment);
+        for (ergi_walk walk = ergi_walk_from(window, segment->start, segment->end);
+             ergi_walk_on(&walk);) {
             ergi_cell_fit *found = &window->cell_fits.items[walk.cell];
-            found->overcount += watts * overcounted_seconds(&walk, 0);
-            found->overcount_error += watts *
-                                      (overcounted_seconds(&walk, phase_error) -
-                                       overcounted_seconds(&walk, -phase_error)) /
-                                      2;
+            found->residual -= watts * walk.seconds;
+            found->variance += ergi_square(ergi_window_deviation(window, segment) * walk.seconds) +
+                               ergi_cell_wander(&window->cells.items[walk.cell]) * walk.seconds;
+            if (found->has_background)
+                found->timing_error +=
+                    watts / 2 *
+                    (ergi_walk_row_seconds(&walk, shift) - ergi_walk_row_seconds(&walk, -shift));
         }
     }
 }
@@ -155,13 +200,11 @@ erg_status ergi_window_fit(ergi_window *window, const ergi_timeline *timeline,
     fill_rows(window);
     set_power_range(window);
     ergi_regression_solve(&window->fit, window->rows.items, count);
-    find_overcounts(window);
+    find_residuals(window);
 
     window->first_open_cell = ERGI_FIRST_FROM(&window->cells, bounds.open_from + 2e-5);
     window->end_open_cell = count;
     memset(window->claimed.items, 0, (count + 1) * sizeof *window->claimed.items);
-    window->first_claimed = count + 1;
-    window->end_claimed = 0;
     return ERG_OK;
 }
 
@@ -171,132 +214,4 @@ void ergi_window_free(ergi_window *window) {
     free(window->rows.items);
     free(window->cell_fits.items);
     free(window->claimed.items);
-}
-
-static void claim_segment(ergi_window *window, const ergi_segment *segment, double start,
-                          double end, double duty) {
-    int class_index = segment->class_index;
-    bool has_class = class_index != ERGI_NO_CLASS;
-    double watts = watts_of(window, segment);
-    double deviation = has_class ? window->fit.deviation[class_index] : segment->deviation;
-    for (cell_walk walk = walk_from(window, start, end); walk_on(&walk);) {
-        if (walk.cell < window->first_open_cell || walk.cell >= window->end_open_cell)
-            continue;
-        const ergi_cell *cell = &window->cells.items[walk.cell];
-        window->tally.warnings |= cell->start < end ? cell->warnings : 0;
-        if (cell->source == ERGI_CELL_UNKNOWN)
-            continue;
-        double seconds = duty * walk.seconds;
-        ergi_claimed_cell *claimed = &window->claimed.items[walk.cell];
-        claimed->seconds += seconds;
-        claimed->variance +=
-            ergi_square(deviation) * walk.seconds * seconds + wander_variance(cell) * seconds;
-        window->tally.joules += watts * seconds;
-        window->tally.concurrent_seconds += segment->is_concurrent ? seconds : 0;
-        /* The claimant's time is finely mixed with others', so it may draw any power. */
-        window->tally.power_error += seconds * (1 - duty) * window->fit.highest_watts / 3;
-        if (has_class) {
-            claimed->class_seconds += seconds;
-            window->claimed_class_seconds[class_index] += seconds;
-        }
-        window->first_claimed =
-            walk.cell < window->first_claimed ? walk.cell : window->first_claimed;
-        window->end_claimed =
-            walk.cell >= window->end_claimed ? walk.cell + 1 : window->end_claimed;
-    }
-}
-
-/* Counts the readings from `start` to `end`, and notes the highest power among them. */
-static void claim_readings(ergi_window *window, double start, double end) {
-    if (window->first_open_cell >= window->end_open_cell)
-        return;
-    start = fmax(start, window->cells.items[window->first_open_cell].start);
-    end = fmin(end, window->cells.items[window->end_open_cell - 1].end);
-    ergi_tally *tally = &window->tally;
-    ergi_tally_add_samples(tally, window->timeline, start, end);
-    for (size_t k = ERGI_FIRST_FROM(&window->cells, start);
-         k < window->cells.count && window->cells.items[k].end <= end; k++) {
-        const ergi_cell *cell = &window->cells.items[k];
-        /* A cell can be a little long, so samples give the better peak. */
-        if (cell->start < start || cell->source != ERGI_CELL_COUNTED ||
-            !isnan(cell->sampled_joules))
-            continue;
-        tally->sample_count++;
-        tally->peak_watts = fmax(tally->peak_watts, ergi_cell_watts(cell));
-    }
-}
-
-void ergi_window_claim(ergi_window *window, double start, double end, double duty) {
-    const ergi_segments *segments = &window->segments;
-    for (size_t i = ERGI_FIRST_FROM(segments, start);
-         i < segments->count && segments->items[i].start < end; i++) {
-        const ergi_segment *segment = &segments->items[i];
-        if (segment->end > start)
-            claim_segment(window, segment, fmax(start, segment->start), fmin(end, segment->end),
-                          duty);
-    }
-    claim_readings(window, start, end);
-}
-
-static void settle_cell(ergi_window *window, size_t k, double share, bool is_work) {
-    const ergi_cell *cell = &window->cells.items[k];
-    const ergi_row *row = &window->rows.items[k];
-    const ergi_claimed_cell *claimed = &window->claimed.items[k];
-    ergi_tally *tally = &window->tally;
-    const ergi_cell_fit *found = &window->cell_fits.items[k];
-    /* The counter's total is given out whole. What it overcounted goes to the background where
-     * there is one, and so leaves isolated work with its true energy. */
-    bool is_corrected = is_work && found->has_background;
-    tally->joules += share * (row->residual + (is_corrected ? 0 : found->overcount));
-    tally->variance += is_corrected ? ergi_square(share * found->overcount_error) : 0;
-    tally->variance += claimed->variance * (1 - share) + ergi_square(share * cell->own_error);
-    tally->seen_seconds += claimed->seconds;
-    tally->sampled_seconds += cell->source == ERGI_CELL_SAMPLED ? claimed->seconds : 0;
-
-    /* An error in a class's power comes back, this much, through the residual. */
-    for (int c = 0; c < window->fit.class_count; c++)
-        window->claimed_class_seconds[c] -=
-            share * (row->seconds[c] - (is_corrected ? 0 : found->overcounted_seconds[c]));
-    tally->shared_seconds +=
-        fmin(claimed->seconds, fmax(0, found->class_seconds - claimed->class_seconds));
-    if (!isnan(cell->idle_watts)) {
-        tally->idle_joules += cell->idle_watts * claimed->seconds;
-        tally->idle_seconds += claimed->seconds;
-    }
-    if (cell->source == ERGI_CELL_COUNTED && !isnan(cell->sampled_joules)) {
-        double part = claimed->seconds / ergi_cell_seconds(cell);
-        tally->compared_counted_joules += part * cell->joules;
-        tally->compared_sampled_joules += part * cell->sampled_joules;
-    }
-}
-
-ergi_tally ergi_window_settle(ergi_window *window, bool is_work) {
-    double previous_share = 0;
-    for (size_t k = window->first_claimed; k <= window->end_claimed; k++) {
-        bool is_claimed = k < window->end_claimed;
-        double share =
-            is_claimed ? fmin(1, window->claimed.items[k].variance / window->rows.items[k].variance)
-                       : 0;
-        if (is_claimed)
-            settle_cell(window, k, share, is_work);
-        /* An edge counts as far as the shares on its sides differ. Where the open cells end, the
-         * claim goes on in other cells. */
-        bool goes_on = (k == window->first_open_cell && k > 0) ||
-                       (k == window->end_open_cell && k < window->cells.count);
-        if (k > 0 && !goes_on)
-            window->tally.variance +=
-                ergi_square((share - previous_share) * window->cells.items[k - 1].edge_error);
-        previous_share = share;
-        window->claimed.items[k] = (ergi_claimed_cell){0};
-    }
-    ergi_tally tally = window->tally;
-    double power_variance = ergi_matrix_quadratic(
-        window->fit.covariance, window->claimed_class_seconds, (size_t)window->fit.class_count);
-    tally.power_error = hypot(tally.power_error, sqrt(fmax(0, power_variance)));
-
-    window->tally = (ergi_tally){0};
-    memset(window->claimed_class_seconds, 0, sizeof window->claimed_class_seconds);
-    window->first_claimed = window->cells.count + 1;
-    window->end_claimed = 0;
-    return tally;
 }

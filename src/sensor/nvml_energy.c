@@ -121,7 +121,9 @@ static void describe_power(ergi_nvml_sensor *sensor, int capability, bool has_in
     model->has_power = has_instant || has_usage;
     if (model->has_history) {
         model->power_period_seconds = 0.02;
-        model->power_lag_seconds = 0.015;
+        /* Fitted to bursts on two H100s, which agreed within 0.3 ms. */
+        model->power_lag_seconds = 0.0132;
+        model->power_delay_seconds = capability == 90 ? 0.0032 : 0;
         return;
     }
     model->power_period_seconds = model->counter_period_seconds;
@@ -155,9 +157,6 @@ void ergi_nvml_probe_energy(ergi_nvml_sensor *sensor) {
             history == ERG_OK ? count > 0 || counter == ERG_OK : is_usable(history, answered),
         .counter_period_seconds = capability > 0 && capability < 75 ? 0.02 : 0.1,
         .counter_lag_seconds = 0.0125,
-        /* Measured on the H100, whose samples pause for the same stretch. */
-        .counter_blind_from_seconds = capability == 90 ? 0.004 : 0,
-        .counter_blind_seconds = capability == 90 ? 0.011 : 0,
         .power_limit_watts = ergi_nvml_power_limit(sensor),
     };
     describe_power(sensor, capability, is_usable(instant, answered), is_usable(usage, answered));

@@ -11,8 +11,6 @@ static const erg_sensor_model built_in = {
     .has_history = true,
     .counter_period_seconds = 0.1,
     .counter_lag_seconds = 0.0125,
-    .counter_blind_from_seconds = 0.004,
-    .counter_blind_seconds = 0.011,
     .power_period_seconds = 0.02,
     .power_lag_seconds = 0.015,
 };

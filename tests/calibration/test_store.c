@@ -41,7 +41,7 @@ static void the_profile_and_the_sampler_use_it_without_cuda(void **state) {
     ergi_meter *meter;
     assert_ok(ergi_meter_of(device, &meter));
     assert_near(meter->sampler.ledger.timeline.model.counter_lag_seconds, 0.04, 0);
-    assert_near(meter->sampler.ledger.timeline.model.power_lag_seconds, 0.015, 0);
+    assert_near(meter->sampler.ledger.timeline.model.power_lag_seconds, 0.0132, 0);
     assert_null(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD));
 }
 

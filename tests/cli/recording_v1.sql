@@ -7,8 +7,8 @@ CREATE TABLE warnings (code, message);
 CREATE TABLE devices (
   id INTEGER PRIMARY KEY, kind, name, unique_id, board_id, pci, sensor, driver_version,
   has_counter, has_power, has_history, counter_period_seconds, counter_lag_seconds,
-  counter_wrap_joules, counter_blind_from_seconds, counter_blind_seconds,
-  power_period_seconds, power_lag_seconds, power_window_seconds, power_limit_watts, warnings);
+  counter_wrap_joules, power_period_seconds, power_lag_seconds, power_window_seconds,
+  power_delay_seconds, power_limit_watts, warnings);
 CREATE TABLE readings (id INTEGER PRIMARY KEY, device, kind, start_seconds, end_seconds, value);
 CREATE TABLE labels (id INTEGER PRIMARY KEY, kind, name);
 CREATE TABLE spans (id INTEGER PRIMARY KEY, device, label, start_seconds, end_seconds, pid);
@@ -19,7 +19,7 @@ INSERT INTO metadata VALUES
   ('stop_seconds', 1036.0), ('written_seconds', 1036.5), ('start_unix_seconds', 86400.0),
   ('exit_code', 3), ('co2_grams_per_kwh', 500.0);
 INSERT INTO devices VALUES
-  (0, 'gpu', 'Steady', 'GPU-1', NULL, '0000:09:00.0', 'nvml', '1', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+  (0, 'gpu', 'Steady', 'GPU-1', NULL, '0000:09:00.0', 'nvml', '1', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0,
    700, 0);
 WITH RECURSIVE tenths(n) AS (SELECT -5 UNION ALL SELECT n + 1 FROM tenths WHERE n < 365)
   INSERT INTO readings SELECT NULL, 0, 1, 1000 + n / 10.0, 1000 + n / 10.0, 5000 + 10.0 * n

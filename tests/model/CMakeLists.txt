@@ -1,1 +1,5 @@
 gpuerg_add_test(energy SOURCES test_energy.c)
+gpuerg_add_test(trace SOURCES test_trace.c)
+gpuerg_add_test(estimator SOURCES test_estimator.c simulation.c)
+gpuerg_add_test(sensor_faults SOURCES test_sensor_faults.c simulation.c)
+gpuerg_add_test(ledger SOURCES test_ledger.c simulation.c)

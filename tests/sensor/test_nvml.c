@@ -75,9 +75,9 @@ static void samples_come_once_in_order_and_on_our_clock(void **state) {
     assert_true(more > 0 && samples[first + more - 1].start <= erg_now());
     for (size_t i = 1; i < first + more; i++) {
         assert_true(samples[i].start > samples[i - 1].start + 0.005);
-        assert_near(samples[i].value, fake_board_at(0, samples[i].start).sample_watts, 5);
+        assert_near(samples[i].value, fake_board_at(0, samples[i].start - 0.0032).sample_watts, 5);
     }
-    assert_near(fake_board_at(0, start - 1 + 0.015).sample_watts, 120 + 400 * (1 - exp(-1)), 1e-3);
+    assert_near(fake_board_at(0, start - 1 + 0.0132).sample_watts, 120 + 400 * (1 - exp(-1)), 1e-3);
 }
 
 static void no_new_sample_is_no_failure(void **state) {

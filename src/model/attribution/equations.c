@@ -22,7 +22,6 @@ typedef struct {
     double start;
     double end;
     double watts;
-    bool is_tick;
 } observation;
 
 typedef struct {
@@ -50,11 +49,6 @@ static double shown_of_step(const gathering *self, const observation *seen, ergi
         return 1 - ergi_response_remainder(response, seen->end - time);
     double seconds = ergi_response_seen(response, time, INFINITY, seen->end) -
                      ergi_response_seen(response, time, INFINITY, seen->start);
-    const erg_sensor_model *model = &self->sweep->zones->timeline.model;
-    double from = seen->start + model->counter_blind_from_seconds;
-    double until = from + model->counter_blind_seconds;
-    if (seen->is_tick && until > from && until < seen->end && time < until)
-        seconds += ergi_response_overcount(response, time, INFINITY, from, until);
     return seconds / (seen->end - seen->start);
 }
 
@@ -139,18 +133,6 @@ static void add_observation(gathering *self, observation seen) {
     residuals->squares += trust * ergi_square(residual);
 }
 
-/* An H100 stamps the sample that follows a tick half a period late. */
-static double sample_time(const ergi_timeline *timeline, size_t index) {
-    const ergi_point *sample = &timeline->samples.items[index];
-    double period = timeline->model.power_period_seconds;
-    if (index == 0 || index + 1 == timeline->samples.count)
-        return sample->time;
-    double before = sample->time - sample[-1].time;
-    double after = sample[1].time - sample->time;
-    bool is_late = before > 1.3 * period && fabs(before + after - 2 * period) < 0.2 * period;
-    return is_late ? sample[-1].time + (before + after) / 2 : sample->time;
-}
-
 static void set_weights(gathering *self) {
     for (int source = 0; source < ERGI_SOURCES; source++) {
         const ergi_residuals *residuals = &self->equations->residuals[source];
@@ -175,16 +157,18 @@ void ergi_equations_gather(ergi_equations *equations, const ergi_sweep *sweep,
     const ergi_timeline *timeline = &sweep->zones->timeline;
     bool has_samples = ergi_timeline_has_quick_samples(timeline);
     for (size_t i = 0; i < timeline->samples.count && has_samples; i++) {
-        double time = sample_time(timeline, i);
-        add_observation(&self, (observation){ERGI_FROM_SAMPLES, time, time,
-                                             timeline->samples.items[i].value, false});
+        ergi_point sample = timeline->samples.items[i];
+        /* Where the samples' clock is known, those that missed it cannot be placed. */
+        if (sample.is_punctual || timeline->model.power_delay_seconds == 0)
+            add_observation(
+                &self, (observation){ERGI_FROM_SAMPLES, sample.time, sample.time, sample.value});
     }
     for (size_t i = 0; i < sweep->zones->cells.count; i++) {
         const ergi_cell *cell = &sweep->zones->cells.items[i];
         /* Other cells only repeat the samples. */
         if (cell->is_tick || !has_samples)
             add_observation(&self, (observation){ERGI_FROM_CELLS, cell->start, cell->end,
-                                                 ergi_cell_watts(cell), cell->is_tick});
+                                                 ergi_cell_watts(cell)});
     }
     for (size_t r = 0; r < order; r++) {
         for (size_t c = 0; c < r; c++) {

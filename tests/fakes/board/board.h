@@ -11,7 +11,7 @@
  *     memory      85520809984 bytes
  *     capability  9.0
  *     lag         0.0125 seconds: the time constant of the energy counter
- *     sample_lag  0.015 seconds: that of the power samples
+ *     sample_lag  0.0132 seconds: that of the power samples
  *     mig         0 slices; a slice's UUID is the GPU's, with 1 + its index in the last byte
  *
  * A fake may look up keys of its own, and lists them in its own header.

@@ -77,7 +77,7 @@ static void parse_gpu(gpu_keys *gpu, unsigned index, char *text) {
     add_key(gpu, "memory", "85520809984");
     add_key(gpu, "capability", "9.0");
     add_key(gpu, "lag", "0.0125");
-    add_key(gpu, "sample_lag", "0.015");
+    add_key(gpu, "sample_lag", "0.0132");
     add_key(gpu, "mig", "0");
 }
 

@@ -91,7 +91,9 @@ static unsigned copy_samples(int gpu, unsigned long long after, unsigned capacit
         unsigned long long stamp = (unsigned long long)((time + ahead) * 1e6);
         if (stamp <= after || count == capacity)
             continue;
-        double watts = fake_board_at(gpu, time).sample_watts + noise * scatter(gpu, index, 2);
+        double watts =
+            fake_board_at(gpu, time - fake_board_number(gpu, "sample_delay", 0.0032)).sample_watts +
+            noise * scatter(gpu, index, 2);
         /* The driver promises nothing about the rest of the union. */
         samples[count] = (ergi_nvml_sample){stamp, {.as_long_long = -1}};
         samples[count++].value.as_unsigned = milliwatts_of(gpu, watts);

@@ -5,7 +5,7 @@
  * initialised the library, or "@" and a time on CLOCK_MONOTONIC.
  *
  *     period=0.100003  phase=0.037  the counter and the power fields step at phase + N * period
- *     sample_period=0.02  sample_jitter=0  samples_kept=119
+ *     sample_period=0.02  sample_jitter=0  samples_kept=119  sample_delay=0.0032
  *     instant_window=0.025     the part of each period that the instant power sees
  *     noise=0                  watts, uniform within +-, on each tick and sample
  *     glitch_every=0           every Nth step is 4% of a period's energy too large, the next less

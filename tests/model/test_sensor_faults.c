@@ -1,0 +1,168 @@
+/* What the estimator makes of a sensor that misbehaves. */
+#include "model/simulation.h"
+#include "support/test.h"
+
+typedef void (*fault)(simulation *sim);
+
+/* Eight seconds at 420 W, as a monitor sees them, with a fault from the third second. */
+static erg_energy watch(erg_sensor_model model, fault begin, fault end, double *truth) {
+    simulation *sim = simulation_start(model, 7);
+    simulation_run(sim, 1, 0);
+    known_span run = simulation_begin(sim, NULL);
+    simulation_run(sim, 2, 300);
+    sim->spacing = 1;
+    if (begin)
+        begin(sim);
+    simulation_run(sim, 3, 300);
+    if (end)
+        end(sim);
+    simulation_run(sim, 3, 300);
+    simulation_end(sim, &run);
+    erg_energy energy = simulation_energy(sim, run);
+    *truth = run.joules;
+    simulation_free(sim);
+    return energy;
+}
+
+static erg_sensor_model counter_only(void) {
+    erg_sensor_model model = h100_model();
+    model.has_history = false;
+    return model;
+}
+
+static void restart(simulation *sim) {
+    sim->counter = 0;
+}
+
+static void leap(simulation *sim) {
+    sim->counter += 1e9;
+}
+
+static void freeze(simulation *sim) {
+    sim->is_frozen = !sim->is_frozen;
+}
+
+static void fall_silent(simulation *sim) {
+    sim->is_failing = !sim->is_failing;
+}
+
+static void count_too_little(simulation *sim) {
+    sim->counter_scale = 0.5;
+}
+
+static void a_wrap_loses_nothing(void **state) {
+    erg_sensor_model model = counter_only();
+    model.counter_wrap_joules = 1100;
+    double truth;
+    erg_energy energy = watch(model, NULL, NULL, &truth);
+    assert_near(energy.joules, truth, 0.002 * truth);
+    assert_int_equal(energy.warnings, 0);
+}
+
+static void samples_bridge_a_restart_or_a_leap(void **state) {
+    double truth;
+    erg_energy energy = watch(h100_model(), restart, leap, &truth);
+    assert_near(energy.joules, truth, 0.002 * truth);
+    assert_near(energy.coverage, 1, 0);
+}
+
+static void a_restart_without_samples_is_a_flagged_gap(void **state) {
+    erg_sensor_model model = counter_only();
+    model.counter_wrap_joules = 262143;
+    double truth;
+    erg_energy energy = watch(model, NULL, restart, &truth);
+    assert_true(energy.warnings & ERG_WARNING_SENSOR_GAP);
+    assert_near(energy.joules, truth * energy.coverage, 0.005 * truth);
+    assert_near(energy.coverage, 0.9, 0.095);
+    assert_near(energy.joules, truth, energy.joules_error);
+}
+
+static void samples_stand_in_for_a_frozen_counter(void **state) {
+    double truth;
+    erg_energy energy = watch(h100_model(), freeze, NULL, &truth);
+    assert_near(energy.joules, truth, 0.005 * truth);
+    assert_int_equal(energy.method, ERG_METHOD_SAMPLES);
+    assert_int_equal(energy.warnings, ERG_WARNING_COUNTER_FROZEN);
+    energy = watch(h100_model(), freeze, freeze, &truth);
+    assert_near(energy.joules, truth, 0.005 * truth);
+}
+
+static void the_counter_closes_a_silence_that_passes(void **state) {
+    double truth;
+    erg_energy energy = watch(h100_model(), fall_silent, fall_silent, &truth);
+    assert_near(energy.joules, truth, 0.002 * truth);
+    assert_int_equal(energy.warnings, 0);
+}
+
+static void a_silence_for_good_gives_a_partial_result(void **state) {
+    double truth;
+    erg_energy energy = watch(h100_model(), fall_silent, NULL, &truth);
+    assert_near(energy.coverage, 0.25, 0.01);
+    assert_near(energy.joules, truth / 4, 0.01 * truth);
+    assert_near(energy.joules, truth, energy.joules_error);
+    assert_int_equal(energy.warnings, ERG_WARNING_SENSOR_GAP);
+}
+
+static void a_counter_that_disagrees_with_the_samples_is_named(void **state) {
+    double truth;
+    erg_energy energy = watch(h100_model(), count_too_little, NULL, &truth);
+    assert_true(energy.warnings & ERG_WARNING_SENSORS_DISAGREE);
+    assert_near(energy.integrated_joules, truth, 0.01 * truth);
+}
+
+static void power_far_over_the_limit_is_named(void **state) {
+    erg_sensor_model model = h100_model();
+    model.power_limit_watts = 160;
+    double truth;
+    erg_energy energy = watch(model, NULL, NULL, &truth);
+    assert_int_equal(energy.warnings, ERG_WARNING_IMPLAUSIBLE_POWER);
+    assert_near(energy.power_limit_watts, 160, 0);
+}
+
+static void a_late_tick_does_not_unlock_the_clock_for_long(void **state) {
+    simulation *sim = simulation_start(h100_model(), 3);
+    simulation_run(sim, 12, 0);
+    size_t reads = sim->counter_reads;
+    sim->tick_delay = 0.02;
+    simulation_run(sim, 1, 0);
+    assert_int_equal(sim->ledger.timeline.clock.state, ERGI_CLOCK_LOCKED);
+    assert_in_range(sim->counter_reads - reads, 10, 50);
+    known_span burst = simulation_work(sim, "burst", 0.05, 400);
+    assert_near(simulation_energy(sim, burst).joules, burst.joules, 0.3);
+    simulation_free(sim);
+}
+
+static void nonsense_readings_do_no_harm(void **state) {
+    const double values[] = {NAN, INFINITY, -INFINITY, -1, 0, 1e-300, 1e300, 5, 1000.5, 9e9};
+    enum { COUNT = ERGI_COUNT_OF(values) };
+    simulation *sim = simulation_start(h100_model(), 5);
+    simulation_run(sim, 1, 0);
+    known_span run = simulation_begin(sim, "a");
+    for (int i = 0; i < 20000; i++) {
+        erg_reading reading = {(int)simulation_uniform(sim, 0, 7),
+                               values[(int)simulation_uniform(sim, 0, COUNT)],
+                               values[(int)simulation_uniform(sim, 0, COUNT)],
+                               values[(int)simulation_uniform(sim, 0, COUNT)]};
+        assert_ok(ergi_ledger_add_reading(&sim->ledger, &reading));
+    }
+    simulation_run(sim, 1, 0);
+    simulation_end(sim, &run);
+    assert_false(simulation_energy(sim, run).joules < 0);
+    simulation_free(sim);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_wrap_loses_nothing),
+        cmocka_unit_test(samples_bridge_a_restart_or_a_leap),
+        cmocka_unit_test(a_restart_without_samples_is_a_flagged_gap),
+        cmocka_unit_test(samples_stand_in_for_a_frozen_counter),
+        cmocka_unit_test(the_counter_closes_a_silence_that_passes),
+        cmocka_unit_test(a_silence_for_good_gives_a_partial_result),
+        cmocka_unit_test(a_counter_that_disagrees_with_the_samples_is_named),
+        cmocka_unit_test(power_far_over_the_limit_is_named),
+        cmocka_unit_test(a_late_tick_does_not_unlock_the_clock_for_long),
+        cmocka_unit_test(nonsense_readings_do_no_harm),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
