@@ -7,6 +7,8 @@ static const double dead_seconds = 0.006;
 /* By this factor the true lag may differ from the sensor model's. */
 static const double lag_doubt = 1.2;
 
+enum { MOST_SAMPLES = 64 };
+
 /* Between two samples the reading closes a known part of its distance to the load's power. They are
  * whole periods apart, whatever their stamps say: an H100 stamps every fifth one 10 ms late. */
 static double fit(const ergi_point *samples, size_t count, double period, double lag,
@@ -26,11 +28,16 @@ static double fit(const ergi_point *samples, size_t count, double period, double
 bool ergi_step_power(const ergi_series *samples, const erg_sensor_model *model, double start,
                      double end, double *watts, double *error) {
     double period = model->power_period_seconds, lag = model->power_lag_seconds;
-    size_t first = ERGI_FIRST_FROM(samples, start + dead_seconds);
-    size_t last = ERGI_FIRST_FROM(samples, end);
-    const ergi_point *items = samples->items;
+    double from = start + dead_seconds - model->power_delay_seconds;
+    ergi_point items[MOST_SAMPLES];
+    size_t first = 0, last = 0;
+    /* Where the samples' clock is known, those that missed it cannot be placed. */
+    for (size_t i = ERGI_FIRST_FROM(samples, from);
+         i < samples->count && samples->items[i].time < end && last < MOST_SAMPLES; i++)
+        if (samples->items[i].is_punctual || model->power_delay_seconds == 0)
+            items[last++] = samples->items[i];
     /* A late stamp can place a sample within the load that was taken before it. */
-    if (first + 1 < last && items[first + 1].time - period < start + dead_seconds)
+    if (first + 1 < last && items[first + 1].time - period < from)
         first++;
     if (last < first + 2)
         return false;
