@@ -66,6 +66,10 @@ class Bursts:
             "relative_error": trial["joules"] / truth - 1,
         }
 
+    def early_deficit(self) -> float:
+        """By what part the references drew less at their start than over their whole run."""
+        return statistics.fmean(1 - run.early_watts / run.watts for run in self._references)
+
     def details(self) -> dict[str, Any]:
         return {
             "gpu": self.counter.gpu_name(),

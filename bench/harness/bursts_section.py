@@ -44,7 +44,7 @@ def summary(trials: Sequence[Trial]) -> dict[str, float]:
     }
 
 
-def rows(trials: Sequence[Trial], two_reads: Sequence[Trial]) -> Iterator[Row]:
+def rows(trials: Sequence[Trial], two_reads: Sequence[Trial], deficit: float) -> Iterator[Row]:
     errors = {size: median_error(of_size(trials, size)) for size in SIZES_MS}
     for size, error in errors.items():
         yield Row(error_row_name(size), "%", error, at_most=TARGETS[size])
@@ -53,6 +53,11 @@ def rows(trials: Sequence[Trial], two_reads: Sequence[Trial]) -> Iterator[Row]:
         yield Row(
             f"{size} ms burst: beside the counter", "%", error, peer=naive, peer_name="2 reads"
         )
+    # A burst does not warm the chip as the reference does, and so really draws less.
+    yield Row("reference: less power at its start", "%", deficit)
+    for size in SIZES_MS:
+        cold = [(1 + t["relative_error"]) / (1 - deficit) - 1 for t in of_size(trials, size)]
+        yield Row(f"{size} ms burst: against that start", "%", median_size(cold))
     yield Row(f"error bars that hold, of {len(trials)}", "%", share_held(trials), at_least=0.9)
     width = median_half_width(trials) / median_error(trials)
     yield Row("median half-width / median error", "x", width, at_most=4)
@@ -69,7 +74,7 @@ def run(session: Session) -> None:
         trials += bursts.trials(partial(with_region, bursts), per_size)
         two_reads += bursts.trials(partial(with_two_reads, bursts), 1)
         session.save(
-            rows(trials, two_reads),
+            rows(trials, two_reads, bursts.early_deficit()),
             by_size_ms={size: summary(of_size(trials, size)) for size in SIZES_MS},
             **bursts.details(),
             trials=trials,

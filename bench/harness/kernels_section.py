@@ -79,6 +79,7 @@ def rows(cases: list[Result]) -> Iterator[Row]:
         yield Row(
             f"bench {case['what']}: time", "s", ours, 0.5, peer=peer, peer_name="Kernel Tuner"
         )
+        yield Row(f"bench {case['what']}: warm-up", "s", results[0].get("warmup_seconds", math.nan))
 
 
 def run(session: Session) -> None:

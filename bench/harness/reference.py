@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 SETTLING_SECONDS = 0.3
+# The sensor has caught up by the first time, and two whole ticks end before the second.
+EARLY_SECONDS = (0.06, 0.37)
 IDLE_SECONDS = 0.9
 POLL_PAUSE_SECONDS = 0.002
 
@@ -41,6 +43,7 @@ class Reference:
     end: float
     launches: int
     watts: float
+    early_watts: float  # before the chip has warmed
 
     @property
     def launch_seconds(self) -> float:
@@ -96,7 +99,8 @@ class Counter:
     def reference(self, work: Work, launches: int) -> Reference:
         polls, start, end = self.poll_during(work)
         watts = tick_aligned_watts(polls, start + SETTLING_SECONDS, end)
-        return Reference(start, end, launches, watts)
+        early_watts = tick_aligned_watts(polls, *(start + time for time in EARLY_SECONDS))
+        return Reference(start, end, launches, watts, early_watts)
 
     def idle_watts(self) -> float:
         def rest() -> tuple[float, float]:

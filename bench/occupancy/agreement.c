@@ -148,7 +148,9 @@ static void compare_settings(comparison *c, int64_t static_bytes) {
             c->dynamic_bytes = dynamic_sizes[j];
             c->demand.shared_bytes = static_bytes + c->dynamic_bytes;
             compare_block_sizes(c);
-            compare_best_block(c);
+            /* The driver's search ignores the carve-out, against its own block counts. */
+            if (!c->demand.has_carveout)
+                compare_best_block(c);
         }
     }
 }
