@@ -12,6 +12,18 @@ add_library(gpuerg_inject MODULE
   names.c
   nvtx.c
   ranges.c
+  replay/allocations.c
+  replay/attempt.c
+  replay/gate.c
+  replay/gpu.c
+  replay/keys.c
+  replay/launch.c
+  replay/loop.c
+  replay/modules.c
+  replay/permit.c
+  replay/repair.c
+  replay/replay.c
+  replay/snapshot.c
   subscription.c
   table.c
 )

@@ -7,6 +7,7 @@
 #include "log.h"
 #include "names.h"
 #include "ranges.h"
+#include "replay/replay.h"
 #include "subscription.h"
 
 #include <inttypes.h>
@@ -85,12 +86,14 @@ static void send_kernel(const ergi_cupti_kernel *from) {
     erg_channel_kernel kernel = {.registers = from->registers,
                                  .static_shared_bytes = from->static_shared_bytes,
                                  .dynamic_shared_bytes = from->dynamic_shared_bytes};
-    if (!convert(&common, (uint64_t)from->grid_id ^ from->graph_node, &kernel.work))
+    if (!convert(&common, (uint64_t)from->grid_id ^ from->graph_node, &kernel.work) ||
+        ergi_replay_claims(&kernel.work, true))
         return;
     const char *name = from->name ? from->name : "(unnamed)";
     kernel.name = ergi_name_id(name);
     memcpy(kernel.grid, from->grid, sizeof kernel.grid);
     memcpy(kernel.block, from->block, sizeof kernel.block);
+    kernel.key = ergi_replay_key_of(name, &kernel);
     if (sent_count == 0)
         ergi_log("the first kernel is %.100s: device %u, stream %u, %" PRIu64
                  " ns long, %lld us ago",
@@ -123,7 +126,8 @@ static void send_transfer(const ergi_cupti_transfer *from) {
                        is_peer ? from->peer.correlation : from->local.correlation,
                        node[0] || node[1]};
     erg_channel_transfer transfer = {.bytes = from->bytes, .direction = direction_of(from)};
-    if (convert(&common, from->bytes ^ node[0], &transfer.work))
+    if (convert(&common, from->bytes ^ node[0], &transfer.work) &&
+        !ergi_replay_claims(&transfer.work, false))
         ergi_channel_send(ERG_CHANNEL_TRANSFER, &transfer, sizeof transfer, NULL, NULL);
 }
 

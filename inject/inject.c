@@ -6,6 +6,7 @@
 #include "buffers.h"
 #include "calls.h"
 #include "log.h"
+#include "replay/replay.h"
 #include "subscription.h"
 
 #include <stdatomic.h>
@@ -41,6 +42,7 @@ static void *flush_regularly(void *unused) {
         flusher.is_flushing = true;
         pthread_mutex_unlock(&flusher.mutex);
         flush(0);
+        ergi_replay_choose();
         pthread_mutex_lock(&flusher.mutex);
         flusher.is_flushing = false;
         pthread_cond_broadcast(&flusher.changed);
@@ -66,6 +68,7 @@ static void finish(void) {
         ergi_notify("trace_cut_short", "CUPTI did not hand over the last kernels at exit");
     else
         flush(ERGI_CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    ergi_replay_finish();
     ergi_activity_log_totals();
 }
 

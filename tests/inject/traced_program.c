@@ -142,6 +142,10 @@ static ergi_cu_result call_driver(step *self) {
     size_t bytes = (size_t)self->numbers[1];
     if (self->graph)
         return ergi_cuda.cuGraphLaunch(self->graph, stream);
+    ergi_cu_launch_configuration extended = {{{4, 1, 1}, {128, 1, 1}, 0}, stream, NULL, 0};
+    if (is(self, "add"))
+        return DRIVER(cuLaunchKernelEx, void *, ergi_cu_function, void **, void **)(
+            &extended, self->function, (void *[]){&memory, &self->numbers[4]}, NULL);
     if (self->function)
         return ergi_cuda.cuLaunchKernel(self->function, 4, 1, 1, 128, 1, 1, 0, stream,
                                         (void *[]){&memory, &self->numbers[4]}, NULL);

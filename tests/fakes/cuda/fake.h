@@ -25,7 +25,7 @@
 #include "base/array.h"
 #include "fakes/board/board.h"
 #include "fakes/cuda/observer.h"
-#include "vendor/cuda.h"
+#include "vendor/cuda_replay.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +33,7 @@
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator cannot take them. */
 #define PROTOTYPE(need, result, name, parameters) result name parameters;
 ERGI_CUDA_SYMBOLS(PROTOTYPE)
+ERGI_CUDA_REPLAY_SYMBOLS(PROTOTYPE)
 
 #pragma GCC visibility push(hidden)
 
@@ -105,7 +106,6 @@ void fake_wait_until(double time);
 
 void fake_start_injection(void);
 void fake_report_work(fake_work work, ergi_cu_stream stream);
-void fake_report_resource(unsigned id, const void *image);
 void fake_report_call(fake_call *call);
 
 /* The body of a call that the observer sees before and after. `...` fills `type`. */

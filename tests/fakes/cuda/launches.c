@@ -82,6 +82,19 @@ ergi_cu_result cuLaunchKernel(ergi_cu_function function, unsigned grid_x, unsign
              parameters, extra);
 }
 
+ergi_cu_result cuLaunchKernelEx(const struct CUlaunchConfig_st *settings, ergi_cu_function function,
+                                void **parameters, void **extra) {
+    const ergi_cu_launch_configuration *configuration = (const void *)settings;
+    ergi_cu_kernel_node launch = {.function = function,
+                                  .shared_bytes = configuration->geometry.shared_bytes,
+                                  .parameters = parameters,
+                                  .extra = extra};
+    memcpy(launch.grid, configuration->geometry.grid, sizeof launch.grid);
+    memcpy(launch.block, configuration->geometry.block, sizeof launch.block);
+    OBSERVED(launch_kernel(&launch, configuration->stream), function->name, ergi_cu_launch_ex_call,
+             configuration, function, parameters, extra);
+}
+
 ergi_cu_result cuGraphCreate(ergi_cu_graph *graph, unsigned flags) {
     ENTER(NEEDS_INIT);
     *graph = calloc(1, sizeof **graph);

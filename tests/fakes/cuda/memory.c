@@ -9,6 +9,8 @@ typedef struct allocation {
     struct allocation *next;
     char *data;
     size_t bytes;
+    unsigned type;
+    bool is_managed;
 } allocation;
 
 static allocation *allocations;
@@ -22,7 +24,7 @@ static allocation *find(ergi_cu_pointer pointer, size_t bytes) {
     return NULL;
 }
 
-static ergi_cu_result allocate(size_t bytes, void **data) {
+static ergi_cu_result allocate(size_t bytes, unsigned type, void **data) {
     EXPECT(bytes > 0, INVALID_VALUE);
     allocation *block = malloc(sizeof *block);
     EXPECT(block, OUT_OF_MEMORY);
@@ -32,7 +34,7 @@ static ergi_cu_result allocate(size_t bytes, void **data) {
         free(block);
         return ERGI_CUDA_ERROR_OUT_OF_MEMORY;
     }
-    *block = (allocation){allocations, *data, bytes};
+    *block = (allocation){allocations, *data, bytes, type, false};
     allocations = block;
     return 0;
 }
@@ -49,23 +51,44 @@ static ergi_cu_result release(uintptr_t data) {
     return 0;
 }
 
-ergi_cu_result cuMemAlloc_v2(ergi_cu_pointer *pointer, size_t bytes) {
-    ENTER(NEEDS_NO_CAPTURE);
+static ergi_cu_result allocate_on_device(const char *name, ergi_cu_pointer *pointer, size_t bytes,
+                                         bool is_managed) {
+    ENTER_AS(name, NEEDS_NO_CAPTURE);
     EXPECT((double)bytes <= fake_board_number(fake_current()->gpu, "memory", 0), OUT_OF_MEMORY);
     void *data = NULL;
-    ergi_cu_result result = allocate(bytes, &data);
+    ergi_cu_result result = allocate(bytes, ERGI_CU_MEMORYTYPE_DEVICE, &data);
     *pointer = (uintptr_t)data;
+    if (!result)
+        allocations->is_managed = is_managed;
     return result;
 }
 
-ergi_cu_result cuMemFree_v2(ergi_cu_pointer pointer) {
-    ENTER(NEEDS_NO_CAPTURE);
+ergi_cu_result cuMemAlloc_v2(ergi_cu_pointer *pointer, size_t bytes) {
+    OBSERVED(allocate_on_device(__func__, pointer, bytes, false), NULL, ergi_cu_allocate_call,
+             pointer, bytes);
+}
+
+ergi_cu_result cuMemAllocManaged(ergi_cu_pointer *pointer, size_t bytes, unsigned flags) {
+    OBSERVED(allocate_on_device(__func__, pointer, bytes, true), NULL, ergi_cu_allocate_call,
+             pointer, bytes);
+}
+
+static ergi_cu_result free_on_device(ergi_cu_pointer pointer) {
+    ENTER_AS("cuMemFree_v2", NEEDS_NO_CAPTURE);
     return release(pointer);
+}
+
+ergi_cu_result cuMemFree_v2(ergi_cu_pointer pointer) {
+    OBSERVED(free_on_device(pointer), NULL, ergi_cu_pointer, pointer);
+}
+
+ergi_cu_result cuIpcGetMemHandle(void *handle, ergi_cu_pointer pointer) {
+    OBSERVED(0, NULL, void *, handle);
 }
 
 ergi_cu_result cuMemAllocHost_v2(void **memory, size_t bytes) {
     ENTER(NEEDS_NO_CAPTURE);
-    return allocate(bytes, memory);
+    return allocate(bytes, ERGI_CU_MEMORYTYPE_HOST, memory);
 }
 
 ergi_cu_result cuMemFreeHost(void *memory) {
@@ -75,8 +98,13 @@ ergi_cu_result cuMemFreeHost(void *memory) {
 
 ergi_cu_result cuPointerGetAttribute(void *value, unsigned attribute, ergi_cu_pointer pointer) {
     ENTER(NEEDS_INIT);
-    EXPECT(attribute == ERGI_CU_POINTER_ATTRIBUTE_MEMORY_TYPE && find(pointer, 1), INVALID_VALUE);
-    *(unsigned *)value = 2;
+    const allocation *block = find(pointer, 1);
+    EXPECT(block, INVALID_VALUE);
+    switch (attribute) {
+    case ERGI_CU_POINTER_ATTRIBUTE_MEMORY_TYPE: *(unsigned *)value = block->type; break;
+    case ERGI_CU_POINTER_ATTRIBUTE_IS_MANAGED: *(unsigned *)value = block->is_managed; break;
+    default: return ERGI_CUDA_ERROR_INVALID_VALUE;
+    }
     return 0;
 }
 

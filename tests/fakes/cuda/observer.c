@@ -34,11 +34,6 @@ void fake_report_work(fake_work work, ergi_cu_stream stream) {
         observer->work(&work);
 }
 
-void fake_report_resource(unsigned id, const void *image) {
-    if (observer)
-        observer->resource(id, image);
-}
-
 void fake_report_call(fake_call *call) {
     if (!observer)
         return;

@@ -38,7 +38,6 @@ typedef struct {
 typedef struct {
     void (*call)(fake_call *call);
     void (*work)(const fake_work *work);
-    void (*resource)(unsigned id, const void *image);
 } fake_observer;
 
 void fake_cuda_observe(const fake_observer *observer);

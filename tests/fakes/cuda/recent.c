@@ -41,3 +41,19 @@ ergi_cu_result cuFuncGetParamInfo(ergi_cu_function function, size_t index, size_
     *bytes = function->parameter_bytes[index];
     return 0;
 }
+
+ergi_cu_result cuFuncGetModule(ergi_cu_module *module, ergi_cu_function function) {
+    ENTER(NEEDS_CONTEXT);
+    *module = function->module;
+    return 0;
+}
+
+/* There are no libraries, and modules have no variables. */
+ergi_cu_result cuKernelGetFunction(ergi_cu_function *function, ergi_cu_kernel kernel) {
+    return ERGI_CUDA_ERROR_INVALID_HANDLE;
+}
+
+ergi_cu_result cuModuleGetGlobal_v2(ergi_cu_pointer *pointer, size_t *bytes, ergi_cu_module module,
+                                    const char *name) {
+    return ERGI_CUDA_ERROR_NOT_FOUND;
+}

@@ -34,8 +34,8 @@ ergi_cu_result cuThreadExchangeStreamCaptureMode(unsigned *mode) {
     return 0;
 }
 
-ergi_cu_result cuStreamBeginCapture_v2(ergi_cu_stream stream, unsigned mode) {
-    ENTER(NEEDS_CONTEXT);
+static ergi_cu_result begin_capture(ergi_cu_stream stream, unsigned mode) {
+    ENTER_AS("cuStreamBeginCapture_v2", NEEDS_CONTEXT);
     EXPECT(stream && stream == fake_stream(stream), STREAM_CAPTURE_UNSUPPORTED);
     stream->capture_status = CAPTURE_ACTIVE;
     if (mode == ERGI_CU_STREAM_CAPTURE_MODE_GLOBAL)
@@ -43,10 +43,14 @@ ergi_cu_result cuStreamBeginCapture_v2(ergi_cu_stream stream, unsigned mode) {
     return 0;
 }
 
+ergi_cu_result cuStreamBeginCapture_v2(ergi_cu_stream stream, unsigned mode) {
+    OBSERVED(begin_capture(stream, mode), NULL, ergi_cu_stream, stream);
+}
+
 /* The graph is empty. */
-ergi_cu_result cuStreamEndCapture(ergi_cu_stream stream, ergi_cu_graph *graph) {
+static ergi_cu_result end_capture(ergi_cu_stream stream, ergi_cu_graph *graph) {
     {
-        ENTER(NEEDS_CONTEXT);
+        ENTER_AS("cuStreamEndCapture", NEEDS_CONTEXT);
         unsigned status = stream->capture_status;
         stream->capture_status = ERGI_CU_STREAM_CAPTURE_STATUS_NONE;
         if (global_capture == stream)
@@ -54,6 +58,22 @@ ergi_cu_result cuStreamEndCapture(ergi_cu_stream stream, ergi_cu_graph *graph) {
         EXPECT(status == CAPTURE_ACTIVE, STREAM_CAPTURE_INVALIDATED);
     }
     return cuGraphCreate(graph, 0);
+}
+
+ergi_cu_result cuStreamEndCapture(ergi_cu_stream stream, ergi_cu_graph *graph) {
+    OBSERVED(end_capture(stream, graph), NULL, ergi_cu_stream, stream);
+}
+
+ergi_cu_result cuCtxSynchronize(void) {
+    ENTER(NEEDS_NO_CAPTURE);
+    fake_wait_until(fake_current()->busy_until);
+    return 0;
+}
+
+ergi_cu_result cuCtxRecordEvent(ergi_cu_context context, ergi_cu_event event) {
+    ENTER(NEEDS_NO_CAPTURE);
+    event->time = fmax(fake_board_now(), context->busy_until);
+    return 0;
 }
 
 ergi_cu_result cuStreamIsCapturing(ergi_cu_stream stream, unsigned *status) {

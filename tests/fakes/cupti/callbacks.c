@@ -1,7 +1,6 @@
 #include "base/array.h"
 #include "fakes/cupti/fake.h"
 
-#include <elf.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -21,6 +20,7 @@ static const char *const calls[] = {
     "cuStreamBeginCapture_v2",
     "cuStreamEndCapture",
     "cuIpcGetMemHandle",
+    "cuMemAllocManaged",
 };
 
 static ergi_cupti_callback callback;
@@ -50,23 +50,9 @@ static void on_work(const fake_work *work) {
     fake_cupti_add_work(work, correlation);
 }
 
-static size_t image_bytes(const void *image) {
-    if (strncmp(image, ELFMAG, SELFMAG) != 0)
-        return strlen(image);
-    const Elf64_Ehdr *header = image;
-    return header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr);
-}
-
-static void on_resource(unsigned id, const void *image) {
-    ergi_cupti_module module = {.bytes = image ? image_bytes(image) : 0, .cubin = image};
-    if (enabled[ERGI_CUPTI_CB_DOMAIN_RESOURCE][id])
-        callback(NULL, ERGI_CUPTI_CB_DOMAIN_RESOURCE, id,
-                 &(ergi_cupti_resource){.module = &module});
-}
-
 ergi_cupti_result cuptiSubscribe(ergi_cupti_subscriber *subscriber, ergi_cupti_callback function,
                                  void *user) {
-    static const fake_observer observer = {on_call, on_work, on_resource};
+    static const fake_observer observer = {on_call, on_work};
     ergi_cupti_result error = (ergi_cupti_result)fake_board_number(0, "cupti_error", 0);
     if (error || callback)
         return error ? error : ERGI_CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
@@ -107,7 +93,8 @@ ergi_cupti_result cuptiGetResultString(ergi_cupti_result result, const char **te
     return 0;
 }
 
-ergi_cupti_result cuptiGetStreamId(ergi_cu_context context, ergi_cu_stream stream, uint32_t *id) {
+ergi_cupti_result cuptiGetStreamIdEx(ergi_cu_context context, ergi_cu_stream stream,
+                                     uint8_t is_per_thread, uint32_t *id) {
     *id = fake_cuda_stream_id(stream);
     return 0;
 }

@@ -1,0 +1,78 @@
+#include "replay/gpu.h"
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "log.h"
+#include "subscription.h"
+
+#include <stdatomic.h>
+
+ergi_cuda_replay_api ergi_cuda_replay;
+ergi_cu_stream ergi_replay_stream;
+
+static _Atomic int64_t stream_id = -1;
+static ergi_cu_event drained;
+static int device;
+
+bool ergi_is_replay_stream(uint32_t cupti_id) {
+    return stream_id == cupti_id;
+}
+
+const char *ergi_gpu_check(ergi_cu_result result, const char *action) {
+    return ergi_cuda_check(result, action) == ERG_OK ? NULL : erg_last_error();
+}
+
+const char *ergi_gpu_prepare(ergi_cu_context context) {
+#define SYMBOL(...) ERGI_SYMBOL_ENTRY(ergi_cuda_replay_api, __VA_ARGS__)
+    static const ergi_symbol symbols[] = {ERGI_CUDA_REPLAY_SYMBOLS(SYMBOL)};
+    static const char *const names[] = {"libcuda.so.1", NULL};
+    if (stream_id >= 0)
+        return NULL;
+    if (ergi_cuda_load() != ERG_OK || !ergi_cuda.cuFuncGetParamInfo ||
+        ergi_library_load(names, symbols, ERGI_COUNT_OF(symbols), &ergi_cuda_replay) != ERG_OK)
+        return "the driver is older than CUDA 12.4";
+    ergi_cu_result result = ergi_cuda.cuCtxGetDevice(&device);
+    if (!result)
+        result = ergi_cuda.cuEventCreate(&drained, 0);
+    if (!result)
+        result = ergi_cuda.cuStreamCreateWithPriority(&ergi_replay_stream,
+                                                      ERGI_CU_STREAM_NON_BLOCKING, 0);
+    if (result)
+        return ergi_gpu_check(result, "make a stream");
+    uint32_t id = 0;
+    ergi_cupti_result refusal = ergi_cupti.cuptiGetStreamIdEx(context, ergi_replay_stream, 0, &id);
+    if (refusal)
+        return ergi_cupti_text(refusal);
+    stream_id = id;
+    ergi_log("replay uses stream %u of device %d", id, device);
+    return NULL;
+}
+
+const char *ergi_gpu_drain(ergi_cu_context context, double deadline) {
+    if (ergi_cuda_replay.cuCtxRecordEvent && !ergi_cuda_replay.cuCtxRecordEvent(context, drained)) {
+        double start = erg_now();
+        while (ergi_cuda.cuEventQuery(drained) == ERGI_CUDA_ERROR_NOT_READY) {
+            double now = erg_now();
+            if (now > deadline)
+                return "the GPU did not finish the program's work in time";
+            ergi_sleep_until(now + (now - start) / 16);
+        }
+    }
+    return ergi_gpu_check(ergi_cuda_replay.cuCtxSynchronize(), "wait for the GPU");
+}
+
+ergi_memory_kind ergi_memory_kind_of(ergi_cu_pointer pointer) {
+    unsigned type = 0;
+    unsigned is_managed = 0;
+    int owner = device;
+    if (ergi_cuda.cuPointerGetAttribute(&type, ERGI_CU_POINTER_ATTRIBUTE_MEMORY_TYPE, pointer) ||
+        !type)
+        return ERGI_MEMORY_NONE;
+    ergi_cuda.cuPointerGetAttribute(&is_managed, ERGI_CU_POINTER_ATTRIBUTE_IS_MANAGED, pointer);
+    ergi_cuda.cuPointerGetAttribute(&owner, ERGI_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, pointer);
+    if (is_managed)
+        return ERGI_MEMORY_MANAGED;
+    if (type != ERGI_CU_MEMORYTYPE_DEVICE)
+        return ERGI_MEMORY_HOST;
+    return owner == device ? ERGI_MEMORY_DEVICE : ERGI_MEMORY_PEER;
+}

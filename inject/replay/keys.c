@@ -1,0 +1,263 @@
+#include "replay/keys.h"
+
+#include "base/array.h"
+#include "base/channel.h"
+#include "base/hash.h"
+#include "log.h"
+#include "replay/loop.h"
+#include "table.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum { MOST_KEYS = 1 << 16, MOST_ATTEMPTS = 3, MOST_MISSES = 200, LEAST_CALLS = 2 };
+
+static const double same_key_fraction = 0.12;
+static const double same_launch_fraction = 0.2; /* alone on the GPU, it may be a little off */
+static const double covered_share = 0.98;
+static const double familiar_share = 0.9; /* of recent GPU time, once warm-up is over */
+static const double least_busy_seconds = 0.1;
+static const double stale_busy_seconds = 3;
+
+typedef struct {
+    uint32_t sibling; /* an earlier key of the shape, or 0 */
+    uint32_t device, name;
+    uint64_t calls, direct_calls;
+    double seconds;
+    double last_start, last_seconds;
+    double busy_at_last_call;
+    bool is_familiar, is_chosen, is_settled, is_measured;
+    int attempts, misses;
+} key;
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static ERGI_ARRAY(key) keys; /* numbered from 1 */
+static ergi_table latest_keys;
+static double busy_seconds, recent_seconds, recent_familiar_seconds;
+static atomic_size_t chosen_count;
+
+#define FOR_KEYS_OF(shape, item)                                                                   \
+    for (key *item /* NOLINT(bugprone-macro-parentheses) */ =                                      \
+             key_numbered(ergi_table_get(&latest_keys, shape));                                    \
+         item; (item) = key_numbered((item)->sibling))
+
+static key *key_numbered(uint32_t number) {
+    return number ? &keys.items[number - 1] : NULL;
+}
+
+static uint32_t number_of(const key *self) {
+    return (uint32_t)(self - keys.items) + 1;
+}
+
+static double mean_seconds(const key *self) {
+    return self->seconds / (double)self->calls;
+}
+
+uint64_t ergi_shape_of(const char *name, const ergi_cu_geometry *geometry) {
+    return ergi_hash(ergi_hash_text(name), geometry, sizeof *geometry);
+}
+
+bool ergi_is_about(double seconds, double reference, double fraction) {
+    return fabs(seconds - reference) <= fraction * reference + 2e-6;
+}
+
+static key *nearer(key *best, key *other, double seconds, double fraction) {
+    if (!ergi_is_about(seconds, mean_seconds(other), fraction))
+        return best;
+    return best && fabs(mean_seconds(best) - seconds) <= fabs(mean_seconds(other) - seconds)
+               ? best
+               : other;
+}
+
+static key *add_key(uint64_t shape, const erg_channel_kernel *kernel) {
+    key fresh = {ergi_table_get(&latest_keys, shape), kernel->work.device, kernel->name,
+                 .calls = 0};
+    if (keys.count == MOST_KEYS || !ERGI_RESERVE(&keys, keys.count + 1) ||
+        !ergi_table_set(&latest_keys, shape, (uint32_t)keys.count + 1))
+        return NULL;
+    keys.items[keys.count] = fresh;
+    return &keys.items[keys.count++];
+}
+
+uint32_t ergi_keys_add(uint64_t shape, const erg_channel_kernel *kernel) {
+    double seconds = kernel->work.end - kernel->work.start;
+    pthread_mutex_lock(&mutex);
+    key *found = NULL;
+    FOR_KEYS_OF(shape, item) {
+        if (item->device == kernel->work.device)
+            found = nearer(found, item, seconds, same_key_fraction);
+    }
+    found = found ? found : add_key(shape, kernel);
+    busy_seconds += seconds;
+    recent_seconds += seconds;
+    if (found) {
+        recent_familiar_seconds += found->is_familiar ? seconds : 0;
+        found->calls++;
+        found->direct_calls += !kernel->work.in_graph;
+        found->seconds += seconds;
+        found->last_start = kernel->work.start;
+        found->last_seconds = seconds;
+        found->busy_at_last_call = busy_seconds;
+    }
+    uint32_t number = found ? number_of(found) : 0;
+    pthread_mutex_unlock(&mutex);
+    return number;
+}
+
+static int heavier_first(const void *left, const void *right) {
+    double difference = (*(key *const *)right)->seconds - (*(key *const *)left)->seconds;
+    return (difference > 0) - (difference < 0);
+}
+
+typedef ERGI_ARRAY(key *) key_list;
+
+/* The heaviest keys, which make up nearly all the time of those that still run. */
+static key_list heavy_keys(void) {
+    key_list list = {0};
+    double total = 0;
+    for (key *item = keys.items; item < keys.items + keys.count; item++)
+        if (item->calls >= LEAST_CALLS &&
+            item->busy_at_last_call > busy_seconds - stale_busy_seconds && ERGI_PUSH(&list, item))
+            total += item->seconds;
+    if (list.count)
+        qsort(list.items, list.count, ERGI_ITEM_SIZE(&list), heavier_first);
+    size_t count = 0;
+    for (double covered = 0; count < list.count && covered < covered_share * total; count++)
+        covered += list.items[count]->seconds;
+    list.count = count;
+    return list;
+}
+
+static void choose(double seconds_left, double overhead_seconds) {
+    key_list heavy = heavy_keys();
+    size_t count = 0;
+    for (size_t i = 0; i < heavy.count; i++) {
+        key *item = heavy.items[i];
+        double cost = ergi_loop_seconds(mean_seconds(item)) + overhead_seconds;
+        item->is_chosen = !item->is_settled && item->direct_calls && cost <= seconds_left;
+        seconds_left -= item->is_chosen ? cost : 0;
+        count += item->is_chosen;
+    }
+    if (count != chosen_count)
+        ergi_log("chose %zu of %zu heavy keys; %zu in all", count, heavy.count, keys.count);
+    chosen_count = count;
+    free(heavy.items);
+}
+
+void ergi_keys_choose(double seconds_left, double overhead_seconds) {
+    pthread_mutex_lock(&mutex);
+    if (recent_seconds >= least_busy_seconds) {
+        bool is_warm = recent_familiar_seconds >= familiar_share * recent_seconds;
+        for (size_t i = 0; i < keys.count; i++) {
+            keys.items[i].is_familiar = true;
+            keys.items[i].is_chosen &= !is_warm;
+        }
+        if (is_warm)
+            choose(seconds_left, overhead_seconds);
+        else
+            ergi_log("still warming up: %zu keys", keys.count);
+        recent_seconds = recent_familiar_seconds = 0;
+    }
+    pthread_mutex_unlock(&mutex);
+}
+
+bool ergi_keys_has_chosen(void) {
+    return chosen_count > 0;
+}
+
+bool ergi_keys_wants(uint64_t shape) {
+    bool is_wanted = false;
+    pthread_mutex_lock(&mutex);
+    FOR_KEYS_OF(shape, item) {
+        is_wanted |= item->is_chosen;
+    }
+    pthread_mutex_unlock(&mutex);
+    return is_wanted;
+}
+
+static void describe(const key *self, erg_channel_replay *result) {
+    result->device = self->device;
+    result->name = self->name;
+    result->key = number_of(self);
+    result->original_seconds = mean_seconds(self);
+}
+
+static void close_key(key *self) {
+    chosen_count -= self->is_chosen;
+    self->is_chosen = false;
+    self->is_settled = true;
+}
+
+static void send_result(const erg_channel_replay *result, const char *failure) {
+    ergi_log("key %u, name %u: %.0f ns, looped %.0f ns, in %.0f ms: %s", result->key, result->name,
+             result->original_seconds * 1e9, result->looped_seconds * 1e9,
+             (result->end - result->start) * 1e3, failure ? failure : "valid");
+    ergi_channel_send(ERG_CHANNEL_REPLAY, result, sizeof *result, failure ? failure : "", NULL);
+}
+
+static void give_up(key *self, const char *reason) {
+    erg_channel_replay result = {.start = erg_now()};
+    result.end = result.steady_start = result.steady_end = result.start;
+    describe(self, &result);
+    send_result(&result, reason);
+    close_key(self);
+}
+
+bool ergi_keys_match(uint64_t shape, double since, erg_channel_replay *result) {
+    pthread_mutex_lock(&mutex);
+    const key *latest = NULL;
+    FOR_KEYS_OF(shape, item) {
+        if (item->last_start >= (latest ? latest->last_start : since))
+            latest = item;
+    }
+    if (!latest)
+        ergi_log("the program's launch has not been traced yet");
+    key *found = NULL;
+    FOR_KEYS_OF(shape, item) {
+        if (item->is_chosen && latest)
+            found = nearer(found, item, latest->last_seconds, same_launch_fraction);
+        else if (item->is_chosen && (!found || item->seconds > found->seconds))
+            found = item;
+    }
+    /* A launch of a neighbouring key that has been measured is known to be other work. */
+    if (found && latest && latest != found && latest->is_measured &&
+        found->misses < MOST_MISSES / 4)
+        found = NULL;
+    if (found)
+        describe(found, result);
+    FOR_KEYS_OF(shape, item) {
+        if (!found && item->is_chosen && ++item->misses == MOST_MISSES)
+            give_up(item, "no launch took this long when it ran alone");
+    }
+    pthread_mutex_unlock(&mutex);
+    return found;
+}
+
+void ergi_keys_settle(const erg_channel_replay *result, const char *failure) {
+    pthread_mutex_lock(&mutex);
+    key *self = key_numbered(result->key);
+    self->is_measured = !failure;
+    self->attempts += result->launches ? MOST_ATTEMPTS - 1 : 1; /* a whole loop is dear */
+    if (!failure || self->attempts >= MOST_ATTEMPTS)
+        close_key(self);
+    send_result(result, failure);
+    pthread_mutex_unlock(&mutex);
+}
+
+size_t ergi_keys_finish(const char *reason) {
+    pthread_mutex_lock(&mutex);
+    key_list heavy = heavy_keys();
+    for (size_t i = 0; i < heavy.count; i++) {
+        key *item = heavy.items[i];
+        if (!item->is_settled && !item->attempts)
+            give_up(item, item->direct_calls ? reason : "it runs only in CUDA graphs");
+    }
+    free(heavy.items);
+    size_t measured = 0;
+    for (size_t i = 0; i < keys.count; i++)
+        measured += keys.items[i].is_measured;
+    pthread_mutex_unlock(&mutex);
+    return measured;
+}

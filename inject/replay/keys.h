@@ -1,0 +1,34 @@
+/* Sorts launches into keys, and chooses those worth replaying. Launches of one shape (name, grid,
+ * block and shared memory) share a key if they take about as long. Thread-safe. */
+#ifndef ERGI_INJECT_REPLAY_KEYS_H
+#define ERGI_INJECT_REPLAY_KEYS_H
+
+#include "vendor/cupti.h"
+
+#include <gpuerg/channel.h>
+
+uint64_t ergi_shape_of(const char *name, const ergi_cu_geometry *geometry);
+
+/* Within that fraction of `reference`, or a few microseconds. */
+bool ergi_is_about(double seconds, double reference, double fraction);
+
+/* Returns the launch's key; 0 if there are too many. */
+uint32_t ergi_keys_add(uint64_t shape, const erg_channel_kernel *kernel);
+
+/* Once the program repeats itself, chooses the heaviest keys that fit in the time that is left. */
+void ergi_keys_choose(double seconds_left, double overhead_seconds);
+
+bool ergi_keys_has_chosen(void);
+bool ergi_keys_wants(uint64_t shape);
+
+/* Finds the chosen key of the shape's launch after `since`, or any if that was not traced. Fills in
+ * what describes the key. False if the launch is of another key. */
+bool ergi_keys_match(uint64_t shape, double since, erg_channel_replay *result);
+
+/* Sends the result. After a failure the key gets another try or two, on later launches. */
+void ergi_keys_settle(const erg_channel_replay *result, const char *failure);
+
+/* Sends why the remaining heavy keys were not replayed, and returns how many keys were. */
+size_t ergi_keys_finish(const char *reason);
+
+#endif

@@ -1,0 +1,31 @@
+/* One launch of the program, while its call has not returned. */
+#ifndef ERGI_INJECT_REPLAY_LAUNCH_H
+#define ERGI_INJECT_REPLAY_LAUNCH_H
+
+#include "replay/allocations.h"
+#include "vendor/cupti.h"
+
+typedef struct {
+    const char *name;
+    ergi_cu_function function; /* or a library's kernel */
+    ergi_cu_launch_configuration configuration;
+    bool is_extended;
+    void **parameters;
+    void **extra;
+} ergi_launch;
+
+/* The memory that a launch could change, and where in it its arguments point. */
+typedef struct {
+    ergi_extents memory;
+    ergi_extents targets;
+} ergi_reach;
+
+ergi_launch ergi_launch_of_call(const ergi_cupti_call *call, bool is_extended);
+
+/* Fails for a launch that can change what cannot be restored. */
+const char *ergi_launch_find_reach(const ergi_launch *launch, ergi_reach *reach);
+void ergi_reach_free(ergi_reach *reach);
+
+ergi_cu_result ergi_launch_again(const ergi_launch *launch);
+
+#endif

@@ -1,0 +1,112 @@
+#include "replay/loop.h"
+
+#include "base/clock.h"
+#include "log.h"
+#include "replay/gpu.h"
+#include "replay/keys.h"
+#include "subscription.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <pthread.h>
+
+static const double lead_seconds = 0.05; /* over three of the sensor's time constants */
+static const double steady_seconds = 0.17;
+/* Bursts and pauses are too short for the sensor to resolve, and keep the mean below the cap. */
+static const double burst_seconds = 0.003;
+static const double pause_ratio = 0.3;
+static const double longest_paused_kernel = 0.005;
+static const double shortest_period = 5e-6;
+
+static struct {
+    pthread_mutex_t mutex;
+    double since; /* earlier launches are not counted */
+    double seconds;
+    uint64_t count;
+} traced = {.mutex = PTHREAD_MUTEX_INITIALIZER};
+
+typedef struct {
+    uint64_t launches;
+    double busy_seconds; /* on the host's clock, so with the gaps between launches */
+} stretch;
+
+void ergi_loop_note_kernel(double start, double end) {
+    pthread_mutex_lock(&traced.mutex);
+    if (start >= traced.since) {
+        traced.seconds += end - start;
+        traced.count++;
+    }
+    pthread_mutex_unlock(&traced.mutex);
+}
+
+static void restart_tracing(void) {
+    pthread_mutex_lock(&traced.mutex);
+    traced.since = erg_now() - 1e-4; /* the clocks agree no better */
+    traced.seconds = 0;
+    traced.count = 0;
+    pthread_mutex_unlock(&traced.mutex);
+}
+
+static double mean_duration(stretch looped) {
+    ergi_cupti.cuptiActivityFlushAll(0);
+    pthread_mutex_lock(&traced.mutex);
+    uint64_t count = traced.count;
+    double seconds = traced.seconds;
+    pthread_mutex_unlock(&traced.mutex);
+    ergi_log("%" PRIu64 " launches kept the stream busy for %lld us; %" PRIu64 " were traced",
+             looped.launches, (long long)(looped.busy_seconds * 1e6), count);
+    return count ? seconds / (double)count : looped.busy_seconds / (double)looped.launches;
+}
+
+double ergi_loop_seconds(double kernel_seconds) {
+    return lead_seconds + steady_seconds + 2 * kernel_seconds;
+}
+
+static ergi_cu_result run_for(double seconds, const ergi_launch *launch, const ergi_repair *repair,
+                              double kernel_seconds, stretch *done) {
+    uint64_t burst = (uint64_t)ceil(burst_seconds / fmax(kernel_seconds, shortest_period));
+    ergi_cu_result result = ERGI_CUDA_SUCCESS;
+    for (double end = erg_now() + seconds; !result && (!done->launches || erg_now() < end);) {
+        double start = erg_now();
+        for (uint64_t i = 0; i < burst && !result; i++) {
+            result = ergi_repair_apply(repair);
+            result = result ? result : ergi_launch_again(launch);
+        }
+        result = result ? result : ergi_cuda.cuStreamSynchronize(ergi_replay_stream);
+        done->launches += burst;
+        done->busy_seconds += erg_now() - start;
+        if (kernel_seconds <= longest_paused_kernel)
+            ergi_sleep_until(start + (1 + pause_ratio) * (double)burst * kernel_seconds);
+    }
+    return result;
+}
+
+static const char *check_duration(const erg_channel_replay *result) {
+    if (ergi_is_about(result->looped_seconds, result->original_seconds, 0.25))
+        return NULL;
+    return result->looped_seconds < result->original_seconds
+               ? "it ran much faster in the loop, so it did other work there"
+               : "it ran much slower in the loop, so it did other work there";
+}
+
+const char *ergi_loop_run(const ergi_launch *launch, const ergi_repair *repair,
+                          erg_channel_replay *result) {
+    stretch lead = {0}, steady = {0};
+    ergi_cu_result error = run_for(lead_seconds, launch, repair, result->original_seconds, &lead);
+    bool does_nothing = lead.busy_seconds < result->original_seconds * (double)lead.launches / 2;
+    if (!error && does_nothing) {
+        result->looped_seconds = lead.busy_seconds / (double)lead.launches;
+        if (check_duration(result))
+            return check_duration(result);
+    }
+    restart_tracing();
+    result->steady_start = erg_now();
+    if (!error)
+        error = run_for(steady_seconds, launch, repair, result->original_seconds, &steady);
+    result->steady_end = erg_now();
+    if (error)
+        return ergi_gpu_check(error, "repeat the launch");
+    result->launches = steady.launches;
+    result->looped_seconds = mean_duration(steady);
+    return check_duration(result);
+}

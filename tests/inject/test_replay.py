@@ -1,0 +1,126 @@
+"""Replay measures the heavy kernels, and leaves the program's results as they were."""
+
+import pytest
+
+STEPS = 120
+HEAVY = "kernel:heavy:0.004:300"
+
+
+@pytest.fixture
+def replay(trace):
+    """Runs a step, of about 8 ms, again and again."""
+
+    def run(step, before="", after="", milliseconds=18000, **settings):
+        steps = f"{before} repeat:{STEPS} {step} sync end {after}"
+        return trace(steps, GPUERG_REPLAY_MILLISECONDS=milliseconds, **settings)
+
+    return run
+
+
+def valid(result):
+    return [attempt for attempt in result.replays if attempt.text == [""]]
+
+
+def reasons(result, name):
+    return " ".join(attempt.text[0] for attempt in result.replays if attempt.name == name)
+
+
+def test_heavy_kernels_are_looped_and_their_effect_undone(replay):
+    result = replay(f"add:sum:0.004:100 kernel:light:0.00001:1 {HEAVY}", after="print")
+    assert result.process.stdout == f"{STEPS}\n"
+    assert sorted(attempt.name for attempt in valid(result)) == ["heavy", "sum"]
+    assert (len(result.kernels), result.transfers, result.warnings) == (3 * STEPS, [], {})
+    for attempt in valid(result):
+        assert attempt.start < attempt.steady_start < attempt.steady_end <= attempt.end
+        assert attempt.looped == pytest.approx(0.004, rel=1e-3)
+        assert attempt.original == pytest.approx(0.004, rel=1e-3)
+        assert {k.key for k in result.kernels if k.name == attempt.name} == {attempt.key}
+        assert not [k for k in result.kernels if attempt.start < k.start < attempt.end]
+
+
+def test_the_launches_of_the_steady_interval_are_those_that_ran(replay, tmp_path):
+    load = tmp_path / "load"
+    load.touch()
+    [attempt] = valid(replay("kernel:short:0.0002:300 " * 20 + HEAVY, FAKE_GPU_LOAD=load))[:1]
+    starts = [float(line.split()[1]) for line in load.read_text().splitlines()]
+    ran = [start for start in starts if attempt.steady_start <= start < attempt.steady_end]
+    assert len(ran) == attempt.launches
+    assert attempt.launches * attempt.looped < 0.8 * (attempt.steady_end - attempt.steady_start)
+
+
+def test_one_name_and_grid_with_different_work_has_two_keys(replay):
+    result = replay("kernel:product:0.002:100:1 kernel:product:0.002:100:3")
+    looped = {attempt.key: attempt.looped for attempt in valid(result)}
+    assert sorted(looped.values()) == pytest.approx([0.002, 0.006], rel=1e-3)
+    for kernel in result.kernels:
+        assert kernel.end - kernel.start == pytest.approx(looped[kernel.key], rel=1e-3)
+
+
+@pytest.mark.parametrize("step", ["memset:4 sort:work:0.008:1", "clear claim:work:0.008:1"])
+def test_a_kernel_that_uses_up_its_counter_is_repaired(replay, step):
+    [attempt] = valid(replay(step))
+    assert attempt.looped == pytest.approx(0.008, rel=1e-3)
+
+
+def test_a_loop_that_does_other_work_is_rejected(replay):
+    result = replay("clear sort:work:0.008:1", after="print")
+    assert (valid(result), result.process.stdout) == ([], "1\n")
+    assert "faster" in reasons(result, "work")
+
+
+def test_a_kernel_that_writes_to_the_host_is_left_alone(replay):
+    step = f"use:pinned add:host:0.004:1 use:device {HEAVY}"
+    result = replay(step, after="use:pinned print")
+    assert result.process.stdout == f"{STEPS}\n"
+    assert "host memory" in reasons(result, "host")
+    assert [attempt.name for attempt in valid(result)] == ["heavy"]
+
+
+def test_the_work_of_other_threads_is_kept(replay):
+    loader = "thread use:pinned repeat:1500 write sleep:0.001 end print end"
+    launcher = "thread use:second repeat:1500 add:other:1e-6:1 sleep:0.001 end print end"
+    result = replay(f"{HEAVY} {HEAVY}", before=f"{loader} {launcher}")
+    assert result.process.stdout == "1500\n1500\n"
+    assert [attempt.name for attempt in valid(result)] == ["heavy"]
+
+
+def test_nothing_is_replayed_during_a_capture(replay):
+    result = replay(f"capture {HEAVY} uncapture {HEAVY} {HEAVY}")
+    assert (len(valid(result)), len(result.kernels)) == (1, 2 * STEPS)
+
+
+@pytest.mark.parametrize(
+    ("before", "words"),
+    [
+        ("kernel:ncclDevKernel_AllReduce:0.001:1", "communicates"),
+        ("share", "shares GPU memory"),
+        ("use:managed use:device", "managed memory"),
+    ],
+)
+def test_memory_that_others_can_change_rules_replay_out(replay, before, words):
+    result = replay(HEAVY, before=before)
+    assert valid(result) == []
+    assert words in result.warnings["replay_stopped"]
+    assert words in reasons(result, "heavy")
+
+
+def test_kernels_in_graphs_are_not_replayed(replay):
+    assert "graphs" in reasons(replay("graph:node:0.002:1"), "node")
+
+
+def test_the_time_goes_to_the_heaviest(replay):
+    result = replay(f"kernel:a:0.002:1 kernel:b:0.002:1 {HEAVY}", milliseconds=400)
+    assert {attempt.name for attempt in result.replays if attempt.launches} == {"heavy"}
+    assert "time ran out" in reasons(result, "a")
+
+
+def test_without_room_for_a_copy_the_kernel_is_skipped(replay):
+    result = replay("add:sum:0.008:1", after="print", gpu="memory=1500000")
+    assert (valid(result), result.process.stdout) == ([], f"{STEPS}\n")
+    assert "no room" in reasons(result, "sum")
+
+
+def test_a_bad_budget_is_named(trace):
+    result = trace(HEAVY, GPUERG_REPLAY_MILLISECONDS="soon")
+    assert '"soon"' in result.warnings["replay_stopped"]
+    assert len(result.kernels) == 1
