@@ -32,6 +32,8 @@ add_library(gpuerg_commands STATIC
   devices/command.c
   devices/views.c
   devices/warm_up.c
+  job/environment.c
+  job/rank.c
   occupancy/analysis.c
   occupancy/command.c
   occupancy/file.c

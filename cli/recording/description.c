@@ -90,7 +90,9 @@ static void settle_times(cli_reader *reader, json_t *metadata) {
     if (isnan(start))
         cli_reader_fail(reader, "it was cut off before its program started");
     if (isnan(stop)) {
-        double last_reading = cli_reader_number(reader, "SELECT max(start_seconds) FROM readings");
+        double last_reading = cli_reader_number(
+            reader, "SELECT max(start_seconds) FROM "
+                    "(SELECT start_seconds FROM readings ORDER BY rowid DESC LIMIT 4096)");
         stop = fmax(start, fmin(last_reading, cli_get_number(metadata, "written_seconds")));
         cli_set_number(metadata, "stop_seconds", stop);
         cli_warn(metadata, "cut_off",

@@ -35,7 +35,12 @@ const char cli_recording_schema[] =
     "CREATE TABLE totals (\n"
     "  device INTEGER NOT NULL REFERENCES devices,\n"
     "  start_seconds REAL NOT NULL, end_seconds REAL NOT NULL, -- about a second apart\n"
-    "  joules REAL NOT NULL);";
+    "  joules REAL NOT NULL);"
+    "CREATE TABLE energies ( -- from the start to the last commit\n"
+    "  device INTEGER PRIMARY KEY REFERENCES devices,\n"
+    "  seconds REAL, joules REAL, joules_error REAL, dynamic_joules REAL, peak_watts REAL,\n"
+    "  idle_watts REAL, coverage REAL, integrated_joules REAL, sample_count INTEGER,\n"
+    "  method INTEGER, warnings INTEGER);";
 
 const char cli_trace_schema[] =
     "CREATE TABLE kernels ( -- each is taken to draw one power\n"

@@ -21,6 +21,7 @@ typedef enum {
     ADD_LABEL,
     ADD_SPAN,
     ADD_TOTAL,
+    SET_ENERGY,
     SET_ARCHITECTURE,
     ADD_KERNEL,
     ADD_LAUNCH,
@@ -39,6 +40,7 @@ static const char *const statement_texts[STATEMENT_COUNT] = {
     [ADD_LABEL] = "INSERT INTO labels VALUES (NULL, ?, ?)",
     [ADD_SPAN] = "INSERT INTO spans VALUES (NULL, ?, ?, ?, ?, ?)",
     [ADD_TOTAL] = "INSERT INTO totals VALUES (?, ?, ?, ?)",
+    [SET_ENERGY] = "INSERT OR REPLACE INTO energies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     [SET_ARCHITECTURE] = "UPDATE devices SET architecture = ? WHERE id = ?",
     [ADD_KERNEL] = "INSERT INTO kernels VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     [ADD_LAUNCH] = "INSERT OR IGNORE INTO launches VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
@@ -240,6 +242,13 @@ void cli_writer_add_region(cli_writer *writer, size_t device, const char *label,
 void cli_writer_add_total(cli_writer *writer, size_t device, double start, double end,
                           double joules) {
     run(writer, ADD_TOTAL, "irrr", (int64_t)device, start, end, joules);
+}
+
+void cli_writer_set_energy(cli_writer *writer, size_t device, const erg_energy *energy) {
+    run(writer, SET_ENERGY, "irrrrrrrriii", (int64_t)device, energy->seconds, energy->joules,
+        energy->joules_error, energy->dynamic_joules, energy->peak_watts, energy->idle_watts,
+        energy->coverage, energy->integrated_joules, energy->sample_count, (int64_t)energy->method,
+        (int64_t)energy->warnings);
 }
 
 void cli_writer_add_kernel(cli_writer *writer, int64_t id, const cli_kernel *kernel) {

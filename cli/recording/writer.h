@@ -32,6 +32,7 @@ void cli_writer_add_region(cli_writer *writer, size_t device, const char *label,
                            double end, pid_t pid);
 void cli_writer_add_total(cli_writer *writer, size_t device, double start, double end,
                           double joules);
+void cli_writer_set_energy(cli_writer *writer, size_t device, const erg_energy *energy);
 
 /* The id of a label, which is added if it is new. */
 int64_t cli_writer_label(cli_writer *writer, const char *kind, const char *name);

@@ -3,6 +3,7 @@
 #include "core/energy.h"
 #include "core/result.h"
 #include "core/text.h"
+#include "job/rank.h"
 #include "recording/format.h"
 
 #include <inttypes.h>
@@ -136,6 +137,8 @@ json_t *cli_run_result(cli_summary *summary) {
     json_array_extend(json_object_get(result, "warnings"), json_object_get(metadata, "warnings"));
     set_command(result, metadata);
     cli_set_string(result, "host", cli_get_string(metadata, "host"));
+    cli_set_rank(result, metadata);
+    cli_warn_of_other_ranks(result);
     set_start_time(result, cli_get_number(metadata, "start_unix_seconds"));
     cli_set_count(result, "exit_code", cli_get_count(metadata, "exit_code"));
     cli_set_count(result, "signal", cli_get_count(metadata, "signal"));

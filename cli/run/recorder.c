@@ -94,8 +94,10 @@ static void record_readings(cli_recorder *recorder, size_t device) {
 static void record_total(cli_recorder *recorder, size_t device) {
     erg_energy energy = ERG_INIT(erg_energy);
     cli_recorded_total *recorded = &recorder->totals[device];
-    if (erg_monitor_read(recorder->meter->monitor, device, &energy) != ERG_OK ||
-        isnan(energy.joules) || !(energy.seconds > recorded->seconds))
+    if (erg_monitor_read(recorder->meter->monitor, device, &energy) != ERG_OK)
+        return;
+    cli_writer_set_energy(recorder->writer, device, &energy);
+    if (isnan(energy.joules) || !(energy.seconds > recorded->seconds))
         return;
     double start = cli_get_number(recorder->meter->summary.metadata, "start_seconds");
     cli_writer_add_total(recorder->writer, device, start + recorded->seconds,

@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "core/result.h"
 #include "core/text.h"
+#include "job/rank.h"
 #include "recording/replay.h"
 #include "report/result.h"
 #include "run/child.h"
@@ -19,6 +20,7 @@ typedef struct {
     const char *record;                 /* NULL without a recording */
     double carbon_intensity;
     bool waits_for_descendants;
+    cli_rank rank;
     cli_child child;
     cli_meter meter;
     cli_receiver receiver;
@@ -39,6 +41,7 @@ static void describe_start(session *self) {
     gethostname(host, sizeof host - 1);
     cli_set_string(metadata, "host", host);
     cli_set_count(metadata, "pid", self->child.pid);
+    json_object_update(metadata, self->rank.place);
     if (self->extension)
         self->extension->describe(self->extension->user, metadata);
     cli_set_string(metadata, "gpuerg_version", erg_version());
@@ -77,7 +80,7 @@ static void follow(session *self) {
 static int start(session *self) {
     cli_writer *writer = self->record ? cli_writer_create(self->record) : NULL;
     if (self->record && !writer)
-        return CLI_EXIT_WRAPPER_FAILURE;
+        return cli_rank_explain_clash(&self->rank);
     /* Now that the recording exists, -o may turn out to name it. */
     int status = writer ? cli_output_check(&self->arguments) : CLI_EXIT_OK;
     if (status == CLI_EXIT_OK)
@@ -111,6 +114,8 @@ static int finish(session *self) {
     describe_end(self);
     char *failure = self->record ? cli_recorder_finish(&self->recorder) : NULL;
     cli_child_finish(&self->child);
+    if (self->rank.is_quiet && !failure)
+        return self->child.exit_code;
     if (self->record && !failure)
         failure = take_result_from_recording(self);
     if (failure)
@@ -157,13 +162,16 @@ int cli_run_program(const cli_command *command, const cli_run_extension *extensi
          &self.carbon_intensity},
         {"wait-descendants", 0, NULL, "go on until the processes that it started have ended too",
          cli_parse_flag, &self.waits_for_descendants},
+        cli_all_ranks_option(&self.rank),
         {0}};
     self.arguments = cli_parse_more_arguments(command, extension ? extension->options : NULL,
                                               options, argc, argv);
     if (self.arguments.operand_count == 0)
         return cli_usage_error("give a program to run, as in `gpuerg %s -- python train.py`",
                                command->name);
-    int status = cli_output_check(&self.arguments);
+    int status = cli_rank_start(&self.rank, &self.arguments, &self.record);
+    if (status == CLI_EXIT_OK)
+        status = cli_output_check(&self.arguments);
     if (status == CLI_EXIT_OK && extension)
         status = extension->prepare(extension->user, &self.record);
     if (status == CLI_EXIT_OK && self.record)
@@ -171,6 +179,7 @@ int cli_run_program(const cli_command *command, const cli_run_extension *extensi
     if (status == CLI_EXIT_OK)
         status = run_child(&self);
     cli_receiver_close(&self.receiver);
+    cli_rank_free(&self.rank);
     return status;
 }
 

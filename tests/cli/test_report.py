@@ -78,7 +78,7 @@ def test_what_a_later_release_adds_is_passed_over(gpuerg, recording):
     edit(
         recording,
         """CREATE TABLE later (x); ALTER TABLE spans ADD COLUMN stream;
-        INSERT INTO metadata VALUES ('rank', 4); INSERT INTO labels VALUES (3, 'kernel', 'k');
+        INSERT INTO metadata VALUES ('later', 4); INSERT INTO labels VALUES (3, 'kernel', 'k');
         INSERT INTO spans VALUES (NULL, 0, 3, 1005, 1006, 7, 1);
         INSERT INTO readings VALUES (NULL, 0, 99, 1036, 1036, 1);""",
     )

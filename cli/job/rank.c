@@ -1,0 +1,110 @@
+#include "job/rank.h"
+
+#include "core/result.h"
+#include "core/text.h"
+#include "job/environment.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PATTERN_LETTERS "jsrhp"
+
+cli_option cli_all_ranks_option(cli_rank *rank) {
+    return (cli_option){.name = "all-ranks",
+                        .help = "in a job, report on every rank, not only on rank 0",
+                        .parse = cli_parse_flag,
+                        .target = &rank->reports_on_all_ranks};
+}
+
+/* A value never adds a folder to the path. */
+static void print_name(FILE *stream, const char *name) {
+    for (const char *c = *name ? name : "none"; *c; c++)
+        fputc(isalnum((unsigned char)*c) || strchr("._-", *c) ? *c : '_', stream);
+}
+
+static void print_field(FILE *stream, char letter, const json_t *place) {
+    int64_t rank = cli_get_count(place, "rank");
+    char host[HOST_NAME_MAX + 1] = "";
+    switch (letter) {
+    case 'j': print_name(stream, cli_get_string(place, "job")); break;
+    case 's': print_name(stream, cli_get_string(place, "step")); break;
+    case 'r': fprintf(stream, "%" PRId64, rank < 0 ? 0 : rank); break;
+    case 'p': fprintf(stream, "%ld", (long)getpid()); break;
+    default: gethostname(host, sizeof host - 1); print_name(stream, host);
+    }
+}
+
+/* Points *path at its expansion, which *owned holds. */
+static int expand(const json_t *place, const char **path, char **owned, bool *is_per_rank) {
+    size_t length;
+    FILE *stream = open_memstream(owned, &length);
+    if (!stream)
+        cli_out_of_memory();
+    int status = CLI_EXIT_OK;
+    for (const char *c = *path; *c && status == CLI_EXIT_OK; c++) {
+        if (*c != '%' || !isalpha((unsigned char)c[1])) {
+            fputc(*c, stream);
+            c += *c == '%' && c[1] == '%';
+        } else if (strchr(PATTERN_LETTERS, *++c)) {
+            print_field(stream, *c, place);
+            *is_per_rank |= *c == 'r' || *c == 'p';
+        } else {
+            status =
+                cli_usage_error("'%s' has the unknown pattern %%%c; there are %%j (job), %%s "
+                                "(step), %%r (rank), %%h (host), %%p (process) and %%%% (a %%)",
+                                *path, *c);
+        }
+    }
+    if (fclose(stream) != 0)
+        cli_out_of_memory();
+    *path = *owned;
+    return status;
+}
+
+int cli_rank_start(cli_rank *rank, cli_arguments *arguments, const char **record) {
+    rank->place = cli_read_place();
+    bool has_own_record = false, has_own_output = false;
+    int status =
+        *record ? expand(rank->place, record, &rank->record, &has_own_record) : CLI_EXIT_OK;
+    if (status == CLI_EXIT_OK && arguments->output)
+        status = expand(rank->place, &arguments->output, &rank->output, &has_own_output);
+    rank->is_quiet =
+        cli_get_count(rank->place, "rank") > 0 && !has_own_output && !rank->reports_on_all_ranks;
+    /* The file is rank 0's, and its folder need not exist on this host. */
+    if (rank->is_quiet)
+        arguments->output = NULL;
+    return status;
+}
+
+void cli_rank_free(cli_rank *rank) {
+    json_decref(rank->place);
+    free(rank->record);
+    free(rank->output);
+}
+
+int cli_rank_explain_clash(const cli_rank *rank) {
+    if (cli_get_count(rank->place, "rank") >= 0 && rank->record && access(rank->record, F_OK) == 0)
+        cli_note("each rank of each step needs a file of its own, as in --record "
+                 "'job-%%j-%%s-%%r.db'");
+    return CLI_EXIT_WRAPPER_FAILURE;
+}
+
+void cli_set_rank(json_t *object, const json_t *metadata) {
+    cli_set_string(object, "job", cli_get_string(metadata, "job"));
+    cli_set_string(object, "step", cli_get_string(metadata, "step"));
+    cli_set_count(object, "rank", cli_get_count(metadata, "rank"));
+    cli_set_count(object, "rank_count", cli_get_count(metadata, "rank_count"));
+}
+
+void cli_warn_of_other_ranks(json_t *result) {
+    int64_t rank = cli_get_count(result, "rank"), count = cli_get_count(result, "rank_count");
+    if (rank >= 0 && count > 1)
+        cli_warn(result, "one_rank",
+                 "these are the devices that rank %" PRId64 " of %" PRId64 " saw; for the job's "
+                 "total, give `gpuerg report` the files of --record 'job-%%j-%%r.db'",
+                 rank, count);
+}

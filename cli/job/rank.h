@@ -1,0 +1,35 @@
+/* This process's place in a job, as its launcher tells it. */
+#ifndef CLI_JOB_RANK_H
+#define CLI_JOB_RANK_H
+
+#include "core/arguments.h"
+
+#include <jansson.h>
+
+/* Starts as {0}. */
+typedef struct {
+    bool reports_on_all_ranks;
+    bool is_quiet; /* another rank gives the summary */
+    json_t *place; /* metadata for the recording */
+    char *record;
+    char *output;
+} cli_rank;
+
+/* The row of --all-ranks in a table of options. */
+cli_option cli_all_ranks_option(cli_rank *rank);
+
+/* Reads the environment, and expands the patterns in *record and in -o, which then live as long as
+ * `rank`. Returns an exit status, and has printed the cause of a failure. */
+int cli_rank_start(cli_rank *rank, cli_arguments *arguments, const char **record);
+void cli_rank_free(cli_rank *rank);
+
+/* For a recording that could not be created. Returns the exit status. */
+int cli_rank_explain_clash(const cli_rank *rank);
+
+/* Adds "job", "step", "rank" and "rank_count" from a recording's metadata. */
+void cli_set_rank(json_t *object, const json_t *metadata);
+
+/* For the result of one rank among several. */
+void cli_warn_of_other_ranks(json_t *result);
+
+#endif
