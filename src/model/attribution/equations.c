@@ -89,10 +89,15 @@ static bool fill_row(const gathering *self, const observation *seen, double *row
         double part = entry->seconds / ERGI_BIN_SECONDS;
         row[column] += entry->seconds * weights[bin];
         slopes[column] += part * (weights[bin + 1] - weights[bin]);
-        row[ERGI_COLUMN_LAG + seen->source] +=
-            self->values[column] * part * (slower_weights[bin] - weights[bin]);
+        double watts = self->values[column];
+        if (entry->term % ERGI_TERMS_PER_KEY == ERGI_OWN) {
+            row[ERGI_COLUMN_IDLE] -= entry->seconds * weights[bin];
+            slopes[ERGI_COLUMN_IDLE] -= part * (weights[bin + 1] - weights[bin]);
+            watts -= self->values[ERGI_COLUMN_IDLE];
+        }
+        row[ERGI_COLUMN_LAG + seen->source] += watts * part * (slower_weights[bin] - weights[bin]);
     }
-    for (size_t c = ERGI_COLUMN_POOL; c < self->equations->order; c++)
+    for (size_t c = ERGI_COLUMN_IDLE; c < self->equations->order; c++)
         row[ERGI_COLUMN_DELAY + seen->source] += self->values[c] * slopes[c];
     return true;
 }

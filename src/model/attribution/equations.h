@@ -1,6 +1,7 @@
 /* The regression's normal equations. Each tick of the counter and each quick power sample is one
- * equation: the watts that it shows are the idle power, plus each term's power times the part of
- * the time, as the sensor's response weighs it, in which the term ran. */
+ * equation: the watts that it shows are each term's power times the part of the time in which it
+ * ran, as the sensor's response weighs it, and the idle power for the time that none had as its
+ * own. */
 #ifndef ERGI_MODEL_ATTRIBUTION_EQUATIONS_H
 #define ERGI_MODEL_ATTRIBUTION_EQUATIONS_H
 

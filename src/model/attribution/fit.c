@@ -1,6 +1,7 @@
 #include "model/attribution/fit.h"
 
 #include "base/error.h"
+#include "model/statistics.h"
 
 #include <stdlib.h>
 
@@ -10,6 +11,8 @@ enum { STEPS = 6 };
 static const ergi_prior timing_prior = {0, 0.003, -0.008, 0.008};
 /* A loop finds the caches and the clocks in another state than the program does. */
 static const double loop_deviation = 0.02;
+/* Of the idle energy around a little work. */
+static const double idle_noise = 0.01;
 
 void ergi_fit_free(ergi_fit *fit) {
     free(fit->columns);
@@ -80,10 +83,21 @@ static void take_prior_from_loop(const ergi_fit *fit, size_t term, ergi_prior *p
     double looped_watts = ergi_fit_loop_watts(fit, loop);
     double launch_seconds =
         (ergi_term_seconds(own) + ergi_term_seconds(own + ERGI_EXTRA)) / (double)own->count;
-    prior->mean =
-        fmin(looped_watts * loop->busy_seconds / loop->launches / launch_seconds, prior->highest);
-    prior->deviation =
-        hypot(1 + loop_deviation * (idle + prior->mean), fabs(prior->mean - looped_watts) / 2);
+    double watts = looped_watts * loop->busy_seconds / loop->launches / launch_seconds;
+    prior->mean = fmin(idle + watts, prior->highest);
+    prior->deviation = hypot(1 + loop_deviation * prior->mean, (watts - looped_watts) / 2);
+}
+
+/* The work's mean power above idle; the middle of `range` where too little ran to tell. */
+static double time_share(const ergi_fit *fit, double range) {
+    const ergi_zones *zones = fit->sweep->zones;
+    double idle_joules = ergi_fit_idle_watts(fit) * zones->active_seconds;
+    double busy = fit->busy_seconds[ERGI_ZONE_CLEAN];
+    double signal = ergi_square(busy * range / 4);
+    double noise = ergi_square(idle_noise * idle_joules);
+    double watts = busy > 0 ? (zones->active_joules - idle_joules) / busy : 0;
+    double trust = signal > 0 ? signal / (signal + noise) : 0;
+    return fmin(fmax(trust * watts + (1 - trust) * range / 2, 0), range);
 }
 
 static void set_priors(ergi_fit *fit) {
@@ -91,22 +105,21 @@ static void set_priors(ergi_fit *fit) {
     ergi_prior *priors = fit->solver.priors;
     for (size_t c = 0; c < ERGI_COLUMN_IDLE; c++)
         priors[c] = timing_prior;
-    /* Wide, since the only idle time that was seen may lie before the context. */
     priors[ERGI_COLUMN_IDLE] =
-        (ergi_prior){zones->idle_watts, 1 + zones->idle_watts / 3, 0, zones->highest_watts};
+        (ergi_prior){zones->idle_watts, zones->idle_deviation, 0, zones->highest_watts};
 
     double idle = ergi_fit_idle_watts(fit);
     double range = fmax(zones->highest_watts - idle, 1);
-    double busy = fit->busy_seconds[ERGI_ZONE_CLEAN];
-    double time_share =
-        busy > 0 ? (zones->active_joules - idle * zones->active_seconds) / busy : range / 2;
-    time_share = fmin(fmax(time_share, 0), range);
-    for (size_t c = ERGI_COLUMN_POOL; c < fit->solver.equations.order; c++) {
-        bool is_pool = c < ERGI_FIRST_TERM_COLUMN;
-        size_t kind = (is_pool ? c - ERGI_COLUMN_POOL : fit->terms[c]) % ERGI_TERMS_PER_KEY;
-        priors[c] = (ergi_prior){kind == ERGI_OWN ? time_share : time_share / 2, range / 2.5, 0,
-                                 1.5 * range};
-        if (!is_pool && loop_of(fit, fit->terms[c]))
+    double mean = time_share(fit, range);
+    const ergi_prior of_kind[ERGI_TERMS_PER_KEY] = {
+        [ERGI_OWN] = {idle + mean, range / 2.5, idle, idle + 1.5 * range},
+        [ERGI_EXTRA] = {mean / 2, range / 2.5, 0, 1.5 * range},
+    };
+    for (size_t c = ERGI_COLUMN_POOL; c < ERGI_FIRST_TERM_COLUMN; c++)
+        priors[c] = of_kind[c - ERGI_COLUMN_POOL];
+    for (size_t c = ERGI_FIRST_TERM_COLUMN; c < fit->solver.equations.order; c++) {
+        priors[c] = of_kind[fit->terms[c] % ERGI_TERMS_PER_KEY];
+        if (loop_of(fit, fit->terms[c]))
             take_prior_from_loop(fit, fit->terms[c], &priors[c]);
     }
 }

@@ -24,7 +24,6 @@ static void add_term(portion *part, const ergi_fit *fit, size_t term, double sec
     size_t column = fit->columns[term];
     part->column_seconds[column] += seconds;
     part->seconds[term % ERGI_TERMS_PER_KEY] += seconds;
-    part->column_seconds[ERGI_COLUMN_IDLE] = part->seconds[ERGI_OWN];
     if (column < ERGI_FIRST_TERM_COLUMN)
         part->pooled_variance += ergi_square(seconds * fit->solver.priors[column].deviation);
 }
@@ -42,7 +41,7 @@ static portion portion_in(const ergi_fit *fit, ergi_zone_kind kind) {
 
 static double fitted_joules(const ergi_fit *fit, const portion *part) {
     double joules = 0;
-    for (size_t c = ERGI_COLUMN_IDLE; c < fit->solver.equations.order; c++)
+    for (size_t c = ERGI_COLUMN_POOL; c < fit->solver.equations.order; c++)
         joules += part->column_seconds[c] * fit->solver.values[c];
     return joules;
 }

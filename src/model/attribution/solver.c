@@ -113,11 +113,17 @@ void ergi_solver_find_covariance(ergi_solver *solver) {
     multiply(resolution, gain, solver->equations.information, order);
     multiply(solver->covariance, resolution, gain, order);
 
-    double *unresolved = resolution;
+    /* The prior fills in 1 - R of a direction. Where that is much, the R that the readings give may
+     * rest on a pattern that is misplaced in time, and so have the wrong sign: (1 - R)(1 + 2R). */
+    double *unresolved = inverse;
     for (size_t r = 0; r < order; r++)
         for (size_t c = 0; c < order; c++)
-            unresolved[r * order + c] =
-                ((r == c) - resolution[r * order + c]) * solver->priors[c].deviation;
+            gain[c * order + r] = resolution[r * order + c];
+    multiply(unresolved, resolution, gain, order);
+    for (size_t r = 0, at = 0; r < order; r++)
+        for (size_t c = 0; c < order; c++, at++)
+            unresolved[at] =
+                ((r == c) + resolution[at] - 2 * unresolved[at]) * solver->priors[c].deviation;
     multiply(gain, unresolved, unresolved, order);
     for (size_t i = 0; i < order * order; i++)
         solver->covariance[i] += gain[i];

@@ -89,9 +89,33 @@ bool ergi_zones_show_work(const ergi_zones *zones, const ergi_segments *busy, do
     return next < busy->count && busy->items[next].start < end;
 }
 
-void ergi_zones_measure_work(ergi_zones *zones, const ergi_segments *busy) {
+/* A context raises idle power, and all work has one. So the highest plateau counts, and is trusted
+ * if it came between pieces of work or after such a rise. */
+static void guess_idle(ergi_zones *zones, const ergi_segments *busy, double lowest_watts) {
     ergi_idle_track(&zones->cells, busy, &zones->timeline, NAN);
-    double idle = NAN;
+    double first = NAN;
+    double highest = NAN;
+    bool is_between_work = false;
+    for (size_t i = 0; i < zones->cells.count; i++) {
+        const ergi_cell *cell = &zones->cells.items[i];
+        /* Other cells only carry a level on, and to the tracker a light loop looks idle. */
+        if (!ergi_zones_are_clean(zones, cell->start, cell->end) ||
+            ergi_zones_show_work(zones, busy, cell->start, cell->end) ||
+            !(fabs(ergi_cell_watts(cell) - cell->idle_watts) <= 0.03 * cell->idle_watts))
+            continue;
+        first = isnan(first) ? cell->idle_watts : first;
+        highest = fmax(highest, cell->idle_watts);
+        size_t next = ERGI_FIRST_FROM(busy, cell->start);
+        is_between_work |= next > 0 && next < busy->count;
+    }
+    /* Boards idle at about a sixth of their limit. */
+    double typical = fmin(lowest_watts, zones->timeline.model.power_limit_watts / 6);
+    bool is_trusted = is_between_work || highest > 1.2 * first;
+    zones->idle_watts = is_trusted ? highest : fmax(0, fmax(highest, typical));
+    zones->idle_deviation = 1 + zones->idle_watts * (is_trusted ? 0.05 : 0.33);
+}
+
+void ergi_zones_measure_work(ergi_zones *zones, const ergi_segments *busy) {
     double lowest = NAN;
     double highest = 1;
     zones->active_seconds = zones->active_joules = 0;
@@ -99,18 +123,16 @@ void ergi_zones_measure_work(ergi_zones *zones, const ergi_segments *busy) {
         const ergi_cell *cell = &zones->cells.items[i];
         if (!ergi_zones_are_clean(zones, cell->start, cell->end))
             continue;
-        lowest = fmin(lowest, ergi_cell_watts(cell));
         highest = fmax(highest, ergi_cell_watts(cell));
-        /* A context raises idle power, and all work has one: so the highest level counts. */
-        idle = fmax(idle, cell->idle_watts);
         if (ergi_zones_show_work(zones, busy, cell->start, cell->end)) {
+            lowest = fmin(lowest, ergi_cell_watts(cell));
             zones->active_seconds += ergi_cell_seconds(cell);
             zones->active_joules += cell->joules;
         }
     }
+    guess_idle(zones, busy, lowest);
+    /* Short work can overshoot the limit. */
     double limit = zones->timeline.model.power_limit_watts;
-    /* Boards idle at about a sixth of their limit, and short work can overshoot it. */
-    zones->idle_watts = fmax(0, isnan(idle) ? fmin(lowest, limit / 6) : idle);
     zones->highest_watts =
         fmax(highest, isnan(limit) ? fmax(6 * zones->idle_watts, 1.5 * highest) : 1.1 * limit);
 }

@@ -38,6 +38,7 @@ typedef struct {
     double active_seconds;
     double active_joules;
     double idle_watts; /* a first guess at the power between work */
+    double idle_deviation;
     double highest_watts;
 } ergi_zones;
 
