@@ -4,9 +4,9 @@
 
 static const double origin = 1000;
 static const double step_seconds = 1e-4;
-static const double true_lag = 0.0135;
+static const double true_lag = 0.014;
 /* In steps of the sensor: */
-enum { TICK = 1000, SAMPLE = 200, BLIND_FROM = 40, BLIND_UNTIL = 150, READ = 25 };
+enum { TICK = 1000, SAMPLE = 200, SAMPLE_PHASE = 40, SUMMAND_PHASE = 130, READ = 25 };
 
 double program_uniform(program *self, double low, double high) {
     self->random = self->random * UINT64_C(2862933555777941757) + UINT64_C(3037000493);
@@ -24,17 +24,15 @@ static void step_sensor(program *self) {
     self->step_joules = 0;
     int64_t phase = ++self->steps % TICK;
     double time = origin + (double)self->steps * step_seconds + self->delay;
-    if (phase == BLIND_UNTIL)
-        self->counter += self->lagged_watts * step_seconds * (BLIND_UNTIL - BLIND_FROM);
-    else if (phase <= BLIND_FROM || phase > BLIND_UNTIL)
-        self->counter += self->lagged_watts * step_seconds;
+    if (phase % SAMPLE == SUMMAND_PHASE)
+        self->counter += self->lagged_watts * step_seconds * SAMPLE;
     if (phase == 0)
         self->shown_counter = self->counter + program_uniform(self, -0.06, 0.06);
     if (self->steps % READ == 7 &&
         (phase < 4 * READ || phase > TICK - 4 * READ || phase / READ == 20))
         deliver(self, ERG_READING_COUNTER, time, self->shown_counter);
-    if (phase % SAMPLE == BLIND_FROM)
-        deliver(self, ERG_READING_POWER, time + 0.003 + (phase == BLIND_FROM ? 0.01 : 0),
+    if (phase % SAMPLE == SAMPLE_PHASE)
+        deliver(self, ERG_READING_POWER, time + 0.0032 + (phase == SAMPLE_PHASE ? 0.01 : 0),
                 self->lagged_watts + program_uniform(self, -2, 2));
 }
 
@@ -87,14 +85,13 @@ program *program_start(uint64_t seed) {
                                      .has_history = true,
                                      .counter_period_seconds = 0.1,
                                      .counter_lag_seconds = 0.0125,
-                                     .counter_blind_from_seconds = 0.004,
-                                     .counter_blind_seconds = 0.011,
                                      .power_period_seconds = 0.02,
-                                     .power_lag_seconds = 0.015,
+                                     .power_lag_seconds = 0.0132,
+                                     .power_delay_seconds = 0.0032,
                                      .power_limit_watts = 700};
     self->random = seed * UINT64_C(0x9e3779b97f4a7c15);
     self->now = origin;
-    self->delay = program_uniform(self, -0.002, 0.002);
+    self->delay = program_uniform(self, -0.0015, 0.0015);
     self->idle_watts = self->lagged_watts = 74;
     program_idle(self, 1 + program_uniform(self, 0, 0.1));
     self->idle_watts = 122;

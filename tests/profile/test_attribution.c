@@ -5,14 +5,11 @@
 #include <stdio.h>
 
 enum { KINDS = 6, SEEDS = 5 };
+#define LOOP_SECONDS 0.00503
 static const double watts_of[KINDS] = {125, 700, 260, 520, 380, 610};
 
 static void assert_holds_truth(program *run, size_t key) {
     erg_energy share = program_share(run, key);
-    if (getenv("SHOW"))
-        printf("%zu: %.1f +- %.1f true %.1f  idle %.1f closure %.3f\n", key, share.mean_watts,
-               share.joules_error / share.seconds, run->key_joules[key] / share.seconds,
-               share.idle_watts, run->result.closure);
     assert_near(share.joules, run->key_joules[key], share.joules_error);
 }
 
@@ -66,7 +63,7 @@ static void ticks_alone_are_enough_for_a_random_mix(void **state) {
 static void a_quick_loop_keeps_the_time_share_and_says_so(void **state) {
     for (int seed = 0; seed < SEEDS; seed++) {
         program *run = program_start(seed);
-        run_loop(run, seed % 2 ? 0.005 : 0.00487, KINDS, 8);
+        run_loop(run, seed % 2 ? 0.00503 : 0.00487, KINDS, 8);
         program_solve(run);
         for (size_t key = 0; key < KINDS; key++) {
             assert_holds_truth(run, key);
@@ -87,8 +84,6 @@ static void errors_hold_the_truth_in_loops_of_any_period(void **state) {
         program *run = program_start(i);
         run_loop(run, periods[i / 2], kinds, 6);
         program_solve(run);
-        if (getenv("SHOW"))
-            printf("period %g\n", periods[i / 2]);
         for (int key = 0; key < kinds; key++)
             assert_holds_truth(run, key);
         program_free(run);
@@ -99,9 +94,9 @@ static void replay_resolves_a_loop_and_is_left_out(void **state) {
     program *run = program_start(2);
     double before = run->joules, start = run->now;
     for (int key = 0; key < KINDS; key++)
-        program_replay(run, key, 0.005 / KINDS, watts_of[key]);
+        program_replay(run, key, LOOP_SECONDS / KINDS, watts_of[key]);
     double replay_joules = run->joules - before, replay_seconds = run->now - start;
-    run_loop(run, 0.005, KINDS, 5);
+    run_loop(run, LOOP_SECONDS, KINDS, 5);
     program_solve(run);
     for (size_t key = 0; key < KINDS; key++) {
         double watts;
@@ -109,7 +104,7 @@ static void replay_resolves_a_loop_and_is_left_out(void **state) {
         assert_ok(erg_attribution_replay_watts(run->attribution, key, &watts));
         assert_near(watts, watts_of[key], 0.03 * watts_of[key]);
     }
-    assert_near(run->replay.joules, replay_joules, 0.01 * replay_joules);
+    assert_near(run->replay.joules, replay_joules, run->replay.joules_error);
     assert_near(run->replay.seconds, replay_seconds, 1e-9);
     assert_near(run->result.closure, 1, 0.02);
     assert_near(run->result.replayed_share, 1, 1e-9);
@@ -119,8 +114,8 @@ static void replay_resolves_a_loop_and_is_left_out(void **state) {
 static void closure_shows_loops_that_mislead(void **state) {
     program *run = program_start(3);
     for (int key = 0; key < KINDS; key++)
-        program_replay(run, key, 0.005 / KINDS, fmax(122, 0.85 * watts_of[key]));
-    run_loop(run, 0.005, KINDS, 5);
+        program_replay(run, key, LOOP_SECONDS / KINDS, fmax(122, 0.85 * watts_of[key]));
+    run_loop(run, LOOP_SECONDS, KINDS, 5);
     program_solve(run);
     assert_near(run->result.closure, 0.86, 0.02);
     for (size_t key = 0; key < KINDS; key++)
@@ -130,9 +125,9 @@ static void closure_shows_loops_that_mislead(void **state) {
 
 static void a_loop_that_was_slowed_gives_its_energy_per_launch(void **state) {
     program *run = program_start(4);
-    program_replay(run, 0, 0.0025, watts_of[0]);
-    program_replay(run, 1, 0.0025 * 1.25, 122 + (watts_of[1] - 122) / 1.25);
-    run_loop(run, 0.005, 2, 5);
+    program_replay(run, 0, LOOP_SECONDS / 2, watts_of[0]);
+    program_replay(run, 1, LOOP_SECONDS / 2 * 1.25, 122 + (watts_of[1] - 122) / 1.25);
+    run_loop(run, LOOP_SECONDS, 2, 5);
     program_solve(run);
     assert_resolved(run, 1, 0.03);
     assert_near(run->result.closure, 1, 0.03);

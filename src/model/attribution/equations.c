@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-/* How well a reading is placed in time against the work. */
-static const double jitter_seconds = 0.002;
 /* An equation that misses by more standard deviations than this counts for less. */
 static const double outlier = 2.5;
 /* The model's own faults repeat with the program's loop, so they do not average out: a source
@@ -128,7 +126,8 @@ static void add_observation(gathering *self, observation seen) {
     double trust = fmin(1, outlier * deviation / fmax(fabs(residual), deviation));
     double weight = trust / (ergi_square(deviation) * self->redundancy[seen.source]);
     add_outer_product(equations->information, row, weight, equations->order);
-    add_outer_product(equations->jitter, slopes, weight * ergi_square(jitter_seconds),
+    add_outer_product(equations->jitter, slopes,
+                      weight * ergi_square(ergi_timing_deviation(&zones->timeline, seen.source)),
                       equations->order);
     for (size_t c = 0; c < equations->order; c++)
         equations->gradient[c] += weight * row[c] * residual;
@@ -170,8 +169,9 @@ void ergi_equations_gather(ergi_equations *equations, const ergi_sweep *sweep,
     }
     for (size_t i = 0; i < sweep->zones->cells.count; i++) {
         const ergi_cell *cell = &sweep->zones->cells.items[i];
-        /* Other cells only repeat the samples. */
-        if (cell->is_tick || !has_samples)
+        /* NVIDIA's counter adds up samples of its own, so beside these it would only repeat them,
+         * at instants that are not known. */
+        if (!has_samples || isnan(cell->sampled_joules))
             add_observation(&self, (observation){ERGI_FROM_CELLS, cell->start, cell->end,
                                                  ergi_cell_watts(cell)});
     }

@@ -1,4 +1,4 @@
-/* The regression's normal equations. Each tick of the counter and each quick power sample is one
+/* The regression's normal equations. Each quick power sample, or else each cell, is one
  * equation: the watts that it shows are each term's power times the part of the time in which it
  * ran, as the sensor's response weighs it, and the idle power for the time that none had as its
  * own. */
@@ -19,6 +19,11 @@ enum {
     ERGI_FIRST_TERM_COLUMN = ERGI_COLUMN_POOL + ERGI_TERMS_PER_KEY,
     ERGI_MAX_COLUMNS = 192,
 };
+
+/* How well a source's readings are placed in time against the work, as a standard deviation. */
+static inline double ergi_timing_deviation(const ergi_timeline *timeline, int source) {
+    return source == ERGI_FROM_SAMPLES && timeline->model.power_delay_seconds > 0 ? 0.002 : 0.003;
+}
 
 /* Both have `order` rows, and a matrix has `order` values to a row. */
 typedef double ergi_vector[ERGI_MAX_COLUMNS];

@@ -8,7 +8,7 @@
 enum { STEPS = 6 };
 
 /* How far a sensor's delay and lag may be from its model's. */
-static const ergi_prior timing_prior = {0, 0.003, -0.008, 0.008};
+static const double widest_timing_error = 0.008;
 /* A loop finds the caches and the clocks in another state than the program does. */
 static const double loop_deviation = 0.02;
 /* Of the idle energy around a little work. */
@@ -25,12 +25,16 @@ static void measure_loops(ergi_fit *fit) {
         const erg_replay *replay = &zones->replays.items[i];
         if (replay->launches == 0 || replay->key >= fit->sweep->terms.count / ERGI_TERMS_PER_KEY)
             continue;
-        double watts = ergi_zones_loop_watts(zones, replay);
-        if (isnan(watts))
+        ergi_summary watts = ergi_zones_loop_watts(zones, replay);
+        if (watts.count == 0)
             continue;
+        double seconds = replay->loop_end - replay->loop_start;
         ergi_loop *loop = &fit->loops[replay->key];
-        loop->seconds += replay->loop_end - replay->loop_start;
-        loop->joules += watts * (replay->loop_end - replay->loop_start);
+        loop->seconds += seconds;
+        loop->joules += watts.mean * seconds;
+        if (watts.count > 1)
+            loop->variance +=
+                ergi_square(ergi_summary_deviation(&watts) * seconds) / (double)watts.count;
         loop->launches += (double)replay->launches;
         loop->busy_seconds += (double)replay->launches * replay->launch_seconds;
     }
@@ -85,7 +89,29 @@ static void take_prior_from_loop(const ergi_fit *fit, size_t term, ergi_prior *p
         (ergi_term_seconds(own) + ergi_term_seconds(own + ERGI_EXTRA)) / (double)own->count;
     double watts = looped_watts * loop->busy_seconds / loop->launches / launch_seconds;
     prior->mean = fmin(idle + watts, prior->highest);
-    prior->deviation = hypot(1 + loop_deviation * prior->mean, (watts - looped_watts) / 2);
+    prior->deviation = sqrt(ergi_square(1 + loop_deviation * prior->mean) +
+                            ergi_square((watts - looped_watts) / 2) +
+                            loop->variance / ergi_square(loop->busy_seconds));
+}
+
+/* Loops that miss the measured total together are each at least that uncertain. */
+static void widen_loop_priors(ergi_fit *fit) {
+    const ergi_zones *zones = fit->sweep->zones;
+    ergi_prior *priors = fit->solver.priors;
+    double idle = ergi_fit_idle_watts(fit);
+    double above_idle = 0;
+    for (size_t i = 0; i < fit->sweep->terms.count; i++)
+        above_idle +=
+            fit->sweep->terms.items[i].zone_seconds[ERGI_ZONE_CLEAN] *
+            (priors[fit->columns[i]].mean - (i % ERGI_TERMS_PER_KEY == ERGI_OWN ? idle : 0));
+    double miss = zones->active_joules - idle * zones->active_seconds - above_idle;
+    /* A miss that idle power could explain says nothing about the loops. */
+    double scale = hypot(above_idle, zones->idle_deviation * (zones->active_seconds -
+                                                              fit->busy_seconds[ERGI_ZONE_CLEAN]));
+    for (size_t c = ERGI_FIRST_TERM_COLUMN; c < fit->solver.equations.order && scale > 0; c++)
+        if (loop_of(fit, fit->terms[c]))
+            priors[c].deviation =
+                hypot(priors[c].deviation, (priors[c].mean - idle) * miss / scale);
 }
 
 /* The work's mean power above idle; the middle of `range` where too little ran to tell. */
@@ -103,8 +129,10 @@ static double time_share(const ergi_fit *fit, double range) {
 static void set_priors(ergi_fit *fit) {
     const ergi_zones *zones = fit->sweep->zones;
     ergi_prior *priors = fit->solver.priors;
-    for (size_t c = 0; c < ERGI_COLUMN_IDLE; c++)
-        priors[c] = timing_prior;
+    for (int source = 0; source < ERGI_SOURCES; source++)
+        priors[ERGI_COLUMN_DELAY + source] = priors[ERGI_COLUMN_LAG + source] =
+            (ergi_prior){0, ergi_timing_deviation(&zones->timeline, source), -widest_timing_error,
+                         widest_timing_error};
     priors[ERGI_COLUMN_IDLE] =
         (ergi_prior){zones->idle_watts, zones->idle_deviation, 0, zones->highest_watts};
 
@@ -122,6 +150,7 @@ static void set_priors(ergi_fit *fit) {
         if (loop_of(fit, fit->terms[c]))
             take_prior_from_loop(fit, fit->terms[c], &priors[c]);
     }
+    widen_loop_priors(fit);
 }
 
 erg_status ergi_fit_solve(ergi_fit *fit, const ergi_sweep *sweep) {

@@ -9,6 +9,7 @@
 typedef struct {
     double seconds;
     double joules;
+    double variance; /* of the joules: samples catch the ripple of a loop's pauses */
     double launches;
     double busy_seconds;
 } ergi_loop;

@@ -128,7 +128,14 @@ static void settle_replays(ergi_shares *shares) {
                   fmax(0, zones->replay_zone_seconds - zones->paused_seconds - work.seconds);
     double joules =
         fmin(fmax(0, zones->replay_zone_joules - work.joules - gaps), shares->total.joules);
-    shares->replay = attributed(shares, joules, work.joules_error, zones->paused_seconds);
+    /* At each edge of a zone, the sensor's lag carries some energy across. */
+    double edge_error =
+        zones->paused_seconds > 0
+            ? ergi_response_backlog(ergi_timeline_response(&zones->timeline), INFINITY) *
+                  zones->highest_watts
+            : 0;
+    shares->replay =
+        attributed(shares, joules, hypot(work.joules_error, edge_error), zones->paused_seconds);
 }
 
 static void find_shares_of_work(ergi_shares *shares) {

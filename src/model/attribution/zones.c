@@ -137,27 +137,20 @@ void ergi_zones_measure_work(ergi_zones *zones, const ergi_segments *busy) {
         fmax(highest, isnan(limit) ? fmax(6 * zones->idle_watts, 1.5 * highest) : 1.1 * limit);
 }
 
-double ergi_zones_loop_watts(const ergi_zones *zones, const erg_replay *replay) {
-    /* A sample catches the ripple of the loop's pauses, and a tick averages most of it out. */
-    const double tick_weight = 4;
-    const ergi_timeline *timeline = &zones->timeline;
-    const ergi_series *samples = &timeline->samples;
-    double weight = 0;
-    double sum = 0;
-    for (size_t i = ERGI_FIRST_FROM(samples, replay->loop_start);
-         ergi_timeline_has_quick_samples(timeline) && i < samples->count &&
-         samples->items[i].time <= replay->loop_end;
-         i++) {
-        sum += samples->items[i].value * timeline->model.power_period_seconds;
-        weight += timeline->model.power_period_seconds;
-    }
+ergi_summary ergi_zones_loop_watts(const ergi_zones *zones, const erg_replay *replay) {
+    const ergi_series *samples = &zones->timeline.samples;
+    ergi_summary watts = {0};
+    if (ergi_timeline_has_quick_samples(&zones->timeline))
+        for (size_t i = ERGI_FIRST_FROM(samples, replay->loop_start);
+             i < samples->count && samples->items[i].time <= replay->loop_end; i++)
+            ergi_summary_add(&watts, samples->items[i].value);
+    if (watts.count > 0)
+        return watts;
     for (size_t i = ERGI_FIRST_FROM(&zones->cells, replay->loop_start);
          i < zones->cells.count && zones->cells.items[i].end <= replay->loop_end; i++) {
         const ergi_cell *cell = &zones->cells.items[i];
-        if (cell->is_tick && cell->start >= replay->loop_start) {
-            sum += tick_weight * cell->joules;
-            weight += tick_weight * ergi_cell_seconds(cell);
-        }
+        if (cell->is_tick && cell->start >= replay->loop_start)
+            ergi_summary_add(&watts, ergi_cell_watts(cell));
     }
-    return weight > 0 ? sum / weight : NAN;
+    return watts;
 }

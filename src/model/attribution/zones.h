@@ -4,6 +4,7 @@
 
 #include "model/cells.h"
 #include "model/segments.h"
+#include "model/statistics.h"
 
 #include <gpuerg/attribution.h>
 
@@ -56,7 +57,7 @@ bool ergi_zones_are_clean(const ergi_zones *zones, double start, double end);
 bool ergi_zones_show_work(const ergi_zones *zones, const ergi_segments *busy, double start,
                           double end);
 
-/* The steady power of a replay's loop; NaN if the sensor did not show it. */
-double ergi_zones_loop_watts(const ergi_zones *zones, const erg_replay *replay);
+/* The samples of a replay's steady loop, or else its whole ticks. There may be none. */
+ergi_summary ergi_zones_loop_watts(const ergi_zones *zones, const erg_replay *replay);
 
 #endif
