@@ -1,0 +1,60 @@
+"""Runs a program under `gpuerg profile`, and keeps what that leaves beside the results."""
+
+import json
+import lzma
+import os
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from harness.session import Session
+
+KEPT_BYTES = 12_000_000  # of all recordings together
+
+
+class Profiled:
+    """It has ended once this is made."""
+
+    def __init__(
+        self,
+        session: Session,
+        name: str,
+        program: Sequence[str],
+        options: Sequence[str] = (),
+        keeps_recording: bool = True,
+    ) -> None:
+        folder = session.output.with_name(session.output.stem + "-profiles")
+        folder.mkdir(exist_ok=True)
+        result, log = folder / f"{name}.json", folder / f"{name}.log"
+        log.unlink(missing_ok=True)
+        self._scratch = tempfile.TemporaryDirectory()
+        self.recording = Path(self._scratch.name) / "run.db"
+        command = [session.gpuerg, "profile", "--record", str(self.recording), "-o", str(result)]
+        try:
+            self.output = subprocess.run(
+                [*command, *options, "--", *program],
+                env=os.environ | {"GPUERG_INJECT_LOG": str(log)},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                text=True,
+                check=True,
+            ).stdout
+        finally:
+            if keeps_recording:
+                self._keep(folder / f"{name}.db.xz")
+        self.result: dict[str, Any] = json.loads(result.read_text())
+        self.kernels: dict[str, Any] = {row["name"]: row for row in self.result["kernels"]}
+
+    def _keep(self, path: Path) -> None:
+        path.unlink(missing_ok=True)
+        if self.recording.exists():
+            packed = lzma.compress(self.recording.read_bytes(), preset=1)
+            used = sum(kept.stat().st_size for kept in path.parent.glob("*.db.xz"))
+            if used + len(packed) <= KEPT_BYTES:
+                path.write_bytes(packed)
+
+    def summary(self) -> dict[str, Any]:
+        keys = ("joules", "seconds", "closure", "unresolved_share", "replay", "idle", "warnings")
+        return {key: self.result[key] for key in keys}

@@ -1,0 +1,8 @@
+"""ResNet-50 with replay."""
+
+import training
+from harness.session import Session
+
+
+def run(session: Session) -> None:
+    training.replay_rows(session, "resnet")

@@ -1,0 +1,25 @@
+#!/usr/bin/env python3
+"""Measures `gpuerg profile` against its targets, on an NVIDIA GPU. See docs/profiling.md."""
+
+import sys
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+from harness import runner
+
+# Seconds after which a section is stopped, in a full and in a quick run.
+TIME_LIMITS = {
+    "mix": (60, 15),
+    "loop": (40, 15),
+    "launch": (15, 15),
+    "gpt2": (110, 45),
+    "resnet": (80, 45),
+    "frameworks": (75, 75),
+    "records": (180, 30),
+}
+# `records` needs no GPU, so it takes none of a GPU's time unless it is named.
+FULL = [name for name in TIME_LIMITS if name != "records"]
+QUICK = ["mix", "loop", "gpt2"]
+
+if __name__ == "__main__":
+    sys.exit(runner.main(__doc__, TIME_LIMITS, "{}_section", (FULL, QUICK)))
