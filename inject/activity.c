@@ -86,10 +86,11 @@ static void send_kernel(const ergi_cupti_kernel *from) {
     erg_channel_kernel kernel = {.registers = from->registers,
                                  .static_shared_bytes = from->static_shared_bytes,
                                  .dynamic_shared_bytes = from->dynamic_shared_bytes};
-    if (!convert(&common, (uint64_t)from->grid_id ^ from->graph_node, &kernel.work) ||
-        ergi_replay_claims(&kernel.work, true))
-        return;
     const char *name = from->name ? from->name : "(unnamed)";
+    if (!convert(&common, (uint64_t)from->grid_id ^ from->graph_node, &kernel.work) ||
+        ergi_replay_claims(&kernel.work, name))
+        return;
+
     kernel.name = ergi_name_id(name);
     memcpy(kernel.grid, from->grid, sizeof kernel.grid);
     memcpy(kernel.block, from->block, sizeof kernel.block);
@@ -127,7 +128,7 @@ static void send_transfer(const ergi_cupti_transfer *from) {
                        node[0] || node[1]};
     erg_channel_transfer transfer = {.bytes = from->bytes, .direction = direction_of(from)};
     if (convert(&common, from->bytes ^ node[0], &transfer.work) &&
-        !ergi_replay_claims(&transfer.work, false))
+        !ergi_replay_claims(&transfer.work, NULL))
         ergi_channel_send(ERG_CHANNEL_TRANSFER, &transfer, sizeof transfer, NULL, NULL);
 }
 

@@ -67,6 +67,13 @@ static void complete(ergi_cu_context context, uint32_t stream, uint8_t *buffer, 
         free(buffer);
 }
 
+bool ergi_buffers_have_been_used(void) {
+    pthread_mutex_lock(&mutex);
+    bool have_been_used = lent.capacity > 0;
+    pthread_mutex_unlock(&mutex);
+    return have_been_used;
+}
+
 ergi_cupti_result ergi_buffers_start(void) {
     static const unsigned transfers[] = {ERGI_CUPTI_ACTIVITY_KIND_MEMCPY,
                                          ERGI_CUPTI_ACTIVITY_KIND_MEMSET,

@@ -7,4 +7,6 @@
 /* Starts to trace kernels, copies and memsets. */
 ergi_cupti_result ergi_buffers_start(void);
 
+bool ergi_buffers_have_been_used(void);
+
 #endif

@@ -63,9 +63,11 @@ void ergi_calls_receive(void *user, unsigned domain, uint32_t id, const void *da
         if (replay_roles[id])
             ergi_replay_on_call(replay_roles[id], call);
     } else if (domain == ERGI_CUPTI_CB_DOMAIN_RESOURCE) {
-        if (id == ERGI_CUPTI_CBID_RESOURCE_CONTEXT_CREATED)
+        if (id == ERGI_CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
             ergi_devices_identify();
-        else if (id == ERGI_CUPTI_CBID_RESOURCE_MODULE_LOADED)
+            ergi_replay_on_context();
+        } else if (id == ERGI_CUPTI_CBID_RESOURCE_MODULE_LOADED) {
             ergi_replay_on_module(((const ergi_cupti_resource *)data)->module);
+        }
     }
 }

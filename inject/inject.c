@@ -15,6 +15,7 @@
 int InitializeInjection(void);
 
 static const double flush_seconds = 0.2;
+static const double start_seconds = 10; /* for which cuInit() may still be running */
 static const double exit_patience_seconds = 5;
 
 static struct {
@@ -34,6 +35,7 @@ static void flush(uint32_t flags) {
 }
 
 static void *flush_regularly(void *unused) {
+    double started = erg_now() + start_seconds;
     pthread_mutex_lock(&flusher.mutex);
     for (;;) {
         ergi_condition_wait_until(&flusher.changed, &flusher.mutex, erg_now() + flush_seconds);
@@ -41,7 +43,8 @@ static void *flush_regularly(void *unused) {
             break;
         flusher.is_flushing = true;
         pthread_mutex_unlock(&flusher.mutex);
-        flush(0);
+        if (ergi_buffers_have_been_used() || erg_now() > started)
+            flush(0);
         ergi_replay_choose();
         pthread_mutex_lock(&flusher.mutex);
         flusher.is_flushing = false;
@@ -92,6 +95,9 @@ static void start(void) {
     ergi_cupti_subscriber subscriber = ergi_subscribe(ergi_calls_receive);
     if (!subscriber)
         return;
+    /* Now, since a callback must not wait for the loader's lock. */
+    if (ergi_cuda_load() != ERG_OK)
+        ergi_log("%s", erg_last_error());
     ergi_activity_read_clock();
     ergi_cupti_result result = ergi_buffers_start();
     if (result != ERGI_CUPTI_SUCCESS) {

@@ -5,6 +5,7 @@
 #include "table.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 
 enum { MOST_NAMES = 1 << 19 };
 
@@ -16,6 +17,8 @@ static struct registry {
 
 /* A child has a ring of its own, in which nothing is named yet. */
 static void enter_child(void) {
+    if (pthread_mutex_trylock(&names.mutex) == 0) /* else the table may be half changed */
+        free(names.ids.slots);
     names = (struct registry){.mutex = PTHREAD_MUTEX_INITIALIZER};
 }
 

@@ -75,12 +75,13 @@ static void save_loop_and_restore(erg_channel_replay *result) {
     ergi_permit_note_overhead(result->end - result->start - (looped - saved));
 }
 
-static void replay(erg_channel_replay *result, const ergi_memsets *memsets) {
+static void replay(erg_channel_replay *result, const ergi_prelude *prelude) {
     ergi_log("replaying %.200s", current.launch.name);
     if (ergi_loop_seconds(result->original_seconds) > ergi_permit_seconds_left())
         ERGI_COPY_STRING(current.obstacle, ERGI_OUT_OF_TIME);
     if (!current.obstacle[0]) {
-        const char *obstacle = ergi_repair_plan(&current.repair, &current.reach.targets, memsets);
+        const char *obstacle =
+            ergi_repair_plan(&current.repair, &current.reach, prelude, result->original_seconds);
         ERGI_COPY_STRING(current.obstacle, obstacle ? obstacle : "");
     }
     if (current.obstacle[0])
@@ -90,17 +91,21 @@ static void replay(erg_channel_replay *result, const ergi_memsets *memsets) {
     ergi_keys_settle(result, current.obstacle[0] ? current.obstacle : NULL);
 }
 
-void ergi_attempt_end(bool is_launched, const ergi_memsets *memsets) {
+void ergi_attempt_end(bool is_launched, const ergi_prelude *prelude) {
     bool has_run = is_launched && drain(current.context);
     double start = erg_now();
+    bool is_wanted = false;
     if (has_run) {
         ergi_cupti.cuptiActivityFlushAll(0);
         erg_channel_replay result = {.start = start, .steady_start = start, .steady_end = start};
-        if (ergi_keys_match(current.shape, current.start, &result))
-            replay(&result, memsets);
+        is_wanted = ergi_keys_match(current.shape, current.start, &result);
+        if (is_wanted)
+            replay(&result, prelude);
     }
     ergi_repair_free(&current.repair);
     ergi_reach_free(&current.reach);
     ergi_permit_spend(current.own_seconds + erg_now() - start);
+    if (is_wanted)
+        ergi_keys_choose_again(ergi_permit_seconds_left(), ergi_permit_overhead());
     ergi_gate_open();
 }

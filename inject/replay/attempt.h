@@ -8,6 +8,6 @@
 
 /* Around the launch, in its thread. End only what began. */
 bool ergi_attempt_begin(ergi_cu_context context, const ergi_launch *launch, uint64_t shape);
-void ergi_attempt_end(bool is_launched, const ergi_memsets *memsets);
+void ergi_attempt_end(bool is_launched, const ergi_prelude *prelude);
 
 #endif

@@ -5,6 +5,7 @@
 #include "log.h"
 #include "subscription.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 ergi_cuda_replay_api ergi_cuda_replay;
@@ -13,6 +14,7 @@ ergi_cu_stream ergi_replay_stream;
 static _Atomic int64_t stream_id = -1;
 static ergi_cu_event drained;
 static int device;
+static bool is_loaded;
 
 bool ergi_is_replay_stream(uint32_t cupti_id) {
     return stream_id == cupti_id;
@@ -22,15 +24,24 @@ const char *ergi_gpu_check(ergi_cu_result result, const char *action) {
     return ergi_cuda_check(result, action) == ERG_OK ? NULL : erg_last_error();
 }
 
-const char *ergi_gpu_prepare(ergi_cu_context context) {
+static void load(void) {
 #define SYMBOL(...) ERGI_SYMBOL_ENTRY(ergi_cuda_replay_api, __VA_ARGS__)
     static const ergi_symbol symbols[] = {ERGI_CUDA_REPLAY_SYMBOLS(SYMBOL)};
     static const char *const names[] = {"libcuda.so.1", NULL};
+    is_loaded =
+        ergi_cuda_load() == ERG_OK && ergi_cuda.cuFuncGetParamInfo &&
+        ergi_library_load(names, symbols, ERGI_COUNT_OF(symbols), &ergi_cuda_replay) == ERG_OK;
+}
+
+const char *ergi_gpu_load(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    return is_loaded ? NULL : "the driver is older than CUDA 12.4";
+}
+
+const char *ergi_gpu_prepare(ergi_cu_context context) {
     if (stream_id >= 0)
         return NULL;
-    if (ergi_cuda_load() != ERG_OK || !ergi_cuda.cuFuncGetParamInfo ||
-        ergi_library_load(names, symbols, ERGI_COUNT_OF(symbols), &ergi_cuda_replay) != ERG_OK)
-        return "the driver is older than CUDA 12.4";
     ergi_cu_result result = ergi_cuda.cuCtxGetDevice(&device);
     if (!result)
         result = ergi_cuda.cuEventCreate(&drained, 0);

@@ -11,7 +11,10 @@ extern ergi_cuda_replay_api ergi_cuda_replay;
 extern ergi_cu_stream ergi_replay_stream;
 bool ergi_is_replay_stream(uint32_t cupti_id);
 
-/* Loads the calls and makes the stream, the first time. */
+/* Thread-safe, and needs no gate. */
+const char *ergi_gpu_load(void);
+
+/* Makes the stream, the first time. */
 const char *ergi_gpu_prepare(ergi_cu_context context);
 
 /* Waits for all the context's work, which may itself be waiting for a thread that we hold. */

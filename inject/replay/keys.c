@@ -131,6 +131,8 @@ static key_list heavy_keys(void) {
 }
 
 static void choose(double seconds_left, double overhead_seconds) {
+    for (size_t i = 0; i < keys.count; i++)
+        keys.items[i].is_chosen = false;
     key_list heavy = heavy_keys();
     size_t count = 0;
     for (size_t i = 0; i < heavy.count; i++) {
@@ -150,16 +152,20 @@ void ergi_keys_choose(double seconds_left, double overhead_seconds) {
     pthread_mutex_lock(&mutex);
     if (recent_seconds >= least_busy_seconds) {
         bool is_warm = recent_familiar_seconds >= familiar_share * recent_seconds;
-        for (size_t i = 0; i < keys.count; i++) {
+        for (size_t i = 0; i < keys.count; i++)
             keys.items[i].is_familiar = true;
-            keys.items[i].is_chosen &= !is_warm;
-        }
         if (is_warm)
             choose(seconds_left, overhead_seconds);
         else
             ergi_log("still warming up: %zu keys", keys.count);
         recent_seconds = recent_familiar_seconds = 0;
     }
+    pthread_mutex_unlock(&mutex);
+}
+
+void ergi_keys_choose_again(double seconds_left, double overhead_seconds) {
+    pthread_mutex_lock(&mutex);
+    choose(seconds_left, overhead_seconds);
     pthread_mutex_unlock(&mutex);
 }
 

@@ -18,6 +18,9 @@ uint32_t ergi_keys_add(uint64_t shape, const erg_channel_kernel *kernel);
 /* Once the program repeats itself, chooses the heaviest keys that fit in the time that is left. */
 void ergi_keys_choose(double seconds_left, double overhead_seconds);
 
+/* After a replay, whose cost may not have been the expected one. */
+void ergi_keys_choose_again(double seconds_left, double overhead_seconds);
+
 bool ergi_keys_has_chosen(void);
 bool ergi_keys_wants(uint64_t shape);
 

@@ -1,8 +1,10 @@
 #include "replay/launch.h"
 
+#include "log.h"
 #include "replay/gpu.h"
 #include "replay/modules.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -17,30 +19,32 @@ typedef struct {
     int can_reach_pageable;
 } search;
 
-ergi_launch ergi_launch_of_call(const ergi_cupti_call *call, bool is_extended) {
-    if (is_extended) {
+ergi_launch ergi_launch_of_call(const ergi_cupti_call *call, ergi_launch_kind kind) {
+    if (kind == ERGI_LAUNCH_EXTENDED) {
         const ergi_cu_launch_ex_call *from = call->parameters;
-        ergi_launch launch = {call->symbol, from->function, .is_extended = true,
+        ergi_launch launch = {call->symbol, from->function, .kind = kind,
                               .parameters = from->parameters, .extra = from->extra};
         if (from->configuration)
             launch.configuration = *from->configuration;
         return launch;
     }
     const ergi_cu_launch_call *from = call->parameters;
-    return (ergi_launch){call->symbol,
-                         from->function,
-                         {.geometry = from->geometry, .stream = from->stream},
-                         .parameters = from->parameters,
-                         .extra = from->extra};
+    return (ergi_launch){
+        call->symbol, from->function,   {.geometry = from->geometry, .stream = from->stream},
+        kind,         from->parameters, kind == ERGI_LAUNCH_PLAIN ? from->extra : NULL};
 }
 
 ergi_cu_result ergi_launch_again(const ergi_launch *launch) {
     ergi_cu_launch_configuration configuration = launch->configuration;
     configuration.stream = ergi_replay_stream;
-    if (launch->is_extended)
+    if (launch->kind == ERGI_LAUNCH_EXTENDED)
         return ergi_cuda_replay.cuLaunchKernelEx((const void *)&configuration, launch->function,
                                                  launch->parameters, launch->extra);
     const unsigned *grid = configuration.geometry.grid, *block = configuration.geometry.block;
+    if (launch->kind == ERGI_LAUNCH_COOPERATIVE)
+        return ergi_cuda_replay.cuLaunchCooperativeKernel(
+            launch->function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+            configuration.geometry.shared_bytes, configuration.stream, launch->parameters);
     return ergi_cuda.cuLaunchKernel(launch->function, grid[0], grid[1], grid[2], block[0], block[1],
                                     block[2], configuration.geometry.shared_bytes,
                                     configuration.stream, launch->parameters, launch->extra);
@@ -74,7 +78,8 @@ static const char *add_variable(const char *name, void *user) {
 static bool is_resident_on_host(ergi_cu_pointer pointer) {
     unsigned char state = 0;
     uintptr_t page = pointer - pointer % (uintptr_t)getpagesize();
-    return mincore((void *)page, 1, &state) == 0 && (state & 1);
+    /* Lower values are more likely to be sizes. */
+    return pointer >> 32 && mincore((void *)page, 1, &state) == 0 && (state & 1);
 }
 
 static const char *add_target(search *self, ergi_cu_pointer pointer, bool is_whole_argument) {
@@ -100,6 +105,8 @@ static const char *add_targets(search *self, const char *argument, size_t bytes)
     for (size_t at = 0; at + sizeof word <= bytes && !failure; at += sizeof word) {
         memcpy(&word, argument + at, sizeof word);
         failure = add_target(self, word, bytes == sizeof word);
+        if (failure)
+            ergi_log("%#llx, at byte %zu of an argument of %zu: %s", word, at, bytes, failure);
     }
     return failure;
 }
@@ -130,12 +137,14 @@ static const char *add_arguments(search *self, ergi_cu_function function, void *
 
 /* The runtime launches a library's kernel where the call declares a function. */
 static const char *find_function(ergi_cu_function *function, ergi_cu_module *module) {
-    if (ergi_cuda_replay.cuFuncGetModule(module, *function) == ERGI_CUDA_SUCCESS)
-        return NULL;
-    ergi_cu_result result =
-        ergi_cuda_replay.cuKernelGetFunction(function, (ergi_cu_kernel)*function);
-    return ergi_gpu_check(result ? result : ergi_cuda_replay.cuFuncGetModule(module, *function),
-                          "find its module");
+    size_t offset, bytes;
+    ergi_cu_function inner = NULL;
+    ergi_cu_result first = ergi_cuda.cuFuncGetParamInfo(*function, 0, &offset, &bytes);
+    bool is_function = (!first || first == ERGI_CUDA_ERROR_INVALID_VALUE) &&
+                       !ergi_cuda_replay.cuFuncGetModule(module, *function);
+    if (!is_function && !ergi_cuda_replay.cuKernelGetFunction(&inner, (ergi_cu_kernel)*function))
+        *function = inner;
+    return ergi_gpu_check(ergi_cuda_replay.cuFuncGetModule(module, *function), "find its module");
 }
 
 const char *ergi_launch_find_reach(const ergi_launch *launch, ergi_reach *reach) {
@@ -146,6 +155,9 @@ const char *ergi_launch_find_reach(const ergi_launch *launch, ergi_reach *reach)
                                    ERGI_CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, device);
     ergi_cu_function function = launch->function;
     const char *failure = find_function(&function, &self.module);
+    const char *excluded = secure_getenv("GPUERG_REPLAY_SKIP");
+    if (!failure && excluded && fnmatch(excluded, launch->name, FNM_EXTMATCH) == 0)
+        failure = "GPUERG_REPLAY_SKIP names it";
     if (!failure && ergi_kernel_has_side_effects(launch->name))
         failure = "it prints, allocates or launches kernels";
     if (!failure)
@@ -163,4 +175,30 @@ void ergi_reach_free(ergi_reach *reach) {
     free(reach->memory.items);
     free(reach->targets.items);
     *reach = (ergi_reach){0};
+}
+
+ergi_launch *ergi_launch_copy(const ergi_launch *launch) {
+    enum { MOST_PARAMETERS = 64, MOST_BYTES = 32768 };
+    struct {
+        ergi_launch launch;
+        void *parameters[MOST_PARAMETERS];
+        _Alignas(max_align_t) char data[MOST_BYTES];
+    } *copy = NULL;
+    ergi_cu_function function = launch->function;
+    ergi_cu_module module;
+    if (!launch->parameters || find_function(&function, &module) || !(copy = malloc(sizeof *copy)))
+        return NULL;
+    copy->launch = (ergi_launch){.function = launch->function,
+                                 .configuration.geometry = launch->configuration.geometry,
+                                 .parameters = copy->parameters};
+    for (size_t i = 0, offset, bytes; i < MOST_PARAMETERS; i++) {
+        ergi_cu_result result = ergi_cuda.cuFuncGetParamInfo(function, i, &offset, &bytes);
+        if (result == ERGI_CUDA_ERROR_INVALID_VALUE)
+            return &copy->launch;
+        if (result || offset + bytes > MOST_BYTES)
+            break;
+        copy->parameters[i] = memcpy(copy->data + offset, launch->parameters[i], bytes);
+    }
+    free(copy);
+    return NULL;
 }

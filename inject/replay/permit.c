@@ -23,7 +23,7 @@ double ergi_permit_seconds_left(void) {
 }
 
 void ergi_permit_note_overhead(double seconds) {
-    overhead_seconds = seconds;
+    overhead_seconds = 0.75 * overhead_seconds + 0.25 * seconds;
 }
 
 double ergi_permit_overhead(void) {

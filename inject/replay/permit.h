@@ -10,7 +10,7 @@ void ergi_permit_set_budget(double seconds);
 void ergi_permit_spend(double seconds);
 double ergi_permit_seconds_left(void);
 
-/* What the last replay took beside its loop. */
+/* What recent replays took beside their loops. */
 void ergi_permit_note_overhead(double seconds);
 double ergi_permit_overhead(void);
 

@@ -4,14 +4,18 @@
 #include "replay/gpu.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     WORD_BYTES = sizeof(uint32_t),
-    WINDOW_WORDS = 1024,
-    GAP_WORDS = 64,           /* unchanged, between counters and other data that changed */
-    LARGEST_COUNT = 1 << 23,  /* as a float, anything below is a denormal */
-    LARGEST_MEMSET = 1 << 18, /* a larger one's energy would count as the kernel's */
+    WINDOW_WORDS = 4096,
+    GAP_WORDS = 64,          /* unchanged, between counters and other data that changed */
+    LARGEST_COUNT = 1 << 23, /* as a float, anything below is a denormal */
 };
+
+/* A repeated memset's energy counts as the kernel's. */
+static const double memset_bytes_per_second = 2e12;
+static const double most_memset_share = 0.05;
 
 typedef struct ergi_window {
     uint32_t words[WINDOW_WORDS];
@@ -22,9 +26,35 @@ typedef struct {
     bool was_zero;
 } span;
 
-void ergi_memsets_add(ergi_memsets *memsets, struct ergi_memset item) {
-    if (item.extent.bytes <= LARGEST_MEMSET && memsets->count < ERGI_MOST_MEMSETS)
-        memsets->items[memsets->count++] = item;
+void ergi_prelude_add_memset(ergi_prelude *prelude, struct ergi_memset item) {
+    if (prelude->memset_count < ERGI_MOST_MEMSETS)
+        prelude->memsets[prelude->memset_count++] = item;
+    else
+        prelude->is_incomplete = true;
+}
+
+/* cuDNN's convolutions wait on locks that such a kernel has cleared. */
+bool ergi_is_setup_kernel(const char *name) {
+    return strstr(name, "init_device_workspace") != NULL;
+}
+
+void ergi_prelude_add_launch(ergi_prelude *prelude, const ergi_launch *launch) {
+    if (!launch->name || !ergi_is_setup_kernel(launch->name)) {
+        ergi_prelude_clear(prelude);
+    } else if (prelude->setup) {
+        prelude->is_incomplete = true;
+    } else {
+        prelude->setup = ergi_launch_copy(launch);
+        prelude->is_incomplete |= !prelude->setup;
+        prelude->memsets_before_setup = prelude->memset_count;
+    }
+}
+
+void ergi_prelude_clear(ergi_prelude *prelude) {
+    free(prelude->setup);
+    prelude->setup = NULL;
+    prelude->memset_count = 0;
+    prelude->is_incomplete = false;
 }
 
 static const char *read_windows(const ergi_extents *targets, window **windows) {
@@ -66,8 +96,8 @@ static bool covers(ergi_extent extent, ergi_cu_pointer pointer) {
 }
 
 static bool is_repaired(const ergi_repair *repair, ergi_cu_pointer pointer) {
-    for (size_t i = 0; i < repair->memsets.count; i++)
-        if (covers(repair->memsets.items[i].extent, pointer))
+    for (size_t i = 0; i < repair->prelude->memset_count; i++)
+        if (covers(repair->prelude->memsets[i].extent, pointer))
             return true;
     for (size_t i = 0; i < repair->counter_count; i++)
         if (covers(repair->counters[i], pointer))
@@ -100,34 +130,53 @@ static const char *add_counters(ergi_repair *repair, ergi_extent target, const w
     return ergi_gpu_check(result, "keep the kernel's counters");
 }
 
-const char *ergi_repair_plan(ergi_repair *repair, const ergi_extents *targets,
-                             const ergi_memsets *memsets) {
-    /* Only those that are still in memory which the launch points to, and so is restored. */
-    for (size_t i = 0; i < memsets->count; i++) {
-        ergi_extent extent = memsets->items[i].extent;
-        if (ergi_extents_bytes_after(targets, extent.start) >= extent.bytes)
-            ergi_memsets_add(&repair->memsets, memsets->items[i]);
+static const char *check_prelude(const ergi_prelude *prelude, const ergi_extents *memory,
+                                 double kernel_seconds) {
+    double bytes = 0;
+    for (size_t i = 0; i < prelude->memset_count; i++) {
+        ergi_extent extent = prelude->memsets[i].extent;
+        if (ergi_extents_bytes_after(memory, extent.start) < extent.bytes)
+            return "it follows a memset of memory that is not saved";
+        bytes += (double)extent.bytes;
     }
+    if (prelude->is_incomplete ||
+        bytes / memset_bytes_per_second > most_memset_share * kernel_seconds)
+        return "too much work prepares it to repeat that before each launch";
+    return NULL;
+}
+
+const char *ergi_repair_plan(ergi_repair *repair, const ergi_reach *reach,
+                             const ergi_prelude *prelude, double kernel_seconds) {
+    const ergi_extents *targets = &reach->targets;
+    repair->prelude = prelude;
     window *after = NULL;
-    const char *failure = read_windows(targets, &after);
-    for (size_t i = 0; i < targets->count && !failure; i++)
+    const char *failure = check_prelude(prelude, &reach->memory, kernel_seconds);
+    if (!failure)
+        failure = read_windows(targets, &after);
+    for (size_t i = 0; i < targets->count && after && !failure; i++)
         failure = add_counters(repair, targets->items[i], &repair->before[i], &after[i]);
     free(after);
-    ergi_log("%zu pointers; %zu memsets and %zu counters are repeated", targets->count,
-             repair->memsets.count, repair->counter_count);
+    ergi_log("%zu pointers; repeating %zu memsets, %d setup kernels and %zu counters",
+             targets->count, prelude->memset_count, prelude->setup != NULL, repair->counter_count);
     return failure;
 }
 
+static ergi_cu_result repeat_memset(struct ergi_memset item) {
+    if (item.is_of_words)
+        return ergi_cuda.cuMemsetD32Async(item.extent.start, item.value,
+                                          item.extent.bytes / WORD_BYTES, ergi_replay_stream);
+    return ergi_cuda.cuMemsetD8Async(item.extent.start, (uint8_t)item.value, item.extent.bytes,
+                                     ergi_replay_stream);
+}
+
 ergi_cu_result ergi_repair_apply(const ergi_repair *repair) {
+    const ergi_prelude *prelude = repair->prelude;
     ergi_cu_result result = ERGI_CUDA_SUCCESS;
-    for (size_t i = 0; i < repair->memsets.count && !result; i++) {
-        struct ergi_memset item = repair->memsets.items[i];
-        result =
-            item.is_of_words
-                ? ergi_cuda.cuMemsetD32Async(item.extent.start, item.value,
-                                             item.extent.bytes / WORD_BYTES, ergi_replay_stream)
-                : ergi_cuda.cuMemsetD8Async(item.extent.start, (uint8_t)item.value,
-                                            item.extent.bytes, ergi_replay_stream);
+    for (size_t i = 0; i <= prelude->memset_count && !result; i++) {
+        if (prelude->setup && i == prelude->memsets_before_setup)
+            result = ergi_launch_again(prelude->setup);
+        if (!result && i < prelude->memset_count)
+            result = repeat_memset(prelude->memsets[i]);
     }
     for (size_t i = 0; i < repair->counter_count && !result; i++)
         result = ergi_cuda.cuMemcpyDtoDAsync_v2(repair->counters[i].start,

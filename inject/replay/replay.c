@@ -20,6 +20,7 @@ enum {
     WORK,
     LAUNCH,
     LAUNCH_EX,
+    LAUNCH_COOPERATIVE,
     MEMSET_BYTES,
     MEMSET_WORDS,
     ALLOCATE,
@@ -31,7 +32,6 @@ enum {
     END_CAPTURE,
     SHARE,
     ALLOCATE_OTHER,
-    END_CONTEXT,
 };
 
 /* The first pattern that fits counts. */
@@ -54,10 +54,10 @@ static const struct {
      "MulticastBind)*",
      SHARE},
     {"cu@(MemAllocManaged|SurfObjectCreate)", ALLOCATE_OTHER},
-    {"cu@(CtxDestroy|DevicePrimaryCtxReset)*", END_CONTEXT},
+    {"cuLaunchCooperativeKernel?(_ptsz)", LAUNCH_COOPERATIVE},
     {"cu@(Launch|GraphLaunch|Memcpy|Memset)*", WORK},
     {"cu@(*Get*|*Query*|*Synchronize*|StreamIsCapturing*)", UNSEEN},
-    {"cu@(Mem|Stream|Graph|Module|Library|Array|DevicePrimaryCtxRelease)*", HELD},
+    {"cu@(Mem|Stream|Graph|Module|Library|Array|CtxDestroy|DevicePrimaryCtxRe@(lease|set))*", HELD},
 };
 
 static const char *const no_memory = "the host is out of memory";
@@ -65,7 +65,7 @@ static const char *const no_memory = "the host is out of memory";
 static bool is_on;
 static _Atomic(ergi_cu_context) working_context;
 static _Thread_local bool is_attempting;
-static _Thread_local ergi_memsets memsets;
+static _Thread_local ergi_prelude prelude;
 
 bool ergi_replay_start(void) {
     const char *setting = secure_getenv(ERG_REPLAY_VARIABLE);
@@ -79,6 +79,8 @@ bool ergi_replay_start(void) {
     else
         ergi_notify("replay_stopped",
                     ERG_REPLAY_VARIABLE " is \"%s\", not a number of milliseconds", setting);
+    if (is_on && ergi_gpu_load())
+        ergi_permit_stop(ergi_gpu_load());
     return is_on;
 }
 
@@ -101,22 +103,33 @@ static void note_context(ergi_cu_context context) {
         ergi_permit_stop("the process works in more than one CUDA context");
 }
 
-static void before_launch(const ergi_cupti_call *call, bool is_extended) {
+static bool is_launch(uint8_t role) {
+    return role >= LAUNCH && role <= LAUNCH_COOPERATIVE;
+}
+
+static ergi_launch launch_of(uint8_t role, const ergi_cupti_call *call) {
+    return ergi_launch_of_call(call, role == LAUNCH      ? ERGI_LAUNCH_PLAIN
+                                     : role == LAUNCH_EX ? ERGI_LAUNCH_EXTENDED
+                                                         : ERGI_LAUNCH_COOPERATIVE);
+}
+
+static void before_launch(uint8_t role, const ergi_cupti_call *call) {
     if (!call->symbol || !call->context || ergi_permit_reason_to_stop())
         return;
     if (communicates(call->symbol))
         ergi_permit_stop("the program communicates with other GPUs, which may write to its memory");
     if (!ergi_keys_has_chosen() || !ergi_permit_is_valid())
         return;
-    ergi_launch launch = ergi_launch_of_call(call, is_extended);
+    ergi_launch launch = launch_of(role, call);
     uint64_t shape = ergi_shape_of(launch.name, &launch.configuration.geometry);
-    is_attempting = ergi_keys_wants(shape) && ergi_attempt_begin(call->context, &launch, shape);
+    is_attempting = ergi_keys_wants(shape) && !ergi_is_setup_kernel(launch.name) &&
+                    ergi_attempt_begin(call->context, &launch, shape);
 }
 
 static void note_memset(const ergi_cu_memset_call *call, bool is_of_words) {
     ergi_extent extent = {call->to, call->count * (is_of_words ? sizeof call->value.word : 1)};
     uint32_t value = is_of_words ? call->value.word : call->value.byte;
-    ergi_memsets_add(&memsets, (struct ergi_memset){extent, value, is_of_words});
+    ergi_prelude_add_memset(&prelude, (struct ergi_memset){extent, value, is_of_words});
 }
 
 static void note_allocation(ergi_cu_pointer start, size_t bytes) {
@@ -150,23 +163,25 @@ static void before_call(uint8_t role, const ergi_cupti_call *call) {
     const ergi_cu_map_call *mapping = call->parameters;
     if (role >= WORK && role <= MEMSET_WORDS)
         note_context(call->context);
-    if (role == LAUNCH || role == LAUNCH_EX)
-        before_launch(call, role == LAUNCH_EX);
+    if (is_launch(role))
+        before_launch(role, call);
     else if (role == FREE)
         ergi_allocations_remove((ergi_extent){*(const ergi_cu_pointer *)call->parameters, 1});
     else if (role == UNMAP)
         ergi_allocations_remove((ergi_extent){mapping->pointer, mapping->bytes});
-    else if (role == END_CONTEXT && working_context && ergi_keys_has_chosen())
-        ergi_permit_stop("the program destroyed a CUDA context");
 }
 
 static void after_call(uint8_t role, const ergi_cupti_call *call) {
     ergi_cu_result result = call->result ? *call->result : ERGI_CUDA_SUCCESS;
     if (is_attempting)
-        ergi_attempt_end(result == ERGI_CUDA_SUCCESS, &memsets);
+        ergi_attempt_end(result == ERGI_CUDA_SUCCESS, &prelude);
     is_attempting = false;
-    if (role >= WORK && role <= LAUNCH_EX)
-        memsets.count = 0;
+    if (is_launch(role) && !result && !ergi_permit_reason_to_stop()) {
+        ergi_launch launch = launch_of(role, call);
+        ergi_prelude_add_launch(&prelude, &launch);
+    } else if (is_launch(role) || role == WORK) {
+        ergi_prelude_clear(&prelude);
+    }
     if (role == END_CAPTURE && (!result || result == ERGI_CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
                                 result == ERGI_CUDA_ERROR_STREAM_CAPTURE_UNJOINED))
         ergi_permit_count_capture(-1);
@@ -186,14 +201,19 @@ void ergi_replay_on_call(uint8_t role, const ergi_cupti_call *call) {
     ergi_gate_leave();
 }
 
+void ergi_replay_on_context(void) {
+    if (ergi_replay_stream) /* which may have gone with the last context */
+        ergi_permit_stop("the program made a new CUDA context");
+}
+
 void ergi_replay_on_module(const ergi_cupti_module *module) {
     if (module && !ergi_modules_add(module->cubin, module->bytes))
         ergi_permit_stop(no_memory);
 }
 
-bool ergi_replay_claims(const erg_channel_work *work, bool is_kernel) {
+bool ergi_replay_claims(const erg_channel_work *work, const char *kernel) {
     bool is_ours = ergi_is_replay_stream(work->stream);
-    if (is_ours && is_kernel)
+    if (is_ours && kernel && !ergi_is_setup_kernel(kernel))
         ergi_loop_note_kernel(work->start, work->end);
     return is_ours;
 }

@@ -12,10 +12,11 @@ bool ergi_replay_start(void);
 /* 0 for a driver call that replay need not see, or else what to pass with each such call. */
 uint8_t ergi_replay_role_of(const char *call_name);
 void ergi_replay_on_call(uint8_t role, const ergi_cupti_call *call);
+void ergi_replay_on_context(void);
 void ergi_replay_on_module(const ergi_cupti_module *module);
 
-/* True for work of replay's own, which is not to be sent. */
-bool ergi_replay_claims(const erg_channel_work *work, bool is_kernel);
+/* True for work of replay's own, which is not to be sent. `kernel` is NULL for a transfer. */
+bool ergi_replay_claims(const erg_channel_work *work, const char *kernel);
 uint32_t ergi_replay_key_of(const char *name, const erg_channel_kernel *kernel);
 
 /* After each flush, and after the last. */

@@ -56,7 +56,14 @@ def test_one_name_and_grid_with_different_work_has_two_keys(replay):
         assert kernel.end - kernel.start == pytest.approx(looped[kernel.key], rel=1e-3)
 
 
-@pytest.mark.parametrize("step", ["memset:4 sort:work:0.008:1", "clear claim:work:0.008:1"])
+@pytest.mark.parametrize(
+    "step",
+    [
+        "memset:4 sort:work:0.008:1",
+        "zero:init_device_workspace_kernel:2e-6:1 sort:work:0.008:1",
+        "clear claim:work:0.008:1",
+    ],
+)
 def test_a_kernel_that_uses_up_its_counter_is_repaired(replay, step):
     [attempt] = valid(replay(step))
     assert attempt.looped == pytest.approx(0.008, rel=1e-3)
@@ -124,3 +131,9 @@ def test_a_bad_budget_is_named(trace):
     result = trace(HEAVY, GPUERG_REPLAY_MILLISECONDS="soon")
     assert '"soon"' in result.warnings["replay_stopped"]
     assert len(result.kernels) == 1
+
+
+def test_a_kernel_can_be_excluded_by_name(replay):
+    result = replay(HEAVY, GPUERG_REPLAY_SKIP="@(light|h*y)")
+    assert valid(result) == []
+    assert "GPUERG_REPLAY_SKIP" in reasons(result, "heavy")

@@ -1,7 +1,7 @@
 /* A program for the fake driver, whose arguments are its steps. Words are joined by colons.
  *
  *     kernel:NAME:SECONDS:WATTS[:SCALE]   a launch of 4 x 128 threads, SCALE times as long
- *     add, claim, sort                    likewise, with those effects of fakes/cuda/observer.h
+ *     add, claim, sort, zero              likewise, with those effects of fakes/cuda/observer.h
  *     graph:NAME:SECONDS:WATTS            a graph of two such launches
  *     upload:BYTES  download:BYTES  memset:BYTES   of at most 1 MiB
  *     push:NAME  pop                      an NVTX range
@@ -116,7 +116,7 @@ static void make_graph(step *self) {
 }
 
 static void parse(step *self, char *text) {
-    static const char *const kernels[] = {"graph", "kernel", "add", "claim", "sort"};
+    static const char *const kernels[] = {"graph", "kernel", "add", "claim", "sort", "zero"};
     for (size_t i = 0; i < MOST_WORDS; i++) {
         const char *word = strsep(&text, ":");
         self->words[i] = word ? word : "1";

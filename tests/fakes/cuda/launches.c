@@ -55,9 +55,12 @@ static double take_effect(const ergi_cu_kernel_node *launch) {
     if (!effect)
         return launch->function->seconds;
     void *data = *(void **)launch->parameters[0];
-    bool is_done = effect >= FAKE_EFFECT_CLAIM && *(uint32_t *)data != 0;
+    bool is_done =
+        (effect == FAKE_EFFECT_CLAIM || effect == FAKE_EFFECT_SORT) && *(uint32_t *)data != 0;
     if (effect == FAKE_EFFECT_CLAIM)
         *(uint32_t *)data += 1;
+    else if (effect == FAKE_EFFECT_ZERO)
+        *(uint32_t *)data = 0;
     else if (effect != FAKE_EFFECT_NOTHING)
         *(float *)data += 1;
     return launch->function->seconds * *(double *)launch->parameters[1] / (is_done ? 30 : 1);

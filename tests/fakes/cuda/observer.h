@@ -12,6 +12,7 @@ typedef enum {
     FAKE_EFFECT_ADD,   /* adds 1 to a float */
     FAKE_EFFECT_CLAIM, /* sets a counter, and has nothing to do if it was set */
     FAKE_EFFECT_SORT,  /* likewise with a float, which does not look like a counter */
+    FAKE_EFFECT_ZERO,  /* clears either */
 } fake_effect;
 
 typedef struct {
