@@ -145,3 +145,14 @@ def test_the_recording_can_be_queried(cupti, program):
         "JOIN labels AS names ON names.id = label JOIN labels AS ranges ON ranges.id = range "
         "JOIN devices ON devices.id = device",
     ) == [("k", "a", 128, 0.01, "sm_90")]
+
+
+def test_replay_tells_a_fixed_loop_apart(cupti, program):
+    steps = "repeat:40 repeat:10 kernel:hot:0.0025:450 kernel:cool:0.00253:100 end sync end"
+    result = cupti.json("profile", "--replay", *program(steps))
+    assert result["replay"]["joules"] > 0 and result["replay"]["replayed_share"] > 0.9
+    assert result["work"]["joules"] + result["idle"]["joules"] == pytest.approx(result["joules"])
+    assert result["closure"] == pytest.approx(1, abs=0.1)
+    for name, watts in (("hot", 570), ("cool", 220)):
+        row = by_name(result["kernels"])[name]
+        assert (row["calls"], row["mean_watts"]) == (400, pytest.approx(watts, rel=0.1))
