@@ -37,14 +37,17 @@ cli_option cli_grouping_option(cli_grouping *target) {
         parse_grouping, target};
 }
 
-static void leave_out_replay(erg_energy *total, const erg_energy *replay) {
-    if (!(replay->seconds > 0))
+/* Leaves the replays out, and takes the idle power that was found with the work in view. */
+static void settle_total(erg_energy *total, const cli_profiled_device *device) {
+    if (device->work.joules > 0) {
+        total->idle_watts = device->work.idle_watts;
+        total->dynamic_joules = device->work.dynamic_joules + device->idle.dynamic_joules;
+    }
+    if (!(device->replay.seconds > 0))
         return;
-    total->seconds -= replay->seconds;
-    total->joules -= replay->joules;
-    total->joules_error = hypot(total->joules_error, replay->joules_error);
-    total->dynamic_joules -=
-        fmin(total->dynamic_joules, replay->joules - total->idle_watts * replay->seconds);
+    total->seconds -= device->replay.seconds;
+    total->joules -= device->replay.joules;
+    total->joules_error = hypot(total->joules_error, device->replay.joules_error);
     total->mean_watts = total->joules / total->seconds;
     total->peak_watts = NAN; /* it may be a loop's */
 }
@@ -176,7 +179,7 @@ static void warn_about_trace(json_t *result, const cli_profile *profile) {
 
 json_t *cli_profile_result(cli_profile *profile, cli_summary *summary, cli_grouping grouping) {
     for (size_t i = 0; i < summary->device_count; i++)
-        leave_out_replay(&summary->devices[i].energy, &profile->devices[i].replay);
+        settle_total(&summary->devices[i].energy, &profile->devices[i]);
     json_t *result = cli_run_result(summary);
     double total = cli_get_number(result, "joules");
     balance sum = add_up_devices(profile);

@@ -89,8 +89,7 @@ const cli_command cli_report_command = {
     .name = "report",
     .summary = "the result in a recording",
     .usage = "[OPTIONS] FILE...",
-    .details = "Works out the result of `run --record FILE` or `profile --record FILE` again, on "
-               "any machine.\n"
+    .details = "Works out the result of `run` or `profile` with --record again, on any machine.\n"
                "Given the results of `gpuerg tune --shard I/N --json`, merges them.\n",
     .shows_profiles = true,
     .run = report,

@@ -71,6 +71,7 @@ def test_each_kernel_of_the_real_mix_gets_its_power(gpuerg, mix):
         assert (row["occupancy"], row["limiters"]) == (0.5, ["registers"])
     assert result["work"]["joules"] + result["idle"]["joules"] == pytest.approx(result["joules"])
     assert result["closure"] == pytest.approx(1, abs=0.01)
+    assert result["idle_watts"] == pytest.approx(122, abs=3)
 
 
 def test_replays_are_left_out_of_the_total(gpuerg, mix):
