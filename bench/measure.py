@@ -13,6 +13,7 @@ TIME_LIMITS = {
     "monitor": (45, 25),
     "zeus": (45, 25),
     "training": (60, 40),
+    "stalls": (45, 30),
 }
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#define DEFAULT_LATENCY_SECONDS 500e-9
+#define DEFAULT_LATENCY_SECONDS 380e-9 /* an H100's */
 enum { DEFAULT_BYTES_PER_THREAD = 8 };
 
 static erg_status add_limiters(const erg_gpu_spec *spec, const erg_kernel_demand *demand,

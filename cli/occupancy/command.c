@@ -59,7 +59,7 @@ static cli_arguments parse(cli_occupancy_request *request, int argc, char **argv
          &request->peak_gigabytes_per_second},
         {"intensity", 0, "SHARE", "memory intensity, 0 to 1 (default: 1)", parse_intensity,
          &traffic->intensity},
-        {"latency", 0, "NS", "memory latency (default: 500)", parse_nanoseconds,
+        {"latency", 0, "NS", "memory latency (default: 380)", parse_nanoseconds,
          &traffic->latency_seconds},
         {"bytes-per-thread", 0, "N", "read and written per wait for memory (default: 8)",
          cli_parse_positive, &traffic->bytes_per_thread},

@@ -189,5 +189,11 @@ erg_sensor_model ergi_calibrated_model(const erg_sensor_model *built_in,
     if (model.power_window_seconds == 0)
         model.power_lag_seconds = preferred(model.power_lag_seconds, calibration->power_lag_seconds,
                                             calibration->power_lag_seconds_error, lag_margin);
+    /* A counter that adds up the samples counts each for the time before it. That looks like a
+     * short lag (5 ms on an H100), but work fades from it no sooner than from the samples. */
+    if (model.has_history && model.counter_lag_seconds < built_in->counter_lag_seconds)
+        model.counter_lag_seconds =
+            fmax(model.counter_lag_seconds,
+                 fmin(built_in->counter_lag_seconds, model.power_lag_seconds));
     return model;
 }

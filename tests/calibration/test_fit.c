@@ -125,6 +125,9 @@ static void only_a_clear_difference_replaces_the_built_in_model(void **state) {
     assert_near(model.counter_lag_seconds, 0.04, 0.002);
     assert_near(model.power_lag_seconds, 0.03, 0.002);
 
+    erg_calibration early = fit((sensor){0.1, 0.005, 0.015, 400, 1});
+    assert_near(ergi_calibrated_model(&built_in, &early).counter_lag_seconds, 0.0125, 0);
+
     found.counter_lag_seconds_error = 0.03;
     found.power_lag_seconds_error = NAN;
     model = ergi_calibrated_model(&built_in, &found);

@@ -1,5 +1,6 @@
 /* The estimator on a real H100's readings, through the public API. */
 #include "base/array.h"
+#include "model/recorded.h"
 #include "model/statistics.h"
 #include "support/test.h"
 
@@ -18,33 +19,6 @@ static ERGI_ARRAY(erg_reading) readings;
 static ERGI_ARRAY(work) works;
 static erg_energy mix_totals[3];
 static erg_energy whole_run;
-
-static const erg_sensor_model h100 = {
-    .size = sizeof h100,
-    .has_counter = true,
-    .has_history = true,
-    .counter_period_seconds = 0.1,
-    .counter_lag_seconds = 0.0125,
-
-    .power_period_seconds = 0.02,
-    .power_lag_seconds = 0.0132,
-    .power_delay_seconds = 0.0032,
-    .power_limit_watts = 700,
-};
-
-static void read_rows(const char *path, void (*take)(const char *text, const double *numbers)) {
-    FILE *file = fopen(path, "r");
-    char line[128];
-    assert_that(file && fgets(line, sizeof line, file), "cannot read %s", path);
-    while (fgets(line, sizeof line, file)) {
-        double numbers[5] = {0};
-        char *rest = line;
-        for (size_t i = 0; rest && i < ERGI_COUNT_OF(numbers); i++)
-            numbers[i] = strtod(strsep(&rest, ","), NULL);
-        take(line, numbers);
-    }
-    fclose(file);
-}
 
 static void take_counter(const char *text, const double *n) {
     assert_true(ERGI_PUSH(&readings, (erg_reading){ERG_READING_COUNTER, n[0], n[1], n[2] / 1e3}));
