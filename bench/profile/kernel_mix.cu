@@ -1,7 +1,7 @@
 // Six kernels of very different power, each of which runs for a sixth of 5 ms. It uses nothing of
 // gpuerg.
 //
-//     kernel_mix mix SECONDS    runs of 1 to 20 ms, in random order
+//     kernel_mix mix SECONDS    runs of 2 to 20 ms, in random order
 //     kernel_mix loop SECONDS   one launch of each in turn
 //     kernel_mix alone          for each line "NAME SECONDS", loops that kernel and prints when
 //     kernel_mix empty          prints the median seconds of an empty launch

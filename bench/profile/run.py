@@ -12,7 +12,7 @@ TIME_LIMITS = {
     "mix": (60, 15),
     "loop": (40, 15),
     "launch": (15, 15),
-    "gpt2": (110, 45),
+    "gpt2": (110, 60),
     "resnet": (80, 45),
     "frameworks": (75, 75),
     "records": (180, 30),

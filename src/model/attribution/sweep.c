@@ -149,9 +149,9 @@ static erg_status advance(ergi_sweep *sweep, double time) {
 }
 
 static bool mark_busy(ergi_segments *busy, double start, double end) {
-    ergi_segment *last = busy->count ? &busy->items[busy->count - 1] : NULL;
-    if (!last || start > last->end + ERGI_TAIL_SECONDS)
+    if (busy->count == 0 || start > busy->items[busy->count - 1].end + ERGI_TAIL_SECONDS)
         return ERGI_PUSH(busy, (ergi_segment){.start = start, .end = end, .is_work = true});
+    ergi_segment *last = &busy->items[busy->count - 1];
     last->end = end > last->end ? end : last->end;
     return true;
 }
