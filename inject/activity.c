@@ -1,8 +1,8 @@
 #include "activity.h"
 
+#include "base/array.h"
 #include "base/channel.h"
 #include "base/clock.h"
-#include "base/hash.h"
 #include "devices.h"
 #include "log.h"
 #include "names.h"
@@ -59,7 +59,9 @@ static double seconds_of(uint64_t timestamp) {
 static bool is_duplicate(const activity *from, uint64_t detail) {
     uint64_t identity[] = {from->start, from->end, detail,
                            (uint64_t)from->correlation << 32 | from->place.stream};
-    uint64_t hash = ergi_hash(ERGI_HASH_START, identity, sizeof identity);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < ERGI_COUNT_OF(identity); i++)
+        hash = (hash ^ hash >> 32 ^ identity[i]) * UINT64_C(0x9e3779b97f4a7c15);
     uint64_t *slot = &recent[(hash >> 32) % REMEMBERED_RECORDS];
     bool is_known = *slot == hash;
     *slot = hash;

@@ -39,7 +39,7 @@ static Elf64_Shdr section_at(const cubin *self, size_t index) {
         memcpy(&section, self->data + self->header.e_shoff + index * sizeof section,
                sizeof section);
     if (!holds(self, section.sh_offset, section.sh_size))
-        section.sh_size = 0;
+        section.sh_offset = section.sh_size = 0;
     return section;
 }
 
