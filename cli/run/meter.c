@@ -1,5 +1,6 @@
 #include "run/meter.h"
 
+#include "core/energy.h"
 #include "core/result.h"
 #include "core/text.h"
 
@@ -10,6 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+
+enum { MAX_UNREADABLE_GPUS = 64 };
 
 typedef struct {
     erg_device **items;
@@ -57,8 +60,27 @@ static void explain_no_gpu(json_t *metadata) {
     free(lines);
 }
 
-/* Such a GPU is missing from a total that would otherwise look whole. */
-static void warn_of_silent_gpus(json_t *metadata) {
+static void warn_of_unreadable_gpus(json_t *metadata) {
+    erg_device *gpus[MAX_UNREADABLE_GPUS];
+    size_t count = 0;
+    erg_device_list(ERG_DEVICES_UNREADABLE_GPUS, gpus, MAX_UNREADABLE_GPUS, &count);
+    for (size_t i = 0; i < count && i < MAX_UNREADABLE_GPUS; i++) {
+        erg_device_identity identity = ERG_INIT(erg_device_identity);
+        erg_device_get_identity(gpus[i], &identity);
+        double watts;
+        if (erg_device_power(gpus[i], &watts) != ERG_OK)
+            cli_warn(metadata, "gpu_unreadable", "GPU %s is left out of the total: %s",
+                     *identity.pci ? identity.pci : identity.unique_id, erg_last_error());
+        erg_device_release(gpus[i]);
+    }
+}
+
+/* Each makes a total wrong that would otherwise look right. */
+static void warn_of_doubtful_total(json_t *metadata) {
+    warn_of_unreadable_gpus(metadata);
+    char doubt[1024];
+    if (erg_visibility_doubt_describe(doubt, sizeof doubt) > 0)
+        cli_warn(metadata, "visibility_unknown", "%s", doubt);
     erg_backend_report report = ERG_INIT(erg_backend_report);
     for (size_t i = 0; erg_backend_get_report(ERG_DEVICES_MEASURABLE_GPUS, i, &report) == ERG_OK;
          i++)
@@ -73,7 +95,7 @@ static int add_gpus(cli_summary *summary, device_list *devices, const char *sele
         if (devices->count == 0)
             explain_no_gpu(summary->metadata);
         else
-            warn_of_silent_gpus(summary->metadata);
+            warn_of_doubtful_total(summary->metadata);
         return CLI_EXIT_OK;
     }
     erg_device *device;
@@ -123,6 +145,17 @@ int cli_meter_start(cli_meter *meter, const char *selector, bool keep_readings) 
         erg_device_release(devices.items[i]);
     free(devices.items);
     return status;
+}
+
+erg_energy cli_meter_so_far(const cli_meter *meter, erg_device_kind kind) {
+    erg_energy total = cli_unknown_energy(NAN);
+    for (size_t i = 0; i < meter->summary.device_count; i++) {
+        erg_energy part = ERG_INIT(erg_energy);
+        if (meter->summary.devices[i].identity.kind == kind &&
+            erg_monitor_read(meter->monitor, i, &part) == ERG_OK)
+            erg_energy_add(&total, &part);
+    }
+    return total;
 }
 
 void cli_meter_stop(cli_meter *meter) {

@@ -15,6 +15,9 @@ typedef struct {
  * exit status, and has printed the cause of a failure. Destroy the meter after one too. */
 int cli_meter_start(cli_meter *meter, const char *selector, bool keep_readings);
 
+/* The running total of the GPUs, or of the processors. */
+erg_energy cli_meter_so_far(const cli_meter *meter, erg_device_kind kind);
+
 /* Fills in the summary's energies and its "stop_seconds". */
 void cli_meter_stop(cli_meter *meter);
 void cli_meter_destroy(cli_meter *meter);

@@ -39,6 +39,9 @@ typedef enum erg_device_scope {
     /* Each processor package with a sensor, also one that this user may not read. Starts neither
      * CUDA nor OpenCL. */
     ERG_DEVICES_MEASURABLE_CPUS = 2,
+    /* The GPUs that ERG_DEVICES_MEASURABLE_GPUS leaves out because their sensor cannot be read.
+     * erg_device_power() fails on each with the reason. */
+    ERG_DEVICES_UNREADABLE_GPUS = 3,
 } erg_device_scope;
 
 enum { ERG_NAME_SIZE = 256, ERG_ID_SIZE = 64 };

@@ -12,7 +12,8 @@ typedef struct erg_monitor erg_monitor;
 
 typedef struct erg_monitor_options {
     size_t size;
-    /* By default, ERG_DEVICES_MEASURABLE_GPUS. A device without a sensor has unknown energy. */
+    /* By default, ERG_DEVICES_MEASURABLE_GPUS; the total then has ERG_WARNING_NO_SENSOR if there
+     * are ERG_DEVICES_UNREADABLE_GPUS. A device without a sensor has unknown energy. */
     erg_device *const *devices;
     size_t device_count;
     /* The longest time between looks at the sensor, and so how stale a running total can be.

@@ -132,6 +132,7 @@ erg_status ergi_prepare_scope(ergi_registry *registry, erg_device_scope scope) {
         ergi_learn_visibility(registry, ERGI_KNOWS_ORDER);
         return ERG_OK;
     case ERG_DEVICES_MEASURABLE_GPUS:
+    case ERG_DEVICES_UNREADABLE_GPUS:
         ergi_learn_visibility(registry, ERGI_KNOWS_VISIBLE);
         return ERG_OK;
     case ERG_DEVICES_MEASURABLE_CPUS: return ERG_OK;

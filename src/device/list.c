@@ -77,6 +77,9 @@ static bool is_in_scope(const erg_device *device, erg_device_scope scope) {
     switch (scope) {
     case ERG_DEVICES_MEASURABLE_GPUS: return is_measurable_gpu(device, NULL);
     case ERG_DEVICES_MEASURABLE_CPUS: return device->id.kind == ERG_DEVICE_CPU && device->is_early;
+    case ERG_DEVICES_UNREADABLE_GPUS:
+        return device->id.kind == ERG_DEVICE_GPU && device->sensor &&
+               !ergi_sensor_is_readable(device->sensor);
     default: return true;
     }
 }

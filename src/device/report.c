@@ -17,8 +17,7 @@ typedef struct {
 
 static bool serves(const ergi_sensor_backend *backend, erg_device_scope scope) {
     bool measures_cpus = strcasecmp(backend->name, "rapl") == 0;
-    return scope == ERG_DEVICES_ALL ||
-           scope == (measures_cpus ? ERG_DEVICES_MEASURABLE_CPUS : ERG_DEVICES_MEASURABLE_GPUS);
+    return scope == ERG_DEVICES_ALL || measures_cpus == (scope == ERG_DEVICES_MEASURABLE_CPUS);
 }
 
 static size_t list_backends(erg_device_scope scope, backend_entry entries[MAX_BACKENDS]) {
@@ -129,15 +128,26 @@ size_t erg_backends_describe(erg_device_scope scope, char *text, size_t capacity
     return lines.length;
 }
 
-size_t erg_hidden_devices_describe(char *text, size_t capacity) {
+static size_t describe_visibility(bool only_doubt, char *text, size_t capacity) {
     ergi_text lines = ergi_text_start(text, capacity);
     ergi_registry *registry;
     if (ergi_registry_acquire(&registry) != ERG_OK)
         return 0;
     ergi_learn_visibility(registry, ERGI_KNOWS_VISIBLE);
     pthread_mutex_lock(&registry->lock);
-    add_hidden_devices(&lines, registry, "");
+    if (only_doubt)
+        ergi_text_add(&lines, "%s", registry->visibility_note);
+    else
+        add_hidden_devices(&lines, registry, "");
     pthread_mutex_unlock(&registry->lock);
     ergi_registry_release(registry);
     return lines.length;
+}
+
+size_t erg_hidden_devices_describe(char *text, size_t capacity) {
+    return describe_visibility(false, text, capacity);
+}
+
+size_t erg_visibility_doubt_describe(char *text, size_t capacity) {
+    return describe_visibility(true, text, capacity);
 }

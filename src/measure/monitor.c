@@ -24,6 +24,7 @@ struct erg_monitor {
     pthread_mutex_t lock; /* guards `stop`, and makes a second stop wait for the first */
     double start;
     double stop;
+    bool leaves_gpus_out; /* of the default devices, as unreadable */
     size_t count;
     watched devices[];
 };
@@ -121,11 +122,14 @@ erg_status erg_monitor_start(const erg_monitor_options *options, erg_monitor **m
         return start_on(&whole, monitor);
 
     erg_device *gpus[MAX_DEVICES];
-    size_t count;
+    size_t count, unreadable;
+    ERGI_TRY(erg_device_list(ERG_DEVICES_UNREADABLE_GPUS, NULL, 0, &unreadable));
     ERGI_TRY(erg_device_list(ERG_DEVICES_MEASURABLE_GPUS, gpus, MAX_DEVICES, &count));
     whole.devices = gpus;
     whole.device_count = count < MAX_DEVICES ? count : MAX_DEVICES;
     erg_status status = start_on(&whole, monitor);
+    if (status == ERG_OK)
+        (*monitor)->leaves_gpus_out = unreadable > 0;
     for (size_t i = 0; i < whole.device_count; i++)
         erg_device_release(gpus[i]);
     return status;
@@ -218,8 +222,9 @@ static erg_status read_all(erg_monitor *monitor, erg_energy *total) {
     double start = NAN;
     double stop = NAN;
     ERGI_TRY(erg_monitor_times(monitor, &start, &stop));
-    *total = ergi_unknown_energy(fmin(stop, erg_now()) - start,
-                                 monitor->count ? 0 : ERG_WARNING_NO_SENSOR);
+    bool is_whole = monitor->count > 0 && !monitor->leaves_gpus_out;
+    *total =
+        ergi_unknown_energy(fmin(stop, erg_now()) - start, is_whole ? 0 : ERG_WARNING_NO_SENSOR);
     for (watched *w = monitor->devices; w < monitor->devices + monitor->count; w++) {
         const watched *first = monitor->devices;
         while (first->sampler != w->sampler)

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "model/energy_text.h"
 
+#include <gpuerg/backend.h>
 #include <gpuerg/monitor.h>
 
 static void add_energy(ergi_text *out, const char *name, const erg_energy *energy) {
@@ -41,5 +42,8 @@ size_t erg_monitor_describe(erg_monitor *monitor, double kg_co2_per_kwh, char *t
             erg_warning_describe((erg_warning)warning, &total, message, sizeof message))
             ergi_text_add(&out, "Warning: %s\n", message);
     }
+    char doubt[1024];
+    if (erg_visibility_doubt_describe(doubt, sizeof doubt))
+        ergi_text_add(&out, "Warning: %s\n", doubt);
     return out.length;
 }
