@@ -3,6 +3,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 
 add_executable(devices_startup devices_startup.c)
 target_link_libraries(devices_startup PRIVATE gpuerg ${CMAKE_DL_LIBS})
+add_subdirectory(compare)
 add_subdirectory(occupancy)
 add_subdirectory(profile)
 # The programs that measure.py drives.

@@ -16,6 +16,22 @@ add_library(gpuerg_commands STATIC
   calibrate/command.c
   calibrate/result.c
   calibrate/views.c
+  carbon/cells.c
+  carbon/columns.c
+  carbon/countries.c
+  carbon/dates.c
+  carbon/file.c
+  carbon/intensity.c
+  carbon/numbers.c
+  carbon/options.c
+  carbon/result.c
+  carbon/series.c
+  compare/average.c
+  compare/command.c
+  compare/input.c
+  compare/result.c
+  compare/statistics.c
+  compare/views.c
   core/arguments.c
   core/csv.c
   core/destination.c
@@ -59,15 +75,18 @@ add_library(gpuerg_commands STATIC
   report/report.c
   report/result.c
   report/views.c
+  run/budget.c
   run/child.c
   run/family.c
   run/meter.c
   run/receiver.c
   run/recorder.c
   run/records.c
+  run/repeat.c
   run/ring.c
   run/run.c
   run/tracer.c
+  run/weigher.c
   run/witness.c
   tune/merge.c
   tune/parsers.c

@@ -45,6 +45,14 @@ static const char *parse_json(const char *text, void *target) {
     return parse_format("json", target);
 }
 
+static const char *parse_markdown_format(const char *text, void *target) {
+    if (strcmp(text, "markdown") == 0 || strcmp(text, "md") == 0)
+        *(int *)target = CLI_FORMAT_MARKDOWN;
+    else if (parse_format(text, target))
+        return "text, json, csv or markdown";
+    return NULL;
+}
+
 /* Two values would silently lose one. */
 static const char *parse_once(const char *text, void *target) {
     return *(const char **)target ? "one value only" : cli_parse_string(text, target);
@@ -121,13 +129,16 @@ cli_arguments cli_parse_more_arguments(const cli_command *command, const cli_opt
                                        const cli_option *more, int argc, char **argv) {
     cli_arguments arguments = {.command = command};
     int format = FORMAT_NOT_GIVEN;
-    cli_parser parse_any_format = command->shows_profiles ? parse_profile_format : parse_format;
+    cli_parser parse_any_format = command->shows_profiles   ? parse_profile_format
+                                  : command->shows_markdown ? parse_markdown_format
+                                                            : parse_format;
     const cli_option common[] = {
         {"device", 'd', "SELECTOR", "an index, UUID, PCI address, part of a name, or efficient",
          parse_once, &arguments.device},
         {"format", 0, "FORMAT",
-         command->shows_profiles ? "text, json, csv, folded or trace (default: by -o's extension)"
-                                 : "text, json or csv (default: by -o's extension, else text)",
+         command->shows_profiles   ? "text, json, csv, folded or trace (default: by -o's extension)"
+         : command->shows_markdown ? "text, json, csv or markdown (default: by -o's extension)"
+                                   : "text, json or csv (default: by -o's extension, else text)",
          parse_any_format, &format},
         {"json", 0, NULL, "short for --format json", parse_json, &format},
         {"output", 'o', "FILE", "write the result there; - is standard output", parse_once,

@@ -14,6 +14,7 @@ typedef struct {
     /* Its options end at the first operand, it reports on standard error and it fails with 125. */
     bool wraps_program;
     bool shows_profiles;
+    bool shows_markdown;
     /* argv[0] is the command's name. Returns the exit status. */
     int (*run)(int argc, char **argv);
 } cli_command;
@@ -34,6 +35,7 @@ typedef enum {
     /* Only for a command that shows profiles: */
     CLI_FORMAT_FOLDED,
     CLI_FORMAT_TRACE,
+    CLI_FORMAT_MARKDOWN, /* only for a command that shows it, in place of text */
 } cli_format_kind;
 
 /* The options that every command takes, and its operands. */

@@ -11,6 +11,7 @@ enum {
     CLI_EXIT_FAILURE = 1,
     CLI_EXIT_USAGE = 2,
     /* A command that wraps a program leaves the lower statuses to that program. */
+    CLI_EXIT_BUDGET = 124,
     CLI_EXIT_WRAPPER_FAILURE = 125,
     CLI_EXIT_CANNOT_EXECUTE = 126,
     CLI_EXIT_NOT_FOUND = 127,

@@ -1,5 +1,6 @@
 #include "profile/result.h"
 
+#include "compare/average.h"
 #include "core/csv.h"
 #include "core/energy.h"
 #include "core/result.h"
@@ -133,6 +134,8 @@ static const char *const csv_columns[] = {"scope",
                                           "exit_code",
                                           "symbol",
                                           "warnings",
+                                          CLI_CARBON_COLUMNS,
+                                          CLI_SPREAD_COLUMNS,
                                           NULL};
 
 static void print_csv(FILE *stream, const json_t *result) {

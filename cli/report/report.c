@@ -1,3 +1,4 @@
+#include "carbon/carbon.h"
 #include "commands.h"
 #include "core/result.h"
 #include "profile/result.h"
@@ -5,7 +6,6 @@
 #include "report/result.h"
 #include "tune/result.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -54,13 +54,9 @@ static int write_result(const cli_arguments *arguments, cli_summary *summary,
 }
 
 static int report(int argc, char **argv) {
-    double intensity = NAN;
+    cli_carbon carbon = cli_carbon_create();
     cli_grouping grouping = CLI_BY_KERNEL;
-    const cli_option options[] = {{"carbon-intensity", 0, "G",
-                                   "grams of CO2 per kWh (default: as recorded)", cli_parse_number,
-                                   &intensity},
-                                  cli_grouping_option(&grouping),
-                                  {0}};
+    const cli_option options[] = {CLI_CARBON_OPTIONS(&carbon), cli_grouping_option(&grouping), {0}};
     cli_arguments arguments = cli_parse_arguments(&cli_report_command, options, argc, argv);
     if (arguments.operand_count > 0 && cli_tune_is_result(arguments.operands[0]))
         return cli_tune_merge(&arguments);
@@ -76,8 +72,11 @@ static int report(int argc, char **argv) {
         status = cli_fail("cannot read %s: %s", arguments.operands[0], failure);
     else if (arguments.device)
         status = keep_selected_gpu(&summary, arguments.device);
-    if (!isnan(intensity))
-        cli_set_number(summary.metadata, CLI_CARBON_KEY, intensity);
+    if (status == CLI_EXIT_OK)
+        status = cli_carbon_load(&carbon, &arguments);
+    if (status == CLI_EXIT_OK)
+        status = cli_carbon_describe_recording(&carbon, arguments.operands[0], &summary);
+    cli_carbon_destroy(&carbon);
     if (status == CLI_EXIT_OK)
         status = write_result(&arguments, &summary, grouping);
     free(failure);

@@ -74,8 +74,7 @@ static void set_total(json_t *object, json_t *result, const cli_summary *summary
     cli_set_energy(object, &total);
     cli_set_string(object, "sensor", sensor);
     cli_set_calibration(object, sensor ? sensor : "");
-    double intensity = cli_get_number(summary->metadata, CLI_CARBON_KEY);
-    cli_set_number(object, "co2_grams", 1000 * erg_co2_kg(total.joules, intensity / 1000));
+    cli_set_carbon(object, summary->metadata, kind);
     json_object_set_new(object, "devices", devices);
 }
 
@@ -142,7 +141,9 @@ json_t *cli_run_result(cli_summary *summary) {
     set_start_time(result, cli_get_number(metadata, "start_unix_seconds"));
     cli_set_count(result, "exit_code", cli_get_count(metadata, "exit_code"));
     cli_set_count(result, "signal", cli_get_count(metadata, "signal"));
-    cli_set_number(result, CLI_CARBON_KEY, cli_get_number(metadata, CLI_CARBON_KEY));
+    cli_set_number(result, "budget_joules", cli_get_number(metadata, "budget_joules"));
+    cli_set_number(result, "budget_reached_seconds",
+                   cli_get_number(metadata, "budget_reached_seconds"));
     set_total(result, result, summary, ERG_DEVICE_GPU);
     if (count_of_kind(summary, ERG_DEVICE_CPU) > 0)
         set_total(cli_set_object(result, "cpu"), result, summary, ERG_DEVICE_CPU);

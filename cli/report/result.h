@@ -2,11 +2,9 @@
 #ifndef CLI_REPORT_RESULT_H
 #define CLI_REPORT_RESULT_H
 
+#include "carbon/result.h"
 #include "core/output.h"
 #include "recording/summary.h"
-
-/* The metadata key of the carbon intensity. */
-#define CLI_CARBON_KEY "co2_grams_per_kwh"
 
 /* Sorts the summary's regions by energy. */
 json_t *cli_run_result(cli_summary *summary);

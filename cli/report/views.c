@@ -1,5 +1,6 @@
 #include "report/result.h"
 
+#include "compare/average.h"
 #include "core/csv.h"
 #include "core/energy.h"
 #include "core/result.h"
@@ -106,12 +107,11 @@ static void print_text(FILE *stream, const json_t *result) {
     const json_t *regions = json_object_get(result, "regions");
     print_heading(stream, result);
     print_energy(stream, "GPU energy:", result);
+    cli_print_runs(stream, result);
     print_time(stream, result);
     if (!isnan(cli_get_number(result, "joules"))) {
         fprintf(stream, "  Power:       %s\n", cli_watts(result).text);
-        fprintf(stream, "  CO2:         %s at %g g/kWh\n",
-                cli_quantity_at(result, "co2_grams", "g").text,
-                cli_get_number(result, CLI_CARBON_KEY));
+        cli_print_carbon(stream, result);
         fputs("  Method:      ", stream);
         cli_print_method(stream, result, cli_get_string(result, "sensor"));
     }
@@ -127,9 +127,19 @@ static void print_text(FILE *stream, const json_t *result) {
         print_regions(stream, regions);
 }
 
-static const char *const csv_columns[] = {
-    "scope", "name",      "label",     "unique_id", "pci", CLI_ENERGY_COLUMNS,
-    "count", "co2_grams", "exit_code", "warnings",  NULL};
+static const char *const csv_columns[] = {"scope",
+                                          "name",
+                                          "label",
+                                          "unique_id",
+                                          "pci",
+                                          CLI_ENERGY_COLUMNS,
+                                          "count",
+                                          "co2_grams",
+                                          "exit_code",
+                                          "warnings",
+                                          CLI_CARBON_COLUMNS,
+                                          CLI_SPREAD_COLUMNS,
+                                          NULL};
 
 static void print_csv(FILE *stream, const json_t *result) {
     cli_csv_header(stream, csv_columns);
@@ -137,6 +147,7 @@ static void print_csv(FILE *stream, const json_t *result) {
     cli_csv_scope(stream, csv_columns, "gpu", json_object_get(result, "devices"));
     cli_csv_scope(stream, csv_columns, "cpu",
                   json_object_get(json_object_get(result, "cpu"), "devices"));
+    cli_csv_scope(stream, csv_columns, "run", json_object_get(result, "runs"));
     cli_csv_scope(stream, csv_columns, "region", json_object_get(result, "regions"));
 }
 

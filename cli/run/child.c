@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static sigset_t handled_signals(void) {
+sigset_t cli_handled_signals(void) {
     static const int numbers[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
                                   SIGUSR2, SIGALRM, SIGTSTP, SIGCONT, SIGCHLD};
     sigset_t set;
@@ -52,7 +52,7 @@ static bool fork_child(cli_child *child) {
 
 int cli_child_prepare(cli_child *child, char **command) {
     *child = (cli_child){.command = command};
-    sigset_t handled = handled_signals();
+    sigset_t handled = cli_handled_signals();
     sigprocmask(SIG_BLOCK, &handled, &child->original_mask);
     /* Orphans stay our descendants, so their work is not taken for another process's. */
     prctl(PR_SET_CHILD_SUBREAPER, 1L, 0L, 0L, 0L);
@@ -113,6 +113,18 @@ size_t cli_child_orphan_count(const cli_child *child) {
     return orphans.count;
 }
 
+void cli_child_signal_family(const cli_child *child, int number) {
+    cli_pids family = list_orphans(child); /* the program too, while it runs */
+    cli_add_descendants(&family);
+    if (family.count == 0 && !child->has_ended)
+        kill(child->pid, number); /* without /proc */
+    for (size_t i = 0; i < family.count; i++) {
+        kill(family.items[i], number);
+        kill(family.items[i], SIGCONT); /* a stopped process cannot act on it */
+    }
+    free(family.items);
+}
+
 static void signal_unless_reached(pid_t pid, int number, bool went_to_group) {
     if (!went_to_group || getpgid(pid) != getpgrp())
         kill(pid, number);
@@ -144,7 +156,7 @@ static void stop_ourselves(void) {
     pthread_sigmask(SIG_BLOCK, &stop, NULL);
 }
 
-static bool is_request_to_end(int number) {
+bool cli_is_request_to_end(int number) {
     struct sigaction action;
     return (number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM) &&
            sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN;
@@ -164,7 +176,7 @@ void cli_child_handle_signals(cli_child *child) {
         } else {
             forward(child, &info);
             child->was_asked_to_stop |= number == SIGTSTP;
-            child->was_asked_to_end |= is_request_to_end(number);
+            child->was_asked_to_end |= cli_is_request_to_end(number);
         }
     }
     /* The shell takes the terminal back when we stop, so not before the program has. */

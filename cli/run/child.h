@@ -25,6 +25,12 @@ typedef struct {
     int end_signal;        /* 0 if it exited */
 } cli_child;
 
+/* The signals that are passed on, and SIGCHLD. */
+sigset_t cli_handled_signals(void);
+
+/* Whether that signal would end this process. */
+bool cli_is_request_to_end(int number);
+
 /* Forks, but holds the program back. Call it before any driver is loaded or thread started, so
  * that the program inherits nothing of theirs. */
 int cli_child_prepare(cli_child *child, char **command);
@@ -35,6 +41,9 @@ void cli_child_handle_signals(cli_child *child);
 
 /* How many of its descendants have outlived their parents and still run. */
 size_t cli_child_orphan_count(const cli_child *child);
+
+/* Signals it and all its descendants, whatever their process group, and nothing else. */
+void cli_child_signal_family(const cli_child *child, int number);
 
 /* After a prepare that succeeded. Signals have their usual effect on this process again. */
 void cli_child_finish(cli_child *child);

@@ -4,6 +4,9 @@
 #include "core/text.h"
 
 #include <dirent.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 
 static bool is_running_child(pid_t pid) {
@@ -18,6 +21,11 @@ static bool contains(const cli_pids *pids, pid_t pid) {
     return false;
 }
 
+static void add(cli_pids *pids, pid_t pid) {
+    pids->items = cli_resize(pids->items, pids->count + 1, sizeof(pid_t));
+    pids->items[pids->count++] = pid;
+}
+
 cli_pids cli_list_children(pid_t ignored, const cli_pids *also_ignored) {
     cli_pids children = {0};
     siginfo_t any;
@@ -30,9 +38,46 @@ cli_pids cli_list_children(pid_t ignored, const cli_pids *also_ignored) {
         if (cli_parse_positive_int(entry->d_name, &pid) || pid == ignored ||
             contains(also_ignored, pid) || !is_running_child(pid))
             continue;
-        children.items = cli_resize(children.items, children.count + 1, sizeof(pid_t));
-        children.items[children.count++] = pid;
+        add(&children, pid);
     }
     closedir(processes);
     return children;
+}
+
+/* 0 if the process has gone. */
+static pid_t parent_of(pid_t pid) {
+    char path[64], line[256] = "";
+    snprintf(path, sizeof path, "/proc/%d/stat", (int)pid);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return 0;
+    line[fread(line, 1, sizeof line - 1, file)] = '\0';
+    fclose(file);
+    /* "PID (NAME) S PARENT ...", where the name may hold anything. */
+    const char *after_name = strrchr(line, ')');
+    size_t skipped = strlen(") S ");
+    return after_name && strlen(after_name) > skipped
+               ? (pid_t)strtol(after_name + skipped, NULL, 10)
+               : 0;
+}
+
+void cli_add_descendants(cli_pids *family) {
+    DIR *processes = family->count ? opendir("/proc") : NULL;
+    if (!processes)
+        return;
+    cli_pids pids = {0}, parents = {0};
+    for (const struct dirent *entry; (entry = readdir(processes));) {
+        int pid;
+        if (cli_parse_positive_int(entry->d_name, &pid) || contains(family, pid))
+            continue;
+        add(&pids, pid);
+        add(&parents, parent_of(pid));
+    }
+    closedir(processes);
+    for (size_t member = 0; member < family->count; member++)
+        for (size_t i = 0; i < pids.count; i++)
+            if (parents.items[i] == family->items[member])
+                add(family, pids.items[i]);
+    free(pids.items);
+    free(parents.items);
 }

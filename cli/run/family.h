@@ -1,4 +1,4 @@
-/* This process's children, adopted ones included. */
+/* This process's children, adopted ones included, and their descendants. */
 #ifndef CLI_RUN_FAMILY_H
 #define CLI_RUN_FAMILY_H
 
@@ -13,5 +13,8 @@ typedef struct {
 
 /* Those that still run, except `ignored` and those in `also_ignored`, which may be NULL. */
 cli_pids cli_list_children(pid_t ignored, const cli_pids *also_ignored);
+
+/* Adds to `family` the descendants of its members. */
+void cli_add_descendants(cli_pids *family);
 
 #endif

@@ -1,5 +1,6 @@
 #include "run/run.h"
 
+#include "carbon/carbon.h"
 #include "commands.h"
 #include "core/result.h"
 #include "core/text.h"
@@ -8,8 +9,11 @@
 #include "report/result.h"
 #include "run/child.h"
 #include "run/recorder.h"
+#include "run/repeat.h"
+#include "run/weigher.h"
 
 #include <limits.h>
+#include <math.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -18,7 +22,9 @@ typedef struct {
     cli_arguments arguments;
     const cli_run_extension *extension; /* or NULL */
     const char *record;                 /* NULL without a recording */
-    double carbon_intensity;
+    cli_carbon carbon;
+    cli_weigher weigher;
+    cli_budget budget;
     bool waits_for_descendants;
     cli_rank rank;
     cli_child child;
@@ -45,11 +51,13 @@ static void describe_start(session *self) {
     if (self->extension)
         self->extension->describe(self->extension->user, metadata);
     cli_set_string(metadata, "gpuerg_version", erg_version());
-    cli_set_number(metadata, CLI_CARBON_KEY, self->carbon_intensity);
+    cli_carbon_describe(&self->carbon, metadata);
 }
 
 static void describe_end(session *self) {
     json_t *metadata = self->meter.summary.metadata;
+    cli_weigher_catch_up(&self->weigher, &self->carbon, &self->meter);
+    cli_budget_stop(&self->budget, &self->meter);
     cli_set_count(metadata, "exit_code", self->child.exit_code);
     if (self->child.end_signal)
         cli_set_count(metadata, "signal", self->child.end_signal);
@@ -62,16 +70,30 @@ static void describe_end(session *self) {
 
 static bool is_running(const session *self) {
     const cli_child *child = &self->child;
+    if (cli_budget_is_reached(&self->budget))
+        return !child->has_ended || cli_budget_awaits_family(&self->budget, child);
     return !child->has_ended || (self->waits_for_descendants && !child->was_asked_to_end &&
                                  cli_child_orphan_count(child) > 0);
+}
+
+/* Does what is due. Returns the milliseconds until more is, or -1. */
+static int step(session *self) {
+    double seconds = cli_budget_step(&self->budget, &self->meter, &self->child);
+    seconds = fmin(seconds, cli_weigher_step(&self->weigher, &self->carbon, &self->meter));
+    if (self->record)
+        seconds = fmin(seconds, cli_recorder_step(&self->recorder) / 1000.0);
+    return isinf(seconds) ? -1 : (int)ceil(1000 * fmin(fmax(seconds, 0), 60));
+}
+
+static int exit_status(const session *self) {
+    return cli_budget_is_reached(&self->budget) ? CLI_EXIT_BUDGET : self->child.exit_code;
 }
 
 static void follow(session *self) {
     struct pollfd sources[] = {{.fd = self->child.signals, .events = POLLIN},
                                {.fd = self->receiver.listener, .events = POLLIN}};
     while (is_running(self)) {
-        poll(sources, CLI_COUNT_OF(sources),
-             self->record ? cli_recorder_step(&self->recorder) : -1);
+        poll(sources, CLI_COUNT_OF(sources), step(self));
         cli_child_handle_signals(&self->child);
     }
 }
@@ -85,6 +107,8 @@ static int start(session *self) {
     int status = writer ? cli_output_check(&self->arguments) : CLI_EXIT_OK;
     if (status == CLI_EXIT_OK)
         status = cli_meter_start(&self->meter, self->arguments.device, writer != NULL);
+    if (status == CLI_EXIT_OK)
+        status = cli_budget_start(&self->budget, &self->meter);
     if (status == CLI_EXIT_OK)
         status = cli_child_release(&self->child);
     if (status != CLI_EXIT_OK) {
@@ -115,7 +139,7 @@ static int finish(session *self) {
     char *failure = self->record ? cli_recorder_finish(&self->recorder) : NULL;
     cli_child_finish(&self->child);
     if (self->rank.is_quiet && !failure)
-        return self->child.exit_code;
+        return exit_status(self);
     if (self->record && !failure)
         failure = take_result_from_recording(self);
     if (failure)
@@ -130,7 +154,7 @@ static int finish(session *self) {
     if (failure)
         status = CLI_EXIT_WRAPPER_FAILURE;
     free(failure);
-    return status == CLI_EXIT_OK ? self->child.exit_code : status;
+    return status == CLI_EXIT_OK ? exit_status(self) : status;
 }
 
 static int run_child(session *self) {
@@ -150,16 +174,36 @@ static int run_child(session *self) {
     return status;
 }
 
+static int run_once(void *user) {
+    session *self = user;
+    int status = self->extension ? self->extension->prepare(self->extension->user, &self->record)
+                                 : CLI_EXIT_OK;
+    if (status == CLI_EXIT_OK && self->record)
+        status = cli_receiver_open(&self->receiver);
+    if (status == CLI_EXIT_OK)
+        status = run_child(self);
+    cli_receiver_close(&self->receiver);
+    return status;
+}
+
 int cli_run_program(const cli_command *command, const cli_run_extension *extension, int argc,
                     char **argv) {
     session self = {.extension = extension,
-                    .carbon_intensity = 1000 * ERG_DEFAULT_KG_CO2_PER_KWH,
+                    .carbon = cli_carbon_create(),
+                    .budget = cli_budget_create(),
                     .receiver.listener = -1};
+    cli_repetition repetition = {
+        1, 0, &self.arguments, &self.record, &self.budget, &self.rank.is_quiet, run_once, &self};
     const cli_option options[] = {
         {"record", 0, "FILE", "keep the readings and the program's regions in a new SQLite file",
          cli_parse_string, &self.record},
-        {"carbon-intensity", 0, "G", "grams of CO2 per kWh (default: 500)", cli_parse_number,
-         &self.carbon_intensity},
+        cli_budget_option(&self.budget),
+        cli_grace_option(&self.budget),
+        {"runs", 0, "N", "run it N times, and give the mean and the spread", cli_parse_positive_int,
+         &repetition.runs},
+        {"warmup-runs", 0, "N", "run it N times before those, to warm the GPU up", cli_parse_int,
+         &repetition.warmup_runs},
+        CLI_CARBON_OPTIONS(&self.carbon),
         {"wait-descendants", 0, NULL, "go on until the processes that it started have ended too",
          cli_parse_flag, &self.waits_for_descendants},
         cli_all_ranks_option(&self.rank),
@@ -172,13 +216,11 @@ int cli_run_program(const cli_command *command, const cli_run_extension *extensi
     int status = cli_rank_start(&self.rank, &self.arguments, &self.record);
     if (status == CLI_EXIT_OK)
         status = cli_output_check(&self.arguments);
-    if (status == CLI_EXIT_OK && extension)
-        status = extension->prepare(extension->user, &self.record);
-    if (status == CLI_EXIT_OK && self.record)
-        status = cli_receiver_open(&self.receiver);
     if (status == CLI_EXIT_OK)
-        status = run_child(&self);
-    cli_receiver_close(&self.receiver);
+        status = cli_carbon_load(&self.carbon, &self.arguments);
+    if (status == CLI_EXIT_OK)
+        status = cli_repeat(&repetition);
+    cli_carbon_destroy(&self.carbon);
     cli_rank_free(&self.rank);
     return status;
 }
@@ -193,7 +235,8 @@ const cli_command cli_run_command = {
     .usage = "[OPTIONS] [--] PROGRAM [ARGUMENTS...]",
     .details =
         "Runs a program, and reports on standard error the energy of the GPUs that it can see.\n"
-        "Exits with the program's status, or with 125 if gpuerg itself fails.\n",
+        "Exits with the program's status, 124 if --budget ended it, or 125 if gpuerg itself "
+        "fails.\n",
     .wraps_program = true,
     .run = run,
 };

@@ -156,3 +156,13 @@ def test_replay_tells_a_fixed_loop_apart(cupti, program):
     for name, watts in (("hot", 570), ("cool", 220)):
         row = by_name(result["kernels"])[name]
         assert (row["calls"], row["mean_watts"]) == (400, pytest.approx(watts, rel=0.1))
+
+
+def test_runs_are_averaged_and_compared_by_kernel(cupti, program):
+    steps = program("repeat:2 kernel:hot:0.1:400 sync end")
+    cupti("profile", "--runs", 2, "--record", "p.db", "-o", "mean.json", *steps)
+    (row,) = json.loads((cupti.folder / "mean.json").read_text())["kernels"]
+    each = [cupti.json("report", f"p.{n}.db")["kernels"][0]["joules"] for n in (1, 2)]
+    assert (row["calls"], row["joules"]) == (2, pytest.approx(sum(each) / 2))
+    (compared,) = cupti.json("compare", "p.1.db", "mean.json")["kernels"]
+    assert (compared["name"], compared["ratio"]) == ("hot", pytest.approx(row["joules"] / each[0]))

@@ -36,3 +36,11 @@ def test_monitor_watches_every_process(measure):
     processes = measure("monitor")["processes"]
     assert set(processes) == {"nvml", "run", "monitor", "regions"}
     assert all(seen["late_VmRSS_bytes"] > 0 for seen in processes.values())
+
+
+def test_the_gates_benchmark_makes_both_comparisons(run, root, build, fake_drivers, tmp_path):
+    script, output = root / "bench" / "compare" / "measure_compare.py", tmp_path / "gate.json"
+    run(sys.executable, script, build, output, "--comparisons=1", "--seconds=0", env=fake_drivers)
+    results = json.loads(output.read_text())
+    assert results["planted_launches"] > results["launches"]
+    assert results["unchanged"]["count"] == results["planted"]["count"] == 1

@@ -1,0 +1,168 @@
+#include "compare/average.h"
+
+#include "compare/statistics.h"
+#include "core/energy.h"
+#include "core/result.h"
+#include "core/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Below, `objects` holds the same thing from each run that had it, and `runs` counts all runs. */
+
+/* NaN if any is unknown. */
+static double sum_of(const json_t *objects, const char *key) {
+    double sum = 0;
+    for (size_t i = 0; i < json_array_size(objects); i++)
+        sum += cli_get_number(json_array_get(objects, i), key);
+    return sum;
+}
+
+static double extreme_of(const json_t *objects, const char *key, double (*pick)(double, double)) {
+    double extreme = NAN;
+    for (size_t i = 0; i < json_array_size(objects); i++)
+        extreme = pick(extreme, cli_get_number(json_array_get(objects, i), key));
+    return extreme;
+}
+
+static void set_means(json_t *mean, const json_t *objects, const char *const *keys,
+                      double divisor) {
+    for (; *keys; keys++) {
+        double value = sum_of(objects, *keys) / divisor;
+        if (json_is_integer(json_object_get(mean, *keys)) && !isnan(value))
+            cli_set_count(mean, *keys, llround(value));
+        else if (json_object_get(mean, *keys))
+            cli_set_number(mean, *keys, value);
+    }
+}
+
+static void set_spread(json_t *mean, const json_t *objects, double runs) {
+    cli_sample sample = {.mean = cli_get_number(mean, "joules"), .runs = runs};
+    double squares = (runs - (double)json_array_size(objects)) * sample.mean * sample.mean;
+    for (size_t i = 0; i < json_array_size(objects); i++) {
+        squares += pow(cli_get_number(json_array_get(objects, i), "joules") - sample.mean, 2);
+        sample.error = hypot(
+            sample.error, cli_get_number(json_array_get(objects, i), "joules_error") / sqrt(runs));
+    }
+    sample.deviation = runs > 1 ? sqrt(squares / (runs - 1)) : NAN;
+    cli_set_number(mean, "joules_error", sample.error);
+    cli_set_number(mean, "joules_deviation", sample.deviation);
+    cli_set_number(mean, "joules_own_deviation", cli_own_deviation(&sample));
+    cli_set_number(mean, "joules_mean_error", runs > 1 ? cli_mean_error(&sample) : NAN);
+}
+
+/* Each kind once: the messages hold figures that differ from run to run. */
+static void gather_warnings(json_t *mean, const json_t *objects) {
+    for (size_t i = 1; i < json_array_size(objects); i++) {
+        const json_t *warnings = json_object_get(json_array_get(objects, i), "warnings");
+        for (size_t j = 0; j < json_array_size(warnings); j++)
+            if (!cli_has_warning(mean, cli_get_string(json_array_get(warnings, j), "code")))
+                json_array_append(json_object_get(mean, "warnings"), json_array_get(warnings, j));
+    }
+}
+
+static json_t *average_energy(const json_t *objects, double runs) {
+    static const char *const amounts[] = {"joules", "dynamic_joules", "seconds", "co2_grams",
+                                          "cost",   "share",          "calls",   "count",
+                                          "bytes",  "sample_count",   NULL};
+    static const char *const levels[] = {
+        "idle_watts",       "coverage",       "launch_seconds",    "closure",
+        "unresolved_share", "replayed_share", "co2_grams_per_kwh", NULL};
+    json_t *mean = json_deep_copy(json_array_get(objects, 0));
+    set_means(mean, objects, amounts, runs);
+    set_means(mean, objects, levels, (double)json_array_size(objects));
+    cli_set_number(mean, "mean_watts", sum_of(objects, "joules") / sum_of(objects, "seconds"));
+    cli_set_number(mean, "peak_watts", extreme_of(objects, "peak_watts", fmax));
+    set_spread(mean, objects, runs);
+    gather_warnings(mean, objects);
+    return mean;
+}
+
+static char *identify_row(const json_t *row, bool by_launch) {
+    static const char *const keys[] = {"unique_id", "label", "name",        "symbol",
+                                       "grid",      "block", "shared_bytes"};
+    enum { LAUNCH_KEYS = 3 };
+    json_t *parts = json_array();
+    for (size_t i = 0; i < CLI_COUNT_OF(keys) - (by_launch ? 0 : LAUNCH_KEYS); i++)
+        json_array_append(parts, json_object_get(row, keys[i]));
+    char *identity = json_dumps(parts, JSON_COMPACT);
+    json_decref(parts);
+    return identity;
+}
+
+/* The rows keep the order in which they first appear. */
+static void average_table(json_t *mean, const json_t *objects, const char *key, double runs) {
+    if (!json_object_get(mean, key))
+        return;
+    bool by_launch = strcmp(cli_get_string(mean, "grouping"), "launch") == 0;
+    json_t *groups = json_object(), *group;
+    for (size_t i = 0; i < json_array_size(objects); i++) {
+        const json_t *rows = json_object_get(json_array_get(objects, i), key);
+        for (size_t j = 0; j < json_array_size(rows); j++) {
+            char *identity = identify_row(json_array_get(rows, j), by_launch);
+            group = json_object_get(groups, identity);
+            json_array_append(group ? group : cli_set_array(groups, identity),
+                              json_array_get(rows, j));
+            free(identity);
+        }
+    }
+    json_t *table = cli_set_array(mean, key);
+    const char *identity;
+    json_object_foreach(groups, identity, group) {
+        json_array_append_new(table, average_energy(group, runs));
+    }
+    json_decref(groups);
+}
+
+static json_t *average_with_tables(const json_t *objects, double runs) {
+    static const char *const tables[] = {"devices", "regions", "kernels", "ranges"};
+    json_t *mean = average_energy(objects, runs);
+    for (size_t i = 0; i < CLI_COUNT_OF(tables); i++)
+        average_table(mean, objects, tables[i], runs);
+    return mean;
+}
+
+static void average_part(json_t *mean, const json_t *results, const char *key) {
+    json_t *parts = json_array();
+    for (size_t i = 0; i < json_array_size(results); i++)
+        if (json_is_object(json_object_get(json_array_get(results, i), key)))
+            json_array_append(parts, json_object_get(json_array_get(results, i), key));
+    if (json_array_size(parts) > 0)
+        json_object_set_new(mean, key,
+                            average_with_tables(parts, (double)json_array_size(results)));
+    json_decref(parts);
+}
+
+json_t *cli_average_runs(const json_t *results) {
+    static const char *const parts[] = {"cpu", "work", "idle", "replay"};
+    static const char *const kept[] = {"started", "joules",     "joules_error", "dynamic_joules",
+                                       "seconds", "mean_watts", "co2_grams",    "warnings"};
+    json_t *mean = average_with_tables(results, (double)json_array_size(results));
+    for (size_t i = 0; i < CLI_COUNT_OF(parts); i++)
+        average_part(mean, results, parts[i]);
+    json_t *runs = cli_set_array(mean, "runs");
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        json_t *run = cli_append_object(runs);
+        for (size_t j = 0; j < CLI_COUNT_OF(kept); j++)
+            json_object_set(run, kept[j], json_object_get(json_array_get(results, i), kept[j]));
+    }
+    return mean;
+}
+
+void cli_print_runs(FILE *stream, const json_t *result) {
+    const json_t *runs = json_object_get(result, "runs");
+    if (json_array_size(runs) < 2)
+        return;
+    fprintf(stream, "  Runs:        %zu, and the figures are their mean", json_array_size(runs));
+    if (!isnan(cli_get_number(result, "joules"))) {
+        fprintf(stream, "; it is known to ± %s, and the ± above is one run's measuring error\n",
+                cli_quantity_at(result, "joules_mean_error", "J").text);
+        fprintf(stream, "  Spread:      σ %s (%s beyond the measuring error), %s … %s",
+                cli_quantity_at(result, "joules_deviation", "J").text,
+                cli_quantity_at(result, "joules_own_deviation", "J").text,
+                cli_quantity(extreme_of(runs, "joules", fmin), "J").text,
+                cli_quantity(extreme_of(runs, "joules", fmax), "J").text);
+    }
+    fputc('\n', stream);
+}

@@ -1,0 +1,15 @@
+/* The mean of several runs of one program. */
+#ifndef CLI_COMPARE_AVERAGE_H
+#define CLI_COMPARE_AVERAGE_H
+
+#include <jansson.h>
+
+#define CLI_SPREAD_COLUMNS "joules_deviation", "joules_mean_error"
+
+/* From a list of at least one result of `run` or `profile`, a result of the same shape. */
+json_t *cli_average_runs(const json_t *results);
+
+/* The lines about the runs, if the result has any. */
+void cli_print_runs(FILE *stream, const json_t *result);
+
+#endif

@@ -1,0 +1,37 @@
+/* Ends a run when its GPUs have used a given energy. */
+#ifndef CLI_RUN_BUDGET_H
+#define CLI_RUN_BUDGET_H
+
+#include "core/arguments.h"
+#include "run/child.h"
+#include "run/meter.h"
+
+typedef struct {
+    double joules;         /* NaN without a budget */
+    double earlier_joules; /* what earlier runs of --runs have used of it */
+    double grace_seconds;
+    double next_look;
+    double reached_at; /* NaN until then */
+} cli_budget;
+
+cli_budget cli_budget_create(void);
+
+/* Rows for a table of options. */
+cli_option cli_budget_option(cli_budget *budget);
+cli_option cli_grace_option(cli_budget *budget);
+
+/* Before the program starts. Returns an exit status, and has printed the cause of a refusal. */
+int cli_budget_start(cli_budget *budget, cli_meter *meter);
+
+/* Does what is due. Returns the seconds until it must be called again. */
+double cli_budget_step(cli_budget *budget, cli_meter *meter, const cli_child *child);
+
+/* After the meter has stopped: warns if the program went over, and ended by itself. */
+void cli_budget_stop(const cli_budget *budget, cli_meter *meter);
+
+bool cli_budget_is_reached(const cli_budget *budget);
+
+/* Whether processes that it has told to end are still there, and worth waiting for. */
+bool cli_budget_awaits_family(const cli_budget *budget, const cli_child *child);
+
+#endif

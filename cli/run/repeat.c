@@ -1,0 +1,183 @@
+#include "run/repeat.h"
+
+#include "compare/average.h"
+#include "core/energy.h"
+#include "core/output.h"
+#include "core/result.h"
+#include "core/text.h"
+#include "profile/result.h"
+#include "report/result.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+typedef struct {
+    const cli_repetition *plan;
+    sigset_t original_mask;
+    void (*original_action)(int); /* of SIGCHLD */
+    int end_signal;               /* that asked us to end, or 0 */
+    json_t *results;              /* of the runs that count */
+    bool is_copy;                 /* it returns to the command, which has things to clean up */
+    json_t *unfinished;           /* that of the run which ended the series early, or NULL */
+} series;
+
+/* run.db becomes run.2.db. The caller frees the name. */
+static char *numbered_path(const char *path, int number) {
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path, *dot = strrchr(name, '.');
+    const char *extension = dot && dot != name ? dot : strchr(name, '\0');
+    return cli_format("%.*s.%d%s", (int)(extension - path), path, number, extension);
+}
+
+static int check_recordings(const cli_repetition *plan) {
+    int status = CLI_EXIT_OK;
+    for (int i = 0; *plan->record && status == CLI_EXIT_OK && i < plan->runs; i++) {
+        char *path = numbered_path(*plan->record, i + 1);
+        if (access(path, F_OK) == 0)
+            status = cli_fail("%s already exists; remove it, or give --record another name", path);
+        free(path);
+    }
+    return status;
+}
+
+/* `number` counts from 1, and is below that for a warm-up. */
+static int run_in_copy(const series *self, int number, int result_file) {
+    const cli_repetition *plan = self->plan;
+    signal(SIGCHLD, self->original_action);
+    sigprocmask(SIG_SETMASK, &self->original_mask, NULL);
+    char *output = cli_format("/dev/fd/%d", result_file);
+    char *record = *plan->record && number > 0 ? numbered_path(*plan->record, number) : NULL;
+    plan->arguments->output = output;
+    plan->arguments->format = CLI_FORMAT_JSON;
+    *plan->record = record;
+    *plan->is_quiet = false;
+    int status = plan->run_once(plan->user);
+    *plan->record = plan->arguments->output = NULL;
+    free(record);
+    free(output);
+    return status;
+}
+
+/* What the terminal sends reaches the copy by itself, and the copy tells other signals to the group
+ * from those that we pass on. */
+static void take_signal(series *self, const siginfo_t *info, pid_t copy) {
+    if (cli_is_request_to_end(info->si_signo))
+        self->end_signal = info->si_signo;
+    if (copy && info->si_signo != SIGCHLD && info->si_code != SI_KERNEL)
+        kill(copy, info->si_signo);
+}
+
+static sigset_t awaited_signals(void) {
+    sigset_t set = cli_handled_signals();
+    sigdelset(&set, SIGTSTP);
+    sigdelset(&set, SIGCONT);
+    return set;
+}
+
+static int await_copy(series *self, pid_t copy) {
+    sigset_t awaited = awaited_signals();
+    siginfo_t info;
+    int status = 0;
+    while (waitpid(copy, &status, WNOHANG) == 0)
+        if (sigwaitinfo(&awaited, &info) > 0)
+            take_signal(self, &info, copy);
+    while (sigtimedwait(&awaited, &info, &(struct timespec){0}) > 0)
+        take_signal(self, &info, 0);
+    return WIFSIGNALED(status) ? CLI_EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+static int measure(series *self, int number, json_t **result) {
+    int file = memfd_create("gpuerg-result", MFD_CLOEXEC);
+    pid_t copy = file >= 0 ? fork() : -1;
+    self->is_copy = copy == 0;
+    if (self->is_copy)
+        return run_in_copy(self, number, file);
+    int status =
+        copy > 0 ? await_copy(self, copy) : cli_fail("cannot start a run: %s", strerror(errno));
+    FILE *stream = file >= 0 ? fdopen(file, "r") : NULL;
+    if (stream) {
+        rewind(stream);
+        *result = json_loadf(stream, 0, NULL);
+        fclose(stream);
+    }
+    return status;
+}
+
+static int measure_all(series *self) {
+    cli_budget *budget = self->plan->budget;
+    for (int done = -self->plan->warmup_runs; done < self->plan->runs; done++) {
+        if (self->end_signal)
+            return CLI_EXIT_SIGNAL_BASE + self->end_signal;
+        if (budget->earlier_joules >= budget->joules)
+            return CLI_EXIT_BUDGET;
+        json_t *result = NULL;
+        int status = measure(self, done + 1, &result);
+        if (self->is_copy)
+            return status;
+        budget->earlier_joules += fmax(cli_get_number(result, "joules"), 0);
+        if (status == CLI_EXIT_OK && self->end_signal)
+            status = CLI_EXIT_SIGNAL_BASE + self->end_signal;
+        if (status != CLI_EXIT_OK || !result) {
+            self->unfinished = result;
+            return status != CLI_EXIT_OK ? status : cli_fail("a run gave no result");
+        }
+        if (done >= 0)
+            json_array_append(self->results, result);
+        json_decref(result);
+    }
+    return CLI_EXIT_OK;
+}
+
+static int report(const series *self, int status) {
+    const cli_repetition *plan = self->plan;
+    size_t count = json_array_size(self->results);
+    json_t *result = count > 0 ? cli_average_runs(self->results) : json_incref(self->unfinished);
+    if (!result)
+        return status;
+    if (count > 0 && count < (size_t)plan->runs)
+        cli_warn(
+            result, "runs_incomplete",
+            "the figures cover only the %zu of %d runs that were completed before exit status %d",
+            count, plan->runs, status);
+    if (count > 0 && status == CLI_EXIT_BUDGET &&
+        plan->budget->earlier_joules >= plan->budget->joules)
+        cli_warn(result, "budget_reached", "the runs together reached the budget of %s",
+                 cli_quantity(plan->budget->joules, "J").text);
+    if (count > 0 && status != CLI_EXIT_OK)
+        cli_set_count(result, "exit_code", status);
+    cli_set_number(result, "all_runs_joules",
+                   isnan(cli_get_number(result, "joules")) ? NAN : plan->budget->earlier_joules);
+    bool is_profile = json_object_get(result, "kernels") != NULL;
+    int written =
+        cli_output_write(plan->arguments, is_profile ? &cli_profile_views : &cli_run_views, result);
+    return written == CLI_EXIT_OK ? status : written;
+}
+
+int cli_repeat(const cli_repetition *repetition) {
+    if (repetition->runs == 1 && repetition->warmup_runs == 0)
+        return repetition->run_once(repetition->user);
+    cli_format_kind format = repetition->arguments->format;
+    if (format != CLI_FORMAT_TEXT && format != CLI_FORMAT_JSON && format != CLI_FORMAT_CSV)
+        return cli_usage_error("--runs gives text, json or csv; for another format, add --record "
+                               "and give one run's file to `gpuerg report`");
+    int status = check_recordings(repetition);
+    if (status != CLI_EXIT_OK)
+        return status;
+    series self = {
+        .plan = repetition, .results = json_array(), .original_action = signal(SIGCHLD, SIG_DFL)};
+    sigset_t awaited = awaited_signals();
+    sigprocmask(SIG_BLOCK, &awaited, &self.original_mask);
+    status = measure_all(&self);
+    sigprocmask(SIG_SETMASK, &self.original_mask, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    if (!self.is_copy && !*repetition->is_quiet)
+        status = report(&self, status);
+    json_decref(self.results);
+    json_decref(self.unfinished);
+    return status;
+}

@@ -1,0 +1,184 @@
+"""The carbon options, and files of intensity as their publishers and spreadsheets write them."""
+
+import contextlib
+import sqlite3
+import time
+from datetime import datetime, timezone
+from pathlib import Path
+
+import pytest
+
+START = datetime(2024, 3, 5, 12, 59, 42, tzinfo=timezone.utc).timestamp()
+# A quarter of the energy falls before 13:00 UTC, at 100 g/kWh, and the rest after it, at 300.
+WEIGHTED = 250
+
+
+@pytest.fixture
+def report(gpuerg, recording):
+    """Reports on a run of 1 Wh with a file that has this content."""
+    with contextlib.closing(sqlite3.connect(recording)) as database, database:
+        database.execute("UPDATE metadata SET value = ? WHERE key = 'start_unix_seconds'", [START])
+        totals = [(1000 + i, 1001 + i, 50 if i < 18 else 150) for i in range(36)]
+        database.executemany("INSERT INTO totals VALUES (0, ?, ?, ?)", totals)
+
+    def report(content, *options, status=0):
+        data = content if isinstance(content, bytes) else content.encode()
+        (gpuerg.folder / "grid.csv").write_bytes(data)
+        words = ["report", "--carbon-file", "grid.csv", *options, recording]
+        return gpuerg(*words, status=status).stderr if status else gpuerg.json(*words)
+
+    return report
+
+
+def rows(header, first, second, values=("100", "300"), delimiter=","):
+    return f"{header}\n{first}{delimiter}{values[0]}\n{second}{delimiter}{values[1]}\n"
+
+
+def hours(*lines):
+    return "Datetime (UTC),gCO2/kWh\n" + "".join(f"2024-03-05 {line}\n" for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("options", "intensity", "source"),
+    [
+        (["--country", "fr"], 56, "Ember"),
+        (["--country", "ZAF"], 708, "South Africa, 2023"),
+        (["--carbon-intensity", "0"], 0, "--carbon-intensity"),
+        ([], 500, "recorded"),
+    ],
+)
+def test_a_report_names_its_intensity(gpuerg, recording, options, intensity, source):
+    options = [*options, "--pue", 1.5, "--price", 0.2, recording]
+    result = gpuerg.json("report", *options)
+    assert result["joules"] == pytest.approx(3600)
+    assert result["co2_grams"] == pytest.approx(1.5e-3 * intensity)
+    assert result["cost"] == pytest.approx(3e-4)
+    text = gpuerg("report", *options).stdout
+    assert f"operational CO2, at {intensity} g/kWh and a PUE of 1.5" in text
+    assert "0.000300, at 0.2 per kWh" in text
+    assert source in text and source in gpuerg("report", "--format", "csv", *options).stdout
+
+
+def test_a_recording_keeps_the_options(h100):
+    assert "global average" in h100.json("run", "true")["co2_source"]
+    run = h100.json("run", "--record", "a.db", "--country", "DE", "--pue", 2, "sleep", 0.2)
+    assert run["co2_grams"] == pytest.approx(run["joules"] / 3.6e6 * 2 * 381)
+    again = h100.json("report", "a.db")
+    assert (again["co2_grams"], again["co2_source"]) == (run["co2_grams"], run["co2_source"])
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--country", "XX"], "AUS BRA"),
+        (["--country", "FR", "--carbon-intensity", "5"], "not both"),
+        (["--pue", "0.9"], "1 or more"),
+        (["--carbon-file", "missing.csv"], "missing.csv"),
+        (["--carbon-dates", "dmy"], "need --carbon-file"),
+        (["--carbon-timezone", "Mars/Olympus"], "Europe/Paris"),
+    ],
+)
+def test_bad_options_start_nothing(h100, options, cause):
+    assert cause in h100("run", *options, "touch", "ran", status=125).stderr
+    assert not (h100.folder / "ran").exists()
+
+
+def test_a_live_run_is_weighed(h100):
+    now = int(time.time())
+    path = h100.folder / "now.csv"
+    path.write_text(rows("timestamp,intensity", now - 5000, now - 10, values=(1, 77)))
+    result = h100.json("run", "--carbon-file", path, "sleep", 0.3)
+    assert result["co2_grams_per_kwh"] == pytest.approx(77)
+    path.write_text(hours("12:00,1", "13:00,2"))
+    assert "line 3: it ends at" in h100("run", "--carbon-file", path, "true", status=125).stderr
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Datetime (UTC),Country,Zone id,Carbon intensity gCO₂eq/kWh (Life cycle),"
+        "Carbon intensity gCO₂eq/kWh (direct),Carbon-free energy percentage (CFE%)\n"
+        "2024-03-05 12:00:00,France,FR,120,100,90\n2024-03-05 13:00:00,France,FR,330,300,80\n",
+        "Datetime (UTC),Forecast Carbon Intensity (gCO2/kWh),Actual Carbon Intensity (gCO2/kWh),"
+        "Index\n2024-03-05T12:30Z,1,100,low\n2024-03-05T13:00Z,2,300,high\n",
+        "Périmètre;Date;Heure;Date - Heure;Taux de CO2 (g/kWh)\n"
+        + "".join(
+            f"France;2024-03-05;{clock};2024-03-05T{clock}:00+01:00;{value}\n"
+            for clock, value in zip(
+                ["13:00", "13:15", "13:30", "13:45", "14:00", "14:15", "14:30"],
+                [9, "", 100, "", 300, "", 9],
+                strict=True,
+            )
+        ),
+        '\ufeffsep=;\r\nIntensity; by date\r\n\r\nDatum;Zeit (UTC);"CO2-Intensität"\r\n;;\r\n'
+        "05.03.2024;13:00;300,0\r\n05.03.2024;12:00;100,0\r\nMittel;;200\r\nQuelle: Netz 2024\r\n",
+        rows("time\tCO2 (kg/kWh)", 1709640000, 1709643600000, ("0.1", "0.3"), "\t"),
+        rows("UTC time at end of hour,g/kWh", "2024-03-05 13:00", "2024-03-05 14:00"),
+        rows("time,MOER (lbs/MWh)", 1709640000, 1709643600, ("220.46226", "661.38679")),
+        rows("date,g/kWh", '"Tue, Mar 5, 2024 12:00 PM"', "5-Mar-24 1:00 pm"),
+        rows("date,g/kWh", "45356.5", "45356.541667"),
+        rows("date,g/kWh", "20240305T1200Z", "2024/03/05 08:00:00.000-0500"),
+        rows("date,g/kWh", "3/5/2024 12:00", "3/5/2024 13:00") + "3/13/2024 0:00,1\n",
+        hours("01:00,5", "02:00,", "11:00,5", "12:00,100", "12:00,100", "13:00,300"),
+    ],
+)
+def test_intensity_is_weighted_by_energy(report, content):
+    result = report(content)
+    assert result["co2_grams_per_kwh"] == pytest.approx(WEIGHTED)
+    assert result["co2_grams"] == pytest.approx(WEIGHTED / 1000)
+    assert "grid.csv" in result["co2_source"]
+
+
+def test_options_settle_what_a_file_leaves_open(report):
+    content = rows("date,a g/kWh,b g/kWh", "05/03/2024 13:00,1", "05/03/2024 14:00,1")
+    options = ["--carbon-dates", "dmy", "--carbon-column", "b g"]
+    assumed = report(content.replace(" 13:", " 12:").replace(" 14:", " 13:"), *options)
+    assert [warning["code"] for warning in assumed["warnings"]] == ["carbon_timezone"]
+    if not Path("/usr/share/zoneinfo/Europe/Paris").exists():
+        pytest.skip("tzdata is not installed")
+    result = report(content, *options, "--carbon-timezone", "Europe/Paris")
+    assert (result["co2_grams_per_kwh"], result["warnings"]) == (pytest.approx(WEIGHTED), [])
+
+
+def test_by_country_and_year(report):
+    content = (
+        "Entity,Code,Year,Carbon intensity of electricity per kWh\nFrance,FRA,2022,70\n"
+        'France,FRA,2023,55.5\nFrance,FRA,2025,40\n"Korea, North",PRK,2024,"1,021.5"\n'
+    )
+    result = report(content, "--country", "fr")
+    assert result["co2_grams_per_kwh"] == pytest.approx(55.5) and "2023" in result["co2_source"]
+    assert report(content, "--country", "PRK")["co2_grams_per_kwh"] == pytest.approx(1021.5)
+    assert "--country" in report(content, status=1)
+    assert "no row is for 'DE'" in report(content, "--country", "DE", status=1)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (
+            rows("date,g/kWh", "05/03/2024 12:00", "05/03/2024 13:00"),
+            "line 2: '05/03/2024 12:00' is ambiguous",
+        ),
+        (
+            hours("10:00,1", "11:00,1", "12:00,1", "", "15:00,1").replace("2024-03-05 \n", "\n"),
+            "line 6: the run falls in a gap",
+        ),
+        (hours("12:00,1", "13:00,N/A", "14:00,1"), "line 3: there is a gap"),
+        (hours("12:00,1", "13:00,1", "13:00,2"), "line 4: it gives"),
+        (hours("13:00,1", "14:00,1"), "line 2: it starts at 2024-03-05 13:00 UTC"),
+        (hours("12:00,1"), "line 2: a single time"),
+        (hours("12:00,1", "25:00,1"), "line 3: '2024-03-05 25:00' is not a date"),
+        (hours("12:00,1", "13:00,-4"), "line 3: '-4' is not an intensity"),
+        (hours("12:00,100,5", "13:00,300,5"), "line 2: it has 3 cells"),
+        (hours("12:00,1", '13:00,"1'), "line 3: a quote"),
+        (hours("12:00,1.021", "13:00,950").replace(",", ";"), "line 2: '1.021' is ambiguous"),
+        (rows("date,g/kWh", "2024-02-30", "2024-03-05"), "line 2: there is no such day"),
+        (rows("date,intensity", "2024-03-04", "2024-03-05", ("0.3", "0.4")), "names no unit"),
+        (rows("date,a g/kWh,b g/kWh", "2024-03-04,1", "2024-03-05,1"), "--carbon-column"),
+        (rows("date,CO2 (t/h)", "2024-03-04", "2024-03-05"), "no header"),
+        (hours("12:00,1").encode("utf-16"), "UTF-8"),
+        ("", "no header"),
+    ],
+)
+def test_a_doubtful_file_gets_a_message(report, content, cause):
+    assert cause in report(content, status=1)
