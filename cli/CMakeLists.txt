@@ -50,6 +50,11 @@ add_library(gpuerg_commands STATIC
   devices/warm_up.c
   job/environment.c
   job/rank.c
+  html/data.c
+  html/enrich.c
+  html/lanes.c
+  html/page.c
+  html/power.c
   occupancy/analysis.c
   occupancy/command.c
   occupancy/file.c
@@ -101,6 +106,10 @@ target_link_libraries(gpuerg_commands PUBLIC PkgConfig::JANSSON PkgConfig::SQLIT
   ${CMAKE_DL_LIBS})
 find_package(Threads REQUIRED)
 target_link_libraries(gpuerg_commands PUBLIC Threads::Threads)
+
+file(GLOB page_files CONFIGURE_DEPENDS html/page/*)
+set_source_files_properties(html/page.c PROPERTIES OBJECT_DEPENDS "${page_files}"
+  COMPILE_DEFINITIONS "CLI_PAGE_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/html/page\"")
 
 add_executable(gpuerg_command main.c)
 target_link_libraries(gpuerg_command PRIVATE gpuerg_commands gpuerg)

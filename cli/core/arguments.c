@@ -30,19 +30,22 @@ static const char *parse_format(const char *text, void *target) {
     return "text, json or csv";
 }
 
+static const char *parse_page_format(const char *text, void *target) {
+    if (strcmp(text, "html") == 0)
+        *(int *)target = CLI_FORMAT_HTML;
+    else if (parse_format(text, target))
+        return "text, json, csv or html";
+    return NULL;
+}
+
 static const char *parse_profile_format(const char *text, void *target) {
     if (strcmp(text, "folded") == 0)
         *(int *)target = CLI_FORMAT_FOLDED;
     else if (strcmp(text, "trace") == 0)
         *(int *)target = CLI_FORMAT_TRACE;
-    else if (parse_format(text, target))
-        return "text, json, csv, folded or trace";
+    else if (parse_page_format(text, target))
+        return "text, json, csv, html, folded or trace";
     return NULL;
-}
-
-static const char *parse_json(const char *text, void *target) {
-    (void)text;
-    return parse_format("json", target);
 }
 
 static const char *parse_markdown_format(const char *text, void *target) {
@@ -51,6 +54,28 @@ static const char *parse_markdown_format(const char *text, void *target) {
     else if (parse_format(text, target))
         return "text, json, csv or markdown";
     return NULL;
+}
+
+static cli_option format_option(const cli_command *command, int *target) {
+    cli_option option = {"format",     0,
+                         "FORMAT",     "text, json or csv (default: by -o's extension, else text)",
+                         parse_format, target};
+    if (command->shows_profiles) {
+        option.help = "text, json, csv, html, folded or trace (default: by -o)";
+        option.parse = parse_profile_format;
+    } else if (command->shows_pages) {
+        option.help = "text, json, csv or html (default: by -o's extension)";
+        option.parse = parse_page_format;
+    } else if (command->shows_markdown) {
+        option.help = "text, json, csv or markdown (default: by -o's extension)";
+        option.parse = parse_markdown_format;
+    }
+    return option;
+}
+
+static const char *parse_json(const char *text, void *target) {
+    (void)text;
+    return parse_format("json", target);
 }
 
 /* Two values would silently lose one. */
@@ -129,17 +154,11 @@ cli_arguments cli_parse_more_arguments(const cli_command *command, const cli_opt
                                        const cli_option *more, int argc, char **argv) {
     cli_arguments arguments = {.command = command};
     int format = FORMAT_NOT_GIVEN;
-    cli_parser parse_any_format = command->shows_profiles   ? parse_profile_format
-                                  : command->shows_markdown ? parse_markdown_format
-                                                            : parse_format;
+    const cli_option formats = format_option(command, &format);
     const cli_option common[] = {
         {"device", 'd', "SELECTOR", "an index, UUID, PCI address, part of a name, or efficient",
          parse_once, &arguments.device},
-        {"format", 0, "FORMAT",
-         command->shows_profiles   ? "text, json, csv, folded or trace (default: by -o's extension)"
-         : command->shows_markdown ? "text, json, csv or markdown (default: by -o's extension)"
-                                   : "text, json or csv (default: by -o's extension, else text)",
-         parse_any_format, &format},
+        formats,
         {"json", 0, NULL, "short for --format json", parse_json, &format},
         {"output", 'o', "FILE", "write the result there; - is standard output", parse_once,
          &arguments.output},
@@ -153,7 +172,7 @@ cli_arguments cli_parse_more_arguments(const cli_command *command, const cli_opt
     read_options(command, &set, argc, argv);
 
     const char *extension = arguments.output ? strrchr(arguments.output, '.') : NULL;
-    if (format == FORMAT_NOT_GIVEN && (!extension || parse_any_format(extension + 1, &format)))
+    if (format == FORMAT_NOT_GIVEN && (!extension || formats.parse(extension + 1, &format)))
         format = CLI_FORMAT_TEXT;
     arguments.format = (cli_format_kind)format;
     arguments.operands = argv + optind;

@@ -13,7 +13,8 @@ typedef struct {
     const char *details; /* paragraphs for --help, each line ending in a newline; or NULL */
     /* Its options end at the first operand, it reports on standard error and it fails with 125. */
     bool wraps_program;
-    bool shows_profiles;
+    bool shows_pages;    /* it takes --format html */
+    bool shows_profiles; /* it takes that too, and the exports */
     bool shows_markdown;
     /* argv[0] is the command's name. Returns the exit status. */
     int (*run)(int argc, char **argv);
@@ -32,6 +33,7 @@ typedef enum {
     CLI_FORMAT_TEXT,
     CLI_FORMAT_JSON,
     CLI_FORMAT_CSV,
+    CLI_FORMAT_HTML, /* only for a command that shows pages or profiles */
     /* Only for a command that shows profiles: */
     CLI_FORMAT_FOLDED,
     CLI_FORMAT_TRACE,

@@ -3,6 +3,7 @@
 #include "core/result.h"
 #include "core/terminal.h"
 #include "core/text.h"
+#include "html/html.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -48,6 +49,7 @@ static void render(FILE *stream, cli_format_kind format, const cli_views *views,
         fputc('\n', stream);
         break;
     case CLI_FORMAT_CSV: views->csv(stream, result); break;
+    case CLI_FORMAT_HTML: cli_html_print(stream, result); break;
     }
 }
 
@@ -87,7 +89,9 @@ int cli_output_write(const cli_arguments *arguments, const cli_views *views, jso
     int status = write_to(path, arguments->format, views, result);
     /* A measurement may have taken days, so a file that fails at the end does not lose it. */
     if (status != CLI_EXIT_OK && cli_destination_descriptor(path) < 0)
-        write_to("/dev/stderr", arguments->format, views, result);
+        write_to("/dev/stderr",
+                 arguments->format == CLI_FORMAT_HTML ? CLI_FORMAT_TEXT : arguments->format, views,
+                 result);
     json_decref(result);
     return status;
 }

@@ -67,6 +67,7 @@ static cli_arguments parse(cli_occupancy_request *request, int argc, char **argv
     cli_arguments arguments = cli_parse_arguments(&cli_occupancy_command, options, argc, argv);
     request->device = arguments.device;
     request->path = arguments.operands[0];
+    request->plot |= arguments.format == CLI_FORMAT_HTML;
     return arguments;
 }
 
@@ -135,5 +136,6 @@ const cli_command cli_occupancy_command = {
         "loaded on a device.\n\n"
         "  gpuerg occupancy --arch sm_90 --regs 33 --block 128 --plot\n"
         "  nvcc -c -Xptxas -v kernels.cu 2>&1 | gpuerg occupancy -\n",
+    .shows_pages = true,
     .run = run,
 };

@@ -3,6 +3,7 @@
 #include "core/energy.h"
 #include "core/result.h"
 #include "core/text.h"
+#include "html/html.h"
 #include "profile/tables.h"
 #include "recording/format.h"
 #include "report/result.h"
@@ -217,7 +218,8 @@ int cli_profile_write(const cli_arguments *arguments, const char *path, cli_summ
         status = cli_output_export(arguments, is_folded ? cli_print_folded : cli_print_trace,
                                    &profile, result);
     } else {
-        status = cli_output_write(arguments, &cli_profile_views, result);
+        status = cli_output_write(arguments, &cli_profile_views,
+                                  cli_html_enrich(arguments, path, summary, result));
     }
     char *failure = cli_profile_close(&profile);
     if (failure)

@@ -1,6 +1,7 @@
 #include "carbon/carbon.h"
 #include "commands.h"
 #include "core/result.h"
+#include "html/html.h"
 #include "profile/result.h"
 #include "recording/replay.h"
 #include "report/result.h"
@@ -50,7 +51,8 @@ static int write_result(const cli_arguments *arguments, cli_summary *summary,
     if (grouping != CLI_BY_KERNEL || arguments->format == CLI_FORMAT_FOLDED ||
         arguments->format == CLI_FORMAT_TRACE)
         return cli_fail("%s has no kernels; `gpuerg profile --record FILE` records them", path);
-    return cli_output_write(arguments, &cli_run_views, cli_run_result(summary));
+    return cli_output_write(arguments, &cli_run_views,
+                            cli_html_enrich(arguments, path, summary, cli_run_result(summary)));
 }
 
 static int report(int argc, char **argv) {

@@ -4,6 +4,7 @@
 #include "commands.h"
 #include "core/result.h"
 #include "core/text.h"
+#include "html/html.h"
 #include "job/rank.h"
 #include "recording/replay.h"
 #include "report/result.h"
@@ -147,10 +148,13 @@ static int finish(session *self) {
                  "the recording %s failed (%s); these figures cover the whole run, but no regions",
                  self->record, failure);
     cli_summary *summary = &self->meter.summary;
-    int status = self->extension && !failure
-                     ? self->extension->report(self->extension->user, &self->arguments,
-                                               self->record, summary)
-                     : cli_output_write(&self->arguments, &cli_run_views, cli_run_result(summary));
+    int status =
+        self->extension && !failure
+            ? self->extension->report(self->extension->user, &self->arguments, self->record,
+                                      summary)
+            : cli_output_write(&self->arguments, &cli_run_views,
+                               cli_html_enrich(&self->arguments, failure ? NULL : self->record,
+                                               summary, cli_run_result(summary)));
     if (failure)
         status = CLI_EXIT_WRAPPER_FAILURE;
     free(failure);
@@ -238,5 +242,6 @@ const cli_command cli_run_command = {
         "Exits with the program's status, 124 if --budget ended it, or 125 if gpuerg itself "
         "fails.\n",
     .wraps_program = true,
+    .shows_pages = true,
     .run = run,
 };

@@ -1,0 +1,110 @@
+// The page of a run or a profile.
+
+const nameOf = (row) => row.label ?? row.name ?? "";
+
+function commandLine(result) {
+  const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+  const words = (result.command ?? []).map(quoted).join(" ");
+  return result.omitted.command > 0 ? `${words} …` : words;
+}
+
+function runFigures(result) {
+  const mark = modelledMark(result);
+  const { idle, cpu, co2_grams: grams } = result;
+  const source = result.co2_source ?? result.carbon_source;
+  const intensity = `${Number(result.co2_grams_per_kwh?.toPrecision(4))} g/kWh`;
+  const levels = `${quantity(result.peak_watts, "W")} peak · ${quantity(result.idle_watts, "W")} idle`;
+  return figures(
+    ["GPU energy", joules(result), joined(plusMinus(result.joules_error, "J"), result.method)],
+    ["Time", quantity(result.seconds, "s"), result.replay && "without the replays"],
+    ["Mean power", watts(result), levels],
+    isKnown(idle?.joules)
+      ? ["With nothing running", joules(idle), joined(plusMinus(idle.joules_error, "J"), percent(idle.share))]
+      : ["Above idle", quantity(result.dynamic_joules, "J") + mark],
+    cpu && ["CPU energy", joules(cpu), joined(plusMinus(cpu.joules_error, "J"), "counted apart")],
+    ["Operational CO₂", quantity(grams, "g") + mark, isKnown(grams) && joined(intensity, source)],
+  );
+}
+
+// Pressing a name picks out its spans on the timeline.
+function nameColumn(title, kind, timeline) {
+  const choose = (row) => (event) => {
+    const wasChosen = event.target.ariaPressed === "true";
+    document.querySelectorAll("button.name").forEach((each) => (each.ariaPressed = "false"));
+    event.target.ariaPressed = String(!wasChosen);
+    timeline.highlight(kind, wasChosen ? null : nameOf(row));
+  };
+  return textColumn(title, nameOf, (row) => {
+    const attributes = { class: "name", title: row.full_name ?? nameOf(row) };
+    if (!timeline) return html("span", attributes, nameOf(row));
+    const isChosen = timeline.chosen?.kind === kind && timeline.chosen.name === nameOf(row);
+    return [
+      html("span", { class: "swatch", style: `background: var(${colourOf(kind, nameOf(row))})` }),
+      html("button", { ...attributes, "aria-pressed": isChosen, click: choose(row) }, nameOf(row)),
+    ];
+  });
+}
+
+function energyTable(result, key, title, before, after, ...notes) {
+  const rows = result[key] ?? [];
+  if (!rows.length) return null;
+  const device = result.devices.length > 1 && textColumn("Device", shortId);
+  const [name, ...counts] = before;
+  const columns = [name, device, ...counts, ...energyColumns(rows), ...after, methodColumn];
+  const table = { id: key, title, rows, columns: columns.filter(Boolean), sortedBy: "Energy" };
+  return tableSection(table, notes, omittedNote(result, key));
+}
+
+function balanceNote({ work, replay, closure }) {
+  if (!isKnown(work?.joules)) return null;
+  return note(
+    `All the work: ${joulesWithError(work)}. `,
+    isKnown(closure) && `The parts came to ${percent(closure)} of the measured energy before scaling. `,
+    replay && `Replays measured ${percent(replay.replayed_share, 0)} of the work's time; `,
+    replay && `their own ${joules(replay)} are on the timeline, but in no figure.`,
+  );
+}
+
+function runTables(result, timeline) {
+  const calls = numberColumn("Calls", "calls", whole);
+  const share = numberColumn("Share", "share", (part) => percent(part));
+  const grid = result.grouping === "launch" && textColumn("Grid", (row) => row.grid?.join(" × "));
+  const occupancy = numberColumn("Occupancy", "occupancy", (part) => percent(part, 0));
+  const kernel = [nameColumn("Kernel", "kernels", timeline), grid, calls];
+  const region = [nameColumn("Region", "regions", timeline), numberColumn("Count", "count", whole)];
+  const nesting = note("Regions may nest, so they need not add up to the total.");
+  return [
+    energyTable(result, "kernels", "Kernels", kernel, [share, occupancy], balanceNote(result)),
+    energyTable(result, "ranges", "Ranges", [nameColumn("Range"), calls], [share]),
+    energyTable(result, "regions", "Regions", region, [], nesting),
+    result.devices.length > 1 && energyTable(result, "devices", "GPUs", [nameColumn("GPU")], []),
+  ];
+}
+
+function describeTotal(result, kind, name, device) {
+  const isIt = (row) => nameOf(row) === name && row.unique_id === device.unique_id;
+  const rows = kind === "kernels" || kind === "regions" ? (result[kind] ?? []).filter(isIt) : [];
+  if (rows.length !== 1) return null;
+  const [row] = rows;
+  return `All ${whole(row.calls ?? row.count)}: ${joulesWithError(row)}, ${watts(row)}`;
+}
+
+function runPage(result) {
+  // The tables come with their largest rows first, and those get the distinct colours.
+  for (const kind of ["kernels", "regions"]) result[kind]?.forEach((row) => colourOf(kind, nameOf(row)));
+  const data = result.timeline;
+  const describe = (...span) => describeTotal(result, ...span);
+  const timeline = data?.devices.length > 0 && new Timeline(data, describe);
+  const gpus = [...new Set(result.devices.map((device) => device.name))].join(", ");
+  const exit = isKnown(result.exit_code) && `exit status ${result.exit_code}`;
+  return [
+    heading(commandLine(result), gpus, result.host, result.started, exit),
+    runFigures(result),
+    warnings(result),
+    timeline && timelineSection(timeline, data),
+    runTables(result, timeline),
+    occupancySection(result.kernels ?? []),
+    !data && note("A timeline needs one recording: gpuerg run --record FILE."),
+    errorNote(result),
+  ];
+}

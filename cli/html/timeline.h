@@ -1,0 +1,25 @@
+/* A recording's power and spans, thinned to what a page can hold. Times count from the run's start,
+ * and each is given as the ticks since the one before it. A failure is left in the reader. */
+#ifndef CLI_HTML_TIMELINE_H
+#define CLI_HTML_TIMELINE_H
+
+#include "recording/reader.h"
+#include "recording/summary.h"
+
+typedef struct {
+    cli_reader reader;
+    const cli_summary *summary;
+    double start;
+    double seconds;
+    size_t shown_count;
+    json_t **devices; /* in the summary's order; NULL for one that is not shown */
+} cli_timeline;
+
+/* Gives each device a "power". Its "points" are pairs of a time and hundredths of a watt. */
+void cli_timeline_add_power(cli_timeline *timeline);
+
+/* Adds to each device's "lanes". A lane's "spans" are fives: a start, a length, an index into the
+ * "names" of the lane's kind, how many spans it stands for, and the percentage that they fill. */
+void cli_timeline_add_lanes(cli_timeline *timeline, json_t *names);
+
+#endif
