@@ -99,6 +99,10 @@ add_library(gpuerg_commands STATIC
   tune/result.c
   tune/tune.c
   tune/views.c
+  watch/command.c
+  watch/frame.c
+  watch/screen.c
+  watch/views.c
 )
 target_include_directories(gpuerg_commands PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(gpuerg_commands PRIVATE -Wmissing-prototypes)

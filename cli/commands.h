@@ -16,6 +16,7 @@
     X(tune) \
     X(occupancy) \
     X(calibrate) \
+    X(watch) \
     /* end */
 /* clang-format on */
 

@@ -19,12 +19,14 @@ TEST_PACKAGES=(
 )
 # Installed where the release has them. A test that needs one is skipped without it.
 OPTIONAL_TEST_PACKAGES=(
+    chromium
     clang-15
     clang-19
     "clang-format-$CLANG_TOOLS_VERSION"
     "clang-tidy-$CLANG_TOOLS_VERSION"
     libze-dev
     llvm-spirv-15
+    tmux
 )
 
 step() {

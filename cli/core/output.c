@@ -25,7 +25,7 @@ int cli_output_check(const cli_arguments *arguments) {
     return cli_destination_check(arguments->output);
 }
 
-static void print_warnings(FILE *stream, const json_t *result) {
+void cli_print_warnings(FILE *stream, const json_t *result) {
     const json_t *warnings = json_object_get(result, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         cli_print(stream, CLI_YELLOW, "Warning:");
@@ -41,7 +41,7 @@ static void render(FILE *stream, cli_format_kind format, const cli_views *views,
         views->text(stream, result);
         if (json_array_size(json_object_get(result, "warnings")) > 0)
             fputc('\n', stream);
-        print_warnings(stream, result);
+        cli_print_warnings(stream, result);
         break;
     case CLI_FORMAT_MARKDOWN: views->text(stream, result); break;
     case CLI_FORMAT_JSON:
@@ -77,7 +77,7 @@ static int write_to(const char *path, cli_format_kind format, const cli_views *v
     /* CSV has no place for their messages. */
     if (format == CLI_FORMAT_CSV && descriptor != STDERR_FILENO) {
         cli_style_for(STDERR_FILENO);
-        print_warnings(stderr, result);
+        cli_print_warnings(stderr, result);
     }
     return status;
 }
@@ -105,7 +105,7 @@ int cli_output_export(const cli_arguments *arguments, cli_printer print, void *u
         write_to("/dev/stderr", CLI_FORMAT_JSON, NULL, result);
     else if (cli_destination_descriptor(path) != STDERR_FILENO) {
         cli_style_for(STDERR_FILENO);
-        print_warnings(stderr, result);
+        cli_print_warnings(stderr, result);
     }
     json_decref(result);
     return status;

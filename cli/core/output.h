@@ -19,6 +19,8 @@ typedef struct {
 int cli_output_export(const cli_arguments *arguments, cli_printer print, void *user,
                       json_t *result);
 
+void cli_print_warnings(FILE *stream, const json_t *result);
+
 /* Call it before the work, so that none is lost to a bad -o. */
 int cli_output_check(const cli_arguments *arguments);
 

@@ -9,14 +9,14 @@
 static bool styled;
 static bool progress_shown;
 
-static bool is_capable_terminal(int descriptor) {
+bool cli_is_capable_terminal(int descriptor) {
     const char *kind = getenv("TERM");
     return isatty(descriptor) && !(kind && strcmp(kind, "dumb") == 0);
 }
 
 void cli_style_for(int descriptor) {
     const char *no_colour = getenv("NO_COLOR");
-    styled = is_capable_terminal(descriptor) && !(no_colour && *no_colour);
+    styled = cli_is_capable_terminal(descriptor) && !(no_colour && *no_colour);
 }
 
 void cli_print(FILE *stream, cli_style style, const char *format, ...) {
@@ -39,7 +39,7 @@ void cli_print(FILE *stream, cli_style style, const char *format, ...) {
 }
 
 void cli_progress(const char *format, ...) {
-    if (!is_capable_terminal(STDERR_FILENO))
+    if (!cli_is_capable_terminal(STDERR_FILENO))
         return;
     va_list arguments;
     va_start(arguments, format);

@@ -8,6 +8,8 @@
 
 typedef enum { CLI_PLAIN, CLI_BOLD, CLI_DIM, CLI_GREEN, CLI_YELLOW, CLI_CYAN } cli_style;
 
+bool cli_is_capable_terminal(int descriptor);
+
 /* Styles are on from now if text for this descriptor may have them; -1 turns them off. */
 void cli_style_for(int descriptor);
 

@@ -15,6 +15,7 @@ enum { KERNELS_WITH_CURVES = 30 };
 static void add_timeline(json_t *result, const char *recording, const cli_summary *summary) {
     cli_timeline timeline = {.reader = cli_reader_open(recording),
                              .summary = summary,
+                             .result = result,
                              .start = cli_get_number(summary->metadata, "start_seconds"),
                              .devices = cli_allocate(summary->device_count * sizeof(json_t *))};
     timeline.seconds = cli_get_number(summary->metadata, "stop_seconds") - timeline.start;

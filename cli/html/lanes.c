@@ -55,7 +55,8 @@ typedef struct {
     double slice_seconds; /* 0 if every span stays */
     lane *lanes;          /* one for each device */
     json_t *names;
-    json_t *name_of_label;
+    json_t *name_indices;
+    json_t *label_indices;
     size_t name_bytes;
     sqlite3_stmt *label_query;
 } builder;
@@ -73,18 +74,36 @@ static json_t *read_name(builder *self, int64_t label) {
     return name;
 }
 
-static int64_t name_index(builder *self, int64_t label) {
+/* Consumes `name`. */
+static int64_t index_of_name(builder *self, json_t *name) {
+    const char *text = json_string_value(name);
+    int64_t index = cli_get_count(self->name_indices, text);
+    if (index == UNNAMED && self->name_bytes < NAME_BUDGET_BYTES) {
+        self->name_bytes += cli_html_data_size(name) + 1;
+        index = (int64_t)json_array_size(self->names);
+        json_array_append(self->names, name);
+        cli_set_count(self->name_indices, text, index);
+    }
+    json_decref(name);
+    return index;
+}
+
+static int64_t index_of_label(builder *self, int64_t label) {
     char key[24];
     snprintf(key, sizeof key, "%" PRId64, label);
-    int64_t index = cli_get_count(self->name_of_label, key);
-    if (index != UNNAMED || self->name_bytes >= NAME_BUDGET_BYTES)
-        return index;
-    json_t *name = read_name(self, label);
-    self->name_bytes += cli_html_data_size(name) + 1;
-    index = (int64_t)json_array_size(self->names);
-    json_array_append_new(self->names, name);
-    cli_set_count(self->name_of_label, key, index);
-    return index;
+    if (!json_object_get(self->label_indices, key))
+        cli_set_count(self->label_indices, key, index_of_name(self, read_name(self, label)));
+    return cli_get_count(self->label_indices, key);
+}
+
+/* The largest rows keep their names, however late they first run. */
+static void reserve_names(builder *self) {
+    const json_t *rows = json_object_get(self->timeline->result, self->kind->name);
+    for (size_t i = 0; i < json_array_size(rows) && self->name_bytes < NAME_BUDGET_BYTES / 2; i++) {
+        const json_t *row = json_array_get(rows, i);
+        const char *key = json_object_get(row, "label") ? "label" : "name";
+        index_of_name(self, cli_html_name(cli_get_string(row, key)));
+    }
 }
 
 static void emit(builder *self, size_t device, const span *item) {
@@ -100,7 +119,7 @@ static void emit(builder *self, size_t device, const span *item) {
     int64_t tick = llround(item->start / TICK_SECONDS);
     double seconds = item->end - item->start;
     const int64_t numbers[] = {tick - to->last_tick, llround(seconds / TICK_SECONDS),
-                               name_index(self, item->label), item->count,
+                               index_of_label(self, item->label), item->count,
                                llround(100 * fmin(item->busy_seconds / seconds, 1))};
     for (size_t i = 0; i < CLI_COUNT_OF(numbers); i++)
         json_array_append_new(to->spans, json_integer(numbers[i]));
@@ -190,7 +209,9 @@ static void add_kind(cli_timeline *timeline, const lane_kind *kind, json_t *name
                     .kind = kind,
                     .lanes = cli_allocate(device_count * sizeof(lane)),
                     .names = cli_set_array(names, kind->name),
-                    .name_of_label = json_object()};
+                    .name_indices = json_object(),
+                    .label_indices = json_object()};
+    reserve_names(&self);
     self.slice_seconds = choose_slice(&self);
     sqlite3_stmt *rows = query(&self, "device, label, first, last", "ORDER BY start_seconds");
     while (cli_reader_next(&timeline->reader, rows) &&
@@ -205,7 +226,8 @@ static void add_kind(cli_timeline *timeline, const lane_kind *kind, json_t *name
         end_slice(&self, device);
     sqlite3_finalize(rows);
     sqlite3_finalize(self.label_query);
-    json_decref(self.name_of_label);
+    json_decref(self.name_indices);
+    json_decref(self.label_indices);
     free(self.lanes);
 }
 

@@ -11,8 +11,9 @@ enum { MOST_POINTS = 80000 }; /* of all devices together */
 /* Each gives the times and watts of device ?1. */
 static const char samples[] = "SELECT start_seconds, value FROM readings "
                               "WHERE kind = 2 AND device = ?1 ORDER BY 1";
-static const char means[] = "SELECT (start_seconds + end_seconds) / 2, joules / (end_seconds - "
-                            "start_seconds) FROM totals WHERE device = ?1 ORDER BY 1";
+static const char means[] =
+    "SELECT (start_seconds + end_seconds) / 2.0, 1.0 * joules / (end_seconds - "
+    "start_seconds) FROM totals WHERE device = ?1 ORDER BY 1";
 
 typedef struct {
     double time;

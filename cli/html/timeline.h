@@ -9,6 +9,7 @@
 typedef struct {
     cli_reader reader;
     const cli_summary *summary;
+    const json_t *result;
     double start;
     double seconds;
     size_t shown_count;

@@ -59,21 +59,17 @@ function layOutTracks(timeline) {
 }
 
 // Says what was thinned out to keep the page small.
-function thinningNotes(timeline) {
-  const notes = new Set();
-  for (const { power, lanes } of timeline.devices) {
-    if (power.source === "means" && power.count > 0) {
-      notes.add("A sensor without power samples shows the mean of each second.");
-    }
-    if (power.count > power.points.length / 2) {
-      notes.add(`Power keeps the lowest and highest value of each ${quantity(power.slice_seconds, "s")}.`);
-    }
-    for (const lane of lanes.filter((each) => each.slice_seconds > 0)) {
-      notes.add(
-        `Short ${lane.kind} are merged per ${quantity(lane.slice_seconds, "s")}: ` +
-          "the colour is that of the one with most time, and the height is the time in use.",
-      );
-    }
-  }
-  return [...notes].map((text) => ` ${text}`);
+function thinningNotes({ devices }) {
+  const slice = (part) => quantity(part.slice_seconds, "s");
+  const powers = devices.map((device) => device.power);
+  const thinned = powers.find((power) => power.count > power.points.length / 2);
+  const lanes = devices.flatMap((device) => device.lanes).filter((lane) => lane.slice_seconds > 0);
+  const merged = [...new Set(lanes.map((lane) => `${lane.kind} per ${slice(lane)}`))].join(", ");
+  return [
+    powers.some((power) => power.source === "means" && power.count > 0) &&
+      " A sensor without power samples shows the mean of each second.",
+    thinned && ` Power keeps the lowest and the highest value of each ${slice(thinned)}.`,
+    merged && ` Short spans are merged (${merged}): `,
+    merged && "the colour is that of the name with most time, and the height is the time in use.",
+  ];
 }

@@ -31,10 +31,11 @@ function quantity(value, unit, digits = 3) {
   if (!isKnown(value)) return "unknown";
   if (value === 0) return `0 ${unit}`;
   const rounded = Number(value.toPrecision(digits));
-  const largest = unit === "s" ? 0 : 3;
-  const step = clamp(Math.floor(Math.log10(Math.abs(rounded)) / 3), -3, largest);
+  const highest = unit === "s" ? 0 : 3;
+  const step = clamp(Math.floor(Math.log10(Math.abs(rounded)) / 3), -3, highest);
   const scaled = value / 1000 ** step;
-  const text = Math.abs(scaled) >= 10 ** digits - 0.5 ? scaled.toFixed(0) : scaled.toPrecision(digits);
+  const isLong = Math.abs(scaled) >= 10 ** digits - 0.5;
+  const text = isLong ? scaled.toFixed(0) : scaled.toPrecision(digits);
   return `${text} ${["n", "µ", "m", "", "k", "M", "G"][step + 3]}${unit}`;
 }
 
@@ -70,7 +71,8 @@ function colourOf(kind, name) {
   if (!known.has(name)) known.set(name, known.size);
   const rank = known.get(name);
   if (family === "kernels") return rank < COLOUR_COUNT ? `--c${rank}` : "--other";
-  return `--c${COLOUR_COUNT - 1 - (rank % COLOUR_COUNT)}`;
+  const index = rank % COLOUR_COUNT;
+  return `--c${colours.has("kernels") ? COLOUR_COUNT - 1 - index : index}`;
 }
 
 function showTip(text, x, y) {
@@ -87,7 +89,8 @@ function showTip(text, x, y) {
 const note = (...text) => html("p", { class: "note" }, text);
 
 function section(id, title, controls, ...body) {
-  return html("section", { id }, html("div", { class: "bar" }, html("h2", {}, title), controls), body);
+  const bar = html("div", { class: "bar" }, html("h2", {}, title), controls);
+  return html("section", { id }, bar, body);
 }
 
 function heading(title, ...facts) {
@@ -101,6 +104,10 @@ function figures(...items) {
   const figure = ([title, value, detail]) =>
     html("div", { class: "figure" }, note(title), html("b", {}, value), note(detail));
   return html("div", { class: "figures" }, items.filter(Boolean).map(figure));
+}
+
+function energyFigure(title, energy, detail) {
+  return [title, joules(energy), joined(plusMinus(energy.joules_error, "J"), detail)];
 }
 
 function warnings(result) {

@@ -3,8 +3,8 @@
 // An axis has `low`, `high`, `title`, `label(value)`, and may be `logarithmic`.
 function scaleOf({ low, high, logarithmic }, from, to) {
   const place = logarithmic ? Math.log : (value) => value;
-  return (value) =>
-    from + ((to - from) * (place(clamp(value, low, high)) - place(low))) / (place(high) - place(low));
+  const factor = (to - from) / (place(high) - place(low));
+  return (value) => from + factor * (place(clamp(value, low, high)) - place(low));
 }
 
 function ticksOf({ low, high, logarithmic }, count) {

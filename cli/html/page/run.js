@@ -3,7 +3,8 @@
 const nameOf = (row) => row.label ?? row.name ?? "";
 
 function commandLine(result) {
-  const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+  const quoted = (word) =>
+    /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
   const words = (result.command ?? []).map(quoted).join(" ");
   return result.omitted.command > 0 ? `${words} …` : words;
 }
@@ -13,15 +14,15 @@ function runFigures(result) {
   const { idle, cpu, co2_grams: grams } = result;
   const source = result.co2_source ?? result.carbon_source;
   const intensity = `${Number(result.co2_grams_per_kwh?.toPrecision(4))} g/kWh`;
-  const levels = `${quantity(result.peak_watts, "W")} peak · ${quantity(result.idle_watts, "W")} idle`;
+  const level = (name) => `${quantity(result[`${name}_watts`], "W")} ${name}`;
   return figures(
-    ["GPU energy", joules(result), joined(plusMinus(result.joules_error, "J"), result.method)],
+    energyFigure("GPU energy", result, result.method),
     ["Time", quantity(result.seconds, "s"), result.replay && "without the replays"],
-    ["Mean power", watts(result), levels],
+    ["Mean power", watts(result), joined(level("peak"), level("idle"))],
     isKnown(idle?.joules)
-      ? ["With nothing running", joules(idle), joined(plusMinus(idle.joules_error, "J"), percent(idle.share))]
+      ? energyFigure("With nothing running", idle, percent(idle.share))
       : ["Above idle", quantity(result.dynamic_joules, "J") + mark],
-    cpu && ["CPU energy", joules(cpu), joined(plusMinus(cpu.joules_error, "J"), "counted apart")],
+    cpu && energyFigure("CPU energy", cpu, "counted apart"),
     ["Operational CO₂", quantity(grams, "g") + mark, isKnown(grams) && joined(intensity, source)],
   );
 }
@@ -59,7 +60,8 @@ function balanceNote({ work, replay, closure }) {
   if (!isKnown(work?.joules)) return null;
   return note(
     `All the work: ${joulesWithError(work)}. `,
-    isKnown(closure) && `The parts came to ${percent(closure)} of the measured energy before scaling. `,
+    isKnown(closure) &&
+      `The parts came to ${percent(closure)} of the measured energy before scaling. `,
     replay && `Replays measured ${percent(replay.replayed_share, 0)} of the work's time; `,
     replay && `their own ${joules(replay)} are on the timeline, but in no figure.`,
   );
@@ -91,7 +93,9 @@ function describeTotal(result, kind, name, device) {
 
 function runPage(result) {
   // The tables come with their largest rows first, and those get the distinct colours.
-  for (const kind of ["kernels", "regions"]) result[kind]?.forEach((row) => colourOf(kind, nameOf(row)));
+  for (const kind of ["kernels", "regions"]) {
+    result[kind]?.forEach((row) => colourOf(kind, nameOf(row)));
+  }
   const data = result.timeline;
   const describe = (...span) => describeTotal(result, ...span);
   const timeline = data?.devices.length > 0 && new Timeline(data, describe);

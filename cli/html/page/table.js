@@ -1,5 +1,5 @@
 // Tables that sort by any column. A column has a `title`, a `value` to sort by, and may have a
-// `show` for its cell. Unknown values sort last either way.
+// `show` for its cell. One that only shows does not sort. Unknown values sort last either way.
 
 const FIRST_ROWS = 15;
 
@@ -28,16 +28,17 @@ function tableSection({ id, title, columns, rows, sortedBy, rises = false }, ...
     limit = Infinity;
     update();
   };
-  const heads = columns.map((each) =>
-    html("th", { class: side(each) }, html("button", { click: sortBy(each) }, each.title)),
-  );
+  const heads = columns.map((each) => {
+    const button = each.value && html("button", { click: sortBy(each) }, each.title);
+    return html("th", { class: side(each) }, button);
+  });
   const body = html("tbody", {});
   const more = html("button", { click: showAll });
   const filter = html("input", { placeholder: "Filter", "aria-label": "Filter", input: update });
 
   function update() {
     const wanted = filter.value.toLowerCase();
-    const shown = rows.filter((row) => String(columns[0].value(row)).toLowerCase().includes(wanted));
+    const shown = rows.filter((row) => columns[0].value(row).toLowerCase().includes(wanted));
     shown.sort(compareBy(column, direction));
     body.replaceChildren();
     fill(body, {}, shown.slice(0, limit).map((row) => html("tr", {}, columns.map(cell(row)))));
@@ -79,7 +80,7 @@ function energyColumns(rows) {
     numberColumn("Time", "seconds", (seconds) => quantity(seconds, "s")),
     numberColumn("Energy", "joules", (_, row) => joules(row)),
     numberColumn("Error", "joules_error", (error) => plusMinus(error, "J")),
-    numberColumn("Energy ± error", "joules", (_, row) => meter(row, most)),
+    { title: "", show: (row) => meter(row, most) },
     numberColumn("Power", "mean_watts", (_, row) => watts(row)),
   ];
 }

@@ -175,7 +175,9 @@ class Timeline {
       if (track.points) this.drawPower(track);
       else this.drawLane(track);
     }
-    if (drag && !drag.moves) this.box(drag.from, 0, drag.to - drag.from, this.bottom, "--accent", 0.2);
+    if (drag && !drag.moves) {
+      this.box(drag.from, 0, drag.to - drag.from, this.bottom, "--accent", 0.2);
+    }
   }
 
   drawPower({ device, points, peak, top, height }) {
@@ -195,7 +197,8 @@ class Timeline {
       if (!isKnown(value) || value > most) continue;
       const [y, right] = [Math.round(yOf(value)), GUTTER + this.width];
       for (let x = GUTTER; x < right; x += 8) this.box(x, y, 4, 1, "--faint");
-      this.write(`${name} ${quantity(value, "W")}`, right - 4, y + (name === "idle" ? 9 : -7), "right");
+      const beside = y + (name === "idle" ? 9 : -7);
+      this.write(`${name} ${quantity(value, "W")}`, right - 4, beside, "right");
     }
   }
 
@@ -230,7 +233,8 @@ class Timeline {
       const [before, after] = [points[i - 1] ?? point, points[i + 1] ?? point];
       if (after.time < this.start || before.time > this.end) return;
       const x = this.xOf(point.time);
-      if (column?.x !== Math.floor(x)) column = { x: Math.floor(x), low: Infinity, high: -Infinity };
+      const pixel = Math.floor(x);
+      if (column?.x !== pixel) column = { x: pixel, low: Infinity, high: -Infinity };
       const isInside = point.watts >= column.low && point.watts <= column.high;
       const isLast = Math.floor(this.xOf(after.time)) !== column.x;
       if (!isInside || isLast || !point.follows) kept.push({ ...point, x });
@@ -251,7 +255,8 @@ class Timeline {
       const isFaded = this.chosen && (this.chosen.kind !== kind || this.chosen.name !== span.name);
       const drawnWidth = width > 4 ? width - 1 : Math.max(width, 0.75);
       this.box(x, y, drawnWidth, height, span.colour, isFaded ? 0.12 : 1);
-      if (width < 36 || span.count > 1 || isFaded) continue;
+      if (width < 24 || span.count > 1 || isFaded) continue;
+      if (width < 100 && this.pen.measureText(span.name).width > width - 6) continue;
       const label = () => this.write(span.name, x + 4, y + height / 2, "left", "--on-colour");
       this.clipped(x, y, width - 4, height, label);
     }

@@ -30,13 +30,15 @@ function paretoDot(result, entry, x, y) {
   const roles = rolesOf(result, entry);
   const { seconds, joules: energy, seconds_error: across, joules_error: up } = entry;
   const text = `${settingsOf(entry)}\n${joulesWithError(entry)}\n${secondsWithError(entry)}`;
-  const classes = ["dot", ...roles, roles[0] === "winner" && "chosen", modelledMark(entry) && "modelled"];
+  const classes = ["dot", ...roles, roles[0] === "winner" && "chosen"];
+  classes.push(modelledMark(entry) && "modelled");
   const bars =
     `M${x(seconds - across)} ${y(energy)}H${x(seconds + across)}` +
     `M${x(seconds)} ${y(energy - up)}V${y(energy + up)}`;
   const label = roles.filter((role) => role === "winner" || role === "reference").join(", ");
   const isRight = x(seconds) > x(Infinity) - 120;
   const place = { x: x(seconds) + (isRight ? -10 : 10), y: y(energy) - 9 };
+  if (isRight) place["text-anchor"] = "end";
   return [
     svg(
       "g",
@@ -48,7 +50,7 @@ function paretoDot(result, entry, x, y) {
       svg("path", { d: bars }),
       svg("circle", { cx: x(seconds), cy: y(energy), r: label ? 6 : 3.5, "pointer-events": "all" }),
     ),
-    label && svg("text", { class: "label", ...place, "text-anchor": isRight ? "end" : null }, label),
+    label && svg("text", { class: "label", ...place }, label),
   ];
 }
 
@@ -57,16 +59,19 @@ function paretoSection(result, valid) {
   if (!entries.length) return null;
   entries.sort((a, b) => rolesOf(result, a).length - rolesOf(result, b).length);
   const front = entries.filter((entry) => entry.on_front).sort((a, b) => a.seconds - b.seconds);
-  const mark = entries.some(modelledMark) ? " (hollow dots are modelled)" : "";
   const across = axisFor(entries, "seconds", "s", "Time per launch");
-  const up = axisFor(entries, "joules", "J", `Energy per launch${mark}`);
+  const up = axisFor(entries, "joules", "J", "Energy per launch");
   const picture = plot(across, up, 400, (x, y) => [
-    svg("polyline", { class: "curve", points: front.map((each) => [x(each.seconds), y(each.joules)]) }),
+    svg("polyline", {
+      class: "curve",
+      points: front.map((entry) => [x(entry.seconds), y(entry.joules)]),
+    }),
     entries.map((entry) => paretoDot(result, entry, x, y)),
   ]);
   const unread = valid.length - entries.length;
   const legend = note(
     "The line joins the Pareto front, and the bars are 95% intervals.",
+    entries.some(modelledMark) && " Hollow dots are modelled, not measured.",
     unread > 0 && ` ${whole(unread)} whose energy was not read are only in the table.`,
   );
   return section("pareto", "Energy against time", null, picture, legend);
@@ -77,11 +82,11 @@ function tuneFigures({ winner, saving, outcomes, configuration_count: count }) {
     isKnown(saving?.[key]) && [
       title,
       percent(saving[key]),
-      joined(isKnown(saving[`${key}_error`]) && `± ${percent(saving[`${key}_error`])}`, "against the reference"),
+      `± ${percent(saving[`${key}_error`]) || "unknown"} · against the reference`,
     ];
   return figures(
-    winner && ["Winner's energy", joules(winner), joined(plusMinus(winner.joules_error, "J"), settingsOf(winner))],
-    winner && ["Winner's time", quantity(winner.seconds, "s"), plusMinus(winner.seconds_error, "s")],
+    winner && energyFigure("Winner's energy", winner, settingsOf(winner)),
+    winner && ["Its time", quantity(winner.seconds, "s"), plusMinus(winner.seconds_error, "s")],
     saved("Energy saved", "energy"),
     saved("Time saved", "time"),
     ["Valid configurations", whole(outcomes.valid), `of ${whole(count)}`],
@@ -97,7 +102,8 @@ function tunePage(result) {
   const settings = textColumn("Configuration", settingsOf);
   const role = textColumn("Result", (entry) => rolesOf(result, entry).join(", ") || null);
   const stage = textColumn("Stage", (entry) => entry.stage);
-  const reasons = ["outcome", "message"].map((key) => textColumn(key === "outcome" ? "Outcome" : "Reason", (entry) => entry[key]));
+  const outcome = textColumn("Outcome", (entry) => entry.outcome.replaceAll("_", " "));
+  const reason = textColumn("Reason", (entry) => entry.message);
   const objective = `objective: ${String(result.objective).replaceAll("_", " ")}`;
   return [
     heading(joined(result.file, result.kernel), result.device?.name, result.framework, objective),
@@ -117,7 +123,7 @@ function tunePage(result) {
       tableSection({
         id: "failures",
         title: "Left out",
-        columns: [settings, ...reasons],
+        columns: [settings, outcome, reason],
         rows: failed,
         sortedBy: "Outcome",
         rises: true,

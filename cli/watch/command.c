@@ -1,0 +1,193 @@
+#include "commands.h"
+#include "core/interrupt.h"
+#include "core/output.h"
+#include "core/result.h"
+#include "core/terminal.h"
+#include "core/text.h"
+#include "watch/screen.h"
+#include "watch/watch.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define SHORTEST_INTERVAL_SECONDS 0.1
+/* How soon a new size of the window shows. */
+#define LONGEST_WAIT_SECONDS 0.2
+
+typedef struct {
+    cli_arguments arguments;
+    double interval;
+    int count; /* 0 for no end */
+    FILE *stream;
+    bool is_live;
+    cli_meter meter;
+    cli_watched *devices;
+    json_t *frame; /* the latest */
+    json_t *told;  /* the warnings that standard error has had, by device and code */
+} watcher;
+
+static char *render(const watcher *self, bool warnings) {
+    char *text;
+    size_t length;
+    FILE *stream = open_memstream(&text, &length);
+    if (!stream)
+        cli_out_of_memory();
+    if (warnings)
+        cli_print_warnings(stream, self->frame);
+    else
+        cli_watch_draw(stream, self->frame, self->devices, cli_screen_measure().columns);
+    if (fclose(stream) != 0)
+        cli_out_of_memory();
+    return text;
+}
+
+static void draw(const watcher *self) {
+    char *devices = render(self, false), *warnings = render(self, true);
+    cli_screen_show(devices, warnings);
+    free(devices);
+    free(warnings);
+}
+
+/* A message's figures change with each frame, so only its code and its subject count. */
+static void tell_new_warnings(watcher *self) {
+    json_t *news = cli_result_create(), *warning;
+    size_t i;
+    json_array_foreach(json_object_get(self->frame, "warnings"), i, warning) {
+        const char *message = cli_get_string(warning, "message");
+        char *key = cli_format("%s %.*s", cli_get_string(warning, "code"),
+                               (int)strcspn(message, " "), message);
+        if (!json_object_get(self->told, key))
+            json_array_append(json_object_get(news, "warnings"), warning);
+        cli_set_flag(self->told, key, true);
+        free(key);
+    }
+    cli_style_for(STDERR_FILENO);
+    cli_print_warnings(stderr, news);
+    json_decref(news);
+}
+
+/* Returns whether it could be written. */
+static bool show_frame(watcher *self, bool is_final) {
+    json_decref(self->frame);
+    self->frame = cli_watch_frame(&self->meter, self->devices, is_final);
+    if (self->is_live && !is_final) {
+        draw(self);
+        return !ferror(stdout);
+    }
+    cli_watch_print_lines(self->stream, self->arguments.format, self->frame);
+    if (fflush(self->stream) != 0)
+        return false;
+    if (is_final)
+        json_object_clear(self->told);
+    if (self->arguments.format != CLI_FORMAT_JSON)
+        tell_new_warnings(self);
+    return true;
+}
+
+/* Returns whether to go on. */
+static bool wait_until(watcher *self, double time) {
+    do {
+        double seconds = fmin(fmax(time - erg_now(), 0), LONGEST_WAIT_SECONDS);
+        if (cli_was_interrupted() || cli_screen_wait(seconds))
+            return false;
+        if (self->is_live && self->frame && cli_screen_is_stale())
+            draw(self);
+    } while (erg_now() < time);
+    return !cli_was_interrupted();
+}
+
+static bool show_frames(watcher *self) {
+    double start = erg_now(), next = start + (self->is_live ? 0 : self->interval);
+    for (int64_t shown = 0; !self->count || shown < self->count; shown++) {
+        if (!wait_until(self, next))
+            break;
+        if (!show_frame(self, false))
+            return false;
+        /* Frames that were missed, as during a stop, are not made up for. */
+        next = start + self->interval * (floor((erg_now() - start) / self->interval) + 1);
+    }
+    return true;
+}
+
+static int follow(watcher *self) {
+    self->devices = cli_allocate(self->meter.summary.device_count * sizeof *self->devices);
+    self->told = json_object();
+    /* The totals would otherwise move only once a second. */
+    erg_monitor_read_every_tick(self->meter.monitor, self->interval < 1);
+    cli_catch_interrupts();
+    cli_style_for(fileno(self->stream));
+    if (self->is_live)
+        cli_screen_enter();
+    cli_watch_print_header(self->stream, self->arguments.format);
+    bool is_written = show_frames(self);
+    int error = errno;
+    cli_screen_leave();
+    if (is_written) {
+        cli_meter_stop(&self->meter);
+        is_written = show_frame(self, true);
+        error = errno;
+    }
+    json_decref(self->frame);
+    json_decref(self->told);
+    free(self->devices);
+    return is_written ? CLI_EXIT_OK : cli_fail("cannot write: %s", strerror(error));
+}
+
+/* Lines are for reading as they come, so a file is written in place. */
+static int open_and_follow(watcher *self) {
+    const char *path = self->arguments.output ? self->arguments.output : "-";
+    int descriptor = cli_destination_descriptor(path);
+    self->stream = descriptor == STDOUT_FILENO ? stdout
+                   : descriptor >= 0           ? fdopen(dup(descriptor), "w")
+                                               : fopen(path, "we");
+    if (!self->stream)
+        return cli_fail("cannot write to %s: %s", path, strerror(errno));
+    self->is_live = self->arguments.format == CLI_FORMAT_TEXT && self->stream == stdout &&
+                    cli_is_capable_terminal(STDOUT_FILENO);
+    int status = follow(self);
+    if (self->stream != stdout && fclose(self->stream) != 0 && status == CLI_EXIT_OK)
+        status = cli_fail("cannot write to %s: %s", path, strerror(errno));
+    return status;
+}
+
+static int explain_nothing_to_watch(const watcher *self) {
+    const json_t *warnings = json_object_get(self->meter.summary.metadata, "warnings");
+    return cli_fail("%s", cli_get_string(json_array_get(warnings, 0), "message"));
+}
+
+static int watch(int argc, char **argv) {
+    watcher self = {.interval = 1};
+    const cli_option options[] = {
+        {"interval", 'i', "TIME", "between updates, from 100ms (default: 1s)", cli_parse_duration,
+         &self.interval},
+        {"count", 'n', "N", "end after this many updates", cli_parse_positive_int, &self.count},
+        {0}};
+    self.arguments = cli_parse_arguments(&cli_watch_command, options, argc, argv);
+    if (self.arguments.operand_count > 0)
+        return cli_usage_error("unexpected '%s'; `gpuerg run` measures a program",
+                               self.arguments.operands[0]);
+    if (self.interval < SHORTEST_INTERVAL_SECONDS)
+        return cli_usage_error("--interval must be at least 100ms: sensors are no faster");
+    int status = cli_output_check(&self.arguments);
+    if (status != CLI_EXIT_OK)
+        return status;
+    status = cli_meter_start(&self.meter, self.arguments.device, false);
+    if (status == CLI_EXIT_OK)
+        status = self.meter.monitor ? open_and_follow(&self) : explain_nothing_to_watch(&self);
+    cli_meter_destroy(&self.meter);
+    return status;
+}
+
+const cli_command cli_watch_command = {
+    .name = "watch",
+    .summary = "live power and running energy",
+    .usage = "[OPTIONS]",
+    .details =
+        "Shows each device's power, its recent history and its energy so far, until Ctrl-C.\n"
+        "In a pipe or a file, and as JSON or CSV, each update is a line; the last has the "
+        "totals.\n",
+    .run = watch,
+};

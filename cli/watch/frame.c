@@ -1,0 +1,86 @@
+#include "core/energy.h"
+#include "core/interrupt.h"
+#include "core/result.h"
+#include "core/text.h"
+#include "watch/watch.h"
+
+#include <gpuerg/power.h>
+
+#include <math.h>
+#include <stdlib.h>
+#include <time.h>
+
+/* Each question to a sensor that hangs holds up the others for seconds. */
+#define RETRY_SECONDS 10.0
+
+static double read_watts(erg_device *device, cli_watched *watched) {
+    double watts = NAN;
+    if (erg_now() >= watched->next_try && !cli_was_interrupted()) {
+        double asked = erg_now();
+        erg_status status = erg_device_power(device, &watts);
+        snprintf(watched->failure, sizeof watched->failure, "%s",
+                 status == ERG_OK ? "" : erg_last_error());
+        if (status == ERG_ERROR_TIMEOUT)
+            watched->next_try = asked + RETRY_SECONDS;
+    }
+    watched->watts[watched->count++ % CLI_WATCH_HISTORY] = watts;
+    return watts;
+}
+
+static void set_time(json_t *frame) {
+    struct timespec now;
+    struct tm fields;
+    char seconds[32] = "";
+    clock_gettime(CLOCK_REALTIME, &now);
+    if (gmtime_r(&now.tv_sec, &fields))
+        strftime(seconds, sizeof seconds, "%Y-%m-%dT%H:%M:%S", &fields);
+    char *text = cli_format("%s.%03ldZ", seconds, now.tv_nsec / 1000000);
+    cli_set_string(frame, "time", text);
+    free(text);
+}
+
+/* To the device's entry as they are, and to the frame with the device's name. */
+static void add_warnings(json_t *frame, json_t *entry, const cli_device_summary *device,
+                         const char *failure) {
+    const erg_device_identity *identity = &device->identity;
+    char *subject = cli_format("%s", *identity->pci ? identity->pci : identity->unique_id);
+    cli_set_array(entry, "warnings");
+    if (*failure) {
+        cli_warn(entry, "no_reading", "%s", failure);
+        cli_warn(frame, "no_reading", "%s: %s", subject, failure);
+    }
+    /* All the work is other processes', and a running total always starts short. */
+    uint32_t mask = ~(uint32_t)ERG_WARNING_OTHER_PROCESS;
+    if (!json_is_true(json_object_get(frame, "final")))
+        mask &= ~(uint32_t)ERG_WARNING_TOO_SHORT;
+    /* The sensor has yet to report, which is no gap. */
+    if (device->energy.seconds == 0)
+        mask &= ~(uint32_t)ERG_WARNING_SENSOR_GAP;
+    cli_warn_energy(entry, &device->energy, mask, NULL);
+    cli_warn_energy(frame, &device->energy, mask, subject);
+    free(subject);
+}
+
+json_t *cli_watch_frame(cli_meter *meter, cli_watched *devices, bool is_final) {
+    cli_summary *summary = &meter->summary;
+    json_t *frame = cli_result_create();
+    json_array_extend(json_object_get(frame, "warnings"),
+                      json_object_get(summary->metadata, "warnings"));
+    set_time(frame);
+    cli_set_flag(frame, "final", is_final);
+    json_t *entries = cli_set_array(frame, "devices");
+    for (size_t i = 0; i < summary->device_count; i++) {
+        cli_device_summary *device = &summary->devices[i];
+        erg_device *handle = erg_monitor_device(meter->monitor, i);
+        json_t *entry = cli_append_object(entries);
+        cli_set_identity(entry, &device->identity);
+        cli_set_string(entry, "kind", erg_device_kind_name(device->identity.kind));
+        cli_set_number(entry, "watts", is_final ? NAN : read_watts(handle, &devices[i]));
+        cli_set_number(entry, "power_limit_watts", device->model.power_limit_watts);
+        if (erg_monitor_read(meter->monitor, i, &device->energy) != ERG_OK)
+            device->energy = cli_unknown_energy(NAN);
+        cli_set_energy(entry, &device->energy);
+        add_warnings(frame, entry, device, is_final ? "" : devices[i].failure);
+    }
+    return frame;
+}
