@@ -94,6 +94,11 @@ static ergi_knot knot_at_tick(const ergi_timeline *timeline, double tick) {
 static ergi_knot knot_of(const ergi_timeline *timeline, size_t index) {
     const ergi_step *step = &timeline->unplaced.items[index];
     const ergi_step *next = index + 1 < timeline->unplaced.count ? step + 1 : NULL;
+    /* A read that was held up has its value from any time in between, so the next read takes its
+     * joules along. Where every read is slow, every other one has to serve. */
+    if (step->read_end - step->read_start > timeline->clock.period && timeline->knots.count &&
+        timeline->carried_joules == 0)
+        return (ergi_knot){NAN, NAN, 0};
     if (timeline->clock.state == ERGI_CLOCK_LOCKED)
         return knot_at_tick(timeline, tick_of(&timeline->clock, step, next));
     double earliest = step->read_start;

@@ -151,6 +151,23 @@ static void nonsense_readings_do_no_harm(void **state) {
     simulation_free(sim);
 }
 
+/* The simulated read has its value from its start. */
+static void a_read_that_was_held_up_misplaces_nothing(void **state) {
+    simulation *sim = simulation_start(h100_model(), 7);
+    simulation_run(sim, 1, 0);
+    known_span run = simulation_begin(sim, NULL);
+    simulation_run(sim, 1, 300);
+    double usual = sim->read_seconds;
+    sim->read_seconds = 1.5;
+    simulation_run(sim, 1, 300);
+    simulation_end(sim, &run);
+    for (size_t reads = sim->counter_reads; sim->counter_reads == reads;)
+        simulation_run(sim, 0.001, 0);
+    sim->read_seconds = usual;
+    assert_near(simulation_energy(sim, run).joules, run.joules, 0.01 * run.joules);
+    simulation_free(sim);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_wrap_loses_nothing),
@@ -163,6 +180,7 @@ int main(void) {
         cmocka_unit_test(power_far_over_the_limit_is_named),
         cmocka_unit_test(a_late_tick_does_not_unlock_the_clock_for_long),
         cmocka_unit_test(nonsense_readings_do_no_harm),
+        cmocka_unit_test(a_read_that_was_held_up_misplaces_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
