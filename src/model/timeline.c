@@ -145,6 +145,17 @@ static double counted_joules(const ergi_timeline *timeline, const erg_reading *r
     return joules > 0 && joules <= most_watts * seconds ? joules : NAN;
 }
 
+/* A counter that is read now and then can have stopped long before the read that saw its last
+ * step. Then the samples tell better what that stretch took. */
+static void distrust_last_step(ergi_timeline *timeline) {
+    size_t count = timeline->knots.count;
+    if (count < 2 || !timeline->samples.count)
+        return;
+    ergi_knot *last = &timeline->knots.items[count - 1];
+    if (last->time - last[-1].time > 1.5 * timeline->clock.period)
+        last->joules = NAN;
+}
+
 static erg_status add_counter_read(ergi_timeline *timeline, const erg_reading *read) {
     ergi_tick_clock *clock = &timeline->clock;
     if (read->start < clock->read_start)
@@ -158,7 +169,10 @@ static erg_status add_counter_read(ergi_timeline *timeline, const erg_reading *r
         timeline->unplaced.items[timeline->unplaced.count - 1].held_until = read->start;
     timeline->counter = read->value;
     ergi_tick_clock_observe(clock, read->start, read->end, changed);
-    return place_steps(timeline);
+    ERGI_TRY(place_steps(timeline));
+    if (clock->state == ERGI_CLOCK_FROZEN)
+        distrust_last_step(timeline);
+    return ERG_OK;
 }
 
 static erg_status append(ergi_series *series, ergi_point point) {

@@ -168,6 +168,21 @@ static void a_read_that_was_held_up_misplaces_nothing(void **state) {
     simulation_free(sim);
 }
 
+static void a_counter_that_stops_between_two_reads_loses_nothing(void **state) {
+    for (int tenths = 0; tenths < 10; tenths += 3) {
+        simulation *sim = simulation_start(h100_model(), 7);
+        simulation_run(sim, 1, 0);
+        known_span run = simulation_begin(sim, NULL);
+        sim->spacing = 1;
+        simulation_run(sim, 3 + 0.1 * tenths, 300);
+        freeze(sim);
+        simulation_run(sim, 4, 300);
+        simulation_end(sim, &run);
+        assert_near(simulation_energy(sim, run).joules, run.joules, 0.01 * run.joules);
+        simulation_free(sim);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_wrap_loses_nothing),
@@ -181,6 +196,7 @@ int main(void) {
         cmocka_unit_test(a_late_tick_does_not_unlock_the_clock_for_long),
         cmocka_unit_test(nonsense_readings_do_no_harm),
         cmocka_unit_test(a_read_that_was_held_up_misplaces_nothing),
+        cmocka_unit_test(a_counter_that_stops_between_two_reads_loses_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
