@@ -172,7 +172,11 @@ erg_status ergi_cells_build(ergi_cells *cells, const ergi_timeline *timeline, do
     /* Whole stretches between knots, since only their totals are known. */
     double time = next > 0 && next < timeline->knots.count ? knots[next - 1].time : start;
     for (; next < timeline->knots.count && time < end; next++) {
+        size_t first = cells->count;
         ERGI_TRY(add_between_knots(cells, timeline, time, cut, &knots[next]));
+        if (next > 0 && first < cells->count)
+            cells->items[first].start_error =
+                knots[next - 1].time_error * ergi_cell_watts(&cells->items[first]);
         time = knots[next].time;
     }
     ERGI_TRY(add_stretch(cells, timeline, time, cut, end, false));

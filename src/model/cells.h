@@ -15,7 +15,8 @@ typedef struct {
 
     double joules;
     double edge_error;     /* of the energy counted by `end`: one cell's gain is the next's loss */
-    double own_error;      /* of this cell's energy alone; both are standard deviations */
+    double start_error;    /* likewise by `start`, if that is a tick */
+    double own_error;      /* of this cell's energy alone; all are standard deviations */
     double sampled_joules; /* the samples' integral; NaN where they do not cover the cell */
     double idle_watts;     /* see idle.h */
     uint32_t warnings;

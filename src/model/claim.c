@@ -127,6 +127,15 @@ static void take_cell(ergi_tally *tally, const ergi_cell *cell, double seconds) 
     }
 }
 
+/* The edge before cell `k` counts as far as the shares on its sides differ. Where the counter's
+ * cells begin or end, no neighbour makes up for it. */
+static double edge_error(const ergi_cells *cells, size_t k, double share_before, double share) {
+    bool is_counted = k < cells->count && cells->items[k].source == ERGI_CELL_COUNTED;
+    if (k > 0 && cells->items[k - 1].source == ERGI_CELL_COUNTED)
+        return ((is_counted ? share : 0) - share_before) * cells->items[k - 1].edge_error;
+    return is_counted ? share * cells->items[k].start_error : 0;
+}
+
 ergi_tally ergi_claim_settle(ergi_claim *claim) {
     ergi_window *window = claim->window;
     ergi_tally *tally = &claim->tally;
@@ -137,13 +146,11 @@ ergi_tally ergi_claim_settle(ergi_claim *claim) {
             share = take_residual(claim, k);
             take_cell(tally, &window->cells.items[k], window->claimed.items[k].seconds);
         }
-        /* An edge counts as far as the shares on its sides differ. Where the open cells end, the
-         * claim goes on in other cells. */
+        /* Where the open cells end, the claim goes on in other cells. */
         bool goes_on = (k == window->first_open_cell && k > 0) ||
                        (k == window->end_open_cell && k < window->cells.count);
-        if (k > 0 && !goes_on)
-            tally->variance +=
-                ergi_square((share - previous_share) * window->cells.items[k - 1].edge_error);
+        if (!goes_on)
+            tally->variance += ergi_square(edge_error(&window->cells, k, previous_share, share));
         previous_share = share;
         window->claimed.items[k] = (ergi_claimed_cell){0};
     }

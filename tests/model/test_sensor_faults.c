@@ -183,6 +183,28 @@ static void a_counter_that_stops_between_two_reads_loses_nothing(void **state) {
     }
 }
 
+/* Reads this slow, as on a loaded host, never find the counter's clock. */
+static void the_first_ticks_doubt_is_in_the_error_bar(void **state) {
+    enum { RUNS = 40 };
+    int held = 0;
+    for (int seed = 0; seed < RUNS; seed++) {
+        simulation *sim = simulation_start(h100_model(), (uint64_t)seed);
+        sim->read_seconds = 0.02;
+        sim->idle_watts = 400;
+        while (!sim->counter_reads)
+            simulation_run(sim, 0.001, 0);
+        known_span run = simulation_begin(sim, NULL);
+        simulation_run(sim, 1, 0);
+        sim->read_seconds = 0.0028;
+        simulation_run(sim, 2, 0);
+        simulation_end(sim, &run);
+        erg_energy energy = simulation_energy(sim, run);
+        held += fabs(energy.joules - run.joules) <= energy.joules_error;
+        simulation_free(sim);
+    }
+    assert_in_range(held, 0.85 * RUNS, RUNS);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_wrap_loses_nothing),
@@ -197,6 +219,7 @@ int main(void) {
         cmocka_unit_test(nonsense_readings_do_no_harm),
         cmocka_unit_test(a_read_that_was_held_up_misplaces_nothing),
         cmocka_unit_test(a_counter_that_stops_between_two_reads_loses_nothing),
+        cmocka_unit_test(the_first_ticks_doubt_is_in_the_error_bar),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
