@@ -15,6 +15,10 @@ static const double longest_probe_spacing = 20;
 /* Between reads of a counter that is always current, when all detail is wanted, and otherwise. */
 static const double continuous_spacing = 0.02;
 static const double relaxed_continuous_spacing = 0.1;
+/* Learning takes a read every few milliseconds. Where it fails and few reads are wanted, it gets
+ * this much of every so many seconds. */
+static const double learning_attempt = 2;
+static const double learning_attempt_spacing = 60;
 
 enum { SIGHTINGS_TO_CONFIRM = 2, SIGHTINGS_TO_MEASURE = 5, CHANGES_WHEN_CONTINUOUS = 6 };
 
@@ -177,6 +181,9 @@ void ergi_tick_clock_observe(ergi_tick_clock *clock, double start, double end, b
         clock->still_seconds = changed ? 0 : clock->still_seconds + start - clock->read_start;
         clock->changed_after = changed ? clock->read_start : clock->changed_after;
         clock->quick_changes = changed && is_close ? clock->quick_changes + 1 : 0;
+        double since = start - clock->read_start;
+        bool goes_on_learning = clock->state == ERGI_CLOCK_LEARNING && since < learning_attempt;
+        clock->learning_seconds = goes_on_learning ? clock->learning_seconds + since : 0;
         update_state(clock, start, end, changed);
         bool is_stepping = clock->state == ERGI_CLOCK_LEARNING || clock->state == ERGI_CLOCK_LOCKED;
         /* A read that follows another change may have missed a tick between them. */
@@ -208,12 +215,20 @@ static double next_locked_read(const ergi_tick_clock *clock, double spacing) {
                              : (ticks + 0.5) * clock->period);
 }
 
+static double next_learning_read(const ergi_tick_clock *clock, double spacing) {
+    /* A slow clock needs a few of its ticks. */
+    bool is_resting = spacing >= clock->period &&
+                      fmod(clock->learning_seconds, learning_attempt_spacing) >
+                          fmax(learning_attempt, 2 * SIGHTINGS_TO_MEASURE * clock->period);
+    return clock->read_end + (is_resting ? spacing : fmin(clock->period / 25, 0.004));
+}
+
 double ergi_tick_clock_next_read(const ergi_tick_clock *clock, double spacing) {
     if (isnan(clock->read_end))
         return -INFINITY;
     switch (clock->state) {
     case ERGI_CLOCK_LOCKED: return next_locked_read(clock, spacing);
-    case ERGI_CLOCK_LEARNING: return clock->read_end + fmin(clock->period / 25, 0.004);
+    case ERGI_CLOCK_LEARNING: return next_learning_read(clock, spacing);
     case ERGI_CLOCK_FROZEN: return clock->read_end + 1;
     case ERGI_CLOCK_CONTINUOUS: break;
     }

@@ -31,10 +31,11 @@ typedef struct {
     size_t sighting_count;
     double read_start; /* the latest read; NaN before the first */
     double read_end;
-    double changed_after;   /* the start of the last read before the latest change */
-    double still_seconds;   /* for which reads have shown one value */
-    bool watched_closely;   /* since the latest sighting */
-    unsigned quick_changes; /* close reads in a row that each saw a change */
+    double changed_after;    /* the start of the last read before the latest change */
+    double still_seconds;    /* for which reads have shown one value */
+    double learning_seconds; /* for which reads have failed to find the clock */
+    bool watched_closely;    /* since the latest sighting */
+    unsigned quick_changes;  /* close reads in a row that each saw a change */
 } ergi_tick_clock;
 
 /* A period of 0 expects a counter that is always current. */

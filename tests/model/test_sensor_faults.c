@@ -205,6 +205,22 @@ static void the_first_ticks_doubt_is_in_the_error_bar(void **state) {
     assert_in_range(held, 0.85 * RUNS, RUNS);
 }
 
+static void a_clock_that_cannot_be_found_is_not_sought_for_ever(void **state) {
+    simulation *sim = simulation_start(h100_model(), 7);
+    sim->read_seconds = 0.02;
+    sim->spacing = 1;
+    simulation_run(sim, 1, 0);
+    known_span run = simulation_begin(sim, NULL);
+    simulation_run(sim, 50, 300);
+    assert_in_range(sim->counter_reads, 50, 200);
+    simulation_end(sim, &run);
+    assert_near(simulation_energy(sim, run).joules, run.joules, 0.002 * run.joules);
+    sim->read_seconds = 0.0028;
+    simulation_run(sim, 15, 0);
+    assert_int_equal(sim->ledger.timeline.clock.state, ERGI_CLOCK_LOCKED);
+    simulation_free(sim);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_wrap_loses_nothing),
@@ -220,6 +236,7 @@ int main(void) {
         cmocka_unit_test(a_read_that_was_held_up_misplaces_nothing),
         cmocka_unit_test(a_counter_that_stops_between_two_reads_loses_nothing),
         cmocka_unit_test(the_first_ticks_doubt_is_in_the_error_bar),
+        cmocka_unit_test(a_clock_that_cannot_be_found_is_not_sought_for_ever),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
