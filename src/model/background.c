@@ -163,8 +163,9 @@ static erg_status follow_samples(ergi_segments *split, ergi_segment zone, const 
 /* Unmarked work near an edge says little about the rest of its gap. So that zone follows the
  * samples if it has any, and is otherwise a class of its own. */
 static erg_status add_unsteady(ergi_segments *split, ergi_segment half, bool edge_is_at_start,
-                               const ergi_segment *gap, const ergi_timeline *timeline) {
-    double near = fmin(near_edge(timeline), half.end - half.start);
+                               double near, const ergi_segment *gap,
+                               const ergi_timeline *timeline) {
+    near = fmin(near, half.end - half.start);
     ergi_segment zone = half;
     ergi_segment rest = half;
     if (edge_is_at_start)
@@ -195,11 +196,25 @@ typedef struct {
     double recent_watts;
 } search;
 
+/* How much of the cell that holds `time` lies after it, or before it. */
+static double within_cell(const ergi_cells *cells, double time, bool is_after) {
+    size_t k = ERGI_FIRST_FROM(cells, time);
+    if (k == cells->count)
+        return 0;
+    return fmax(0, is_after ? cells->items[k].end - time : time - cells->items[k].start);
+}
+
 static erg_status add_half(search *s, const ergi_segment *gap, ergi_segment half,
                            bool edge_is_at_start) {
     if (half.end <= half.start)
         return ERG_OK;
     double edge = edge_is_at_start ? gap->start : gap->end;
+    /* A watched program starts and ends its work near the edges, so the cells there need not be
+     * like their neighbours, and only samples could tell. */
+    const ergi_segment *beyond = edge_is_at_start ? gap - 1 : gap + 1;
+    if (gap->key && !beyond->is_work && !ergi_timeline_has_quick_samples(s->timeline))
+        return add_unsteady(&s->split, half, edge_is_at_start,
+                            within_cell(s->cells, edge, edge_is_at_start), gap, s->timeline);
     double tail = ergi_response_settling(ergi_timeline_response(s->timeline), 0.008);
     /* More readings give a better level, unless other work lies among them. */
     for (size_t i = 0; i < ERGI_COUNT_OF(reaches); i++) {
@@ -209,7 +224,8 @@ static erg_status add_half(search *s, const ergi_segment *gap, ergi_segment half
         if (find_steady_power(&near, edge, &half, &s->recent_watts))
             return ERGI_PUSH(&s->split, half) ? ERG_OK : ERGI_OUT_OF_MEMORY();
     }
-    return add_unsteady(&s->split, half, edge_is_at_start, gap, s->timeline);
+    return add_unsteady(&s->split, half, edge_is_at_start, near_edge(s->timeline), gap,
+                        s->timeline);
 }
 
 static erg_status add_segment(search *s, const ergi_segment *segment, bool is_first, bool is_last) {

@@ -221,6 +221,26 @@ static void a_clock_that_cannot_be_found_is_not_sought_for_ever(void **state) {
     simulation_free(sim);
 }
 
+static void work_just_after_a_start_stays_in_the_bar_without_samples(void **state) {
+    enum { RUNS = 40 };
+    int held = 0;
+    for (int seed = 0; seed < RUNS; seed++) {
+        simulation *sim = simulation_start(counter_only(), (uint64_t)seed);
+        while (!sim->counter_reads)
+            simulation_run(sim, 0.001, 0);
+        known_span run = simulation_begin(sim, NULL);
+        simulation_run(sim, 0.05, 0);
+        simulation_run(sim, 1, 300);
+        simulation_run(sim, 0.02, 0);
+        simulation_end(sim, &run);
+        erg_energy energy = simulation_energy(sim, run);
+        held += fabs(energy.joules - run.joules) <= energy.joules_error;
+        assert_near(energy.joules_error, 0, 0.1 * run.joules);
+        simulation_free(sim);
+    }
+    assert_in_range(held, 0.85 * RUNS, RUNS);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_wrap_loses_nothing),
@@ -237,6 +257,7 @@ int main(void) {
         cmocka_unit_test(a_counter_that_stops_between_two_reads_loses_nothing),
         cmocka_unit_test(the_first_ticks_doubt_is_in_the_error_bar),
         cmocka_unit_test(a_clock_that_cannot_be_found_is_not_sought_for_ever),
+        cmocka_unit_test(work_just_after_a_start_stays_in_the_bar_without_samples),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
