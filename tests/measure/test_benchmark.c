@@ -1,0 +1,120 @@
+/* Benchmarks, on the fake NVML and CUDA. */
+#include "measure/live.h"
+
+#include <unistd.h>
+
+typedef struct {
+    erg_energy energy;
+    erg_benchmark_stats stats;
+} outcome;
+
+static outcome benchmark(erg_device *device, double seconds, erg_benchmark_options options,
+                         erg_status expected) {
+    job loop = job_create(device, "loop", seconds);
+    outcome found = {ERG_INIT(erg_energy), ERG_INIT(erg_benchmark_stats)};
+    options.size = sizeof options;
+    options.queue = options.min_seconds > 0 ? loop.queue : NULL;
+    assert_status(erg_benchmark(loop.kernel, &one_thread, &options, &found.energy, &found.stats),
+                  expected);
+    job_destroy(loop);
+    return found;
+}
+
+static const erg_benchmark_options brief = {.precision = 0.05, .max_seconds = 3};
+
+static void a_kernel_gives_its_energy_per_launch(void **state) {
+    outcome found = benchmark(use_gpus("noise=1"), 0.00036, brief, ERG_OK);
+    assert_measures_above_idle(found.energy, 0.00036 * KERNEL_WATTS);
+    assert_near(found.stats.min_seconds, 0.00036, 1e-5);
+    assert_true(found.stats.max_seconds >= found.energy.seconds);
+    assert_true(found.stats.batch_launches > 1 && found.stats.launches > 100);
+    assert_int_equal(found.energy.method, ERG_METHOD_COUNTER);
+    assert_int_equal(found.energy.warnings & ~(uint32_t)ERG_WARNING_IMPRECISE, 0);
+}
+
+static void a_kernel_longer_than_a_tick_is_not_batched(void **state) {
+    outcome found = benchmark(use_gpus("mig=0"), 0.25, brief, ERG_OK);
+    assert_measures_above_idle(found.energy, 0.25 * KERNEL_WATTS);
+    assert_int_equal(found.stats.batch_launches, 1);
+}
+
+static void the_least_times_are_kept(void **state) {
+    erg_benchmark_options options = {.precision = 0.5, .min_seconds = 1, .warmup_seconds = 0.5};
+    outcome found = benchmark(use_gpus("mig=0"), 0.005, options, ERG_OK);
+    assert_true(found.stats.measuring_seconds >= 1 && found.stats.warmup_seconds >= 0.5);
+    assert_measures_above_idle(found.energy, 0.005 * KERNEL_WATTS);
+}
+
+static void a_precision_out_of_reach_ends_at_the_limit(void **state) {
+    erg_benchmark_options options = {.precision = 1e-9, .max_seconds = 0.6, .warmup_seconds = 0.1};
+    outcome found = benchmark(use_gpus("noise=5"), 0.005, options, ERG_OK);
+    assert_warns(found.energy, ERG_WARNING_IMPRECISE);
+    assert_true(found.stats.measuring_seconds >= 0.6 && found.stats.measuring_seconds < 5);
+}
+
+static bool stop_at_once(const erg_energy *so_far, const erg_benchmark_stats *stats, void *user) {
+    return false;
+}
+
+static bool stop_at_a_figure(const erg_energy *so_far, const erg_benchmark_stats *stats,
+                             void *joules) {
+    *(double *)joules = so_far->joules;
+    return isnan(so_far->joules);
+}
+
+static void cancelling_keeps_the_figures_so_far(void **state) {
+    erg_device *device = use_gpus("noise=5");
+    erg_benchmark_options options = {.warmup_seconds = 60, .progress = stop_at_once};
+    benchmark(device, 0.005, options, ERG_ERROR_CANCELLED);
+    double joules = NAN;
+    options =
+        (erg_benchmark_options){.precision = 1e-9, .progress = stop_at_a_figure, .user = &joules};
+    outcome found = benchmark(device, 0.005, options, ERG_OK);
+    assert_near(found.energy.joules, joules, 0);
+    assert_warns(found.energy, ERG_WARNING_IMPRECISE);
+}
+
+static void throttling_is_named(void **state) {
+    outcome found = benchmark(use_gpus("throttle=4,pids=self"), 0.005, brief, ERG_OK);
+    assert_warns(found.energy, ERG_WARNING_THROTTLED);
+    assert_false(found.energy.warnings & ERG_WARNING_OTHER_PROCESS);
+}
+
+static void another_process_is_named(void **state) {
+    outcome found = benchmark(use_gpus("pids=self+%d", (int)getppid()), 0.005, brief, ERG_OK);
+    assert_warns(found.energy, ERG_WARNING_OTHER_PROCESS);
+}
+
+static void a_dead_sensor_ends_the_benchmark(void **state) {
+    double dies_at = erg_now() + 1;
+    erg_device *device = use_gpus("fail_from=@%f", dies_at);
+    job_destroy(job_create(device, "early", 1));
+    ergi_sleep_until(dies_at);
+    outcome found = benchmark(device, 0.005, (erg_benchmark_options){.max_seconds = 0.2}, ERG_OK);
+    assert_true(isnan(found.energy.joules) && found.energy.seconds > 0.0049);
+    assert_warns(found.energy, ERG_WARNING_SENSOR_GAP);
+}
+
+static void bad_options_are_named(void **state) {
+    erg_device *device = use_gpus("mig=0");
+    benchmark(device, 1, (erg_benchmark_options){.precision = -1}, ERG_ERROR_INVALID_ARGUMENT);
+    assert_contains(erg_last_error(), "negative");
+    benchmark(device, 1, (erg_benchmark_options){.min_seconds = 2, .max_seconds = 1},
+              ERG_ERROR_INVALID_ARGUMENT);
+    assert_contains(erg_last_error(), "time limit");
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_kernel_gives_its_energy_per_launch),
+        cmocka_unit_test(a_kernel_longer_than_a_tick_is_not_batched),
+        cmocka_unit_test(the_least_times_are_kept),
+        cmocka_unit_test(a_precision_out_of_reach_ends_at_the_limit),
+        cmocka_unit_test(cancelling_keeps_the_figures_so_far),
+        cmocka_unit_test(throttling_is_named),
+        cmocka_unit_test(another_process_is_named),
+        cmocka_unit_test(a_dead_sensor_ends_the_benchmark),
+        cmocka_unit_test(bad_options_are_named),
+    };
+    return RUN_APART(tests, argv);
+}
