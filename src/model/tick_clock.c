@@ -178,7 +178,9 @@ static void update_state(ergi_tick_clock *clock, double start, double end, bool 
 void ergi_tick_clock_observe(ergi_tick_clock *clock, double start, double end, bool changed) {
     if (!isnan(clock->read_start)) {
         bool is_close = end - clock->read_start <= fmax(clock->period / 4, 0.01);
-        clock->still_seconds = changed ? 0 : clock->still_seconds + start - clock->read_start;
+        /* A read that was held up may have its new value from its very end. */
+        double shown_by = clock->still_seconds > 0 ? clock->read_start : clock->read_end;
+        clock->still_seconds = changed ? 0 : clock->still_seconds + start - shown_by;
         clock->changed_after = changed ? clock->read_start : clock->changed_after;
         clock->quick_changes = changed && is_close ? clock->quick_changes + 1 : 0;
         double since = start - clock->read_start;
