@@ -39,7 +39,7 @@ typedef struct {
     ergi_tracker *tracker;
     const erg_queue *busy_queue; /* its later events have not happened either */
     erg_device *kept_device;     /* so that dropping a queue cannot free the tracker meanwhile */
-bool sends_regions;
+    bool sends_regions;
 } pass;
 
 static bool has_happened(pass *p, erg_span *span, erg_event *event) {
@@ -155,11 +155,11 @@ static erg_device *pass_over_inbox(ergi_tracker *tracker) {
     pthread_mutex_unlock(&tracker->inbox_lock);
 
     if (next) {
-    pthread_mutex_lock(&tracker->sampler->lock);
+        pthread_mutex_lock(&tracker->sampler->lock);
         ergi_sampler_want_ticks(tracker->sampler, every_tick_seconds);
-    pthread_mutex_unlock(&tracker->sampler->lock);
-    p.sends_regions = ergi_channel_is_open();
-}
+        pthread_mutex_unlock(&tracker->sampler->lock);
+        p.sends_regions = ergi_channel_is_open();
+    }
     while (next) {
         erg_span *span = next;
         pthread_mutex_lock(&tracker->inbox_lock);
@@ -172,7 +172,8 @@ static erg_device *pass_over_inbox(ergi_tracker *tracker) {
     pthread_mutex_lock(&tracker->sampler->lock);
     ergi_sampler_note_silence(tracker->sampler);
     pthread_mutex_unlock(&tracker->sampler->lock);
-    if (p.sends_regions) ergi_channel_flush();
+    if (p.sends_regions)
+        ergi_channel_flush();
     pthread_mutex_unlock(&tracker->tracking_lock);
     return p.kept_device;
 }
