@@ -32,7 +32,7 @@ erg_status erg_label_energy(erg_device *device, const char *label, erg_energy *e
 
     erg_energy result;
     pthread_mutex_lock(&meter->sampler.lock);
-    ergi_sampler_await_settled(&meter->sampler, latest_end);
+    ergi_sampler_await_settled(&meter->sampler, latest_end, ERGI_SENSOR_PATIENCE);
     status = ergi_ledger_label_energy(&meter->sampler.ledger, found, &result);
     if (spans)
         *spans = found->span_count;

@@ -171,7 +171,7 @@ static erg_status stop_devices(erg_monitor *monitor) {
     erg_status status = ERG_OK;
     for (watched *w = monitor->devices; w < monitor->devices + monitor->count; w++) {
         pthread_mutex_lock(&w->sampler->lock);
-        ergi_sampler_await_settled(w->sampler, monitor->stop);
+        ergi_sampler_await_settled(w->sampler, monitor->stop, ERGI_SENSOR_PATIENCE);
         erg_status estimated = estimate(w, monitor->stop - monitor->start, &w->report);
         status = status == ERG_OK ? estimated : status;
         detach(w);

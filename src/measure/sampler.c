@@ -155,11 +155,12 @@ bool ergi_sampler_has_settled(const ergi_sampler *sampler, double end) {
            erg_now() >= end + ERGI_SENSOR_PATIENCE;
 }
 
-void ergi_sampler_await_settled(ergi_sampler *sampler, double end) {
-    while (!ergi_sampler_has_settled(sampler, end)) {
+void ergi_sampler_await_settled(ergi_sampler *sampler, double end, double patience) {
+    double deadline = end + fmin(patience, ERGI_SENSOR_PATIENCE);
+    while (!ergi_sampler_has_settled(sampler, end) && erg_now() < deadline) {
         ergi_sampler_want_ticks(sampler, 0.5);
         sampler->prompt_until = erg_now() + 0.3;
-        ergi_sampler_wait(sampler, fmin(erg_now() + 0.25, end + ERGI_SENSOR_PATIENCE));
+        ergi_sampler_wait(sampler, fmin(erg_now() + 0.25, deadline));
     }
     ergi_sampler_note_silence(sampler);
 }

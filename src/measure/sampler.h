@@ -83,7 +83,9 @@ bool ergi_sampler_wait(ergi_sampler *sampler, double deadline);
 
 /* Whether work that ended at `end` can be measured, or waiting for that is in vain. */
 bool ergi_sampler_has_settled(const ergi_sampler *sampler, double end);
-void ergi_sampler_await_settled(ergi_sampler *sampler, double end);
+
+/* Gives up `patience` after `end`, or after ERGI_SENSOR_PATIENCE if that is less. */
+void ergi_sampler_await_settled(ergi_sampler *sampler, double end, double patience);
 
 /* Waits until the timeline is current, and holds `seconds` of readings. */
 void ergi_sampler_await_current(ergi_sampler *sampler, double seconds);

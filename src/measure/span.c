@@ -18,6 +18,7 @@ static erg_status begin(erg_device *device, const char *label, erg_queue *queue,
         *begun = (erg_span){
             .device = erg_device_retain(device),
             .generation = ergi_generation(),
+            .patience = ERGI_SENSOR_PATIENCE,
             .is_launch = end_event,
             .progress = {.end_event = end_event, .has_ended = end_event},
             .queue = queue ? ergi_queue_retain(queue) : NULL,
@@ -90,11 +91,15 @@ erg_status erg_launch_energy(erg_queue *queue, erg_kernel *kernel, const erg_ran
     ergi_meter *meter;
     ERGI_TRY(ergi_meter_of(erg_context_device(erg_kernel_context(kernel)), &meter));
     /* The tick before the launch, and the idle power, have to be in hand. */
+    double called_at = erg_now();
     pthread_mutex_lock(&meter->sampler.lock);
     ergi_sampler_await_current(&meter->sampler, 0.3);
     pthread_mutex_unlock(&meter->sampler.lock);
+    /* A silent sensor is not waited for twice. At most half goes before the launch. */
+    double waited = fmin(erg_now() - called_at, ERGI_SENSOR_PATIENCE / 2);
     erg_span *span;
     ERGI_TRY(erg_launch_span(queue, kernel, range, &span));
+    span->patience -= waited;
     erg_status status = erg_span_energy(span, energy);
     erg_span_release(span);
     return status;
@@ -143,7 +148,7 @@ erg_status erg_span_energy(erg_span *span, erg_energy *energy) {
     ergi_sampler *sampler = span->tracker->sampler;
     erg_energy result;
     pthread_mutex_lock(&sampler->lock);
-    ergi_sampler_await_settled(sampler, span->entry->end);
+    ergi_sampler_await_settled(sampler, span->entry->end, span->patience);
     erg_status status = ergi_ledger_span_energy(&sampler->ledger, span->entry, &result);
     pthread_mutex_unlock(&sampler->lock);
     ERGI_TRY(status);

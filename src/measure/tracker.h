@@ -27,6 +27,8 @@ struct erg_span {
     ergi_label *label;
     double start; /* NaN for a span on a queue */
 
+    double patience; /* with the sensor; only the caller uses it */
+
     /* Under the inbox's lock: */
     ergi_span_progress progress;
     erg_span *next;

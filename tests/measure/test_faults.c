@@ -115,6 +115,15 @@ static void a_mismatched_driver_is_named_and_launches_are_modelled(void **state)
     job_destroy(burst);
 }
 
+static void a_blocked_sensor_holds_no_launch(void **state) {
+    job burst = job_create(use_gpus("block_from=%f", fault_delay), "burst", 0.001);
+    pause_for(fault_delay);
+    erg_energy energy = ERG_INIT(erg_energy);
+    assert_returns_in_time(assert_ok(erg_launch_energy(NULL, burst.kernel, &one_thread, &energy)));
+    assert_warns(energy, ERG_WARNING_SENSOR_GAP);
+    job_destroy(burst);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(without_a_counter_samples_are_integrated),
@@ -131,6 +140,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_counter_at_odds_with_the_samples_gives_both_figures),
         cmocka_unit_test(no_sensor_gives_unknown_and_the_reason),
         cmocka_unit_test(a_mismatched_driver_is_named_and_launches_are_modelled),
+        cmocka_unit_test(a_blocked_sensor_holds_no_launch),
     };
     return RUN_APART(tests, argv);
 }
