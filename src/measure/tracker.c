@@ -37,14 +37,19 @@ static void put_in_inbox(ergi_tracker *tracker, erg_span *span) {
 /* One pass over the inbox. */
 typedef struct {
     ergi_tracker *tracker;
-    const erg_queue *busy_queue; /* its later events have not happened either */
-    erg_device *kept_device;     /* so that dropping a queue cannot free the tracker meanwhile */
+    /* A span that has yet to start, and so have the later ones on its queue. The inbox is not in
+     * order: a span that begins during a pass comes before those that the pass puts back. */
+    const erg_queue *busy_queue;
+    uint64_t busy_from;
+    erg_device *kept_device; /* so that dropping a queue cannot free the tracker meanwhile */
     bool sends_regions;
 } pass;
 
-static bool has_happened(pass *p, erg_span *span, erg_event *event) {
-    if (span->queue == p->busy_queue)
-        return false;
+static bool is_known_to_wait(const pass *p, const erg_span *span) {
+    return span->queue == p->busy_queue && span->number > p->busy_from;
+}
+
+static bool has_happened(erg_span *span, erg_event *event) {
     erg_status status = erg_event_query(event);
     if (status != ERG_OK && status != ERG_ERROR_NOT_READY)
         span->failure = status;
@@ -54,9 +59,10 @@ static bool has_happened(pass *p, erg_span *span, erg_event *event) {
 /* Sets those of the span's times that the device can tell by now. */
 static void ask_device(pass *p, erg_span *span, const ergi_span_progress *progress, double *start,
                        double *end) {
-    bool has_ended = progress->end_event && has_happened(p, span, progress->end_event);
-    if (!span->entry && !has_ended && !has_happened(p, span, span->start_event)) {
+    bool has_ended = progress->end_event && has_happened(span, progress->end_event);
+    if (!span->entry && !has_ended && !has_happened(span, span->start_event)) {
         p->busy_queue = span->queue;
+        p->busy_from = span->number;
         return;
     }
     if (!span->entry && span->failure == ERG_OK)
@@ -105,7 +111,7 @@ static void advance(pass *p, erg_span *span, const ergi_span_progress *progress)
     ergi_tracker *tracker = p->tracker;
     double start = span->entry ? span->entry->start : span->start;
     double end = progress->has_ended && !progress->end_event ? progress->end : NAN;
-    if (span->queue && span->failure == ERG_OK && isnan(end))
+    if (span->queue && span->failure == ERG_OK && isnan(end) && !is_known_to_wait(p, span))
         ask_device(p, span, progress, &start, &end);
     /* Its end could not be put on the queue. */
     if (span->queue && span->failure == ERG_OK && progress->has_ended && !progress->end_event)
@@ -241,6 +247,7 @@ erg_status ergi_tracker_begin(ergi_tracker *tracker, erg_span *span, const char 
         tracker->has_thread = status == ERG_OK;
     }
     if (status == ERG_OK) {
+        span->number = tracker->spans_begun++;
         put_in_inbox(tracker, span);
         /* Last, so that the span holds none of this. */
         span->start = span->queue ? NAN : erg_now();

@@ -25,7 +25,8 @@ struct erg_span {
     unsigned generation;
     bool is_launch;
     ergi_label *label;
-    double start; /* NaN for a span on a queue */
+    uint64_t number; /* in order of beginning */
+    double start;    /* NaN for a span on a queue */
 
     double patience; /* with the sensor; only the caller uses it */
 
@@ -49,6 +50,7 @@ struct ergi_tracker {
     pthread_mutex_t inbox_lock;
     pthread_cond_t inbox_changed;
     ergi_labels labels;
+    uint64_t spans_begun;
     erg_span *first; /* the spans that have changed, or whose work has yet to run */
     erg_span *last;
     bool has_thread;

@@ -216,6 +216,21 @@ static void misuse_is_named(void **state) {
     assert_fails(erg_region_begin(device, NULL, &span), ERG_ERROR_INVALID_ARGUMENT, "label");
 }
 
+/* Launches go on being queued while the tracker goes over the earlier ones. */
+static void a_deep_queue_does_not_hold_back_its_first_launches(void **state) {
+    job step = job_create(use_gpus("mig=0"), "step", 0.6);
+    erg_span_release(job_launch(step));
+    erg_span_release(job_launch(step));
+    erg_span *third = job_launch(step);
+    for (int i = 0; i < 3000; i++) {
+        erg_span_release(job_launch(step));
+        pause_for(1e-4);
+    }
+    erg_energy energy = resolve(third);
+    assert_measures_above_idle(energy, 0.6 * KERNEL_WATTS);
+    job_destroy(step);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_launch_gives_its_energy),
@@ -232,6 +247,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(likewise_without_samples),
         cmocka_unit_test(a_long_region_outlasts_the_readings_in_memory),
         cmocka_unit_test(misuse_is_named),
+        cmocka_unit_test(a_deep_queue_does_not_hold_back_its_first_launches),
     };
     return RUN_APART(tests, argv);
 }
