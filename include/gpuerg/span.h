@@ -42,8 +42,8 @@ ERG_API void erg_span_release(erg_span *span);
 ERG_API erg_status erg_label_list(erg_device *device, const char **labels, size_t capacity,
                                   size_t *count);
 
-/* The total of a label's spans; time in which they overlap counts once. Waits for the sensor as
- * erg_span_energy() does. `spans` may be NULL. */
+/* The total of a label's spans; time in which they overlap counts once. Waits for the work of those
+ * that have ended, and for the sensor, as erg_span_energy() does. `spans` may be NULL. */
 ERG_API erg_status erg_label_energy(erg_device *device, const char *label, erg_energy *energy,
                                     int64_t *spans);
 

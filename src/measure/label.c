@@ -25,7 +25,7 @@ erg_status erg_label_energy(erg_device *device, const char *label, erg_energy *e
     pthread_mutex_unlock(&tracker->inbox_lock);
     ERGI_TRY(status);
 
-    ergi_tracker_catch_up(tracker);
+    ergi_tracker_await_label(tracker, found);
     pthread_mutex_lock(&tracker->tracking_lock);
     double latest_end = tracker->latest_end;
     pthread_mutex_unlock(&tracker->tracking_lock);

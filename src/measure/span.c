@@ -1,5 +1,4 @@
 /* Regions and launches with energy. */
-#include "base/clock.h"
 #include "base/error.h"
 #include "base/fork.h"
 #include "base/sized.h"
@@ -138,9 +137,8 @@ erg_status erg_span_energy(erg_span *span, erg_energy *energy) {
     if (!span->progress.has_ended)
         return ERGI_FAIL(ERG_ERROR_NOT_READY, "the region \"%s\" is still open: end it first",
                          span->label->name);
-    /* Polling, since the tracker owns the events. The sensor takes far longer than a pause. */
     for (double start = erg_now(); !completes_now(span);)
-        ergi_sleep_until(erg_now() + fmin(1e-4 + (erg_now() - start) / 8, 0.02));
+        ergi_tracker_pause(start);
     if (span->failure != ERG_OK)
         return ERGI_FAIL(span->failure, "the work of \"%s\" could not be timed: %s",
                          span->label->name, erg_status_string(span->failure));

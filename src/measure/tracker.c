@@ -1,6 +1,7 @@
 #include "measure/tracker.h"
 
 #include "base/channel.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -186,6 +187,34 @@ static erg_device *pass_over_inbox(ergi_tracker *tracker) {
 
 void ergi_tracker_catch_up(ergi_tracker *tracker) {
     erg_device_release(pass_over_inbox(tracker));
+}
+
+void ergi_tracker_pause(double start) {
+    /* Polling, since the tracker owns the events. The sensor takes far longer than a pause. */
+    ergi_sleep_until(erg_now() + fmin(1e-4 + (erg_now() - start) / 8, 0.02));
+}
+
+static bool has_work_to_run(ergi_tracker *tracker, const ergi_label *label, uint64_t begun) {
+    pthread_mutex_lock(&tracker->tracking_lock);
+    pthread_mutex_lock(&tracker->inbox_lock);
+    const erg_span *span = tracker->first;
+    while (span && !(span->label == label && span->number < begun && span->progress.has_ended &&
+                     !span->is_complete))
+        span = span->next;
+    pthread_mutex_unlock(&tracker->inbox_lock);
+    pthread_mutex_unlock(&tracker->tracking_lock);
+    return span;
+}
+
+void ergi_tracker_await_label(ergi_tracker *tracker, const ergi_label *label) {
+    pthread_mutex_lock(&tracker->inbox_lock);
+    uint64_t begun = tracker->spans_begun;
+    pthread_mutex_unlock(&tracker->inbox_lock);
+    ergi_tracker_catch_up(tracker);
+    for (double start = erg_now(); has_work_to_run(tracker, label, begun);) {
+        ergi_tracker_pause(start);
+        ergi_tracker_catch_up(tracker);
+    }
 }
 
 /* Waits until a pass is due. False once the tracker is stopping. */

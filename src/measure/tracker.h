@@ -81,4 +81,10 @@ void ergi_tracker_release(erg_span *span);
 /* Brings the ledger up to date now. The caller holds a reference to the device. */
 void ergi_tracker_catch_up(ergi_tracker *tracker);
 
+/* Catches up until the label's spans that have ended by now have run. Likewise. */
+void ergi_tracker_await_label(ergi_tracker *tracker, const ergi_label *label);
+
+/* The sleep between two questions to a device that has been waited for since `start`. */
+void ergi_tracker_pause(double start);
+
 #endif

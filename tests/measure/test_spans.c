@@ -231,6 +231,17 @@ static void a_deep_queue_does_not_hold_back_its_first_launches(void **state) {
     job_destroy(step);
 }
 
+static void a_label_waits_for_its_queued_launches(void **state) {
+    erg_device *device = use_gpus("mig=0");
+    job step = job_create(device, "step", 0.3);
+    warm_up(device);
+    for (int i = 0; i < 4; i++)
+        erg_span_release(job_launch(step));
+    erg_energy total = label_energy(device, "step", 4);
+    assert_measures_above_idle(total, 1.2 * KERNEL_WATTS);
+    job_destroy(step);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_launch_gives_its_energy),
@@ -248,6 +259,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_long_region_outlasts_the_readings_in_memory),
         cmocka_unit_test(misuse_is_named),
         cmocka_unit_test(a_deep_queue_does_not_hold_back_its_first_launches),
+        cmocka_unit_test(a_label_waits_for_its_queued_launches),
     };
     return RUN_APART(tests, argv);
 }
