@@ -125,6 +125,8 @@ void ergi_sampler_want_ticks(ergi_sampler *sampler, double seconds) {
     double now = erg_now();
     if (now >= sampler->every_tick_until) {
         sampler->wants_reading_now = true;
+        /* The device may have woken while nobody looked. */
+        sampler->warnings &= ~(uint32_t)ERG_WARNING_ASLEEP;
         pthread_cond_signal(&sampler->demand_changed);
     }
     sampler->every_tick_until = fmax(sampler->every_tick_until, now + seconds);

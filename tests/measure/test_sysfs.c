@@ -110,12 +110,26 @@ static void rapl_for_root_alone_leaves_the_gpu_intact(void **state) {
     erg_device_release(package);
 }
 
+static void a_gpu_that_woke_unseen_is_read_again(void **state) {
+    erg_device *device = find_radeon("runtime_status=suspended");
+    finish_monitor(start_monitor(device));
+    pause_for(2.5);
+    tree_put(CARD "/power", "runtime_status=active");
+    double start = erg_now();
+    double watts;
+    erg_device_idle_power(device, &watts);
+    /* It takes new readings, and does not answer from those of the sleep. */
+    assert_true(erg_now() - start > 0.3);
+    erg_device_release(device);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         tree_test(a_power_file_is_integrated),
         tree_test(a_suspended_gpu_is_not_woken),
         tree_test(a_counter_that_wraps_loses_nothing),
         tree_test(rapl_for_root_alone_leaves_the_gpu_intact),
+        tree_test(a_gpu_that_woke_unseen_is_read_again),
     };
     return RUN_APART(tests, argv);
 }
