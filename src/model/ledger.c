@@ -33,8 +33,13 @@ static double end_after(double start, double end) {
 
 static bool merge_span(ergi_label *label, double start, double end) {
     ergi_span *last = label->mergeable;
-    if (!last || start < last->end || end - last->start > merged_seconds)
+    if (!last || start < last->start || end - last->start > merged_seconds)
         return false;
+    /* Regions overlap when they nest or come from several threads. Launches that do must show. */
+    if (start < last->end && label->names_kernel)
+        return false;
+    start = fmax(start, last->end);
+    end = fmax(end, last->end);
     if (isnan(last->busy_seconds))
         last->busy_seconds = last->end - last->start;
     last->busy_seconds += end - start;

@@ -112,6 +112,22 @@ static void an_analysis_refuses_bad_input_and_knows_nothing_without_readings(voi
     assert_fails(erg_analysis_create(&model, &analysis), ERG_ERROR_INVALID_ARGUMENT, "lags");
 }
 
+static void a_flood_of_overlapping_spans_is_merged_too(void **state) {
+    simulation *sim = simulation_start(h100_model(), 5);
+    simulation_run(sim, 1, 0);
+    ergi_label *label;
+    assert_ok(ergi_labels_intern(&sim->labels, "threads", &label));
+    for (int i = 0; i < 100000; i++) {
+        assert_ok(ergi_ledger_add_span(&sim->ledger, label, sim->now, sim->now + 3e-5, NULL));
+        simulation_run(sim, 1e-5, 300);
+    }
+    assert_in_range(sim->ledger.spans.count, 1, 1100);
+    erg_energy energy = simulation_label_energy(sim, "threads");
+    assert_near(energy.seconds, 1, 1e-4);
+    assert_near(energy.joules, 420, 2);
+    simulation_free(sim);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_steps_of_a_long_run_add_up_to_it_in_flat_memory),
@@ -120,6 +136,7 @@ int main(void) {
         cmocka_unit_test(overlapping_spans_of_one_label_count_once),
         cmocka_unit_test(numbered_labels_cannot_exhaust_memory),
         cmocka_unit_test(an_analysis_refuses_bad_input_and_knows_nothing_without_readings),
+        cmocka_unit_test(a_flood_of_overlapping_spans_is_merged_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
