@@ -220,13 +220,17 @@ static void misuse_is_named(void **state) {
 static void a_deep_queue_does_not_hold_back_its_first_launches(void **state) {
     job step = job_create(use_gpus("mig=0"), "step", 0.6);
     erg_span_release(job_launch(step));
-    erg_span_release(job_launch(step));
-    erg_span *third = job_launch(step);
+    for (int i = 0; i < 5000; i++) {
+        erg_span *empty;
+        assert_ok(erg_region_begin_on(step.queue, "empty", &empty));
+        erg_span_release(empty);
+    }
+    erg_span *second = job_launch(step);
     for (int i = 0; i < 3000; i++) {
         erg_span_release(job_launch(step));
         pause_for(1e-4);
     }
-    erg_energy energy = resolve(third);
+    erg_energy energy = resolve(second);
     assert_measures_above_idle(energy, 0.6 * KERNEL_WATTS);
     job_destroy(step);
 }

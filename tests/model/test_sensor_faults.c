@@ -189,14 +189,13 @@ static void the_first_ticks_doubt_is_in_the_error_bar(void **state) {
     int held = 0;
     for (int seed = 0; seed < RUNS; seed++) {
         simulation *sim = simulation_start(h100_model(), (uint64_t)seed);
-        sim->read_seconds = 0.02;
-        sim->idle_watts = 400;
+        sim->read_seconds = 0.012;
         while (!sim->counter_reads)
             simulation_run(sim, 0.001, 0);
         known_span run = simulation_begin(sim, NULL);
         simulation_run(sim, 1, 0);
         sim->read_seconds = 0.0028;
-        simulation_run(sim, 2, 0);
+        simulation_run(sim, 0.5, 0);
         simulation_end(sim, &run);
         erg_energy energy = simulation_energy(sim, run);
         held += fabs(energy.joules - run.joules) <= energy.joules_error;
