@@ -13,7 +13,8 @@ foreach(part spans monitor benchmark faults host)
   add_live_test(${part} ENVIRONMENT ${fake_machine})
 endforeach()
 add_live_test(sysfs ../sensor/tree.c ../sensor/found.c ENVIRONMENT ${fake_machine} FAKE_GPUS=)
-add_live_test(modelled ENVIRONMENT ${no_sysfs})
+# PoCL's compiler leaks.
+add_live_test(modelled ENVIRONMENT ${no_sysfs} ASAN_OPTIONS=detect_leaks=0)
 
 # Few machines have a locale with a decimal comma installed. localedef fails for the categories
 # that this one leaves out, but writes it all the same.
