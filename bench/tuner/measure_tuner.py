@@ -37,7 +37,7 @@ def rows(name: str, found: Result) -> Iterator[Row]:
     if not search:
         return
     count, ours = search["configuration_count"], found["search_seconds"]
-    yield Row(f"{name}: search of {len(search['configurations'])} configurations", "s", ours, 20)
+    yield Row(f"{name}: search of {len(search['configurations'])} configurations", "s", ours)
     best = {entry["index"]: entry["joules"] for entry in found.get("best", [])}
     if len(best) > 1 and search["winner"]["index"] in best:
         winner = best[search["winner"]["index"]]

@@ -25,6 +25,13 @@ static work_nearby work_around(const ergi_cell *cell, const ergi_segments *segme
     return work;
 }
 
+/* Cells of mixed work can agree by chance, but the samples in them scatter. A long cell is the mean
+ * of a stretch that nobody watched. */
+static bool is_calm(const ergi_cell *cell) {
+    return cell->source != ERGI_CELL_UNKNOWN && ergi_cell_seconds(cell) <= 2 &&
+           cell->own_error <= 0.01 * cell->joules + 0.01;
+}
+
 /* The higher of the looks on either side of `time`; NaN without any. */
 static double utilization_at(const ergi_timeline *timeline, double time) {
     const ergi_series *looks = &timeline->utilization;
@@ -56,8 +63,7 @@ void ergi_idle_track(ergi_cells *cells, const ergi_segments *segments,
         ergi_cell *cell = &cells->items[i];
         cell->idle_watts = idle_watts;
         work_nearby work = work_around(cell, segments, settling);
-        /* A long cell is the mean of a stretch that nobody watched. */
-        if (work.is_inside || cell->source == ERGI_CELL_UNKNOWN || ergi_cell_seconds(cell) > 2) {
+        if (work.is_inside || !is_calm(cell)) {
             first_clear = i + 1;
             continue;
         }

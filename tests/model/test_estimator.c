@@ -272,6 +272,16 @@ static void idle_power_is_followed_through_a_jump_but_not_into_a_load(void **sta
     simulation_free(sim);
 }
 
+static void a_light_mixed_load_is_not_idling(void **state) {
+    simulation *sim = settled_h100(2);
+    known_span run = simulation_begin(sim, NULL);
+    for (int i = 0; i < 2000; i++)
+        simulation_run(sim, simulation_uniform(sim, 0.001, 0.01), i % 4 ? 0 : 400);
+    simulation_end(sim, &run);
+    assert_near(simulation_energy(sim, run).idle_watts, 120, 1.5);
+    simulation_free(sim);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_period_and_phase_are_learned_with_few_reads),
@@ -285,6 +295,7 @@ int main(void) {
         cmocka_unit_test(back_to_back_spans_are_told_apart_by_their_labels),
         cmocka_unit_test(a_fixed_loop_falls_back_on_time_share),
         cmocka_unit_test(work_outside_a_span_is_not_taken_for_idling),
+        cmocka_unit_test(a_light_mixed_load_is_not_idling),
         cmocka_unit_test(a_nested_span_is_part_of_its_parent),
         cmocka_unit_test(idle_power_is_followed_through_a_jump_but_not_into_a_load),
     };

@@ -35,7 +35,7 @@ def test_a_frozen_counter_gives_no_reference():
 
 
 def test_a_burst_is_its_launches_plus_idle_power_for_the_rest():
-    reference = Reference(start=0, end=5, launches=5000, watts=500)
+    reference = Reference(start=0, end=5, launches=5000, watts=500, early_watts=490)
     assert reference.burst_joules(10, 0.012, idle_watts=100) == pytest.approx(5.2)
 
 

@@ -93,6 +93,8 @@ static erg_status read_briefly(ergi_worker *worker, const erg_range *range, ergi
 static erg_status benchmark(ergi_worker *worker, const erg_range *range, ergi_reply *reply) {
     erg_benchmark_options options = ERG_INIT(erg_benchmark_options);
     options.queue = worker->queue;
+    /* The order of the visits cancels warming, so none of them waits for it to end. */
+    options.warmup_seconds = 0.06;
     options.max_seconds =
         worker->target.has_sensor ? benchmark_seconds : benchmark_seconds_without_sensor;
     erg_energy energy = ERG_INIT(erg_energy);
