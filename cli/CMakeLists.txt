@@ -55,6 +55,16 @@ add_library(gpuerg_commands STATIC
   html/lanes.c
   html/page.c
   html/power.c
+  merge/carbon.c
+  merge/digest.c
+  merge/kernels.c
+  merge/merge.c
+  merge/node.c
+  merge/parts.c
+  merge/result.c
+  merge/roll.c
+  merge/tail.c
+  merge/views.c
   occupancy/analysis.c
   occupancy/command.c
   occupancy/file.c

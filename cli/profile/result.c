@@ -21,6 +21,10 @@
 static const char *const grouping_names[] = {
     [CLI_BY_KERNEL] = "kernel", [CLI_BY_LAUNCH] = "launch", [CLI_BY_RANGE] = "range"};
 
+const char *cli_grouping_name(cli_grouping grouping) {
+    return grouping_names[grouping];
+}
+
 static const char *parse_grouping(const char *text, void *target) {
     for (size_t i = 0; i < CLI_COUNT_OF(grouping_names); i++) {
         if (strcmp(text, grouping_names[i]) == 0) {

@@ -10,6 +10,8 @@
 
 typedef enum { CLI_BY_KERNEL, CLI_BY_LAUNCH, CLI_BY_RANGE } cli_grouping;
 
+const char *cli_grouping_name(cli_grouping grouping);
+
 /* The row of --by in a table of options. */
 cli_option cli_grouping_option(cli_grouping *target);
 
@@ -23,6 +25,9 @@ int cli_profile_write(const cli_arguments *arguments, const char *path, cli_summ
                       cli_grouping grouping);
 
 extern const cli_views cli_profile_views;
+
+/* The table of ranges if the result has one, else that of kernels. */
+void cli_print_profile_rows(FILE *stream, const json_t *result);
 
 /* Exports, each a cli_printer of a profile. Folded stacks need its ranges. */
 bool cli_print_folded(FILE *stream, void *profile);

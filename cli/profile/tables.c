@@ -59,6 +59,14 @@ static int by_falling_energy(const void *a, const void *b) {
     return strcmp(cli_get_string(first, "name"), cli_get_string(second, "name"));
 }
 
+json_t *cli_sorted_table(json_t **rows, size_t count) {
+    qsort(rows, count, sizeof(json_t *), by_falling_energy);
+    json_t *table = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(table, rows[i]);
+    return table;
+}
+
 static json_t *make_row(const group *members, describer describe, double total_joules) {
     const erg_device_identity *identity =
         &members->profile->summary->devices[members->first->device].identity;
@@ -95,10 +103,7 @@ static json_t *make_table(cli_profile *profile, member *members, size_t count, d
         group found = {profile, &members[first], accounts, end - first};
         rows[row_count++] = make_row(&found, describe, total_joules);
     }
-    qsort(rows, row_count, sizeof(json_t *), by_falling_energy);
-    json_t *table = json_array();
-    for (size_t i = 0; i < row_count; i++)
-        json_array_append_new(table, rows[i]);
+    json_t *table = cli_sorted_table(rows, row_count);
     free(rows);
     free(accounts);
     free(members);

@@ -54,7 +54,8 @@ static void add_row(cli_table *table, const json_t *result, const json_t *row) {
     free(limiters);
 }
 
-static void print_rows(FILE *stream, const json_t *result, bool is_by_range) {
+void cli_print_profile_rows(FILE *stream, const json_t *result) {
+    bool is_by_range = json_object_get(result, "ranges") != NULL;
     const cli_column columns[] = {{is_by_range ? "Range" : "Kernel", CLI_LEFT},
                                   {"Calls", CLI_RIGHT},
                                   {"Time", CLI_RIGHT},
@@ -65,8 +66,9 @@ static void print_rows(FILE *stream, const json_t *result, bool is_by_range) {
                                   {"Limiter", CLI_LEFT}};
     const json_t *rows = json_object_get(result, is_by_range ? "ranges" : "kernels");
     size_t count = json_array_size(rows);
+    bool has_occupancy = json_object_get(json_array_get(rows, 0), "occupancy") != NULL;
     cli_table table =
-        cli_table_start(columns, is_by_range ? PLAIN_COLUMNS : CLI_COUNT_OF(columns), "  ");
+        cli_table_start(columns, has_occupancy ? CLI_COUNT_OF(columns) : PLAIN_COLUMNS, "  ");
     bool has_mark = false;
     for (size_t i = 0; i < count && i < SHOWN_ROWS; i++) {
         add_row(&table, result, json_array_get(rows, i));
@@ -109,7 +111,7 @@ static void print_text(FILE *stream, const json_t *result) {
     cli_run_views.text(stream, result);
     if (json_array_size(json_object_get(result, "kernels")) == 0)
         return;
-    print_rows(stream, result, json_object_get(result, "ranges") != NULL);
+    cli_print_profile_rows(stream, result);
     if (!isnan(cli_get_number(result, "joules")))
         print_balance(stream, result);
 }

@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "core/result.h"
 #include "html/html.h"
+#include "merge/merge.h"
 #include "profile/result.h"
 #include "recording/replay.h"
 #include "report/result.h"
@@ -58,12 +59,18 @@ static int write_result(const cli_arguments *arguments, cli_summary *summary,
 static int report(int argc, char **argv) {
     cli_carbon carbon = cli_carbon_create();
     cli_grouping grouping = CLI_BY_KERNEL;
-    const cli_option options[] = {CLI_CARBON_OPTIONS(&carbon), cli_grouping_option(&grouping), {0}};
+    bool mixes_jobs = false;
+    const cli_option options[] = {CLI_CARBON_OPTIONS(&carbon),
+                                  cli_grouping_option(&grouping),
+                                  cli_mix_jobs_option(&mixes_jobs),
+                                  {0}};
     cli_arguments arguments = cli_parse_arguments(&cli_report_command, options, argc, argv);
     if (arguments.operand_count > 0 && cli_tune_is_result(arguments.operands[0]))
         return cli_tune_merge(&arguments);
-    if (arguments.operand_count != 1)
-        return cli_usage_error("give one recording, made by `gpuerg run --record FILE`");
+    if (arguments.operand_count > 1)
+        return cli_merge(&arguments, grouping, mixes_jobs, &carbon);
+    if (arguments.operand_count == 0)
+        return cli_usage_error("give one recording or more, made by `gpuerg run --record FILE`");
     int status = cli_output_check(&arguments);
     if (status != CLI_EXIT_OK)
         return status;
@@ -91,6 +98,7 @@ const cli_command cli_report_command = {
     .summary = "the result in a recording",
     .usage = "[OPTIONS] FILE...",
     .details = "Works out the result of `run` or `profile` with --record again, on any machine.\n"
+               "Given the recordings of a job's ranks, counts each device once in their total.\n"
                "Given the results of `gpuerg tune --shard I/N --json`, merges them.\n",
     .shows_profiles = true,
     .run = report,

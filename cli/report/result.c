@@ -12,7 +12,7 @@
 #include <string.h>
 #include <time.h>
 
-static void set_command(json_t *result, const json_t *metadata) {
+void cli_set_command(json_t *result, const json_t *metadata) {
     json_t *words = json_loads(cli_get_string(metadata, "command"), 0, NULL);
     json_t *command = cli_set_array(result, "command");
     for (size_t i = 0; i < json_array_size(words); i++)
@@ -21,7 +21,7 @@ static void set_command(json_t *result, const json_t *metadata) {
     json_decref(words);
 }
 
-static void set_start_time(json_t *result, double unix_seconds) {
+void cli_set_start_time(json_t *result, double unix_seconds) {
     char text[64] = "";
     struct tm fields;
     if (fabs(unix_seconds) < 1e11 && gmtime_r(&(time_t){(time_t)unix_seconds}, &fields))
@@ -134,11 +134,11 @@ json_t *cli_run_result(cli_summary *summary) {
     const json_t *metadata = summary->metadata;
     json_t *result = cli_result_create();
     json_array_extend(json_object_get(result, "warnings"), json_object_get(metadata, "warnings"));
-    set_command(result, metadata);
+    cli_set_command(result, metadata);
     cli_set_string(result, "host", cli_get_string(metadata, "host"));
     cli_set_rank(result, metadata);
     cli_warn_of_other_ranks(result);
-    set_start_time(result, cli_get_number(metadata, "start_unix_seconds"));
+    cli_set_start_time(result, cli_get_number(metadata, "start_unix_seconds"));
     cli_set_count(result, "exit_code", cli_get_count(metadata, "exit_code"));
     cli_set_count(result, "signal", cli_get_count(metadata, "signal"));
     cli_set_number(result, "budget_joules", cli_get_number(metadata, "budget_joules"));

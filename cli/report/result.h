@@ -9,6 +9,9 @@
 /* Sorts the summary's regions by energy. */
 json_t *cli_run_result(cli_summary *summary);
 
+void cli_set_command(json_t *result, const json_t *metadata);
+void cli_set_start_time(json_t *result, double unix_seconds);
+
 /* Of an entry of a result: its PCI address, or else its unique id. */
 const char *cli_short_id(const json_t *entry);
 

@@ -1,0 +1,50 @@
+#include "merge/carbon.h"
+
+#include "carbon/result.h"
+#include "core/result.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Of one joule. The first ones grow with the energy. */
+static const char *const rates[CLI_CARBON_RATES] = {"co2_grams", "cost", CLI_CARBON_KEY, "pue",
+                                                    "price_per_kwh"};
+enum { AMOUNTS = 2 };
+
+static double watched_joules(const cli_watch *watch) {
+    return fmax(watch->part->summary.devices[watch->device].energy.joules, 0);
+}
+
+static void add_share(cli_job_carbon *self, const json_t *metadata, erg_device_kind kind,
+                      double joules) {
+    json_t *unit = json_object();
+    cli_set_number(unit, "joules", 1);
+    cli_set_carbon(unit, metadata, kind);
+    for (size_t i = 0; i < CLI_CARBON_RATES; i++)
+        self->weighted[i] += joules * cli_get_number(unit, rates[i]);
+    self->joules += joules;
+    self->has_many_sources |= strcmp(cli_get_string(self->first, CLI_CARBON_SOURCE_KEY),
+                                     cli_get_string(metadata, CLI_CARBON_SOURCE_KEY)) != 0;
+    json_decref(unit);
+}
+
+void cli_job_carbon_add(cli_job_carbon *self, const cli_node_device *device) {
+    self->first = self->first ? self->first : device->watches->part->summary.metadata;
+    double watched = 0;
+    for (size_t i = 0; i < device->watch_count; i++)
+        watched += watched_joules(&device->watches[i]);
+    for (size_t i = 0; i < device->watch_count; i++) {
+        double joules = device->energy.joules * watched_joules(&device->watches[i]) / watched;
+        if (joules > 0)
+            add_share(self, device->watches[i].part->summary.metadata, device->identity->kind,
+                      joules);
+    }
+}
+
+void cli_set_job_carbon(json_t *total, const cli_job_carbon *self, erg_device_kind kind) {
+    cli_set_carbon(total, self->first, kind);
+    for (size_t i = 0; i < CLI_CARBON_RATES && self->joules > 0; i++)
+        cli_set_number(total, rates[i], self->weighted[i] / (i < AMOUNTS ? 1 : self->joules));
+    if (self->has_many_sources)
+        cli_set_string(total, CLI_CARBON_SOURCE_KEY, "the mean of the ranks' own, by energy");
+}

@@ -1,0 +1,26 @@
+/* The kernels of a job's profiles, summed across its ranks. */
+#ifndef CLI_MERGE_KERNELS_H
+#define CLI_MERGE_KERNELS_H
+
+#include "merge/node.h"
+#include "profile/result.h"
+
+typedef struct {
+    cli_grouping grouping;
+    json_t *result;
+    json_t *digest;
+    json_t *kernels; /* objects, by what tells rows apart */
+    json_t *ranges;
+    size_t profile_count;
+    size_t contended_gpus;
+    double replay_joules;
+} cli_job_kernels;
+
+/* The profiles' warnings go to `digest`. */
+cli_job_kernels cli_job_kernels_start(cli_grouping grouping, json_t *result, json_t *digest);
+void cli_job_kernels_add(cli_job_kernels *self, const cli_node *node);
+
+/* Once the result has its total. Adds nothing if no recording was a profile. */
+void cli_job_kernels_finish(cli_job_kernels *self, size_t part_count);
+
+#endif
