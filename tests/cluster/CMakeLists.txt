@@ -1,0 +1,3 @@
+if(TARGET gpuerg_command)
+  gpuerg_add_pytests(cluster)
+endif()
