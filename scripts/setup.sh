@@ -28,6 +28,9 @@ OPTIONAL_TEST_PACKAGES=(
     llvm-spirv-15
     tmux
 )
+# Optional too. The tests start and stop these servers themselves, so their services stay off.
+SERVER_TEST_PACKAGES=(munge slurmctld slurmd)
+CLUSTER_TEST_PACKAGES=(iproute2 openmpi-bin slurm-client)
 
 step() {
     printf '\n== %s\n' "$*" >&2
@@ -42,13 +45,17 @@ has_command() {
     command -v "$1" >/dev/null
 }
 
-apt_get() {
-    local as_root=()
-    if ((EUID != 0)); then
-        has_command sudo || fail "there is no sudo; as root, run: apt-get $*"
-        as_root=(sudo)
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    else
+        has_command sudo || fail "there is no sudo; as root, run: $*"
+        sudo "$@"
     fi
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+}
+
+apt_get() {
+    as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get -qq -o DPkg::Lock::Timeout=120 "$@" >/dev/null
 }
 
@@ -95,6 +102,27 @@ install_optional_packages() {
     install_packages "${wanted[@]}"
 }
 
+# Each package has a service of its own name, which Debian would start now and at every boot.
+install_server_packages() (
+    has_command apt-get || return 0
+    policy=/usr/sbin/policy-rc.d
+    missing=()
+    for package; do
+        is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if [[ ! -e $policy ]]; then
+        trap 'as_root rm -f /usr/sbin/policy-rc.d' EXIT
+        printf '#!/bin/sh\nexit 101\n' | as_root install -m 755 /dev/stdin "$policy"
+    fi
+    install_optional_packages "${missing[@]}"
+    for package in "${missing[@]}"; do
+        if is_installed "$package" && has_command systemctl; then
+            as_root systemctl --quiet disable "$package" || true
+        fi
+    done
+)
+
 install_python_tools() {
     # The copy records what .venv holds. A .venv that was moved no longer runs.
     if cmp -s scripts/requirements.txt .venv/requirements.txt &&
@@ -111,6 +139,8 @@ install_python_tools() {
 install_test_tools() {
     install_packages "${TEST_PACKAGES[@]}"
     install_optional_packages "${OPTIONAL_TEST_PACKAGES[@]}"
+    install_server_packages "${SERVER_TEST_PACKAGES[@]}"
+    install_optional_packages "${CLUSTER_TEST_PACKAGES[@]}"
     has_command "clang-tidy-$CLANG_TOOLS_VERSION" || install_packages clang-format clang-tidy
     install_python_tools
 }

@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import io
+import itertools
 import math
 import shutil
 import sqlite3
@@ -49,7 +50,7 @@ def add_device(database, number, name, counter, start, stop):
     edges = [start + second for second in range(math.ceil(stop - start))] + [stop]
     database.executemany(
         "INSERT INTO totals VALUES (?, ?, ?, ?)",
-        [(number, a, b, counter(b) - counter(a)) for a, b in zip(edges, edges[1:], strict=False)],
+        [(number, a, b, counter(b) - counter(a)) for a, b in itertools.pairwise(edges)],
     )
     database.execute(
         "INSERT INTO energies VALUES (?, ?, ?, 0.5, NULL, 500, 100, 1, NULL, 0, 1, 0)",
