@@ -93,6 +93,12 @@ int cli_rank_explain_clash(const cli_rank *rank) {
     return CLI_EXIT_WRAPPER_FAILURE;
 }
 
+void cli_rank_tell_of_budget(const cli_rank *rank, const json_t *metadata) {
+    int64_t number = cli_get_count(rank->place, "rank");
+    if (number > 0 && cli_has_warning(metadata, "budget_reached"))
+        cli_note("rank %" PRId64 " reached its budget, and its program was ended", number);
+}
+
 void cli_set_rank(json_t *object, const json_t *metadata) {
     cli_set_string(object, "job", cli_get_string(metadata, "job"));
     cli_set_string(object, "step", cli_get_string(metadata, "step"));

@@ -26,6 +26,9 @@ void cli_rank_free(cli_rank *rank);
 /* For a recording that could not be created. Returns the exit status. */
 int cli_rank_explain_clash(const cli_rank *rank);
 
+/* A rank without a summary still says why its program was ended. */
+void cli_rank_tell_of_budget(const cli_rank *rank, const json_t *metadata);
+
 /* Adds "job", "step", "rank" and "rank_count" from a recording's metadata. */
 void cli_set_rank(json_t *object, const json_t *metadata);
 

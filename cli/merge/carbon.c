@@ -3,17 +3,12 @@
 #include "carbon/result.h"
 #include "core/result.h"
 
-#include <math.h>
 #include <string.h>
 
 /* Of one joule. The first ones grow with the energy. */
 static const char *const rates[CLI_CARBON_RATES] = {"co2_grams", "cost", CLI_CARBON_KEY, "pue",
                                                     "price_per_kwh"};
 enum { AMOUNTS = 2 };
-
-static double watched_joules(const cli_watch *watch) {
-    return fmax(watch->part->summary.devices[watch->device].energy.joules, 0);
-}
 
 static void add_share(cli_job_carbon *self, const json_t *metadata, erg_device_kind kind,
                       double joules) {
@@ -30,14 +25,11 @@ static void add_share(cli_job_carbon *self, const json_t *metadata, erg_device_k
 
 void cli_job_carbon_add(cli_job_carbon *self, const cli_node_device *device) {
     self->first = self->first ? self->first : device->watches->part->summary.metadata;
-    double watched = 0;
-    for (size_t i = 0; i < device->watch_count; i++)
-        watched += watched_joules(&device->watches[i]);
     for (size_t i = 0; i < device->watch_count; i++) {
-        double joules = device->energy.joules * watched_joules(&device->watches[i]) / watched;
-        if (joules > 0)
-            add_share(self, device->watches[i].part->summary.metadata, device->identity->kind,
-                      joules);
+        const cli_watch *watch = &device->watches[i];
+        if (watch->counted_joules > 0)
+            add_share(self, watch->part->summary.metadata, device->identity->kind,
+                      watch->counted_joules);
     }
 }
 

@@ -1,5 +1,4 @@
-/* A job's CO2 and cost. Each rank's intensity, PUE and price count by the energy that it watched.
- */
+/* A job's CO2 and cost. A rank's intensity, PUE and price hold for the energy taken from it. */
 #ifndef CLI_MERGE_CARBON_H
 #define CLI_MERGE_CARBON_H
 

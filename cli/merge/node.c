@@ -71,9 +71,9 @@ static sequence cover(const cli_node_device *device, json_t *result) {
     double until = -INFINITY;
     for (size_t next = 0; next < device->watch_count;) {
         double from = fmax(until, device->watches[next].part->start);
-        const cli_watch *furthest = NULL;
+        cli_watch *furthest = NULL;
         for (; next < device->watch_count && device->watches[next].part->start <= from; next++) {
-            const cli_watch *watch = &device->watches[next];
+            cli_watch *watch = &device->watches[next];
             if (!isnan(device_of(watch)->energy.joules) &&
                 end_of(watch) > (furthest ? end_of(furthest) : from + SAME_SECONDS))
                 furthest = watch;
@@ -86,6 +86,7 @@ static sequence cover(const cli_node_device *device, json_t *result) {
             cli_part_failed(result, part->path,
                             cli_tail_energy(part, furthest->device, from - part->start, &energy));
         append(&covered, &energy);
+        furthest->counted_joules = energy.joules;
         until = end_of(furthest);
     }
     return covered;
@@ -152,7 +153,7 @@ static size_t list_watches(cli_node *node) {
          part++) {
         for (size_t i = 0; i < part->summary.device_count; i++) {
             node->watches = cli_grow(node->watches, count, sizeof *node->watches);
-            node->watches[count++] = (cli_watch){part, i};
+            node->watches[count++] = (cli_watch){part, i, 0};
         }
     }
     qsort(node->watches, count, sizeof *node->watches, compare_watches);

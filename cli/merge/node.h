@@ -8,11 +8,12 @@
 typedef struct {
     const cli_part *part;
     size_t device;
+    double counted_joules; /* what the device's total takes from it */
 } cli_watch;
 
 typedef struct {
     const erg_device_identity *identity;
-    const cli_watch *watches; /* by start */
+    cli_watch *watches; /* by start */
     size_t watch_count;
     erg_energy energy;
 } cli_node_device;

@@ -139,8 +139,10 @@ static int finish(session *self) {
     describe_end(self);
     char *failure = self->record ? cli_recorder_finish(&self->recorder) : NULL;
     cli_child_finish(&self->child);
-    if (self->rank.is_quiet && !failure)
+    if (self->rank.is_quiet && !failure) {
+        cli_rank_tell_of_budget(&self->rank, self->meter.summary.metadata);
         return exit_status(self);
+    }
     if (self->record && !failure)
         failure = take_result_from_recording(self);
     if (failure)

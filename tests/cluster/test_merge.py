@@ -172,6 +172,18 @@ def test_tables_and_imbalance(gpuerg, record):
     assert [row["scope"] for row in rows] == ["total"] + 2 * ["node"] + 3 * ["gpu"] + ["cpu"]
 
 
+def test_carbon_counts_shared_energy_once_at_the_intensity_of_its_time(gpuerg, record):
+    midnight = 1_700_006_400  # 2023-11-15, UTC
+    rows = "".join(f"2023-11-15T0{hour}:00Z,{100 + 200 * hour}\n" for hour in range(3))
+    (gpuerg.folder / "grid.csv").write_text("datetime,carbon intensity gCO2/kWh\n" + rows)
+    paths = [record(rank, start_unix_seconds=midnight + 60) for rank in (0, 1)]
+    paths.append(record(0, 4600, 4610, name="b.db", step="1", start_unix_seconds=midnight + 3660))
+    result = gpuerg.json("report", "--carbon-file", "grid.csv", "--pue", 1.5, *paths)
+    assert result["joules"] == pytest.approx(4000)
+    assert result["co2_grams_per_kwh"] == pytest.approx(200)
+    assert result["co2_grams"] == pytest.approx(1.5 * 4000 / 3.6e6 * 200)
+
+
 def test_missing_cut_off_and_failed_ranks_are_named(gpuerg, record):
     result = gpuerg.json(
         "report",

@@ -67,3 +67,8 @@ def test_ranks_never_share_a_recording(gpuerg):
     done = gpuerg("run", "--record", "job.db", "true", env=torchrun(1, 2), status=125)
     assert "%r" in done.stderr
     assert metadata(gpuerg.folder / "job.db")["rank"] == 0
+
+
+def test_a_budget_is_a_ranks_own_and_a_quiet_rank_says_so(h100):
+    done = h100("run", "--budget", "30J", "sleep", 300, env=torchrun(1, 2), status=124)
+    assert done.stderr == "gpuerg: rank 1 reached its budget, and its program was ended\n"
