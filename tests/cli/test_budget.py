@@ -1,5 +1,6 @@
 """`run --budget`, and the GPUs that a total leaves out."""
 
+import resource
 import signal
 import subprocess
 import sys
@@ -114,11 +115,10 @@ def test_an_unreadable_gpu_beside_a_readable_one_is_named(h100):
 
 
 def test_doubt_about_cudas_order_is_a_warning(h100):
-    h100.use_fakes("nvml", gpus="name=A100;name=H100")
+    def forbid_files():  # the helper that asks CUDA is written to one
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+
+    h100.use_fakes("nvml", "cuda", gpus="name=A100;name=H100")
     env = {"CUDA_VISIBLE_DEVICES": "0"}
-    result = h100.json("run", "true", env=env)
-    if len(result["devices"]) == 1:
-        pytest.skip("this machine's own CUDA driver gave an order")
-    assert "visibility_unknown" in codes(result)
-    in_order = h100.json("run", "true", env=env | {"CUDA_DEVICE_ORDER": "PCI_BUS_ID"})
-    assert "visibility_unknown" not in codes(in_order)
+    assert "order is unknown" not in h100("run", "true", env=env).stderr
+    assert "order is unknown" in h100("run", "true", env=env, preexec_fn=forbid_files).stderr
