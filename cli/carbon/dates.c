@@ -126,8 +126,9 @@ static bool take_clock(const char **text, cli_date *date) {
     if (is_morning || is_afternoon)
         hours = hours % 12 + 12 * is_afternoon;
     date->has_clock = true;
-    date->seconds = 3600.0 * hours + 60.0 * minutes + seconds;
-    return date->seconds <= SECONDS_PER_DAY;
+    double clock = 3600.0 * hours + 60.0 * minutes + seconds;
+    date->seconds += clock;
+    return clock <= SECONDS_PER_DAY;
 }
 
 static bool take_zone(const char **text, cli_date *date) {
@@ -148,36 +149,47 @@ static bool take_zone(const char **text, cli_date *date) {
     return date->has_clock && hours.digits > 0 && hours.value <= 14 && minutes >= 0;
 }
 
-/* Seconds or milliseconds since 1970, or a spreadsheet's days. */
-static bool parse_count(const char *text, cli_date *date) {
-    size_t digits = strspn(text, DIGITS);
-    const char *fraction = text + digits + (text[digits] == '.' || text[digits] == ',');
-    if ((digits != 5 && digits != 10 && digits != 13) || fraction[strspn(fraction, DIGITS)])
-        return false;
-    /* Such a number is also an hour, as in 2024013112, and as seconds it lies after 2033. */
-    if (digits == 10 && text[0] != '1')
+/* Seconds or milliseconds since 1970, a spreadsheet's days, or a year written as 2024.0. */
+static bool take_count(const char **text, cli_date *date) {
+    const char *start = *text;
+    size_t digits = strspn(start, DIGITS);
+    const char *fraction = start + digits + (start[digits] == '.' || start[digits] == ',');
+    const char *end = fraction + strspn(fraction, DIGITS);
+    if (digits > 13 || (*end && *end != ' '))
         return false;
     char number[48];
-    snprintf(number, sizeof number, "%.*s.%.20s", (int)digits, text, fraction);
+    snprintf(number, sizeof number, "%.*s.%.*s", (int)digits, start,
+             (int)fmin((double)(end - fraction), 20), fraction);
     double count = strtod(number, NULL);
-    double seconds = digits == 5    ? 60 * round((count - SPREADSHEET_EPOCH) * SECONDS_PER_DAY / 60)
-                     : digits == 13 ? count / 1000
-                                    : count;
-    *date = (cli_date){1970, 1, 1, seconds, digits == 5 ? NAN : 0, .has_clock = true};
-    return digits != 5 || text[0] == '4' || text[0] == '5';
+    cli_date found = {.year = 1970, .month = 1, .day = 1, .offset_seconds = NAN};
+    if (digits == 4 && !*end && count == floor(count)) {
+        found.year = (int)count;
+        found.is_year = true;
+    } else if (digits == 5 && count >= 40000 && count < 60000) {
+        found.seconds = 60 * round((count - SPREADSHEET_EPOCH) * SECONDS_PER_DAY / 60);
+        found.has_clock = count != floor(count);
+    } else if (!*end && (digits == 13 || (digits == 10 && count < 2e9))) { /* not 2024013112 */
+        found.seconds = digits == 13 ? count / 1000 : count;
+        found.offset_seconds = 0;
+        found.has_clock = true;
+    } else {
+        return false;
+    }
+    *date = found;
+    *text = end;
+    return true;
 }
 
 bool cli_parse_date(const char *text, cli_date *date) {
-    if (parse_count(text, date))
-        return true;
     *date = (cli_date){.offset_seconds = NAN};
     if (take_name(&text, weekdays))
         text += strspn(text, "., ");
-    if (!take_day(&text, date) || date->year < 1900 || date->year > 2200)
+    if (!(take_count(&text, date) || take_day(&text, date)) || date->year < 1900 ||
+        date->year > 2200)
         return false;
     text += strspn(text, "T_, ");
     take_word(&text, "at ");
-    if (isdigit((unsigned char)*text) && !take_clock(&text, date))
+    if (isdigit((unsigned char)*text) && (date->has_clock || !take_clock(&text, date)))
         return false;
     return take_zone(&text, date) && !*text;
 }

@@ -8,7 +8,7 @@ typedef enum { CLI_ORDER_UNKNOWN, CLI_DAY_FIRST, CLI_MONTH_FIRST } cli_date_orde
 
 typedef struct {
     int year, month, day;
-    double seconds;        /* into the day */
+    double seconds;        /* after that day's start */
     double offset_seconds; /* east of UTC; NaN if it names no zone */
     bool has_clock;
     bool is_year;        /* and nothing else */

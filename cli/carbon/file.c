@@ -76,7 +76,7 @@ static char *add_row(reader *self, const cli_row *row) {
                           row->line, row->count, columns->count, columns->delimiter);
     self->entries = cli_grow(self->entries, self->count, sizeof next);
     self->entries[self->count++] = next;
-    return check_one_place(self, row);
+    return self->hints->place ? NULL : check_one_place(self, row);
 }
 
 static char *read_rows(reader *self, char *text) {

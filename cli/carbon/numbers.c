@@ -8,12 +8,11 @@
 #include <strings.h>
 
 bool cli_is_missing_number(const char *text) {
-    static const char *const words[] = {"",     "-",   "--", "na",   "n/a",
-                                        "#n/a", "nan", "nd", "null", "none"};
+    static const char *const words[] = {"", "-", "--", "na", "n/a", "nan", "nd", "null", "none"};
     for (size_t i = 0; i < CLI_COUNT_OF(words); i++)
         if (strcasecmp(text, words[i]) == 0)
             return true;
-    return false;
+    return *text == '#';
 }
 
 /* The length of the separator of thousands that starts `text`, or 0. */

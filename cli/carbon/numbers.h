@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Empty, or a word for that such as "N/A". */
+/* Empty, or a word for that such as "N/A", or a spreadsheet's error such as "#DIV/0!". */
 bool cli_is_missing_number(const char *text);
 
 /* NaN unless it is a number from 0 with that decimal mark, '.' or ','. */

@@ -130,9 +130,10 @@ static char *check_period(const cli_series *series, size_t index, double time) {
                           period->line, period[-1].line, cli_describe_time(period[-1].end).text,
                           cli_describe_time(period->start).text);
     if (period->rival_line)
-        return cli_format("line %zu: it gives %s another intensity than line %zu does; keep one, "
-                          "or add UTC offsets if the clocks went back",
-                          period->rival_line, cli_describe_time(period->start).text, period->line);
+        return cli_format(
+            "line %zu: it gives %s another intensity than line %zu does; keep one, choose a zone "
+            "with --country, or add UTC offsets if the clocks went back",
+            period->rival_line, cli_describe_time(period->start).text, period->line);
     if (isnan(period->grams_per_kwh))
         return cli_format("line %zu: there is a gap, as %s has no intensity; fill it in",
                           period->line, cli_describe_time(period->start).text);

@@ -117,9 +117,10 @@ def test_a_live_run_is_weighed(h100):
         rows("time,MOER (lbs/MWh)", 1709640000, 1709643600, ("220.46226", "661.38679")),
         rows("date,g/kWh", '"Tue, Mar 5, 2024 12:00 PM"', "5-Mar-24 1:00 pm"),
         rows("date,g/kWh", "45356.5", "45356.541667"),
+        rows("date,time,g/kWh", "45356,12:00", "45356,13:00"),
         rows("date,g/kWh", "20240305T1200Z", "2024/03/05 08:00:00.000-0500"),
         rows("date,g/kWh", "3/5/2024 12:00", "3/5/2024 13:00") + "3/13/2024 0:00,1\n",
-        hours("01:00,5", "02:00,", "11:00,5", "12:00,100", "12:00,100", "13:00,300"),
+        hours("01:00,5", "02:00,#DIV/0!", "11:00,5", "12:00,100", "12:00,100", "13:00,300"),
     ],
 )
 def test_intensity_is_weighted_by_energy(report, content):
@@ -143,7 +144,7 @@ def test_options_settle_what_a_file_leaves_open(report):
 def test_by_country_and_year(report):
     content = (
         "Entity,Code,Year,Carbon intensity of electricity per kWh\nFrance,FRA,2022,70\n"
-        'France,FRA,2023,55.5\nFrance,FRA,2025,40\n"Korea, North",PRK,2024,"1,021.5"\n'
+        'France.,FRA,2023.0,55.5\nFrance,FRA,2025,40\n"Korea, North",PRK,2024,"1,021.5"\n'
     )
     result = report(content, "--country", "fr")
     assert result["co2_grams_per_kwh"] == pytest.approx(55.5) and "2023" in result["co2_source"]
