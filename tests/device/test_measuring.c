@@ -216,6 +216,20 @@ static void threads_and_forks_leave_each_other_alone(void **state) {
     erg_device_release(device);
 }
 
+static void a_monitors_total_warns_of_an_unreadable_gpu(void **state) {
+    use_gpus("idle=100;no_sensor");
+    assert_listed(ERG_DEVICES_UNREADABLE_GPUS, "0000:11:00.0 ");
+    erg_monitor *monitor;
+    assert_ok(erg_monitor_start(NULL, &monitor));
+    assert_ok(erg_monitor_stop(monitor));
+    erg_energy total = ERG_INIT(erg_energy), readable = ERG_INIT(erg_energy);
+    assert_ok(erg_monitor_read(monitor, ERG_ALL_DEVICES, &total));
+    assert_ok(erg_monitor_read(monitor, 0, &readable));
+    assert_true(total.warnings & ERG_WARNING_NO_SENSOR);
+    assert_false(readable.warnings & ERG_WARNING_NO_SENSOR);
+    erg_monitor_destroy(monitor);
+}
+
 #define TEST(name) cmocka_unit_test_teardown(name, leaves_compute_drivers_alone)
 
 int main(void) {
@@ -225,6 +239,7 @@ int main(void) {
         TEST(every_key_finds_its_device),
         TEST(bad_arguments_are_named),
         TEST(only_visible_gpus_are_measured),
+        TEST(a_monitors_total_warns_of_an_unreadable_gpu),
         TEST(a_sliced_board_is_measured_once),
         TEST(without_a_telling_uuid_the_address_is_the_id),
         TEST(a_broken_driver_is_reported),
