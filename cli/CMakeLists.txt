@@ -100,6 +100,7 @@ add_library(gpuerg_commands STATIC
   run/repeat.c
   run/ring.c
   run/run.c
+  run/scratch.c
   run/tracer.c
   run/weigher.c
   run/witness.c

@@ -12,7 +12,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <math.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -26,31 +25,6 @@ typedef struct {
     cli_grouping grouping;
     char *obstacle; /* why nothing can be traced, or NULL */
 } request;
-
-/* The recording of a run without --record. A signal's handler needs them. */
-static char *own_folder;
-static char *own_record;
-
-static void remove_own_recording(void) {
-    if (own_record) {
-        unlink(own_record);
-        rmdir(own_folder);
-    }
-}
-
-static void end_by_signal(int number) {
-    remove_own_recording();
-    raise(number);
-}
-
-/* While the program runs these are blocked, and forwarded to it. */
-static void remove_at_signals(void) {
-    const int numbers[] = {SIGHUP, SIGINT, SIGTERM};
-    struct sigaction old, action = {.sa_handler = end_by_signal, .sa_flags = SA_RESETHAND};
-    for (size_t i = 0; i < CLI_COUNT_OF(numbers); i++)
-        if (sigaction(numbers[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
-            sigaction(numbers[i], &action, NULL);
-}
 
 /* It lies beside the library, which is where the version's text is. */
 static char *find_injector(void) {
@@ -90,18 +64,9 @@ static int set_environment(request *self) {
     return is_set ? CLI_EXIT_OK : cli_fail("cannot set the environment: %s", strerror(errno));
 }
 
-static int prepare(void *user, const char **record) {
+static int prepare(void *user) {
     request *self = user;
     self->replays = self->replays || !isnan(self->replay_seconds);
-    if (!*record) {
-        const char *parent = getenv("TMPDIR");
-        parent = parent && *parent ? parent : "/tmp";
-        own_folder = cli_format("%s/gpuerg-XXXXXX", parent);
-        if (!mkdtemp(own_folder))
-            return cli_fail("cannot keep the trace in %s: %s; set TMPDIR, or give --record FILE",
-                            parent, strerror(errno));
-        *record = own_record = cli_format("%s/profile.db", own_folder);
-    }
     return set_environment(self);
 }
 
@@ -110,7 +75,6 @@ static void forked(void *user) {
     (void)user;
     unsetenv(CUDA_VARIABLE);
     unsetenv(NVTX_VARIABLE);
-    remove_at_signals();
 }
 
 static void describe(void *user, json_t *metadata) {
@@ -138,7 +102,6 @@ static int profile(int argc, char **argv) {
         {0}};
     const cli_run_extension extension = {options, &self, prepare, forked, describe, report};
     int status = cli_run_program(&cli_profile_command, &extension, argc, argv);
-    remove_own_recording();
     free(self.obstacle);
     return status;
 }

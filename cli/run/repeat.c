@@ -162,9 +162,10 @@ int cli_repeat(const cli_repetition *repetition) {
     if (repetition->runs == 1 && repetition->warmup_runs == 0)
         return repetition->run_once(repetition->user);
     cli_format_kind format = repetition->arguments->format;
-    if (format != CLI_FORMAT_TEXT && format != CLI_FORMAT_JSON && format != CLI_FORMAT_CSV)
-        return cli_usage_error("--runs gives text, json or csv; for another format, add --record "
-                               "and give one run's file to `gpuerg report`");
+    if (format == CLI_FORMAT_FOLDED || format == CLI_FORMAT_TRACE)
+        return cli_usage_error(
+            "--runs gives text, json, csv or html; for another format, add --record "
+            "and give one run's file to `gpuerg report`");
     int status = check_recordings(repetition);
     if (status != CLI_EXIT_OK)
         return status;

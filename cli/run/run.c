@@ -11,6 +11,7 @@
 #include "run/child.h"
 #include "run/recorder.h"
 #include "run/repeat.h"
+#include "run/scratch.h"
 #include "run/weigher.h"
 
 #include <limits.h>
@@ -169,6 +170,7 @@ static int run_child(session *self) {
         return status;
     if (self->extension)
         self->extension->forked(self->extension->user);
+    cli_scratch_remove_at_signals();
     status = start(self);
     if (status == CLI_EXIT_OK) {
         follow(self);
@@ -182,13 +184,16 @@ static int run_child(session *self) {
 
 static int run_once(void *user) {
     session *self = user;
-    int status = self->extension ? self->extension->prepare(self->extension->user, &self->record)
-                                 : CLI_EXIT_OK;
+    bool needs_recording = self->extension || self->arguments.format == CLI_FORMAT_HTML;
+    int status = needs_recording && !self->record ? cli_scratch_create(&self->record) : CLI_EXIT_OK;
+    if (status == CLI_EXIT_OK && self->extension)
+        status = self->extension->prepare(self->extension->user);
     if (status == CLI_EXIT_OK && self->record)
         status = cli_receiver_open(&self->receiver);
     if (status == CLI_EXIT_OK)
         status = run_child(self);
     cli_receiver_close(&self->receiver);
+    cli_scratch_remove();
     return status;
 }
 

@@ -9,8 +9,8 @@
 typedef struct {
     const cli_option *options;
     void *user;
-    /* Sets the program's environment, and names a recording if the user has not. */
-    int (*prepare)(void *user, const char **record);
+    /* Sets the program's environment. */
+    int (*prepare)(void *user);
     /* The program has its environment, and no driver is loaded here yet. */
     void (*forked)(void *user);
     void (*describe)(void *user, json_t *metadata);

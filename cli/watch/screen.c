@@ -12,10 +12,9 @@
 #include <termios.h>
 #include <unistd.h>
 
-#define ENTER "\033[?1049h\033[?25l" /* the other screen, without a cursor */
+/* The other screen, without a cursor or wrapping. */
+#define ENTER "\033[?1049h\033[?25l\033[?7l"
 #define LEAVE "\033[0m\033[?7h\033[?25h\033[?1049l"
-#define NO_WRAPPING "\033[?7l"
-#define WRAPPING "\033[?7h"
 
 static const int signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
 static struct sigaction earlier_actions[NSIG];
@@ -100,18 +99,28 @@ bool cli_screen_is_stale(void) {
     return is_stale || size.columns != shown_size.columns || size.rows != shown_size.rows;
 }
 
-/* Prints whole lines from `row` on while they fit, and returns the row after them. Bytes stand in
- * for the columns of lines that wrap, which is never too few. */
-static int print_fitting(const char **text, int row, int last_row, bool wraps) {
-    fputs(wraps ? WRAPPING : NO_WRAPPING, stdout);
-    while (**text) {
-        int length = (int)strcspn(*text, "\n");
-        int rows = wraps ? length / shown_size.columns + 1 : 1;
-        if (row + rows - 1 > last_row)
+/* The bytes of a line that fill at most `columns` characters. Styles take no room. */
+static int bytes_that_fit(const char *line, int columns) {
+    const char *end = line;
+    for (; *end && *end != '\n'; end++) {
+        if (*end == '\033')
+            end += strcspn(end, "m");
+        else if ((*end & 0xc0) != 0x80 && columns-- == 0)
             break;
-        printf("\033[%dH\033[%c%.*s", row, wraps ? 'J' : 'K', length, *text);
-        row += rows;
-        *text += length + ((*text)[length] == '\n');
+    }
+    return (int)(end - line);
+}
+
+/* Prints from `row` on while there is room, and returns the row after that. */
+static int print_fitting(const char **text, int row, bool wraps) {
+    for (; **text && row < shown_size.rows; row++) {
+        int length = (int)strcspn(*text, "\n");
+        int shown = bytes_that_fit(*text, shown_size.columns);
+        bool is_cut = shown < length && !wraps;
+        shown = is_cut ? bytes_that_fit(*text, shown_size.columns - 1) : shown;
+        printf("\033[%dH\033[K%.*s%s", row, shown, *text, is_cut ? "…\033[0m" : "");
+        *text += is_cut ? length : shown;
+        *text += **text == '\n';
     }
     return row;
 }
@@ -121,10 +130,9 @@ void cli_screen_show(const char *lines, const char *footer) {
         return;
     is_stale = false;
     shown_size = cli_screen_measure();
-    int row = print_fitting(&lines, 1, shown_size.rows - 1, false);
-    row = print_fitting(&footer, row, shown_size.rows - 1, true);
-    printf(NO_WRAPPING "\033[%dH\033[J%s", row,
-           *lines || *footer ? "… more in a taller window" : "");
+    int row = print_fitting(&lines, 1, false);
+    row = print_fitting(&footer, row, true);
+    printf("\033[%dH\033[J%s", row, *lines || *footer ? "… more in a taller window" : "");
     fflush(stdout);
 }
 

@@ -119,6 +119,8 @@ def test_the_view_follows_the_load_and_the_window(h100, terminal, wait_until):
     wait_until(lambda: edge() == [78])
     terminal("resize-window", "-x", 40, "-y", 10)
     wait_until(lambda: edge() == [38])
+    terminal("resize-window", "-x", 30, "-y", 10)
+    wait_until(lambda: "HBM3  0000:1…\n" in terminal.text())
     terminal("resize-window", "-x", 40, "-y", 3)
     wait_until(lambda: "taller window" in terminal.text())
 

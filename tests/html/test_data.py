@@ -107,6 +107,12 @@ def test_run_shows_the_selected_gpu(gpuerg, page):
     assert {round(watts) for watts, _ in points_of(one)} == {80}
 
 
+def test_run_has_a_timeline_and_leaves_no_recording(h100, page):
+    path = page("run", "sleep", 0.3, env={"TMPDIR": str(h100.folder)})
+    assert points_of(data_of(path)["timeline"]["devices"][0])[0][0] == pytest.approx(120)
+    assert list(h100.folder.iterdir()) == [path]
+
+
 def test_a_page_that_cannot_be_written_falls_back_on_text(h100):
     done = h100("run", "--format", "html", "-o", "/dev/full", "true", status=125)
     assert "cannot write" in done.stderr and "Energy" in done.stderr and "<" not in done.stderr

@@ -147,3 +147,12 @@ def test_without_a_sensor_nothing_is_zero(browser, page):
     browser.open(page("run", "--record", "run.db", "true"))
     assert browser.texts(".figure b")[0] == "unknown"
     assert "no GPU with a readable sensor" in browser.texts(".warnings")[0]
+
+
+def test_several_runs_and_the_carbon_options_are_named(h100, browser, page):
+    options = ["--runs", 2, "--country", "FR", "--pue", 1.5, "--price", 0.3]
+    browser.open(page("run", *options, "sleep", 0.2))
+    assert "mean of 2 runs" in browser.texts("header")[0]
+    assert browser.texts("#runs td:first-child") == ["run 1", "run 2"]
+    carbon, cost = browser.texts(".figure")[-2:]
+    assert "56 g/kWh · PUE 1.5" in carbon and "Ember" in carbon and "0.3 per kWh" in cost

@@ -49,11 +49,17 @@ function layOutTracks(timeline) {
     const points = unpackPower(device.power);
     const peak = largest(points.map((point) => point.watts));
     const hasRoom = timeline.devices.length <= 2 && points.length > 0;
-    add({ kind: "power", device, points, peak }, hasRoom ? 190 : 90, top ? 36 : 22);
+    add({ kind: "power", device, points, peak }, hasRoom ? 120 + 70 / timeline.devices.length : 90, top ? 36 : 22);
     for (const lane of device.lanes) {
       const { spans, rows } = unpackSpans(lane, timeline.names);
       add({ kind: lane.kind, device, spans }, rows * ROW_HEIGHT, 8);
     }
+  }
+  // Devices of one model share a scale, or an idle one would look as busy as the rest.
+  const curves = tracks.filter((track) => track.points);
+  for (const curve of curves) {
+    const alike = curves.filter((other) => other.device.name === curve.device.name);
+    curve.reach = largest(alike.map((other) => other.peak));
   }
   return { tracks, bottom: top };
 }

@@ -1,5 +1,6 @@
 // The page of a run or a profile.
 
+const MONEY = { maximumSignificantDigits: 4 };
 const nameOf = (row) => row.label ?? row.name ?? "";
 
 function commandLine(result) {
@@ -12,8 +13,9 @@ function commandLine(result) {
 function runFigures(result) {
   const mark = modelledMark(result);
   const { idle, cpu, co2_grams: grams } = result;
-  const source = result.co2_source ?? result.carbon_source;
-  const intensity = `${Number(result.co2_grams_per_kwh?.toPrecision(4))} g/kWh`;
+  const pue = result.pue > 1 && `PUE ${result.pue}`;
+  const cost = isKnown(result.cost) && result.cost.toLocaleString("en", MONEY) + mark;
+  const intensity = isKnown(grams) && `${Number(result.co2_grams_per_kwh.toPrecision(4))} g/kWh`;
   const level = (name) => `${quantity(result[`${name}_watts`], "W")} ${name}`;
   return figures(
     energyFigure("GPU energy", result, result.method),
@@ -23,7 +25,8 @@ function runFigures(result) {
       ? energyFigure("With nothing running", idle, percent(idle.share))
       : ["Above idle", quantity(result.dynamic_joules, "J") + mark],
     cpu && energyFigure("CPU energy", cpu, "counted apart"),
-    ["Operational CO₂", quantity(grams, "g") + mark, isKnown(grams) && joined(intensity, source)],
+    ["Operational CO₂", quantity(grams, "g") + mark, joined(intensity, pue, result.co2_source)],
+    cost && ["Cost", cost, joined(`${result.price_per_kwh} per kWh`, pue)],
   );
 }
 
@@ -83,6 +86,20 @@ function runTables(result, timeline) {
   ];
 }
 
+function runsTable(result) {
+  if (!(result.runs?.length > 1)) return null;
+  const { method } = result;
+  const rows = result.runs.map((run, i) => ({ ...run, name: `run ${i + 1}`, method }));
+  const columns = [textColumn("Run", nameOf), ...energyColumns(rows), methodColumn];
+  const spread = note(
+    `The other figures are the mean of ${rows.length} runs, with one run's measuring error. `,
+    `The mean is known to ± ${quantity(result.joules_mean_error, "J")}, `,
+    `and the runs' standard deviation is ${quantity(result.joules_deviation, "J")}.`,
+  );
+  const table = { id: "runs", title: "Runs", rows, columns, sortedBy: "Run", rises: true };
+  return tableSection(table, spread);
+}
+
 function describeTotal(result, kind, name, device) {
   const isIt = (row) => nameOf(row) === name && row.unique_id === device.unique_id;
   const rows = kind === "kernels" || kind === "regions" ? (result[kind] ?? []).filter(isIt) : [];
@@ -101,14 +118,15 @@ function runPage(result) {
   const timeline = data?.devices.length > 0 && new Timeline(data, describe);
   const gpus = [...new Set(result.devices.map((device) => device.name))].join(", ");
   const exit = isKnown(result.exit_code) && `exit status ${result.exit_code}`;
+  const runs = result.runs?.length > 1 && `mean of ${result.runs.length} runs`;
   return [
-    heading(commandLine(result), gpus, result.host, result.started, exit),
+    heading(commandLine(result), runs, gpus, result.host, result.started, exit),
     runFigures(result),
     warnings(result),
     timeline && timelineSection(timeline, data),
+    runsTable(result),
     runTables(result, timeline),
     occupancySection(result.kernels ?? []),
-    !data && note("A timeline needs one recording: gpuerg run --record FILE."),
     errorNote(result),
   ];
 }

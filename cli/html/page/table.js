@@ -3,11 +3,13 @@
 
 const FIRST_ROWS = 15;
 
+const collator = new Intl.Collator("en", { numeric: true });
+
 function compareBy(column, direction) {
   return (a, b) => {
     const [one, other] = [column.value(a), column.value(b)];
     if (one == null || other == null) return (one == null) - (other == null);
-    return direction * (column.isText ? String(one).localeCompare(other) : one - other);
+    return direction * (column.isText ? collator.compare(one, other) : one - other);
   };
 }
 

@@ -180,12 +180,12 @@ class Timeline {
     }
   }
 
-  drawPower({ device, points, peak, top, height }) {
+  drawPower({ device, points, peak, reach, top, height }) {
     const title = points.length ? `highest ${quantity(peak, "W")}` : "no power was recorded";
     this.write(joined(device.name, shortId(device), title), GUTTER, top - 12, "left", "--ink");
     if (!points.length) return;
-    const nearsLimit = device.limit_watts > 0 && device.limit_watts < 1.5 * peak;
-    const most = 1.08 * Math.max(peak, nearsLimit ? device.limit_watts : 0) || 1;
+    const nearsLimit = device.limit_watts > 0 && device.limit_watts < 1.5 * reach;
+    const most = 1.08 * Math.max(reach, nearsLimit ? device.limit_watts : 0) || 1;
     const yOf = (value) => top + height * (1 - value / most);
     for (const value of ticks(0, most, height / 32)) {
       this.box(GUTTER, Math.round(yOf(value)), this.width, 1, "--line");

@@ -17,7 +17,10 @@ function rolesOf(result, entry) {
 
 // Wide ranges are logarithmic, so that the best few do not share one corner.
 function axisFor(entries, key, unit, title) {
-  const values = entries.map((entry) => entry[key]);
+  const values = entries.flatMap((entry) => {
+    const error = Math.min(entry[`${key}_error`], entry[key] / 2);
+    return [entry[key] - error, entry[key] + error];
+  });
   const [least, most] = [values.reduce((a, b) => Math.min(a, b)), largest(values)];
   const logarithmic = most > 6 * least;
   const margin = logarithmic ? 1.25 : 1.03 + (0.03 * most) / least;
