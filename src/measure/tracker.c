@@ -13,6 +13,10 @@ static const double awake_seconds = 1;
 /* The next span is likely to come soon, and needs the tick before it. */
 static const double every_tick_seconds = 3;
 
+/* Several threads can make spans faster than one can track them. Beyond this many, 35 MB of them,
+ * each new one waits a moment. */
+enum { LONGEST_BACKLOG = 1 << 18 };
+
 void ergi_tracker_init(ergi_tracker *tracker, ergi_sampler *sampler, const char *device_id) {
     *tracker = (ergi_tracker){.sampler = sampler, .open_span_demand.interval = 1};
     ERGI_COPY_STRING(tracker->device_id, device_id);
@@ -159,6 +163,7 @@ static erg_device *pass_over_inbox(ergi_tracker *tracker) {
     pthread_mutex_lock(&tracker->inbox_lock);
     erg_span *next = tracker->first;
     tracker->first = tracker->last = NULL;
+    tracker->spans_taken = tracker->spans_begun;
     pthread_mutex_unlock(&tracker->inbox_lock);
 
     if (next) {
@@ -270,6 +275,11 @@ void ergi_tracker_free(ergi_tracker *tracker) {
 erg_status ergi_tracker_begin(ergi_tracker *tracker, erg_span *span, const char *label) {
     span->tracker = tracker;
     pthread_mutex_lock(&tracker->inbox_lock);
+    if (tracker->spans_begun - tracker->spans_taken > LONGEST_BACKLOG && !tracker->is_stopping) {
+        pthread_mutex_unlock(&tracker->inbox_lock);
+        ergi_sleep_until(erg_now() + 0.001);
+        pthread_mutex_lock(&tracker->inbox_lock);
+    }
     erg_status status = ergi_labels_intern(&tracker->labels, label, &span->label);
     if (status == ERG_OK && !tracker->has_thread && !tracker->is_stopping) {
         status = ergi_thread_start(&tracker->thread, "gpuerg-tracker", run, tracker);

@@ -51,7 +51,8 @@ struct ergi_tracker {
     pthread_cond_t inbox_changed;
     ergi_labels labels;
     uint64_t spans_begun;
-    erg_span *first; /* the spans that have changed, or whose work has yet to run */
+    uint64_t spans_taken; /* of those, by a pass */
+    erg_span *first;      /* the spans that have changed, or whose work has yet to run */
     erg_span *last;
     bool has_thread;
     bool is_asleep;

@@ -3,7 +3,9 @@
 
 #include <dirent.h>
 #include <locale.h>
+#include <pthread.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -182,6 +184,29 @@ static void a_decimal_comma_changes_no_report(void **state) {
     assert_contains(local, "12.50 g/kWh");
 }
 
+static void *flood(void *device) {
+    erg_span *span;
+    for (double end = erg_now() + 3;
+         erg_now() < end && erg_region_begin(device, "flood", &span) == ERG_OK;)
+        erg_span_release(span);
+    return NULL;
+}
+
+static void a_flood_from_many_threads_fits_in_bounded_memory(void **state) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    skip(); /* Sanitizers keep memory that was freed. */
+#endif
+    erg_device *device = use_gpus("mig=0");
+    pthread_t threads[4];
+    for (size_t i = 0; i < ERGI_COUNT_OF(threads); i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, flood, device), 0);
+    for (size_t i = 0; i < ERGI_COUNT_OF(threads); i++)
+        pthread_join(threads[i], NULL);
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    assert_in_range(usage.ru_maxrss / 1024, 1, 200);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fork_harms_neither_side),
@@ -191,6 +216,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_shutdown_ends_the_threads_and_measuring_starts_again),
         cmocka_unit_test(signals_stay_with_the_program),
         cmocka_unit_test(a_decimal_comma_changes_no_report),
+        cmocka_unit_test(a_flood_from_many_threads_fits_in_bounded_memory),
     };
     return RUN_APART(tests, argv);
 }
