@@ -128,6 +128,7 @@ ERG_API erg_status erg_device_get_identity(erg_device *device, erg_device_identi
 /* Starts the compute drivers, but creates no context. */
 ERG_API erg_status erg_device_get_info(erg_device *device, erg_device_info *info);
 
+/* Asks the driver. If that fails, or has not answered within 2 s, the members are unknown. */
 ERG_API erg_status erg_device_get_state(erg_device *device, erg_device_state *state);
 
 /* The device's CUdevice (as an intptr_t), ze_device_handle_t or cl_device_id, and its

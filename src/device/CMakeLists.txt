@@ -14,6 +14,7 @@ target_sources(gpuerg_objects PRIVATE
   registry.c
   report.c
   selector.c
+  state.c
   topology.c
   visibility.c
 )

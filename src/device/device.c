@@ -1,11 +1,9 @@
-/* A device's frameworks, sensor, information and state. */
+/* A device's frameworks, sensor and information. */
 #include "device/registry.h"
 
 #include "base/error.h"
 #include "base/fork.h"
 #include "base/sized.h"
-
-#include <math.h>
 
 erg_status ergi_device_check(const erg_device *device) {
     if (!device)
@@ -128,38 +126,6 @@ ergi_attachment *ergi_device_attach(erg_device *device, ergi_attachment *attachm
                                                                                    : first;
 }
 
-/* What the sensor cannot tell, as when it sleeps or fails, stays unknown. */
-static erg_device_state read_state(const erg_device *device) {
-    erg_device_state state = {
-        .size = sizeof state,
-        .temperature_celsius = NAN,
-        .core_clock_hertz = NAN,
-        .memory_clock_hertz = NAN,
-        .utilization = NAN,
-        .power_limit_watts = NAN,
-        .memory_total_bytes = -1,
-        .memory_free_bytes = -1,
-        .throttled = -1,
-    };
-    ergi_sensor *sensor = device->sensor ? device->sensor : device->board->sensor;
-    if (sensor && sensor->ops->read_state)
-        sensor->ops->read_state(sensor, &state);
-    if (sensor && isnan(state.power_limit_watts) && sensor->model.power_limit_watts > 0)
-        state.power_limit_watts = sensor->model.power_limit_watts;
-    if (!device->sensor) {
-        state.utilization = NAN;
-        state.memory_total_bytes = state.memory_free_bytes = -1;
-    }
-    return state;
-}
-
-erg_status erg_device_get_state(erg_device *device, erg_device_state *state) {
-    ERGI_TRY(ergi_device_check(device));
-    ERGI_TRY(ERGI_SIZED_CHECK(state));
-    erg_device_state ours = read_state(device);
-    return ERGI_SIZED_WRITE(state, &ours);
-}
-
 static erg_device_info info_from_frameworks(erg_device *device) {
     erg_device_info info = {
         .memory_total_bytes = -1,
@@ -193,7 +159,8 @@ erg_status erg_device_get_info(erg_device *device, erg_device_info *info) {
     ERGI_TRY(ERGI_SIZED_CHECK(info));
     erg_device_info ours = info_from_frameworks(device);
     /* Only a sensor knows the free memory without a context; its total goes with it. */
-    erg_device_state state = read_state(device);
+    erg_device_state state = ERG_INIT(erg_device_state);
+    ERGI_TRY(erg_device_get_state(device, &state));
     if (state.memory_total_bytes >= 0 &&
         (state.memory_free_bytes >= 0 || ours.memory_total_bytes < 0)) {
         ours.memory_total_bytes = state.memory_total_bytes;

@@ -34,6 +34,7 @@ struct erg_device {
     ergi_hardware_id id;
 
     _Atomic(ergi_attachment *) attachment;
+    atomic_int unanswered_questions; /* about its state, which a blocked driver still holds */
 
     /* Guarded by the registry's locks. */
     ergi_sighting sighting;                                /* `id`, with what later drivers added */

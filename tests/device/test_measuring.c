@@ -47,6 +47,28 @@ static void the_default_has_an_identity_and_a_state(void **state) {
     erg_device_release(device);
 }
 
+static void a_blocked_driver_leaves_the_state_unknown(void **state) {
+    use_gpus("temperature=41");
+    erg_device *device;
+    assert_ok(erg_device_default(&device));
+    double until = erg_now() + 3.5;
+    char gpus[64];
+    snprintf(gpus, sizeof gpus, "temperature=41,block_from=0,block_until=@%f", until);
+    setenv("FAKE_GPUS", gpus, 1);
+    erg_device_state now = ERG_INIT(erg_device_state);
+    /* Were each call to wait for the driver anew, a later one would be answered. */
+    for (int i = 0; i < 5; i++) {
+        assert_ok(erg_device_get_state(device, &now));
+        assert_true(isnan(now.temperature_celsius) && now.memory_free_bytes == -1);
+    }
+    while (isnan(now.temperature_celsius) && erg_now() < until + 60) {
+        usleep(10000);
+        assert_ok(erg_device_get_state(device, &now));
+    }
+    assert_near(now.temperature_celsius, 41, 0);
+    erg_device_release(device);
+}
+
 static void every_key_finds_its_device(void **state) {
     use_gpus("name=Alpha;name=Beta;name=Beta Max");
     setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", 1);
@@ -236,6 +258,7 @@ int main(void) {
     leaves_compute_drivers_alone(NULL);
     const struct CMUnitTest tests[] = {
         TEST(the_default_has_an_identity_and_a_state),
+        TEST(a_blocked_driver_leaves_the_state_unknown),
         TEST(every_key_finds_its_device),
         TEST(bad_arguments_are_named),
         TEST(only_visible_gpus_are_measured),
