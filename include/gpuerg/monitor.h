@@ -17,7 +17,7 @@ typedef struct erg_monitor_options {
     erg_device *const *devices;
     size_t device_count;
     /* The longest time between looks at the sensor, and so how stale a running total can be.
-     * 1 s by default; the accuracy of the final figure does not depend on it. */
+     * 1 s by default and 2 s at most; the accuracy of the final figure does not depend on it. */
     double interval_seconds;
     /* Keep the readings for erg_monitor_take_readings(). */
     bool keep_readings;

@@ -138,7 +138,8 @@ void ergi_sampler_want_look(ergi_sampler *sampler) {
 
 void ergi_sampler_note_silence(ergi_sampler *sampler) {
     double now = erg_now();
-    if (!sampler->sensor || !(sampler->ledger.timeline.newest > now - 1.5))
+    double patience = fmax(1, ergi_round_longest_pause(sampler)) + 0.5;
+    if (!sampler->sensor || !(sampler->ledger.timeline.newest > now - patience))
         deliver(sampler, &(erg_reading){ERG_READING_FAILED, now, now, 0});
 }
 

@@ -1,13 +1,22 @@
 #include "measure/sampler_round.h"
 
-/* NVIDIA's driver keeps 2.4 s of samples, so no demand is served less often than this. */
-static const double longest_spacing = 1;
+/* NVIDIA's driver keeps 2.4 s of samples, so no demand is served less often than this, and the
+ * samples are fetched before they are this old. */
+static const double longest_spacing = 2;
+static const double oldest_history = 2.2;
 static const double look_spacing = 1;
 /* Fetching them costs nearly a millisecond, so it is done often only while somebody waits. */
 static const double prompt_history_spacing = 0.05;
 static const double relaxed_history_spacing = 0.45;
 /* After a failure, and between checks on a suspended device. */
 static const double retry_spacing = 0.1;
+
+double ergi_round_longest_pause(const ergi_sampler *sampler) {
+    double pause = sampler->listeners ? longest_spacing : 0;
+    for (const ergi_listener *listener = sampler->listeners; listener; listener = listener->next)
+        pause = fmin(pause, listener->interval);
+    return pause;
+}
 
 /* The time between readings that satisfies every demand: 0 for every tick, infinity for none. */
 static double wanted_spacing(const ergi_sampler *sampler, double now,
@@ -40,7 +49,9 @@ double ergi_round_plan(ergi_sampler *sampler, ergi_round *round) {
             sampler->wants_reading_now ? now : ergi_tick_clock_next_read(&timeline->clock, spacing);
     /* Beside a running counter the samples come along with its reads, and cost no wake-up. */
     double history_spacing =
-        now < sampler->prompt_until ? prompt_history_spacing : relaxed_history_spacing;
+        now < sampler->prompt_until
+            ? prompt_history_spacing
+            : fmin(relaxed_history_spacing, oldest_history - ergi_round_longest_pause(sampler));
     double history_due = INFINITY;
     if (model->has_history && !ergi_timeline_uses_counter(timeline))
         history_due = sampler->wants_reading_now

@@ -17,6 +17,10 @@ typedef struct {
     size_t count;
 } ergi_round;
 
+/* The longest time between rounds that the listeners allow; 0 without any. The caller holds the
+ * lock. */
+double ergi_round_longest_pause(const ergi_sampler *sampler);
+
 /* Sets what is due now, and returns when the next job is: infinity without demand. The caller
  * holds the lock. */
 double ergi_round_plan(ergi_sampler *sampler, ergi_round *round);
