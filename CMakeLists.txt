@@ -4,7 +4,8 @@ project(gpuerg VERSION 0.1.0 DESCRIPTION "Measures the energy of GPU work" LANGU
 include(CTest)
 include(GNUInstallDirs)
 
-option(GPUERG_BUILD_COMMAND "Build the gpuerg command, which needs Jansson and SQLite" ON)
+option(GPUERG_BUILD_COMMAND
+  "Build the gpuerg command, which needs Jansson, SQLite and libmicrohttpd" ON)
 option(GPUERG_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND PROJECT_IS_TOP_LEVEL)
@@ -30,6 +31,7 @@ add_subdirectory(src)
 if(GPUERG_BUILD_COMMAND)
   add_subdirectory(cli)
   add_subdirectory(inject)
+  add_subdirectory(packaging)
 endif()
 if(BUILD_TESTING AND PROJECT_IS_TOP_LEVEL)
   add_subdirectory(bench)

@@ -1,8 +1,10 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON IMPORTED_TARGET jansson>=2.11)
 pkg_check_modules(SQLITE IMPORTED_TARGET sqlite3>=3.31)
-if(NOT JANSSON_FOUND OR NOT SQLITE_FOUND)
-  message(FATAL_ERROR "The command needs Jansson and SQLite (libjansson-dev, libsqlite3-dev). "
+pkg_check_modules(MICROHTTPD libmicrohttpd>=0.9.71)
+if(NOT JANSSON_FOUND OR NOT SQLITE_FOUND OR NOT MICROHTTPD_FOUND)
+  message(FATAL_ERROR "The command needs Jansson, SQLite and libmicrohttpd "
+    "(libjansson-dev, libsqlite3-dev, libmicrohttpd-dev). "
     "To build the library alone, pass -DGPUERG_BUILD_COMMAND=OFF.")
 endif()
 
@@ -104,6 +106,14 @@ add_library(gpuerg_commands STATIC
   run/tracer.c
   run/weigher.c
   run/witness.c
+  serve/address.c
+  serve/collector.c
+  serve/command.c
+  serve/devices.c
+  serve/history.c
+  serve/http.c
+  serve/labels.c
+  serve/pages.c
   tune/merge.c
   tune/parsers.c
   tune/request.c
@@ -116,6 +126,8 @@ add_library(gpuerg_commands STATIC
   watch/views.c
 )
 target_include_directories(gpuerg_commands PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+# Only its header: the exporter opens libmicrohttpd at run time.
+target_include_directories(gpuerg_commands SYSTEM PRIVATE ${MICROHTTPD_INCLUDE_DIRS})
 target_compile_options(gpuerg_commands PRIVATE -Wmissing-prototypes)
 target_link_libraries(gpuerg_commands PUBLIC PkgConfig::JANSSON PkgConfig::SQLITE m
   ${CMAKE_DL_LIBS})

@@ -17,6 +17,7 @@
     X(occupancy) \
     X(calibrate) \
     X(watch) \
+    X(serve) \
     /* end */
 /* clang-format on */
 

@@ -4,7 +4,7 @@
 # Other major versions format and warn differently.
 CLANG_TOOLS_VERSION=14
 
-BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config libjansson-dev libsqlite3-dev)
+BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config libjansson-dev libmicrohttpd-dev libsqlite3-dev)
 POCL_PACKAGES=(ocl-icd-libopencl1 pocl-opencl-icd)
 TEST_PACKAGES=(
     "${BUILD_PACKAGES[@]}" "${POCL_PACKAGES[@]}"
@@ -136,12 +136,29 @@ install_python_tools() {
     cp scripts/requirements.txt .venv/
 }
 
+# Unpacked, because installing the package would start a service. Its tests skip without it.
+unpack_prometheus() {
+    local folder=build/prometheus package
+    if ! has_command apt-get || has_command prometheus || [[ -e $folder/usr/bin/promtool ]]; then
+        return
+    fi
+    mkdir -p $folder
+    # Newer releases have promtool in a package of its own.
+    for package in prometheus promtool; do
+        if is_available $package && (cd $folder && apt-get -qq download $package 2>/dev/null); then
+            dpkg-deb --extract $folder/"$package"_*.deb $folder
+            rm $folder/"$package"_*.deb
+        fi
+    done
+}
+
 install_test_tools() {
     install_packages "${TEST_PACKAGES[@]}"
     install_optional_packages "${OPTIONAL_TEST_PACKAGES[@]}"
     install_server_packages "${SERVER_TEST_PACKAGES[@]}"
     install_optional_packages "${CLUSTER_TEST_PACKAGES[@]}"
     has_command "clang-tidy-$CLANG_TOOLS_VERSION" || install_packages clang-format clang-tidy
+    unpack_prometheus
     install_python_tools
 }
 

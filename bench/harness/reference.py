@@ -74,6 +74,13 @@ class Counter:
         self._call("nvmlDeviceGetName", self._device, name, len(name))
         return name.value.decode()
 
+    def process_count(self) -> int:
+        """Of the processes with a CUDA context on the GPU."""
+        count, entries = ctypes.c_uint(256), ctypes.create_string_buffer(256 * 64)
+        name = "nvmlDeviceGetComputeRunningProcesses_v2"
+        self._call(name, self._device, ctypes.byref(count), entries)
+        return count.value
+
     def joules(self) -> float:
         millijoules = ctypes.c_ulonglong()
         self._call("nvmlDeviceGetTotalEnergyConsumption", self._device, ctypes.byref(millijoules))

@@ -1,0 +1,42 @@
+/* Keeps the latest figures of some devices, so that asking for them never waits on a driver. */
+#ifndef CLI_SERVE_COLLECTOR_H
+#define CLI_SERVE_COLLECTOR_H
+
+#include <gpuerg/device.h>
+
+/* One device at one moment. What is unknown or out of date is NaN. */
+typedef struct {
+    double joules;
+    double watts;
+    double coverage;
+    double sensor_up;
+    double sensor_counting;
+    double sensor_plausible;
+    double utilization;
+    double memory_used_bytes;
+    double memory_free_bytes;
+    double memory_total_bytes;
+    double temperature_celsius;
+    double core_clock_hertz;
+    double memory_clock_hertz;
+    double power_limit_watts;
+    double throttled;
+} cli_figures;
+
+typedef struct cli_collector cli_collector;
+
+/* The devices must outlive it. NULL after a failure, which it reports. */
+cli_collector *cli_collector_start(erg_device *const *devices, size_t count, double interval);
+void cli_collector_destroy(cli_collector *collector);
+
+/* Waits a part of the interval, and takes in what the sensors have shown. One thread calls it again
+ * and again. */
+void cli_collector_advance(cli_collector *collector);
+
+/* Whether the energy counters have started to run. */
+bool cli_collector_is_ready(const cli_collector *collector);
+
+/* From any thread. */
+cli_figures cli_collector_figures(cli_collector *collector, size_t index);
+
+#endif

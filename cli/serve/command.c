@@ -1,0 +1,101 @@
+#include "commands.h"
+#include "core/interrupt.h"
+#include "core/text.h"
+#include "serve/address.h"
+#include "serve/devices.h"
+#include "serve/http.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct {
+    cli_address address;
+    double interval;
+    int idle_seconds;
+    bool with_dcgm;
+} serve_request;
+
+static const char *parse_interval(const char *text, void *target) {
+    double *seconds = target;
+    bool fits = !cli_parse_duration(text, seconds) && *seconds >= 0.2 && *seconds <= 2;
+    return fits ? NULL : "a time from 200ms to 2s";
+}
+
+/* Takes over the socket. It listens only once the counters run, so no scrape sees them stand. */
+static int serve_site(const serve_request *request, cli_site *site, int bound) {
+    while (!cli_collector_is_ready(site->collector) && !cli_was_interrupted())
+        cli_collector_advance(site->collector);
+    cli_http *http = cli_http_start(bound, request->idle_seconds, site);
+    if (!http)
+        return CLI_EXIT_FAILURE;
+    char *address = cli_address_text(&request->address);
+    cli_note("serving %zu device%s at http://%s/metrics", site->count, site->count == 1 ? "" : "s",
+             address);
+    free(address);
+    while (!cli_was_interrupted())
+        cli_collector_advance(site->collector);
+    cli_http_stop(http);
+    return CLI_EXIT_OK;
+}
+
+static int serve_devices(serve_request *request, const cli_served *served) {
+    int bound = cli_address_bind(&request->address);
+    if (bound < 0)
+        return CLI_EXIT_FAILURE;
+    cli_collector *collector = cli_collector_start(served->items, served->count, request->interval);
+    if (!collector) {
+        close(bound);
+        return CLI_EXIT_FAILURE;
+    }
+    cli_labels labels[CLI_MAX_SERVED];
+    for (size_t i = 0; i < served->count; i++)
+        labels[i] = cli_labels_of(served->items[i], request->with_dcgm);
+    int status = serve_site(request, &(cli_site){collector, labels, served->count}, bound);
+    for (size_t i = 0; i < served->count; i++)
+        cli_labels_free(&labels[i]);
+    cli_collector_destroy(collector);
+    return status;
+}
+
+static int run(int argc, char **argv) {
+    serve_request request = {.address = {"127.0.0.1", 9477}, .interval = 2, .idle_seconds = 10};
+    const cli_option options[] = {
+        {"listen", 0, "[HOST:]PORT", "where to listen (default: 127.0.0.1:9477); port 0 picks one",
+         cli_parse_address, &request.address},
+        {"dcgm", 0, NULL, "add dcgm-exporter's names and labels for NVIDIA GPUs", cli_parse_flag,
+         &request.with_dcgm},
+        {"interval", 0, "TIME", "between looks at a sensor, from 200ms to 2s (default: 2s)",
+         parse_interval, &request.interval},
+        {"idle-timeout", 0, "SECONDS",
+         "close a connection that is silent for so long (default: 10)", cli_parse_positive_int,
+         &request.idle_seconds},
+        {0}};
+    cli_arguments arguments = cli_parse_arguments(&cli_serve_command, options, argc, argv);
+    if (arguments.operand_count)
+        return cli_usage_error("unexpected '%s'; an address goes after --listen",
+                               arguments.operands[0]);
+    if (arguments.output || arguments.format != CLI_FORMAT_TEXT)
+        return cli_usage_error("serve writes no result, so it takes neither -o nor a format");
+    cli_catch_interrupts();
+    signal(SIGPIPE, SIG_IGN);
+    cli_served served = {0};
+    int status = cli_http_load();
+    if (status == CLI_EXIT_OK)
+        status = cli_served_find(&served, arguments.device);
+    if (status == CLI_EXIT_OK)
+        status = serve_devices(&request, &served);
+    cli_served_release(&served);
+    return status;
+}
+
+const cli_command cli_serve_command = {
+    .name = "serve",
+    .summary = "energy and power as metrics for Prometheus",
+    .usage = "[OPTIONS]",
+    .details =
+        "Serves the energy, power and state of every GPU and processor at /metrics, and\n"
+        "its own health at /healthz, until it is interrupted. It has neither TLS nor\n"
+        "passwords, and only this machine can reach it unless --listen names another host.\n",
+    .run = run,
+};

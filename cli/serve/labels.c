@@ -1,0 +1,109 @@
+#include "serve/labels.h"
+
+#include "core/text.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    const char *name;
+    const char *value;
+} label;
+
+static char *escaped(const char *value) {
+    char *valid = cli_harmless(value);
+    char *text = cli_allocate(2 * strlen(valid) + 1);
+    char *end = text;
+    for (const char *byte = valid; *byte; byte++) {
+        if (*byte == '"' || *byte == '\\')
+            *end++ = '\\';
+        *end++ = *byte;
+    }
+    free(valid);
+    return text;
+}
+
+static char *joined(const label *labels, size_t count) {
+    char *text = cli_allocate(1);
+    for (size_t i = 0; i < count; i++) {
+        char *value = escaped(labels[i].value);
+        char *longer = cli_format("%s%s%s=\"%s\"", text, i ? "," : "", labels[i].name, value);
+        free(value);
+        free(text);
+        text = longer;
+    }
+    return text;
+}
+
+/* NVIDIA's tools number the boards by PCI address. */
+static size_t nvidia_index(const erg_device_identity *own) {
+    erg_device *gpus[256];
+    size_t count = 0;
+    size_t index = 0;
+    if (erg_device_list(ERG_DEVICES_MEASURABLE_GPUS, gpus, CLI_COUNT_OF(gpus), &count) != ERG_OK)
+        return 0;
+    for (size_t i = 0; i < count && i < CLI_COUNT_OF(gpus); i++) {
+        erg_device_identity other = ERG_INIT(erg_device_identity);
+        erg_device_get_identity(gpus[i], &other);
+        index += other.vendor == ERG_VENDOR_NVIDIA && strcmp(other.pci, own->pci) < 0;
+        erg_device_release(gpus[i]);
+    }
+    return index;
+}
+
+static char *dcgm_labels(const erg_device_identity *identity) {
+    const char *padded_domain = "00000000";
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, HOST_NAME_MAX);
+    char *node = cli_format("nvidia%zu", nvidia_index(identity));
+    size_t digits = strcspn(identity->pci, ":");
+    char *bus_id =
+        cli_format("%s%s", digits && digits < 8 ? padded_domain + digits : "", identity->pci);
+    for (char *digit = bus_id; *digit; digit++)
+        *digit = (char)toupper((unsigned char)*digit);
+    const label labels[] = {
+        {"gpu", node + strlen("nvidia")},
+        {"UUID", identity->unique_id},
+        {"pci_bus_id", bus_id},
+        {"device", node},
+        {"modelName", identity->name},
+        {"Hostname", host},
+        {"DCGM_FI_DRIVER_VERSION", identity->driver_version},
+    };
+    char *text = joined(labels, CLI_COUNT_OF(labels));
+    free(bus_id);
+    free(node);
+    return text;
+}
+
+cli_labels cli_labels_of(erg_device *device, bool with_dcgm) {
+    enum { ON_EVERY_SERIES = 3 };
+    erg_device_identity identity = ERG_INIT(erg_device_identity);
+    erg_device_get_identity(device, &identity);
+    const label labels[] = {
+        {"hw_id", identity.unique_id},
+        {"hw_type", erg_device_kind_name(identity.kind)},
+        {"hw_name", identity.name},
+        {"hw_vendor", erg_vendor_name(identity.vendor)},
+        {"hw_driver_version", identity.driver_version},
+        {"pci", identity.pci},
+        {"sensor", identity.sensor},
+        {"includes_cpu", identity.includes_cpu ? "true" : "false"},
+        {"shares_sensor", identity.shares_sensor ? "true" : "false"},
+    };
+    bool is_nvidia_gpu = identity.vendor == ERG_VENDOR_NVIDIA && identity.kind == ERG_DEVICE_GPU;
+    return (cli_labels){
+        .hardware = joined(labels, ON_EVERY_SERIES),
+        .details = joined(labels, CLI_COUNT_OF(labels)),
+        .dcgm = with_dcgm && is_nvidia_gpu ? dcgm_labels(&identity) : NULL,
+    };
+}
+
+void cli_labels_free(cli_labels *labels) {
+    free(labels->hardware);
+    free(labels->details);
+    free(labels->dcgm);
+}

@@ -1,0 +1,99 @@
+#include "serve/pages.h"
+
+#include "core/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const char *name;
+    size_t figure; /* its offset in cli_figures */
+    double scale;
+    const char *help;
+} metric;
+
+#define FIGURE(member) offsetof(cli_figures, member)
+
+static const metric own_metrics[] = {
+    {"hw_energy_joules_total", FIGURE(joules), 1, "Energy since the exporter started."},
+    {"hw_power_watts", FIGURE(watts), 1, "Mean power over the latest interval."},
+    {"hw_gpu_utilization_ratio", FIGURE(utilization), 1, "Part of the time that the GPU is busy."},
+    {"hw_gpu_memory_usage_bytes", FIGURE(memory_used_bytes), 1, "GPU memory that is not free."},
+    {"hw_gpu_memory_limit_bytes", FIGURE(memory_total_bytes), 1, "Size of the GPU's memory."},
+    {"hw_temperature_celsius", FIGURE(temperature_celsius), 1, "Temperature of the chip."},
+    {"gpuerg_power_limit_watts", FIGURE(power_limit_watts), 1, "The device's power limit."},
+    {"gpuerg_throttled", FIGURE(throttled), 1, "1 while power or heat holds the clocks down."},
+    {"gpuerg_sensor_up", FIGURE(sensor_up), 1, "1 while the energy sensor gives new readings."},
+    {"gpuerg_sensor_counting", FIGURE(sensor_counting), 1,
+     "1 while the energy comes from a hardware counter, and not from power samples."},
+    {"gpuerg_sensor_plausible", FIGURE(sensor_plausible), 1,
+     "0 if the energy so far contradicts the power limit or the power samples."},
+    {"gpuerg_sensor_coverage_ratio", FIGURE(coverage), 1,
+     "Part of the time since the start that the energy covers."},
+};
+
+static const metric dcgm_metrics[] = {
+    {"DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION", FIGURE(joules), 1e3,
+     "Energy since the exporter started, in mJ."},
+    {"DCGM_FI_DEV_POWER_USAGE", FIGURE(watts), 1, "Mean power over the latest interval, in W."},
+    {"DCGM_FI_DEV_GPU_UTIL", FIGURE(utilization), 100, "Time that the GPU is busy, in percent."},
+    {"DCGM_FI_DEV_GPU_TEMP", FIGURE(temperature_celsius), 1, "Temperature of the chip, in C."},
+    {"DCGM_FI_DEV_FB_USED", FIGURE(memory_used_bytes), 0x1p-20, "Memory that is not free, in MiB."},
+    {"DCGM_FI_DEV_FB_FREE", FIGURE(memory_free_bytes), 0x1p-20, "Free memory, in MiB."},
+    {"DCGM_FI_DEV_SM_CLOCK", FIGURE(core_clock_hertz), 1e-6, "Core clock, in MHz."},
+    {"DCGM_FI_DEV_MEM_CLOCK", FIGURE(memory_clock_hertz), 1e-6, "Memory clock, in MHz."},
+};
+
+static void write_heading(FILE *stream, const char *name, const char *type, const char *help) {
+    fprintf(stream, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+}
+
+/* An unknown figure has no series. */
+static void write_metric(FILE *stream, const cli_site *site, const cli_figures *figures,
+                         const metric *shown, bool is_dcgm) {
+    bool has_heading = false;
+    for (size_t i = 0; i < site->count; i++) {
+        const char *labels = is_dcgm ? site->labels[i].dcgm : site->labels[i].hardware;
+        double value = *(const double *)((const char *)&figures[i] + shown->figure);
+        if (!labels || !isfinite(value))
+            continue;
+        if (!has_heading)
+            write_heading(stream, shown->name,
+                          shown->figure == FIGURE(joules) ? "counter" : "gauge", shown->help);
+        has_heading = true;
+        fprintf(stream, "%s{%s} %.14g\n", shown->name, labels, value * shown->scale);
+    }
+}
+
+static void write_metrics(const cli_site *site, FILE *stream) {
+    cli_figures *figures = cli_resize(NULL, site->count, sizeof *figures);
+    for (size_t i = 0; i < site->count; i++)
+        figures[i] = cli_collector_figures(site->collector, i);
+    for (size_t i = 0; i < CLI_COUNT_OF(own_metrics); i++)
+        write_metric(stream, site, figures, &own_metrics[i], false);
+    write_heading(stream, "gpuerg_device_info", "gauge", "A device and its sensor.");
+    for (size_t i = 0; i < site->count; i++)
+        fprintf(stream, "gpuerg_device_info{%s} 1\n", site->labels[i].details);
+    for (size_t i = 0; i < CLI_COUNT_OF(dcgm_metrics); i++)
+        write_metric(stream, site, figures, &dcgm_metrics[i], true);
+    free(figures);
+}
+
+/* A silent sensor is no failure of the exporter: a restart would lose the other devices too. */
+static void write_health(const cli_site *site, FILE *stream) {
+    fputs("ok\n", stream);
+    for (size_t i = 0; i < site->count; i++)
+        if (cli_collector_figures(site->collector, i).sensor_up == 0)
+            fprintf(stream, "silent sensor: %s\n", site->labels[i].hardware);
+}
+
+bool cli_write_page(const cli_site *site, const char *path, FILE *stream) {
+    if (strcmp(path, "/metrics") == 0)
+        write_metrics(site, stream);
+    else if (strcmp(path, "/healthz") == 0)
+        write_health(site, stream);
+    else
+        return false;
+    return true;
+}
