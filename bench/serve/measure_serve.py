@@ -51,7 +51,9 @@ class Exporter:
 
     def gpu_joules(self) -> list[float]:
         series = rb'\nhw_energy_joules_total\{[^\n]*hw_type="gpu"[^\n]* (\S+)'
-        return [float(value) for value in re.findall(series, self.scrape())]
+        # They come first, and searching the whole page would slow the client down.
+        first_metric = self.scrape().partition(b"\n# HELP")[0]
+        return [float(value) for value in re.findall(series, first_metric)]
 
     def idle_share(self, seconds: float) -> float:
         start, cpu = time.monotonic(), cpu_seconds(self.pid)
@@ -75,7 +77,8 @@ def scrape_steadily(exporter: Exporter, seconds: float) -> tuple[list[float], in
     latencies, errors, last = [], 0, [0.0] * FAKE_GPUS
     start = time.monotonic()
     for number in range(int(seconds * SCRAPES_PER_SECOND)):
-        time.sleep(max(0, start + number / SCRAPES_PER_SECOND - time.monotonic()))
+        if (wait := start + number / SCRAPES_PER_SECOND - time.monotonic()) > 0:
+            time.sleep(wait)
         before = time.monotonic()
         if before > start + seconds + 1:
             break
