@@ -11,7 +11,7 @@ enum { KILOBYTE = 1000, NAME_BYTES = 400 };
 static const struct {
     const char *key;
     int kilobytes;
-} budgets[] = {{"command", 10}, {"warnings", 40}, {"kernels", 600},
+} budgets[] = {{"command", 10}, {"warnings", 40}, {"kernels", 450},
                {"regions", 80}, {"ranges", 80},   {"configurations", 2500}};
 
 typedef struct {

@@ -49,7 +49,8 @@ function layOutTracks(timeline) {
     const points = unpackPower(device.power);
     const peak = largest(points.map((point) => point.watts));
     const hasRoom = timeline.devices.length <= 2 && points.length > 0;
-    add({ kind: "power", device, points, peak }, hasRoom ? 120 + 70 / timeline.devices.length : 90, top ? 36 : 22);
+    const height = hasRoom ? 120 + 70 / timeline.devices.length : 90;
+    add({ kind: "power", device, points, peak }, height, top ? 36 : 22);
     for (const lane of device.lanes) {
       const { spans, rows } = unpackSpans(lane, timeline.names);
       add({ kind: lane.kind, device, spans }, rows * ROW_HEIGHT, 8);
