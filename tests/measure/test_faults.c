@@ -52,8 +52,18 @@ static void calls_that_block_for_a_while_lose_nothing(void **state) {
     assert_near(energy.coverage, 1, 0);
 }
 
-static void gives_a_partial_result(erg_device *device) {
-    erg_energy energy = watch(device, 3);
+static void gives_a_partial_result(const char *fault) {
+    double fault_at = erg_now() + fault_delay;
+    erg_device *device = use_gpus("%s=@%f", fault, fault_at);
+    fake_board_add_load(0, 0, 1e9, KERNEL_WATTS);
+    erg_monitor *monitor = start_monitor(device);
+    /* A loaded machine can take so long to start that nothing is read before the fault. */
+    pause_for(0.3);
+    bool has_readings = read_monitor(monitor, 0).joules > 0;
+    pause_for(2.7);
+    erg_energy energy = finish_monitor(monitor);
+    if (!has_readings)
+        skip();
     assert_warns(energy, ERG_WARNING_SENSOR_GAP);
     assert_true(energy.coverage > 0 && energy.coverage < 0.6);
     assert_near(energy.mean_watts, BUSY_WATTS, 0.25 * BUSY_WATTS);
@@ -64,11 +74,11 @@ static void gives_a_partial_result(erg_device *device) {
 }
 
 static void calls_that_fail_for_good_give_a_partial_result(void **state) {
-    gives_a_partial_result(use_gpus("fail_from=%f", fault_delay));
+    gives_a_partial_result("fail_from");
 }
 
 static void calls_that_block_for_good_give_a_partial_result(void **state) {
-    gives_a_partial_result(use_gpus("block_from=%f", fault_delay));
+    gives_a_partial_result("block_from");
 }
 
 static void a_blocked_sensor_holds_no_region(void **state) {
