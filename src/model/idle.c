@@ -54,6 +54,13 @@ static bool is_idle(double watts, double idle_watts, double time, bool is_betwee
     return utilization <= (is_between_spans ? 0.9 : 0.02);
 }
 
+/* Ticks that slow reads placed make a cell too long or too short, and so its power wrong. */
+static double plateau_watts(const ergi_cell *cell) {
+    bool is_vague = fmax(cell->start_error, cell->edge_error) > plateau_spread / 2 * cell->joules;
+    return is_vague && !isnan(cell->sampled_joules) ? cell->sampled_joules / ergi_cell_seconds(cell)
+                                                    : ergi_cell_watts(cell);
+}
+
 void ergi_idle_track(ergi_cells *cells, const ergi_segments *segments,
                      const ergi_timeline *timeline, double last_idle_watts) {
     double settling = ergi_response_settling(ergi_timeline_response(timeline), 0.008);
@@ -71,7 +78,7 @@ void ergi_idle_track(ergi_cells *cells, const ergi_segments *segments,
         size_t first = i + 1;
         while (first > first_clear &&
                (plateau.count < 2 || cell->end - cells->items[first].start < shortest_plateau))
-            ergi_summary_add(&plateau, ergi_cell_watts(&cells->items[--first]));
+            ergi_summary_add(&plateau, plateau_watts(&cells->items[--first]));
         if (plateau.count < 2 || cell->end - cells->items[first].start < shortest_plateau ||
             plateau.max - plateau.min > plateau_spread * plateau.mean + 1 ||
             !is_idle(plateau.mean, idle_watts, cell->end, work.is_near, timeline))

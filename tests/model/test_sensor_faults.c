@@ -240,6 +240,21 @@ static void work_just_after_a_start_stays_in_the_bar_without_samples(void **stat
     assert_in_range(held, 0.85 * RUNS, RUNS);
 }
 
+static void slow_reads_do_not_move_the_idle_power(void **state) {
+    simulation *sim = simulation_start(h100_model(), 7);
+    for (int i = 0; i < 400; i++) {
+        sim->read_seconds = simulation_uniform(sim, 0.015, 0.06);
+        simulation_run(sim, 0.05, 0);
+        const ergi_cells *cells;
+        assert_ok(ergi_ledger_cells(&sim->ledger, &cells));
+        if (i > 40)
+            assert_near(cells->items[cells->count - 1].idle_watts, sim->idle_watts, 4);
+        for (size_t k = 0; i > 40 && k < cells->count; k++)
+            assert_false(fabs(cells->items[k].idle_watts - sim->idle_watts) > 4);
+    }
+    simulation_free(sim);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_wrap_loses_nothing),
@@ -257,6 +272,7 @@ int main(void) {
         cmocka_unit_test(the_first_ticks_doubt_is_in_the_error_bar),
         cmocka_unit_test(a_clock_that_cannot_be_found_is_not_sought_for_ever),
         cmocka_unit_test(work_just_after_a_start_stays_in_the_bar_without_samples),
+        cmocka_unit_test(slow_reads_do_not_move_the_idle_power),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
