@@ -5,4 +5,4 @@ from harness.session import Session
 
 
 def run(session: Session) -> None:
-    training.replay_rows(session, "resnet")
+    training.measure_replay(session, "resnet")

@@ -1,7 +1,7 @@
 """train.py gpt2|resnet STEPS: a deterministic run, from random weights and a pinning DataLoader.
 
-After its imports it waits for the end of its standard input. It prints its times, and a hash of
-every loss and of the final weights, as JSON.
+After its imports it says so, and waits for the end of its standard input. It prints its times, and
+a hash of every loss and of the final weights, as JSON.
 """
 
 import hashlib
@@ -57,6 +57,7 @@ def main() -> None:
     torch.use_deterministic_algorithms(True)
     torch.utils.deterministic.fill_uninitialized_memory = False
     model = create_model(name)
+    print("ready", flush=True)
     sys.stdin.read()
 
     start = time.monotonic()

@@ -4,7 +4,6 @@ import json
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
 
 from harness.results import Row
 from harness.session import Session
@@ -16,8 +15,7 @@ def command(session: Session, model: str) -> list[str]:
     return [sys.executable, str(Path(__file__).with_name("train.py")), model, steps]
 
 
-def replay_rows(session: Session, model: str) -> tuple[list[Row], dict[str, Any]]:
-    """Also returns what the run without gpuerg printed."""
+def measure_replay(session: Session, model: str) -> None:
     program = command(session, model)
     options = ["--by", "range", *(["--replay-time", "3s"] if session.quick else ["--replay"])]
     # It does its imports meanwhile, and touches the GPU only when its input ends.
@@ -38,4 +36,3 @@ def replay_rows(session: Session, model: str) -> tuple[list[Row], dict[str, Any]
         Row(f"{model}, replay: output is bit-identical", "%", is_identical, at_least=1),
     ]
     session.save(rows, alone=alone)
-    return rows, alone
