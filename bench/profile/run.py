@@ -13,6 +13,7 @@ TIME_LIMITS = {
     "loop": (40, 15),
     "launch": (15, 15),
     "gpt2": (110, 60),
+    "slowdown": (100, 100),
     "resnet": (80, 45),
     "frameworks": (75, 75),
     "records": (180, 30),
