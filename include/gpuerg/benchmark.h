@@ -40,6 +40,23 @@ ERG_API erg_status erg_benchmark(erg_kernel *kernel, const erg_range *range,
                                  const erg_benchmark_options *options, erg_energy *per_launch,
                                  erg_benchmark_stats *stats);
 
+/* Work that the caller puts on a device, such as a framework's function. A callback that returns
+ * anything but ERG_OK ends the benchmark with that status. */
+typedef struct erg_work {
+    size_t size;
+    const char *name;
+    erg_status (*submit)(void *user); /* one launch's worth */
+    /* Waits for all that was submitted. Used without a queue only; NULL if `submit` waits. */
+    erg_status (*finish)(void *user);
+    void *user;
+} erg_work;
+
+/* The same loop, for that work. Name the queue that it goes to in `options`, and the device times
+ * it; otherwise the host does. Time in which the device waits for the host counts as the work's. */
+ERG_API erg_status erg_benchmark_work(erg_device *device, const erg_work *work,
+                                      const erg_benchmark_options *options, erg_energy *per_launch,
+                                      erg_benchmark_stats *stats);
+
 ERG_END_DECLS
 
 #endif

@@ -50,6 +50,8 @@ typedef enum erg_status {
     ERG_ERROR_IO = 16,
     ERG_ERROR_FORKED = 17, /* the handle was inherited through fork() */
     ERG_ERROR_CANCELLED = 18,
+    ERG_ERROR_BUDGET_REFUSED = 19, /* nothing ran */
+    ERG_ERROR_OVER_BUDGET = 20,    /* the work ran, and its result has been written */
 } erg_status;
 
 /* A short, fixed description of a status. */

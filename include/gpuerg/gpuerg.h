@@ -7,6 +7,7 @@
 #include <gpuerg/backend.h>
 #include <gpuerg/bandwidth.h>
 #include <gpuerg/benchmark.h>
+#include <gpuerg/budget.h>
 #include <gpuerg/buffer.h>
 #include <gpuerg/builtin.h>
 #include <gpuerg/calibration.h>

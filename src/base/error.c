@@ -69,6 +69,8 @@ const char *erg_status_string(erg_status status) {
     case ERG_ERROR_IO: return "a file could not be read or written";
     case ERG_ERROR_FORKED: return "the handle belongs to the parent process";
     case ERG_ERROR_CANCELLED: return "cancelled";
+    case ERG_ERROR_BUDGET_REFUSED: return "the work would not fit its budget";
+    case ERG_ERROR_OVER_BUDGET: return "the work went over its budget";
     }
     return "unknown status";
 }

@@ -1,6 +1,7 @@
 add_subdirectory(tuner)
 target_sources(gpuerg_objects PRIVATE
   benchmark.c
+  budget.c
   calibrate.c
   calibration_idle.c
   calibration_lag.c

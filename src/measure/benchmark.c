@@ -5,6 +5,7 @@
 #include "measure/meter.h"
 #include "model/energy.h"
 #include "model/steady.h"
+#include "runtime/history.h"
 
 #include <gpuerg/benchmark.h>
 
@@ -12,6 +13,8 @@
 
 /* Even in a graph, a microsecond or two passes between kernels. */
 static const double launch_bound_seconds = 5e-6;
+/* A longer call that keeps the device waiting is not held up by the cost of calling. */
+static const double call_bound_seconds = 1e-3;
 static const double progress_spacing = 0.1;
 /* A cold H100 can draw 5% more after two seconds of load. */
 static const double longest_warmup = 3;
@@ -26,6 +29,9 @@ enum { FEWEST_BLOCKS = 3, FEWEST_BATCHES = 2 };
 typedef struct {
     erg_benchmark_options options;
     erg_device *device;
+    erg_kernel *kernel; /* or else the caller's work */
+    const erg_range *range;
+    erg_work work;
     ergi_sampler *sampler;
     double idle_watts;
     ergi_launch_loop loop;
@@ -86,7 +92,8 @@ static erg_status update_figures(benchmark *b, double now) {
     if (b->sampler->sensor)
         b->energy.joules_error =
             hypot(b->energy.joules_error, b->energy.mean_watts * b->stats.seconds_error);
-    b->energy.warnings |= seconds < launch_bound_seconds ? ERG_WARNING_LAUNCH_BOUND : 0;
+    double bound = b->loop.starvation > 0 ? call_bound_seconds : launch_bound_seconds;
+    b->energy.warnings |= seconds < bound ? ERG_WARNING_LAUNCH_BOUND : 0;
     uint32_t warnings = b->energy.warnings;
     ERGI_TRY(ergi_meter_finish_energy(b->device, &b->energy));
     b->energy.warnings |= warnings;
@@ -154,9 +161,11 @@ static erg_status run_loop(benchmark *b, bool *is_cancelled) {
     return ERG_OK;
 }
 
-static erg_status measure(benchmark *b, erg_kernel *kernel, const erg_range *range) {
+static erg_status measure(benchmark *b) {
     bool is_cancelled = false;
-    erg_status status = ergi_launch_loop_start(&b->loop, b->options.queue, kernel, range);
+    erg_status status =
+        b->kernel ? ergi_launch_loop_start(&b->loop, b->options.queue, b->kernel, b->range)
+                  : ergi_launch_loop_start_work(&b->loop, b->options.queue, &b->work);
     if (status == ERG_OK)
         status = run_loop(b, &is_cancelled);
     erg_status stopped = ergi_launch_loop_stop(&b->loop);
@@ -169,34 +178,60 @@ static erg_status measure(benchmark *b, erg_kernel *kernel, const erg_range *ran
     return ERG_OK;
 }
 
+static erg_status run(benchmark *b, const char *name, erg_energy *per_launch,
+                      erg_benchmark_stats *stats) {
+    ERGI_TRY(ERGI_SIZED_CHECK(per_launch));
+    if (stats)
+        ERGI_TRY(ERGI_SIZED_CHECK(stats));
+    ergi_meter *meter;
+    ERGI_TRY(ergi_meter_of(b->device, &meter));
+    b->sampler = &meter->sampler;
+    pthread_mutex_lock(&b->sampler->lock);
+    ergi_sampler_await_current(b->sampler, 0.3);
+    b->idle_watts = ergi_sampler_idle_watts(b->sampler);
+    pthread_mutex_unlock(&b->sampler->lock);
+
+    /* As a region, the loop is not taken for idling, and shows in recordings. */
+    char label[ERG_NAME_SIZE];
+    snprintf(label, sizeof label, "benchmark of %.200s", name);
+    erg_span *region;
+    ERGI_TRY(erg_region_begin(b->device, label, &region));
+    erg_status status = measure(b);
+    erg_span_release(region);
+    ERGI_TRY(status);
+    if (stats)
+        ERGI_TRY(ERGI_SIZED_WRITE(stats, &b->stats));
+    return ERGI_SIZED_WRITE(per_launch, &b->energy);
+}
+
 erg_status erg_benchmark(erg_kernel *kernel, const erg_range *range,
                          const erg_benchmark_options *options, erg_energy *per_launch,
                          erg_benchmark_stats *stats) {
     ERGI_REQUIRE(kernel);
-    ERGI_TRY(ERGI_SIZED_CHECK(per_launch));
-    if (stats)
-        ERGI_TRY(ERGI_SIZED_CHECK(stats));
-    benchmark b = {.device = erg_context_device(erg_kernel_context(kernel)), .measuring_from = NAN};
+    erg_context *context = erg_kernel_context(kernel);
+    benchmark b = {.device = erg_context_device(context),
+                   .kernel = kernel,
+                   .range = range,
+                   .measuring_from = NAN};
     ERGI_TRY(read_options(&b.options, options));
     if (!b.options.queue)
-        ERGI_TRY(ergi_context_queue(erg_kernel_context(kernel), &b.options.queue));
-    ergi_meter *meter;
-    ERGI_TRY(ergi_meter_of(b.device, &meter));
-    b.sampler = &meter->sampler;
-    pthread_mutex_lock(&b.sampler->lock);
-    ergi_sampler_await_current(b.sampler, 0.3);
-    b.idle_watts = ergi_sampler_idle_watts(b.sampler);
-    pthread_mutex_unlock(&b.sampler->lock);
+        ERGI_TRY(ergi_context_queue(context, &b.options.queue));
+    ERGI_TRY(run(&b, erg_kernel_name(kernel), per_launch, stats));
+    ergi_kernel_remember(kernel, range, b.energy.joules);
+    return ERG_OK;
+}
 
-    /* As a region, the loop is not taken for idling, and shows in recordings. */
-    char label[ERG_NAME_SIZE];
-    snprintf(label, sizeof label, "benchmark of %.200s", erg_kernel_name(kernel));
-    erg_span *region;
-    ERGI_TRY(erg_region_begin(b.device, label, &region));
-    erg_status status = measure(&b, kernel, range);
-    erg_span_release(region);
-    ERGI_TRY(status);
-    if (stats)
-        ERGI_TRY(ERGI_SIZED_WRITE(stats, &b.stats));
-    return ERGI_SIZED_WRITE(per_launch, &b.energy);
+erg_status erg_benchmark_work(erg_device *device, const erg_work *work,
+                              const erg_benchmark_options *options, erg_energy *per_launch,
+                              erg_benchmark_stats *stats) {
+    ERGI_REQUIRE(device);
+    ERGI_REQUIRE(work);
+    benchmark b = {.device = device, .measuring_from = NAN};
+    ERGI_TRY(ERGI_SIZED_READ(&b.work, work));
+    ERGI_REQUIRE(b.work.submit);
+    ERGI_TRY(read_options(&b.options, options));
+    if (b.options.queue &&
+        erg_device_compare(erg_context_device(erg_queue_context(b.options.queue)), device) != 0)
+        return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT, "the queue belongs to another device");
+    return run(&b, b.work.name ? b.work.name : "work", per_launch, stats);
 }

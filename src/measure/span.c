@@ -3,6 +3,7 @@
 #include "base/fork.h"
 #include "base/sized.h"
 #include "measure/meter.h"
+#include "runtime/history.h"
 #include "runtime/timing.h"
 
 #include <stdlib.h>
@@ -99,9 +100,12 @@ erg_status erg_launch_energy(erg_queue *queue, erg_kernel *kernel, const erg_ran
     erg_span *span;
     ERGI_TRY(erg_launch_span(queue, kernel, range, &span));
     span->patience -= waited;
-    erg_status status = erg_span_energy(span, energy);
+    erg_energy result = ERG_INIT(erg_energy);
+    erg_status status = erg_span_energy(span, &result);
     erg_span_release(span);
-    return status;
+    ERGI_TRY(status);
+    ergi_kernel_remember(kernel, range, result.joules);
+    return ERGI_SIZED_WRITE(energy, &result);
 }
 
 static bool is_complete(erg_span *span) {

@@ -5,6 +5,7 @@ target_sources(gpuerg_objects PRIVATE
   context.c
   device_clock.c
   event.c
+  history.c
   kernel.c
   kernel_name.c
   launch.c

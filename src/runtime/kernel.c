@@ -36,6 +36,7 @@ static void free_kernel(erg_kernel *kernel) {
         erg_buffer_destroy(kernel->arguments.items[i].buffer);
     erg_program_destroy(kernel->program);
     free(kernel->arguments.items);
+    free(kernel->history.items);
     free(kernel->name);
     free(kernel);
 }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/fork.h"
 #include "compute/ops.h"
+#include "runtime/history.h"
 #include "runtime/timing.h"
 
 #include <pthread.h>
@@ -69,6 +70,7 @@ struct erg_kernel {
     char *name;
     ERGI_ARRAY(ergi_argument_slot) arguments; /* all that a launch needs */
     size_t first_unset;
+    ERGI_ARRAY(ergi_shape_history) history;
 };
 
 /* Fails for a NULL handle, and for one inherited through fork(). */

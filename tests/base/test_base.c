@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 static void every_status_has_its_own_text(void **state) {
-    for (erg_status a = ERG_OK; a <= ERG_ERROR_CANCELLED; a++)
-        for (erg_status b = a + 1; b <= ERG_ERROR_CANCELLED + 1; b++)
+    for (erg_status a = ERG_OK; a <= ERG_ERROR_OVER_BUDGET; a++)
+        for (erg_status b = a + 1; b <= ERG_ERROR_OVER_BUDGET + 1; b++)
             assert_string_not_equal(erg_status_string(a), erg_status_string(b));
 }
 
