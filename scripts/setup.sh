@@ -10,10 +10,12 @@ TEST_PACKAGES=(
     "${BUILD_PACKAGES[@]}" "${POCL_PACKAGES[@]}"
     binutils
     g++
+    git
     libcmocka-dev
     locales
     ninja-build
     ocl-icd-opencl-dev
+    python3-dev
     python3-venv
     shellcheck
 )

@@ -6,7 +6,7 @@ import pytest
 
 LAYERS = ["base", "vendor", "model", "compute", "sensor", "device", "runtime", "measure"]
 # The users of the library, each with the other folders that it may include from.
-USERS = {"cli": [], "examples": [], "bench": ["examples"]}
+USERS = {"cli": [], "examples": [], "python": [], "bench": ["examples"]}
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
 

@@ -112,6 +112,14 @@ ergi_cu_result cuDevicePrimaryCtxRetain(ergi_cu_context *context, int device) {
     return 0;
 }
 
+ergi_cu_result cuDevicePrimaryCtxGetState(int device, unsigned *flags, int *active) {
+    ENTER(NEEDS_INIT);
+    EXPECT(device >= 0 && device < fake_device_count, INVALID_DEVICE);
+    *flags = 0;
+    *active = fake_devices[device].references > 0;
+    return 0;
+}
+
 ergi_cu_result cuDevicePrimaryCtxRelease_v2(int device) {
     ENTER(NEEDS_INIT);
     EXPECT(device >= 0 && device < fake_device_count, INVALID_DEVICE);

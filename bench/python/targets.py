@@ -1,0 +1,165 @@
+#!/usr/bin/env python3
+"""Measures the Python package against its targets, on a machine with one NVIDIA GPU.
+
+PYTHONPATH=build/dev/python python bench/python/targets.py results.json [SECTION...]
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+import timeit
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+
+import gpuerg
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from harness import results
+from harness.reference import Counter
+from harness.results import Row
+from harness.training_section import step_seconds, transformer_step
+
+# Seconds after which a section is stopped.
+TIME_LIMITS = {"region": 5, "torch": 45, "cupy": 12, "jax": 20}
+STEP_SECONDS = 0.05
+SAMPLER_LINGERS_SECONDS = 3
+ELEMENTS = 1 << 28
+
+Save = Callable[..., None]
+
+
+def region(save: Save) -> None:
+    def empty() -> None:
+        with gpuerg.measure("empty"):
+            pass
+
+    seconds = statistics.median(timeit.repeat(empty, number=2000, repeat=25)) / 2000
+    save(Row("host region", "µs", seconds, 3e-6))
+
+
+def compare(name: str, call: Callable[[], object], wait: Callable[[], object], save: Save) -> None:
+    """bench() and measure() beside the raw counter, which is read during the same region."""
+    benchmark = gpuerg.bench(call, max_seconds=1, warmup_seconds=0.3)
+    launches = round(1.2 / (benchmark.seconds or 1))
+    measured = gpuerg.measure(name)
+
+    def work() -> tuple[float, float]:
+        with measured:
+            start = time.monotonic()
+            for _ in range(launches):
+                call()
+        wait()
+        return start, time.monotonic()
+
+    truth = Counter(0).reference(work, launches).launch_joules
+    for what, result in (("bench", benchmark), ("measure", measured.per(launches, "call"))):
+        print(f"{name} {what}: {result}; reference {truth:.4g} J", file=sys.stderr)
+        save(Row(f"{name}: error of {what}", "%", result.joules and result.joules / truth - 1))
+
+
+def training(save: Save) -> None:
+    part = transformer_step()
+    part()
+    parts = max(1, round(STEP_SECONDS / step_seconds(part)))
+    steps: list[gpuerg.Measurement] = []
+
+    def step() -> None:
+        for _ in range(parts):
+            part()
+
+    def measured_step() -> None:
+        with gpuerg.measure("step") as measurement:
+            step()
+        steps.append(measurement)
+
+    def phase(work: Callable[[], None], seconds: int) -> float:
+        return statistics.fmean(step_seconds(work) for _ in range(seconds))
+
+    # Unmeasured on both sides, which cancels a steady drift.
+    before = phase(step, 3)
+    with gpuerg.measure("first"):
+        step()
+    with gpuerg.Monitor() as whole:
+        during = phase(measured_step, 6)
+    phase(step, SAMPLER_LINGERS_SECONDS)
+    after = phase(step, 3)
+    alone = (before + after) / 2
+    drift = abs(after - before) / 2 / alone
+    added = sum(each.joules or 0 for each in steps)
+    save(
+        Row("training step", "s", alone),
+        Row("slowdown with every step measured", "%", during / alone - 1, 0.005, ours_error=drift),
+        Row(
+            "steps against the whole run", "%", whole.joules and abs(added / whole.joules - 1), 0.01
+        ),
+    )
+
+
+def torch(save: Save) -> None:
+    import torch
+
+    training(save)
+    matrix = torch.randn(4096, 4096, device="cuda")
+    compare("PyTorch", lambda: matrix @ matrix, torch.cuda.synchronize, save)
+
+    from doubling_kernel import doubler
+
+    source = torch.randn(ELEMENTS, device="cuda")
+    compare("Triton", doubler(source, torch.empty_like(source)), torch.cuda.synchronize, save)
+
+
+def cupy(save: Save) -> None:
+    import cupy
+
+    source, target = cupy.ones(ELEMENTS, "float32"), cupy.empty(ELEMENTS, "float32")
+    with cupy.cuda.Stream() as stream:
+        compare("CuPy", lambda: cupy.add(source, source, out=target), stream.synchronize, save)
+
+
+def jax(save: Save) -> None:
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    import jax
+
+    source = jax.numpy.ones(ELEMENTS)
+    sum_of_sines = jax.jit(lambda x: jax.numpy.sin(x).sum())
+    # A region waits for JAX by itself.
+    compare("JAX", lambda: sum_of_sines(source), lambda: None, save)
+
+
+def run_section(output: Path, name: str) -> None:
+    rows: list[Row] = []
+
+    def save(*more: Row) -> None:
+        rows.extend(more)
+        results.update(output, name, {"rows": [asdict(row) for row in rows]})
+
+    {section.__name__: section for section in (region, torch, cupy, jax)}[name](save)
+
+
+def main() -> int:
+    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= {*TIME_LIMITS, "--in-process"}:
+        sys.exit(f"{__doc__}The sections are {', '.join(TIME_LIMITS)}.")
+    output, names = Path(sys.argv[1]), sys.argv[2:]
+    if "--in-process" in names:
+        run_section(output, names[0])
+        return 0
+    results.start(output, quick=False)
+    failed = False
+    for name in names or TIME_LIMITS:
+        # A process each, so that one framework is running at a time.
+        command = [sys.executable, __file__, str(output), name, "--in-process"]
+        try:
+            subprocess.run(command, timeout=TIME_LIMITS[name], check=True)
+            failure = None
+        except subprocess.SubprocessError as error:
+            failure, failed = str(error), True
+        results.update(output, name, {"failure": failure})
+    print(results.table(output))
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

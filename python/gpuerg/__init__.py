@@ -1,0 +1,43 @@
+"""How many joules did this GPU work use?
+
+    with gpuerg.measure() as m:
+        train_step()
+    print(m.joules, m.seconds)
+
+Importing touches no GPU. What is unknown is None, and failures are exceptions.
+"""
+
+from . import _native
+from ._bench import Benchmark, bench
+from ._devices import Device, DeviceInfo, device, devices
+from ._energy import Caveat, Energy
+from ._errors import BudgetRefusedError, Error, ForkedError, NoSensorError, NotFoundError
+from ._measure import Measurement, Total, measure, total
+from ._monitor import Budget, Monitor
+from ._occupancy import Occupancy, occupancy
+
+__version__: str = _native.version
+
+__all__ = [
+    "Benchmark",
+    "Budget",
+    "BudgetRefusedError",
+    "Caveat",
+    "Device",
+    "DeviceInfo",
+    "Energy",
+    "Error",
+    "ForkedError",
+    "Measurement",
+    "Monitor",
+    "NoSensorError",
+    "NotFoundError",
+    "Occupancy",
+    "Total",
+    "bench",
+    "device",
+    "devices",
+    "measure",
+    "occupancy",
+    "total",
+]

@@ -1,0 +1,170 @@
+"""Regions of code, whose energy is worked out when it is first asked for."""
+
+import functools
+import inspect
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast, overload
+
+from . import _devices, _frameworks, _native
+from ._devices import Device, Group, Selection
+from ._energy import Caveat, Energy, HasEnergy, fields_of
+from ._errors import Error, NotFoundError
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_NO_GPU = Caveat("no_sensor", "no GPU with a sensor is visible; `gpuerg devices` says why")
+_CAPTURED = Caveat(
+    "graph_capture", "the work was captured into a graph and did not run; measure its replay"
+)
+_MISSED_DEVICE = Caveat(
+    "missed_device", "a GPU that was first used inside the region is left out; pass `device`"
+)
+_NO_GROUP = Group((), ())
+
+
+class Measurement(HasEnergy):
+    """One region; see measure(). Reading a result waits for the work, and then for the sensor."""
+
+    # Defaults stand here and not in __init__, which is on the measured program's path.
+    _group = _NO_GROUP
+    _region: "_native.Handle | None" = None
+    _energy: Energy | None = None
+    _caveats: tuple[Caveat, ...] = ()
+    _has_begun = _has_ended = _is_queued = False
+    _cuda_devices: tuple[int, ...] = ()
+    _start = 0.0
+
+    def __init__(self, label: str | None, device: Selection, sync: bool | None) -> None:
+        self.label = label
+        self._selection = device
+        self._sync = sync
+
+    def __enter__(self) -> "Measurement":
+        if self._has_begun:
+            raise Error("a measurement serves once; call gpuerg.measure() for each region")
+        self._has_begun = True
+        frameworks = None if self._sync is False else _frameworks.running()
+        if frameworks:
+            places = self._follow(frameworks)
+        else:
+            selection = self._selection
+            self._group = _devices.all_gpus() if selection is None else _devices.select(selection)
+            places = self._group.handles
+        if places:
+            self._region = _native.region_begin(places, self.label or "region")
+        else:
+            self._start = time.monotonic()
+        return self
+
+    def _follow(self, frameworks: list[_frameworks.Framework]) -> tuple["_native.Handle", ...]:
+        if _frameworks.is_capturing(frameworks):
+            self._energy = Energy(warnings=(_CAPTURED,))
+            return ()
+        self._group, queues = _frameworks.place(frameworks, self._selection, not self._sync)
+        if self._selection is None:
+            self._cuda_devices = _frameworks.cuda_devices_in_use()
+        self._is_queued = bool(queues)
+        if not queues:
+            _frameworks.synchronize()
+        return queues or self._group.handles
+
+    def __exit__(self, *exception: object) -> None:
+        try:
+            # A framework may have started inside the region.
+            if self._sync is not False and not self._is_queued:
+                _frameworks.synchronize()
+        finally:
+            if self._region is not None:
+                _native.region_end(self._region)
+            elif self._energy is None:
+                self._energy = Energy(seconds=time.monotonic() - self._start, warnings=(_NO_GPU,))
+            self._has_ended = True
+        if self._cuda_devices and self._cuda_devices != _frameworks.cuda_devices_in_use():
+            self._caveats = (_MISSED_DEVICE,)
+
+    @property
+    def devices(self) -> tuple[Device, ...]:
+        """Those whose energy it adds up."""
+        return self._group.devices
+
+    @property
+    def ready(self) -> bool:
+        """Whether a result can be read without waiting."""
+        region = self._region
+        return self._has_ended and (region is None or _native.region_is_ready(region))
+
+    @property
+    def energy(self) -> Energy:
+        if not self._has_ended:
+            raise Error("the region has not ended; read its result after the `with` block")
+        region = self._region
+        if region is not None:
+            self._energy = Energy(**fields_of(_native.region_energy(region), *self._caveats))
+            self._region = None
+        return cast(Energy, self._energy)
+
+    def __repr__(self) -> str:
+        return f"<Measurement {self.label or 'region'}: {self if self.ready else 'pending'}>"
+
+    def __call__(self, function: F) -> F:
+        """Measures each call of the function as a region of its own."""
+        label = self.label or name_of(function)
+        region = functools.partial(Measurement, label, self._selection, self._sync)
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise TypeError(f"{label} is a generator; measure the loop over it")
+
+        def measured(*arguments: Any, **keywords: Any) -> Any:
+            with region():
+                return function(*arguments, **keywords)
+
+        async def awaited(*arguments: Any, **keywords: Any) -> Any:
+            with region():
+                return await function(*arguments, **keywords)
+
+        wrapper = awaited if inspect.iscoroutinefunction(function) else measured
+        return cast(F, functools.wraps(function)(wrapper))
+
+
+def name_of(function: Callable[..., Any]) -> str:
+    return getattr(function, "__qualname__", type(function).__qualname__)
+
+
+@overload
+def measure(
+    label: str | None = None, *, device: Selection = None, sync: bool | None = None
+) -> Measurement: ...
+@overload
+def measure(label: F) -> F: ...
+def measure(label: Any = None, *, device: Selection = None, sync: bool | None = None) -> Any:
+    """Measures the GPU work queued in a `with` block, or in each call of a decorated function.
+
+    Regions with one `label` are taken to do like work, and add up in total(). `device` is one or
+    several; by default the GPUs that a framework is using, or else all of them. By default the
+    region is ordered on the framework's current stream where it has one. With `sync=True` it waits
+    for all queued work at both ends instead, and with `sync=False` it only reads the host's clock.
+    """
+    if callable(label):
+        return Measurement(None, device, sync)(label)
+    return Measurement(label, device, sync)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Total(Energy):
+    """The energy of all of a label's regions."""
+
+    regions: int
+
+
+def total(label: str | Callable[..., Any]) -> Total:
+    """The sum of a label's regions, or of a decorated function's if it was given no label."""
+    name = label if isinstance(label, str) else name_of(label)
+    used = list(_devices.used)
+    if not used:
+        return Total(regions=0, warnings=(_NO_GPU,))
+    try:
+        values, regions = _native.label_energy(_devices.select(used).handles, name)
+    except NotFoundError:
+        raise NotFoundError(f"no region has had the label {name!r}") from None
+    return Total(regions=regions, **fields_of(values))

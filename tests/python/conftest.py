@@ -1,0 +1,54 @@
+"""Runs a test's program in an interpreter of its own: the built package, on the fake drivers.
+
+GPUERG_BUILD_DIR names the build folder; by default it is build/dev in this checkout.
+"""
+
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).resolve().parent
+BUILD = Path(os.environ.get("GPUERG_BUILD_DIR", HERE.parents[1] / "build" / "dev")).resolve()
+PRELUDE = "import os, sys, time, gpuerg; from helpers import *\n"
+
+
+@pytest.fixture
+def machine(tmp_path):
+    """The environment of a machine with one fake H100, which idles at 120 W."""
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "load").touch()
+    fakes = (str(BUILD / "tests" / "fakes" / driver) for driver in ("nvml", "cuda"))
+    return {
+        "PATH": os.environ["PATH"],
+        "LD_LIBRARY_PATH": os.pathsep.join([*fakes, *filter(None, [os.getenv("LD_LIBRARY_PATH")])]),
+        "GPUERG_SYSFS_ROOT": str(tmp_path / "empty"),
+        "OCL_ICD_VENDORS": str(tmp_path / "empty"),
+        "XDG_CACHE_HOME": str(tmp_path / "cache"),
+        "FAKE_GPU_LOAD": str(tmp_path / "load"),
+        "FAKE_CUDA_LOG": str(tmp_path / "cuda.log"),
+    }
+
+
+@pytest.fixture
+def python(machine, tmp_path):
+    """Runs a program, whose assertions are the test's. Keywords go into its environment."""
+
+    def run(program, **environment):
+        script = tmp_path / "program.py"
+        script.write_text(PRELUDE + textwrap.dedent(program))
+        path = {"PYTHONPATH": f"{BUILD / 'python'}{os.pathsep}{HERE / 'stand_ins'}"}
+        done = subprocess.run(
+            [sys.executable, "-B", script],
+            env=machine | path | environment,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=120,
+        )
+        assert done.returncode == 0, done.stderr
+        assert done.stderr == ""
+
+    return run
