@@ -11,8 +11,8 @@ enum { KILOBYTE = 1000, NAME_BYTES = 400 };
 static const struct {
     const char *key;
     int kilobytes;
-} budgets[] = {{"command", 10}, {"warnings", 40}, {"kernels", 450},
-               {"regions", 80}, {"ranges", 80},   {"configurations", 2500}};
+} budgets[] = {{"command", 10},  {"ranks", 10},   {"missing_ranks", 10}, {"warnings", 40},
+               {"kernels", 450}, {"regions", 80}, {"ranges", 80},        {"configurations", 2500}};
 
 typedef struct {
     FILE *stream; /* or NULL */

@@ -85,10 +85,8 @@ int cli_merge(const cli_arguments *arguments, cli_grouping grouping, bool mixes_
               cli_carbon *carbon) {
     if (arguments->device)
         return cli_usage_error("--device takes one recording; a job's report lists every GPU");
-    if (arguments->format != CLI_FORMAT_TEXT && arguments->format != CLI_FORMAT_JSON &&
-        arguments->format != CLI_FORMAT_CSV)
-        return cli_usage_error("that format takes one recording; a job's report is text, json or "
-                               "csv");
+    if (arguments->format == CLI_FORMAT_FOLDED || arguments->format == CLI_FORMAT_TRACE)
+        return cli_usage_error("folded stacks and traces take one recording");
     int status = cli_output_check(arguments);
     if (status == CLI_EXIT_OK)
         status = cli_carbon_load(carbon, arguments);

@@ -99,6 +99,7 @@ static void add_device(job *self, total *sum, const cli_node *node, const cli_no
 static void set_energy_over(json_t *object, erg_energy energy, double seconds) {
     energy.seconds = seconds;
     energy.mean_watts = energy.joules / seconds;
+    energy.idle_watts = (energy.joules - energy.dynamic_joules) / seconds;
     cli_set_energy(object, &energy);
 }
 

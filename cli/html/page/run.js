@@ -52,7 +52,7 @@ function nameColumn(title, kind, timeline) {
 function energyTable(result, key, title, before, after, ...notes) {
   const rows = result[key] ?? [];
   if (!rows.length) return null;
-  const device = result.devices.length > 1 && textColumn("Device", shortId);
+  const device = result.devices.length > 1 && shortId(rows[0]) && textColumn("Device", shortId);
   const [name, ...counts] = before;
   const columns = [name, device, ...counts, ...energyColumns(rows), ...after, methodColumn];
   const table = { id: key, title, rows, columns: columns.filter(Boolean), sortedBy: "Energy" };
@@ -70,11 +70,24 @@ function balanceNote({ work, replay, closure }) {
   );
 }
 
+function jobTables(result) {
+  const node = textColumn("Node", (row) => row.host ?? "");
+  const imbalance = (found) =>
+    found && note(`The highest used ${percent(found.above_mean)} more than the mean.`);
+  const { nodes, gpus } = result.imbalance;
+  const gpuCount = numberColumn("GPUs", "gpu_count", whole);
+  return [
+    energyTable(result, "nodes", "Nodes", [node, gpuCount], [], imbalance(nodes)),
+    energyTable(result, "devices", "GPUs", [node, nameColumn("GPU")], [], imbalance(gpus)),
+  ];
+}
+
 function runTables(result, timeline) {
   const calls = numberColumn("Calls", "calls", whole);
   const share = numberColumn("Share", "share", (part) => percent(part));
   const grid = result.grouping === "launch" && textColumn("Grid", (row) => row.grid?.join(" × "));
-  const occupancy = numberColumn("Occupancy", "occupancy", (part) => percent(part, 0));
+  const occupancy =
+    !result.nodes && numberColumn("Occupancy", "occupancy", (part) => percent(part, 0));
   const kernel = [nameColumn("Kernel", "kernels", timeline), grid, calls];
   const region = [nameColumn("Region", "regions", timeline), numberColumn("Count", "count", whole)];
   const nesting = note("Regions may nest, so they need not add up to the total.");
@@ -82,7 +95,10 @@ function runTables(result, timeline) {
     energyTable(result, "kernels", "Kernels", kernel, [share, occupancy], balanceNote(result)),
     energyTable(result, "ranges", "Ranges", [nameColumn("Range"), calls], [share]),
     energyTable(result, "regions", "Regions", region, [], nesting),
-    result.devices.length > 1 && energyTable(result, "devices", "GPUs", [nameColumn("GPU")], []),
+    result.nodes
+      ? jobTables(result)
+      : result.devices.length > 1 &&
+        energyTable(result, "devices", "GPUs", [nameColumn("GPU")], []),
   ];
 }
 
@@ -117,10 +133,11 @@ function runPage(result) {
   const describe = (...span) => describeTotal(result, ...span);
   const timeline = data?.devices.length > 0 && new Timeline(data, describe);
   const gpus = [...new Set(result.devices.map((device) => device.name))].join(", ");
+  const job = result.job && `job ${result.job}`;
   const exit = isKnown(result.exit_code) && `exit status ${result.exit_code}`;
   const runs = result.runs?.length > 1 && `mean of ${result.runs.length} runs`;
   return [
-    heading(commandLine(result), runs, gpus, result.host, result.started, exit),
+    heading(commandLine(result), runs, gpus, result.host, job, result.started, exit),
     runFigures(result),
     warnings(result),
     timeline && timelineSection(timeline, data),
