@@ -19,6 +19,10 @@ static erg_status sampler_of(erg_device *device, ergi_sampler **sampler) {
 static erg_status no_answer(const ergi_sampler *sampler) {
     if (sampler->warnings & ERG_WARNING_ASLEEP)
         return ERGI_FAIL(ERG_ERROR_NOT_READY, "the device is suspended, and was not woken");
+    if (!sampler->sensor->model.has_power &&
+        sampler->ledger.timeline.clock.state == ERGI_CLOCK_FROZEN)
+        return ERGI_FAIL(ERG_ERROR_TIMEOUT, "the %s sensor's energy counter stands still",
+                         sampler->sensor->name);
     return ERGI_FAIL(ERG_ERROR_TIMEOUT, "the %s sensor gave no reading", sampler->sensor->name);
 }
 

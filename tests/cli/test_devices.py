@@ -238,6 +238,13 @@ def test_a_gpu_that_blocks_in_discovery_holds_nobody(gpuerg):
     assert "backend_failed" in codes
 
 
+def test_a_counter_that_stands_still_is_named(gpuerg):
+    gpuerg.use_fakes("nvml", "cuda", gpus="frozen,no_samples,no_power")
+    [device] = gpuerg.json("devices")["devices"]
+    assert device["watts"] is None
+    assert "stands still" in device["no_watts_reason"]
+
+
 def test_a_slow_start_is_healthy(gpuerg):
     gpuerg.use_fakes("nvml", "cuda", gpus="init_cost=2.2")
     assert column(gpuerg, "sensor") == ["nvml"]
