@@ -41,9 +41,10 @@ static void print_heading(FILE *stream, const json_t *result) {
         "",        "ran correctly", "did not compile", "cannot launch", "gave wrong output",
         "crashed", "hung"};
     cli_print(stream, CLI_BOLD, "%s", cli_get_string(result, "file"));
-    cli_print(stream, CLI_PLAIN, " on %s (%s), %" PRId64 " configurations",
+    int64_t total = cli_get_count(result, "configuration_count");
+    cli_print(stream, CLI_PLAIN, " on %s (%s), %" PRId64 " configuration%s",
               cli_get_string(json_object_get(result, "device"), "name"),
-              cli_get_string(result, "framework"), cli_get_count(result, "configuration_count"));
+              cli_get_string(result, "framework"), total, total == 1 ? "" : "s");
     if (cli_get_count(result, "shard") >= 0 && cli_get_count(result, "shard_count") > 1)
         fprintf(stream, ", shard %" PRId64 "/%" PRId64, cli_get_count(result, "shard"),
                 cli_get_count(result, "shard_count"));
@@ -145,7 +146,7 @@ static void print_failures(FILE *stream, const json_t *result) {
         if (outcome <= ERG_TUNE_VALID || shown[outcome]++ >= MOST_FAILURES_SHOWN)
             continue;
         if (total++ == 0)
-            fputs("\nFailures (the first of each kind; --json has all)\n", stream);
+            fputs("\nFailures (the first few of each kind; --json has all)\n", stream);
         cli_print(stream, CLI_YELLOW, "  %s", cli_get_string(configuration, "outcome"));
         print_settings(stream, ": ", CLI_PLAIN, configuration);
         const char *message = cli_get_string(configuration, "message");

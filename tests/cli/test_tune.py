@@ -91,6 +91,8 @@ def test_a_search_in_which_nothing_works_says_why(pocl):
     assert "no configuration works" in done.stderr
     assert "did not compile" in done.stdout
     assert "element 5 is NaN" in done.stdout
+    alone = pocl("tune", "scale.cl", "-p", "FAULT=1", *FAULTY_OPTIONS, status=1)
+    assert ", 1 configuration\n" in alone.stdout
     options = ["scale.cl", "-p", "FAULT=0,3", *FAULTY_OPTIONS, "--reference", "FAULT == 3"]
     assert "fits --reference" in pocl("tune", *options, status=1).stderr
 
