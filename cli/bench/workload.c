@@ -45,6 +45,31 @@ static erg_status open_context(const cli_workload_request *request, erg_language
     return status ? status : erg_context_create(workload->device, framework, &workload->context);
 }
 
+static bool can_run(const cli_workload_request *request, erg_device *device) {
+    erg_framework framework;
+    return (request->builtin ? erg_builtin_framework(device, &framework)
+                             : erg_language_framework(erg_language_of_path(request->file), device,
+                                                      &framework)) == ERG_OK;
+}
+
+void cli_suggest_devices(const cli_workload_request *request, erg_device *chosen) {
+    size_t count;
+    if (!chosen || can_run(request, chosen) ||
+        erg_device_list(ERG_DEVICES_ALL, NULL, 0, &count) != ERG_OK)
+        return;
+    erg_device **devices = cli_allocate((count + 1) * sizeof(erg_device *));
+    size_t listed = 0;
+    erg_device_list(ERG_DEVICES_ALL, devices, count, &listed);
+    for (size_t i = 0; i < count && i < listed; i++) {
+        erg_device_identity identity = ERG_INIT(erg_device_identity);
+        if (can_run(request, devices[i]) &&
+            erg_device_get_identity(devices[i], &identity) == ERG_OK)
+            cli_note("--device %zu selects %s, which can run it", i, identity.name);
+        erg_device_release(devices[i]);
+    }
+    free(devices);
+}
+
 static erg_status create_builtin(const cli_workload_request *request, cli_workload *workload) {
     erg_builtin_launch launch = ERG_INIT(erg_builtin_launch);
     erg_status status = open_context(request, ERG_LANGUAGE_UNKNOWN, workload);
@@ -161,9 +186,14 @@ int cli_workload_create(const cli_workload_request *request, cli_workload *workl
     *workload = (cli_workload){.range = request->range,
                                .flops = request->flops > 0 ? request->flops : NAN,
                                .bytes = request->bytes > 0 ? request->bytes : NAN};
-    if (request->builtin)
-        return create_builtin(request, workload) == ERG_OK ? CLI_EXIT_OK : cli_library_failure();
-    return create_from_file(request, workload);
+    int status = CLI_EXIT_OK;
+    if (!request->builtin)
+        status = create_from_file(request, workload);
+    else if (create_builtin(request, workload) != ERG_OK)
+        status = cli_library_failure();
+    if (status != CLI_EXIT_OK)
+        cli_suggest_devices(request, workload->device);
+    return status;
 }
 
 void cli_workload_destroy(cli_workload *workload) {

@@ -44,6 +44,9 @@ char *cli_read_file(const char *path, size_t *bytes);
 int cli_source_read(const cli_workload_request *request, erg_program_source *source);
 void cli_source_free(erg_program_source *source);
 
+/* If `chosen` has no framework for the request's kernel, names the devices that have one. */
+void cli_suggest_devices(const cli_workload_request *request, erg_device *chosen);
+
 typedef struct {
     erg_device *device;
     erg_context *context;

@@ -46,6 +46,7 @@ static int search(cli_tune_request *request) {
     } else {
         status = searched == ERG_ERROR_INVALID_ARGUMENT ? cli_usage_error("%s", erg_last_error())
                                                         : cli_library_failure();
+        cli_suggest_devices(&request->program, device);
     }
     erg_tuning_destroy(tuning);
     erg_device_release(device);

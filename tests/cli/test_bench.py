@@ -5,7 +5,9 @@ import io
 import os
 import pty
 import re
+import shutil
 import signal
+import subprocess
 
 import pytest
 
@@ -56,6 +58,37 @@ def test_a_kernel_of_known_power(scale):
     assert result["launches"] > 100
     assert (result["kernel"], result["framework"]) == ("scale", "cuda")
     assert (result["grid"], result["block"]) == ([1024, 1, 1], [256, 1, 1])
+
+
+@pytest.mark.parametrize("kind", ["cu", "cubin", "fatbin"])
+def test_cuda_source_and_binaries(h100, tmp_path, kind):
+    nvcc = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
+    if not nvcc:
+        pytest.skip("the CUDA toolkit is not installed")
+    (tmp_path / "scale.cu").write_text("__global__ void scale(float *x, int n) { x[n] *= 2; }")
+    if kind != "cu":
+        subprocess.run([nvcc, "-arch=sm_90", f"-{kind}", "scale.cu"], cwd=tmp_path, check=True)
+    arguments = [f"scale.{kind}", *SCALE[1:]]
+    result = h100.json("bench", *arguments)
+    assert (result["kernel"], result["framework"]) == ("scale", "cuda")
+    assert result["joules"] == pytest.approx(0.16, abs=0.008 + result["joules_error"])
+    assert "--arg 'i64=9'" in h100("bench", *arguments[:-1], "i64=9", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["bench", "--builtin=fma"],
+        ["bench", "k.cl", "--grid=1", "--block=1"],
+        ["tune", "k.cl", "-pN=1", "--grid=1", "--block=N"],
+    ],
+)
+def test_a_gpu_that_cannot_compute_points_to_a_device_that_can(gpuerg, tmp_path, command):
+    (tmp_path / "k.cl").write_text("kernel void k(void) {}")
+    gpuerg.use_fakes("nvml", "cuda", gpus="cuda_error=100").use_opencl()
+    done = gpuerg(*command, status=1)
+    assert "--device 1 selects" in done.stderr
+    assert "--device 0" not in done.stderr
 
 
 def test_text_and_csv_of_the_built_in_kernels(h100):
@@ -112,6 +145,7 @@ def test_the_compilers_log_is_shown(gpuerg, tmp_path):
     (tmp_path / "bad.cl").write_text("kernel void k(void) { mistake; }")
     done = gpuerg.use_opencl()("bench", "bad.cl", "--grid=1", "--block=1", status=1)
     assert "mistake" in done.stderr
+    assert "--device" not in done.stderr
 
 
 @pytest.mark.parametrize(
