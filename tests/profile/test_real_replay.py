@@ -1,0 +1,56 @@
+"""Reports on a recording that `profile --replay` made on an H100."""
+
+import collections
+import json
+import lzma
+from pathlib import Path
+
+import pytest
+
+DATA = Path(__file__).resolve().parents[1] / "data" / "h100-replay"
+ALONE_WATTS = json.loads((DATA / "alone.json").read_text())
+COUNTER_JOULES = 2552.0  # over the whole run, with the replays
+
+
+@pytest.fixture
+def loop(gpuerg):
+    path = gpuerg.folder / "loop.db"
+    path.write_bytes(lzma.decompress((DATA / "loop.db.xz").read_bytes()))
+    return path
+
+
+def test_each_kernel_gets_its_power_alone(gpuerg, loop):
+    result = gpuerg.json("report", loop)
+    assert result["warnings"] == []
+    rows = {row["name"]: row for row in result["kernels"]}
+    for name, alone in ALONE_WATTS.items():
+        error = rows[name]["joules_error"] / rows[name]["seconds"]
+        assert abs(rows[name]["mean_watts"] - alone) <= error + 10
+        assert error < 0.1 * alone
+
+
+def test_the_shares_add_up_without_the_replays(gpuerg, loop):
+    result = gpuerg.json("report", loop)
+    parts = [*result["kernels"], result["idle"]]
+    assert sum(part["share"] for part in parts) == pytest.approx(1)
+    assert sum(part["joules"] for part in parts) == pytest.approx(result["joules"])
+    assert result["joules"] + result["replay"]["joules"] == pytest.approx(COUNTER_JOULES, rel=0.002)
+    assert result["closure"] == pytest.approx(1, abs=0.05)
+
+
+def test_folded_stacks_have_the_energies_of_the_table(gpuerg, loop):
+    result = gpuerg.json("report", loop)
+    joules = {row["name"]: row["joules"] for row in result["kernels"]}
+    joules["[idle]"] = result["idle"]["joules"]
+    lines = gpuerg("report", "--format", "folded", loop).stdout.splitlines()
+    stacks = {stack: int(count) / 1e6 for stack, count in map(str.split, lines)}
+    assert stacks == pytest.approx(joules, abs=1e-5)
+
+
+def test_the_trace_has_every_launch_and_the_power(gpuerg, loop):
+    events = json.loads(gpuerg("report", "--format", "trace", loop).stdout)["traceEvents"]
+    slices = collections.Counter(event["name"] for event in events if event["ph"] == "X")
+    assert [slices[name] for name in ALONE_WATTS] == [1000] * len(ALONE_WATTS)
+    watts = [value for event in events if event["ph"] == "C" for value in event["args"].values()]
+    assert len(watts) > 300
+    assert min(watts) > 100 and 400 < max(watts) < 700
