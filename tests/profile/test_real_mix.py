@@ -132,3 +132,22 @@ def test_damage_is_named_and_replaces_no_file(gpuerg, mix, damage):
     (gpuerg.folder / "old.trace").write_text("old")
     assert "damaged" in gpuerg("report", "-o", "old.trace", mix, status=1).stderr
     assert (gpuerg.folder / "old.trace").read_text() == "old"
+
+
+@pytest.mark.parametrize("period", [0.003, 0.008, 0.013])
+def test_a_load_that_never_rests_is_not_put_on_a_little_work(gpuerg, recording, period):
+    """The board draws about 400 W whatever runs, so idle power is never seen."""
+    script = f"""
+    UPDATE devices SET has_counter = 0;
+    CREATE TEMP TABLE n AS WITH RECURSIVE r(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM r
+      WHERE i < 12000) SELECT i FROM r;
+    INSERT INTO readings SELECT NULL, 0, 2, 1000 + i * 0.02, 1000 + i * 0.02,
+      300 + i * 7919 % 10007 / 50.0 FROM n WHERE i <= 1800;
+    INSERT INTO launches SELECT 1000 + i * {period}, i % 3, 7, 1000 + (i + 0.125) * {period},
+      0, 1, 0, 0 FROM n WHERE i * {period} < 35;
+    """
+    change(recording, TABLES + script)
+    result = gpuerg.json("report", recording)
+    for row in [*result["kernels"], result["work"], result["idle"]]:
+        assert row["joules"] == pytest.approx(400 * row["seconds"], abs=row["joules_error"])
+        assert row["mean_watts"] < 700

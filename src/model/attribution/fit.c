@@ -11,6 +11,8 @@ enum { STEPS = 6 };
 static const double widest_timing_error = 0.008;
 /* A loop finds the caches and the clocks in another state than the program does. */
 static const double loop_deviation = 0.02;
+/* Short work can draw this many times what the board sustains. */
+static const double most_overshoot = 1.5;
 /* Of the idle energy around a little work. */
 static const double idle_noise = 0.01;
 
@@ -126,6 +128,24 @@ static double time_share(const ergi_fit *fit, double range) {
     return fmin(fmax(trust * watts + (1 - trust) * range / 2, 0), range);
 }
 
+/* Where no work could explain what was drawn above a guessed idle power, the guess is wrong, and
+ * would push the work to its bound. The work then draws anything from the mean to the highest. */
+static ergi_prior idle_prior(const ergi_fit *fit) {
+    const ergi_zones *zones = fit->sweep->zones;
+    ergi_prior prior = {zones->idle_watts, zones->idle_deviation, 0, zones->highest_watts};
+    double busy = fit->busy_seconds[ERGI_ZONE_CLEAN];
+    double gaps = zones->active_seconds - busy;
+    double most_joules = most_overshoot * zones->highest_watts * busy +
+                         (prior.mean + ERGI_Z95 * prior.deviation) * gaps;
+    if (zones->has_seen_idle || !(gaps > 0 && zones->active_joules > most_joules))
+        return prior;
+    double most = zones->active_joules / zones->active_seconds;
+    double least = (zones->active_joules - zones->highest_watts * busy) / gaps;
+    prior.mean = (least + most) / 2;
+    prior.deviation = fmax(prior.deviation, most - least);
+    return prior;
+}
+
 static void set_priors(ergi_fit *fit) {
     const ergi_zones *zones = fit->sweep->zones;
     ergi_prior *priors = fit->solver.priors;
@@ -133,15 +153,14 @@ static void set_priors(ergi_fit *fit) {
         priors[ERGI_COLUMN_DELAY + source] = priors[ERGI_COLUMN_LAG + source] =
             (ergi_prior){0, ergi_timing_deviation(&zones->timeline, source), -widest_timing_error,
                          widest_timing_error};
-    priors[ERGI_COLUMN_IDLE] =
-        (ergi_prior){zones->idle_watts, zones->idle_deviation, 0, zones->highest_watts};
+    priors[ERGI_COLUMN_IDLE] = idle_prior(fit);
 
     double idle = ergi_fit_idle_watts(fit);
     double range = fmax(zones->highest_watts - idle, 1);
     double mean = time_share(fit, range);
     const ergi_prior of_kind[ERGI_TERMS_PER_KEY] = {
-        [ERGI_OWN] = {idle + mean, range / 2.5, idle, idle + 1.5 * range},
-        [ERGI_EXTRA] = {mean / 2, range / 2.5, 0, 1.5 * range},
+        [ERGI_OWN] = {idle + mean, range / 2.5, idle, idle + most_overshoot * range},
+        [ERGI_EXTRA] = {mean / 2, range / 2.5, 0, most_overshoot * range},
     };
     for (size_t c = ERGI_COLUMN_POOL; c < ERGI_FIRST_TERM_COLUMN; c++)
         priors[c] = of_kind[c - ERGI_COLUMN_POOL];
@@ -162,7 +181,7 @@ erg_status ergi_fit_solve(ergi_fit *fit, const ergi_sweep *sweep) {
         return ERGI_OUT_OF_MEMORY();
     measure_loops(fit);
     ERGI_TRY(assign_columns(fit));
-    solver->values[ERGI_COLUMN_IDLE] = sweep->zones->idle_watts;
+    solver->values[ERGI_COLUMN_IDLE] = idle_prior(fit).mean;
     set_priors(fit);
     for (size_t c = 0; c < solver->equations.order; c++)
         solver->values[c] = solver->priors[c].mean;

@@ -111,6 +111,7 @@ static void guess_idle(ergi_zones *zones, const ergi_segments *busy, double lowe
     /* Boards idle at about a sixth of their limit. */
     double typical = fmin(lowest_watts, zones->timeline.model.power_limit_watts / 6);
     bool is_trusted = is_between_work || highest > 1.2 * first;
+    zones->has_seen_idle = !isnan(highest);
     zones->idle_watts = is_trusted ? highest : fmax(0, fmax(highest, typical));
     zones->idle_deviation = 1 + zones->idle_watts * (is_trusted ? 0.05 : 0.33);
 }

@@ -40,6 +40,7 @@ typedef struct {
     double active_joules;
     double idle_watts; /* a first guess at the power between work */
     double idle_deviation;
+    bool has_seen_idle; /* or else the guess is that of a typical board */
     double highest_watts;
 } ergi_zones;
 
