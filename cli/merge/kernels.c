@@ -18,14 +18,46 @@ typedef struct {
     double until;
     bool is_contended;
     double scale;
+    erg_energy replay;
 } claims;
 
 cli_job_kernels cli_job_kernels_start(cli_grouping grouping, json_t *result, json_t *digest) {
     return (cli_job_kernels){grouping, result, digest, json_object(), .ranges = json_object()};
 }
 
+static size_t gpu_of_id(const cli_node *node, const cli_part *part, const char *id) {
+    for (size_t i = 0; i < part->summary.device_count; i++)
+        if (strcmp(part->summary.devices[i].identity.unique_id, id) == 0)
+            id = cli_physical_id(&part->summary.devices[i].identity);
+    size_t gpu = 0;
+    while (gpu < node->device_count &&
+           strcmp(cli_physical_id(node->devices[gpu].identity), id) != 0)
+        gpu++;
+    return gpu;
+}
+
+static size_t gpu_of_row(const cli_node *node, const cli_part *part, const json_t *row) {
+    return gpu_of_id(node, part, cli_get_string(row, "unique_id"));
+}
+
+static void add_replays(claims *gpus, const cli_node *node, const cli_part *part,
+                        const cli_profile *profile) {
+    for (size_t i = 0; i < part->summary.device_count; i++) {
+        const erg_energy *replay = &profile->devices[i].replay;
+        if (!(replay->seconds > 0 && replay->joules >= 0))
+            continue;
+        const char *id = part->summary.devices[i].identity.unique_id;
+        erg_energy *sum = &gpus[gpu_of_id(node, part, id)].replay;
+        sum->seconds += replay->seconds;
+        sum->joules += replay->joules;
+        sum->dynamic_joules += replay->dynamic_joules;
+        sum->joules_error = hypot(sum->joules_error, replay->joules_error);
+    }
+}
+
 /* NULL after a failure. */
-static json_t *read_profile(cli_job_kernels *self, const cli_part *part) {
+static json_t *read_profile(cli_job_kernels *self, const cli_node *node, const cli_part *part,
+                            claims *gpus) {
     /* The result takes the replays out of the devices, and the job has its warnings already. */
     cli_summary summary = part->summary;
     summary.metadata = json_copy(summary.metadata);
@@ -41,6 +73,8 @@ static json_t *read_profile(cli_job_kernels *self, const cli_part *part) {
     cli_profile profile = cli_profile_open(part->path, &summary, self->grouping == CLI_BY_RANGE);
     json_t *found =
         profile.reader.failure ? NULL : cli_profile_result(&profile, &summary, self->grouping);
+    if (found && !profile.reader.failure)
+        add_replays(gpus, node, part, &profile);
     char *failure = cli_profile_close(&profile);
     if (failure) {
         json_decref(found);
@@ -50,18 +84,6 @@ static json_t *read_profile(cli_job_kernels *self, const cli_part *part) {
     free(summary.devices);
     json_decref(summary.metadata);
     return found;
-}
-
-static size_t gpu_of_row(const cli_node *node, const cli_part *part, const json_t *row) {
-    const char *id = cli_get_string(row, "unique_id");
-    for (size_t i = 0; i < part->summary.device_count; i++)
-        if (strcmp(part->summary.devices[i].identity.unique_id, id) == 0)
-            id = cli_physical_id(&part->summary.devices[i].identity);
-    size_t gpu = 0;
-    while (gpu < node->device_count &&
-           strcmp(cli_physical_id(node->devices[gpu].identity), id) != 0)
-        gpu++;
-    return gpu;
 }
 
 static void add_claims(claims *gpus, const cli_node *node, const cli_part *part,
@@ -135,22 +157,43 @@ static void add_profile(cli_job_kernels *self, const cli_node *node, const cli_p
                     &gpus[gpu_of_row(node, part, row)]);
         }
     }
-    self->replay_joules += fmax(cli_get_number(json_object_get(profile, "replay"), "joules"), 0);
     self->profile_count++;
     char *name = cli_part_name(part);
     cli_digest_add(self->digest, profile, name);
     free(name);
 }
 
-void cli_job_kernels_add(cli_job_kernels *self, const cli_node *node) {
+/* On a GPU that ranks used at once, one's replay holds another's work, so it has to stay in. */
+static void leave_out_replays(cli_job_kernels *self, cli_node *node, const claims *gpus) {
+    double paused_seconds = NAN;
+    for (size_t i = 0; i < node->device_count; i++) {
+        cli_node_device *device = &node->devices[i];
+        const erg_energy *replay = &gpus[i].replay;
+        bool is_left_out = !gpus[i].is_contended && replay->seconds > 0;
+        if (device->identity->kind == ERG_DEVICE_GPU)
+            paused_seconds = fmin(paused_seconds, is_left_out ? replay->seconds : 0);
+        if (!is_left_out) {
+            self->includes_replay |= replay->seconds > 0;
+            continue;
+        }
+        for (size_t w = 0; w < device->watch_count; w++)
+            device->watches[w].counted_joules *= 1 - replay->joules / device->energy.joules;
+        cli_leave_out_replay(&device->energy, replay);
+    }
+    node->paused_seconds = fmax(paused_seconds, 0);
+}
+
+void cli_job_kernels_add(cli_job_kernels *self, cli_node *node) {
     const cli_part *parts = node->parts.items;
     json_t **profiles = cli_allocate(node->parts.count * sizeof(json_t *));
     /* The last is for rows whose device has an id that is not text. */
     claims *gpus = cli_allocate((node->device_count + 1) * sizeof *gpus);
     for (size_t i = 0; i < node->parts.count; i++) {
-        profiles[i] = cli_is_profile(&parts[i].summary) ? read_profile(self, &parts[i]) : NULL;
+        profiles[i] =
+            cli_is_profile(&parts[i].summary) ? read_profile(self, node, &parts[i], gpus) : NULL;
         add_claims(gpus, node, &parts[i], json_object_get(profiles[i], "kernels"));
     }
+    leave_out_replays(self, node, gpus);
     for (size_t i = 0; i <= node->device_count; i++) {
         bool is_limited = gpus[i].is_contended && i < node->device_count;
         gpus[i].scale = is_limited ? fmin(1, node->devices[i].energy.joules / gpus[i].joules) : 1;
@@ -196,10 +239,9 @@ void cli_job_kernels_finish(cli_job_kernels *self, size_t part_count) {
                  "the GPU's whole power for its own; their energies are limited to the GPU's total "
                  "and have wide errors; give each rank a GPU of its own",
                  self->contended_gpus);
-    if (self->replay_joules > 0)
+    if (self->includes_replay)
         cli_warn(result, "includes_replay",
-                 "the job's total includes the %s that --replay used; the kernels do not",
-                 cli_quantity(self->replay_joules, "J").text);
+                 "the job's total includes what --replay used on GPUs that ranks shared");
     json_decref(self->kernels);
     json_decref(self->ranges);
 }

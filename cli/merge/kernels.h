@@ -13,12 +13,14 @@ typedef struct {
     json_t *ranges;
     size_t profile_count;
     size_t contended_gpus;
-    double replay_joules;
+    bool includes_replay;
 } cli_job_kernels;
 
 /* The profiles' warnings go to `digest`. */
 cli_job_kernels cli_job_kernels_start(cli_grouping grouping, json_t *result, json_t *digest);
-void cli_job_kernels_add(cli_job_kernels *self, const cli_node *node);
+
+/* Also takes the replays out of the node's GPUs. */
+void cli_job_kernels_add(cli_job_kernels *self, cli_node *node);
 
 /* Once the result has its total. Adds nothing if no recording was a profile. */
 void cli_job_kernels_finish(cli_job_kernels *self, size_t part_count);

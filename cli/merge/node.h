@@ -23,7 +23,8 @@ typedef struct {
     cli_watch *watches;
     cli_node_device *devices;
     size_t device_count;
-    double seconds; /* in which any rank ran */
+    double seconds;        /* in which any rank ran */
+    double paused_seconds; /* of those, what every GPU spent in replays */
 } cli_node;
 
 /* The parts are those of one machine. Failures go to cli_part_failed(). */

@@ -29,6 +29,7 @@ typedef struct {
     total gpus;
     total cpus;
     double seconds;
+    double gpu_seconds; /* without replays */
 } job;
 
 static int by_value(const void *a, const void *b) {
@@ -120,7 +121,8 @@ static void add_node(job *self, const cli_node *node) {
     json_t *entry = cli_append_object(self->nodes);
     size_t earlier_gpus = json_array_size(self->gpus.devices);
     cli_set_string(entry, "host", host_of(node));
-    set_energy_over(entry, add_devices(self, &self->gpus, node), node->seconds);
+    double gpu_seconds = node->seconds - node->paused_seconds;
+    set_energy_over(entry, add_devices(self, &self->gpus, node), gpu_seconds);
     cli_set_count(entry, "gpu_count",
                   (int64_t)(json_array_size(self->gpus.devices) - earlier_gpus));
     erg_energy cpus = add_devices(self, &self->cpus, node);
@@ -138,6 +140,7 @@ static void add_node(job *self, const cli_node *node) {
     }
     set_ranks(entry, ranks, node->parts.count);
     self->seconds = fmax(self->seconds, node->seconds);
+    self->gpu_seconds = fmax(self->gpu_seconds, gpu_seconds);
 }
 
 static void set_total(json_t *object, const total *sum, double seconds) {
@@ -202,8 +205,8 @@ static void add_nodes(job *self, const cli_parts *parts, cli_job_kernels *kernel
     for (size_t i = 0; i < count; i++) {
         cli_progress("merging node %zu of %zu", i + 1, count);
         cli_node node = cli_node_merge(machines[i], kernels->result);
-        add_node(self, &node);
         cli_job_kernels_add(kernels, &node);
+        add_node(self, &node);
         cli_node_free(&node);
     }
     free(machines);
@@ -217,7 +220,7 @@ void cli_set_job_energy(json_t *result, const cli_parts *parts, cli_grouping gro
                 .cpus = {ERG_DEVICE_CPU, cli_unknown_energy(NAN), .devices = json_array()}};
     cli_job_kernels kernels = cli_job_kernels_start(grouping, result, self.digest);
     add_nodes(&self, parts, &kernels);
-    set_total(result, &self.gpus, self.seconds);
+    set_total(result, &self.gpus, self.gpu_seconds);
     if (json_array_size(self.cpus.devices) > 0)
         set_total(cli_set_object(result, "cpu"), &self.cpus, self.seconds);
     else

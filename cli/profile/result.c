@@ -42,19 +42,24 @@ cli_option cli_grouping_option(cli_grouping *target) {
         parse_grouping, target};
 }
 
+void cli_leave_out_replay(erg_energy *total, const erg_energy *replay) {
+    total->seconds -= replay->seconds;
+    total->joules -= replay->joules;
+    total->joules_error = hypot(total->joules_error, replay->joules_error);
+    if (!isnan(total->dynamic_joules))
+        total->dynamic_joules = fmax(0, total->dynamic_joules - replay->dynamic_joules);
+    total->mean_watts = total->joules / total->seconds;
+    total->peak_watts = NAN; /* it may be a loop's */
+}
+
 /* Leaves the replays out, and takes the idle power that was found with the work in view. */
 static void settle_total(erg_energy *total, const cli_profiled_device *device) {
+    if (device->replay.seconds > 0)
+        cli_leave_out_replay(total, &device->replay);
     if (device->work.joules > 0) {
         total->idle_watts = device->work.idle_watts;
         total->dynamic_joules = device->work.dynamic_joules + device->idle.dynamic_joules;
     }
-    if (!(device->replay.seconds > 0))
-        return;
-    total->seconds -= device->replay.seconds;
-    total->joules -= device->replay.joules;
-    total->joules_error = hypot(total->joules_error, device->replay.joules_error);
-    total->mean_watts = total->joules / total->seconds;
-    total->peak_watts = NAN; /* it may be a loop's */
 }
 
 /* The devices together. Their times add up, so that the watts are a GPU's. */

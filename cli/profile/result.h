@@ -12,6 +12,8 @@ typedef enum { CLI_BY_KERNEL, CLI_BY_LAUNCH, CLI_BY_RANGE } cli_grouping;
 
 const char *cli_grouping_name(cli_grouping grouping);
 
+void cli_leave_out_replay(erg_energy *total, const erg_energy *replay);
+
 /* The row of --by in a table of options. */
 cli_option cli_grouping_option(cli_grouping *target);
 

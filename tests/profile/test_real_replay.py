@@ -6,6 +6,7 @@ import lzma
 from pathlib import Path
 
 import pytest
+from test_real_mix import change
 
 DATA = Path(__file__).resolve().parents[1] / "data" / "h100-replay"
 ALONE_WATTS = json.loads((DATA / "alone.json").read_text())
@@ -54,3 +55,35 @@ def test_the_trace_has_every_launch_and_the_power(gpuerg, loop):
     watts = [value for event in events if event["ph"] == "C" for value in event["args"].values()]
     assert len(watts) > 300
     assert min(watts) > 100 and 400 < max(watts) < 700
+
+
+def copy_of(loop, script):
+    path = loop.with_name("copy.db")
+    path.write_bytes(loop.read_bytes())
+    change(path, script)
+    return path
+
+
+def test_a_job_leaves_out_replays_as_its_ranks_do(gpuerg, loop):
+    other_node = copy_of(
+        loop,
+        """UPDATE metadata SET value = 'node2' WHERE key IN ('host', 'boot_id');
+        UPDATE devices SET unique_id = 'GPU-2'""",
+    )
+    rank, job = gpuerg.json("report", loop), gpuerg.json("report", "--mix-jobs", loop, other_node)
+    for key in ("joules", "co2_grams", "mean_watts"):
+        assert job[key] == pytest.approx(2 * rank[key])
+    assert job["seconds"] == pytest.approx(rank["seconds"])
+    for part in job["nodes"] + job["devices"]:
+        assert part["joules"] == pytest.approx(rank["joules"])
+        assert part["seconds"] == pytest.approx(rank["seconds"])
+    shares = [[row["share"] for row in result["kernels"]] for result in (job, rank)]
+    assert shares[0] == pytest.approx(shares[1])
+    assert "includes_replay" not in {warning["code"] for warning in job["warnings"]}
+
+
+def test_replays_on_a_shared_gpu_stay_in_and_are_named(gpuerg, loop):
+    other_process = copy_of(loop, "UPDATE metadata SET value = 1 WHERE key = 'pid'")
+    job = gpuerg.json("report", "--mix-jobs", loop, other_process)
+    assert job["joules"] == pytest.approx(COUNTER_JOULES, rel=0.002)
+    assert "includes_replay" in {warning["code"] for warning in job["warnings"]}
