@@ -123,6 +123,15 @@ static bool is_replayed(const cli_summary *summary) {
     return strcmp(cli_get_string(summary->metadata, CLI_PROFILE_KEY), "replay") == 0;
 }
 
+static const char *advice_on_replay(const balance *sum, const cli_summary *summary) {
+    if (!is_replayed(summary))
+        return "`gpuerg profile --replay` measures each one's power";
+    if (sum->replayed_seconds > 0)
+        return "a longer --replay-time measures more of them";
+    return "none was replayed: that needs a kernel that allows it, and that is still being "
+           "launched once the program has repeated itself";
+}
+
 static void warn_about_fit(json_t *result, const balance *sum, const cli_summary *summary) {
     double unresolved = sum->unresolved_joules / sum->work.joules;
     double closure = cli_get_number(result, "closure");
@@ -132,9 +141,7 @@ static void warn_about_fit(json_t *result, const balance *sum, const cli_summary
             "the sensor cannot tell apart kernels with %.0f%% of the work's energy, as they "
             "always run together or too briefly; their figures lean on their share of the time "
             "and have wide errors; %s",
-            100 * unresolved,
-            is_replayed(summary) ? "a longer --replay-time measures more of them"
-                                 : "`gpuerg profile --replay` measures each one's power");
+            100 * unresolved, advice_on_replay(sum, summary));
     if (fabs(closure - 1) > NOTABLE_CLOSURE_GAP)
         cli_warn(result, "poor_closure",
                  "the parts came to %.0f%% of the measured energy before they were adjusted to it, "

@@ -87,3 +87,9 @@ def test_replays_on_a_shared_gpu_stay_in_and_are_named(gpuerg, loop):
     job = gpuerg.json("report", "--mix-jobs", loop, other_process)
     assert job["joules"] == pytest.approx(COUNTER_JOULES, rel=0.002)
     assert "includes_replay" in {warning["code"] for warning in job["warnings"]}
+
+
+def test_more_time_is_not_advised_where_nothing_was_replayed(gpuerg, loop):
+    change(loop, "DELETE FROM replays; DELETE FROM launches WHERE start_seconds < 127")
+    messages = {w["code"]: w["message"] for w in gpuerg.json("report", loop)["warnings"]}
+    assert "none was replayed" in messages["kernels_unresolved"]
