@@ -53,8 +53,9 @@ ERG_API size_t erg_monitor_describe(erg_monitor *monitor, double kg_co2_per_kwh,
 /* When the monitor started and stopped, on the clock of erg_now(); *stop is NaN until then. */
 ERG_API erg_status erg_monitor_times(erg_monitor *monitor, double *start, double *stop);
 
-/* For recordings: with these two, an erg_analysis repeats the monitor's result. The second moves
- * out the oldest readings not yet taken; call it until *count is below `capacity`. */
+/* For recordings: with these two, an erg_analysis repeats the monitor's result, exactly if nothing
+ * else measured the device. The second moves out the oldest readings not yet taken; call it until
+ * *count is below `capacity`. */
 ERG_API erg_status erg_monitor_sensor_model(erg_monitor *monitor, size_t index,
                                             erg_sensor_model *model);
 ERG_API erg_status erg_monitor_take_readings(erg_monitor *monitor, size_t index,

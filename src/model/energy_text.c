@@ -104,7 +104,7 @@ static const warning_text warning_texts[] = {
     {ERG_WARNING_INCLUDES_CPU, "includes_cpu",
      "the sensor covers the whole package, the CPU included"},
     {ERG_WARNING_IMPRECISE, "imprecise",
-     "the time ran out before the precision was reached; allow more time"},
+     "the time ran out before the precision was reached and confirmed; allow more time"},
     {ERG_WARNING_LAUNCH_BOUND, "launch_bound",
      "the kernel is so short that starting it is a large part of its time and energy; give each "
      "launch more work"},
