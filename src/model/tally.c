@@ -69,7 +69,7 @@ static erg_energy energy_of(const ergi_tally *tally, const ergi_timeline *timeli
     /* The sensor is always a little behind: that much is taken at the mean power. */
     double unseen = fmax(0, tally->seconds - tally->seen_seconds);
     double behind = ergi_response_backlog(ergi_timeline_response(timeline), INFINITY) + 0.005;
-    bool has_gap = unseen > fmax(behind, 1e-4 * tally->seconds) || unseen > 2 * tally->seen_seconds;
+    bool has_gap = unseen > fmax(behind, 1e-8 * tally->seconds) || unseen > 2 * tally->seen_seconds;
     double measured_seconds = has_gap ? tally->seen_seconds : tally->seconds;
     double unseen_watts = fmax(energy.peak_watts, has_gap ? model->power_limit_watts : 0);
     energy.coverage = measured_seconds / tally->seconds;

@@ -128,9 +128,27 @@ static void a_flood_of_overlapping_spans_is_merged_too(void **state) {
     simulation_free(sim);
 }
 
+static void a_few_lost_seconds_show_in_a_day(void **state) {
+    const erg_sensor_model model = {sizeof model, .has_power = true, .power_period_seconds = 1};
+    erg_analysis *analysis;
+    erg_energy energy = ERG_INIT(erg_energy);
+    size_t day;
+    assert_ok(erg_analysis_create(&model, &analysis));
+    assert_ok(erg_analysis_add_span(analysis, NULL, 10, 86410, &day));
+    for (int second = 0; second < 86420; second += second == 5000 ? 6 : 1) {
+        erg_reading reading = {ERG_READING_POWER, second, second, 100};
+        assert_ok(erg_analysis_add_readings(analysis, &reading, 1));
+    }
+    assert_ok(erg_analysis_span_energy(analysis, day, &energy));
+    assert_near(energy.joules, 100 * (86400 - 6), 1);
+    assert_int_equal(energy.warnings, ERG_WARNING_SENSOR_GAP);
+    erg_analysis_destroy(analysis);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_steps_of_a_long_run_add_up_to_it_in_flat_memory),
+        cmocka_unit_test(a_few_lost_seconds_show_in_a_day),
         cmocka_unit_test(a_result_outlives_its_readings),
         cmocka_unit_test(a_flood_of_tiny_spans_is_merged),
         cmocka_unit_test(overlapping_spans_of_one_label_count_once),
