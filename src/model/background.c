@@ -40,7 +40,7 @@ static level level_of(double *watts, size_t count) {
 
 /* From the cells that the work before the gap no longer shows in. */
 static level level_of_cells(const side *s) {
-    double settling = ergi_response_settling(ergi_timeline_response(s->timeline), 0.008);
+    double settling = ergi_timeline_settling(s->timeline);
     double from = fmax(s->from, s->gap_start + settling);
     double watts[MAX_EVIDENCE];
     size_t count = 0;
@@ -215,7 +215,7 @@ static erg_status add_half(search *s, const ergi_segment *gap, ergi_segment half
     if (gap->key && !beyond->is_work && !ergi_timeline_has_quick_samples(s->timeline))
         return add_unsteady(&s->split, half, edge_is_at_start,
                             within_cell(s->cells, edge, edge_is_at_start), gap, s->timeline);
-    double tail = ergi_response_settling(ergi_timeline_response(s->timeline), 0.008);
+    double tail = ergi_timeline_settling(s->timeline);
     /* More readings give a better level, unless other work lies among them. */
     for (size_t i = 0; i < ERGI_COUNT_OF(reaches); i++) {
         double span = reaches[i] + tail + ergi_timeline_resolution(s->timeline);

@@ -63,7 +63,7 @@ static double plateau_watts(const ergi_cell *cell) {
 
 void ergi_idle_track(ergi_cells *cells, const ergi_segments *segments,
                      const ergi_timeline *timeline, double last_idle_watts) {
-    double settling = ergi_response_settling(ergi_timeline_response(timeline), 0.008);
+    double settling = ergi_timeline_settling(timeline);
     double idle_watts = last_idle_watts;
     size_t first_clear = 0; /* of the run of cells that are known and free of work */
     for (size_t i = 0; i < cells->count; i++) {

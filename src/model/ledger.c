@@ -215,16 +215,10 @@ erg_status ergi_ledger_add_reading(ergi_ledger *ledger, const erg_reading *readi
     return ERG_OK;
 }
 
-/* How far the readings reach: samples go on beyond the counter's latest tick. */
-static double reach_of(const ergi_timeline *timeline) {
-    const ergi_series *samples = &timeline->samples;
-    return fmax(ergi_timeline_horizon(timeline),
-                samples->count ? samples->items[samples->count - 1].time : -INFINITY);
-}
-
 static erg_status fit_to_date(ergi_ledger *ledger) {
     if (!ledger->is_window_current)
-        ERGI_TRY(fit_window(ledger, fmax(reach_of(&ledger->timeline), ledger->timeline.newest)));
+        ERGI_TRY(fit_window(ledger,
+                            fmax(ergi_timeline_reach(&ledger->timeline), ledger->timeline.newest)));
     ledger->is_window_current = true;
     return ERG_OK;
 }
@@ -242,7 +236,7 @@ erg_status ergi_ledger_span_energy(ergi_ledger *ledger, const ergi_span *span, e
     double end = span->end;
     if (isinf(end)) {
         /* A silent sensor must show as a gap, and not as time standing still. */
-        end = fmax(reach_of(&ledger->timeline), ledger->timeline.newest - 1.5);
+        end = fmax(ergi_timeline_reach(&ledger->timeline), ledger->timeline.newest - 1.5);
         end = fmax(end, span->start);
     }
     if (span->is_listed) {
@@ -274,7 +268,7 @@ erg_status ergi_ledger_label_energy(ergi_ledger *ledger, const ergi_label *label
     }
     ergi_tally tally = label->folded;
     if (first < ledger->spans.count && ledger->spans.items[first]->label == label) {
-        double reach = reach_of(&ledger->timeline);
+        double reach = ergi_timeline_reach(&ledger->timeline);
         ergi_tally share =
             claim_label(ledger, &first, INFINITY, isinf(reach) ? ledger->timeline.newest : reach);
         ergi_tally_add(&tally, &share);

@@ -5,8 +5,7 @@
 #include <stdlib.h>
 
 ergi_steady_power ergi_steady_start(const ergi_timeline *timeline, double start) {
-    return (ergi_steady_power){
-        .next = start + ergi_response_settling(ergi_timeline_response(timeline), 0.008)};
+    return (ergi_steady_power){.next = start + ergi_timeline_settling(timeline)};
 }
 
 static void add_cell(ergi_tally *block, const ergi_cell *cell, const ergi_timeline *timeline) {

@@ -64,6 +64,11 @@ static double last_knot_time(const ergi_timeline *timeline) {
                                  : -INFINITY;
 }
 
+static double last_sample_time(const ergi_timeline *timeline) {
+    const ergi_series *samples = &timeline->samples;
+    return samples->count ? samples->items[samples->count - 1].time : -INFINITY;
+}
+
 /* The tick that made a step. A read that straddled a tick can have seen either side of it, and
  * then the later reads tell which; NaN if they do not. `next` may be NULL. */
 static double tick_of(const ergi_tick_clock *clock, const ergi_step *step, const ergi_step *next) {
@@ -253,6 +258,11 @@ ergi_response ergi_timeline_response(const ergi_timeline *timeline) {
     return ergi_timeline_sample_response(timeline);
 }
 
+double ergi_timeline_settling(const ergi_timeline *timeline) {
+    const double remainder = 0.008;
+    return ergi_response_settling(ergi_timeline_response(timeline), remainder);
+}
+
 double ergi_timeline_resolution(const ergi_timeline *timeline) {
     const double finest = 0.02;
     /* A few samples to a step, since each shows only an instant. */
@@ -269,22 +279,23 @@ bool ergi_timeline_has_quick_samples(const ergi_timeline *timeline) {
 }
 
 double ergi_timeline_horizon(const ergi_timeline *timeline) {
-    if (ergi_timeline_uses_counter(timeline))
-        return last_knot_time(timeline);
-    const ergi_series *samples = &timeline->samples;
-    return samples->count ? samples->items[samples->count - 1].time : -INFINITY;
+    return ergi_timeline_uses_counter(timeline) ? last_knot_time(timeline)
+                                                : last_sample_time(timeline);
+}
+
+double ergi_timeline_reach(const ergi_timeline *timeline) {
+    return fmax(ergi_timeline_horizon(timeline), last_sample_time(timeline));
 }
 
 bool ergi_timeline_has_settled(const ergi_timeline *timeline, double end) {
     /* What followed the work has to show too: in a few samples, or else in a whole step. */
-    double settling = ergi_response_settling(ergi_timeline_response(timeline), 0.008);
+    double settling = ergi_timeline_settling(timeline);
     double following = ergi_timeline_has_quick_samples(timeline)
                            ? fmax(0, 0.06 - settling)
                            : fmax(2 * ergi_timeline_resolution(timeline), 0.1);
     double horizon = ergi_timeline_horizon(timeline);
     /* A driver's samples are fetched apart from the counter, and may not be in hand yet. */
-    const ergi_series *samples = &timeline->samples;
-    double sampled = samples->count ? samples->items[samples->count - 1].time : -INFINITY;
+    double sampled = last_sample_time(timeline);
     if (timeline->model.has_history && sampled > horizon - 1.5)
         horizon = sampled > horizon - 2 * timeline->model.power_period_seconds
                       ? horizon

@@ -63,6 +63,9 @@ bool ergi_timeline_uses_counter(const ergi_timeline *timeline);
 ergi_response ergi_timeline_sample_response(const ergi_timeline *timeline);
 ergi_response ergi_timeline_response(const ergi_timeline *timeline);
 
+/* The time after which work no longer shows in the energy, but for under a percent. */
+double ergi_timeline_settling(const ergi_timeline *timeline);
+
 /* The finest step in which the energy is known. */
 double ergi_timeline_resolution(const ergi_timeline *timeline);
 
@@ -71,6 +74,9 @@ bool ergi_timeline_has_quick_samples(const ergi_timeline *timeline);
 
 /* Up to when the energy is known from its best source; -infinity at first. */
 double ergi_timeline_horizon(const ergi_timeline *timeline);
+
+/* How far the readings reach: samples go on beyond the counter's latest tick. */
+double ergi_timeline_reach(const ergi_timeline *timeline);
 
 /* Whether the sensor has shown enough of work that ended at `end` to measure it. */
 bool ergi_timeline_has_settled(const ergi_timeline *timeline, double end);

@@ -13,7 +13,7 @@ void ergi_zones_free(ergi_zones *zones) {
 }
 
 static double settling_seconds(const ergi_zones *zones) {
-    return ergi_response_settling(ergi_timeline_response(&zones->timeline), 0.008);
+    return ergi_timeline_settling(&zones->timeline);
 }
 
 /* The part of a cell, 0 to 1, that lies within the run. */
