@@ -12,6 +12,23 @@ foreach(part gpuerg_objects gpuerg_tuner_objects)
   target_compile_options(${part} PRIVATE -Wmissing-prototypes -fno-semantic-interposition)
 endforeach()
 
+# Embeds a program in `source`, a file of the object library `objects`, which finds its path in the
+# macro `path_macro`.
+function(gpuerg_embed program objects source path_macro)
+  target_include_directories(${program} PRIVATE
+    ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+  target_link_options(${program} PRIVATE -s)
+  # The generator expression keeps multi-configuration generators from adding a folder.
+  set_target_properties(${program} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}>)
+  set(file ${CMAKE_CURRENT_BINARY_DIR}/${program})
+  add_dependencies(${objects} ${program})
+  set_source_files_properties(${source} TARGET_DIRECTORY ${objects} PROPERTIES
+    COMPILE_DEFINITIONS ${path_macro}="${file}"
+    COMPILE_OPTIONS -fno-lto
+    OBJECT_DEPENDS ${file})
+endfunction()
+
 # Each layer may use only those before it.
 foreach(layer base vendor model compute sensor device runtime measure)
   add_subdirectory(${layer})
