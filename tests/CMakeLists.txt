@@ -27,7 +27,7 @@ set(threaded_tests
   budget
   "cli_(budget|record|watch)"
   device_measuring
-  "inject_(replay|tracing)"
+  "trace_(replay|tracing)"
   level_zero_compute
   "measure_(benchmark|faults|host|monitor|spans|sysfs)"
   profile_traced_runs

@@ -62,7 +62,7 @@ if(TARGET gpuerg_command)
   add_library(faulty_injector MODULE $<TARGET_OBJECTS:gpuerg_inject>)
   link_with_switch(faulty_injector gpuerg-inject gpuerg_static)
   target_link_options(faulty_injector PRIVATE
-    LINKER:--version-script=${PROJECT_SOURCE_DIR}/inject/inject.map LINKER:-z,nodelete)
+    LINKER:--version-script=${PROJECT_SOURCE_DIR}/trace/inject.map LINKER:-z,nodelete)
   set_target_properties(faulty_injector PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/gpuerg)
   add_dependencies(faults traced_program)

@@ -46,7 +46,7 @@ def vendor_symbols():
 
 
 def injectors_symbols():
-    return vendor_symbols() & found_in("inject", "*.c", r"\.(\w+)")
+    return vendor_symbols() & found_in("trace", "*.c", r"\.(\w+)")
 
 
 def is_vendors(name):

@@ -14,5 +14,5 @@ def cupti(gpuerg):
 
 @pytest.fixture
 def program(gpuerg):
-    """The words that run these steps; see tests/inject/traced_program.c."""
+    """The words that run these steps; see tests/trace/traced_program.c."""
     return lambda steps: ["--", gpuerg.build / "tests" / "bin" / "traced_program", *steps.split()]

@@ -39,7 +39,7 @@ def test_a_layer_includes_only_those_above_it(root, layer):
 
 
 def test_the_injector_includes_only_the_lowest_layers(root):
-    assert violations(root, "inject", ["src/base", "src/vendor"]) == []
+    assert violations(root, "trace", ["src/base", "src/vendor"]) == []
 
 
 def test_public_headers_include_nothing_private(root):

@@ -31,5 +31,5 @@ def wrap(gpuerg):
 
 @pytest.fixture
 def traced_program(gpuerg):
-    """Makes kernels traceable. See tests/inject/traced_program.c for the program's steps."""
+    """Makes kernels traceable. See tests/trace/traced_program.c for the program's steps."""
     return gpuerg.use_fakes("nvml", "cuda", "cupti").build / "tests" / "bin" / "traced_program"

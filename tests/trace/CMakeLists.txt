@@ -2,7 +2,7 @@ if(NOT TARGET gpuerg_inject)
   return()
 endif()
 
-gpuerg_add_pytests(inject)
+gpuerg_add_pytests(trace)
 
 add_executable(traced_program traced_program.c)
 set_target_properties(traced_program PROPERTIES
@@ -28,13 +28,13 @@ compare_with_cupti(12 ${wheels}/cuda_cupti/lib ${wheels}/cuda_cupti/include
   ${wheels}/cuda_runtime/include ${wheels}/nvtx/include ${wheels}/cu13/include)
 
 set(cubin ${CMAKE_CURRENT_BINARY_DIR}/side_effects.cubin)
-set(inject ${PROJECT_SOURCE_DIR}/inject)
-gpuerg_add_test(inject_modules SOURCES test_modules.c ${inject}/replay/modules.c ${inject}/table.c
+set(trace ${PROJECT_SOURCE_DIR}/trace)
+gpuerg_add_test(trace_modules SOURCES test_modules.c ${trace}/replay/modules.c ${trace}/table.c
   ENVIRONMENT TEST_CUBIN=${cubin})
-target_include_directories(test_inject_modules PRIVATE ${inject})
+target_include_directories(test_trace_modules PRIVATE ${trace})
 find_program(GPUERG_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES bin)
 if(GPUERG_NVCC)
   add_custom_command(OUTPUT ${cubin} DEPENDS side_effects.cu
     COMMAND ${GPUERG_NVCC} -arch=sm_90 -cubin -o ${cubin} ${CMAKE_CURRENT_SOURCE_DIR}/side_effects.cu)
-  target_sources(test_inject_modules PRIVATE ${cubin})
+  target_sources(test_trace_modules PRIVATE ${cubin})
 endif()
