@@ -2,9 +2,9 @@ target_sources(gpuerg_objects PRIVATE
   array.c
   channel.c
   clock.c
-  errand.c
   error.c
   fork.c
+  future.c
   hardware_id.c
   helper.c
   library.c

@@ -1,8 +1,8 @@
 /* When each back end starts: sensors at once, compute drivers when something needs them. */
 #include "device/registry.h"
 
-#include "base/errand.h"
 #include "base/error.h"
+#include "base/future.h"
 #include "device/fleet.h"
 
 #include <stdlib.h>
@@ -43,15 +43,15 @@ static erg_status discover_in_time(const ergi_sensor_backend *backend, ergi_sens
     if (!it)
         return ERGI_OUT_OF_MEMORY();
     *it = (search){.backend = backend};
-    ergi_errand *errand;
-    erg_status status = ergi_errand_start(run_search, discard_search, it, &errand);
-    if (status == ERG_OK && !ergi_errand_wait_for(errand, &(double){backend->patience})) {
-        ergi_errand_give_up(errand);
+    ergi_future *future;
+    erg_status status = ergi_future_start(run_search, discard_search, it, &future);
+    if (status == ERG_OK && !ergi_future_wait_for(future, &(double){backend->patience})) {
+        ergi_future_abandon(future);
         return ERGI_FAIL(ERG_ERROR_TIMEOUT,
                          "its driver did not answer in time, so its devices are not measured");
     }
     if (status == ERG_OK)
-        status = ergi_errand_finish(errand);
+        status = ergi_future_finish(future);
     *sensors = it->found;
     free(it);
     return status;

@@ -1,8 +1,8 @@
 /* What a device is doing, from a driver that may block. */
 #include "device/registry.h"
 
-#include "base/errand.h"
 #include "base/error.h"
+#include "base/future.h"
 #include "base/sized.h"
 
 #include <math.h>
@@ -36,15 +36,15 @@ static erg_status ask_in_time(erg_device *device, ergi_sensor *sensor, erg_devic
     if (!asked)
         return ERGI_OUT_OF_MEMORY();
     *asked = (question){device, sensor, *state};
-    ergi_errand *errand;
-    erg_status status = ergi_errand_start(ask, discard, asked, &errand);
-    if (status == ERG_OK && !ergi_errand_wait(errand, erg_now() + patience_seconds)) {
+    ergi_future *future;
+    erg_status status = ergi_future_start(ask, discard, asked, &future);
+    if (status == ERG_OK && !ergi_future_wait(future, erg_now() + patience_seconds)) {
         erg_device_retain(device)->unanswered_questions++;
-        ergi_errand_give_up(errand);
+        ergi_future_abandon(future);
         return ERG_OK;
     }
     if (status == ERG_OK)
-        ergi_errand_finish(errand);
+        ergi_future_finish(future);
     *state = asked->state;
     free(asked);
     return status;

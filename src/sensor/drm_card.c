@@ -1,7 +1,7 @@
 #include "sensor/drm_card.h"
 
-#include "base/errand.h"
 #include "base/error.h"
+#include "base/future.h"
 #include "base/text.h"
 #include "sensor/pci_names.h"
 
@@ -98,8 +98,8 @@ typedef struct {
 
 typedef struct {
     probe *running;
-    ergi_errand *errand;
-    ergi_hardware_id id; /* a copy, since the card is the errand's */
+    ergi_future *future;
+    ergi_hardware_id id; /* a copy, since the card is the future's */
 } search;
 
 typedef ERGI_ARRAY(search) search_list;
@@ -136,7 +136,7 @@ static erg_status start_search(const ergi_path *folder, const char *driver,
         return ERG_OK;
     }
     search started = {.running = it, .id = it->card.base.id};
-    erg_status status = ergi_errand_start(run_probe, free, it, &started.errand);
+    erg_status status = ergi_future_start(run_probe, free, it, &started.future);
     if (status == ERG_OK)
         searches->items[searches->count++] = started;
     else
@@ -160,14 +160,14 @@ static ergi_drm_card *silent_card(const ergi_hardware_id *id, const char *driver
 static erg_status end_search(const search *it, const char *driver, double *patience,
                              ergi_sensor_list *sensors) {
     ergi_drm_card *card = &it->running->card;
-    if (ergi_errand_wait_for(it->errand, patience)) {
-        ergi_errand_finish(it->errand);
+    if (ergi_future_wait_for(it->future, patience)) {
+        ergi_future_finish(it->future);
         if (!it->running->is_wanted) {
             free(card);
             return ERG_OK;
         }
     } else {
-        ergi_errand_give_up(it->errand);
+        ergi_future_abandon(it->future);
         card = silent_card(&it->id, driver);
     }
     if (card && ERGI_PUSH(sensors, &card->base))

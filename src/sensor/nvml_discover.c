@@ -1,7 +1,7 @@
-/* Finds NVIDIA boards and their MIG slices. Every call is made on an errand, since a GPU that
+/* Finds NVIDIA boards and their MIG slices. Every call runs as a future, since a GPU that
  * hangs can block any of them. */
-#include "base/errand.h"
 #include "base/error.h"
+#include "base/future.h"
 #include "base/text.h"
 #include "sensor/nvml_sensor.h"
 
@@ -31,7 +31,7 @@ typedef struct {
     ergi_nvml_sensor sensor;
     unsigned index;
     ERGI_ARRAY(ergi_hardware_id) slices;
-    /* Fixed once the flag is up, so they can be read while the errand is stuck. */
+    /* Fixed once the flag is up, so they can be read while the future is stuck. */
     ergi_hardware_id addresses;
     atomic_bool has_addresses;
 } board;
@@ -44,16 +44,16 @@ typedef struct {
 } patience;
 
 /* Time is counted in short waits, so that a process that was stopped meanwhile loses only one. */
-static bool has_ended(ergi_errand *errand, patience *left) {
+static bool has_ended(ergi_future *future, patience *left) {
     const double moment = 0.05;
     while (left->waited < left->limit) {
-        if (ergi_errand_wait(errand, erg_now() + moment))
+        if (ergi_future_wait(future, erg_now() + moment))
             return true;
         unsigned steps = atomic_load(&left->shared->steps);
         left->waited = steps == left->steps ? left->waited + moment : 0;
         left->steps = steps;
     }
-    return ergi_errand_wait(errand, erg_now());
+    return ergi_future_wait(future, erg_now());
 }
 
 static void note_step(const board *it) {
@@ -157,7 +157,7 @@ static erg_status open_board(void *argument) {
 
 typedef struct {
     board *found;
-    ergi_errand *errand; /* NULL if it did not start */
+    ergi_future *future; /* NULL if it did not start */
 } search;
 
 static erg_status start_search(session *shared, unsigned index, search *started) {
@@ -176,7 +176,7 @@ static erg_status start_search(session *shared, unsigned index, search *started)
     };
     atomic_fetch_add(&shared->users, 1);
     started->found = it;
-    erg_status status = ergi_errand_start(open_board, discard_board, it, &started->errand);
+    erg_status status = ergi_future_start(open_board, discard_board, it, &started->future);
     if (status != ERG_OK)
         discard_board(it);
     return status;
@@ -212,14 +212,14 @@ static erg_status add_silent_board(const board *it, ergi_sensor_list *sensors) {
 }
 
 static erg_status end_search(search it, patience *left, ergi_sensor_list *sensors, bool *is_stuck) {
-    if (!has_ended(it.errand, left)) {
+    if (!has_ended(it.future, left)) {
         fail_as_stuck();
         erg_status added = add_silent_board(it.found, sensors);
-        ergi_errand_give_up(it.errand);
+        ergi_future_abandon(it.future);
         *is_stuck = true;
         return added;
     }
-    erg_status status = ergi_errand_finish(it.errand);
+    erg_status status = ergi_future_finish(it.future);
     if (status == ERG_OK && ERGI_PUSH(sensors, &it.found->sensor.base))
         return ERG_OK;
     if (status == ERG_OK)
@@ -248,7 +248,7 @@ static erg_status add_boards(session *shared, double start_seconds, ergi_sensor_
     patience left = {.shared = shared,
                      .limit = fmax(board_patience, fmin(start_seconds, slow_board_patience))};
     for (unsigned index = 0; index < count; index++) {
-        if (searches[index].errand)
+        if (searches[index].future)
             status = end_search(searches[index], &left, sensors, &is_stuck);
         lacks_memory |= status == ERG_ERROR_OUT_OF_MEMORY;
         if (status != ERG_OK && status != ERG_ERROR_PERMISSION)
@@ -284,16 +284,16 @@ static erg_status discover(ergi_sensor_list *sensors) {
     if (!shared)
         return ERGI_OUT_OF_MEMORY();
     atomic_init(&shared->users, 1);
-    ergi_errand *errand;
-    erg_status status = ergi_errand_start(open_session, release_session, shared, &errand);
+    ergi_future *future;
+    erg_status status = ergi_future_start(open_session, release_session, shared, &future);
     patience start = {.shared = shared, .limit = start_patience};
-    if (status == ERG_OK && !has_ended(errand, &start)) {
-        ergi_errand_give_up(errand);
+    if (status == ERG_OK && !has_ended(future, &start)) {
+        ergi_future_abandon(future);
         return ERGI_FAIL(ERG_ERROR_TIMEOUT, "NVML did not start within %.0f s; a GPU may hang",
                          start_patience);
     }
     if (status == ERG_OK)
-        status = ergi_errand_finish(errand);
+        status = ergi_future_finish(future);
     if (status == ERG_OK)
         status = add_boards(shared, start.waited, sensors);
     release_session(shared);
