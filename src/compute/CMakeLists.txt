@@ -1,6 +1,7 @@
 target_sources(gpuerg_objects PRIVATE
   backends.c
   cuda/discover.c
+  level_zero/command.c
   level_zero/context.c
   level_zero/discover.c
   level_zero/event.c

@@ -6,7 +6,7 @@
 #include "measure/meter.h"
 #include "model/energy.h"
 #include "model/steady.h"
-#include "runtime/history.h"
+#include "runtime/timing.h"
 
 #include <gpuerg/benchmark.h>
 

@@ -18,14 +18,6 @@ static const double lag_seconds = 3.2;
 static const double warmup_seconds = 0.3;
 static const double least_measuring_seconds = 0.8;
 
-erg_status ergi_calibration_report(ergi_calibration_run *run) {
-    if (run->options.progress && !run->is_cancelled)
-        run->is_cancelled = !run->options.progress(run->stage, run->options.user);
-    if (run->is_cancelled)
-        return ERGI_FAIL(ERG_ERROR_CANCELLED, "the calibration was stopped, and nothing stored");
-    return ERG_OK;
-}
-
 /* The stage may take this share of the time that is left. */
 static void begin_stage(ergi_calibration_run *run, const char *stage, double deadline,
                         double share) {

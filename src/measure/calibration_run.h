@@ -2,6 +2,7 @@
 #ifndef ERGI_MEASURE_CALIBRATION_RUN_H
 #define ERGI_MEASURE_CALIBRATION_RUN_H
 
+#include "base/error.h"
 #include "measure/sampler.h"
 #include "model/sensor_fit.h"
 
@@ -27,7 +28,13 @@ typedef struct {
 } ergi_calibration_run;
 
 /* Tells the caller of the stage. ERG_ERROR_CANCELLED once the caller has had enough. */
-erg_status ergi_calibration_report(ergi_calibration_run *run);
+static inline erg_status ergi_calibration_report(ergi_calibration_run *run) {
+    if (run->options.progress && !run->is_cancelled)
+        run->is_cancelled = !run->options.progress(run->stage, run->options.user);
+    if (run->is_cancelled)
+        return ERGI_FAIL(ERG_ERROR_CANCELLED, "the calibration was stopped, and nothing stored");
+    return ERG_OK;
+}
 
 /* Measures the idle power, and notes ERG_WARNING_OTHER_PROCESS if the device does not rest. */
 erg_status ergi_calibrate_idle(ergi_calibration_run *run);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "device/device.h"
 #include "model/calibration_file.h"
+#include "model/energy.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -128,4 +129,15 @@ erg_status ergi_calibration_store(erg_device *device, const erg_calibration *cal
     char text[ERGI_CALIBRATION_TEXT_SIZE];
     ERGI_TRY(ergi_calibration_format(&file, text));
     return ergi_file_replace(where.path, text, strlen(text));
+}
+
+erg_status erg_device_get_power_profile(erg_device *device, erg_power_profile *profile) {
+    erg_device_identity identity = ERG_INIT(erg_device_identity);
+    ERGI_TRY(erg_device_get_identity(device, &identity));
+    erg_calibration calibration = ergi_calibration_of(device);
+    erg_power_profile ours = {sizeof ours, calibration.idle_watts, calibration.active_watts,
+                              calibration.peak_watts, .measured = true};
+    if (isnan(ours.idle_watts + ours.active_watts + ours.peak_watts))
+        ours = ergi_estimated_profile(identity.kind, ergi_power_limit(device));
+    return ERGI_SIZED_WRITE(profile, &ours);
 }

@@ -1,8 +1,5 @@
 #include "base/error.h"
-#include "base/sized.h"
-#include "measure/calibration_store.h"
 #include "measure/meter.h"
-#include "model/energy.h"
 
 #include <gpuerg/power.h>
 
@@ -94,15 +91,4 @@ erg_status erg_device_idle_power(erg_device *device, double *watts) {
         return ERGI_FAIL(ERG_ERROR_NOT_READY, "the sensor has not shown the device at rest: "
                                               "leave it idle for half a second");
     return ERG_OK;
-}
-
-erg_status erg_device_get_power_profile(erg_device *device, erg_power_profile *profile) {
-    erg_device_identity identity = ERG_INIT(erg_device_identity);
-    ERGI_TRY(erg_device_get_identity(device, &identity));
-    erg_calibration calibration = ergi_calibration_of(device);
-    erg_power_profile ours = {sizeof ours, calibration.idle_watts, calibration.active_watts,
-                              calibration.peak_watts, .measured = true};
-    if (isnan(ours.idle_watts + ours.active_watts + ours.peak_watts))
-        ours = ergi_estimated_profile(identity.kind, ergi_power_limit(device));
-    return ERGI_SIZED_WRITE(profile, &ours);
 }

@@ -4,60 +4,12 @@
 #ifndef ERGI_MEASURE_SAMPLER_H
 #define ERGI_MEASURE_SAMPLER_H
 
-#include "base/thread.h"
-#include "measure/sharing.h"
-#include "model/ledger.h"
+#include "measure/sampler_state.h"
 
 #include <gpuerg/calibration.h>
 
 /* No caller waits for a sensor for longer. */
 #define ERGI_SENSOR_PATIENCE 1.8
-
-/* A standing demand for readings. */
-typedef struct ergi_listener {
-    struct ergi_listener *next;
-    double interval;
-    bool wants_every_tick;
-    bool watches_children;
-    bool keeps_readings;
-    ERGI_ARRAY(erg_reading) readings;
-} ergi_listener;
-
-/* When the sampler's thread next does each of its jobs. Only that thread uses it. */
-typedef struct {
-    double history_read_at;
-    double next_power;
-    double next_look;
-    double retry_at;
-    double suspended_seconds; /* as of the latest round */
-    ergi_sharing sharing;
-} ergi_sampler_schedule;
-
-typedef struct {
-    ergi_sensor *sensor; /* NULL without one: then there is no thread, and time alone passes */
-    pthread_t thread;
-    ergi_sampler_schedule schedule;
-
-    pthread_mutex_t lock; /* guards all below */
-    pthread_cond_t demand_changed;
-    pthread_cond_t progressed;
-    ergi_ledger ledger;
-    ergi_listener *listeners;
-    double every_tick_until;
-    double prompt_until; /* somebody is waiting for a result */
-    bool wants_reading_now;
-    bool wants_look;
-    bool wants_power;
-    bool is_stopping;
-    bool has_stopped;
-    double in_driver_since; /* NaN while the thread is not in the driver */
-    uint64_t rounds;
-    uint32_t warnings; /* as of the latest look */
-    uint64_t power_answers;
-    double power_watts;
-    erg_status power_status;
-    char power_error[256];
-} ergi_sampler;
 
 /* `calibration` refines the sensor's model. */
 erg_status ergi_sampler_start(ergi_sampler *sampler, ergi_sensor *sensor,

@@ -2,7 +2,7 @@
 #ifndef ERGI_MEASURE_SAMPLER_ROUND_H
 #define ERGI_MEASURE_SAMPLER_ROUND_H
 
-#include "measure/sampler.h"
+#include "measure/sampler_state.h"
 
 enum { ERGI_ROUND_READINGS = 260 };
 

@@ -3,7 +3,6 @@
 #include "base/fork.h"
 #include "base/sized.h"
 #include "measure/meter.h"
-#include "runtime/history.h"
 #include "runtime/timing.h"
 
 #include <stdlib.h>

@@ -75,12 +75,30 @@ erg_status ergi_context_borrow(erg_device *device, erg_framework framework, void
     return open_context(device, framework, &native_queue, context);
 }
 
+void ergi_queue_free(erg_queue *queue) {
+    queue->context->ops->queue_destroy(queue->handle);
+    free(queue);
+}
+
+void ergi_event_free(erg_event *event) {
+    event->context->ops->event_destroy(event->context->handle, event->handle);
+    free(event);
+}
+
+static void free_spare_events(erg_context *context) {
+    while (context->spare_events) {
+        erg_event *event = context->spare_events;
+        context->spare_events = event->next_spare;
+        ergi_event_free(event);
+    }
+}
+
 void erg_context_destroy(erg_context *context) {
     if (!context || ergi_is_inherited(context->generation) || --context->references > 0)
         return;
     if (context->own_queue)
         ergi_queue_free(context->own_queue);
-    ergi_free_spare_events(context);
+    free_spare_events(context);
     ergi_device_clock_destroy(context->clock);
     context->ops->context_destroy(context->handle);
     erg_device_release(context->device);

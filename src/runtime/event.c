@@ -19,11 +19,6 @@ static erg_status create(erg_context *context, erg_event **created) {
     return status;
 }
 
-static void free_event(erg_event *event) {
-    event->context->ops->event_destroy(event->context->handle, event->handle);
-    free(event);
-}
-
 erg_status ergi_event_take(erg_context *context, erg_event **event) {
     pthread_mutex_lock(&context->mutex);
     *event = context->spare_events;
@@ -53,16 +48,8 @@ void erg_event_destroy(erg_event *event) {
     }
     pthread_mutex_unlock(&context->mutex);
     if (!is_kept)
-        free_event(event);
+        ergi_event_free(event);
     erg_context_destroy(context);
-}
-
-void ergi_free_spare_events(erg_context *context) {
-    while (context->spare_events) {
-        erg_event *event = context->spare_events;
-        context->spare_events = event->next_spare;
-        free_event(event);
-    }
 }
 
 erg_status erg_event_record(erg_queue *queue, erg_event **event) {

@@ -1,6 +1,8 @@
 #include "base/sized.h"
 #include "runtime/kernel_name.h"
 
+#include <gpuerg/budget.h>
+
 #include <stdlib.h>
 
 /* CUDA's limit on all of a kernel's parameters together, and the highest of any framework. */
@@ -128,4 +130,16 @@ erg_status erg_kernel_set_scalar(erg_kernel *kernel, unsigned index, const void 
 erg_status erg_kernel_set_local(erg_kernel *kernel, unsigned index, size_t bytes) {
     ERGI_REQUIRE_HANDLE(kernel);
     return set_argument(kernel, index, (ergi_argument){ERGI_ARGUMENT_LOCAL, NULL, bytes}, NULL);
+}
+
+void ergi_kernel_remember(erg_kernel *kernel, const erg_range *range, double joules) {
+    ergi_history_add(&kernel->history, range, joules);
+}
+
+erg_status erg_launch_predict(erg_kernel *kernel, const erg_range *range, double *joules) {
+    ERGI_REQUIRE_HANDLE(kernel);
+    ERGI_REQUIRE(range);
+    ERGI_REQUIRE(joules);
+    *joules = ergi_history_median(&kernel->history, range);
+    return ERG_OK;
 }

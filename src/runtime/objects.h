@@ -71,7 +71,7 @@ struct erg_kernel {
     char *name;
     ERGI_ARRAY(ergi_argument_slot) arguments; /* all that a launch needs */
     size_t first_unset;
-    ERGI_ARRAY(ergi_shape_history) history;
+    ergi_history history;
 };
 
 /* Fails for a NULL handle, and for one inherited through fork(). */
@@ -116,10 +116,11 @@ static inline erg_status ergi_choose_queue(erg_context *context, erg_queue *give
 erg_status ergi_context_borrow(erg_device *device, erg_framework framework, void *native_queue,
                                erg_context **context);
 
+/* These leave the context's references alone. */
 void ergi_queue_free(erg_queue *queue);
+void ergi_event_free(erg_event *event);
 
 /* An event that is yet to be recorded. */
 erg_status ergi_event_take(erg_context *context, erg_event **event);
-void ergi_free_spare_events(erg_context *context);
 
 #endif

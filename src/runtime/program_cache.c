@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "base/hash.h"
+#include "runtime/program_cache_trim.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -10,9 +10,6 @@
 erg_status ergi_program_cache_build(erg_context *context, const erg_program_source *source,
                                     void **program);
 
-/* Deletes the entries of the folder that were used longest ago, until the others fit. */
-void ergi_program_cache_trim(const char *path, int64_t most_bytes);
-
 /* The rest serves a process that compiles for another's context. */
 
 /* The device and its compiler; "" where programs cannot be cached. */

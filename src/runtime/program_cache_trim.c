@@ -1,5 +1,7 @@
-/* Keeps the cache within its size. An entry's time of modification is that of its last use. */
-#include "runtime/program_cache.h"
+#include "runtime/program_cache_trim.h"
+
+#include "base/array.h"
+#include "base/text.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -66,11 +66,6 @@ erg_queue *ergi_queue_retain(erg_queue *queue) {
     return queue;
 }
 
-void ergi_queue_free(erg_queue *queue) {
-    queue->context->ops->queue_destroy(queue->handle);
-    free(queue);
-}
-
 void erg_queue_destroy(erg_queue *queue) {
     if (queue && queue->is_contexts_own) {
         erg_context_destroy(queue->context);

@@ -14,6 +14,9 @@ erg_queue *ergi_queue_retain(erg_queue *queue);
 erg_status ergi_launch_timed(erg_queue *queue, erg_kernel *kernel, const erg_range *range,
                              erg_event **start, erg_event **end);
 
+/* Adds a measured launch to what erg_launch_predict() goes by. */
+void ergi_kernel_remember(erg_kernel *kernel, const erg_range *range, double joules);
+
 /* Launches of one kernel, submitted together so that the device does not wait for the host in
  * between. The kernel's arguments must not change while the batch lives. */
 typedef struct ergi_batch ergi_batch;

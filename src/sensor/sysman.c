@@ -1,4 +1,5 @@
-#include "sensor/sysman.h"
+/* Intel GPUs through Level Zero's Sysman, for those whose kernel driver shows no energy. */
+#include "sensor/sysman_state.h"
 
 #include "base/error.h"
 #include "base/text.h"

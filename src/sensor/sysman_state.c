@@ -1,6 +1,4 @@
-/* Temperature, clocks, memory and power limit. What a driver or a user's rights withhold stays
- * unknown. */
-#include "sensor/sysman.h"
+#include "sensor/sysman_state.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 /* The program cache stays within its size. */
 #include "runtime/program_cache.h"
+#include "runtime/program_cache_trim.h"
 #include "support/test.h"
 
 #include <fcntl.h>

@@ -51,16 +51,18 @@ struct ergi_ze_queue {
 
 /* Most of these fill ergi_compute_ops, where `handle` is the object that they work on. */
 
-/* queue.c */
-erg_status ergi_ze_queue_create(void *handle, bool urgent, void **created);
-void ergi_ze_queue_destroy(void *handle);
-void *ergi_ze_queue_native(void *handle);
-erg_status ergi_ze_queue_finish(void *handle);
+/* command.c */
 
 /* Every command goes between these two, and is left out if the first fails. The second takes the
  * status so far, and makes later commands, and `signal` unless that is NULL, wait for it. */
 erg_status ergi_ze_command_begin(ergi_ze_queue *queue);
 erg_status ergi_ze_command_end(ergi_ze_queue *queue, erg_status appended, ergi_ze_event signal);
+
+/* queue.c */
+erg_status ergi_ze_queue_create(void *handle, bool urgent, void **created);
+void ergi_ze_queue_destroy(void *handle);
+void *ergi_ze_queue_native(void *handle);
+erg_status ergi_ze_queue_finish(void *handle);
 
 /* Level Zero frees at once what queued work still uses, so destructors wait for every queue. False
  * if that failed: a leak is then the lesser harm. */

@@ -50,8 +50,10 @@ static erg_status add_block(ergi_ze_state *context) {
                                            .count = MARKS_PER_BLOCK};
     erg_status status = ERGI_ZE_CALL(zeEventPoolCreate, context->native, &description, 1,
                                      &context->device, &block->pool);
+    ergi_ze_host_mem_alloc_desc memory = {.stype = ERGI_ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
     if (status == ERG_OK)
-        status = ergi_ze_pinned_alloc(context, MARKS_PER_BLOCK * sizeof(uint64_t), &block->ticks);
+        status = ERGI_ZE_CALL(zeMemAllocHost, context->native, &memory,
+                              MARKS_PER_BLOCK * sizeof(uint64_t), sizeof(uint64_t), &block->ticks);
     if (status != ERG_OK) {
         destroy_block(context, block);
         return status;

@@ -58,3 +58,11 @@ void ergi_opencl_context_destroy(void *handle) {
 void *ergi_opencl_context_native(void *handle) {
     return ((ergi_opencl_context *)handle)->native;
 }
+
+erg_status ergi_opencl_allocate(const ergi_opencl_context *context, uint64_t flags, size_t bytes,
+                                void **buffer) {
+    int32_t result;
+    *buffer = ergi_opencl.clCreateBuffer(context->native, ERGI_CL_MEM_READ_WRITE | flags, bytes,
+                                         NULL, &result);
+    return ergi_opencl_check(result, "allocate memory");
+}

@@ -9,16 +9,8 @@ struct ergi_opencl_mapping {
     void *memory;
 };
 
-static erg_status allocate(const ergi_opencl_context *context, uint64_t flags, size_t bytes,
-                           void **buffer) {
-    int32_t result;
-    *buffer = ergi_opencl.clCreateBuffer(context->native, ERGI_CL_MEM_READ_WRITE | flags, bytes,
-                                         NULL, &result);
-    return ergi_opencl_check(result, "allocate memory");
-}
-
 erg_status ergi_opencl_buffer_create(void *context, size_t bytes, void **buffer) {
-    return allocate(context, 0, bytes, buffer);
+    return ergi_opencl_allocate(context, 0, bytes, buffer);
 }
 
 erg_status ergi_opencl_buffer_check(void *context, void *buffer, size_t bytes) {
@@ -44,7 +36,7 @@ void ergi_opencl_buffer_destroy(void *context, void *buffer) {
 
 static erg_status map(ergi_opencl_context *context, size_t bytes, ergi_opencl_mapping *mapping) {
     ERGI_TRY(ergi_opencl_queue_create(context, false, &mapping->queue));
-    ERGI_TRY(allocate(context, ERGI_CL_MEM_ALLOC_HOST_PTR, bytes, &mapping->buffer));
+    ERGI_TRY(ergi_opencl_allocate(context, ERGI_CL_MEM_ALLOC_HOST_PTR, bytes, &mapping->buffer));
     int32_t result;
     mapping->memory = ergi_opencl.clEnqueueMapBuffer(
         ergi_opencl_queue_native(mapping->queue), mapping->buffer, true,

@@ -70,6 +70,8 @@ erg_status ergi_opencl_event_wait(void *context, void *event);
 erg_status ergi_opencl_event_elapsed(void *context, void *start, void *end, double *seconds);
 
 /* memory.c */
+erg_status ergi_opencl_allocate(const ergi_opencl_context *context, uint64_t flags, size_t bytes,
+                                void **buffer);
 erg_status ergi_opencl_buffer_create(void *context, size_t bytes, void **buffer);
 erg_status ergi_opencl_buffer_check(void *context, void *buffer, size_t bytes);
 void ergi_opencl_buffer_destroy(void *context, void *buffer);

@@ -8,7 +8,7 @@ static erg_status wrap(void *context, ergi_cl_queue native, bool has_profiling, 
     void *scratch = NULL;
     erg_status status = queue ? ERG_OK : ERGI_OUT_OF_MEMORY();
     if (queue && has_profiling)
-        status = ergi_opencl_buffer_create(context, sizeof(uint32_t), &scratch);
+        status = ergi_opencl_allocate(context, 0, sizeof(uint32_t), &scratch);
     if (status != ERG_OK) {
         ergi_opencl.clReleaseCommandQueue(native);
         free(queue);

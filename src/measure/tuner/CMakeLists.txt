@@ -5,7 +5,7 @@ target_sources(gpuerg_tuner_objects PRIVATE
   problem.c
   process.c
   runner.c
-  search.c
+  stages.c
   tuner.c
 )
 

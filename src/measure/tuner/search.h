@@ -81,7 +81,7 @@ erg_status ergi_journal_add_figures(ergi_search *search, size_t index, erg_tune_
 erg_status ergi_journal_add_failure(ergi_search *search, size_t index, erg_tune_outcome outcome,
                                     const char *message);
 
-/* search.c */
+/* stages.c */
 erg_status ergi_search_run(ergi_search *search);
 
 #endif

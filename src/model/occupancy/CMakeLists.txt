@@ -5,6 +5,7 @@ target_sources(gpuerg_objects PRIVATE
   calculator.c
   cubin.c
   listing.c
+  listing_parse.c
   problem.c
   product.c
   ptxas.c

@@ -1,7 +1,7 @@
 /* The order of a search: time everything, glance at what could win, halve twice, and hold finals.
  */
-#include "measure/tuner/search.h"
 #include "base/error.h"
+#include "measure/tuner/search.h"
 
 #include <math.h>
 

@@ -1,6 +1,7 @@
-/* Intel GPUs through Level Zero's Sysman, for those whose kernel driver shows no energy. */
-#ifndef ERGI_SENSOR_SYSMAN_H
-#define ERGI_SENSOR_SYSMAN_H
+/* Temperature, clocks, memory and power limit. What a driver or a user's rights withhold stays
+ * unknown. */
+#ifndef ERGI_SENSOR_SYSMAN_STATE_H
+#define ERGI_SENSOR_SYSMAN_STATE_H
 
 #include "sensor/drm_card.h"
 #include "vendor/level_zero.h"
