@@ -47,9 +47,9 @@ erg_status ergi_calibrate_lag(ergi_calibration_run *run, double launch_seconds);
 
 /* The mean power, or NaN if it is modelled or not to be believed. */
 static inline double ergi_measured_watts(const erg_energy *energy) {
-    const uint32_t doubts =
+    const uint32_t disbelief =
         ERG_WARNING_MODELLED | ERG_WARNING_IMPLAUSIBLE_POWER | ERG_WARNING_ASLEEP;
-    return energy->mean_watts > 0 && !(energy->warnings & doubts) ? energy->mean_watts : NAN;
+    return energy->mean_watts > 0 && !(energy->warnings & disbelief) ? energy->mean_watts : NAN;
 }
 
 #endif

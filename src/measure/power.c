@@ -47,9 +47,9 @@ static erg_status power_from_counter(ergi_sampler *sampler, double *watts) {
     double deadline = ergi_sampler_deadline(sampler, ERGI_SENSOR_PATIENCE);
     ergi_sampler_want_ticks(sampler, ERGI_SENSOR_PATIENCE);
     do {
-        if (timeline->knots.count < 2)
+        if (timeline->ticks.count < 2)
             continue;
-        const ergi_knot *last = &timeline->knots.items[timeline->knots.count - 1];
+        const ergi_tick *last = &timeline->ticks.items[timeline->ticks.count - 1];
         *watts = last->joules / (last->time - last[-1].time);
         if (last[-1].time > start - 3 * ergi_timeline_resolution(timeline) && !isnan(*watts))
             return ERG_OK;

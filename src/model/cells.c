@@ -104,11 +104,11 @@ static erg_status add_stretch(ergi_cells *cells, const ergi_timeline *timeline, 
     return ERG_OK;
 }
 
-/* Makes the cells between two knots add up to what the counter counted. What the samples leave
+/* Makes the cells between two ticks add up to what the counter counted. What the samples leave
  * unexplained goes to the cells that lack samples, or else to all in proportion. */
-static void share_count(ergi_cell *cells, size_t count, const ergi_knot *knot,
+static void share_count(ergi_cell *cells, size_t count, const ergi_tick *tick,
                         const erg_sensor_model *model) {
-    double seconds = knot->time - cells[0].start;
+    double seconds = tick->time - cells[0].start;
     double sampled = 0;
     double variance = 0;
     double blind_seconds = 0;
@@ -117,7 +117,7 @@ static void share_count(ergi_cell *cells, size_t count, const ergi_knot *knot,
         variance += ergi_square(cells[i].own_error);
         blind_seconds += cells[i].source == ERGI_CELL_UNKNOWN ? ergi_cell_seconds(&cells[i]) : 0;
     }
-    double rest = knot->joules - sampled;
+    double rest = tick->joules - sampled;
     bool fills_blind = blind_seconds > 0 && rest > 0;
     double blind_part = 0; /* of the time without samples, up to the current edge */
     for (size_t i = 0; i < count; i++) {
@@ -127,29 +127,31 @@ static void share_count(ergi_cell *cells, size_t count, const ergi_knot *knot,
         if (fills_blind)
             cell->joules += rest * own_blind_part;
         else if (sampled > 0)
-            cell->joules *= knot->joules / sampled;
+            cell->joules *= tick->joules / sampled;
         else
-            cell->joules = knot->joules * ergi_cell_seconds(cell) / seconds;
-        /* The total is known, so the doubt is greatest half way and vanishes at the knots. */
+            cell->joules = tick->joules * ergi_cell_seconds(cell) / seconds;
+        /* The total is known, so the error is greatest half way and vanishes at the ticks. */
         blind_part += own_blind_part;
         double along = (cell->end - cells[0].start) / seconds;
-        double doubt = (variance + (fills_blind ? 0 : ergi_square(rest))) * along * (1 - along) +
-                       ergi_square(rest / 2) * blind_part * (1 - blind_part);
+        double edge_variance =
+            (variance + (fills_blind ? 0 : ergi_square(rest))) * along * (1 - along) +
+            ergi_square(rest / 2) * blind_part * (1 - blind_part);
         cell->source = ERGI_CELL_COUNTED;
         /* NVIDIA's counter adds up samples of its own, and misplaces a change as the others do. */
         cell->own_error = model->has_history ? cell->own_error : 0;
-        cell->edge_error = hypot(knot->time_error * ergi_cell_watts(cell), sqrt(fmax(0, doubt)));
+        cell->edge_error =
+            hypot(tick->time_error * ergi_cell_watts(cell), sqrt(fmax(0, edge_variance)));
     }
 }
 
-static erg_status add_between_knots(ergi_cells *cells, const ergi_timeline *timeline, double start,
-                                    double cut, const ergi_knot *knot) {
-    bool is_counted = !isnan(knot->joules);
-    bool is_one_tick = is_counted && knot->time - start < 1.5 * ergi_timeline_resolution(timeline);
+static erg_status add_between_ticks(ergi_cells *cells, const ergi_timeline *timeline, double start,
+                                    double cut, const ergi_tick *tick) {
+    bool is_counted = !isnan(tick->joules);
+    bool is_one_tick = is_counted && tick->time - start < 1.5 * ergi_timeline_resolution(timeline);
     size_t first = cells->count;
-    ERGI_TRY(add_stretch(cells, timeline, start, cut, knot->time, is_one_tick));
+    ERGI_TRY(add_stretch(cells, timeline, start, cut, tick->time, is_one_tick));
     if (is_counted)
-        share_count(cells->items + first, cells->count - first, knot, &timeline->model);
+        share_count(cells->items + first, cells->count - first, tick, &timeline->model);
     if (is_one_tick && cells->count == first + 1)
         cells->items[first].is_tick = true;
     return ERG_OK;
@@ -165,18 +167,18 @@ static void mark_frozen(ergi_cells *cells, const ergi_timeline *timeline) {
 
 erg_status ergi_cells_build(ergi_cells *cells, const ergi_timeline *timeline, double start,
                             double cut, double end) {
-    const ergi_knot *knots = timeline->knots.items;
-    size_t next = ERGI_FIRST_FROM(&timeline->knots, start + instant);
+    const ergi_tick *ticks = timeline->ticks.items;
+    size_t next = ERGI_FIRST_FROM(&timeline->ticks, start + instant);
     cells->count = 0;
-    /* Whole stretches between knots, since only their totals are known. */
-    double time = next > 0 && next < timeline->knots.count ? knots[next - 1].time : start;
-    for (; next < timeline->knots.count && time < end; next++) {
+    /* Whole stretches between ticks, since only their totals are known. */
+    double time = next > 0 && next < timeline->ticks.count ? ticks[next - 1].time : start;
+    for (; next < timeline->ticks.count && time < end; next++) {
         size_t first = cells->count;
-        ERGI_TRY(add_between_knots(cells, timeline, time, cut, &knots[next]));
+        ERGI_TRY(add_between_ticks(cells, timeline, time, cut, &ticks[next]));
         if (next > 0 && first < cells->count)
             cells->items[first].start_error =
-                knots[next - 1].time_error * ergi_cell_watts(&cells->items[first]);
-        time = knots[next].time;
+                ticks[next - 1].time_error * ergi_cell_watts(&cells->items[first]);
+        time = ticks[next].time;
     }
     ERGI_TRY(add_stretch(cells, timeline, time, cut, end, false));
     mark_frozen(cells, timeline);

@@ -115,7 +115,7 @@ static erg_status fit_window(ergi_ledger *ledger, double end) {
     }
     const ergi_timeline *timeline = &ledger->timeline;
     double oldest =
-        fmin(timeline->oldest, timeline->knots.count ? timeline->knots.items[0].time : NAN);
+        fmin(timeline->oldest, timeline->ticks.count ? timeline->ticks.items[0].time : NAN);
     ergi_window_bounds bounds = {fmax(oldest, open_from(ledger) - block_seconds), open_from(ledger),
                                  end, ledger->last_idle_watts};
     if (!(bounds.start < end))

@@ -31,14 +31,14 @@ static double newest_end(const ergi_observations *seen, double since) {
 }
 
 erg_status ergi_step_response_update(ergi_step_response *response, const ergi_timeline *timeline) {
-    for (size_t i = 1; i < timeline->knots.count; i++) {
-        const ergi_knot *knot = &timeline->knots.items[i];
-        double start = knot[-1].time;
-        ergi_observation tick = {start, knot->time, knot->joules / (knot->time - start)};
+    for (size_t i = 1; i < timeline->ticks.count; i++) {
+        const ergi_tick *tick = &timeline->ticks.items[i];
+        double start = tick[-1].time;
+        ergi_observation step = {start, tick->time, tick->joules / (tick->time - start)};
         bool is_wanted = start >= newest_end(&response->ticks, response->since) &&
-                         !isnan(tick.watts) &&
-                         fmax(knot->time_error, knot[-1].time_error) <= vaguest_tick;
-        if (is_wanted && !ERGI_PUSH(&response->ticks, tick))
+                         !isnan(step.watts) &&
+                         fmax(tick->time_error, tick[-1].time_error) <= vaguest_tick;
+        if (is_wanted && !ERGI_PUSH(&response->ticks, step))
             return ERGI_OUT_OF_MEMORY();
     }
     for (size_t i = 0; i < timeline->samples.count; i++) {

@@ -223,7 +223,7 @@ static double next_locked_read(const ergi_tick_clock *clock, double spacing) {
     if (clock->read_end >= probe_due(clock) - clock->period)
         return tick + clock->period - 2 * tolerance;
     /* An H100 answers slowly for 15 ms after a tick. Read after that for a quick result, and
-     * otherwise half way between two ticks, where no doubt arises. */
+     * otherwise half way between two ticks, where the tick is certain. */
     double ticks = floor(fmin(spacing, probe_due(clock) - tick) / clock->period + 0.01);
     return tick + (ticks < 2 ? clock->period + fmin(5 * tolerance, clock->period / 3)
                              : (ticks + 0.5) * clock->period);

@@ -42,7 +42,7 @@ erg_status ergi_timeline_init(ergi_timeline *timeline, const erg_sensor_model *m
 
 void ergi_timeline_free(ergi_timeline *timeline) {
     free(timeline->unplaced.items);
-    free(timeline->knots.items);
+    free(timeline->ticks.items);
     free(timeline->samples.items);
     free(timeline->utilization.items);
     free(timeline->warnings.items);
@@ -60,8 +60,8 @@ size_t ergi_first_from(const void *items, size_t count, size_t item_size, double
     return low;
 }
 
-static double last_knot_time(const ergi_timeline *timeline) {
-    return timeline->knots.count ? timeline->knots.items[timeline->knots.count - 1].time
+static double last_tick_time(const ergi_timeline *timeline) {
+    return timeline->ticks.count ? timeline->ticks.items[timeline->ticks.count - 1].time
                                  : -INFINITY;
 }
 
@@ -82,36 +82,36 @@ static double tick_of(const ergi_tick_clock *clock, const ergi_step *step, const
     return next && next->read_end < tick + clock->period - tolerance ? tick - clock->period : NAN;
 }
 
-static ergi_knot knot_at_tick(const ergi_timeline *timeline, double tick) {
+static ergi_tick place_on_clock(const ergi_timeline *timeline, double tick) {
     const ergi_tick_clock *clock = &timeline->clock;
     double tolerance = ergi_tick_tolerance(clock);
     /* Time is counted in whole ticks, so a better phase is taken up slowly: a sudden millisecond
      * would put a millisecond of idle energy into one span. */
-    double previous = last_knot_time(timeline);
+    double previous = last_tick_time(timeline);
     double ticks = round((tick - previous) / clock->period);
     double shift = tick - (previous + ticks * clock->period);
     if (!(fabs(shift) < tolerance))
-        return (ergi_knot){tick, isnan(shift) ? tick_jitter : fabs(shift), 0};
+        return (ergi_tick){tick, isnan(shift) ? tick_jitter : fabs(shift), 0};
     double slew = ticks * fmax(2e-4 * clock->period, clock->period_error);
-    return (ergi_knot){tick - shift + fmin(fmax(shift, -slew), slew),
+    return (ergi_tick){tick - shift + fmin(fmax(shift, -slew), slew),
                        hypot(tick_jitter, clock->period_error), 0};
 }
 
-static ergi_knot knot_of(const ergi_timeline *timeline, size_t index) {
+static ergi_tick place_step(const ergi_timeline *timeline, size_t index) {
     const ergi_step *step = &timeline->unplaced.items[index];
     const ergi_step *next = index + 1 < timeline->unplaced.count ? step + 1 : NULL;
     /* A read that was held up has its value from any time in between, so the next read takes its
      * joules along. Where every read is slow, every other one has to serve. */
-    if (step->read_end - step->read_start > timeline->clock.period && timeline->knots.count &&
+    if (step->read_end - step->read_start > timeline->clock.period && timeline->ticks.count &&
         timeline->carried_joules == 0)
-        return (ergi_knot){NAN, NAN, 0};
+        return (ergi_tick){NAN, NAN, 0};
     if (timeline->clock.state == ERGI_CLOCK_LOCKED)
-        return knot_at_tick(timeline, tick_of(&timeline->clock, step, next));
+        return place_on_clock(timeline, tick_of(&timeline->clock, step, next));
     double earliest = step->read_start;
     if (timeline->clock.state != ERGI_CLOCK_CONTINUOUS)
         earliest = fmax(step->after, earliest - timeline->clock.period);
     double spread = (step->read_end - earliest) / sqrt(12);
-    return (ergi_knot){(earliest + step->read_end) / 2, hypot(tick_jitter, spread), 0};
+    return (ergi_tick){(earliest + step->read_end) / 2, hypot(tick_jitter, spread), 0};
 }
 
 static erg_status place_steps(ergi_timeline *timeline) {
@@ -119,18 +119,18 @@ static erg_status place_steps(ergi_timeline *timeline) {
         (timeline->clock.state == ERGI_CLOCK_LEARNING &&
          timeline->clock.read_end < timeline->unplaced.items[0].read_end + longest_wait_for_lock))
         return ERG_OK;
-    if (!ERGI_RESERVE(&timeline->knots, timeline->knots.count + timeline->unplaced.count))
+    if (!ERGI_RESERVE(&timeline->ticks, timeline->ticks.count + timeline->unplaced.count))
         return ERGI_OUT_OF_MEMORY();
     size_t i = 0;
     for (; i < timeline->unplaced.count; i++) {
-        ergi_knot knot = knot_of(timeline, i);
-        if (isnan(knot.time) && i + 1 == timeline->unplaced.count)
+        ergi_tick tick = place_step(timeline, i);
+        if (isnan(tick.time) && i + 1 == timeline->unplaced.count)
             break;
-        knot.joules = timeline->carried_joules + timeline->unplaced.items[i].joules;
-        bool is_placed = knot.time > last_knot_time(timeline) + 0.002;
-        timeline->carried_joules = is_placed ? 0 : knot.joules;
+        tick.joules = timeline->carried_joules + timeline->unplaced.items[i].joules;
+        bool is_placed = tick.time > last_tick_time(timeline) + 0.002;
+        timeline->carried_joules = is_placed ? 0 : tick.joules;
         if (is_placed)
-            timeline->knots.items[timeline->knots.count++] = knot;
+            timeline->ticks.items[timeline->ticks.count++] = tick;
     }
     ERGI_DROP_FRONT(&timeline->unplaced, i);
     return ERG_OK;
@@ -161,10 +161,10 @@ static double counted_joules(const ergi_timeline *timeline, const erg_reading *r
 /* A counter that is read now and then can have stopped long before the read that saw its last
  * step. Then the samples tell better what that stretch took. */
 static void distrust_last_step(ergi_timeline *timeline) {
-    size_t count = timeline->knots.count;
+    size_t count = timeline->ticks.count;
     if (count < 2 || !timeline->samples.count)
         return;
-    ergi_knot *last = &timeline->knots.items[count - 1];
+    ergi_tick *last = &timeline->ticks.items[count - 1];
     if (last->time - last[-1].time > 1.5 * timeline->clock.period)
         last->joules = NAN;
 }
@@ -199,7 +199,7 @@ static erg_status append(ergi_series *series, ergi_point point) {
 static ergi_point place_sample(ergi_timeline *timeline, double stamp, double watts) {
     const double on_time = 0.0006;
     const double little_late = 0.005;
-    const unsigned most_doubt = 5;
+    const unsigned most_misses = 5;
     const erg_sensor_model *model = &timeline->model;
     if (model->power_delay_seconds == 0)
         return (ergi_point){stamp, watts, false};
@@ -207,14 +207,14 @@ static ergi_point place_sample(ergi_timeline *timeline, double stamp, double wat
     double late = fmod(since, model->power_period_seconds) - 2 * on_time;
     bool is_punctual = since > 0 && since < 1 && late < little_late;
     if (is_punctual)
-        timeline->clock_doubt -= timeline->clock_doubt > 0;
+        timeline->clock_misses -= timeline->clock_misses > 0;
     else
-        timeline->clock_doubt++;
+        timeline->clock_misses++;
     /* If most samples miss the clock, it was taken from a late one. */
-    bool is_lost = timeline->clock_doubt > most_doubt || !(since > 0 && since < 1);
+    bool is_lost = timeline->clock_misses > most_misses || !(since > 0 && since < 1);
     if (is_lost || late < on_time)
         timeline->punctual_stamp = stamp;
-    timeline->clock_doubt = is_lost ? 0 : timeline->clock_doubt;
+    timeline->clock_misses = is_lost ? 0 : timeline->clock_misses;
     double time = is_punctual && late >= on_time ? stamp - late : stamp;
     return (ergi_point){time - model->power_delay_seconds, watts, is_punctual};
 }
@@ -248,7 +248,7 @@ erg_status ergi_timeline_add(ergi_timeline *timeline, const erg_reading *reading
     } while (0)
 
 void ergi_timeline_forget_before(ergi_timeline *timeline, double time) {
-    FORGET_BEFORE(&timeline->knots, time);
+    FORGET_BEFORE(&timeline->ticks, time);
     FORGET_BEFORE(&timeline->samples, time);
     FORGET_BEFORE(&timeline->utilization, time);
     FORGET_BEFORE(&timeline->warnings, time);
@@ -288,8 +288,15 @@ bool ergi_timeline_has_quick_samples(const ergi_timeline *timeline) {
            ergi_response_settling(ergi_timeline_sample_response(timeline), 0.05) <= 0.05;
 }
 
+double ergi_timeline_seen_share(const ergi_timeline *timeline) {
+    const erg_sensor_model *model = &timeline->model;
+    if (ergi_timeline_uses_counter(timeline) || model->power_window_seconds == 0)
+        return 1;
+    return fmin(1, model->power_window_seconds / model->power_period_seconds);
+}
+
 double ergi_timeline_horizon(const ergi_timeline *timeline) {
-    return ergi_timeline_uses_counter(timeline) ? last_knot_time(timeline)
+    return ergi_timeline_uses_counter(timeline) ? last_tick_time(timeline)
                                                 : last_sample_time(timeline);
 }
 

@@ -12,8 +12,8 @@
 typedef struct {
     double time;
     double time_error; /* standard deviation */
-    double joules;     /* since the knot before; NaN where the counter restarted or stood still */
-} ergi_knot;
+    double joules;     /* since the tick before; NaN where the counter restarted or stood still */
+} ergi_tick;
 
 typedef struct {
     double time;
@@ -36,12 +36,12 @@ typedef struct {
     erg_sensor_model model;
     ergi_tick_clock clock;
     ERGI_ARRAY(ergi_step) unplaced;
-    ERGI_ARRAY(ergi_knot) knots;
+    ERGI_ARRAY(ergi_tick) ticks;
     ergi_series samples;     /* watts */
     ergi_series utilization; /* 0 to 1 */
     ergi_series warnings;    /* each set holds until the next */
     double punctual_stamp;   /* of the latest sample that came on the samples' clock */
-    unsigned clock_doubt;  /* by how many those that missed it have lately outnumbered the others */
+    unsigned clock_misses; /* by how many those that missed it have lately outnumbered the others */
     double counter;        /* as last read */
     double carried_joules; /* from steps that could not be placed */
     double resumed_at;     /* after the latest suspend; NaN before any */
@@ -72,6 +72,10 @@ double ergi_timeline_resolution(const ergi_timeline *timeline);
 
 /* Whether the samples are quick enough to show what happens within a tick. */
 bool ergi_timeline_has_quick_samples(const ergi_timeline *timeline);
+
+/* The part of the time that the source of the energy sees: 1, or less for readings that each show
+ * only a part of their period. Work that beats with that period can hide in the rest. */
+double ergi_timeline_seen_share(const ergi_timeline *timeline);
 
 /* Up to when the energy is known from its best source; -infinity at first. */
 double ergi_timeline_horizon(const ergi_timeline *timeline);

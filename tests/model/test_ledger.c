@@ -29,7 +29,7 @@ static void the_steps_of_a_long_run_add_up_to_it_in_flat_memory(void **state) {
     assert_near(forward.joules, 12000 * 0.017 * 470, forward.joules_error);
     assert_in_range(sim->ledger.spans.capacity, 1, 1024);
     assert_in_range(sim->ledger.timeline.samples.capacity, 1, 1024);
-    assert_in_range(sim->ledger.timeline.knots.capacity, 1, 256);
+    assert_in_range(sim->ledger.timeline.ticks.capacity, 1, 256);
     simulation_free(sim);
 }
 
