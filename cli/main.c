@@ -1,6 +1,6 @@
 #include "commands.h"
+#include "common/text.h"
 #include "core/message.h"
-#include "core/text.h"
 
 #include <gpuerg/core.h>
 
@@ -49,7 +49,7 @@ static int run_command(int argc, char **argv) {
 
 int main(int argc, char **argv) {
     reserve_standard_streams();
-    json_set_alloc_funcs(cli_allocate, free);
+    json_set_alloc_funcs(xalloc, free);
     if (argc < 2) {
         print_help(stderr);
         return CLI_EXIT_USAGE;

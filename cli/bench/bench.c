@@ -1,11 +1,11 @@
 #include "bench/crash.h"
 #include "bench/result.h"
 #include "commands.h"
+#include "common/json.h"
 #include "core/devices.h"
-#include "core/energy.h"
 #include "core/interrupt.h"
-#include "core/result.h"
-#include "core/terminal.h"
+#include "render/energy.h"
+#include "render/terminal.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -24,13 +24,13 @@ static bool show_progress(const erg_energy *per_launch, const erg_benchmark_stat
                           void *user) {
     (void)user;
     if (isnan(per_launch->joules))
-        cli_progress("Warming up");
+        terminal_progress("Warming up");
     else
-        cli_progress("Measuring: %s ± %.1f%%%s per launch, %" PRId64 " launches in %s",
-                     cli_quantity(per_launch->joules, "J").text,
-                     100 * per_launch->joules_error / per_launch->joules,
-                     per_launch->method == ERG_METHOD_MODELLED ? " (modelled)" : "",
-                     stats->launches, cli_quantity(stats->measuring_seconds, "s").text);
+        terminal_progress("Measuring: %s ± %.1f%%%s per launch, %" PRId64 " launches in %s",
+                          spell_quantity(per_launch->joules, "J").text,
+                          100 * per_launch->joules_error / per_launch->joules,
+                          per_launch->method == ERG_METHOD_MODELLED ? " (modelled)" : "",
+                          stats->launches, spell_quantity(stats->measuring_seconds, "s").text);
     return !cli_was_interrupted();
 }
 
@@ -49,7 +49,7 @@ static int measure(const cli_arguments *arguments, const cli_workload *workload,
         return cli_library_failure();
     json_t *result = cli_bench_result(workload, &per_launch, &stats);
     if (cli_was_interrupted())
-        cli_warn(result, "interrupted", "interrupted: these are the figures so far");
+        json_warn(result, "interrupted", "interrupted: these are the figures so far");
     return cli_output_write(arguments, &cli_bench_views, result);
 }
 

@@ -1,7 +1,7 @@
 #include "bench/kernel_argument.h"
 
+#include "common/text.h"
 #include "core/parse.h"
-#include "core/text.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -106,7 +106,7 @@ static const char *parse_type(const char *name, cli_kernel_argument *argument) {
                  {"i64", CLI_SIGNED, 8},   {"u8", CLI_UNSIGNED, 1},  {"u16", CLI_UNSIGNED, 2},
                  {"u32", CLI_UNSIGNED, 4}, {"u64", CLI_UNSIGNED, 8}, {"f16", CLI_FLOATING, 2},
                  {"f32", CLI_FLOATING, 4}, {"f64", CLI_FLOATING, 8}, {"local", CLI_UNSIGNED, 1}};
-    for (size_t i = 0; i < CLI_COUNT_OF(types); i++) {
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
         if (strcmp(name, types[i].name) == 0) {
             argument->number_kind = types[i].kind;
             argument->element_bytes = types[i].bytes;
@@ -152,7 +152,7 @@ static const char *parse_parts(char *rest, cli_kernel_argument *argument) {
 
 const char *cli_parse_kernel_argument(const char *text, cli_kernel_argument *argument) {
     *argument = (cli_kernel_argument){.text = text, .kind = CLI_SCALAR, .count = 1};
-    char *copy = cli_format("%s", text);
+    char *copy = text_format("%s", text);
     const char *expected = parse_parts(copy, argument);
     free(copy);
     return expected;

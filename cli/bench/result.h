@@ -12,6 +12,6 @@ json_t *cli_bench_result(const cli_workload *workload, const erg_energy *per_lau
 
 void cli_set_dimensions(json_t *result, const char *key, const uint32_t dimensions[3]);
 
-extern const cli_views cli_bench_views;
+extern const json_views cli_bench_views;
 
 #endif

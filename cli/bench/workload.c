@@ -1,7 +1,7 @@
 #include "bench/workload.h"
 
+#include "common/text.h"
 #include "core/devices.h"
-#include "core/text.h"
 
 #include <gpuerg/builtin.h>
 
@@ -70,7 +70,7 @@ static int compile(const cli_workload_request *request, const erg_program_source
 
 static erg_status fill_randomly(erg_buffer *buffer, const cli_kernel_argument *argument,
                                 uint64_t seed) {
-    char *chunk = cli_allocate(CHUNK_BYTES);
+    char *chunk = xalloc(CHUNK_BYTES);
     size_t total = erg_buffer_bytes(buffer);
     erg_status status = ERG_OK;
     for (size_t offset = 0; offset < total && status == ERG_OK; offset += CHUNK_BYTES) {

@@ -1,6 +1,6 @@
 #include "bench/workload.h"
 
-#include "core/text.h"
+#include "common/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,14 +8,13 @@
 
 const char *cli_parse_arg(const char *text, void *target) {
     cli_kernel_arguments *arguments = target;
-    arguments->items =
-        cli_resize(arguments->items, arguments->count + 1, sizeof(cli_kernel_argument));
+    arguments->items = xresize(arguments->items, arguments->count + 1, sizeof(cli_kernel_argument));
     return cli_parse_kernel_argument(text, &arguments->items[arguments->count++]);
 }
 
 const char *cli_parse_dimensions(const char *text, void *target) {
     uint32_t *dimensions = target;
-    char *copy = cli_format("%s", text);
+    char *copy = text_format("%s", text);
     char *rest = copy;
     bool is_valid = true;
     for (int i = 0; i < 3 && is_valid; i++) {
@@ -37,7 +36,7 @@ const char *cli_parse_framework(const char *text, void *target) {
                  {"opencl", ERG_FRAMEWORK_OPENCL},
                  {"level-zero", ERG_FRAMEWORK_LEVEL_ZERO},
                  {"level_zero", ERG_FRAMEWORK_LEVEL_ZERO}};
-    for (size_t i = 0; i < CLI_COUNT_OF(names); i++) {
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (strcasecmp(text, names[i].name) == 0) {
             *(erg_framework *)target = names[i].framework;
             return NULL;

@@ -1,10 +1,10 @@
 #include "calibrate/result.h"
 #include "commands.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "core/devices.h"
 #include "core/interrupt.h"
-#include "core/result.h"
-#include "core/terminal.h"
-#include "core/text.h"
+#include "render/terminal.h"
 
 #include <gpuerg/builtin.h>
 
@@ -19,7 +19,7 @@ typedef struct {
 } session;
 
 static bool show_progress(const char *stage, void *name) {
-    cli_progress("Calibrating %s: %s", (const char *)name, stage);
+    terminal_progress("Calibrating %s: %s", (const char *)name, stage);
     return !cli_was_interrupted();
 }
 
@@ -38,8 +38,8 @@ static void show(session *self, erg_device *device, const char *description) {
     if (status == ERG_OK)
         cli_add_calibration(self->result, device, &calibration, true);
     else
-        cli_warn(self->result, code_of_load_failure(status), "%s: %s", description,
-                 erg_last_error());
+        json_warn(self->result, code_of_load_failure(status), "%s: %s", description,
+                  erg_last_error());
 }
 
 static void calibrate(session *self, erg_device *device, char *description) {
@@ -49,10 +49,10 @@ static void calibrate(session *self, erg_device *device, char *description) {
     options.user = description;
     erg_calibration calibration = ERG_INIT(erg_calibration);
     erg_status status = erg_calibrate(device, &options, &calibration);
-    cli_progress_clear();
+    terminal_progress_clear();
     if (status != ERG_OK) {
         self->has_failed = true;
-        cli_warn(self->result, "calibration_failed", "%s: %s", description, erg_last_error());
+        json_warn(self->result, "calibration_failed", "%s: %s", description, erg_last_error());
     }
     if (!isnan(calibration.unix_seconds))
         cli_add_calibration(self->result, device, &calibration, status == ERG_OK);
@@ -70,7 +70,8 @@ static void visit(session *self, erg_device *device, bool is_selected) {
         else
             calibrate(self, device, description);
     } else if (cli_identity_of(device).kind != ERG_DEVICE_CPU) {
-        cli_warn(self->result, "no_framework", "%s is left out: %s", description, erg_last_error());
+        json_warn(self->result, "no_framework", "%s is left out: %s", description,
+                  erg_last_error());
     }
 }
 
@@ -100,14 +101,14 @@ static int fail_with_warnings(json_t *result) {
                                              : "no device can run the built-in kernels; `gpuerg "
                                                "devices --verbose` says what to install");
     for (size_t i = 0; i < json_array_size(warnings); i++)
-        cli_fail("%s", cli_get_string(json_array_get(warnings, i), "message"));
+        cli_fail("%s", json_get_string(json_array_get(warnings, i), "message"));
     json_decref(result);
     return CLI_EXIT_FAILURE;
 }
 
 static int report(session *self, const cli_arguments *arguments) {
-    self->result = cli_result_create();
-    const json_t *devices = cli_set_array(self->result, "devices");
+    self->result = json_result_create();
+    const json_t *devices = json_set_array(self->result, "devices");
     if (!self->shows)
         cli_catch_interrupts();
     if ((arguments->device ? visit_selected(self, arguments->device) : visit_all(self)) != ERG_OK ||

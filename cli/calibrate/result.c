@@ -1,15 +1,15 @@
 #include "calibrate/result.h"
 
+#include "common/json.h"
+#include "common/text.h"
 #include "core/devices.h"
 #include "core/efficient.h"
-#include "core/energy.h"
-#include "core/result.h"
-#include "core/text.h"
+#include "render/energy.h"
 
 #include <limits.h>
 #include <stdlib.h>
 
-#define SET_FIGURE(entry, calibration, name) cli_set_number(entry, #name, (calibration)->name)
+#define SET_FIGURE(entry, calibration, name) json_set_number(entry, #name, (calibration)->name)
 
 static void set_figures(json_t *entry, const erg_calibration *calibration) {
     SET_FIGURE(entry, calibration, unix_seconds);
@@ -34,27 +34,27 @@ static void set_figures(json_t *entry, const erg_calibration *calibration) {
 /* A measurement's usual remedies, such as more time, do not all apply to a calibration. */
 static void warn(json_t *object, uint32_t warnings, const char *name) {
     if (warnings & ERG_WARNING_NO_SENSOR)
-        cli_warn(object, "no_sensor",
-                 "%s: it had no readable sensor, so only its throughput was measured", name);
+        json_warn(object, "no_sensor",
+                  "%s: it had no readable sensor, so only its throughput was measured", name);
     if (warnings & ERG_WARNING_IMPRECISE)
-        cli_warn(object, "imprecise", "%s: its power or speed was not steady to 1%%", name);
-    erg_energy energy = cli_unknown_energy(0);
+        json_warn(object, "imprecise", "%s: its power or speed was not steady to 1%%", name);
+    erg_energy energy = unknown_energy(0);
     energy.warnings = warnings;
-    cli_warn_energy(object, &energy, ~(uint32_t)(ERG_WARNING_NO_SENSOR | ERG_WARNING_IMPRECISE),
-                    name);
+    json_warn_energy(object, &energy, ~(uint32_t)(ERG_WARNING_NO_SENSOR | ERG_WARNING_IMPRECISE),
+                     name);
 }
 
 void cli_add_calibration(json_t *result, erg_device *device, const erg_calibration *calibration,
                          bool is_stored) {
     erg_device_identity identity = cli_identity_of(device);
-    json_t *entry = cli_append_object(json_object_get(result, "devices"));
-    cli_set_identity(entry, &identity);
+    json_t *entry = json_append_object(json_object_get(result, "devices"));
+    json_set_identity(entry, &identity);
     set_figures(entry, calibration);
-    cli_set_calibration(entry, identity.sensor);
+    json_set_calibration(entry, identity.sensor);
     char path[PATH_MAX];
     bool has_path = is_stored && erg_calibration_path(device, path, sizeof path) == ERG_OK;
-    cli_set_string(entry, "file", has_path ? path : "");
-    cli_set_array(entry, "warnings");
+    json_set_string(entry, "file", has_path ? path : "");
+    json_set_array(entry, "warnings");
     warn(entry, calibration->warnings, identity.name);
     warn(result, calibration->warnings, identity.name);
 }
@@ -66,16 +66,16 @@ static erg_status add_place(json_t *ranking, erg_device *device, erg_bound bound
     if (status != ERG_OK)
         return status;
     erg_device_identity identity = cli_identity_of(device);
-    json_t *place = cli_append_object(ranking);
+    json_t *place = json_append_object(ranking);
     bool is_compute = bound == ERG_BOUND_COMPUTE;
-    cli_set_identity(place, &identity);
-    cli_set_string(place, "basis", erg_efficiency_basis_name(efficiency.basis));
-    cli_set_number(place, is_compute ? "flops_per_joule" : "bytes_per_joule",
-                   efficiency.work_per_joule);
-    cli_set_number(place, is_compute ? "flops_per_joule_error" : "bytes_per_joule_error",
-                   efficiency.work_per_joule_error);
-    cli_set_number(place, is_compute ? "flops_per_second" : "bytes_per_second",
-                   efficiency.work_per_second);
+    json_set_identity(place, &identity);
+    json_set_string(place, "basis", erg_efficiency_basis_name(efficiency.basis));
+    json_set_number(place, is_compute ? "flops_per_joule" : "bytes_per_joule",
+                    efficiency.work_per_joule);
+    json_set_number(place, is_compute ? "flops_per_joule_error" : "bytes_per_joule_error",
+                    efficiency.work_per_joule_error);
+    json_set_number(place, is_compute ? "flops_per_second" : "bytes_per_second",
+                    efficiency.work_per_second);
     return ERG_OK;
 }
 
@@ -89,9 +89,9 @@ static erg_status fill_ranking(json_t *ranking, erg_bound bound) {
 }
 
 erg_status cli_set_rankings(json_t *result) {
-    json_t *rankings = cli_set_object(result, "ranking");
+    json_t *rankings = json_set_object(result, "ranking");
     erg_status status = ERG_OK;
     for (erg_bound bound = ERG_BOUND_COMPUTE; bound <= ERG_BOUND_MEMORY && !status; bound++)
-        status = fill_ranking(cli_set_array(rankings, cli_bound_name(bound)), bound);
+        status = fill_ranking(json_set_array(rankings, cli_bound_name(bound)), bound);
     return status;
 }

@@ -13,6 +13,6 @@ void cli_add_calibration(json_t *result, erg_device *device, const erg_calibrati
 /* Sets "ranking": a list for each bound. */
 erg_status cli_set_rankings(json_t *result);
 
-extern const cli_views cli_calibrate_views;
+extern const json_views cli_calibrate_views;
 
 #endif

@@ -75,7 +75,7 @@ bool cli_next_row(cli_splitter *splitter, cli_row *row) {
         for (size_t i = 0; has_more; i++) {
             const char *cell;
             has_more = take_cell(splitter, &cell);
-            if (i >= CLI_MOST_CARBON_COLUMNS) {
+            if (i >= LIMIT_CARBON_COLUMNS) {
                 row->is_too_wide |= *cell != '\0';
                 continue;
             }

@@ -2,7 +2,7 @@
 #ifndef CLI_CARBON_CELLS_H
 #define CLI_CARBON_CELLS_H
 
-#include "core/limits.h"
+#include "common/limits.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -16,10 +16,10 @@ typedef struct {
 
 typedef struct {
     size_t line;
-    size_t count;                               /* up to the last that is not empty */
-    bool is_too_wide;                           /* it had more that are not empty */
-    size_t filled;                              /* those that are not empty */
-    const char *cells[CLI_MOST_CARBON_COLUMNS]; /* without quotes or the spaces around them */
+    size_t count;                            /* up to the last that is not empty */
+    bool is_too_wide;                        /* it had more that are not empty */
+    size_t filled;                           /* those that are not empty */
+    const char *cells[LIMIT_CARBON_COLUMNS]; /* without quotes or the spaces around them */
 } cli_row;
 
 /* Skips empty rows. False at the end. */

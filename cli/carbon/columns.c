@@ -1,7 +1,7 @@
 #include "carbon/columns.h"
 
 #include "carbon/dates.h"
-#include "core/text.h"
+#include "common/text.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -10,7 +10,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { SEARCHED_BYTES = CLI_CARBON_HEADER_KIBIBYTES << 10, EXACT_SCORE = 100 };
+enum { SEARCHED_BYTES = LIMIT_CARBON_HEADER_KIBIBYTES << 10, EXACT_SCORE = 100 };
 
 #define GRAMS_PER_POUND 453.59237
 #define SUBSCRIPT_TWO "\xe2\x82\x82"
@@ -175,9 +175,9 @@ static char *find_unit(char *text, const cli_row *header, const cli_row *first,
             columns->factor = factor_in(cli_cell(&row, columns->intensity));
         for (size_t i = 0; row.line < header->line && i < row.count && !failure; i++)
             if (fabs(factor_in(row.cells[i]) - 1) > 0)
-                failure = cli_format("line %zu: '%.99s' names a unit other than g/kWh; add the "
-                                     "right one to the heading '%.99s'",
-                                     row.line, row.cells[i], columns->heading);
+                failure = text_format("line %zu: '%.99s' names a unit other than g/kWh; add the "
+                                      "right one to the heading '%.99s'",
+                                      row.line, row.cells[i], columns->heading);
     }
     if (!isnan(columns->factor)) {
         free(failure);
@@ -186,7 +186,7 @@ static char *find_unit(char *text, const cli_row *header, const cli_row *first,
     /* Marginal rates are published in pounds, with no word of it. */
     words heading = words_of(columns->heading);
     if (!failure && has(&heading, WORDS("mwh", "gwh", " lb", " pound", " moer ")))
-        failure = cli_format(
+        failure = text_format(
             "line %zu: the unit of '%.99s' is unknown; write one such as g/kWh or lb/MWh",
             header->line, columns->heading);
     return failure;
@@ -213,17 +213,17 @@ static bool try_delimiter(char *text, char *copy, const char *wanted, cli_column
     }
     if (columns->date == CLI_NO_COLUMN) {
         if (header.line && !*failure)
-            *failure = cli_format("line %zu: no column under this header holds dates that can be "
-                                  "read, such as 2024-01-31 12:00",
-                                  header.line);
+            *failure = text_format("line %zu: no column under this header holds dates that can be "
+                                   "read, such as 2024-01-31 12:00",
+                                   header.line);
         return false;
     }
     const char *cell = cli_cell(&header, columns->intensity);
     free(*failure);
     *failure = rival == CLI_NO_COLUMN ? NULL
-                                      : cli_format("line %zu: both '%.99s' and '%.99s' may be the "
-                                                   "intensity; choose with --carbon-column",
-                                                   header.line, cli_cell(&header, rival), cell);
+                                      : text_format("line %zu: both '%.99s' and '%.99s' may be the "
+                                                    "intensity; choose with --carbon-column",
+                                                    header.line, cli_cell(&header, rival), cell);
     snprintf(columns->heading, sizeof columns->heading, "%s", cell);
     columns->factor = factor_in(cell);
     if (isnan(columns->factor) && !*failure)
@@ -236,7 +236,7 @@ char *cli_find_columns(const char *text, const char *wanted, cli_columns *column
     char *failure = NULL;
     /* A comma comes last, since it is also part of numbers and headings. */
     for (const char *delimiter = "\t;|,"; *delimiter; delimiter++) {
-        char *start = cli_format("%.*s", SEARCHED_BYTES, text), *copy = cli_format("%s", start);
+        char *start = text_format("%.*s", SEARCHED_BYTES, text), *copy = text_format("%s", start);
         *columns = (cli_columns){.delimiter = *delimiter, .date = CLI_NO_COLUMN};
         bool is_found = try_delimiter(start, copy, wanted, columns, &failure);
         free(copy);
@@ -247,9 +247,10 @@ char *cli_find_columns(const char *text, const char *wanted, cli_columns *column
     if (failure)
         return failure;
     if (wanted)
-        return cli_format("no heading holds '%s'", wanted);
-    return cli_format("no header names a date and an intensity, as 'datetime,gCO2/kWh' does; add "
-                      "one within the first %d KiB and %d columns, or name the intensity's heading "
-                      "with --carbon-column",
-                      CLI_CARBON_HEADER_KIBIBYTES, CLI_MOST_CARBON_COLUMNS);
+        return text_format("no heading holds '%s'", wanted);
+    return text_format(
+        "no header names a date and an intensity, as 'datetime,gCO2/kWh' does; add "
+        "one within the first %d KiB and %d columns, or name the intensity's heading "
+        "with --carbon-column",
+        LIMIT_CARBON_HEADER_KIBIBYTES, LIMIT_CARBON_COLUMNS);
 }

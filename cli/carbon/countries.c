@@ -1,6 +1,6 @@
 #include "carbon/countries.h"
 
-#include "core/text.h"
+#include "common/text.h"
 
 #include <string.h>
 #include <strings.h>
@@ -22,7 +22,7 @@ static const cli_country countries[] = {
 const cli_country *cli_country_find(const char *text) {
     if (strcasecmp(text, "UK") == 0)
         text = "GB";
-    for (const cli_country *next = countries; next < countries + CLI_COUNT_OF(countries); next++)
+    for (const cli_country *next = countries; next < countries + COUNT_OF(countries); next++)
         if (strcasecmp(text, next->two_letters) == 0 ||
             strcasecmp(text, next->three_letters) == 0 || strcasecmp(text, next->name) == 0)
             return next;
@@ -30,8 +30,8 @@ const cli_country *cli_country_find(const char *text) {
 }
 
 char *cli_country_codes(void) {
-    char *codes = cli_allocate(CLI_COUNT_OF(countries) * sizeof " AUS"), *end = codes;
-    for (size_t i = 0; i < CLI_COUNT_OF(countries); i++)
+    char *codes = xalloc(COUNT_OF(countries) * sizeof " AUS"), *end = codes;
+    for (size_t i = 0; i < COUNT_OF(countries); i++)
         end = stpcpy(stpcpy(end, i ? " " : ""), countries[i].three_letters);
     return codes;
 }

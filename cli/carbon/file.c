@@ -2,7 +2,7 @@
 
 #include "carbon/countries.h"
 #include "carbon/numbers.h"
-#include "core/text.h"
+#include "common/text.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -47,7 +47,7 @@ static char *check_one_place(reader *self, const cli_row *row) {
         if (*cell && !self->places[i])
             self->places[i] = cell;
         if (*cell && strcasecmp(cell, self->places[i]) != 0)
-            return cli_format(
+            return text_format(
                 "line %zu: it has rows for both '%.60s' and '%.60s'; choose one with --country",
                 row->line, self->places[i], cell);
     }
@@ -76,38 +76,39 @@ static char *add_row(reader *self, const cli_row *row) {
     if (!is_in_place(self, row))
         return NULL;
     if (!is_date)
-        return cli_format("line %zu: '%s' is not a date such as 2024-01-31 12:00", row->line,
-                          moment);
+        return text_format("line %zu: '%s' is not a date such as 2024-01-31 12:00", row->line,
+                           moment);
     if (row->count > columns->count)
-        return cli_format("line %zu: it has %zu cells, and the header %zu; put quotes around a "
-                          "cell that holds '%c'",
-                          row->line, row->count, columns->count, columns->delimiter);
-    if (self->count == CLI_MOST_CARBON_ROWS)
-        return cli_format("line %zu: there are more rows than the limit of %d", row->line,
-                          CLI_MOST_CARBON_ROWS);
-    self->entries = cli_grow(self->entries, self->count, sizeof next);
+        return text_format("line %zu: it has %zu cells, and the header %zu; put quotes around a "
+                           "cell that holds '%c'",
+                           row->line, row->count, columns->count, columns->delimiter);
+    if (self->count == LIMIT_CARBON_ROWS)
+        return text_format("line %zu: there are more rows than the limit of %d", row->line,
+                           LIMIT_CARBON_ROWS);
+    self->entries = xgrow(self->entries, self->count, sizeof next);
     self->entries[self->count++] = next;
     return self->hints->place ? NULL : check_one_place(self, row);
 }
 
 static char *read_rows(reader *self, char *text) {
     if (self->hints->place && self->columns.place_count == 0)
-        return cli_format("line %zu: no column names a country or zone, so leave --country out",
-                          self->columns.header_line);
+        return text_format("line %zu: no column names a country or zone, so leave --country out",
+                           self->columns.header_line);
     cli_splitter splitter = {.next = text, .delimiter = self->columns.delimiter};
     char *failure = NULL;
     for (cli_row row; !failure && cli_next_row(&splitter, &row);) {
         if (splitter.open_quote_line)
-            return cli_format("line %zu: a quote opens and never closes", splitter.open_quote_line);
+            return text_format("line %zu: a quote opens and never closes",
+                               splitter.open_quote_line);
         if (row.is_too_wide)
-            return cli_format("line %zu: it has more cells than the limit of %d", row.line,
-                              CLI_MOST_CARBON_COLUMNS);
+            return text_format("line %zu: it has more cells than the limit of %d", row.line,
+                               LIMIT_CARBON_COLUMNS);
         if (row.line > self->columns.header_line)
             failure = add_row(self, &row);
     }
     if (!failure && self->count == 0 && self->hints->place)
-        return cli_format("no row is for '%s'; give --country as the file spells it",
-                          self->hints->place);
+        return text_format("no row is for '%s'; give --country as the file spells it",
+                           self->hints->place);
     return failure;
 }
 
@@ -121,9 +122,9 @@ static char *settle_order(const reader *self, cli_date_order *order) {
     }
     if (*order || !doubtful)
         return NULL;
-    return cli_format("line %zu: '%.70s' is ambiguous, as the day or the month may come first; "
-                      "give --carbon-dates dmy or mdy",
-                      doubtful->line, doubtful->date_text);
+    return text_format("line %zu: '%.70s' is ambiguous, as the day or the month may come first; "
+                       "give --carbon-dates dmy or mdy",
+                       doubtful->line, doubtful->date_text);
 }
 
 /* NaN unless it is a possible intensity. */
@@ -147,9 +148,9 @@ static char *settle_mark(const reader *self, char *mark) {
     *mark = '.';
     if (!doubtful || (self->columns.delimiter == ',' && strchr(doubtful->value, '.')))
         return NULL;
-    return cli_format("line %zu: '%.40s' is ambiguous, as its mark may be a decimal one or group "
-                      "thousands; write it without grouping, or with another number of decimals",
-                      doubtful->line, doubtful->value);
+    return text_format("line %zu: '%.40s' is ambiguous, as its mark may be a decimal one or group "
+                       "thousands; write it without grouping, or with another number of decimals",
+                       doubtful->line, doubtful->value);
 }
 
 static double to_utc(const reader *self, const cli_date *date, double seconds, cli_series *series) {
@@ -165,20 +166,20 @@ static double to_utc(const reader *self, const cli_date *date, double seconds, c
 
 static char *add_periods(const reader *self, cli_date_order order, char mark, cli_series *series) {
     double peak = 0;
-    series->periods = cli_resize(NULL, self->count, sizeof *series->periods);
+    series->periods = xresize(NULL, self->count, sizeof *series->periods);
     series->is_yearly = true;
     for (const entry *next = self->entries; next < self->entries + self->count; next++) {
         double seconds = cli_date_seconds(&next->date, order), grams = grams_of(self, next, mark);
         if (isnan(seconds))
-            return cli_format("line %zu: there is no such day as '%.70s'%s", next->line,
-                              next->date_text,
-                              !next->date.may_be_swapped ? ""
-                              : order == CLI_MONTH_FIRST ? " with the month first"
-                                                         : " with the day first");
+            return text_format("line %zu: there is no such day as '%.70s'%s", next->line,
+                               next->date_text,
+                               !next->date.may_be_swapped ? ""
+                               : order == CLI_MONTH_FIRST ? " with the month first"
+                                                          : " with the day first");
         if (isnan(grams) && !cli_is_missing_number(next->value))
-            return cli_format("line %zu: '%.40s' is not an intensity from 0 to %.0f g/kWh with "
-                              "'%c' as its decimal mark",
-                              next->line, next->value, HIGHEST_GRAMS_PER_KWH, mark);
+            return text_format("line %zu: '%.40s' is not an intensity from 0 to %.0f g/kWh with "
+                               "'%c' as its decimal mark",
+                               next->line, next->value, HIGHEST_GRAMS_PER_KWH, mark);
         series->periods[series->count++] =
             (cli_period){.start = to_utc(self, &next->date, seconds, series),
                          .grams_per_kwh = grams,
@@ -187,9 +188,10 @@ static char *add_periods(const reader *self, cli_date_order order, char mark, cl
         peak = fmax(peak, grams);
     }
     if (isnan(self->columns.factor) && peak > 0 && peak < LOWEST_PEAK_GRAMS_PER_KWH)
-        return cli_format("line %zu: '%s' names no unit, and its values are too low for g/kWh; add "
-                          "one to the heading, such as kg/kWh",
-                          self->columns.header_line, self->columns.heading);
+        return text_format(
+            "line %zu: '%s' names no unit, and its values are too low for g/kWh; add "
+            "one to the heading, such as kg/kWh",
+            self->columns.header_line, self->columns.heading);
     return cli_series_settle(series, self->columns.gives_ends);
 }
 
@@ -197,14 +199,14 @@ char *cli_parse_carbon_file(char *text, size_t bytes, const cli_carbon_hints *hi
                             cli_series *series) {
     *series = (cli_series){0};
     if (strlen(text) != bytes)
-        return cli_format("it is a workbook, UTF-16 or not text at all; save it as CSV in UTF-8");
+        return text_format("it is a workbook, UTF-16 or not text at all; save it as CSV in UTF-8");
     reader self = {.hints = hints};
     cli_date_order order = CLI_ORDER_UNKNOWN;
     char mark = '.';
     char *failure = cli_find_columns(text, hints->column, &self.columns);
     failure = failure ? failure : read_rows(&self, text);
     if (!failure && self.count == 0)
-        failure = cli_format("no row has a date");
+        failure = text_format("no row has a date");
     failure = failure ? failure : settle_order(&self, &order);
     failure = failure ? failure : settle_mark(&self, &mark);
     failure = failure ? failure : add_periods(&self, order, mark, series);

@@ -2,8 +2,8 @@
 
 #include "carbon/countries.h"
 #include "carbon/result.h"
-#include "core/result.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "recording/rows.h"
 
 #include <math.h>
@@ -23,9 +23,9 @@ void cli_carbon_weigh(cli_carbon *carbon, erg_device_kind kind, double start, do
 
 /* Takes over `source`. */
 static void set_intensity(json_t *metadata, double grams_per_kwh, char *source) {
-    cli_set_number(metadata, CLI_CARBON_KEY, grams_per_kwh);
-    cli_set_number(metadata, CLI_CPU_CARBON_KEY, grams_per_kwh);
-    cli_set_string(metadata, CLI_CARBON_SOURCE_KEY, source);
+    json_set_number(metadata, CLI_CARBON_KEY, grams_per_kwh);
+    json_set_number(metadata, CLI_CPU_CARBON_KEY, grams_per_kwh);
+    json_set_string(metadata, CLI_CARBON_SOURCE_KEY, source);
     free(source);
 }
 
@@ -38,30 +38,30 @@ static double mean_intensity(const cli_carbon *carbon, const cli_weighing *sum) 
 static void describe_file(const cli_carbon *carbon, json_t *metadata) {
     const char *place = carbon->hints.place;
     char *when = carbon->series.is_yearly && carbon->last_period
-                     ? cli_format("%.4s", cli_describe_time(carbon->last_period->start).text)
-                     : cli_format("weighted by the energy over time");
+                     ? text_format("%.4s", cli_describe_time(carbon->last_period->start).text)
+                     : text_format("weighted by the energy over time");
     set_intensity(metadata, mean_intensity(carbon, &carbon->gpus),
-                  cli_format("'%s' of %s, %s%s%s%s", carbon->series.heading, carbon->file,
-                             carbon->series.assumes_unit ? "taken as g/kWh, " : "",
-                             place ? place : "", place ? ", " : "", when));
+                  text_format("'%s' of %s, %s%s%s%s", carbon->series.heading, carbon->file,
+                              carbon->series.assumes_unit ? "taken as g/kWh, " : "",
+                              place ? place : "", place ? ", " : "", when));
     free(when);
-    cli_set_number(metadata, CLI_CPU_CARBON_KEY, mean_intensity(carbon, &carbon->cpus));
+    json_set_number(metadata, CLI_CPU_CARBON_KEY, mean_intensity(carbon, &carbon->cpus));
     if (carbon->series.assumes_utc)
-        cli_warn(
+        json_warn(
             metadata, "carbon_timezone",
             "the times in %s name no zone, and are taken as UTC; --carbon-timezone names theirs",
             carbon->file);
     if (carbon->failure)
-        cli_warn(metadata, "carbon_gap", "the CO2 is unknown: %s: %s", carbon->file,
-                 carbon->failure);
+        json_warn(metadata, "carbon_gap", "the CO2 is unknown: %s: %s", carbon->file,
+                  carbon->failure);
     /* A recording keeps the last number that it was given, so unknown needs a mark of its own. */
-    cli_set_count(metadata, CLI_CARBON_GAP_KEY, carbon->failure != NULL);
+    json_set_count(metadata, CLI_CARBON_GAP_KEY, carbon->failure != NULL);
 }
 
 static void drop_warnings_about_files(json_t *metadata) {
     json_t *warnings = json_object_get(metadata, "warnings");
     for (size_t i = json_array_size(warnings); i-- > 0;)
-        if (strncmp(cli_get_string(json_array_get(warnings, i), "code"), "carbon_",
+        if (strncmp(json_get_string(json_array_get(warnings, i), "code"), "carbon_",
                     strlen("carbon_")) == 0)
             json_array_remove(warnings, i);
     json_object_del(metadata, CLI_CARBON_GAP_KEY);
@@ -75,17 +75,17 @@ void cli_carbon_describe(const cli_carbon *carbon, json_t *metadata) {
         describe_file(carbon, metadata);
     else if (country)
         set_intensity(metadata, country->grams_per_kwh,
-                      cli_format("%s, " CLI_COUNTRIES_SOURCE, country->name));
+                      text_format("%s, " CLI_COUNTRIES_SOURCE, country->name));
     else if (!isnan(carbon->intensity))
-        set_intensity(metadata, carbon->intensity, cli_format("given with --carbon-intensity"));
+        set_intensity(metadata, carbon->intensity, text_format("given with --carbon-intensity"));
     else if (!json_object_get(metadata, CLI_CARBON_KEY) &&
              !json_object_get(metadata, CLI_CARBON_SOURCE_KEY))
         set_intensity(metadata, 1000 * ERG_DEFAULT_KG_CO2_PER_KWH,
-                      cli_format("the default, a global average"));
+                      text_format("the default, a global average"));
     if (!isnan(carbon->pue))
-        cli_set_number(metadata, "pue", carbon->pue);
+        json_set_number(metadata, "pue", carbon->pue);
     if (!isnan(carbon->price))
-        cli_set_number(metadata, "price_per_kwh", carbon->price);
+        json_set_number(metadata, "price_per_kwh", carbon->price);
 }
 
 /* The clock of a recording stands still in a suspend, while the day goes on. */
@@ -105,12 +105,12 @@ static double suspended_until(suspends *self, cli_reader *reader, double time) {
 }
 
 static void weigh_totals(cli_carbon *carbon, cli_reader *reader, const cli_summary *summary) {
-    double start = cli_get_number(summary->metadata, "start_seconds");
-    double stop = cli_get_number(summary->metadata, "stop_seconds");
-    double to_unix = cli_get_number(summary->metadata, "start_unix_seconds") - start;
+    double start = json_get_number(summary->metadata, "start_seconds");
+    double stop = json_get_number(summary->metadata, "stop_seconds");
+    double to_unix = json_get_number(summary->metadata, "start_unix_seconds") - start;
     if (isnan(to_unix))
         cli_reader_fail(reader, "it does not say when it was made");
-    bool *has_totals = cli_allocate(summary->device_count * sizeof *has_totals);
+    bool *has_totals = xalloc(summary->device_count * sizeof *has_totals);
     suspends slept = {.rows = cli_reader_query(reader, "SELECT start_seconds, value FROM readings "
                                                        "WHERE kind = 6 AND device = 0")};
     slept.has_row = cli_reader_next(reader, slept.rows);

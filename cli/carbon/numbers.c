@@ -1,7 +1,7 @@
 #include "carbon/numbers.h"
 
+#include "common/text.h"
 #include "core/parse.h"
-#include "core/text.h"
 
 #include <math.h>
 #include <string.h>
@@ -9,7 +9,7 @@
 
 bool cli_is_missing_number(const char *text) {
     static const char *const words[] = {"", "-", "--", "na", "n/a", "nan", "nd", "null", "none"};
-    for (size_t i = 0; i < CLI_COUNT_OF(words); i++)
+    for (size_t i = 0; i < COUNT_OF(words); i++)
         if (strcasecmp(text, words[i]) == 0)
             return true;
     return *text == '#';
@@ -19,7 +19,7 @@ bool cli_is_missing_number(const char *text) {
 static size_t separator_length(const char *text, char mark) {
     const char *const separators[] = {
         mark == '.' ? "," : ".", " ", "'", "\xa0", "\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x99"};
-    for (size_t i = 0; i < CLI_COUNT_OF(separators); i++) {
+    for (size_t i = 0; i < COUNT_OF(separators); i++) {
         size_t length = strlen(separators[i]);
         if (strncmp(text, separators[i], length) == 0 && strspn(text + length, "0123456789") == 3)
             return length;

@@ -1,10 +1,10 @@
 #include "carbon/carbon.h"
 
 #include "carbon/countries.h"
+#include "common/limits.h"
+#include "common/text.h"
 #include "core/destination.h"
 #include "core/input.h"
-#include "core/limits.h"
-#include "core/text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -36,8 +36,8 @@ static const char *parse_order(const char *text, void *target) {
 /* The C library takes a zone that it does not know for UTC. */
 static const char *parse_zone(const char *text, void *target) {
     const char *folder = getenv("TZDIR");
-    char *path = cli_format("%s/%s", folder && *folder ? folder : "/usr/share/zoneinfo", text);
-    bool is_known = strcmp(text, "UTC") == 0 || cli_file_starts_with(path, "TZif", strlen("TZif"));
+    char *path = text_format("%s/%s", folder && *folder ? folder : "/usr/share/zoneinfo", text);
+    bool is_known = strcmp(text, "UTC") == 0 || file_starts_with(path, "TZif", strlen("TZif"));
     free(path);
     *(const char **)target = text;
     return is_known ? NULL : "UTC, or a zone of the tzdata package such as Europe/Paris";
@@ -75,13 +75,13 @@ static char *parse_in_zone(cli_carbon *carbon, char *text, size_t bytes) {
     if (!carbon->zone)
         return cli_parse_carbon_file(text, bytes, &carbon->hints, &carbon->series);
     const char *inherited = getenv("TZ");
-    char *saved = inherited ? cli_format("%s", inherited) : NULL;
+    char *saved = inherited ? text_format("%s", inherited) : NULL;
     carbon->hints.to_utc = local_to_utc;
     if (setenv("TZ", carbon->zone, true) != 0)
-        cli_out_of_memory();
+        out_of_memory();
     char *failure = cli_parse_carbon_file(text, bytes, &carbon->hints, &carbon->series);
     if ((saved ? setenv("TZ", saved, true) : unsetenv("TZ")) != 0)
-        cli_out_of_memory();
+        out_of_memory();
     tzset();
     free(saved);
     return failure;
@@ -89,7 +89,7 @@ static char *parse_in_zone(cli_carbon *carbon, char *text, size_t bytes) {
 
 static int load_file(cli_carbon *carbon, bool is_for_now) {
     size_t bytes;
-    char *text = cli_read_file(carbon->file, CLI_MOST_FILE_MEBIBYTES, &bytes);
+    char *text = cli_read_file(carbon->file, LIMIT_FILE_MEBIBYTES, &bytes);
     if (!text)
         return is_for_now ? CLI_EXIT_WRAPPER_FAILURE : CLI_EXIT_FAILURE;
     carbon->failure = parse_in_zone(carbon, text, bytes);

@@ -1,7 +1,7 @@
 #include "carbon/series.h"
 
 #include "carbon/dates.h"
-#include "core/text.h"
+#include "common/text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -70,7 +70,7 @@ static double step_near(const double *times, size_t count, size_t row) {
 
 static void set_extents(cli_series *series, bool times_are_ends) {
     size_t count = series->count;
-    double *times = cli_resize(NULL, count, sizeof *times);
+    double *times = xresize(NULL, count, sizeof *times);
     for (size_t i = 0; i < count; i++)
         times[i] = series->periods[i].start;
     for (size_t i = 0; i < count; i++) {
@@ -94,11 +94,11 @@ char *cli_series_settle(cli_series *series, bool times_are_ends) {
     if (series->is_yearly || is_thinned(series))
         drop_empty_periods(series);
     if (series->count == 0)
-        return cli_format("no row has an intensity");
+        return text_format("no row has an intensity");
     if (series->count == 1 && !series->is_yearly)
-        return cli_format("line %zu: a single time does not say how long its intensity holds; add "
-                          "rows, or use --carbon-intensity",
-                          series->periods[0].line);
+        return text_format("line %zu: a single time does not say how long its intensity holds; add "
+                           "rows, or use --carbon-intensity",
+                           series->periods[0].line);
     set_extents(series, times_are_ends && !series->is_yearly);
     return NULL;
 }
@@ -119,24 +119,25 @@ static size_t find_period(const cli_series *series, double time) {
 static char *check_period(const cli_series *series, size_t index, double time) {
     const cli_period *period = &series->periods[index];
     if (index == series->count)
-        return cli_format("line %zu: it ends at %s, and the run needs %s", period[-1].line,
-                          cli_describe_time(period[-1].end).text, cli_describe_time(time).text);
+        return text_format("line %zu: it ends at %s, and the run needs %s", period[-1].line,
+                           cli_describe_time(period[-1].end).text, cli_describe_time(time).text);
     if (!(time >= period->start) && index == 0)
-        return cli_format("line %zu: it starts at %s, and the run needs %s", period->line,
-                          cli_describe_time(period->start).text, cli_describe_time(time).text);
+        return text_format("line %zu: it starts at %s, and the run needs %s", period->line,
+                           cli_describe_time(period->start).text, cli_describe_time(time).text);
     if (time < period->start)
-        return cli_format("line %zu: the run falls in a gap between this row and line %zu, from %s "
-                          "to %s; fill it in",
-                          period->line, period[-1].line, cli_describe_time(period[-1].end).text,
-                          cli_describe_time(period->start).text);
+        return text_format(
+            "line %zu: the run falls in a gap between this row and line %zu, from %s "
+            "to %s; fill it in",
+            period->line, period[-1].line, cli_describe_time(period[-1].end).text,
+            cli_describe_time(period->start).text);
     if (period->rival_line)
-        return cli_format(
+        return text_format(
             "line %zu: it gives %s another intensity than line %zu does; keep one, choose a zone "
             "with --country, or add UTC offsets if the clocks went back",
             period->rival_line, cli_describe_time(period->start).text, period->line);
     if (isnan(period->grams_per_kwh))
-        return cli_format("line %zu: there is a gap, as %s has no intensity; fill it in",
-                          period->line, cli_describe_time(period->start).text);
+        return text_format("line %zu: there is a gap, as %s has no intensity; fill it in",
+                           period->line, cli_describe_time(period->start).text);
     return NULL;
 }
 

@@ -1,6 +1,6 @@
 #include "commands.h"
+#include "common/json.h"
 #include "compare/compare.h"
-#include "core/result.h"
 
 #include <math.h>
 #include <string.h>
@@ -54,7 +54,7 @@ const cli_command cli_compare_command = {
     .details =
         "Gives B's energy over A's, with its uncertainty. Each is a recording, or the JSON result\n"
         "of `run`, `profile` or `bench`. Only results of `--runs N` tell how much runs vary.\n",
-    .more_formats = CLI_FORMAT_MARKDOWN,
+    .more_formats = FORMAT_MARKDOWN,
     .refuses_device = true,
     .run = compare,
 };

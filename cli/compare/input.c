@@ -1,7 +1,7 @@
 #include "compare/compare.h"
 
+#include "common/json.h"
 #include "core/input.h"
-#include "core/result.h"
 #include "core/result_file.h"
 #include "profile/result.h"
 #include "recording/replay.h"
@@ -32,9 +32,10 @@ static json_t *load_recording(const char *path) {
 }
 
 static bool check(const json_t *result, const char *path) {
-    if (cli_get_count(result, "schema") != CLI_SCHEMA_VERSION || !json_object_get(result, "joules"))
+    if (json_get_count(result, "schema") != RESULT_SCHEMA_VERSION ||
+        !json_object_get(result, "joules"))
         cli_note("%s is not a result of `gpuerg run`, `profile`, `report` or `bench`", path);
-    else if (!(cli_get_number(result, "joules") > 0))
+    else if (!(json_get_number(result, "joules") > 0))
         cli_note("%s has no energy to compare; its warnings say why", path);
     else
         return true;
@@ -42,7 +43,7 @@ static bool check(const json_t *result, const char *path) {
 }
 
 json_t *cli_load_result(const char *path) {
-    json_t *result = cli_is_database(path) ? load_recording(path) : cli_read_result_file(path);
+    json_t *result = file_is_database(path) ? load_recording(path) : cli_read_result_file(path);
     if (!result || check(result, path))
         return result;
     json_decref(result);

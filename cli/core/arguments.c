@@ -1,9 +1,9 @@
 #include "core/arguments.h"
 
+#include "common/limits.h"
+#include "common/text.h"
 #include "core/efficient.h"
-#include "core/limits.h"
-#include "core/table.h"
-#include "core/text.h"
+#include "render/table.h"
 
 #include <assert.h>
 #include <getopt.h>
@@ -30,8 +30,8 @@ typedef struct {
 } format_choice;
 
 static format_choice offer_formats(const cli_command *command) {
-    format_choice choice = {.offered = CLI_FORMAT_TEXT | CLI_FORMAT_JSON | CLI_FORMAT_CSV |
-                                       command->more_formats};
+    format_choice choice = {.offered =
+                                FORMAT_TEXT | FORMAT_JSON | FORMAT_CSV | command->more_formats};
     char *end = choice.names;
     for (unsigned i = 0, left = choice.offered; left; i++, left >>= 1)
         if (left & 1)
@@ -42,7 +42,7 @@ static format_choice offer_formats(const cli_command *command) {
 static const char *parse_format(const char *text, void *target) {
     format_choice *choice = target;
     text = strcmp(text, "md") == 0 ? "markdown" : text;
-    for (unsigned i = 0; i < CLI_COUNT_OF(format_names); i++) {
+    for (unsigned i = 0; i < COUNT_OF(format_names); i++) {
         if (choice->offered >> i & 1 && strcmp(text, format_names[i]) == 0) {
             choice->chosen = 1U << i;
             return NULL;
@@ -96,17 +96,17 @@ static const cli_option *option_of_code(const option_set *set, int code) {
 static int print_help(const cli_command *command, const option_set *set) {
     printf("Usage: gpuerg %s %s\n\n%s%s\nOptions:\n", command->name, command->usage,
            command->details ? command->details : command->summary, command->details ? "" : "\n");
-    static const cli_column columns[] = {{NULL, CLI_LEFT}, {NULL, CLI_LEFT}};
-    cli_table table = cli_table_start(columns, CLI_COUNT_OF(columns), "  ");
+    static const text_column columns[] = {{NULL, ALIGN_LEFT}, {NULL, ALIGN_LEFT}};
+    text_table table = text_table_start(columns, COUNT_OF(columns), "  ");
     for (const cli_option *option = set->options; option < set->options + set->count; option++) {
         if (!option->help)
             continue;
         const char letter[] = {'-', option->letter, ',', '\0'};
-        cli_table_add(&table, "%3s --%s %s", option->letter ? letter : "", option->name,
-                      option->value_name ? option->value_name : "");
-        cli_table_add(&table, "%s", option->help);
+        text_table_add(&table, "%3s --%s %s", option->letter ? letter : "", option->name,
+                       option->value_name ? option->value_name : "");
+        text_table_add(&table, "%s", option->help);
     }
-    cli_table_finish(&table, stdout);
+    text_table_finish(&table, stdout);
     return cli_flush_stdout();
 }
 
@@ -140,9 +140,8 @@ static void read_options(const cli_command *command, const option_set *set, int 
             exit(refuse_option(set, argv[optind - 1]));
         if (long_index >= 0)
             refuse_abbreviation(option, argv);
-        if (count > CLI_MOST_OPTIONS)
-            exit(
-                cli_usage_error("there are over %d options, which is the limit", CLI_MOST_OPTIONS));
+        if (count > LIMIT_OPTIONS)
+            exit(cli_usage_error("there are over %d options, which is the limit", LIMIT_OPTIONS));
         if (code == 'h')
             exit(print_help(command, set));
         const char *expected = option->parse(optarg, option->target);
@@ -184,7 +183,7 @@ cli_arguments cli_parse_more_arguments(const cli_command *command, const cli_opt
 
     if (!format.chosen && arguments.output && has_output)
         choose_by_extension(arguments.output, &format);
-    arguments.format = format.chosen ? (cli_format_kind)format.chosen : CLI_FORMAT_TEXT;
+    arguments.format = format.chosen ? (output_format)format.chosen : FORMAT_TEXT;
     arguments.operands = argv + optind;
     arguments.operand_count = argc - optind;
     int status = cli_resolve_efficient(&arguments.device);

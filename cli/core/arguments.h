@@ -2,22 +2,11 @@
 #ifndef CLI_CORE_ARGUMENTS_H
 #define CLI_CORE_ARGUMENTS_H
 
+#include "core/message.h"
 #include "core/parse.h"
+#include "render/format.h"
 
 #include <stdbool.h>
-
-typedef enum {
-    CLI_FORMAT_TEXT = 1 << 0,
-    CLI_FORMAT_JSON = 1 << 1,
-    CLI_FORMAT_CSV = 1 << 2,
-    CLI_FORMAT_HTML = 1 << 3,
-    CLI_FORMAT_FOLDED = 1 << 4,
-    CLI_FORMAT_TRACE = 1 << 5,
-    CLI_FORMAT_MARKDOWN = 1 << 6,
-} cli_format_kind;
-
-/* A profile's launches, in place of its result. */
-enum { CLI_EXPORT_FORMATS = CLI_FORMAT_FOLDED | CLI_FORMAT_TRACE };
 
 typedef struct {
     const char *name;
@@ -46,7 +35,7 @@ typedef struct {
 /* The options that every command takes, and its operands. */
 typedef struct {
     const cli_command *command;
-    cli_format_kind format;
+    output_format format;
     const char *output; /* NULL without -o */
     const char *device; /* NULL without --device */
     char **operands;    /* NULL-terminated */

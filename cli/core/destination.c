@@ -1,8 +1,9 @@
 #include "core/destination.h"
 
+#include "common/text.h"
 #include "core/input.h"
+#include "core/message.h"
 #include "core/parse.h"
-#include "core/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,7 +24,7 @@ static int descriptor_named(const char *path) {
         return STDOUT_FILENO;
     if (strcmp(path, "/dev/stderr") == 0)
         return STDERR_FILENO;
-    for (size_t i = 0; i < CLI_COUNT_OF(folders); i++) {
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
         size_t length = strlen(folders[i]);
         int descriptor;
         if (strncmp(path, folders[i], length) == 0 && !cli_parse_int(path + length, &descriptor))
@@ -35,18 +36,18 @@ static int descriptor_named(const char *path) {
 /* `name` in the folder of `path`. */
 static char *sibling(const char *path, const char *name) {
     const char *slash = strrchr(path, '/');
-    return slash ? cli_format("%.*s/%s", (int)(slash - path), path, name)
-                 : cli_format("./%s", name);
+    return slash ? text_format("%.*s/%s", (int)(slash - path), path, name)
+                 : text_format("./%s", name);
 }
 
 /* Unlike realpath(), this follows a link to a file that is yet to be made. */
 static char *follow_links(const char *path) {
-    char *current = cli_format("%s", path);
+    char *current = text_format("%s", path);
     for (int i = 0; i < MAX_LINKS && descriptor_named(current) < 0; i++) {
         char target[PATH_MAX] = "";
         if (readlink(current, target, sizeof target - 1) < 0)
             break;
-        char *next = target[0] == '/' ? cli_format("%s", target) : sibling(current, target);
+        char *next = target[0] == '/' ? text_format("%s", target) : sibling(current, target);
         free(current);
         current = next;
     }
@@ -69,9 +70,9 @@ bool cli_is_same_file(const char *path, const char *other) {
 /* What the file is if it holds measurements that no result can stand in for, or else NULL. */
 static const char *precious_kind(const char *path) {
     static const char resume[] = "gpuerg-tune ";
-    if (cli_is_database(path))
+    if (file_is_database(path))
         return "a recording or another database";
-    return cli_file_starts_with(path, resume, strlen(resume)) ? "a search's resume file" : NULL;
+    return file_starts_with(path, resume, strlen(resume)) ? "a search's resume file" : NULL;
 }
 
 /* The functions below return 0 or an errno value. */
@@ -117,7 +118,7 @@ static int write_content(int file, const content *what) {
     sink to = {file, 0};
     FILE *stream = fopencookie(&to, "w", (cookie_io_functions_t){.write = write_to_sink});
     if (!stream)
-        cli_out_of_memory();
+        out_of_memory();
     bool is_whole = what->print(stream, what->user);
     fclose(stream);
     return to.error || is_whole ? to.error : ECANCELED;

@@ -1,34 +1,35 @@
 #include "core/devices.h"
 
-#include "core/limits.h"
-#include "core/result.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/limits.h"
+#include "common/text.h"
+#include "core/message.h"
 
 #include <stdlib.h>
 
-/* After a call that had room for CLI_MOST_DEVICES. */
+/* After a call that had room for LIMIT_DEVICES. */
 static erg_status keep_listed(erg_status status, cli_devices *devices) {
     if (status != ERG_OK)
         devices->count = 0;
-    if (devices->count > CLI_MOST_DEVICES)
-        exit(cli_fail("there are more devices than the limit of %d", CLI_MOST_DEVICES));
+    if (devices->count > LIMIT_DEVICES)
+        exit(cli_fail("there are more devices than the limit of %d", LIMIT_DEVICES));
     return status;
 }
 
 erg_status cli_devices_list(erg_device_scope scope, cli_devices *devices) {
-    devices->items = cli_allocate(CLI_MOST_DEVICES * sizeof(erg_device *));
-    return keep_listed(erg_device_list(scope, devices->items, CLI_MOST_DEVICES, &devices->count),
+    devices->items = xalloc(LIMIT_DEVICES * sizeof(erg_device *));
+    return keep_listed(erg_device_list(scope, devices->items, LIMIT_DEVICES, &devices->count),
                        devices);
 }
 
 erg_status cli_devices_rank(erg_bound bound, cli_devices *devices) {
-    devices->items = cli_allocate(CLI_MOST_DEVICES * sizeof(erg_device *));
-    return keep_listed(erg_device_rank(bound, devices->items, CLI_MOST_DEVICES, &devices->count),
+    devices->items = xalloc(LIMIT_DEVICES * sizeof(erg_device *));
+    return keep_listed(erg_device_rank(bound, devices->items, LIMIT_DEVICES, &devices->count),
                        devices);
 }
 
 void cli_devices_add(cli_devices *devices, erg_device *device) {
-    devices->items = cli_resize(devices->items, devices->count + 1, sizeof(erg_device *));
+    devices->items = xresize(devices->items, devices->count + 1, sizeof(erg_device *));
     devices->items[devices->count++] = erg_device_retain(device);
 }
 
@@ -69,15 +70,15 @@ void cli_warn_of_unreadable_gpus(json_t *object) {
         erg_device_identity identity = cli_identity_of(gpus.items[i]);
         double watts;
         if (erg_device_power(gpus.items[i], &watts) != ERG_OK)
-            cli_warn(object, "gpu_unreadable", "GPU %s is left out of the total: %s",
-                     cli_short_id_of(&identity), erg_last_error());
+            json_warn(object, "gpu_unreadable", "GPU %s is left out of the total: %s",
+                      cli_short_id_of(&identity), erg_last_error());
     }
     cli_devices_free(&gpus);
 }
 
 char *cli_describe_gpu_backends(void) {
     size_t length = erg_backends_describe(ERG_DEVICES_MEASURABLE_GPUS, NULL, 0);
-    char *lines = cli_allocate(length + 1);
+    char *lines = xalloc(length + 1);
     /* That leaves no room for the last line feed. */
     erg_backends_describe(ERG_DEVICES_MEASURABLE_GPUS, lines, length);
     return lines;

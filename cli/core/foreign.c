@@ -1,7 +1,8 @@
 #include "core/foreign.h"
 
-#include "core/limits.h"
-#include "core/text.h"
+#include "common/limits.h"
+#include "common/text.h"
+#include "core/message.h"
 
 #include <string.h>
 
@@ -12,7 +13,7 @@
 static bool is_figure(const char *key) {
     static const char *const keys[] = {"joules",  "joules_error",  "joules_deviation",
                                        "seconds", "seconds_error", "max_slowdown"};
-    for (size_t i = 0; i < CLI_COUNT_OF(keys); i++)
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (strcmp(key, keys[i]) == 0)
             return true;
     return false;
@@ -24,7 +25,7 @@ static bool is_sound(const char *key, const json_t *value) {
         return json_is_null(value) || (json_is_number(value) && number == 0) ||
                (number >= SMALLEST_FIGURE && number <= LARGEST_FIGURE);
     if (strcmp(key, "warnings") == 0)
-        return json_array_size(value) <= CLI_MOST_WARNINGS;
+        return json_array_size(value) <= LIMIT_WARNINGS;
     return true;
 }
 
@@ -35,7 +36,7 @@ static const char *find_fault(const json_t *value) {
     json_object_foreach((json_t *)value, key, member) {
         /* These are the user's names, which may be those of figures. */
         if (strcmp(key, "parameters") == 0)
-            fault = json_object_size(member) > CLI_MOST_PARAMETERS ? key : NULL;
+            fault = json_object_size(member) > LIMIT_PARAMETERS ? key : NULL;
         else
             fault = is_sound(key, member) ? find_fault(member) : key;
         if (fault)
@@ -50,10 +51,10 @@ bool cli_check_foreign_result(const json_t *result, const char *path) {
     const char *key = find_fault(result);
     if (key && strcmp(key, "warnings") == 0)
         cli_note("%s is damaged: it has more \"warnings\" than the limit of %d", path,
-                 CLI_MOST_WARNINGS);
+                 LIMIT_WARNINGS);
     else if (key && strcmp(key, "parameters") == 0)
         cli_note("%s is damaged: it has more \"parameters\" than the limit of %d", path,
-                 CLI_MOST_PARAMETERS);
+                 LIMIT_PARAMETERS);
     else if (key)
         cli_note("%s is damaged: it has \"%s\" that no run can give", path, key);
     return !key;

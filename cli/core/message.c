@@ -1,7 +1,7 @@
 #include "core/message.h"
 
-#include "core/terminal.h"
-#include "core/text.h"
+#include "common/text.h"
+#include "render/terminal.h"
 
 #include <gpuerg/core.h>
 
@@ -15,16 +15,25 @@ static int usage_status = CLI_EXIT_USAGE;
 static void (*last_call)(void *);
 static void *last_argument;
 
+static void give_up(void) {
+    void (*call)(void *) = last_call;
+    last_call = NULL;
+    if (call)
+        call(last_argument);
+    exit(failure_status);
+}
+
 void cli_messages_start(const char *command, bool wraps_program) {
+    on_out_of_memory(give_up);
     command_name = command;
     if (wraps_program)
         failure_status = usage_status = CLI_EXIT_WRAPPER_FAILURE;
 }
 
 static void print_message(const char *format, va_list arguments) {
-    char *message = cli_vformat(format, arguments);
-    char *harmless = cli_harmless_lines(message);
-    cli_progress_clear();
+    char *message = text_vformat(format, arguments);
+    char *harmless = text_harmless_lines(message);
+    terminal_progress_clear();
     fprintf(stderr, "gpuerg: %s\n", harmless);
     free(harmless);
     free(message);
@@ -54,6 +63,12 @@ int cli_usage_error(const char *format, ...) {
     return usage_status;
 }
 
+int cli_check(char *failure) {
+    int status = failure ? cli_fail("%s", failure) : CLI_EXIT_OK;
+    free(failure);
+    return status;
+}
+
 int cli_library_failure(void) {
     return cli_fail("%s", erg_last_error());
 }
@@ -67,13 +82,4 @@ int cli_flush_stdout(void) {
 void cli_before_giving_up(void (*call)(void *), void *argument) {
     last_call = call;
     last_argument = argument;
-}
-
-void cli_out_of_memory(void) {
-    fputs("gpuerg: out of memory\n", stderr);
-    void (*call)(void *) = last_call;
-    last_call = NULL;
-    if (call)
-        call(last_argument);
-    exit(failure_status);
 }

@@ -2,9 +2,7 @@
 #ifndef CLI_CORE_MESSAGE_H
 #define CLI_CORE_MESSAGE_H
 
-#include <stdbool.h>
-
-#define CLI_PRINTF(position) __attribute__((format(printf, position, (position) + 1)))
+#include "common/text.h"
 
 enum {
     CLI_EXIT_OK = 0,
@@ -22,9 +20,12 @@ void cli_messages_start(const char *command, bool wraps_program);
 
 /* Each prints one message, made harmless for a terminal. Those that fail return the running
  * command's exit status, which is never CLI_EXIT_OK. */
-void cli_note(const char *format, ...) CLI_PRINTF(1);
-int cli_fail(const char *format, ...) CLI_PRINTF(1);
-int cli_usage_error(const char *format, ...) CLI_PRINTF(1);
+void cli_note(const char *format, ...) PRINTF_LIKE(1);
+int cli_fail(const char *format, ...) PRINTF_LIKE(1);
+int cli_usage_error(const char *format, ...) PRINTF_LIKE(1);
+
+/* CLI_EXIT_OK for NULL; else cli_fail() with that cause, which it frees. */
+int cli_check(char *failure);
 
 /* cli_fail() with erg_last_error(). */
 int cli_library_failure(void);
@@ -32,8 +33,7 @@ int cli_library_failure(void);
 /* The exit status after printing to standard output. */
 int cli_flush_stdout(void);
 
-/* Says so, calls what was last given to cli_before_giving_up(), and exits. */
-_Noreturn void cli_out_of_memory(void);
+/* For when memory runs out. */
 void cli_before_giving_up(void (*call)(void *), void *argument);
 
 #endif

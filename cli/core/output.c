@@ -1,9 +1,9 @@
 #include "core/output.h"
 
-#include "core/result.h"
-#include "core/terminal.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "html/html.h"
+#include "render/terminal.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,31 +33,31 @@ int cli_output_check(const cli_arguments *arguments) {
     return status;
 }
 
-void cli_print_warnings(FILE *stream, const json_t *result) {
+void render_warnings(FILE *stream, const json_t *result) {
     const json_t *warnings = json_object_get(result, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++) {
-        cli_print(stream, CLI_YELLOW, "Warning:");
-        cli_print(stream, CLI_PLAIN, " %s\n",
-                  cli_get_string(json_array_get(warnings, i), "message"));
+        terminal_print(stream, STYLE_YELLOW, "Warning:");
+        terminal_print(stream, STYLE_PLAIN, " %s\n",
+                       json_get_string(json_array_get(warnings, i), "message"));
     }
 }
 
-static void render(FILE *stream, cli_format_kind format, const cli_views *views,
+static void render(FILE *stream, output_format format, const json_views *views,
                    const json_t *result) {
     switch (format) {
     default:
         views->text(stream, result);
         if (json_array_size(json_object_get(result, "warnings")) > 0)
             fputc('\n', stream);
-        cli_print_warnings(stream, result);
+        render_warnings(stream, result);
         break;
-    case CLI_FORMAT_MARKDOWN: views->markdown(stream, result); break;
-    case CLI_FORMAT_JSON:
-        json_dumpf(result, stream, JSON_INDENT(2) | JSON_ENSURE_ASCII | CLI_JSON_PRECISION);
+    case FORMAT_MARKDOWN: views->markdown(stream, result); break;
+    case FORMAT_JSON:
+        json_dumpf(result, stream, JSON_INDENT(2) | JSON_ENSURE_ASCII | RESULT_JSON_PRECISION);
         fputc('\n', stream);
         break;
-    case CLI_FORMAT_CSV: views->csv(stream, result); break;
-    case CLI_FORMAT_HTML: cli_html_print(stream, result); break;
+    case FORMAT_CSV: views->csv(stream, result); break;
+    case FORMAT_HTML: cli_html_print(stream, result); break;
     }
 }
 
@@ -68,34 +68,33 @@ static void move_warnings_last(json_t *result) {
     json_object_set_new(result, "warnings", warnings);
 }
 
-static int write_to(const char *path, cli_format_kind format, const cli_views *views,
+static int write_to(const char *path, output_format format, const json_views *views,
                     const json_t *result) {
-    cli_buffer buffer;
-    cli_buffer_open(&buffer);
+    text_buffer buffer;
+    text_buffer_open(&buffer);
     int descriptor = cli_destination_descriptor(path);
-    cli_style_for(descriptor);
+    terminal_style_for(descriptor);
     render(buffer.stream, format, views, result);
-    char *bytes = cli_buffer_close(&buffer);
+    char *bytes = text_buffer_close(&buffer);
     int status = cli_destination_write(path, bytes, buffer.length);
     free(bytes);
     /* CSV has no place for their messages. */
-    if (format == CLI_FORMAT_CSV && descriptor != STDERR_FILENO) {
-        cli_style_for(STDERR_FILENO);
-        cli_print_warnings(stderr, result);
+    if (format == FORMAT_CSV && descriptor != STDERR_FILENO) {
+        terminal_style_for(STDERR_FILENO);
+        render_warnings(stderr, result);
     }
     return status;
 }
 
-int cli_output_write(const cli_arguments *arguments, const cli_views *views, json_t *result) {
-    cli_progress_clear();
+int cli_output_write(const cli_arguments *arguments, const json_views *views, json_t *result) {
+    terminal_progress_clear();
     move_warnings_last(result);
     const char *path = path_of(arguments);
     int status = write_to(path, arguments->format, views, result);
     /* A measurement may have taken days, so a file that fails at the end does not lose it. */
     if (status != CLI_EXIT_OK && cli_destination_descriptor(path) < 0)
-        write_to("/dev/stderr",
-                 arguments->format == CLI_FORMAT_HTML ? CLI_FORMAT_TEXT : arguments->format, views,
-                 result);
+        write_to("/dev/stderr", arguments->format == FORMAT_HTML ? FORMAT_TEXT : arguments->format,
+                 views, result);
     json_decref(result);
     return status;
 }
@@ -106,10 +105,10 @@ int cli_output_export(const cli_arguments *arguments, cli_printer print, void *u
     int status = cli_destination_print(path, print, user);
     /* As above, the figures outlive a file that fails. */
     if (status != CLI_EXIT_OK && arguments->command->wraps_program)
-        write_to("/dev/stderr", CLI_FORMAT_JSON, NULL, result);
+        write_to("/dev/stderr", FORMAT_JSON, NULL, result);
     else if (cli_destination_descriptor(path) != STDERR_FILENO) {
-        cli_style_for(STDERR_FILENO);
-        cli_print_warnings(stderr, result);
+        terminal_style_for(STDERR_FILENO);
+        render_warnings(stderr, result);
     }
     json_decref(result);
     return status;

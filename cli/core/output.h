@@ -8,24 +8,17 @@
 
 #include <jansson.h>
 
-/* How a command shows its result in the formats other than JSON. Text gets the warnings added. */
-typedef struct {
-    void (*text)(FILE *stream, const json_t *result);
-    void (*csv)(FILE *stream, const json_t *result);
-    void (*markdown)(FILE *stream, const json_t *result); /* if it offers that */
-} cli_views;
-
 /* Streams an export that may be too large for memory, and prints the result's warnings on standard
  * error. Consumes `result`. */
 int cli_output_export(const cli_arguments *arguments, cli_printer print, void *user,
                       json_t *result);
 
-void cli_print_warnings(FILE *stream, const json_t *result);
+void render_warnings(FILE *stream, const json_t *result);
 
 /* Call it before the work, so that none is lost to a bad -o. */
 int cli_output_check(const cli_arguments *arguments);
 
 /* Consumes `result`. */
-int cli_output_write(const cli_arguments *arguments, const cli_views *views, json_t *result);
+int cli_output_write(const cli_arguments *arguments, const json_views *views, json_t *result);
 
 #endif

@@ -1,7 +1,7 @@
 #include "core/parse.h"
 
-#include "core/limits.h"
-#include "core/text.h"
+#include "common/limits.h"
+#include "common/text.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -58,7 +58,7 @@ const char *cli_parse_string(const char *text, void *target) {
 
 const char *cli_parse_list(const char *text, void *target) {
     cli_list *list = target;
-    list->items = cli_resize(list->items, list->count + 1, sizeof(char *));
+    list->items = xresize(list->items, list->count + 1, sizeof(char *));
     return cli_parse_string(text, &list->items[list->count++]);
 }
 
@@ -107,7 +107,7 @@ const char *cli_parse_duration(const char *text, void *target) {
     static const cli_unit units[] = {{"", 1},   {"ns", 1e-9}, {"us", 1e-6}, {"ms", 1e-3}, {"s", 1},
                                      {"m", 60}, {"min", 60},  {"h", 3600},  {0}};
     double value = *(double *)target = cli_parse_quantity(text, units);
-    if (value > 3600.0 * CLI_MOST_HOURS)
+    if (value > 3600.0 * LIMIT_HOURS)
         return "a duration within the limit of 10000h";
     return value >= 0 ? NULL : "a duration such as 200ms, 1.5s or 2min";
 }

@@ -1,9 +1,10 @@
 #include "core/result_file.h"
 
+#include "common/json.h"
+#include "common/limits.h"
 #include "core/foreign.h"
 #include "core/input.h"
-#include "core/limits.h"
-#include "core/result.h"
+#include "core/message.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +14,7 @@
 bool cli_is_result_file(const char *path) {
     static const char *const starts[] = {"{", " ", "\t", "\r", "\n", BYTE_ORDER_MARK, NULL};
     for (const char *const *start = starts; *start; start++)
-        if (cli_file_starts_with(path, *start, strlen(*start)))
+        if (file_starts_with(path, *start, strlen(*start)))
             return true;
     return false;
 }
@@ -31,14 +32,14 @@ static bool is_within_limits(const char *text, const char *path) {
             depth += opens - (*text == '}' || *text == ']');
             values += opens || *text == ',';
         }
-        if (depth > CLI_MOST_JSON_DEPTH) {
-            cli_note("%s is nested deeper than the limit of %d levels", path, CLI_MOST_JSON_DEPTH);
+        if (depth > LIMIT_JSON_DEPTH) {
+            cli_note("%s is nested deeper than the limit of %d levels", path, LIMIT_JSON_DEPTH);
             return false;
         }
     }
-    if (values > CLI_MOST_JSON_VALUES)
-        cli_note("%s has more values than the limit of %d", path, CLI_MOST_JSON_VALUES);
-    return values <= CLI_MOST_JSON_VALUES;
+    if (values > LIMIT_JSON_VALUES)
+        cli_note("%s has more values than the limit of %d", path, LIMIT_JSON_VALUES);
+    return values <= LIMIT_JSON_VALUES;
 }
 
 static json_t *parse(const char *text, size_t bytes, const char *path) {
@@ -49,7 +50,7 @@ static json_t *parse(const char *text, size_t bytes, const char *path) {
     if (!result)
         cli_note("%s is neither a recording nor JSON (line %d: %s); `-o FILE.json` writes a result",
                  path, error.line, error.text);
-    else if (cli_get_count(result, "schema") > CLI_SCHEMA_VERSION)
+    else if (json_get_count(result, "schema") > RESULT_SCHEMA_VERSION)
         cli_note("%s is from a newer gpuerg; use that one", path);
     else if (cli_check_foreign_result(result, path))
         return result;
@@ -59,7 +60,7 @@ static json_t *parse(const char *text, size_t bytes, const char *path) {
 
 json_t *cli_read_result_file(const char *path) {
     size_t bytes;
-    char *text = cli_read_file(path, CLI_MOST_FILE_MEBIBYTES, &bytes);
+    char *text = cli_read_file(path, LIMIT_FILE_MEBIBYTES, &bytes);
     json_t *result = text && is_within_limits(text, path) ? parse(text, bytes, path) : NULL;
     free(text);
     return result;

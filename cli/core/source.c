@@ -1,8 +1,8 @@
 #include "core/source.h"
 
+#include "common/limits.h"
+#include "common/text.h"
 #include "core/input.h"
-#include "core/limits.h"
-#include "core/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,17 +29,17 @@ void cli_compiler_options_free(cli_compiler_options *options) {
 
 static void add_options(const cli_compiler_options *given, bool is_source,
                         erg_program_source *source) {
-    char **options = cli_resize(NULL, cli_compiler_option_count(given) + 1, sizeof(char *));
+    char **options = xresize(NULL, cli_compiler_option_count(given) + 1, sizeof(char *));
     size_t count = 0;
     for (size_t i = 0; i < given->defines.count; i++)
-        options[count++] = cli_format("-D%s", given->defines.items[i]);
+        options[count++] = text_format("-D%s", given->defines.items[i]);
     for (size_t i = 0; i < given->others.count; i++)
-        options[count++] = cli_format("%s", given->others.items[i]);
+        options[count++] = text_format("%s", given->others.items[i]);
     /* As a compiler does, find headers beside the file. */
     const char *path = source->name, *slash = strrchr(path, '/');
     if (is_source && strstr(source->code, "#include \""))
         options[count++] =
-            slash ? cli_format("-I%.*s/", (int)(slash - path), path) : cli_format("-I.");
+            slash ? text_format("-I%.*s/", (int)(slash - path), path) : text_format("-I.");
     source->options = (const char *const *)options;
     source->option_count = count;
 }
@@ -53,7 +53,7 @@ int cli_source_read(const char *path, const cli_compiler_options *options,
         source->language == ERG_LANGUAGE_CUDA || source->language == ERG_LANGUAGE_OPENCL_C;
     if (options->defines.count && !is_source)
         return cli_usage_error("-D needs source code, and '%s' is already compiled", path);
-    source->code = cli_read_file(path, CLI_MOST_FILE_MEBIBYTES, &source->code_bytes);
+    source->code = cli_read_file(path, LIMIT_FILE_MEBIBYTES, &source->code_bytes);
     if (!source->code)
         return CLI_EXIT_FAILURE;
     if (source->code_bytes == 0)

@@ -1,7 +1,7 @@
 /* gpuerg devices: what is here, and how each device's energy is known. */
 #include "commands.h"
-#include "core/result.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "devices/inquiry.h"
 #include "devices/views.h"
 #include "devices/warm_up.h"
@@ -21,34 +21,34 @@ static bool is_fault(const erg_backend_report *report) {
 }
 
 static void add_backends(json_t *result, bool verbose) {
-    json_t *backends = verbose ? cli_set_array(result, "backends") : NULL;
+    json_t *backends = verbose ? json_set_array(result, "backends") : NULL;
     erg_backend_report report = ERG_INIT(erg_backend_report);
     for (size_t i = 0; erg_backend_get_report(ERG_DEVICES_ALL, i, &report) == ERG_OK; i++) {
         if (is_fault(&report))
-            cli_warn(result, "backend_failed", "%s: %s", report.name, report.detail);
+            json_warn(result, "backend_failed", "%s: %s", report.name, report.detail);
         if (!verbose)
             continue;
-        json_t *entry = cli_append_object(backends);
-        cli_set_string(entry, "name", report.name);
-        cli_set_string(entry, "role", report.is_sensor ? "sensor" : "compute");
-        cli_set_string(entry, "status", erg_status_string(report.status));
-        cli_set_count(entry, "device_count", report.device_count);
-        cli_set_string(entry, "detail", report.detail);
-        cli_set_string(entry, "remedy", report.remedy);
+        json_t *entry = json_append_object(backends);
+        json_set_string(entry, "name", report.name);
+        json_set_string(entry, "role", report.is_sensor ? "sensor" : "compute");
+        json_set_string(entry, "status", erg_status_string(report.status));
+        json_set_count(entry, "device_count", report.device_count);
+        json_set_string(entry, "detail", report.detail);
+        json_set_string(entry, "remedy", report.remedy);
     }
 }
 
 static void add_visibility(json_t *result) {
     size_t length = erg_hidden_devices_describe(NULL, 0);
-    char *text = cli_allocate(length + 1);
+    char *text = xalloc(length + 1);
     erg_hidden_devices_describe(text, length + 1);
-    cli_set_string(result, "hidden", text);
+    json_set_string(result, "hidden", text);
     free(text);
 }
 
 static int report(const cli_arguments *arguments, const cli_devices *all, erg_device *only,
                   bool verbose) {
-    json_t *result = cli_result_create();
+    json_t *result = json_result_create();
     int status = cli_inquire_devices(result, all, only);
     if (status != CLI_EXIT_OK) {
         json_decref(result);

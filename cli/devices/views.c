@@ -1,10 +1,10 @@
 #include "devices/views.h"
 
-#include "core/csv.h"
-#include "core/result.h"
-#include "core/table.h"
-#include "core/terminal.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
+#include "render/csv.h"
+#include "render/table.h"
+#include "render/terminal.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,51 +20,52 @@ static bool is_set(const json_t *device, const char *key) {
     return json_is_true(json_object_get(device, key));
 }
 
-static void add_figure(cli_table *table, double value, int decimals, const char *unit) {
+static void add_figure(text_table *table, double value, int decimals, const char *unit) {
     if (isnan(value))
-        cli_table_add(table, "-");
+        text_table_add(table, "-");
     else
-        cli_table_add(table, "%.*f%s", decimals, value, unit);
+        text_table_add(table, "%.*f%s", decimals, value, unit);
 }
 
-static void add_energy_source(cli_table *table, const json_t *device) {
-    const char *sensor = cli_get_string(device, "sensor");
-    const char *method = cli_get_string(device, "method");
+static void add_energy_source(text_table *table, const json_t *device) {
+    const char *sensor = json_get_string(device, "sensor");
+    const char *method = json_get_string(device, "method");
     if (!sensor[0]) {
-        cli_table_add(table, "%s",
-                      strcmp(method, "modelled") == 0 ? "no sensor: modelled" : "no sensor");
+        text_table_add(table, "%s",
+                       strcmp(method, "modelled") == 0 ? "no sensor: modelled" : "no sensor");
         return;
     }
-    cli_table_add(table, "%s %s%s%s", sensor,
-                  strcmp(method, "counter") == 0 ? "counter" : "power samples",
-                  is_set(device, "shares_sensor") ? ", shared" : "",
-                  is_set(device, "includes_cpu") ? ", includes CPU" : "");
+    text_table_add(table, "%s %s%s%s", sensor,
+                   strcmp(method, "counter") == 0 ? "counter" : "power samples",
+                   is_set(device, "shares_sensor") ? ", shared" : "",
+                   is_set(device, "includes_cpu") ? ", includes CPU" : "");
 }
 
 static void print_summary(FILE *stream, const json_t *devices) {
-    static const cli_column columns[] = {
-        {"#", CLI_RIGHT},      {"Name", CLI_LEFT},   {"Address", CLI_LEFT}, {"Memory", CLI_RIGHT},
-        {"Compute", CLI_LEFT}, {"Energy", CLI_LEFT}, {"Power", CLI_RIGHT},
+    static const text_column columns[] = {
+        {"#", ALIGN_RIGHT},      {"Name", ALIGN_LEFT},    {"Address", ALIGN_LEFT},
+        {"Memory", ALIGN_RIGHT}, {"Compute", ALIGN_LEFT}, {"Energy", ALIGN_LEFT},
+        {"Power", ALIGN_RIGHT},
     };
-    cli_table table = cli_table_start(columns, CLI_COUNT_OF(columns), "");
+    text_table table = text_table_start(columns, COUNT_OF(columns), "");
     for (size_t i = 0; i < json_array_size(devices); i++) {
         const json_t *device = json_array_get(devices, i);
-        const char *pci = cli_get_string(device, "pci");
-        bool pci_identifies = pci[0] && !cli_get_string(device, "board_id")[0];
-        char *frameworks = cli_join(json_object_get(device, "frameworks"), ", ");
-        cli_table_add(&table, "%d", (int)cli_get_count(device, "index"));
-        cli_table_add(&table, "%s", cli_get_string(device, "name"));
-        cli_table_add(&table, "%s", pci_identifies ? pci : cli_get_string(device, "unique_id"));
-        add_figure(&table, cli_get_number(device, "memory_total_bytes") / GIBIBYTE, 1, " GiB");
-        cli_table_add(&table, "%s", or_dash(frameworks));
+        const char *pci = json_get_string(device, "pci");
+        bool pci_identifies = pci[0] && !json_get_string(device, "board_id")[0];
+        char *frameworks = json_join(json_object_get(device, "frameworks"), ", ");
+        text_table_add(&table, "%d", (int)json_get_count(device, "index"));
+        text_table_add(&table, "%s", json_get_string(device, "name"));
+        text_table_add(&table, "%s", pci_identifies ? pci : json_get_string(device, "unique_id"));
+        add_figure(&table, json_get_number(device, "memory_total_bytes") / GIBIBYTE, 1, " GiB");
+        text_table_add(&table, "%s", or_dash(frameworks));
         add_energy_source(&table, device);
-        add_figure(&table, cli_get_number(device, "watts"), 1, " W");
+        add_figure(&table, json_get_number(device, "watts"), 1, " W");
         free(frameworks);
     }
-    cli_table_finish(&table, stream);
+    text_table_finish(&table, stream);
 }
 
-static void add_known_figures(cli_table *table, const json_t *device) {
+static void add_known_figures(text_table *table, const json_t *device) {
     static const struct {
         const char *label, *key, *unit;
         double scale;
@@ -79,17 +80,17 @@ static void add_known_figures(cli_table *table, const json_t *device) {
         {"Memory clock", "memory_clock_hertz", " MHz", 1e-6, 0},
         {"Utilisation", "utilization", "%", 100, 0},
     };
-    for (size_t i = 0; i < CLI_COUNT_OF(figures); i++) {
-        double value = cli_get_number(device, figures[i].key) * figures[i].scale;
+    for (size_t i = 0; i < COUNT_OF(figures); i++) {
+        double value = json_get_number(device, figures[i].key) * figures[i].scale;
         if (isnan(value))
             continue;
-        cli_table_add(table, "%s", figures[i].label);
+        text_table_add(table, "%s", figures[i].label);
         add_figure(table, value, figures[i].decimals, figures[i].unit);
     }
 }
 
 static void print_details(FILE *stream, const json_t *device) {
-    static const cli_column columns[] = {{NULL, CLI_LEFT}, {NULL, CLI_LEFT}};
+    static const text_column columns[] = {{NULL, ALIGN_LEFT}, {NULL, ALIGN_LEFT}};
     static const struct {
         const char *label, *key;
     } facts[] = {
@@ -101,40 +102,41 @@ static void print_details(FILE *stream, const json_t *device) {
         {"Double precision", "fp64"},
         {"Throttled", "throttled"},
     };
-    cli_print(stream, CLI_BOLD, "\n%d: %s\n", (int)cli_get_count(device, "index"),
-              cli_get_string(device, "name"));
-    cli_table table = cli_table_start(columns, CLI_COUNT_OF(columns), "  ");
-    for (size_t i = 0; i < CLI_COUNT_OF(facts); i++) {
+    terminal_print(stream, STYLE_BOLD, "\n%d: %s\n", (int)json_get_count(device, "index"),
+                   json_get_string(device, "name"));
+    text_table table = text_table_start(columns, COUNT_OF(columns), "  ");
+    for (size_t i = 0; i < COUNT_OF(facts); i++) {
         const json_t *value = json_object_get(device, facts[i].key);
         if (json_is_null(value))
             continue;
-        cli_table_add(&table, "%s", facts[i].label);
-        cli_table_add(&table, "%s",
-                      json_is_string(value) ? json_string_value(value)
-                      : json_is_true(value) ? "yes"
-                                            : "no");
+        text_table_add(&table, "%s", facts[i].label);
+        text_table_add(&table, "%s",
+                       json_is_string(value) ? json_string_value(value)
+                       : json_is_true(value) ? "yes"
+                                             : "no");
     }
     add_known_figures(&table, device);
-    cli_table_finish(&table, stream);
+    text_table_finish(&table, stream);
 }
 
 static void print_backends(FILE *stream, const json_t *backends) {
-    static const cli_column columns[] = {{NULL, CLI_LEFT}, {NULL, CLI_LEFT}, {NULL, CLI_LEFT}};
-    cli_print(stream, CLI_BOLD, "\nBack ends\n");
-    cli_table table = cli_table_start(columns, CLI_COUNT_OF(columns), "  ");
+    static const text_column columns[] = {
+        {NULL, ALIGN_LEFT}, {NULL, ALIGN_LEFT}, {NULL, ALIGN_LEFT}};
+    terminal_print(stream, STYLE_BOLD, "\nBack ends\n");
+    text_table table = text_table_start(columns, COUNT_OF(columns), "  ");
     for (size_t i = 0; i < json_array_size(backends); i++) {
         const json_t *backend = json_array_get(backends, i);
-        const char *remedy = cli_get_string(backend, "remedy");
-        cli_table_add(&table, "%s", cli_get_string(backend, "name"));
-        cli_table_add(&table, "%s", cli_get_string(backend, "role"));
-        cli_table_add(&table, "%s", cli_get_string(backend, "detail"));
+        const char *remedy = json_get_string(backend, "remedy");
+        text_table_add(&table, "%s", json_get_string(backend, "name"));
+        text_table_add(&table, "%s", json_get_string(backend, "role"));
+        text_table_add(&table, "%s", json_get_string(backend, "detail"));
         if (!remedy[0])
             continue;
-        cli_table_add(&table, "%s", "");
-        cli_table_add(&table, "%s", "");
-        cli_table_add(&table, "-> %s", remedy);
+        text_table_add(&table, "%s", "");
+        text_table_add(&table, "%s", "");
+        text_table_add(&table, "-> %s", remedy);
     }
-    cli_table_finish(&table, stream);
+    text_table_finish(&table, stream);
 }
 
 /* The first line of each distinct reason: the rest repeats the back ends' reports. */
@@ -142,13 +144,13 @@ static bool print_reasons(FILE *stream, const json_t *devices) {
     const char *previous = "";
     for (size_t i = 0; i < json_array_size(devices); i++) {
         const json_t *device = json_array_get(devices, i);
-        const char *reason = cli_get_string(device, "no_watts_reason");
+        const char *reason = json_get_string(device, "no_watts_reason");
         if (!reason[0] || strcmp(reason, previous) == 0)
             continue;
         int length = (int)strcspn(reason, "\n");
-        cli_print(stream, CLI_DIM, "%s%d: %.*s\n", previous[0] ? "" : "\n",
-                  (int)cli_get_count(device, "index"),
-                  length - (length > 0 && reason[length - 1] == ':'), reason);
+        terminal_print(stream, STYLE_DIM, "%s%d: %.*s\n", previous[0] ? "" : "\n",
+                       (int)json_get_count(device, "index"),
+                       length - (length > 0 && reason[length - 1] == ':'), reason);
         previous = reason;
     }
     return previous[0];
@@ -162,10 +164,10 @@ static void print_text(FILE *stream, const json_t *result) {
     else
         fputs("No devices.\n", stream);
     if (print_reasons(stream, devices) && !backends)
-        cli_print(stream, CLI_DIM, "--verbose says what each back end found.\n");
-    const char *hidden = cli_get_string(result, "hidden");
+        terminal_print(stream, STYLE_DIM, "--verbose says what each back end found.\n");
+    const char *hidden = json_get_string(result, "hidden");
     if (hidden[0])
-        cli_print(stream, CLI_DIM, "\n%s", hidden);
+        terminal_print(stream, STYLE_DIM, "\n%s", hidden);
     if (!backends)
         return;
     for (size_t i = 0; i < json_array_size(devices); i++)
@@ -183,7 +185,7 @@ static void print_csv(FILE *stream, const json_t *result) {
         "memory_clock_hertz", "utilization", "throttled", NULL,
     };
     /* clang-format on */
-    cli_csv_table(stream, columns, json_object_get(result, "devices"));
+    csv_table(stream, columns, json_object_get(result, "devices"));
 }
 
-const cli_views cli_devices_views = {.text = print_text, .csv = print_csv};
+const json_views cli_devices_views = {.text = print_text, .csv = print_csv};

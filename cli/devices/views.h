@@ -4,6 +4,6 @@
 
 #include "core/output.h"
 
-extern const cli_views cli_devices_views;
+extern const json_views cli_devices_views;
 
 #endif

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 static void gather(cli_warm_up *warm_up, erg_device_scope scope) {
-    size_t room = CLI_MOST_WARMED - warm_up->count;
+    size_t room = LIMIT_WARMED - warm_up->count;
     size_t count = 0;
     erg_device_list(scope, warm_up->devices + warm_up->count, room, &count);
     warm_up->count += count < room ? count : room;

@@ -7,10 +7,10 @@
 
 #include <pthread.h>
 
-enum { CLI_MOST_WARMED = 16 };
+enum { LIMIT_WARMED = 16 };
 
 typedef struct {
-    erg_device *devices[CLI_MOST_WARMED];
+    erg_device *devices[LIMIT_WARMED];
     size_t count;
     pthread_t thread;
     bool has_thread;

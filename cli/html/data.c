@@ -1,7 +1,7 @@
 #include "html/data.h"
 
-#include "core/result.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -50,8 +50,8 @@ size_t cli_html_data_size(const json_t *value) {
 }
 
 json_t *cli_html_name(const char *text) {
-    char *cut = cli_cut_short(text, NAME_BYTES);
-    json_t *name = cli_json_string(cut);
+    char *cut = text_cut_short(text, NAME_BYTES);
+    json_t *name = json_text(cut);
     free(cut);
     return name;
 }
@@ -63,11 +63,11 @@ static json_t *slim_copy(json_t *item) {
     if (json_is_string(item))
         return cli_html_name(json_string_value(item));
     json_t *row = json_copy(item);
-    for (size_t i = 0; i < CLI_COUNT_OF(unused); i++)
+    for (size_t i = 0; i < COUNT_OF(unused); i++)
         json_object_del(row, unused[i]);
-    for (size_t i = 0; i < CLI_COUNT_OF(names); i++)
+    for (size_t i = 0; i < COUNT_OF(names); i++)
         if (json_is_string(json_object_get(row, names[i])))
-            json_object_set_new(row, names[i], cli_html_name(cli_get_string(row, names[i])));
+            json_object_set_new(row, names[i], cli_html_name(json_get_string(row, names[i])));
     return row;
 }
 
@@ -90,14 +90,14 @@ json_t *cli_html_trimmed(const json_t *result) {
     json_t *cpu = json_copy(json_object_get(result, "cpu"));
     json_object_del(cpu, "devices");
     json_object_set_new(copy, "cpu", cpu);
-    json_t *omitted = cli_set_object(copy, "omitted");
-    for (size_t i = 0; i < CLI_COUNT_OF(budgets); i++) {
+    json_t *omitted = json_set_object(copy, "omitted");
+    for (size_t i = 0; i < COUNT_OF(budgets); i++) {
         const json_t *rows = json_object_get(result, budgets[i].key);
         if (!json_is_array(rows))
             continue;
         json_t *kept = first_rows(rows, (size_t)budgets[i].kilobytes * KILOBYTE);
-        cli_set_count(omitted, budgets[i].key,
-                      (int64_t)(json_array_size(rows) - json_array_size(kept)));
+        json_set_count(omitted, budgets[i].key,
+                       (int64_t)(json_array_size(rows) - json_array_size(kept)));
         json_object_set_new(copy, budgets[i].key, kept);
     }
     return copy;

@@ -1,7 +1,7 @@
 /* Where spans are too many, the short ones that start in one slice of time become one, named after
  * the label with the most time in it. Spans longer than a slice stay as they are. */
-#include "core/result.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "html/data.h"
 #include "html/timeline.h"
 #include "profile/names.h"
@@ -77,12 +77,12 @@ static json_t *read_name(builder *self, int64_t label) {
 /* Consumes `name`. */
 static int64_t index_of_name(builder *self, json_t *name) {
     const char *text = json_string_value(name);
-    int64_t index = cli_get_count(self->name_indices, text);
+    int64_t index = json_get_count(self->name_indices, text);
     if (index == UNNAMED && self->name_bytes < NAME_BUDGET_BYTES) {
         self->name_bytes += cli_html_data_size(name) + 1;
         index = (int64_t)json_array_size(self->names);
         json_array_append(self->names, name);
-        cli_set_count(self->name_indices, text, index);
+        json_set_count(self->name_indices, text, index);
     }
     json_decref(name);
     return index;
@@ -92,8 +92,8 @@ static int64_t index_of_label(builder *self, int64_t label) {
     char key[24];
     snprintf(key, sizeof key, "%" PRId64, label);
     if (!json_object_get(self->label_indices, key))
-        cli_set_count(self->label_indices, key, index_of_name(self, read_name(self, label)));
-    return cli_get_count(self->label_indices, key);
+        json_set_count(self->label_indices, key, index_of_name(self, read_name(self, label)));
+    return json_get_count(self->label_indices, key);
 }
 
 /* The largest rows keep their names, however late they first run. */
@@ -102,7 +102,7 @@ static void reserve_names(builder *self) {
     for (size_t i = 0; i < json_array_size(rows) && self->name_bytes < NAME_BUDGET_BYTES / 2; i++) {
         const json_t *row = json_array_get(rows, i);
         const char *key = json_object_get(row, "label") ? "label" : "name";
-        index_of_name(self, cli_html_name(cli_get_string(row, key)));
+        index_of_name(self, cli_html_name(json_get_string(row, key)));
     }
 }
 
@@ -110,18 +110,18 @@ static void emit(builder *self, size_t device, const span *item) {
     lane *to = &self->lanes[device];
     if (!to->spans) {
         json_t *lanes = json_object_get(self->timeline->devices[device], "lanes");
-        json_t *entry = cli_append_object(lanes);
-        cli_set_string(entry, "kind", self->kind->name);
-        cli_set_number(entry, "slice_seconds", self->slice_seconds);
-        cli_set_number(entry, "tick_seconds", TICK_SECONDS);
-        to->spans = cli_set_array(entry, "spans");
+        json_t *entry = json_append_object(lanes);
+        json_set_string(entry, "kind", self->kind->name);
+        json_set_number(entry, "slice_seconds", self->slice_seconds);
+        json_set_number(entry, "tick_seconds", TICK_SECONDS);
+        to->spans = json_set_array(entry, "spans");
     }
     int64_t tick = llround(item->start / TICK_SECONDS);
     double seconds = item->end - item->start;
     const int64_t numbers[] = {tick - to->last_tick, llround(seconds / TICK_SECONDS),
                                index_of_label(self, item->label), item->count,
                                llround(100 * fmin(item->busy_seconds / seconds, 1))};
-    for (size_t i = 0; i < CLI_COUNT_OF(numbers); i++)
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
         json_array_append_new(to->spans, json_integer(numbers[i]));
     to->last_tick = tick;
 }
@@ -177,10 +177,11 @@ static void add_span(builder *self, size_t device, const span *item) {
 /* `what` may use `first` and `last`, which are a span's times within the run. */
 static sqlite3_stmt *query(builder *self, const char *what, const char *order) {
     cli_timeline *timeline = self->timeline;
-    char *sql = cli_format("SELECT %s FROM (SELECT device, label, start_seconds, "
-                           "max(start_seconds - ?1, 0) AS first, min(end_seconds - ?1, ?2) AS last "
-                           "FROM %s) WHERE last >= first %s",
-                           what, self->kind->rows, order);
+    char *sql =
+        text_format("SELECT %s FROM (SELECT device, label, start_seconds, "
+                    "max(start_seconds - ?1, 0) AS first, min(end_seconds - ?1, ?2) AS last "
+                    "FROM %s) WHERE last >= first %s",
+                    what, self->kind->rows, order);
     sqlite3_stmt *rows = cli_reader_query(&timeline->reader, sql);
     free(sql);
     sqlite3_bind_double(rows, 1, timeline->start);
@@ -207,8 +208,8 @@ static void add_kind(cli_timeline *timeline, const lane_kind *kind, json_t *name
         first_shown++;
     builder self = {.timeline = timeline,
                     .kind = kind,
-                    .lanes = cli_allocate(device_count * sizeof(lane)),
-                    .names = cli_set_array(names, kind->name),
+                    .lanes = xalloc(device_count * sizeof(lane)),
+                    .names = json_set_array(names, kind->name),
                     .name_indices = json_object(),
                     .label_indices = json_object()};
     reserve_names(&self);
@@ -232,7 +233,7 @@ static void add_kind(cli_timeline *timeline, const lane_kind *kind, json_t *name
 }
 
 void cli_timeline_add_lanes(cli_timeline *timeline, json_t *names) {
-    for (size_t i = 0; i < CLI_COUNT_OF(kinds) && timeline->shown_count > 0; i++)
+    for (size_t i = 0; i < COUNT_OF(kinds) && timeline->shown_count > 0; i++)
         if (!kinds[i].needs_profile || cli_is_profile(timeline->summary))
             add_kind(timeline, &kinds[i], names);
 }

@@ -1,5 +1,5 @@
 /* Fills in page/index.html. The assembler embeds the files of that folder. */
-#include "core/result.h"
+#include "common/json.h"
 #include "html/data.h"
 #include "html/html.h"
 
@@ -26,7 +26,7 @@ static const char *print_until(FILE *stream, const char *frame, const char *mark
 
 void cli_html_print(FILE *stream, const json_t *result) {
     json_t *data = cli_html_trimmed(result);
-    cli_set_string(data, "gpuerg_version", erg_version());
+    json_set_string(data, "gpuerg_version", erg_version());
     const char *rest = print_until(stream, cli_page_frame, "/* STYLE */");
     fputs(cli_page_style, stream);
     rest = print_until(stream, rest, "/* DATA */");

@@ -1,6 +1,6 @@
 /* Of the samples in each slice of time, the lowest and the highest stay, so no peak is lost. */
-#include "core/memory.h"
-#include "core/result.h"
+#include "common/json.h"
+#include "common/memory.h"
 #include "html/timeline.h"
 #include "recording/rows.h"
 
@@ -59,17 +59,17 @@ static void add_sample(curve *self, point sample, double slice) {
 }
 
 static bool needs_curve(const json_t *device) {
-    return device && cli_get_count(json_object_get(device, "power"), "count") <= 0;
+    return device && json_get_count(json_object_get(device, "power"), "count") <= 0;
 }
 
 /* In one pass, for all the devices that have no points yet. */
 static void read_curves(cli_timeline *timeline, const char *source, const char *sql) {
     size_t device, count = timeline->summary->device_count;
-    curve *curves = cli_allocate(count * sizeof *curves);
+    curve *curves = xalloc(count * sizeof *curves);
     for (size_t i = 0; i < count; i++)
         if (needs_curve(timeline->devices[i]))
             curves[i] = (curve){
-                .points = cli_set_array(cli_set_object(timeline->devices[i], "power"), "points"),
+                .points = json_set_array(json_set_object(timeline->devices[i], "power"), "points"),
                 .slice = NAN};
     double slice_seconds = 2 * timeline->seconds * (double)timeline->shown_count / MOST_POINTS;
     sqlite3_stmt *rows = cli_reader_query(&timeline->reader, sql);
@@ -88,10 +88,10 @@ static void read_curves(cli_timeline *timeline, const char *source, const char *
             continue;
         end_slice(&curves[i]);
         json_t *power = json_object_get(timeline->devices[i], "power");
-        cli_set_string(power, "source", source);
-        cli_set_count(power, "count", curves[i].count);
-        cli_set_number(power, "slice_seconds", slice_seconds);
-        cli_set_number(power, "tick_seconds", TICK_SECONDS);
+        json_set_string(power, "source", source);
+        json_set_count(power, "count", curves[i].count);
+        json_set_number(power, "slice_seconds", slice_seconds);
+        json_set_number(power, "tick_seconds", TICK_SECONDS);
     }
     free(curves);
 }

@@ -1,8 +1,8 @@
 #include "job/environment.h"
 
+#include "common/json.h"
+#include "common/text.h"
 #include "core/parse.h"
-#include "core/result.h"
-#include "core/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,7 +40,7 @@ static int64_t count_of(const char *variable) {
 }
 
 static const launcher *find_launcher(void) {
-    for (size_t i = 0; i < CLI_COUNT_OF(launchers); i++) {
+    for (size_t i = 0; i < COUNT_OF(launchers); i++) {
         int64_t rank = count_of(launchers[i].rank);
         if (*text_of(launchers[i].sign) && rank >= 0 && rank < count_of(launchers[i].rank_count))
             return &launchers[i];
@@ -50,7 +50,7 @@ static const launcher *find_launcher(void) {
 
 static const char *find_job(const launcher *found) {
     static const char *const variables[] = {"GPUERG_JOB", "SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"};
-    for (size_t i = 0; i < CLI_COUNT_OF(variables); i++)
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
         if (*text_of(variables[i]))
             return text_of(variables[i]);
     const char *job = found ? text_of(found->job) : "";
@@ -65,9 +65,9 @@ static void set_step(json_t *place, const launcher *found) {
     bool was_requeued = count_of("SLURM_RESTART_COUNT") > 0;
     bool was_restarted = count_of("TORCHELASTIC_RESTART_COUNT") > 0;
     char *name =
-        cli_format("%s%s%s%s%s", step, was_requeued ? "q" : "", was_requeued ? requeues : "",
-                   was_restarted ? "r" : "", was_restarted ? restarts : "");
-    cli_set_string(place, "step", name);
+        text_format("%s%s%s%s%s", step, was_requeued ? "q" : "", was_requeued ? requeues : "",
+                    was_restarted ? "r" : "", was_restarted ? restarts : "");
+    json_set_string(place, "step", name);
     free(name);
 }
 
@@ -85,24 +85,25 @@ static void set_machine(json_t *place) {
     static const char clock_name[] = "monotonic";
     char line[128];
     read_first_line("/proc/sys/kernel/random/boot_id", line, sizeof line);
-    cli_set_string(place, "boot_id", line);
+    json_set_string(place, "boot_id", line);
     read_first_line("/proc/self/timens_offsets", line, sizeof line);
     if (strncmp(line, clock_name, strlen(clock_name)) != 0)
         return;
     char *rest;
     double seconds = (double)strtoll(line + strlen(clock_name), &rest, 10);
-    cli_set_number(place, "clock_offset_seconds", seconds + 1e-9 * (double)strtoll(rest, NULL, 10));
+    json_set_number(place, "clock_offset_seconds",
+                    seconds + 1e-9 * (double)strtoll(rest, NULL, 10));
 }
 
 json_t *cli_read_place(void) {
     json_t *place = json_object();
     const launcher *found = find_launcher();
-    cli_set_string(place, "job", find_job(found));
+    json_set_string(place, "job", find_job(found));
     set_machine(place);
     if (found) {
-        cli_set_string(place, "launcher", found->name);
-        cli_set_count(place, "rank", count_of(found->rank));
-        cli_set_count(place, "rank_count", count_of(found->rank_count));
+        json_set_string(place, "launcher", found->name);
+        json_set_count(place, "rank", count_of(found->rank));
+        json_set_count(place, "rank_count", count_of(found->rank_count));
         set_step(place, found);
     }
     return place;

@@ -1,7 +1,7 @@
 #include "job/rank.h"
 
-#include "core/result.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "job/environment.h"
 
 #include <ctype.h>
@@ -27,11 +27,11 @@ static void print_name(FILE *stream, const char *name) {
 }
 
 static void print_field(FILE *stream, char letter, const json_t *place) {
-    int64_t rank = cli_get_count(place, "rank");
+    int64_t rank = json_get_count(place, "rank");
     char host[HOST_NAME_MAX + 1] = "";
     switch (letter) {
-    case 'j': print_name(stream, cli_get_string(place, "job")); break;
-    case 's': print_name(stream, cli_get_string(place, "step")); break;
+    case 'j': print_name(stream, json_get_string(place, "job")); break;
+    case 's': print_name(stream, json_get_string(place, "step")); break;
     case 'r': fprintf(stream, "%" PRId64, rank < 0 ? 0 : rank); break;
     case 'p': fprintf(stream, "%ld", (long)getpid()); break;
     default: gethostname(host, sizeof host - 1); print_name(stream, host);
@@ -40,8 +40,8 @@ static void print_field(FILE *stream, char letter, const json_t *place) {
 
 /* Points *path at its expansion, which *owned holds. */
 static int expand(const json_t *place, const char **path, char **owned, bool *is_per_rank) {
-    cli_buffer buffer;
-    cli_buffer_open(&buffer);
+    text_buffer buffer;
+    text_buffer_open(&buffer);
     FILE *stream = buffer.stream;
     int status = CLI_EXIT_OK;
     for (const char *c = *path; *c && status == CLI_EXIT_OK; c++) {
@@ -58,7 +58,7 @@ static int expand(const json_t *place, const char **path, char **owned, bool *is
                                 *path, *c);
         }
     }
-    *path = *owned = cli_buffer_close(&buffer);
+    *path = *owned = text_buffer_close(&buffer);
     return status;
 }
 
@@ -70,7 +70,7 @@ int cli_rank_start(cli_rank *rank, cli_arguments *arguments, const char **record
     if (status == CLI_EXIT_OK && arguments->output)
         status = expand(rank->place, &arguments->output, &rank->output, &has_own_output);
     rank->is_quiet =
-        cli_get_count(rank->place, "rank") > 0 && !has_own_output && !rank->reports_on_all_ranks;
+        json_get_count(rank->place, "rank") > 0 && !has_own_output && !rank->reports_on_all_ranks;
     /* The file is rank 0's, and its folder need not exist on this host. */
     if (rank->is_quiet)
         arguments->output = NULL;
@@ -84,30 +84,30 @@ void cli_rank_free(cli_rank *rank) {
 }
 
 int cli_rank_explain_clash(const cli_rank *rank) {
-    if (cli_get_count(rank->place, "rank") >= 0 && rank->record && access(rank->record, F_OK) == 0)
+    if (json_get_count(rank->place, "rank") >= 0 && rank->record && access(rank->record, F_OK) == 0)
         cli_note("each rank of each step needs a file of its own, as in --record "
                  "'job-%%j-%%s-%%r.db'");
     return CLI_EXIT_WRAPPER_FAILURE;
 }
 
 void cli_rank_tell_of_budget(const cli_rank *rank, const json_t *metadata) {
-    int64_t number = cli_get_count(rank->place, "rank");
-    if (number > 0 && cli_has_warning(metadata, "budget_reached"))
+    int64_t number = json_get_count(rank->place, "rank");
+    if (number > 0 && json_has_warning(metadata, "budget_reached"))
         cli_note("rank %" PRId64 " reached its budget, and its program was ended", number);
 }
 
 void cli_set_rank(json_t *object, const json_t *metadata) {
-    cli_set_string(object, "job", cli_get_string(metadata, "job"));
-    cli_set_string(object, "step", cli_get_string(metadata, "step"));
-    cli_set_count(object, "rank", cli_get_count(metadata, "rank"));
-    cli_set_count(object, "rank_count", cli_get_count(metadata, "rank_count"));
+    json_set_string(object, "job", json_get_string(metadata, "job"));
+    json_set_string(object, "step", json_get_string(metadata, "step"));
+    json_set_count(object, "rank", json_get_count(metadata, "rank"));
+    json_set_count(object, "rank_count", json_get_count(metadata, "rank_count"));
 }
 
 void cli_warn_of_other_ranks(json_t *result) {
-    int64_t rank = cli_get_count(result, "rank"), count = cli_get_count(result, "rank_count");
+    int64_t rank = json_get_count(result, "rank"), count = json_get_count(result, "rank_count");
     if (rank >= 0 && count > 1)
-        cli_warn(result, "one_rank",
-                 "these are the devices that rank %" PRId64 " of %" PRId64 " saw; for the job's "
-                 "total, give `gpuerg report` the files of --record 'job-%%j-%%r.db'",
-                 rank, count);
+        json_warn(result, "one_rank",
+                  "these are the devices that rank %" PRId64 " of %" PRId64 " saw; for the job's "
+                  "total, give `gpuerg report` the files of --record 'job-%%j-%%r.db'",
+                  rank, count);
 }

@@ -1,7 +1,7 @@
 #include "merge/carbon.h"
 
 #include "carbon/result.h"
-#include "core/result.h"
+#include "common/json.h"
 
 #include <string.h>
 
@@ -13,13 +13,13 @@ enum { AMOUNTS = 2 };
 static void add_share(cli_job_carbon *self, const json_t *metadata, erg_device_kind kind,
                       double joules) {
     json_t *unit = json_object();
-    cli_set_number(unit, "joules", 1);
+    json_set_number(unit, "joules", 1);
     cli_set_carbon(unit, metadata, kind);
     for (size_t i = 0; i < CLI_CARBON_RATES; i++)
-        self->weighted[i] += joules * cli_get_number(unit, rates[i]);
+        self->weighted[i] += joules * json_get_number(unit, rates[i]);
     self->joules += joules;
-    self->has_many_sources |= strcmp(cli_get_string(self->first, CLI_CARBON_SOURCE_KEY),
-                                     cli_get_string(metadata, CLI_CARBON_SOURCE_KEY)) != 0;
+    self->has_many_sources |= strcmp(json_get_string(self->first, CLI_CARBON_SOURCE_KEY),
+                                     json_get_string(metadata, CLI_CARBON_SOURCE_KEY)) != 0;
     json_decref(unit);
 }
 
@@ -36,7 +36,7 @@ void cli_job_carbon_add(cli_job_carbon *self, const cli_node_device *device) {
 void cli_set_job_carbon(json_t *total, const cli_job_carbon *self, erg_device_kind kind) {
     cli_set_carbon(total, self->first, kind);
     for (size_t i = 0; i < CLI_CARBON_RATES && self->joules > 0; i++)
-        cli_set_number(total, rates[i], self->weighted[i] / (i < AMOUNTS ? 1 : self->joules));
+        json_set_number(total, rates[i], self->weighted[i] / (i < AMOUNTS ? 1 : self->joules));
     if (self->has_many_sources)
-        cli_set_string(total, CLI_CARBON_SOURCE_KEY, "the mean of the ranks' own, by energy");
+        json_set_string(total, CLI_CARBON_SOURCE_KEY, "the mean of the ranks' own, by energy");
 }

@@ -1,7 +1,7 @@
 #include "merge/claims.h"
 
-#include "core/energy.h"
 #include "profile/result.h"
+#include "render/energy.h"
 
 #include <math.h>
 
@@ -59,7 +59,7 @@ cli_balance cli_claims_settle(cli_claims *self, cli_node_device *gpu) {
                              &sum.work.idle_watts, &sum.unresolved_joules,   NULL};
         for (double **amount = amounts; *amount; amount++)
             **amount *= self->scale;
-        sum.replay = cli_unknown_energy(NAN);
+        sum.replay = unknown_energy(NAN);
     } else if (sum.replay.seconds > 0) {
         leave_out_replay(gpu, &sum.replay);
     }

@@ -1,10 +1,10 @@
 #include "merge/kernels.h"
 
-#include "core/energy.h"
-#include "core/result.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "merge/claims.h"
 #include "merge/digest.h"
+#include "render/energy.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -31,7 +31,7 @@ static size_t gpu_of_id(const cli_node *node, const cli_part *part, const char *
 }
 
 static size_t gpu_of_row(const cli_node *node, const cli_part *part, const json_t *row) {
-    return gpu_of_id(node, part, cli_get_string(row, "unique_id"));
+    return gpu_of_id(node, part, json_get_string(row, "unique_id"));
 }
 
 static void add_claims(cli_claims *gpus, const cli_node *node, const cli_part *part,
@@ -49,13 +49,13 @@ static json_t *read_profile(cli_job_kernels *self, const cli_node *node, const c
     /* The result takes the replays out of the devices, and the job has its warnings already. */
     cli_summary summary = part->summary;
     summary.metadata = json_copy(summary.metadata);
-    summary.devices = cli_resize(NULL, summary.device_count, sizeof *summary.devices);
+    summary.devices = xresize(NULL, summary.device_count, sizeof *summary.devices);
     summary.region_count = 0;
     for (size_t i = 0; i < summary.device_count; i++) {
         summary.devices[i] = part->summary.devices[i];
         summary.devices[i].energy.warnings = 0;
     }
-    cli_set_array(summary.metadata, "warnings");
+    json_set_array(summary.metadata, "warnings");
     json_object_del(summary.metadata, "rank");
 
     cli_profile profile = cli_profile_open(part->path, &summary, self->grouping == CLI_BY_RANGE);
@@ -75,14 +75,14 @@ static json_t *read_profile(cli_job_kernels *self, const cli_node *node, const c
 }
 
 static void add_number(json_t *sum, const char *key, double value) {
-    cli_set_number(sum, key, value + (json_object_get(sum, key) ? cli_get_number(sum, key) : 0));
+    json_set_number(sum, key, value + (json_object_get(sum, key) ? json_get_number(sum, key) : 0));
 }
 
 static json_t *sum_for(json_t *sums, const json_t *row, bool is_by_launch) {
     static const char *const kept[] = {"name", "full_name", "symbol", "kind",
                                        "path", "grid",      "block"};
     json_t *fresh = json_object();
-    for (size_t i = 0; i < CLI_COUNT_OF(kept) - (is_by_launch ? 0 : 2); i++)
+    for (size_t i = 0; i < COUNT_OF(kept) - (is_by_launch ? 0 : 2); i++)
         if (json_object_get(row, kept[i]))
             json_object_set(fresh, kept[i], json_object_get(row, kept[i]));
     char *key = json_dumps(fresh, JSON_COMPACT);
@@ -96,28 +96,28 @@ static json_t *sum_for(json_t *sums, const json_t *row, bool is_by_launch) {
 
 /* Ranks run the same kernels beside the same others, so their errors add up in full. */
 static void add_row(json_t *sum, const json_t *row, const cli_claims *gpu) {
-    double claimed = cli_get_number(row, "joules"), joules = gpu->scale * claimed;
+    double claimed = json_get_number(row, "joules"), joules = gpu->scale * claimed;
     double doubt = cli_claims_doubt(gpu, claimed);
-    int64_t calls = cli_get_count(sum, "calls");
-    cli_set_count(sum, "calls", (calls > 0 ? calls : 0) + cli_get_count(row, "calls"));
+    int64_t calls = json_get_count(sum, "calls");
+    json_set_count(sum, "calls", (calls > 0 ? calls : 0) + json_get_count(row, "calls"));
     add_number(sum, "joules", joules);
-    add_number(sum, "joules_error", cli_get_number(row, "joules_error") + doubt);
-    add_number(sum, "dynamic_joules", gpu->scale * cli_get_number(row, "dynamic_joules"));
-    add_number(sum, "seconds", cli_get_number(row, "seconds"));
-    cli_set_number(sum, "mean_watts",
-                   cli_get_number(sum, "joules") / cli_get_number(sum, "seconds"));
+    add_number(sum, "joules_error", json_get_number(row, "joules_error") + doubt);
+    add_number(sum, "dynamic_joules", gpu->scale * json_get_number(row, "dynamic_joules"));
+    add_number(sum, "seconds", json_get_number(row, "seconds"));
+    json_set_number(sum, "mean_watts",
+                    json_get_number(sum, "joules") / json_get_number(sum, "seconds"));
     if (!json_object_get(sum, "method")) {
-        cli_set_string(sum, "method", cli_get_string(row, "method"));
-        cli_set_array(sum, "warnings");
+        json_set_string(sum, "method", json_get_string(row, "method"));
+        json_set_array(sum, "warnings");
     }
-    cli_gather_warnings(sum, row);
+    json_gather_warnings(sum, row);
 }
 
 static void add_profile(cli_job_kernels *self, const cli_node *node, const cli_part *part,
                         const json_t *profile, const cli_claims *gpus) {
     const char *keys[] = {"kernels", "ranges"};
     json_t *sums[] = {self->kernels, self->ranges};
-    for (size_t table = 0; table < CLI_COUNT_OF(keys); table++) {
+    for (size_t table = 0; table < COUNT_OF(keys); table++) {
         const json_t *rows = json_object_get(profile, keys[table]);
         for (size_t i = 0; i < json_array_size(rows); i++) {
             const json_t *row = json_array_get(rows, i);
@@ -148,9 +148,9 @@ static void settle_gpus(cli_job_kernels *self, cli_node *node, cli_claims *gpus)
 
 void cli_job_kernels_add(cli_job_kernels *self, cli_node *node) {
     const cli_part *parts = node->parts.items;
-    json_t **profiles = cli_allocate(node->parts.count * sizeof(json_t *));
+    json_t **profiles = xalloc(node->parts.count * sizeof(json_t *));
     /* The last is for rows whose device has an id that is not text. */
-    cli_claims *gpus = cli_resize(NULL, node->device_count + 1, sizeof *gpus);
+    cli_claims *gpus = xresize(NULL, node->device_count + 1, sizeof *gpus);
     for (size_t i = 0; i <= node->device_count; i++)
         gpus[i] = cli_claims_create();
     for (size_t i = 0; i < node->parts.count; i++)
@@ -167,14 +167,14 @@ void cli_job_kernels_add(cli_job_kernels *self, cli_node *node) {
 }
 
 static void set_table(json_t *result, const char *name, json_t *sums) {
-    json_t *rows = cli_set_array(result, name), *row;
+    json_t *rows = json_set_array(result, name), *row;
     const char *key;
     json_object_foreach(sums, key, row) {
-        cli_set_number(row, "share",
-                       cli_get_number(row, "joules") / cli_get_number(result, "joules"));
+        json_set_number(row, "share",
+                        json_get_number(row, "joules") / json_get_number(result, "joules"));
         json_array_append(rows, row);
     }
-    cli_sort_by_energy(rows);
+    json_sort_by_energy(rows);
 }
 
 void cli_job_kernels_finish(cli_job_kernels *self, size_t part_count) {
@@ -186,26 +186,27 @@ void cli_job_kernels_finish(cli_job_kernels *self, size_t part_count) {
         json_object_del(self->digest, CLI_UNTRACED_WORK);
         if (has_work)
             cli_warn_of_untraced_work(result, &self->balance);
-        cli_set_string(result, "grouping", cli_grouping_name(self->grouping));
+        json_set_string(result, "grouping", cli_grouping_name(self->grouping));
         set_table(result, "kernels", self->kernels);
         if (self->grouping == CLI_BY_RANGE)
             set_table(result, "ranges", self->ranges);
     }
     if (self->profile_count > 0 && self->profile_count < part_count)
-        cli_warn(result, "some_profiled",
-                 "the kernels are those of %zu of the %zu recordings; the others have none, and "
-                 "their work counts as idle on GPUs that those watched",
-                 self->profile_count, part_count);
+        json_warn(result, "some_profiled",
+                  "the kernels are those of %zu of the %zu recordings; the others have none, and "
+                  "their work counts as idle on GPUs that those watched",
+                  self->profile_count, part_count);
     if (self->contended_gpus > 0)
-        cli_warn(result, "kernels_contended",
-                 "on %zu of the GPUs several ranks ran kernels in the same period, and each took "
-                 "the GPU's whole power for its own; their energies are limited to the GPU's total "
-                 "and have wide errors; give each rank a GPU of its own",
-                 self->contended_gpus);
+        json_warn(
+            result, "kernels_contended",
+            "on %zu of the GPUs several ranks ran kernels in the same period, and each took "
+            "the GPU's whole power for its own; their energies are limited to the GPU's total "
+            "and have wide errors; give each rank a GPU of its own",
+            self->contended_gpus);
     if (self->includes_replay)
-        cli_warn(result, "includes_replay",
-                 "the job's total includes what --replay used on GPUs that ranks shared, and it "
-                 "counts as idle");
+        json_warn(result, "includes_replay",
+                  "the job's total includes what --replay used on GPUs that ranks shared, and it "
+                  "counts as idle");
     json_decref(self->kernels);
     json_decref(self->ranges);
 }

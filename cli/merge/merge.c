@@ -1,7 +1,7 @@
 #include "merge/merge.h"
 
-#include "core/result.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "merge/result.h"
 #include "merge/roll.h"
 #include "report/result.h"
@@ -18,12 +18,12 @@ static int name_unreadable(json_t *result) {
     const json_t *files = json_object_get(result, "unreadable");
     int status = CLI_EXIT_OK;
     for (size_t i = 0; i < json_array_size(files); i++)
-        status = cli_fail("cannot read %s: %s", cli_get_string(json_array_get(files, i), "file"),
-                          cli_get_string(json_array_get(files, i), "cause"));
+        status = cli_fail("cannot read %s: %s", json_get_string(json_array_get(files, i), "file"),
+                          json_get_string(json_array_get(files, i), "cause"));
     if (status != CLI_EXIT_OK)
-        cli_warn(result, "unreadable", "the figures lack what could not be read of %s%s",
-                 cli_get_string(json_array_get(files, 0), "file"),
-                 json_array_size(files) > 1 ? " and others" : "");
+        json_warn(result, "unreadable", "the figures lack what could not be read of %s%s",
+                  json_get_string(json_array_get(files, 0), "file"),
+                  json_array_size(files) > 1 ? " and others" : "");
     return status;
 }
 
@@ -31,12 +31,12 @@ static void set_start(json_t *result, const cli_parts *parts) {
     const json_t *first = parts->items[0].summary.metadata;
     for (size_t i = 1; i < parts->count; i++) {
         const json_t *metadata = parts->items[i].summary.metadata;
-        if (cli_get_number(metadata, "start_unix_seconds") <
-            cli_get_number(first, "start_unix_seconds"))
+        if (json_get_number(metadata, "start_unix_seconds") <
+            json_get_number(first, "start_unix_seconds"))
             first = metadata;
     }
     cli_set_command(result, first);
-    cli_set_start_time(result, cli_get_number(first, "start_unix_seconds"));
+    cli_set_start_time(result, json_get_number(first, "start_unix_seconds"));
 }
 
 static void set_completeness(json_t *result, const cli_parts *parts) {
@@ -44,12 +44,12 @@ static void set_completeness(json_t *result, const cli_parts *parts) {
                                          "unreadable",    "no_sensor",      "gpu_unreadable",
                                          "sensor_gap",    "backend_failed", "monitor_failed"};
     bool is_complete = true;
-    for (size_t i = 0; i < CLI_COUNT_OF(losses); i++)
-        is_complete = is_complete && !cli_has_warning(result, losses[i]);
-    cli_set_flag(result, "complete", is_complete);
+    for (size_t i = 0; i < COUNT_OF(losses); i++)
+        is_complete = is_complete && !json_has_warning(result, losses[i]);
+    json_set_flag(result, "complete", is_complete);
     if (parts->duplicates > 0)
-        cli_warn(result, "duplicates", "%zu of the files repeat a recording, which counts once",
-                 parts->duplicates);
+        json_warn(result, "duplicates", "%zu of the files repeat a recording, which counts once",
+                  parts->duplicates);
 }
 
 static int write_job(const cli_arguments *arguments, const cli_parts *parts, cli_grouping grouping,
@@ -67,8 +67,8 @@ static int write_job(const cli_arguments *arguments, const cli_parts *parts, cli
 
 static int merge(const cli_arguments *arguments, cli_grouping grouping, bool mixes_jobs,
                  cli_carbon *carbon) {
-    json_t *result = cli_result_create();
-    cli_set_array(result, "unreadable");
+    json_t *result = json_result_create();
+    json_set_array(result, "unreadable");
     cli_parts parts = cli_parts_load(arguments->operands, (size_t)arguments->operand_count, result);
     int status = parts.count ? cli_call_roll(&parts, mixes_jobs, result) : name_unreadable(result);
     for (size_t i = 0; i < parts.count && status == CLI_EXIT_OK; i++)
@@ -85,7 +85,7 @@ int cli_merge(const cli_arguments *arguments, cli_grouping grouping, bool mixes_
               cli_carbon *carbon) {
     if (arguments->device)
         return cli_usage_error("--device takes one recording; a job's report lists every GPU");
-    if (arguments->format & CLI_EXPORT_FORMATS)
+    if (arguments->format & EXPORT_FORMATS)
         return cli_usage_error("folded stacks and traces take one recording");
     int status = cli_output_check(arguments);
     if (status == CLI_EXIT_OK)

@@ -1,8 +1,8 @@
 #include "merge/node.h"
 
-#include "core/energy.h"
-#include "core/text.h"
+#include "common/text.h"
 #include "merge/tail.h"
+#include "render/energy.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -67,7 +67,7 @@ static void append(sequence *self, const erg_energy *next) {
 
 /* Takes the first watch whole, and after it as few others as reach the end. */
 static sequence cover(const cli_node_device *device, json_t *result) {
-    sequence covered = {.sum = cli_unknown_energy(0)};
+    sequence covered = {.sum = unknown_energy(0)};
     double until = -INFINITY;
     for (size_t next = 0; next < device->watch_count;) {
         double from = fmax(until, device->watches[next].part->start);
@@ -148,11 +148,11 @@ static erg_energy merged_energy(const cli_node_device *device, json_t *result) {
 
 static size_t list_watches(cli_node *node) {
     size_t count = 0;
-    node->watches = cli_allocate(sizeof *node->watches);
+    node->watches = xalloc(sizeof *node->watches);
     for (const cli_part *part = node->parts.items; part < node->parts.items + node->parts.count;
          part++) {
         for (size_t i = 0; i < part->summary.device_count; i++) {
-            node->watches = cli_grow(node->watches, count, sizeof *node->watches);
+            node->watches = xgrow(node->watches, count, sizeof *node->watches);
             node->watches[count++] = (cli_watch){part, i, 0};
         }
     }
@@ -175,7 +175,7 @@ cli_node cli_node_merge(cli_part_range parts, json_t *result) {
                                   .watches = &node.watches[first],
                                   .watch_count = end - first};
         device.energy = merged_energy(&device, result);
-        node.devices = cli_resize(node.devices, node.device_count + 1, sizeof *node.devices);
+        node.devices = xresize(node.devices, node.device_count + 1, sizeof *node.devices);
         node.devices[node.device_count++] = device;
     }
     return node;

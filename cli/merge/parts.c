@@ -1,12 +1,12 @@
 #include "merge/parts.h"
 
-#include "core/result.h"
-#include "core/terminal.h"
-#include "core/text.h"
-#include "core/times.h"
+#include "common/json.h"
+#include "common/text.h"
+#include "common/times.h"
 #include "recording/description.h"
 #include "recording/replay.h"
 #include "recording/rows.h"
+#include "render/terminal.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -23,7 +23,7 @@ static void read_energy(cli_reader *reader, sqlite3_stmt *row, cli_device_summar
                          &energy->coverage,       &energy->integrated_joules};
     int column = 1;
     bool is_sound = true;
-    for (size_t i = 0; i < CLI_COUNT_OF(numbers); i++) {
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         *numbers[i] = cli_column_number(row, column++);
         is_sound = is_sound && !(*numbers[i] < 0 || *numbers[i] > MOST_JOULES);
     }
@@ -32,7 +32,7 @@ static void read_energy(cli_reader *reader, sqlite3_stmt *row, cli_device_summar
     energy->warnings = (uint32_t)sqlite3_column_int64(row, column);
     energy->mean_watts = energy->joules / (energy->seconds * energy->coverage);
     energy->power_limit_watts = device->model.power_limit_watts;
-    if (!is_sound || !cli_is_time_span(0, energy->seconds) || energy->coverage > 1 ||
+    if (!is_sound || !is_time_span(0, energy->seconds) || energy->coverage > 1 ||
         method < ERG_METHOD_NONE || method > ERG_METHOD_MODELLED ||
         (method == ERG_METHOD_NONE) != (bool)isnan(energy->joules))
         cli_reader_fail(reader, "it is damaged: a device's energy makes no sense");
@@ -68,19 +68,19 @@ static char *read_part(cli_part *part) {
         failure = cli_replay(part->path, &part->summary);
     }
     const json_t *metadata = part->summary.metadata;
-    const char *boot = cli_get_string(metadata, "boot_id");
-    double offset = cli_get_number(metadata, "clock_offset_seconds");
+    const char *boot = json_get_string(metadata, "boot_id");
+    double offset = json_get_number(metadata, "clock_offset_seconds");
     offset = isnan(offset) ? 0 : offset;
-    part->machine = *boot ? boot : cli_get_string(metadata, "host");
-    part->start = cli_get_number(metadata, "start_seconds") - offset;
-    part->stop = cli_get_number(metadata, "stop_seconds") - offset;
-    if (!failure && !cli_is_time_span(part->start, part->stop))
-        failure = cli_format("it is damaged: its clock's offset makes no sense");
+    part->machine = *boot ? boot : json_get_string(metadata, "host");
+    part->start = json_get_number(metadata, "start_seconds") - offset;
+    part->stop = json_get_number(metadata, "stop_seconds") - offset;
+    if (!failure && !is_time_span(part->start, part->stop))
+        failure = text_format("it is damaged: its clock's offset makes no sense");
     return failure;
 }
 
 static double number_of(const cli_part *part, const char *key) {
-    return (double)cli_get_count(part->summary.metadata, key);
+    return (double)json_get_count(part->summary.metadata, key);
 }
 
 /* 0 for two copies of one recording. */
@@ -114,8 +114,8 @@ static void drop_duplicates(cli_parts *parts) {
 }
 
 cli_parts cli_parts_load(char *const *paths, size_t count, json_t *result) {
-    cli_parts parts = {.items = cli_resize(NULL, count, sizeof(cli_part))};
-    cli_progress("reading %zu recordings", count);
+    cli_parts parts = {.items = xresize(NULL, count, sizeof(cli_part))};
+    terminal_progress("reading %zu recordings", count);
     for (size_t i = 0; i < count; i++) {
         cli_part part = {.path = paths[i], .summary = cli_summary_create()};
         char *failure = read_part(&part);
@@ -138,17 +138,17 @@ void cli_parts_free(cli_parts *parts) {
 void cli_part_failed(json_t *result, const char *path, char *failure) {
     if (!failure)
         return;
-    json_t *entry = cli_append_object(json_object_get(result, "unreadable"));
-    cli_set_string(entry, "file", path);
-    cli_set_string(entry, "cause", failure);
+    json_t *entry = json_append_object(json_object_get(result, "unreadable"));
+    json_set_string(entry, "file", path);
+    json_set_string(entry, "cause", failure);
     free(failure);
 }
 
 char *cli_part_name(const cli_part *part) {
-    int64_t rank = cli_get_count(part->summary.metadata, "rank");
-    return rank < 0 ? cli_format("%s", part->path) : cli_format("rank %" PRId64, rank);
+    int64_t rank = json_get_count(part->summary.metadata, "rank");
+    return rank < 0 ? text_format("%s", part->path) : text_format("rank %" PRId64, rank);
 }
 
 bool cli_part_is_cut_off(const cli_part *part) {
-    return cli_has_warning(part->summary.metadata, "cut_off");
+    return json_has_warning(part->summary.metadata, "cut_off");
 }

@@ -1,12 +1,12 @@
 #include "merge/result.h"
 
-#include "core/energy.h"
-#include "core/result.h"
-#include "core/terminal.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "merge/carbon.h"
 #include "merge/digest.h"
 #include "merge/kernels.h"
+#include "render/energy.h"
+#include "render/terminal.h"
 #include "report/result.h"
 
 #include <math.h>
@@ -38,7 +38,7 @@ static int by_value(const void *a, const void *b) {
 
 /* Each once, rising. Frees `ranks`. */
 static void set_ranks(json_t *object, int64_t *ranks, size_t count) {
-    json_t *list = cli_set_array(object, "ranks");
+    json_t *list = json_set_array(object, "ranks");
     qsort(ranks, count, sizeof *ranks, by_value);
     for (size_t i = 0; i < count; i++)
         if (ranks[i] >= 0 && (i == 0 || ranks[i] != ranks[i - 1]))
@@ -47,49 +47,50 @@ static void set_ranks(json_t *object, int64_t *ranks, size_t count) {
 }
 
 static const char *host_of(const cli_node *node) {
-    return cli_get_string(node->parts.items->summary.metadata, "host");
+    return json_get_string(node->parts.items->summary.metadata, "host");
 }
 
 /* A sandbox may show a boot id of its own, and its machine then looks like another. */
 static void warn_if_seen_elsewhere(job *self, json_t *entry, const cli_node_device *device) {
-    const char *id = cli_get_string(entry, "unique_id");
+    const char *id = json_get_string(entry, "unique_id");
     if (strncmp(id, "GPU-", 4) != 0)
         return;
-    double start = cli_get_number(device->watches->part->summary.metadata, "start_unix_seconds");
+    double start = json_get_number(device->watches->part->summary.metadata, "start_unix_seconds");
     double end = start + device->energy.seconds;
     const json_t *other = json_object_get(self->gpu_times, id);
-    if (start < cli_get_number(other, "end") && cli_get_number(other, "start") < end)
-        cli_warn(entry, "counted_twice",
-                 "another node has a GPU with this UUID at the same time; if they are one machine, "
-                 "the total is too high");
-    json_t *times = cli_set_object(self->gpu_times, id);
-    cli_set_number(times, "start", start);
-    cli_set_number(times, "end", end);
+    if (start < json_get_number(other, "end") && json_get_number(other, "start") < end)
+        json_warn(
+            entry, "counted_twice",
+            "another node has a GPU with this UUID at the same time; if they are one machine, "
+            "the total is too high");
+    json_t *times = json_set_object(self->gpu_times, id);
+    json_set_number(times, "start", start);
+    json_set_number(times, "end", end);
 }
 
 static void add_device(job *self, total *sum, const cli_node *node, const cli_node_device *device) {
     const erg_device_identity *identity = device->identity;
-    json_t *entry = cli_append_object(sum->devices);
-    cli_set_string(entry, "host", host_of(node));
-    cli_set_count(entry, "node", (int64_t)json_array_size(self->nodes) - 1);
-    cli_set_identity(entry, identity);
-    cli_set_string(entry, "unique_id", cli_physical_id(identity));
-    cli_set_energy(entry, &device->energy);
-    cli_set_calibration(entry, identity->sensor);
-    int64_t *ranks = cli_resize(NULL, device->watch_count, sizeof *ranks);
+    json_t *entry = json_append_object(sum->devices);
+    json_set_string(entry, "host", host_of(node));
+    json_set_count(entry, "node", (int64_t)json_array_size(self->nodes) - 1);
+    json_set_identity(entry, identity);
+    json_set_string(entry, "unique_id", cli_physical_id(identity));
+    json_set_energy(entry, &device->energy);
+    json_set_calibration(entry, identity->sensor);
+    int64_t *ranks = xresize(NULL, device->watch_count, sizeof *ranks);
     for (size_t i = 0; i < device->watch_count; i++)
-        ranks[i] = cli_get_count(device->watches[i].part->summary.metadata, "rank");
+        ranks[i] = json_get_count(device->watches[i].part->summary.metadata, "rank");
     set_ranks(entry, ranks, device->watch_count);
-    cli_set_array(entry, "warnings");
+    json_set_array(entry, "warnings");
     uint32_t doubtful = device->watch_count > 1 ? ERG_WARNING_OTHER_PROCESS : 0;
-    cli_warn_energy(entry, &device->energy, ~doubtful, NULL);
+    json_warn_energy(entry, &device->energy, ~doubtful, NULL);
     if (device->energy.warnings & doubtful)
-        cli_warn(entry, erg_warning_name(ERG_WARNING_OTHER_PROCESS),
-                 "each rank saw another process use the device; unless that was another rank, the "
-                 "total includes work that is not the job's");
+        json_warn(entry, erg_warning_name(ERG_WARNING_OTHER_PROCESS),
+                  "each rank saw another process use the device; unless that was another rank, the "
+                  "total includes work that is not the job's");
     cli_job_carbon_add(&sum->carbon, device);
     warn_if_seen_elsewhere(self, entry, device);
-    char *subject = cli_format("%s on %s", cli_short_id(entry), host_of(node));
+    char *subject = text_format("%s on %s", cli_short_id(entry), host_of(node));
     cli_digest_add(self->digest, entry, subject);
     free(subject);
     sum->sensor =
@@ -101,12 +102,12 @@ static void set_energy_over(json_t *object, erg_energy energy, double seconds) {
     energy.seconds = seconds;
     energy.mean_watts = energy.joules / seconds;
     energy.idle_watts = (energy.joules - energy.dynamic_joules) / seconds;
-    cli_set_energy(object, &energy);
+    json_set_energy(object, &energy);
 }
 
 /* Returns the node's energy of that kind. */
 static erg_energy add_devices(job *self, total *sum, const cli_node *node) {
-    erg_energy energy = cli_unknown_energy(NAN);
+    erg_energy energy = unknown_energy(NAN);
     for (size_t i = 0; i < node->device_count; i++) {
         if (node->devices[i].identity->kind == sum->kind) {
             add_device(self, sum, node, &node->devices[i]);
@@ -118,25 +119,25 @@ static erg_energy add_devices(job *self, total *sum, const cli_node *node) {
 }
 
 static void add_node(job *self, const cli_node *node) {
-    json_t *entry = cli_append_object(self->nodes);
+    json_t *entry = json_append_object(self->nodes);
     size_t earlier_gpus = json_array_size(self->gpus.devices);
-    cli_set_string(entry, "host", host_of(node));
+    json_set_string(entry, "host", host_of(node));
     double gpu_seconds = node->seconds - node->paused_seconds;
     set_energy_over(entry, add_devices(self, &self->gpus, node), gpu_seconds);
-    cli_set_count(entry, "gpu_count",
-                  (int64_t)(json_array_size(self->gpus.devices) - earlier_gpus));
+    json_set_count(entry, "gpu_count",
+                   (int64_t)(json_array_size(self->gpus.devices) - earlier_gpus));
     erg_energy cpus = add_devices(self, &self->cpus, node);
     if (isnan(cpus.joules))
         json_object_set_new(entry, "cpu", json_null());
     else
-        set_energy_over(cli_set_object(entry, "cpu"), cpus, node->seconds);
-    int64_t *ranks = cli_resize(NULL, node->parts.count, sizeof *ranks);
+        set_energy_over(json_set_object(entry, "cpu"), cpus, node->seconds);
+    int64_t *ranks = xresize(NULL, node->parts.count, sizeof *ranks);
     for (size_t i = 0; i < node->parts.count; i++) {
         const cli_part *part = &node->parts.items[i];
         char *name = cli_part_name(part);
         cli_digest_add(self->digest, part->summary.metadata, name);
         free(name);
-        ranks[i] = cli_get_count(part->summary.metadata, "rank");
+        ranks[i] = json_get_count(part->summary.metadata, "rank");
     }
     set_ranks(entry, ranks, node->parts.count);
     self->seconds = fmax(self->seconds, node->seconds);
@@ -145,8 +146,8 @@ static void add_node(job *self, const cli_node *node) {
 
 static void set_total(json_t *object, const total *sum, double seconds) {
     set_energy_over(object, sum->energy, seconds);
-    cli_set_string(object, "sensor", sum->sensor);
-    cli_set_calibration(object, sum->sensor ? sum->sensor : "");
+    json_set_string(object, "sensor", sum->sensor);
+    json_set_calibration(object, sum->sensor ? sum->sensor : "");
     cli_set_job_carbon(object, &sum->carbon, sum->kind);
     json_object_set(object, "devices", sum->devices);
 }
@@ -157,10 +158,10 @@ static json_t *imbalance_of(const json_t *rows) {
     double least = NAN, sum = 0, count = 0;
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        double joules = cli_get_number(row, "joules");
+        double joules = json_get_number(row, "joules");
         if (isnan(joules))
             continue;
-        highest = joules <= cli_get_number(highest, "joules") ? highest : row;
+        highest = joules <= json_get_number(highest, "joules") ? highest : row;
         least = fmin(least, joules);
         sum += joules;
         count++;
@@ -168,14 +169,14 @@ static json_t *imbalance_of(const json_t *rows) {
     if (count < 2)
         return json_null();
     json_t *imbalance = json_object();
-    double most = cli_get_number(highest, "joules");
-    cli_set_number(imbalance, "above_mean", most * count / sum - 1);
-    cli_set_number(imbalance, "min_joules", least);
-    cli_set_number(imbalance, "mean_joules", sum / count);
-    cli_set_number(imbalance, "max_joules", most);
-    cli_set_string(imbalance, "host", cli_get_string(highest, "host"));
-    cli_set_string(imbalance, "unique_id", cli_get_string(highest, "unique_id"));
-    cli_set_string(imbalance, "pci", cli_get_string(highest, "pci"));
+    double most = json_get_number(highest, "joules");
+    json_set_number(imbalance, "above_mean", most * count / sum - 1);
+    json_set_number(imbalance, "min_joules", least);
+    json_set_number(imbalance, "mean_joules", sum / count);
+    json_set_number(imbalance, "max_joules", most);
+    json_set_string(imbalance, "host", json_get_string(highest, "host"));
+    json_set_string(imbalance, "unique_id", json_get_string(highest, "unique_id"));
+    json_set_string(imbalance, "pci", json_get_string(highest, "pci"));
     return imbalance;
 }
 
@@ -190,20 +191,20 @@ static size_t end_of_machine(const cli_parts *parts, size_t first) {
 static int by_host(const void *a, const void *b) {
     const cli_part *left = ((const cli_part_range *)a)->items;
     const cli_part *right = ((const cli_part_range *)b)->items;
-    int order = strverscmp(cli_get_string(left->summary.metadata, "host"),
-                           cli_get_string(right->summary.metadata, "host"));
+    int order = strverscmp(json_get_string(left->summary.metadata, "host"),
+                           json_get_string(right->summary.metadata, "host"));
     return order ? order : strcmp(left->machine, right->machine);
 }
 
 static void add_nodes(job *self, const cli_parts *parts, cli_job_kernels *kernels) {
-    cli_part_range *machines = cli_resize(NULL, parts->count, sizeof *machines);
+    cli_part_range *machines = xresize(NULL, parts->count, sizeof *machines);
     size_t count = 0;
     for (size_t first = 0; first < parts->count; first += machines[count++].count)
         machines[count] =
             (cli_part_range){&parts->items[first], end_of_machine(parts, first) - first};
     qsort(machines, count, sizeof *machines, by_host);
     for (size_t i = 0; i < count; i++) {
-        cli_progress("merging node %zu of %zu", i + 1, count);
+        terminal_progress("merging node %zu of %zu", i + 1, count);
         cli_node node = cli_node_merge(machines[i], kernels->result);
         cli_job_kernels_add(kernels, &node);
         add_node(self, &node);
@@ -216,21 +217,21 @@ void cli_set_job_energy(json_t *result, const cli_parts *parts, cli_grouping gro
     job self = {.digest = json_object(),
                 .nodes = json_array(),
                 .gpu_times = json_object(),
-                .gpus = {ERG_DEVICE_GPU, cli_unknown_energy(NAN), .devices = json_array()},
-                .cpus = {ERG_DEVICE_CPU, cli_unknown_energy(NAN), .devices = json_array()}};
+                .gpus = {ERG_DEVICE_GPU, unknown_energy(NAN), .devices = json_array()},
+                .cpus = {ERG_DEVICE_CPU, unknown_energy(NAN), .devices = json_array()}};
     cli_job_kernels kernels = cli_job_kernels_start(grouping, result, self.digest);
     add_nodes(&self, parts, &kernels);
     set_total(result, &self.gpus, self.gpu_seconds);
     if (json_array_size(self.cpus.devices) > 0)
-        set_total(cli_set_object(result, "cpu"), &self.cpus, self.seconds);
+        set_total(json_set_object(result, "cpu"), &self.cpus, self.seconds);
     else
         json_object_set_new(result, "cpu", json_null());
     json_object_set_new(result, "nodes", self.nodes);
-    json_t *imbalance = cli_set_object(result, "imbalance");
+    json_t *imbalance = json_set_object(result, "imbalance");
     json_object_set_new(imbalance, "gpus", imbalance_of(self.gpus.devices));
     json_object_set_new(imbalance, "nodes", imbalance_of(self.nodes));
     cli_job_kernels_finish(&kernels, parts->count);
-    if (cli_has_warning(result, "cut_off_ranks"))
+    if (json_has_warning(result, "cut_off_ranks"))
         json_object_del(self.digest, "cut_off");
     cli_digest_finish(self.digest, result);
     json_decref(self.gpu_times);

@@ -8,6 +8,6 @@
 /* Adds the total, "devices", "cpu", "nodes", "imbalance", and the kernels of profiles. */
 void cli_set_job_energy(json_t *result, const cli_parts *parts, cli_grouping grouping);
 
-extern const cli_views cli_job_views;
+extern const json_views cli_job_views;
 
 #endif

@@ -1,7 +1,7 @@
 #include "merge/roll.h"
 
-#include "core/result.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "job/rank.h"
 #include "merge/node.h"
 
@@ -15,11 +15,11 @@ enum { MOST_LISTED_RANKS = 1 << 20, MOST_NAMED_RANGES = 40, MOST_NAMED_STEPS = 2
 #define MIX_HINT "; --mix-jobs merges them anyway"
 
 static const char *text_of(const cli_part *part, const char *key) {
-    return cli_get_string(part->summary.metadata, key);
+    return json_get_string(part->summary.metadata, key);
 }
 
 static int64_t count_of(const cli_part *part, const char *key) {
-    return cli_get_count(part->summary.metadata, key);
+    return json_get_count(part->summary.metadata, key);
 }
 
 /* 0 for the ranks of one launch. */
@@ -43,17 +43,17 @@ static char *find_conflict(const cli_part *a, const cli_part *b) {
     const char *job = text_of(a, "job"), *other = text_of(b, "job");
     int64_t rank = count_of(a, "rank");
     if (strcmp(job, other) != 0)
-        return cli_format("%s and %s are of different jobs, %s and %s", a->path, b->path,
-                          *job ? job : "none", *other ? other : "none");
+        return text_format("%s and %s are of different jobs, %s and %s", a->path, b->path,
+                           *job ? job : "none", *other ? other : "none");
     bool is_same_step = compare_steps(a, b) == 0;
     if (!*job && (rank < 0 || !is_same_step))
-        return cli_format("%s and %s are of separate runs, not of one job", a->path, b->path);
+        return text_format("%s and %s are of separate runs, not of one job", a->path, b->path);
     if (is_same_step && rank >= 0 && rank == count_of(b, "rank"))
-        return cli_format("%s and %s are both of rank %" PRId64 ", so of different launches",
-                          a->path, b->path, rank);
+        return text_format("%s and %s are both of rank %" PRId64 ", so of different launches",
+                           a->path, b->path, rank);
     if (is_same_step && count_of(a, "rank_count") != count_of(b, "rank_count"))
-        return cli_format("%s and %s are of launches with different numbers of ranks", a->path,
-                          b->path);
+        return text_format("%s and %s are of launches with different numbers of ranks", a->path,
+                           b->path);
     return NULL;
 }
 
@@ -63,13 +63,14 @@ static int check_one_job(const cli_part **order, size_t count, bool mixes_jobs, 
         conflict = find_conflict(order[i - 1], order[i]);
     int status = conflict && !mixes_jobs ? cli_fail("%s" MIX_HINT, conflict) : CLI_EXIT_OK;
     const char *job = text_of(order[0], "job");
-    cli_set_string(result, "job", strcmp(job, text_of(order[count - 1], "job")) == 0 ? job : NULL);
+    json_set_string(result, "job", strcmp(job, text_of(order[count - 1], "job")) == 0 ? job : NULL);
     if (conflict)
-        cli_warn(result, "mixed_jobs", "this is the total of more than one job: %s", conflict);
+        json_warn(result, "mixed_jobs", "this is the total of more than one job: %s", conflict);
     else if (!*job && count > 1)
-        cli_warn(result, "job_unknown",
-                 "the launcher gave the job no id, so nothing shows that these ranks ran together; "
-                 "set GPUERG_JOB, or give torchrun an --rdzv-id");
+        json_warn(
+            result, "job_unknown",
+            "the launcher gave the job no id, so nothing shows that these ranks ran together; "
+            "set GPUERG_JOB, or give torchrun an --rdzv-id");
     free(conflict);
     return status;
 }
@@ -86,7 +87,7 @@ char *cli_describe_ranks(const json_t *ranks) {
     }
     if (next < count)
         json_array_append_new(ranges, json_string("…"));
-    char *text = cli_join(ranges, ", ");
+    char *text = json_join(ranges, ", ");
     json_decref(ranges);
     return text;
 }
@@ -103,12 +104,12 @@ typedef struct {
 static void name_ranks(roll *self, const char *code, json_t *ranks, const char *trouble) {
     json_array_extend(json_object_get(self->result, code), ranks);
     if (json_array_size(ranks) > 0 &&
-        (self->warning_count++ < MOST_NAMED_STEPS || !cli_has_warning(self->result, code))) {
+        (self->warning_count++ < MOST_NAMED_STEPS || !json_has_warning(self->result, code))) {
         char *list = cli_describe_ranks(ranks);
-        char *step =
-            cli_format(" of step %s.%s", text_of(self->first, "job"), text_of(self->first, "step"));
-        cli_warn(self->result, code, "%s %s%s %s", json_array_size(ranks) > 1 ? "ranks" : "rank",
-                 list, self->is_only_step ? "" : step, trouble);
+        char *step = text_format(" of step %s.%s", text_of(self->first, "job"),
+                                 text_of(self->first, "step"));
+        json_warn(self->result, code, "%s %s%s %s", json_array_size(ranks) > 1 ? "ranks" : "rank",
+                  list, self->is_only_step ? "" : step, trouble);
         free(step);
         free(list);
     }
@@ -141,17 +142,17 @@ static void check_step(roll *self, const cli_part **step, size_t count) {
 
 static void describe_rank(json_t *entry, const cli_part *part) {
     cli_set_rank(entry, part->summary.metadata);
-    cli_set_string(entry, "host", text_of(part, "host"));
-    cli_set_string(entry, "file", part->path);
-    cli_set_number(entry, "seconds", part->stop - part->start);
-    cli_set_count(entry, "exit_code", count_of(part, "exit_code"));
-    cli_set_count(entry, "signal", count_of(part, "signal"));
-    cli_set_flag(entry, "cut_off", cli_part_is_cut_off(part));
-    json_t *gpus = cli_set_array(entry, "gpus");
+    json_set_string(entry, "host", text_of(part, "host"));
+    json_set_string(entry, "file", part->path);
+    json_set_number(entry, "seconds", part->stop - part->start);
+    json_set_count(entry, "exit_code", count_of(part, "exit_code"));
+    json_set_count(entry, "signal", count_of(part, "signal"));
+    json_set_flag(entry, "cut_off", cli_part_is_cut_off(part));
+    json_t *gpus = json_set_array(entry, "gpus");
     for (size_t i = 0; i < part->summary.device_count; i++) {
         const erg_device_identity *identity = &part->summary.devices[i].identity;
         if (identity->kind == ERG_DEVICE_GPU)
-            json_array_append_new(gpus, cli_json_string(cli_physical_id(identity)));
+            json_array_append_new(gpus, json_text(cli_physical_id(identity)));
     }
 }
 
@@ -164,19 +165,19 @@ static void set_exit_code(json_t *result, const cli_parts *parts) {
         highest = code > highest ? code : highest;
         is_known = is_known && code >= 0;
     }
-    cli_set_count(result, "exit_code", highest > 0 || is_known ? highest : -1);
+    json_set_count(result, "exit_code", highest > 0 || is_known ? highest : -1);
 }
 
 int cli_call_roll(const cli_parts *parts, bool mixes_jobs, json_t *result) {
     size_t count = parts->count;
-    const cli_part **order = cli_resize(NULL, count, sizeof(cli_part *));
+    const cli_part **order = xresize(NULL, count, sizeof(cli_part *));
     for (size_t i = 0; i < count; i++)
         order[i] = &parts->items[i];
     qsort(order, count, sizeof(cli_part *), compare_ranks);
     int status = check_one_job(order, count, mixes_jobs, result);
-    cli_set_array(result, "missing_ranks");
-    cli_set_array(result, "cut_off_ranks");
-    cli_set_array(result, "failed_ranks");
+    json_set_array(result, "missing_ranks");
+    json_set_array(result, "cut_off_ranks");
+    json_set_array(result, "failed_ranks");
     roll self = {result, .is_only_step = compare_steps(order[0], order[count - 1]) == 0};
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && compare_steps(order[first], order[end]) == 0)
@@ -184,9 +185,9 @@ int cli_call_roll(const cli_parts *parts, bool mixes_jobs, json_t *result) {
         check_step(&self, &order[first], end - first);
     }
     set_exit_code(result, parts);
-    json_t *ranks = cli_set_array(result, "ranks");
+    json_t *ranks = json_set_array(result, "ranks");
     for (size_t i = 0; i < count; i++)
-        describe_rank(cli_append_object(ranks), order[i]);
+        describe_rank(json_append_object(ranks), order[i]);
     free(order);
     return status;
 }

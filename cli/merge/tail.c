@@ -2,9 +2,9 @@
  * estimator runs on the readings of the shorter side of the cut. */
 #include "merge/tail.h"
 
-#include "core/energy.h"
-#include "core/result.h"
+#include "common/json.h"
 #include "recording/rows.h"
+#include "render/energy.h"
 
 #include <math.h>
 
@@ -73,7 +73,7 @@ static int64_t last_reading_before(source *self, double time) {
 
 static erg_energy analyse(source *self, double start, double end) {
     cli_reader *reader = &self->reader;
-    erg_energy energy = cli_unknown_energy(end - start);
+    erg_energy energy = unknown_energy(end - start);
     erg_analysis *analysis = NULL;
     size_t span = 0, device;
     if (cli_reader_check(reader, erg_analysis_create(self->model, &analysis)))
@@ -113,7 +113,7 @@ static void cut_readings(source *self, erg_energy *tail) {
 
 char *cli_tail_energy(const cli_part *part, size_t device, double skipped, erg_energy *tail) {
     const erg_energy *whole = &part->summary.devices[device].energy;
-    double start = cli_get_number(part->summary.metadata, "start_seconds");
+    double start = json_get_number(part->summary.metadata, "start_seconds");
     source self = {.reader = cli_reader_open(part->path),
                    .device = device,
                    .model = &part->summary.devices[device].model,
@@ -126,7 +126,7 @@ char *cli_tail_energy(const cli_part *part, size_t device, double skipped, erg_e
     if (!(part->has_totals && whole->coverage == 1 && cut_totals(&self, tail)))
         cut_readings(&self, tail);
     if (self.reader.failure || isnan(tail->joules)) {
-        *tail = cli_unknown_energy(whole->seconds - skipped);
+        *tail = unknown_energy(whole->seconds - skipped);
     } else {
         tail->joules = fmax(tail->joules, 0);
         tail->sample_count = llround((double)whole->sample_count * tail->seconds / whole->seconds);

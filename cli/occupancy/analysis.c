@@ -1,5 +1,5 @@
 /* One kernel's result, as JSON. */
-#include "core/result.h"
+#include "common/json.h"
 #include "occupancy/occupancy.h"
 
 #include <math.h>
@@ -9,8 +9,8 @@ enum { DEFAULT_BYTES_PER_THREAD = 8 };
 
 static erg_status add_limiters(const erg_gpu_spec *spec, const erg_kernel_demand *demand,
                                unsigned set, json_t *entry) {
-    json_t *names = cli_set_array(entry, "limiters");
-    json_t *list = cli_set_array(entry, "advice");
+    json_t *names = json_set_array(entry, "limiters");
+    json_t *list = json_set_array(entry, "advice");
     for (; set; set &= set - 1) {
         erg_limiter limiter = set & -set;
         erg_occupancy_advice advice = ERG_INIT(erg_occupancy_advice);
@@ -18,13 +18,13 @@ static erg_status add_limiters(const erg_gpu_spec *spec, const erg_kernel_demand
         if (status != ERG_OK)
             return status;
         json_array_append_new(names, json_string(erg_limiter_name(limiter)));
-        json_t *item = cli_append_object(list);
-        cli_set_string(item, "limiter", erg_limiter_name(limiter));
-        cli_set_count(item, "target", advice.target);
-        cli_set_count(item, "block", advice.threads_per_block);
-        cli_set_count(item, "blocks_per_unit", advice.blocks_per_unit);
-        cli_set_number(item, "occupancy", advice.occupancy);
-        cli_set_string(item, "message", advice.text);
+        json_t *item = json_append_object(list);
+        json_set_string(item, "limiter", erg_limiter_name(limiter));
+        json_set_count(item, "target", advice.target);
+        json_set_count(item, "block", advice.threads_per_block);
+        json_set_count(item, "blocks_per_unit", advice.blocks_per_unit);
+        json_set_number(item, "occupancy", advice.occupancy);
+        json_set_string(item, "message", advice.text);
     }
     return ERG_OK;
 }
@@ -48,51 +48,51 @@ static erg_status add_bandwidth(const cli_occupancy_request *request, double occ
         erg_bandwidth_plain(occupancy, traffic.peak_bytes_per_second, traffic.intensity, &plain);
     if (status == ERG_OK && !isnan(threads))
         status = erg_bandwidth_latency_hiding(&traffic, &hiding);
-    cli_set_number(entry, "plain_bytes_per_second", plain);
-    cli_set_number(entry, "latency_hiding_bytes_per_second", hiding);
-    cli_set_number(entry, "latency_seconds", traffic.latency_seconds);
-    cli_set_number(entry, "bytes_per_thread", traffic.bytes_per_thread);
+    json_set_number(entry, "plain_bytes_per_second", plain);
+    json_set_number(entry, "latency_hiding_bytes_per_second", hiding);
+    json_set_number(entry, "latency_seconds", traffic.latency_seconds);
+    json_set_number(entry, "bytes_per_thread", traffic.bytes_per_thread);
     return status;
 }
 
 static void add_inputs(const erg_gpu_spec *spec, const erg_kernel_demand *demand, json_t *entry) {
-    cli_set_string(entry, "architecture", spec->name);
-    cli_set_flag(entry, "verified", spec->verified);
-    cli_set_count(entry, "compute_units", spec->units);
-    cli_set_count(entry, "block", demand->threads_per_block);
-    cli_set_count(entry, "registers", demand->registers);
-    cli_set_count(entry, "shared_bytes",
-                  demand->shared_bytes +
-                      demand->shared_bytes_per_thread * demand->threads_per_block);
-    cli_set_count(entry, "barriers", demand->barriers);
+    json_set_string(entry, "architecture", spec->name);
+    json_set_flag(entry, "verified", spec->verified);
+    json_set_count(entry, "compute_units", spec->units);
+    json_set_count(entry, "block", demand->threads_per_block);
+    json_set_count(entry, "registers", demand->registers);
+    json_set_count(entry, "shared_bytes",
+                   demand->shared_bytes +
+                       demand->shared_bytes_per_thread * demand->threads_per_block);
+    json_set_count(entry, "barriers", demand->barriers);
 }
 
 static void add_figures(const erg_gpu_spec *spec, const erg_occupancy *found,
                         const erg_best_block *best, json_t *entry) {
-    cli_set_count(entry, "blocks_per_unit", found->blocks_per_unit);
-    cli_set_count(entry, "warps_per_unit", found->warps_per_unit);
-    cli_set_count(entry, "max_warps_per_unit", found->max_warps_per_unit);
-    cli_set_number(entry, "occupancy", found->occupancy);
-    cli_set_count(entry, "waves_per_simd",
-                  spec->vendor == ERG_VENDOR_AMD ? found->warps_per_partition : -1);
-    cli_set_count(entry, "allocated_shared_bytes", found->allocated_shared_bytes);
-    cli_set_count(entry, "best_block", best->threads_per_block ? best->threads_per_block : -1);
-    cli_set_number(entry, "best_occupancy", best->occupancy);
-    cli_set_count(entry, "min_grid_blocks", best->threads_per_block ? best->min_grid_blocks : -1);
+    json_set_count(entry, "blocks_per_unit", found->blocks_per_unit);
+    json_set_count(entry, "warps_per_unit", found->warps_per_unit);
+    json_set_count(entry, "max_warps_per_unit", found->max_warps_per_unit);
+    json_set_number(entry, "occupancy", found->occupancy);
+    json_set_count(entry, "waves_per_simd",
+                   spec->vendor == ERG_VENDOR_AMD ? found->warps_per_partition : -1);
+    json_set_count(entry, "allocated_shared_bytes", found->allocated_shared_bytes);
+    json_set_count(entry, "best_block", best->threads_per_block ? best->threads_per_block : -1);
+    json_set_number(entry, "best_occupancy", best->occupancy);
+    json_set_count(entry, "min_grid_blocks", best->threads_per_block ? best->min_grid_blocks : -1);
 }
 
 static void add_warnings(const cli_occupancy_request *request, const erg_gpu_spec *spec,
                          const erg_occupancy *found, json_t *result) {
     if (!spec->verified)
-        cli_warn(result, "unverified", "unverified: %s",
-                 request->limits.count ? "these limits are your own"
-                                       : "this follows Intel's published rules, and has been "
-                                         "checked against no device or compiler");
+        json_warn(result, "unverified", "unverified: %s",
+                  request->limits.count ? "these limits are your own"
+                                        : "this follows Intel's published rules, and has been "
+                                          "checked against no device or compiler");
     if (found->needs_opt_in && found->blocks_per_unit > 0)
-        cli_warn(result, "needs_opt_in",
-                 "more than %d bytes of shared memory must be dynamic, and need "
-                 "cudaFuncAttributeMaxDynamicSharedMemorySize set before the launch",
-                 spec->shared_bytes_without_opt_in);
+        json_warn(result, "needs_opt_in",
+                  "more than %d bytes of shared memory must be dynamic, and need "
+                  "cudaFuncAttributeMaxDynamicSharedMemorySize set before the launch",
+                  spec->shared_bytes_without_opt_in);
 }
 
 int cli_occupancy_analyse(const cli_occupancy_request *request, const erg_gpu_spec *spec,

@@ -1,5 +1,5 @@
 #include "commands.h"
-#include "core/result.h"
+#include "common/json.h"
 #include "occupancy/occupancy.h"
 
 #include <math.h>
@@ -72,7 +72,7 @@ static cli_arguments parse(cli_occupancy_request *request, int argc, char **argv
     cli_arguments arguments = cli_parse_arguments(&cli_occupancy_command, options, argc, argv);
     request->device = arguments.device;
     request->path = arguments.operands[0];
-    request->plot |= arguments.format == CLI_FORMAT_HTML;
+    request->plot |= arguments.format == FORMAT_HTML;
     return arguments;
 }
 
@@ -117,7 +117,7 @@ static int run(int argc, char **argv) {
                     .intensity = NAN},
     };
     cli_arguments arguments = parse(&request, argc, argv);
-    json_t *result = cli_result_create();
+    json_t *result = json_result_create();
     int status = check_usage(&request, &arguments);
     if (status == CLI_EXIT_OK)
         status = analyse(&request, result);
@@ -141,6 +141,6 @@ const cli_command cli_occupancy_command = {
         "loaded on a device.\n\n"
         "  gpuerg occupancy --arch sm_90 --regs 33 --block 128 --plot\n"
         "  nvcc -c -Xptxas -v kernels.cu 2>&1 | gpuerg occupancy -\n",
-    .more_formats = CLI_FORMAT_HTML,
+    .more_formats = FORMAT_HTML,
     .run = run,
 };

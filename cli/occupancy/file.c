@@ -1,6 +1,6 @@
 /* The kernels of a file: read from a compiler's output, compiled first, or loaded on a device. */
-#include "core/result.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "occupancy/occupancy.h"
 
 #include <stdlib.h>
@@ -17,16 +17,16 @@ static int add_kernel(const cli_occupancy_request *request, const erg_gpu_spec *
     if (demand.barriers < 0)
         demand.barriers = kernel->barriers;
     if (demand.barriers < 0 && spec->barriers_per_unit)
-        cli_warn(result, "barriers_unknown",
-                 "the number of barriers is unknown, and taken not to limit; give --barriers if "
-                 "there are named ones");
+        json_warn(result, "barriers_unknown",
+                  "the number of barriers is unknown, and taken not to limit; give --barriers if "
+                  "there are named ones");
     if (kernel->max_threads_per_block > 0)
         demand.max_threads_per_block = kernel->max_threads_per_block;
     if (__builtin_add_overflow(demand.shared_bytes, kernel->static_shared_bytes,
                                &demand.shared_bytes))
         return cli_usage_error("--smem is too large");
-    json_t *entry = cli_append_object(json_object_get(result, "kernels"));
-    cli_set_string(entry, "kernel", kernel->name);
+    json_t *entry = json_append_object(json_object_get(result, "kernels"));
+    json_set_string(entry, "kernel", kernel->name);
     return cli_occupancy_analyse(request, spec, demand, entry, result);
 }
 
@@ -34,7 +34,7 @@ static int add_kernel(const cli_occupancy_request *request, const erg_gpu_spec *
 static bool is_selected(const char *symbol, const char *name) {
     if (!name || strcmp(symbol, name) == 0)
         return true;
-    char *part = cli_format("%zu%s", strlen(name), name);
+    char *part = text_format("%zu%s", strlen(name), name);
     bool found = strncmp(symbol, "_Z", 2) == 0 && strstr(symbol, part);
     free(part);
     return found;
@@ -62,9 +62,9 @@ static int add_listed(const cli_occupancy_request *request, const erg_listing *l
             break;
         bool is_foreign = kernel.architecture[0] && !is_built_for(&kernel, &spec);
         if (is_foreign && any_target)
-            cli_warn(result, "other_architecture",
-                     "built for %s: a build for %s may use other resources", kernel.architecture,
-                     spec.name);
+            json_warn(result, "other_architecture",
+                      "built for %s: a build for %s may use other resources", kernel.architecture,
+                      spec.name);
         if (!is_foreign || any_target)
             status = add_kernel(request, &spec, &kernel, result);
     }
@@ -144,7 +144,7 @@ static int add_loaded(const cli_occupancy_request *request, const erg_program_so
 static int add_file(const cli_occupancy_request *request, const erg_program_source *source,
                     json_t *result) {
     const char *extension = strrchr(request->path, '.');
-    cli_set_array(result, "kernels");
+    json_set_array(result, "kernels");
     if (source->language == ERG_LANGUAGE_CUDA)
         return add_source(request, source, result);
     if (source->language != ERG_LANGUAGE_UNKNOWN &&

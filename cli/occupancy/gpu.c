@@ -1,5 +1,5 @@
 /* Which GPU the command is asked about. */
-#include "core/text.h"
+#include "common/text.h"
 #include "occupancy/occupancy.h"
 
 #include <string.h>
@@ -33,7 +33,7 @@ static const struct {
 
 static int set_limit(erg_gpu_spec *spec, const char *assignment) {
     size_t length = strcspn(assignment, "=");
-    for (size_t i = 0; i < CLI_COUNT_OF(limits); i++) {
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
         if (strlen(limits[i].key) != length || strncmp(limits[i].key, assignment, length) != 0)
             continue;
         int64_t value;
@@ -46,7 +46,7 @@ static int set_limit(erg_gpu_spec *spec, const char *assignment) {
         return CLI_EXIT_OK;
     }
     char keys[512] = "";
-    for (size_t i = 0; i < CLI_COUNT_OF(limits); i++)
+    for (size_t i = 0; i < COUNT_OF(limits); i++)
         snprintf(strchr(keys, '\0'), sizeof keys - strlen(keys), " %s", limits[i].key);
     return cli_usage_error("--limit '%s': expected one of%s", assignment, keys);
 }

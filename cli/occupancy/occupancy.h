@@ -43,6 +43,6 @@ void cli_occupancy_add_curves(const erg_gpu_spec *spec, const erg_kernel_demand 
                               json_t *entry);
 void cli_occupancy_plot(FILE *stream, const json_t *entry);
 
-extern const cli_views cli_occupancy_views;
+extern const json_views cli_occupancy_views;
 
 #endif

@@ -1,8 +1,8 @@
 /* Occupancy against one resource at a time, and its bar charts. */
-#include "core/result.h"
-#include "core/terminal.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "occupancy/occupancy.h"
+#include "render/terminal.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -40,18 +40,18 @@ void cli_occupancy_add_curves(const erg_gpu_spec *spec, const erg_kernel_demand 
         registers = MOST_PLOTTED_REGISTERS;
     const int ends[AXES] = {spec->max_threads_per_block, registers, shared};
     const int grains[AXES] = {demand->warp_size ? demand->warp_size : spec->warp_size, 1, 256};
-    json_t *curves = cli_set_object(entry, "curves");
+    json_t *curves = json_set_object(entry, "curves");
     for (axis along = 0; along < AXES; along++) {
-        json_t *points = cli_set_array(curves, axes[along].key);
+        json_t *points = json_set_array(curves, axes[along].key);
         int64_t grain = grains[along], step = ((ends[along] - 1) / (WIDTH * grain) + 1) * grain;
         for (int64_t value = step; value < ends[along] + step; value += step) {
             int shown = value < ends[along] ? (int)value : ends[along];
             erg_kernel_demand moved = moved_to(*demand, along, shown);
             erg_occupancy found = ERG_INIT(erg_occupancy);
             bool known = erg_occupancy_compute(spec, &moved, &found) == ERG_OK;
-            json_t *point = cli_append_object(points);
-            cli_set_count(point, "value", shown);
-            cli_set_number(point, "occupancy", known ? found.occupancy : NAN);
+            json_t *point = json_append_object(points);
+            json_set_count(point, "value", shown);
+            json_set_number(point, "occupancy", known ? found.occupancy : NAN);
         }
     }
 }
@@ -64,7 +64,7 @@ typedef struct {
 } chart;
 
 static int64_t value_at(const chart *c, int index) {
-    return cli_get_count(json_array_get(c->points, (size_t)index), "value");
+    return json_get_count(json_array_get(c->points, (size_t)index), "value");
 }
 
 static void draw_row(FILE *stream, const chart *c, int row) {
@@ -75,9 +75,10 @@ static void draw_row(FILE *stream, const chart *c, int row) {
         fputs("       │", stream);
     for (int column = 0; column < c->count * c->bar_width; column++) {
         int index = column / c->bar_width;
-        double occupancy = cli_get_number(json_array_get(c->points, (size_t)index), "occupancy");
+        double occupancy = json_get_number(json_array_get(c->points, (size_t)index), "occupancy");
         int filled = (int)fmin(fmax(ceil((occupancy * HEIGHT - (row - 1)) * 8), 0), 8);
-        cli_print(stream, index == c->marked ? CLI_CYAN : CLI_PLAIN, "%s", eighths[filled]);
+        terminal_print(stream, index == c->marked ? STYLE_CYAN : STYLE_PLAIN, "%s",
+                       eighths[filled]);
     }
     fputc('\n', stream);
 }
@@ -102,10 +103,10 @@ void cli_occupancy_plot(FILE *stream, const json_t *entry) {
         if (c.count == 0)
             continue;
         c.bar_width = WIDTH / c.count;
-        int64_t own = cli_get_count(entry, axes[along].key);
+        int64_t own = json_get_count(entry, axes[along].key);
         while (c.marked < c.count && value_at(&c, c.marked) < own)
             c.marked++;
-        cli_print(stream, CLI_BOLD, "\n  Occupancy against %s", axes[along].title);
+        terminal_print(stream, STYLE_BOLD, "\n  Occupancy against %s", axes[along].title);
         fprintf(stream, " (▲ %" PRId64 ")\n", own);
         for (int row = HEIGHT; row > 0; row--)
             draw_row(stream, &c, row);

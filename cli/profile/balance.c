@@ -1,7 +1,7 @@
 #include "profile/balance.h"
 
-#include "core/energy.h"
-#include "core/result.h"
+#include "common/json.h"
+#include "render/energy.h"
 
 #include <math.h>
 
@@ -9,7 +9,7 @@
 #define NOTABLE_UNTRACED 0.05
 
 cli_balance cli_balance_create(void) {
-    erg_energy unknown = cli_unknown_energy(NAN);
+    erg_energy unknown = unknown_energy(NAN);
     return (cli_balance){.work = unknown, .idle = unknown, .replay = unknown};
 }
 
@@ -65,25 +65,25 @@ static void set_part(json_t *result, const char *key, const erg_energy *energy,
         json_object_set_new(result, key, json_null());
         return;
     }
-    json_t *part = cli_set_object(result, key);
-    cli_set_energy(part, energy);
-    cli_set_number(part, share_key, share);
+    json_t *part = json_set_object(result, key);
+    json_set_energy(part, energy);
+    json_set_number(part, share_key, share);
 }
 
 void cli_set_balance(json_t *result, const cli_balance *sum, bool has_work, bool is_replayed) {
-    double total = cli_get_number(result, "joules");
+    double total = json_get_number(result, "joules");
     set_part(result, "work", has_work ? &sum->work : NULL, "share", sum->work.joules / total);
     set_part(result, "idle", has_work ? &sum->idle : NULL, "share", sum->idle.joules / total);
     set_part(result, "replay", has_work && is_replayed ? &sum->replay : NULL, "replayed_share",
              sum->replayed_seconds / sum->work.seconds);
-    cli_set_number(result, "closure", sum->closed_joules / sum->closable_joules);
-    cli_set_number(result, "unresolved_share", sum->unresolved_joules / sum->work.joules);
+    json_set_number(result, "closure", sum->closed_joules / sum->closable_joules);
+    json_set_number(result, "unresolved_share", sum->unresolved_joules / sum->work.joules);
 }
 
 void cli_warn_of_untraced_work(json_t *result, const cli_balance *sum) {
     if (sum->idle.dynamic_joules > NOTABLE_UNTRACED * (sum->idle.joules + sum->work.joules))
-        cli_warn(result, CLI_UNTRACED_WORK,
-                 "%s of the idle energy is above idle power: work that was not traced, such as "
-                 "another process's, may have run",
-                 cli_quantity(sum->idle.dynamic_joules, "J").text);
+        json_warn(result, CLI_UNTRACED_WORK,
+                  "%s of the idle energy is above idle power: work that was not traced, such as "
+                  "another process's, may have run",
+                  spell_quantity(sum->idle.dynamic_joules, "J").text);
 }

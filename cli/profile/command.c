@@ -1,10 +1,10 @@
 /* `gpuerg profile` is `gpuerg run` with the injector in the program's environment. */
 #include "commands.h"
-#include "core/result.h"
-#include "core/terminal.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "profile/result.h"
 #include "recording/format.h"
+#include "render/terminal.h"
 #include "run/run.h"
 
 #include <gpuerg/channel.h>
@@ -33,7 +33,7 @@ static char *find_injector(void) {
     char *path = dladdr(version, &library) ? realpath(library.dli_fname, NULL) : NULL;
     char *slash = path ? strrchr(path, '/') : NULL;
     char *injector =
-        cli_format("%.*s/" ERG_INJECTOR_FILE, slash ? (int)(slash - path) : 0, path ? path : "");
+        text_format("%.*s/" ERG_INJECTOR_FILE, slash ? (int)(slash - path) : 0, path ? path : "");
     free(path);
     return injector;
 }
@@ -47,16 +47,16 @@ static int set_environment(request *self) {
     char *injector = find_injector();
     bool is_set = true;
     if (access(injector, R_OK) != 0)
-        self->obstacle = cli_format("%s is missing; reinstall gpuerg", injector);
+        self->obstacle = text_format("%s is missing; reinstall gpuerg", injector);
     else if (is_taken(CUDA_VARIABLE, injector))
-        self->obstacle = cli_format("another tool has set " CUDA_VARIABLE " to %s; run without it",
-                                    getenv(CUDA_VARIABLE));
+        self->obstacle = text_format("another tool has set " CUDA_VARIABLE " to %s; run without it",
+                                     getenv(CUDA_VARIABLE));
     else
         is_set = setenv(CUDA_VARIABLE, injector, true) == 0 &&
                  setenv(NVTX_VARIABLE, injector, !is_taken(NVTX_VARIABLE, injector)) == 0;
-    char *milliseconds = cli_format("%.0f", isnan(self->replay_seconds)
-                                                ? ERG_REPLAY_DEFAULT_MILLISECONDS
-                                                : ceil(1000 * fmin(self->replay_seconds, 1e6)));
+    char *milliseconds = text_format("%.0f", isnan(self->replay_seconds)
+                                                 ? ERG_REPLAY_DEFAULT_MILLISECONDS
+                                                 : ceil(1000 * fmin(self->replay_seconds, 1e6)));
     is_set = is_set && (self->replays ? setenv(ERG_REPLAY_VARIABLE, milliseconds, true)
                                       : unsetenv(ERG_REPLAY_VARIABLE)) == 0;
     free(milliseconds);
@@ -79,15 +79,15 @@ static void forked(void *user) {
 
 static void describe(void *user, json_t *metadata) {
     const request *self = user;
-    cli_set_string(metadata, CLI_PROFILE_KEY, self->replays ? "replay" : "trace");
+    json_set_string(metadata, CLI_PROFILE_KEY, self->replays ? "replay" : "trace");
     if (self->obstacle)
-        cli_warn(metadata, CLI_NOT_INJECTED, "kernels cannot be traced: %s", self->obstacle);
+        json_warn(metadata, CLI_NOT_INJECTED, "kernels cannot be traced: %s", self->obstacle);
 }
 
 static int report(void *user, const cli_arguments *arguments, const char *record,
                   cli_summary *summary) {
     const request *self = user;
-    cli_progress("attributing the energy");
+    terminal_progress("attributing the energy");
     return cli_profile_write(arguments, record, summary, self->grouping);
 }
 
@@ -114,6 +114,6 @@ const cli_command cli_profile_command = {
         "Runs a program as `gpuerg run` does, traces its CUDA kernels and copies, and splits\n"
         "the measured energy among them and idle time. The program needs no change.\n",
     .wraps_program = true,
-    .more_formats = CLI_FORMAT_HTML | CLI_EXPORT_FORMATS,
+    .more_formats = FORMAT_HTML | EXPORT_FORMATS,
     .run = profile,
 };

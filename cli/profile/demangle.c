@@ -2,7 +2,7 @@
  * sets no limit. A symbol that might do so is tried in a child process first. */
 #include "profile/names.h"
 
-#include "core/text.h"
+#include "common/text.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -88,5 +88,5 @@ char *cli_demangle(const char *symbol) {
     demangler demangle = strncmp(symbol, "_Z", 2) == 0 ? find_demangler() : NULL;
     char *name =
         demangle && is_safe(demangle, symbol) ? demangle(symbol, NULL, NULL, &(int){0}) : NULL;
-    return name ? name : cli_format("%s", symbol);
+    return name ? name : text_format("%s", symbol);
 }

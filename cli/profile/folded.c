@@ -1,8 +1,8 @@
 /* Folded stacks, as flame graphs take them: "range;range;kernel MICROJOULES". */
 #include "profile/result.h"
 
-#include "core/result.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "profile/names.h"
 
 #include <math.h>
@@ -15,9 +15,9 @@
 static void add_stack(json_t *stacks, char *frames, double joules) {
     for (char *next = frames; (next = strpbrk(next, ";\n")); next++)
         *next = *next == ';' ? ',' : ';';
-    char *stack = cli_harmless(frames);
+    char *stack = text_harmless(frames);
     if (!isnan(joules))
-        cli_set_number(stacks, stack, fmax(cli_get_number(stacks, stack), 0) + joules);
+        json_set_number(stacks, stack, fmax(json_get_number(stacks, stack), 0) + joules);
     free(stack);
     free(frames);
 }
@@ -25,18 +25,18 @@ static void add_stack(json_t *stacks, char *frames, double joules) {
 bool cli_print_folded(FILE *stream, void *user) {
     cli_profile *profile = user;
     json_t *stacks = json_object();
-    char **names = cli_allocate(profile->kernel_count * sizeof *names);
+    char **names = xalloc(profile->kernel_count * sizeof *names);
     for (size_t i = 0; i < profile->account_count; i++) {
         const cli_account *account = profile->accounts[i];
         const char *range = cli_profile_label(profile, account->range);
         if (!names[account->kernel])
             names[account->kernel] =
                 cli_short_name(cli_profile_label(profile, cli_kernel_of(profile, account)->label));
-        add_stack(stacks, cli_format("%s%s%s", range, *range ? "\n" : "", names[account->kernel]),
+        add_stack(stacks, text_format("%s%s%s", range, *range ? "\n" : "", names[account->kernel]),
                   cli_profile_energy(profile, &profile->accounts[i], 1).joules);
     }
     for (size_t i = 0; i < profile->summary->device_count; i++)
-        add_stack(stacks, cli_format(profile->account_count ? "[idle]" : "[not traced]"),
+        add_stack(stacks, text_format(profile->account_count ? "[idle]" : "[not traced]"),
                   profile->devices[i].idle.joules);
     const char *stack;
     const json_t *joules;

@@ -1,6 +1,6 @@
 #include "profile/names.h"
 
-#include "core/text.h"
+#include "common/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -29,7 +29,7 @@ static const char *skip_argument(const char *text) {
 
 char *cli_shorten(const char *name) {
     static const char return_type[] = "void ";
-    char *text = cli_allocate(strlen(name) + 1);
+    char *text = xalloc(strlen(name) + 1);
     size_t length = 0;
     const char *next = name;
     if (strncmp(next, return_type, strlen(return_type)) == 0)

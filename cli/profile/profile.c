@@ -1,10 +1,10 @@
 #include "profile/profile.h"
 
-#include "core/energy.h"
-#include "core/result.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "recording/format.h"
 #include "recording/rows.h"
+#include "render/energy.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -22,18 +22,18 @@ typedef struct {
 } account_index;
 
 bool cli_is_profile(const cli_summary *summary) {
-    return *cli_get_string(summary->metadata, CLI_PROFILE_KEY);
+    return *json_get_string(summary->metadata, CLI_PROFILE_KEY);
 }
 
 bool cli_is_replayed(const cli_summary *summary) {
-    return strcmp(cli_get_string(summary->metadata, CLI_PROFILE_KEY), "replay") == 0;
+    return strcmp(json_get_string(summary->metadata, CLI_PROFILE_KEY), "replay") == 0;
 }
 
 static void start_devices(cli_profile *profile) {
     const cli_summary *summary = profile->summary;
-    double start = cli_get_number(summary->metadata, "start_seconds");
-    double stop = cli_get_number(summary->metadata, "stop_seconds");
-    profile->devices = cli_allocate(summary->device_count * sizeof *profile->devices);
+    double start = json_get_number(summary->metadata, "start_seconds");
+    double stop = json_get_number(summary->metadata, "stop_seconds");
+    profile->devices = xalloc(summary->device_count * sizeof *profile->devices);
     for (size_t i = 0; i < summary->device_count; i++)
         if (summary->devices[i].identity.kind == ERG_DEVICE_GPU)
             cli_reader_check(&profile->reader,
@@ -73,7 +73,7 @@ static void add_replay(cli_profile *profile, erg_attribution *attribution, sqlit
             return;
         free(profile->replay_failures[loop.key]);
         profile->replay_failures[loop.key] =
-            cli_format("%s", *failure ? failure : erg_last_error());
+            text_format("%s", *failure ? failure : erg_last_error());
     }
     if (replay.end > replay.start)
         cli_reader_check(&profile->reader, erg_attribution_add_replay(attribution, &replay));
@@ -104,14 +104,14 @@ static int compare_accounts(const void *a, const void *b) {
 static cli_account *add_account(account_index *index, erg_attribution *attribution,
                                 cli_account wanted) {
     cli_profile *profile = index->profile;
-    cli_account *account = cli_allocate(sizeof *account);
+    cli_account *account = xalloc(sizeof *account);
     *account = wanted;
-    profile->accounts = cli_grow(profile->accounts, profile->account_count, sizeof(cli_account *));
+    profile->accounts = xgrow(profile->accounts, profile->account_count, sizeof(cli_account *));
     profile->accounts[profile->account_count++] = account;
     cli_reader_check(&profile->reader, erg_attribution_add_account(
                                            attribution, (size_t)wanted.kernel, &account->number));
     if (!tsearch(account, &index->tree, compare_accounts))
-        cli_out_of_memory();
+        out_of_memory();
     return account;
 }
 
@@ -136,8 +136,7 @@ static void keep_account(void *account) {
 
 static void add_launches(cli_profile *profile, bool keeps_ranges) {
     cli_reader *reader = &profile->reader;
-    account_index index = {profile, NULL,
-                           cli_allocate(profile->kernel_count * sizeof(cli_account *))};
+    account_index index = {profile, NULL, xalloc(profile->kernel_count * sizeof(cli_account *))};
     sqlite3_stmt *rows = cli_query_launches(reader, false);
     cli_launch launch;
     while (cli_next_launch(reader, rows, profile->kernel_count, &launch)) {
@@ -163,7 +162,7 @@ static void add_launches(cli_profile *profile, bool keeps_ranges) {
 static void solve(cli_profile *profile) {
     for (size_t i = 0; i < profile->summary->device_count && !profile->reader.failure; i++) {
         cli_profiled_device *device = &profile->devices[i];
-        device->work = device->idle = device->replay = cli_unknown_energy(NAN);
+        device->work = device->idle = device->replay = unknown_energy(NAN);
         device->result = (erg_attribution_result){.size = sizeof device->result,
                                                   .work = &device->work,
                                                   .idle = &device->idle,
@@ -184,7 +183,7 @@ cli_profile cli_profile_open(const char *path, const cli_summary *summary, bool 
     start_devices(&profile);
     profile.kernels =
         cli_read_kernels(&profile.reader, summary->device_count, &profile.kernel_count);
-    profile.replay_failures = cli_allocate(profile.kernel_count * sizeof(char *));
+    profile.replay_failures = xalloc(profile.kernel_count * sizeof(char *));
     add_readings(&profile);
     add_replays(&profile);
     add_launches(&profile, keeps_ranges);
@@ -215,15 +214,15 @@ const char *cli_profile_label(cli_profile *profile, int64_t label) {
     snprintf(key, sizeof key, "%" PRId64, label);
     if (!json_object_get(profile->labels, key)) {
         char *name = cli_read_label(&profile->reader, &profile->label_query, label);
-        json_object_set_new(profile->labels, key, cli_json_string(name));
+        json_object_set_new(profile->labels, key, json_text(name));
         free(name);
     }
-    return cli_get_string(profile->labels, key);
+    return json_get_string(profile->labels, key);
 }
 
 erg_energy cli_profile_energy(cli_profile *profile, cli_account *const *accounts, size_t count) {
-    erg_energy energy = cli_unknown_energy(NAN);
-    size_t *numbers = cli_resize(NULL, count, sizeof *numbers);
+    erg_energy energy = unknown_energy(NAN);
+    size_t *numbers = xresize(NULL, count, sizeof *numbers);
     for (size_t i = 0; i < count; i++)
         numbers[i] = accounts[i]->number;
     erg_attribution *attribution =

@@ -1,12 +1,12 @@
 #include "profile/result.h"
 
-#include "core/energy.h"
-#include "core/result.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "html/html.h"
 #include "profile/balance.h"
 #include "profile/tables.h"
 #include "recording/format.h"
+#include "render/energy.h"
 #include "report/result.h"
 
 #include <inttypes.h>
@@ -26,7 +26,7 @@ const char *cli_grouping_name(cli_grouping grouping) {
 }
 
 static const char *parse_grouping(const char *text, void *target) {
-    for (size_t i = 0; i < CLI_COUNT_OF(grouping_names); i++) {
+    for (size_t i = 0; i < COUNT_OF(grouping_names); i++) {
         if (strcmp(text, grouping_names[i]) == 0) {
             *(cli_grouping *)target = (cli_grouping)i;
             return NULL;
@@ -74,48 +74,49 @@ static const char *advice_on_replay(const cli_balance *sum, const cli_summary *s
 
 static void warn_about_fit(json_t *result, const cli_balance *sum, const cli_summary *summary) {
     double unresolved = sum->unresolved_joules / sum->work.joules;
-    double closure = cli_get_number(result, "closure");
+    double closure = json_get_number(result, "closure");
     if (unresolved >= NOTABLE_UNRESOLVED)
-        cli_warn(
+        json_warn(
             result, "kernels_unresolved",
             "the sensor cannot tell apart kernels with %.0f%% of the work's energy, as they "
             "always run together or too briefly; their figures lean on their share of the time "
             "and have wide errors; %s",
             100 * unresolved, advice_on_replay(sum, summary));
     else if (cli_is_replayed(summary) && sum->work.joules > 0 && sum->replayed_seconds == 0)
-        cli_warn(result, "not_replayed", "the kernels' powers come from the run alone, as %s",
-                 advice_on_replay(sum, summary));
+        json_warn(result, "not_replayed", "the kernels' powers come from the run alone, as %s",
+                  advice_on_replay(sum, summary));
     if (fabs(closure - 1) > NOTABLE_CLOSURE_GAP)
-        cli_warn(result, "poor_closure",
-                 "the parts came to %.0f%% of the measured energy before they were adjusted to it, "
-                 "so each may be off by as much",
-                 100 * closure);
+        json_warn(
+            result, "poor_closure",
+            "the parts came to %.0f%% of the measured energy before they were adjusted to it, "
+            "so each may be off by as much",
+            100 * closure);
     cli_warn_of_untraced_work(result, sum);
 }
 
 /* A shell tells of a signal by its exit status, and a recording that was cut off has none. */
 bool cli_may_lack_its_end(const json_t *metadata) {
-    int64_t status = cli_get_count(metadata, "exit_code");
+    int64_t status = json_get_count(metadata, "exit_code");
     return status < 0 || status == CLI_EXIT_BUDGET || status > CLI_EXIT_SIGNAL_BASE;
 }
 
 static void warn_about_end(json_t *result, const cli_profile *profile) {
     const json_t *metadata = profile->summary->metadata;
-    double seconds = cli_get_number(metadata, "stop_seconds") - profile->last_end;
+    double seconds = json_get_number(metadata, "stop_seconds") - profile->last_end;
     if (cli_may_lack_its_end(metadata) && seconds > 0)
-        cli_warn(result, "trace_cut_short",
-                 "the run did not end normally, and its last %s have no kernels; any that were "
-                 "lost there count as idle, which raises the idle power and can move the kernels' "
-                 "figures by more than their ±",
-                 cli_quantity(seconds, "s").text);
+        json_warn(result, "trace_cut_short",
+                  "the run did not end normally, and its last %s have no kernels; any that were "
+                  "lost there count as idle, which raises the idle power and can move the kernels' "
+                  "figures by more than their ±",
+                  spell_quantity(seconds, "s").text);
 }
 
 static const char *why_no_kernels(const json_t *metadata) {
-    if (cli_has_warning(metadata, CLI_NOT_INJECTED))
+    if (json_has_warning(metadata, CLI_NOT_INJECTED))
         return "";
     if (cli_may_lack_its_end(metadata))
         return ": the run did not end normally, and any that it launched may have been lost";
-    if (cli_get_count(metadata, "traced_processes") > 0)
+    if (json_get_count(metadata, "traced_processes") > 0)
         return ": the program started CUDA, but launched none here or could not be traced";
     return ": the program launched none through CUDA, or its environment lost "
            "CUDA_INJECTION64_PATH";
@@ -123,33 +124,33 @@ static const char *why_no_kernels(const json_t *metadata) {
 
 static void warn_about_trace(json_t *result, const cli_profile *profile) {
     const json_t *metadata = profile->summary->metadata;
-    int64_t skipped = cli_get_count(metadata, "skipped_launches");
-    int64_t unmeasured = cli_get_count(metadata, "unmeasured_launches");
-    int64_t dropped = cli_get_count(metadata, "dropped_launches");
-    int64_t lost = cli_get_count(metadata, "lost_spans");
+    int64_t skipped = json_get_count(metadata, "skipped_launches");
+    int64_t unmeasured = json_get_count(metadata, "unmeasured_launches");
+    int64_t dropped = json_get_count(metadata, "dropped_launches");
+    int64_t lost = json_get_count(metadata, "lost_spans");
     dropped = (int64_t)fmin(fmax((double)dropped, 0) + fmax((double)lost, 0), 0x1p62);
-    cli_set_count(result, "dropped_records", dropped);
-    cli_set_count(result, "skipped_records", skipped > 0 ? skipped : 0);
+    json_set_count(result, "dropped_records", dropped);
+    json_set_count(result, "skipped_records", skipped > 0 ? skipped : 0);
     if (dropped > 0)
-        cli_warn(result, "records_dropped",
-                 "%" PRId64 " records came faster than they could be kept; the energy of the "
-                 "launches among them counts as others' or as idle",
-                 dropped);
+        json_warn(result, "records_dropped",
+                  "%" PRId64 " records came faster than they could be kept; the energy of the "
+                  "launches among them counts as others' or as idle",
+                  dropped);
     if (skipped > 0)
-        cli_warn(result, "records_skipped",
-                 "%" PRId64 " records had zero or reversed times, or came twice, and are left out",
-                 skipped);
+        json_warn(result, "records_skipped",
+                  "%" PRId64 " records had zero or reversed times, or came twice, and are left out",
+                  skipped);
     if (unmeasured > 0)
-        cli_warn(result, "kernels_unmeasured",
-                 "%" PRId64 " launches are left out, since this run did not measure their device",
-                 unmeasured);
+        json_warn(result, "kernels_unmeasured",
+                  "%" PRId64 " launches are left out, since this run did not measure their device",
+                  unmeasured);
     if (profile->has_other_ranges)
-        cli_warn(result, "ranges_merged",
-                 "there are too many different ranges, so the later ones count as one; do not "
-                 "number them");
+        json_warn(result, "ranges_merged",
+                  "there are too many different ranges, so the later ones count as one; do not "
+                  "number them");
     if (profile->account_count == 0 && unmeasured <= 0)
-        cli_warn(result, "no_kernels", "no kernels were traced, so only the total is known%s",
-                 why_no_kernels(metadata));
+        json_warn(result, "no_kernels", "no kernels were traced, so only the total is known%s",
+                  why_no_kernels(metadata));
 }
 
 json_t *cli_profile_result(cli_profile *profile, cli_summary *summary, cli_grouping grouping) {
@@ -160,11 +161,11 @@ json_t *cli_profile_result(cli_profile *profile, cli_summary *summary, cli_group
         cli_balance_add(&sum, &part);
     }
     json_t *result = cli_run_result(summary);
-    double total = cli_get_number(result, "joules");
+    double total = json_get_number(result, "joules");
 
     bool has_work = profile->account_count > 0;
     cli_set_balance(result, &sum, has_work, cli_is_replayed(summary));
-    cli_set_string(result, "grouping", grouping_names[grouping]);
+    json_set_string(result, "grouping", grouping_names[grouping]);
     json_object_set_new(result, "kernels",
                         cli_kernel_table(profile, grouping == CLI_BY_LAUNCH, total));
     if (grouping == CLI_BY_RANGE)
@@ -178,7 +179,7 @@ json_t *cli_profile_result(cli_profile *profile, cli_summary *summary, cli_group
 
 int cli_profile_write(const cli_arguments *arguments, const char *path, cli_summary *summary,
                       cli_grouping grouping) {
-    bool is_folded = arguments->format == CLI_FORMAT_FOLDED;
+    bool is_folded = arguments->format == FORMAT_FOLDED;
     cli_profile profile = cli_profile_open(path, summary, is_folded || grouping == CLI_BY_RANGE);
     json_t *result =
         profile.reader.failure ? NULL : cli_profile_result(&profile, summary, grouping);
@@ -188,7 +189,7 @@ int cli_profile_write(const cli_arguments *arguments, const char *path, cli_summ
         /* The program will not run again for its total. */
         if (arguments->command->wraps_program)
             cli_output_write(arguments, &cli_run_views, cli_run_result(summary));
-    } else if (is_folded || arguments->format == CLI_FORMAT_TRACE) {
+    } else if (is_folded || arguments->format == FORMAT_TRACE) {
         status = cli_output_export(arguments, is_folded ? cli_print_folded : cli_print_trace,
                                    &profile, result);
     } else {

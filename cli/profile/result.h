@@ -29,7 +29,7 @@ json_t *cli_profile_result(cli_profile *profile, cli_summary *summary, cli_group
 int cli_profile_write(const cli_arguments *arguments, const char *path, cli_summary *summary,
                       cli_grouping grouping);
 
-extern const cli_views cli_profile_views;
+extern const json_views cli_profile_views;
 
 /* What its text has beyond a run's: the table, the idle energy and the closure. */
 void cli_print_profile(FILE *stream, const json_t *result);

@@ -1,9 +1,9 @@
 #include "profile/tables.h"
 
-#include "core/energy.h"
-#include "core/result.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "profile/names.h"
+#include "render/energy.h"
 
 #include <gpuerg/occupancy.h>
 
@@ -58,14 +58,14 @@ static json_t *make_row(const group *members, describer describe, double total_j
     }
     json_t *row = json_object();
     describe(row, members);
-    cli_set_string(row, "unique_id", identity->unique_id);
-    cli_set_string(row, "pci", identity->pci);
-    cli_set_count(row, "calls", calls);
-    cli_set_number(row, "launch_seconds", seconds / (double)calls);
-    cli_set_energy(row, &energy);
-    cli_set_number(row, "share", energy.joules / total_joules);
-    cli_set_array(row, "warnings");
-    cli_warn_energy(row, &energy, UINT32_MAX, NULL);
+    json_set_string(row, "unique_id", identity->unique_id);
+    json_set_string(row, "pci", identity->pci);
+    json_set_count(row, "calls", calls);
+    json_set_number(row, "launch_seconds", seconds / (double)calls);
+    json_set_energy(row, &energy);
+    json_set_number(row, "share", energy.joules / total_joules);
+    json_set_array(row, "warnings");
+    json_warn_energy(row, &energy, UINT32_MAX, NULL);
     return row;
 }
 
@@ -73,7 +73,7 @@ static json_t *make_row(const group *members, describer describe, double total_j
 static json_t *make_table(cli_profile *profile, member *members, size_t count, describer describe,
                           double total_joules) {
     qsort(members, count, sizeof *members, compare_members);
-    cli_account **accounts = cli_resize(NULL, count, sizeof(cli_account *));
+    cli_account **accounts = xresize(NULL, count, sizeof(cli_account *));
     json_t *table = json_array();
     for (size_t first = 0, end = 0; first < count; first = end) {
         for (; end < count && compare_rows(&members[first], &members[end]) == 0; end++)
@@ -81,7 +81,7 @@ static json_t *make_table(cli_profile *profile, member *members, size_t count, d
         group found = {profile, &members[first], accounts, end - first};
         json_array_append_new(table, make_row(&found, describe, total_joules));
     }
-    cli_sort_by_energy(table);
+    json_sort_by_energy(table);
     free(accounts);
     free(members);
     return table;
@@ -101,8 +101,8 @@ static void set_occupancy(json_t *row, const cli_kernel *kernel, const char *arc
     bool is_known =
         kernel->kind == CLI_WORK_KERNEL && erg_gpu_spec_find(architecture, &spec) == ERG_OK &&
         erg_occupancy_compute(&spec, &demand, &found) == ERG_OK && found.blocks_per_unit > 0;
-    cli_set_number(row, "occupancy", is_known ? found.occupancy : NAN);
-    json_t *limiters = cli_set_array(row, "limiters");
+    json_set_number(row, "occupancy", is_known ? found.occupancy : NAN);
+    json_t *limiters = json_set_array(row, "limiters");
     for (unsigned set = is_known ? found.limiters : 0; set; set &= set - 1)
         json_array_append_new(limiters, json_string(erg_limiter_name(set & -set)));
 }
@@ -117,9 +117,9 @@ static void describe_launch(json_t *row, const cli_profile *profile, const cli_k
     bool is_kernel = kernel->kind == CLI_WORK_KERNEL;
     json_object_set_new(row, "grid", dimensions_of(kernel, kernel->grid));
     json_object_set_new(row, "block", dimensions_of(kernel, kernel->block));
-    cli_set_count(row, "registers", is_kernel ? kernel->registers : -1);
-    cli_set_count(row, "shared_bytes",
-                  is_kernel ? kernel->static_shared_bytes + kernel->dynamic_shared_bytes : -1);
+    json_set_count(row, "registers", is_kernel ? kernel->registers : -1);
+    json_set_count(row, "shared_bytes",
+                   is_kernel ? kernel->static_shared_bytes + kernel->dynamic_shared_bytes : -1);
     set_occupancy(row, kernel, profile->summary->devices[kernel->device].identity.architecture);
 }
 
@@ -165,23 +165,23 @@ static void describe_kernel(json_t *row, const group *members) {
     const cli_kernel *kernel = &members->profile->kernels[sum.longest];
     char *name = cli_demangle(members->first->name);
     char *short_name = cli_shorten(name);
-    cli_set_string(row, "name", short_name);
-    cli_set_string(row, "full_name", name);
-    cli_set_string(row, "symbol", members->first->name);
+    json_set_string(row, "name", short_name);
+    json_set_string(row, "full_name", name);
+    json_set_string(row, "symbol", members->first->name);
     free(short_name);
     free(name);
-    cli_set_string(row, "kind", cli_work_kinds[kernel->kind]);
-    cli_set_count(row, "variants", sum.count);
+    json_set_string(row, "kind", cli_work_kinds[kernel->kind]);
+    json_set_count(row, "variants", sum.count);
     describe_launch(row, members->profile, kernel);
     bool has_bytes = kernel->kind != CLI_WORK_KERNEL && fabs(sum.bytes) < 0x1p63;
-    cli_set_count(row, "bytes", has_bytes ? (int64_t)sum.bytes : -1);
-    cli_set_number(row, "replayed_share", sum.replayed_seconds / sum.seconds);
-    cli_set_number(row, "replay_watts", sum.replayed_joules / sum.replayed_seconds);
-    cli_set_string(row, "replay_failure", sum.replay_failure);
+    json_set_count(row, "bytes", has_bytes ? (int64_t)sum.bytes : -1);
+    json_set_number(row, "replayed_share", sum.replayed_seconds / sum.seconds);
+    json_set_number(row, "replay_watts", sum.replayed_joules / sum.replayed_seconds);
+    json_set_string(row, "replay_failure", sum.replay_failure);
 }
 
 json_t *cli_kernel_table(cli_profile *profile, bool by_launch, double total_joules) {
-    member *members = cli_resize(NULL, profile->account_count, sizeof *members);
+    member *members = xresize(NULL, profile->account_count, sizeof *members);
     for (size_t i = 0; i < profile->account_count; i++) {
         cli_account *account = profile->accounts[i];
         const cli_kernel *kernel = cli_kernel_of(profile, account);
@@ -193,12 +193,12 @@ json_t *cli_kernel_table(cli_profile *profile, bool by_launch, double total_joul
 }
 
 static void describe_range(json_t *row, const group *members) {
-    char *text = cli_format("%.*s", (int)members->first->name_length, members->first->name);
+    char *text = text_format("%.*s", (int)members->first->name_length, members->first->name);
     json_t *path = json_array();
     for (char *rest = *text ? text : NULL; rest;)
-        json_array_append_new(path, cli_json_string(strsep(&rest, "\n")));
-    char *name = cli_join(path, " > ");
-    cli_set_string(row, "name", *name ? name : "(no range)");
+        json_array_append_new(path, json_text(strsep(&rest, "\n")));
+    char *name = json_join(path, " > ");
+    json_set_string(row, "name", *name ? name : "(no range)");
     json_object_set_new(row, "path", path);
     free(name);
     free(text);
@@ -206,14 +206,14 @@ static void describe_range(json_t *row, const group *members) {
 
 json_t *cli_range_table(cli_profile *profile, double total_joules) {
     const int deepest = 16;
-    member *members = cli_allocate(sizeof *members);
+    member *members = xalloc(sizeof *members);
     size_t count = 0;
     for (size_t i = 0; i < profile->account_count; i++) {
         cli_account *account = profile->accounts[i];
         const char *path = cli_profile_label(profile, account->range);
         const char *end = strchrnul(path, '\n');
         for (int depth = 0; depth < deepest && end; depth++) {
-            members = cli_grow(members, count, sizeof *members);
+            members = xgrow(members, count, sizeof *members);
             members[count++] = (member){cli_kernel_of(profile, account)->device, path,
                                         (size_t)(end - path), 0, account};
             end = *end ? strchrnul(end + 1, '\n') : NULL;

@@ -2,8 +2,8 @@
  * stream and a counter of its power. Events are printed as they are read. */
 #include "profile/result.h"
 
-#include "core/result.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "profile/names.h"
 #include "recording/rows.h"
 
@@ -25,11 +25,11 @@ typedef struct {
 
 /* As a JSON string, which the caller frees. */
 static char *quote(const char *text) {
-    json_t *string = cli_json_string(text);
+    json_t *string = json_text(text);
     char *quoted = json_dumps(string, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
     json_decref(string);
     if (!quoted)
-        cli_out_of_memory();
+        out_of_memory();
     return quoted;
 }
 
@@ -58,7 +58,7 @@ static void print_track_names(const trace *self) {
         if (!self->profile->devices[i].attribution)
             continue;
         const erg_device_identity *identity = &summary->devices[i].identity;
-        char *name = cli_format("%s %s", identity->name, identity->pci);
+        char *name = text_format("%s %s", identity->name, identity->pci);
         print_track_name(self, "process_name", i, 0, name);
         print_track_name(self, "thread_name", i, REGION_THREAD, "regions");
         print_track_name(self, "thread_name", i, REPLAY_THREAD, "replays");
@@ -126,7 +126,7 @@ typedef struct {
 } shown_kernel;
 
 static shown_kernel *describe_kernels(cli_profile *profile) {
-    shown_kernel *kernels = cli_allocate(profile->kernel_count * sizeof *kernels);
+    shown_kernel *kernels = xalloc(profile->kernel_count * sizeof *kernels);
     for (size_t i = 0; i < profile->account_count; i++) {
         const cli_account *account = profile->accounts[i];
         shown_kernel *kernel = &kernels[account->kernel];
@@ -169,7 +169,7 @@ static void print_launches(const trace *self) {
 
 bool cli_print_trace(FILE *stream, void *profile) {
     trace self = {stream, profile, 0};
-    self.origin = cli_get_number(self.profile->summary->metadata, "start_seconds");
+    self.origin = json_get_number(self.profile->summary->metadata, "start_seconds");
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
           "{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":0,\"args\":{\"name\":\"gpuerg\"}}",
           stream);

@@ -1,11 +1,11 @@
 #include "recording/description.h"
 
-#include "core/energy.h"
-#include "core/limits.h"
-#include "core/result.h"
-#include "core/text.h"
-#include "core/times.h"
+#include "common/json.h"
+#include "common/limits.h"
+#include "common/text.h"
+#include "common/times.h"
 #include "recording/format.h"
+#include "render/energy.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -15,26 +15,25 @@ static void read_metadata(cli_reader *reader, json_t *metadata) {
     cli_reader_allow_long_values(reader, true);
     sqlite3_stmt *rows =
         cli_reader_query(reader, "SELECT key, value FROM metadata WHERE key != 'warnings'");
-    for (size_t count = 0;
-         cli_reader_next(reader, rows) &&
-         cli_reader_has_room(reader, count, CLI_MOST_METADATA, "rows of metadata");
+    for (size_t count = 0; cli_reader_next(reader, rows) &&
+                           cli_reader_has_room(reader, count, LIMIT_METADATA, "rows of metadata");
          count++) {
         const char *key = cli_column_text(rows, 0);
         if (sqlite3_column_type(rows, 1) == SQLITE_INTEGER)
             json_object_set_new(metadata, key, json_integer(sqlite3_column_int64(rows, 1)));
         else if (sqlite3_column_type(rows, 1) == SQLITE_FLOAT)
-            cli_set_number(metadata, key, cli_column_number(rows, 1));
+            json_set_number(metadata, key, cli_column_number(rows, 1));
         else
-            cli_set_string(metadata, key, cli_column_text(rows, 1));
+            json_set_string(metadata, key, cli_column_text(rows, 1));
     }
     sqlite3_finalize(rows);
     cli_reader_allow_long_values(reader, false);
-    cli_set_array(metadata, "warnings");
+    json_set_array(metadata, "warnings");
     rows = cli_reader_query(reader, "SELECT code, message FROM warnings ORDER BY rowid");
     for (size_t count = 0; cli_reader_next(reader, rows) &&
-                           cli_reader_has_room(reader, count, CLI_MOST_WARNINGS, "warnings");
+                           cli_reader_has_room(reader, count, LIMIT_WARNINGS, "warnings");
          count++)
-        cli_warn(metadata, cli_column_text(rows, 0), "%s", cli_column_text(rows, 1));
+        json_warn(metadata, cli_column_text(rows, 0), "%s", cli_column_text(rows, 1));
     sqlite3_finalize(rows);
 }
 
@@ -73,7 +72,7 @@ static void read_devices(cli_reader *reader, cli_summary *summary) {
     while (cli_reader_next(reader, rows)) {
         if (cli_column_number(rows, 0) != (double)summary->device_count)
             cli_reader_fail(reader, "it is damaged: a device is missing");
-        if (!cli_reader_has_room(reader, summary->device_count, CLI_MOST_DEVICES, "devices"))
+        if (!cli_reader_has_room(reader, summary->device_count, LIMIT_DEVICES, "devices"))
             break;
         cli_device_summary *device = cli_summary_add_device(summary);
         read_device(rows, &device->identity, &device->model);
@@ -91,22 +90,22 @@ static void read_architectures(cli_reader *reader, cli_summary *summary) {
 }
 
 static void settle_times(cli_reader *reader, json_t *metadata) {
-    double start = cli_get_number(metadata, "start_seconds");
-    double stop = cli_get_number(metadata, "stop_seconds");
+    double start = json_get_number(metadata, "start_seconds");
+    double stop = json_get_number(metadata, "stop_seconds");
     if (isnan(start))
         cli_reader_fail(reader, "it was cut off before its program started");
     if (isnan(stop)) {
         double last_reading = cli_reader_number(
             reader, "SELECT max(start_seconds) FROM "
                     "(SELECT start_seconds FROM readings ORDER BY rowid DESC LIMIT 4096)");
-        stop = fmax(start, fmin(last_reading, cli_get_number(metadata, "written_seconds")));
-        cli_set_number(metadata, "stop_seconds", stop);
-        cli_warn(metadata, "cut_off",
-                 "the recording was cut off after %s, or is still being written; these are the "
-                 "figures up to then",
-                 cli_quantity(stop - start, "s").text);
+        stop = fmax(start, fmin(last_reading, json_get_number(metadata, "written_seconds")));
+        json_set_number(metadata, "stop_seconds", stop);
+        json_warn(metadata, "cut_off",
+                  "the recording was cut off after %s, or is still being written; these are the "
+                  "figures up to then",
+                  spell_quantity(stop - start, "s").text);
     }
-    if (!cli_is_time_span(start, stop))
+    if (!is_time_span(start, stop))
         cli_reader_fail(reader, "it is damaged: its start and stop make no sense");
 }
 

@@ -1,6 +1,6 @@
 #include "recording/format.h"
 
-#include "core/text.h"
+#include "common/text.h"
 
 #include <stdlib.h>
 
@@ -74,7 +74,7 @@ const char cli_trace_schema[] =
     "  failure TEXT); -- NULL for a valid loop";
 
 int cli_recording_connect(const char *path, int flags, sqlite3 **database) {
-    char *plain = cli_format("%s%s", path[0] == '/' ? "" : "./", path);
+    char *plain = text_format("%s%s", path[0] == '/' ? "" : "./", path);
     int status = sqlite3_open_v2(plain, database, flags | SQLITE_OPEN_NOMUTEX, NULL);
     free(plain);
     return status;

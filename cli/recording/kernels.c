@@ -1,7 +1,7 @@
 #include "recording/kernels.h"
 
-#include "core/limits.h"
-#include "core/text.h"
+#include "common/limits.h"
+#include "common/text.h"
 #include "recording/rows.h"
 
 #include <string.h>
@@ -33,7 +33,7 @@ static cli_kernel read_kernel(sqlite3_stmt *row, size_t device) {
                         &kernel.registers,
                         &kernel.static_shared_bytes,
                         &kernel.dynamic_shared_bytes};
-    for (size_t i = 0; i < CLI_COUNT_OF(sizes); i++)
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
         *sizes[i] = (uint32_t)sqlite3_column_int64(row, column++);
     return kernel;
 }
@@ -43,15 +43,15 @@ cli_kernel *cli_read_kernels(cli_reader *reader, size_t device_count, size_t *co
         reader, "SELECT id, device, kind, label, replay_key, grid_x, grid_y, grid_z, block_x, "
                 "block_y, block_z, registers, static_shared_bytes, dynamic_shared_bytes "
                 "FROM kernels ORDER BY id");
-    cli_kernel *kernels = cli_allocate(sizeof *kernels);
+    cli_kernel *kernels = xalloc(sizeof *kernels);
     size_t device;
     *count = 0;
     while (cli_reader_next(reader, rows) &&
-           cli_reader_has_room(reader, *count, CLI_MOST_KERNELS, "kernels") &&
+           cli_reader_has_room(reader, *count, LIMIT_KERNELS, "kernels") &&
            cli_column_index(reader, rows, 1, device_count, "device", &device)) {
         if (cli_column_number(rows, 0) != (double)*count)
             cli_reader_fail(reader, "it is damaged: a kernel is missing");
-        kernels = cli_grow(kernels, *count, sizeof *kernels);
+        kernels = xgrow(kernels, *count, sizeof *kernels);
         kernels[(*count)++] = read_kernel(rows, device);
     }
     sqlite3_finalize(rows);
@@ -63,7 +63,7 @@ char *cli_read_label(cli_reader *reader, sqlite3_stmt **query, int64_t label) {
         *query = cli_reader_query(reader, "SELECT name FROM labels WHERE rowid = ?");
     sqlite3_bind_int64(*query, 1, label);
     char *name =
-        cli_format("%s", cli_reader_next(reader, *query) ? cli_column_text(*query, 0) : "");
+        text_format("%s", cli_reader_next(reader, *query) ? cli_column_text(*query, 0) : "");
     sqlite3_reset(*query);
     return name;
 }

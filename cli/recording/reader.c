@@ -1,7 +1,7 @@
 #include "recording/reader.h"
 
-#include "core/limits.h"
-#include "core/text.h"
+#include "common/limits.h"
+#include "common/text.h"
 #include "recording/format.h"
 
 #include <errno.h>
@@ -29,7 +29,7 @@ void cli_reader_fail(cli_reader *reader, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     if (!reader->failure)
-        reader->failure = cli_vformat(format, arguments);
+        reader->failure = text_vformat(format, arguments);
     va_end(arguments);
 }
 
@@ -43,7 +43,7 @@ static void fail_as_sqlite(cli_reader *reader) {
         cli_reader_fail(reader,
                         "it is damaged: a value is longer than the limit of %d KiB, or %d MiB for "
                         "its command line",
-                        CLI_MOST_VALUE_KIBIBYTES, CLI_MOST_COMMAND_MEBIBYTES);
+                        LIMIT_VALUE_KIBIBYTES, LIMIT_COMMAND_MEBIBYTES);
     else if (code == SQLITE_READONLY)
         cli_reader_fail(reader, "it was cut off in the middle of a write; to repair it, copy it "
                                 "and its -journal file to a folder that you may write to");
@@ -85,7 +85,7 @@ const char *cli_column_text(sqlite3_stmt *rows, int column) {
 void cli_reader_allow_long_values(cli_reader *reader, bool allows) {
     if (!reader->failure)
         sqlite3_limit(reader->database, SQLITE_LIMIT_LENGTH,
-                      allows ? CLI_MOST_COMMAND_MEBIBYTES << 20 : CLI_MOST_VALUE_KIBIBYTES << 10);
+                      allows ? LIMIT_COMMAND_MEBIBYTES << 20 : LIMIT_VALUE_KIBIBYTES << 10);
 }
 
 bool cli_reader_has_room(cli_reader *reader, size_t count, size_t most, const char *things) {
@@ -104,7 +104,7 @@ double cli_reader_number(cli_reader *reader, const char *sql) {
 /* The name of a file that SQLite keeps beside the database. The caller frees it. */
 static char *companion_of(const char *path, const char *suffix) {
     char *real = realpath(path, NULL);
-    char *companion = cli_format("%s%s", real ? real : path, suffix);
+    char *companion = text_format("%s%s", real ? real : path, suffix);
     free(real);
     return companion;
 }
@@ -113,7 +113,7 @@ static char *companion_of(const char *path, const char *suffix) {
 static bool has_odd_companion(const char *path) {
     static const char *const suffixes[] = {"-journal", "-wal", "-shm"};
     bool is_odd = false;
-    for (size_t i = 0; i < CLI_COUNT_OF(suffixes); i++) {
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
         char *companion = companion_of(path, suffixes[i]);
         struct stat status;
         is_odd |= stat(companion, &status) == 0 && !S_ISREG(status.st_mode);
@@ -156,7 +156,7 @@ static void distrust(cli_reader *reader) {
     sqlite3_drop_modules(database, NULL);
     sqlite3_busy_timeout(database, BUSY_MILLISECONDS);
     cli_reader_allow_long_values(reader, false);
-    reader->budget = cli_allocate(sizeof *reader->budget);
+    reader->budget = xalloc(sizeof *reader->budget);
     reader->budget->allowed = FREE_STEPS;
     sqlite3_progress_handler(database, STEPS_AT_ONCE, is_over_budget, reader->budget);
 }

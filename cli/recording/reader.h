@@ -20,7 +20,7 @@ cli_reader cli_reader_open(const char *path);
 /* NULL, or the cause of a failure, which the caller frees. */
 char *cli_reader_close(cli_reader *reader);
 
-void cli_reader_fail(cli_reader *reader, const char *format, ...) CLI_PRINTF(2);
+void cli_reader_fail(cli_reader *reader, const char *format, ...) PRINTF_LIKE(2);
 
 /* End it with sqlite3_finalize(). NULL after a failure, which cli_reader_next() accepts. */
 sqlite3_stmt *cli_reader_query(cli_reader *reader, const char *sql);

@@ -1,8 +1,8 @@
 #include "recording/replay.h"
 
-#include "core/limits.h"
-#include "core/result.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/limits.h"
+#include "common/text.h"
 #include "recording/description.h"
 #include "recording/kernels.h"
 #include "recording/rows.h"
@@ -43,8 +43,8 @@ static const char *name_of(replay *self, int64_t label) {
         free(self->name);
         char *name = cli_read_label(&self->reader, &self->label_query, label);
         /* Bytes that are not UTF-8 were escaped, so a label may have outgrown the limit. */
-        bool fits = strlen(name) <= CLI_MOST_LABEL_BYTES;
-        self->name = cli_cut_short(name, CLI_MOST_LABEL_BYTES - (fits ? 0 : strlen("…")));
+        bool fits = strlen(name) <= LIMIT_LABEL_BYTES;
+        self->name = text_cut_short(name, LIMIT_LABEL_BYTES - (fits ? 0 : strlen("…")));
         free(name);
         self->label = label;
     }
@@ -90,14 +90,14 @@ static void collect_regions(replay *self, size_t device) {
     cli_summary *summary = self->summary;
     size_t count = 0;
     check(self, erg_analysis_label_list(analysis, NULL, 0, &count));
-    const char **labels = cli_resize(NULL, count, sizeof(char *));
+    const char **labels = xresize(NULL, count, sizeof(char *));
     check(self, erg_analysis_label_list(analysis, labels, count, &count));
     summary->regions =
-        cli_resize(summary->regions, summary->region_count + count, sizeof *summary->regions);
+        xresize(summary->regions, summary->region_count + count, sizeof *summary->regions);
     for (size_t i = 0; i < count && !self->reader.failure; i++) {
         cli_region_summary *region = &summary->regions[summary->region_count++];
         *region =
-            (cli_region_summary){cli_format("%s", labels[i]), device, 0, ERG_INIT(erg_energy)};
+            (cli_region_summary){text_format("%s", labels[i]), device, 0, ERG_INIT(erg_energy)};
         check(self,
               erg_analysis_label_energy(analysis, labels[i], &region->energy, &region->count));
     }
@@ -107,9 +107,9 @@ static void collect_regions(replay *self, size_t device) {
 char *cli_replay(const char *path, cli_summary *summary) {
     replay self = {.reader = cli_reader_open(path), .summary = summary};
     cli_read_description(&self.reader, summary);
-    double start = cli_get_number(summary->metadata, "start_seconds");
-    double stop = cli_get_number(summary->metadata, "stop_seconds");
-    self.devices = cli_allocate(summary->device_count * sizeof *self.devices);
+    double start = json_get_number(summary->metadata, "start_seconds");
+    double stop = json_get_number(summary->metadata, "stop_seconds");
+    self.devices = xalloc(summary->device_count * sizeof *self.devices);
     for (size_t i = 0; i < summary->device_count && !self.reader.failure; i++) {
         device_replay *device = &self.devices[i];
         check(&self, erg_analysis_create(&summary->devices[i].model, &device->analysis));

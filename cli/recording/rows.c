@@ -1,6 +1,6 @@
 #include "recording/rows.h"
 
-#include "core/times.h"
+#include "common/times.h"
 
 bool cli_reader_check(cli_reader *reader, erg_status status) {
     if (status != ERG_OK)
@@ -9,7 +9,7 @@ bool cli_reader_check(cli_reader *reader, erg_status status) {
 }
 
 bool cli_reader_check_times(cli_reader *reader, double start, double end) {
-    if (!cli_is_time_span(start, end))
+    if (!is_time_span(start, end))
         cli_reader_fail(reader, "it is damaged: a row's times make no sense");
     return !reader->failure;
 }

@@ -1,7 +1,7 @@
 #include "recording/summary.h"
 
-#include "core/energy.h"
-#include "core/text.h"
+#include "common/text.h"
+#include "render/energy.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,9 +20,9 @@ void cli_summary_destroy(cli_summary *summary) {
 
 cli_device_summary *cli_summary_add_device(cli_summary *summary) {
     summary->devices =
-        cli_resize(summary->devices, summary->device_count + 1, sizeof *summary->devices);
+        xresize(summary->devices, summary->device_count + 1, sizeof *summary->devices);
     cli_device_summary *device = &summary->devices[summary->device_count++];
     *device = (cli_device_summary){ERG_INIT(erg_device_identity), ERG_INIT(erg_sensor_model),
-                                   cli_unknown_energy(NAN)};
+                                   unknown_energy(NAN)};
     return device;
 }

@@ -1,7 +1,7 @@
 #include "recording/writer.h"
 
-#include "core/result.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "recording/format.h"
 
 #include <errno.h>
@@ -63,7 +63,7 @@ static bool succeeded(cli_writer *writer, int status) {
     int error = status == SQLITE_IOERR ? sqlite3_system_errno(writer->database) : 0;
     if (!writer->failure)
         writer->failure =
-            cli_format("%s", error ? strerror(error) : sqlite3_errmsg(writer->database));
+            text_format("%s", error ? strerror(error) : sqlite3_errmsg(writer->database));
     return false;
 }
 
@@ -73,7 +73,7 @@ static bool execute(cli_writer *writer, const char *sql) {
 }
 
 static int bind_text(sqlite3_stmt *statement, int index, const char *text) {
-    return sqlite3_bind_text(statement, index, cli_valid_utf8(text), -1, free);
+    return sqlite3_bind_text(statement, index, text_valid_utf8(text), -1, free);
 }
 
 /* `types` has a letter for each argument: i for int64_t, r for double, t for text, n for text that
@@ -106,10 +106,10 @@ static int64_t run(cli_writer *writer, statement_id id, const char *types, ...) 
 /* A rollback journal, not WAL: it works on network file systems, and between commits the recording
  * is one whole file. Nothing is synced until the end, so a slow disk holds no signal up. */
 static void start_database(cli_writer *writer) {
-    char *setup = cli_format("PRAGMA synchronous = OFF; PRAGMA journal_mode = DELETE; BEGIN;"
-                             "PRAGMA application_id = %d; PRAGMA user_version = %d; %s %s\nCOMMIT",
-                             CLI_RECORDING_APPLICATION_ID, CLI_RECORDING_VERSION,
-                             cli_recording_schema, cli_trace_schema);
+    char *setup = text_format("PRAGMA synchronous = OFF; PRAGMA journal_mode = DELETE; BEGIN;"
+                              "PRAGMA application_id = %d; PRAGMA user_version = %d; %s %s\nCOMMIT",
+                              CLI_RECORDING_APPLICATION_ID, CLI_RECORDING_VERSION,
+                              cli_recording_schema, cli_trace_schema);
     if (succeeded(writer,
                   cli_recording_connect(writer->path, SQLITE_OPEN_READWRITE, &writer->database)))
         execute(writer, setup);
@@ -127,7 +127,7 @@ cli_writer *cli_writer_create(const char *path) {
                                  : strerror(errno));
         return NULL;
     }
-    cli_writer *writer = cli_allocate(sizeof *writer);
+    cli_writer *writer = xalloc(sizeof *writer);
     *writer = (cli_writer){.path = path, .file = file, .label_ids = json_object()};
     start_database(writer);
     if (!writer->failure)
@@ -160,7 +160,7 @@ char *cli_writer_close(cli_writer *writer) {
     if (!sqlite3_get_autocommit(writer->database))
         execute(writer, "COMMIT");
     if (!writer->failure && fsync(writer->file) != 0 && errno != EINVAL)
-        writer->failure = cli_format("%s", strerror(errno));
+        writer->failure = text_format("%s", strerror(errno));
     return destroy(writer);
 }
 
@@ -203,8 +203,8 @@ void cli_writer_set_metadata(cli_writer *writer, const json_t *metadata) {
     }
     const json_t *warnings = json_object_get(metadata, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++)
-        run(writer, ADD_WARNING, "tt", cli_get_string(json_array_get(warnings, i), "code"),
-            cli_get_string(json_array_get(warnings, i), "message"));
+        run(writer, ADD_WARNING, "tt", json_get_string(json_array_get(warnings, i), "code"),
+            json_get_string(json_array_get(warnings, i), "message"));
 }
 
 void cli_writer_add_readings(cli_writer *writer, size_t device, const erg_reading *readings,
@@ -223,7 +223,7 @@ int64_t cli_writer_label(cli_writer *writer, const char *kind, const char *name)
 }
 
 static int64_t label_id(cli_writer *writer, const char *label) {
-    int64_t id = cli_get_count(writer->label_ids, label);
+    int64_t id = json_get_count(writer->label_ids, label);
     if (id >= 0)
         return id;
     id = cli_writer_label(writer, "region", label);

@@ -1,13 +1,13 @@
 /* Runs, profiles and jobs have the same columns, so their files can be read alike. */
 #include "report/result.h"
 
-#include "core/csv.h"
-#include "core/energy.h"
-#include "core/text.h"
+#include "common/text.h"
+#include "render/csv.h"
+#include "render/energy.h"
 
 /* clang-format off */
 static const char *const columns[] = {
-    "scope", "name", "label", "unique_id", "pci", "host", CLI_ENERGY_COLUMNS, "count",
+    "scope", "name", "label", "unique_id", "pci", "host", CSV_ENERGY_COLUMNS, "count",
     "co2_grams", "co2_grams_per_kwh", "co2_source", "pue", "cost", "exit_code",
     "joules_deviation", "joules_mean_error",
     "calls", "share", "grid", "block", "registers", "shared_bytes", "occupancy", "limiters",
@@ -28,7 +28,7 @@ void cli_print_run_csv(FILE *stream, const json_t *result) {
                   {"kernel", json_object_get(result, "kernels")},
                   {"range", json_object_get(result, "ranges")},
                   {"region", json_object_get(result, "regions")}};
-    cli_csv_header(stream, columns);
-    for (size_t i = 0; i < CLI_COUNT_OF(scopes); i++)
-        cli_csv_scope(stream, columns, scopes[i].name, scopes[i].rows);
+    csv_header(stream, columns);
+    for (size_t i = 0; i < COUNT_OF(scopes); i++)
+        csv_scope(stream, columns, scopes[i].name, scopes[i].rows);
 }

@@ -1,8 +1,8 @@
 #include "carbon/carbon.h"
 #include "commands.h"
+#include "common/json.h"
+#include "common/limits.h"
 #include "core/input.h"
-#include "core/limits.h"
-#include "core/result.h"
 #include "core/result_file.h"
 #include "html/html.h"
 #include "merge/merge.h"
@@ -52,7 +52,7 @@ static int write_result(const cli_arguments *arguments, cli_summary *summary,
     const char *path = arguments->operands[0];
     if (cli_is_profile(summary))
         return cli_profile_write(arguments, path, summary, grouping);
-    if (grouping != CLI_BY_KERNEL || arguments->format & CLI_EXPORT_FORMATS)
+    if (grouping != CLI_BY_KERNEL || arguments->format & EXPORT_FORMATS)
         return cli_fail("%s has no kernels; `gpuerg profile --record FILE` records them", path);
     return cli_output_write(arguments, &cli_run_views,
                             cli_html_enrich(arguments, path, summary, cli_run_result(summary)));
@@ -60,7 +60,7 @@ static int write_result(const cli_arguments *arguments, cli_summary *summary,
 
 /* The first file that is of either kind decides, so that one of neither gets the blame. */
 static bool are_shards(const cli_arguments *arguments) {
-    for (int i = 0; i < arguments->operand_count && !cli_is_database(arguments->operands[i]); i++)
+    for (int i = 0; i < arguments->operand_count && !file_is_database(arguments->operands[i]); i++)
         if (cli_is_result_file(arguments->operands[i]))
             return true;
     return false;
@@ -75,8 +75,8 @@ static int report(int argc, char **argv) {
                                   cli_mix_jobs_option(&mixes_jobs),
                                   {0}};
     cli_arguments arguments = cli_parse_arguments(&cli_report_command, options, argc, argv);
-    if (arguments.operand_count > CLI_MOST_MERGED_FILES)
-        return cli_usage_error("there are more files than the limit of %d", CLI_MOST_MERGED_FILES);
+    if (arguments.operand_count > LIMIT_MERGED_FILES)
+        return cli_usage_error("there are more files than the limit of %d", LIMIT_MERGED_FILES);
     if (are_shards(&arguments))
         return cli_tune_merge(&arguments);
     if (arguments.operand_count > 1)
@@ -112,6 +112,6 @@ const cli_command cli_report_command = {
     .details = "Works out the result of `run` or `profile` with --record again, on any machine.\n"
                "Given the recordings of a job's ranks, counts each device once in their total.\n"
                "Given the results of `gpuerg tune --shard I/N --json`, merges them.\n",
-    .more_formats = CLI_FORMAT_HTML | CLI_EXPORT_FORMATS,
+    .more_formats = FORMAT_HTML | EXPORT_FORMATS,
     .run = report,
 };

@@ -15,7 +15,7 @@ void cli_set_start_time(json_t *result, double unix_seconds);
 /* Of an entry of a result: its PCI address, or else its unique id. */
 const char *cli_short_id(const json_t *entry);
 
-extern const cli_views cli_run_views;
+extern const json_views cli_run_views;
 /* Also of a profile or a job. */
 void cli_print_run_csv(FILE *stream, const json_t *result);
 

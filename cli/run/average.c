@@ -1,9 +1,9 @@
 #include "run/average.h"
 
+#include "common/json.h"
+#include "common/text.h"
 #include "compare/statistics.h"
-#include "core/energy.h"
-#include "core/result.h"
-#include "core/text.h"
+#include "render/energy.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,7 +15,7 @@
 static double sum_of(const json_t *objects, const char *key) {
     double sum = 0;
     for (size_t i = 0; i < json_array_size(objects); i++)
-        sum += cli_get_number(json_array_get(objects, i), key);
+        sum += json_get_number(json_array_get(objects, i), key);
     return sum;
 }
 
@@ -24,25 +24,25 @@ static void set_means(json_t *mean, const json_t *objects, const char *const *ke
     for (; *keys; keys++) {
         double value = sum_of(objects, *keys) / divisor;
         if (json_is_integer(json_object_get(mean, *keys)) && !isnan(value))
-            cli_set_count(mean, *keys, llround(value));
+            json_set_count(mean, *keys, llround(value));
         else if (json_object_get(mean, *keys))
-            cli_set_number(mean, *keys, value);
+            json_set_number(mean, *keys, value);
     }
 }
 
 static void set_spread(json_t *mean, const json_t *objects, double runs) {
-    cli_sample sample = {.mean = cli_get_number(mean, "joules"), .runs = runs};
+    cli_sample sample = {.mean = json_get_number(mean, "joules"), .runs = runs};
     double squares = (runs - (double)json_array_size(objects)) * sample.mean * sample.mean;
     for (size_t i = 0; i < json_array_size(objects); i++) {
-        squares += pow(cli_get_number(json_array_get(objects, i), "joules") - sample.mean, 2);
+        squares += pow(json_get_number(json_array_get(objects, i), "joules") - sample.mean, 2);
         sample.error = hypot(
-            sample.error, cli_get_number(json_array_get(objects, i), "joules_error") / sqrt(runs));
+            sample.error, json_get_number(json_array_get(objects, i), "joules_error") / sqrt(runs));
     }
     sample.deviation = runs > 1 ? sqrt(squares / (runs - 1)) : NAN;
-    cli_set_number(mean, "joules_error", sample.error);
-    cli_set_number(mean, "joules_deviation", sample.deviation);
-    cli_set_number(mean, "joules_own_deviation", cli_own_deviation(&sample));
-    cli_set_number(mean, "joules_mean_error", runs > 1 ? cli_mean_error(&sample) : NAN);
+    json_set_number(mean, "joules_error", sample.error);
+    json_set_number(mean, "joules_deviation", sample.deviation);
+    json_set_number(mean, "joules_own_deviation", cli_own_deviation(&sample));
+    json_set_number(mean, "joules_mean_error", runs > 1 ? cli_mean_error(&sample) : NAN);
 }
 
 static json_t *average_energy(const json_t *objects, double runs) {
@@ -55,11 +55,11 @@ static json_t *average_energy(const json_t *objects, double runs) {
     json_t *mean = json_deep_copy(json_array_get(objects, 0));
     set_means(mean, objects, amounts, runs);
     set_means(mean, objects, levels, (double)json_array_size(objects));
-    cli_set_number(mean, "mean_watts", sum_of(objects, "joules") / sum_of(objects, "seconds"));
-    cli_set_number(mean, "peak_watts", cli_extreme_of(objects, "peak_watts", fmax));
+    json_set_number(mean, "mean_watts", sum_of(objects, "joules") / sum_of(objects, "seconds"));
+    json_set_number(mean, "peak_watts", json_extreme_of(objects, "peak_watts", fmax));
     set_spread(mean, objects, runs);
     for (size_t i = 1; i < json_array_size(objects); i++)
-        cli_gather_warnings(mean, json_array_get(objects, i));
+        json_gather_warnings(mean, json_array_get(objects, i));
     return mean;
 }
 
@@ -68,7 +68,7 @@ static char *identify_row(const json_t *row, bool by_launch) {
                                        "grid",      "block", "shared_bytes"};
     enum { LAUNCH_KEYS = 3 };
     json_t *parts = json_array();
-    for (size_t i = 0; i < CLI_COUNT_OF(keys) - (by_launch ? 0 : LAUNCH_KEYS); i++)
+    for (size_t i = 0; i < COUNT_OF(keys) - (by_launch ? 0 : LAUNCH_KEYS); i++)
         json_array_append(parts, json_object_get(row, keys[i]));
     char *identity = json_dumps(parts, JSON_COMPACT);
     json_decref(parts);
@@ -78,32 +78,32 @@ static char *identify_row(const json_t *row, bool by_launch) {
 static void average_table(json_t *mean, const json_t *objects, const char *key, double runs) {
     if (!json_object_get(mean, key))
         return;
-    bool by_launch = strcmp(cli_get_string(mean, "grouping"), "launch") == 0;
+    bool by_launch = strcmp(json_get_string(mean, "grouping"), "launch") == 0;
     json_t *groups = json_object(), *group;
     for (size_t i = 0; i < json_array_size(objects); i++) {
         const json_t *rows = json_object_get(json_array_get(objects, i), key);
         for (size_t j = 0; j < json_array_size(rows); j++) {
             char *identity = identify_row(json_array_get(rows, j), by_launch);
             group = json_object_get(groups, identity);
-            json_array_append(group ? group : cli_set_array(groups, identity),
+            json_array_append(group ? group : json_set_array(groups, identity),
                               json_array_get(rows, j));
             free(identity);
         }
     }
-    json_t *table = cli_set_array(mean, key);
+    json_t *table = json_set_array(mean, key);
     const char *identity;
     json_object_foreach(groups, identity, group) {
         json_array_append_new(table, average_energy(group, runs));
     }
     if (strcmp(key, "devices") != 0)
-        cli_sort_by_energy(table);
+        json_sort_by_energy(table);
     json_decref(groups);
 }
 
 static json_t *average_with_tables(const json_t *objects, double runs) {
     static const char *const tables[] = {"devices", "regions", "kernels", "ranges"};
     json_t *mean = average_energy(objects, runs);
-    for (size_t i = 0; i < CLI_COUNT_OF(tables); i++)
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
         average_table(mean, objects, tables[i], runs);
     return mean;
 }
@@ -124,12 +124,12 @@ json_t *cli_average_runs(const json_t *results) {
     static const char *const kept[] = {"started", "joules",     "joules_error", "dynamic_joules",
                                        "seconds", "mean_watts", "co2_grams",    "warnings"};
     json_t *mean = average_with_tables(results, (double)json_array_size(results));
-    for (size_t i = 0; i < CLI_COUNT_OF(parts); i++)
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
         average_part(mean, results, parts[i]);
-    json_t *runs = cli_set_array(mean, "runs");
+    json_t *runs = json_set_array(mean, "runs");
     for (size_t i = 0; i < json_array_size(results); i++) {
-        json_t *run = cli_append_object(runs);
-        for (size_t j = 0; j < CLI_COUNT_OF(kept); j++)
+        json_t *run = json_append_object(runs);
+        for (size_t j = 0; j < COUNT_OF(kept); j++)
             json_object_set(run, kept[j], json_object_get(json_array_get(results, i), kept[j]));
     }
     return mean;

@@ -1,7 +1,7 @@
 #include "run/budget.h"
 
-#include "core/energy.h"
-#include "core/result.h"
+#include "common/json.h"
+#include "render/energy.h"
 
 #include <math.h>
 
@@ -66,10 +66,11 @@ int cli_budget_start(cli_budget *budget, cli_meter *meter) {
     const json_t *warnings = json_object_get(metadata, "warnings");
     if (highest_watts(&meter->summary) == 0)
         return cli_fail("--budget needs a sensor, and the program was not started: %s",
-                        cli_get_string(json_array_get(warnings, 0), "message"));
-    if (cli_has_warning(metadata, "gpu_unreadable") || cli_has_warning(metadata, "backend_failed"))
+                        json_get_string(json_array_get(warnings, 0), "message"));
+    if (json_has_warning(metadata, "gpu_unreadable") ||
+        json_has_warning(metadata, "backend_failed"))
         cli_note("the budget leaves out a GPU that cannot be read; `gpuerg devices` says why");
-    cli_set_number(metadata, "budget_joules", budget->joules);
+    json_set_number(metadata, "budget_joules", budget->joules);
     return CLI_EXIT_OK;
 }
 
@@ -81,7 +82,7 @@ bool cli_budget_is_reached(const cli_budget *budget) {
  * limit if it never has, so that a failed sensor does not lift the budget. */
 static double joules_spent(const cli_meter *meter) {
     double joules = 0;
-    double elapsed = erg_now() - cli_get_number(meter->summary.metadata, "start_seconds");
+    double elapsed = erg_now() - json_get_number(meter->summary.metadata, "start_seconds");
     for (size_t i = 0; i < meter->summary.device_count; i++) {
         const cli_device_summary *device = &meter->summary.devices[i];
         erg_energy energy = ERG_INIT(erg_energy);
@@ -100,11 +101,11 @@ static void end_program(cli_budget *budget, cli_meter *meter, const cli_child *c
     budget->reached_at = erg_now();
     budget->next_look = budget->reached_at + budget->grace_seconds;
     json_t *metadata = meter->summary.metadata;
-    double seconds = budget->reached_at - cli_get_number(metadata, "start_seconds");
-    cli_set_number(metadata, "budget_reached_seconds", seconds);
-    cli_warn(metadata, "budget_reached",
-             "the budget of %s was reached after %s, and the program was ended",
-             cli_quantity(budget->joules, "J").text, cli_quantity(seconds, "s").text);
+    double seconds = budget->reached_at - json_get_number(metadata, "start_seconds");
+    json_set_number(metadata, "budget_reached_seconds", seconds);
+    json_warn(metadata, "budget_reached",
+              "the budget of %s was reached after %s, and the program was ended",
+              spell_quantity(budget->joules, "J").text, spell_quantity(seconds, "s").text);
 }
 
 static void look(cli_budget *budget, cli_meter *meter, const cli_child *child) {
@@ -139,7 +140,7 @@ bool cli_budget_awaits_family(const cli_budget *budget, const cli_child *child) 
 void cli_budget_stop(const cli_budget *budget, cli_meter *meter) {
     double spent = budget->earlier_joules + cli_meter_so_far(meter, ERG_DEVICE_GPU).joules;
     if (spent > budget->joules && !cli_budget_is_reached(budget))
-        cli_warn(meter->summary.metadata, "budget_exceeded",
-                 "the program ended by itself just after it reached the budget of %s",
-                 cli_quantity(budget->joules, "J").text);
+        json_warn(meter->summary.metadata, "budget_exceeded",
+                  "the program ended by itself just after it reached the budget of %s",
+                  spell_quantity(budget->joules, "J").text);
 }

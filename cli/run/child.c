@@ -1,6 +1,7 @@
 #include "run/child.h"
 
-#include "core/text.h"
+#include "common/text.h"
+#include "core/message.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -18,7 +19,7 @@ sigset_t cli_handled_signals(void) {
                                   SIGUSR2, SIGALRM, SIGTSTP, SIGCONT, SIGCHLD};
     sigset_t set;
     sigemptyset(&set);
-    for (size_t i = 0; i < CLI_COUNT_OF(numbers); i++)
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
         sigaddset(&set, numbers[i]);
     return set;
 }
@@ -78,7 +79,7 @@ int cli_child_release(cli_child *child) {
     send(child->gate, "", 1, MSG_NOSIGNAL);
     child->was_released = true;
     /* Ctrl-Z may have stopped it while it was held back. */
-    while (poll(sources, CLI_COUNT_OF(sources), -1) > 0 && !sources[0].revents)
+    while (poll(sources, COUNT_OF(sources), -1) > 0 && !sources[0].revents)
         cli_child_handle_signals(child);
     int error;
     if (read(child->gate, &error, sizeof error) != sizeof error)

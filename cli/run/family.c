@@ -1,7 +1,7 @@
 #include "run/family.h"
 
+#include "common/text.h"
 #include "core/parse.h"
-#include "core/text.h"
 
 #include <dirent.h>
 #include <stdio.h>
@@ -22,7 +22,7 @@ static bool contains(const cli_pids *pids, pid_t pid) {
 }
 
 static void add(cli_pids *pids, pid_t pid) {
-    pids->items = cli_resize(pids->items, pids->count + 1, sizeof(pid_t));
+    pids->items = xresize(pids->items, pids->count + 1, sizeof(pid_t));
     pids->items[pids->count++] = pid;
 }
 

@@ -1,9 +1,10 @@
 #include "run/meter.h"
 
+#include "common/json.h"
+#include "common/text.h"
 #include "core/devices.h"
-#include "core/energy.h"
-#include "core/result.h"
-#include "core/text.h"
+#include "core/message.h"
+#include "render/energy.h"
 
 #include <gpuerg/backend.h>
 
@@ -18,10 +19,10 @@ static void add_device(cli_summary *summary, cli_devices *devices, erg_device *d
         cli_devices_add(devices, device);
         cli_summary_add_device(summary)->identity = identity;
     } else if (identity.kind != ERG_DEVICE_CPU) {
-        cli_warn(summary->metadata, "no_sensor", "the energy is unknown: %s", erg_last_error());
-    } else if (!cli_has_warning(summary->metadata, "cpu_unreadable")) {
-        cli_warn(summary->metadata, "cpu_unreadable", "CPU energy is left out: %s",
-                 erg_last_error());
+        json_warn(summary->metadata, "no_sensor", "the energy is unknown: %s", erg_last_error());
+    } else if (!json_has_warning(summary->metadata, "cpu_unreadable")) {
+        json_warn(summary->metadata, "cpu_unreadable", "CPU energy is left out: %s",
+                  erg_last_error());
     }
 }
 
@@ -36,8 +37,8 @@ static erg_status add_scope(cli_summary *summary, cli_devices *devices, erg_devi
 
 static void explain_no_gpu(json_t *metadata) {
     char *lines = cli_describe_gpu_backends();
-    cli_warn(metadata, "no_sensor",
-             "no GPU with a readable sensor is visible, so the energy is unknown:\n%s", lines);
+    json_warn(metadata, "no_sensor",
+              "no GPU with a readable sensor is visible, so the energy is unknown:\n%s", lines);
     free(lines);
 }
 
@@ -45,7 +46,7 @@ static void warn_of_lost_devices(json_t *metadata, erg_device_scope scope, const
     erg_backend_report report = ERG_INIT(erg_backend_report);
     for (size_t i = 0; erg_backend_get_report(scope, i, &report) == ERG_OK; i++)
         if (cli_has_lost_devices(&report))
-            cli_warn(metadata, code, "%s: %s", report.name, report.detail);
+            json_warn(metadata, code, "%s: %s", report.name, report.detail);
 }
 
 /* Each makes a total wrong that would otherwise look right. */
@@ -53,7 +54,7 @@ static void warn_of_doubtful_total(json_t *metadata) {
     cli_warn_of_unreadable_gpus(metadata);
     char doubt[1024];
     if (erg_visibility_doubt_describe(doubt, sizeof doubt) > 0)
-        cli_warn(metadata, "visibility_unknown", "%s", doubt);
+        json_warn(metadata, "visibility_unknown", "%s", doubt);
     warn_of_lost_devices(metadata, ERG_DEVICES_MEASURABLE_GPUS, "backend_failed");
 }
 
@@ -112,8 +113,8 @@ static erg_status start_monitor(cli_meter *meter, const cli_devices *devices, bo
         status = erg_monitor_get_sensor_model(meter->monitor, i, &meter->summary.devices[i].model);
 
     meter->suspended_before = lead_of(CLOCK_BOOTTIME);
-    cli_set_number(meter->summary.metadata, "start_seconds", start);
-    cli_set_number(meter->summary.metadata, "start_unix_seconds", start + lead_of(CLOCK_REALTIME));
+    json_set_number(meter->summary.metadata, "start_seconds", start);
+    json_set_number(meter->summary.metadata, "start_unix_seconds", start + lead_of(CLOCK_REALTIME));
     return status;
 }
 
@@ -131,7 +132,7 @@ int cli_meter_start(cli_meter *meter, const char *selector, bool keep_readings) 
 }
 
 erg_energy cli_meter_so_far(const cli_meter *meter, erg_device_kind kind) {
-    erg_energy total = cli_unknown_energy(NAN);
+    erg_energy total = unknown_energy(NAN);
     for (size_t i = 0; i < meter->summary.device_count; i++) {
         erg_energy part = ERG_INIT(erg_energy);
         if (meter->summary.devices[i].identity.kind == kind &&
@@ -150,13 +151,13 @@ void cli_meter_stop(cli_meter *meter) {
     for (size_t i = 0; i < summary->device_count && status == ERG_OK; i++)
         status = erg_monitor_energy(meter->monitor, i, &summary->devices[i].energy);
     if (status != ERG_OK)
-        cli_warn(summary->metadata, "monitor_failed", "%s", erg_last_error());
-    cli_set_number(summary->metadata, "stop_seconds", stop);
+        json_warn(summary->metadata, "monitor_failed", "%s", erg_last_error());
+    json_set_number(summary->metadata, "stop_seconds", stop);
     double suspended = cli_meter_suspended_seconds(meter);
     if (suspended > 0)
-        cli_warn(summary->metadata, "suspended",
-                 "the machine was suspended for %s, which the time and the energy leave out",
-                 cli_quantity(suspended, "s").text);
+        json_warn(summary->metadata, "suspended",
+                  "the machine was suspended for %s, which the time and the energy leave out",
+                  spell_quantity(suspended, "s").text);
 }
 
 void cli_meter_destroy(cli_meter *meter) {

@@ -1,7 +1,8 @@
 #include "run/receiver.h"
 
-#include "core/limits.h"
-#include "core/text.h"
+#include "common/limits.h"
+#include "common/text.h"
+#include "core/message.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -73,14 +74,14 @@ static void add_sender(cli_receiver *receiver, int connection) {
     if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &bytes) != 0 ||
         (peer.uid != geteuid() && peer.uid != 0))
         return;
-    if (receiver->ring_count == CLI_MOST_SENDERS) {
+    if (receiver->ring_count == LIMIT_SENDERS) {
         receiver->has_refused_senders = true;
         return;
     }
     int file = receive_file(connection);
     cli_ring ring;
     if (file >= 0 && cli_ring_map(&ring, file, peer.pid)) {
-        receiver->rings = cli_resize(receiver->rings, receiver->ring_count + 1, sizeof ring);
+        receiver->rings = xresize(receiver->rings, receiver->ring_count + 1, sizeof ring);
         receiver->rings[receiver->ring_count++] = ring;
     } else {
         receiver->lost_records++;

@@ -1,8 +1,8 @@
 #include "run/recorder.h"
 
-#include "core/limits.h"
-#include "core/result.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/limits.h"
+#include "common/text.h"
 #include "profile/result.h"
 
 #include <math.h>
@@ -18,7 +18,7 @@ enum { READINGS_AT_ONCE = 256 };
 
 static void commit(cli_recorder *recorder) {
     json_t *metadata = recorder->meter->summary.metadata;
-    cli_set_number(metadata, "written_seconds", erg_now());
+    json_set_number(metadata, "written_seconds", erg_now());
     cli_writer_set_metadata(recorder->writer, metadata);
     cli_writer_commit(recorder->writer);
     recorder->next_commit = erg_now() + COMMIT_SECONDS;
@@ -31,7 +31,7 @@ cli_recorder cli_recorder_start(cli_writer *writer, cli_receiver *receiver, cli_
         .receiver = receiver,
         .meter = meter,
         .tracer = {.writer = writer, .summary = &meter->summary},
-        .totals = cli_allocate(summary->device_count * sizeof(cli_recorded_total)),
+        .totals = xalloc(summary->device_count * sizeof(cli_recorded_total)),
         .last_activity = -INFINITY,
     };
     for (size_t i = 0; i < summary->device_count; i++)
@@ -80,12 +80,12 @@ static void receive(cli_recorder *recorder) {
     read_every_tick_while_active(recorder);
     json_t *metadata = recorder->meter->summary.metadata;
     if (recorder->receiver->has_refused_senders)
-        cli_warn(metadata, "senders_refused",
-                 "more processes than the limit of %d sent regions or kernels at once, and those "
-                 "of the later ones are left out",
-                 CLI_MOST_SENDERS);
-    cli_set_count(metadata, "lost_spans", recorder->receiver->lost_records);
-    cli_set_count(metadata, "unmeasured_spans", recorder->unmeasured_regions);
+        json_warn(metadata, "senders_refused",
+                  "more processes than the limit of %d sent regions or kernels at once, and those "
+                  "of the later ones are left out",
+                  LIMIT_SENDERS);
+    json_set_count(metadata, "lost_spans", recorder->receiver->lost_records);
+    json_set_count(metadata, "unmeasured_spans", recorder->unmeasured_regions);
 }
 
 static void record_readings(cli_recorder *recorder, size_t device) {
@@ -106,7 +106,7 @@ static void record_total(cli_recorder *recorder, size_t device) {
     cli_writer_set_energy(recorder->writer, device, &energy);
     if (isnan(energy.joules) || !(energy.seconds > recorded->seconds))
         return;
-    double start = cli_get_number(recorder->meter->summary.metadata, "start_seconds");
+    double start = json_get_number(recorder->meter->summary.metadata, "start_seconds");
     cli_writer_add_total(recorder->writer, device, start + recorded->seconds,
                          start + energy.seconds, energy.joules - recorded->joules);
     *recorded = (cli_recorded_total){energy.seconds, energy.joules};
@@ -138,9 +138,10 @@ int cli_recorder_step(cli_recorder *recorder) {
 static void warn_of_withheld_work(const cli_recorder *recorder) {
     json_t *metadata = recorder->meter->summary.metadata;
     if (cli_receiver_lacks_work(recorder->receiver) && !cli_may_lack_its_end(metadata))
-        cli_warn(metadata, "trace_cut_short",
-                 "a process was killed, left through _exit() or outlived the program before it had "
-                 "handed over its last kernels; any that were lost count as idle");
+        json_warn(
+            metadata, "trace_cut_short",
+            "a process was killed, left through _exit() or outlived the program before it had "
+            "handed over its last kernels; any that were lost count as idle");
 }
 
 char *cli_recorder_finish(cli_recorder *recorder) {

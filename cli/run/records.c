@@ -1,7 +1,7 @@
 #include "run/records.h"
 
-#include "core/text.h"
-#include "core/times.h"
+#include "common/text.h"
+#include "common/times.h"
 
 #include <string.h>
 
@@ -34,11 +34,10 @@ static bool has_sensible_times(const cli_record *record) {
     const erg_channel_work *work = &record->fixed.kernel.work;
     switch (record->fixed.record.kind) {
     case ERG_CHANNEL_KERNEL:
-    case ERG_CHANNEL_TRANSFER: return cli_is_time_span(work->start, work->end);
-    case ERG_CHANNEL_RANGE:
-        return cli_is_time_span(record->fixed.range.start, record->fixed.range.end);
+    case ERG_CHANNEL_TRANSFER: return is_time_span(work->start, work->end);
+    case ERG_CHANNEL_RANGE: return is_time_span(record->fixed.range.start, record->fixed.range.end);
     case ERG_CHANNEL_REPLAY:
-        return cli_is_time_span(record->fixed.replay.start, record->fixed.replay.end);
+        return is_time_span(record->fixed.replay.start, record->fixed.replay.end);
     default: return true;
     }
 }
@@ -54,7 +53,7 @@ cli_record_outcome cli_record_parse(const char *data, size_t bytes, cli_record *
     if (record->bytes > bytes)
         return CLI_RECORD_INCOMPLETE;
     uint32_t kind = region.record.kind;
-    size_t fixed_bytes = kind < CLI_COUNT_OF(layouts) ? layouts[kind].fixed_bytes : 0;
+    size_t fixed_bytes = kind < COUNT_OF(layouts) ? layouts[kind].fixed_bytes : 0;
     if (fixed_bytes == 0 || record->bytes < fixed_bytes ||
         !find_texts(data + fixed_bytes, data + record->bytes, layouts[kind].text_count, record))
         return CLI_RECORD_SKIPPED;
@@ -67,5 +66,5 @@ cli_record_outcome cli_record_parse(const char *data, size_t bytes, cli_record *
     record->label = record->texts[1];
     record->start = region.start;
     record->end = region.end;
-    return cli_is_time_span(region.start, region.end) ? CLI_RECORD_REGION : CLI_RECORD_SKIPPED;
+    return is_time_span(region.start, region.end) ? CLI_RECORD_REGION : CLI_RECORD_SKIPPED;
 }

@@ -1,11 +1,11 @@
 #include "run/repeat.h"
 
-#include "core/energy.h"
-#include "core/limits.h"
+#include "common/json.h"
+#include "common/limits.h"
+#include "common/text.h"
 #include "core/output.h"
-#include "core/result.h"
-#include "core/text.h"
 #include "profile/result.h"
+#include "render/energy.h"
 #include "report/result.h"
 #include "run/average.h"
 
@@ -32,7 +32,7 @@ static char *numbered_path(const char *path, int number) {
     const char *slash = strrchr(path, '/');
     const char *name = slash ? slash + 1 : path, *dot = strrchr(name, '.');
     const char *extension = dot && dot != name ? dot : strchr(name, '\0');
-    return cli_format("%.*s.%d%s", (int)(extension - path), path, number, extension);
+    return text_format("%.*s.%d%s", (int)(extension - path), path, number, extension);
 }
 
 static int check_recordings(const cli_repetition *plan) {
@@ -51,10 +51,10 @@ static int run_in_copy(const series *self, int number, int result_file) {
     const cli_repetition *plan = self->plan;
     signal(SIGCHLD, self->original_action);
     sigprocmask(SIG_SETMASK, &self->original_mask, NULL);
-    char *output = cli_format("/dev/fd/%d", result_file);
+    char *output = text_format("/dev/fd/%d", result_file);
     char *record = *plan->record && number > 0 ? numbered_path(*plan->record, number) : NULL;
     plan->arguments->output = output;
-    plan->arguments->format = CLI_FORMAT_JSON;
+    plan->arguments->format = FORMAT_JSON;
     *plan->record = record;
     *plan->is_quiet = false;
     int status = plan->run_once(plan->user);
@@ -120,7 +120,7 @@ static int measure_all(series *self) {
         int status = measure(self, done + 1, &result);
         if (self->is_copy)
             return status;
-        budget->earlier_joules += fmax(cli_get_number(result, "joules"), 0);
+        budget->earlier_joules += fmax(json_get_number(result, "joules"), 0);
         if (status == CLI_EXIT_OK && self->end_signal)
             status = CLI_EXIT_SIGNAL_BASE + self->end_signal;
         if (status != CLI_EXIT_OK || !result) {
@@ -141,18 +141,18 @@ static int report(const series *self, int status) {
     if (!result)
         return status;
     if (count > 0 && count < (size_t)plan->runs)
-        cli_warn(
+        json_warn(
             result, "runs_incomplete",
             "the figures cover only the %zu of %d runs that were completed before exit status %d",
             count, plan->runs, status);
     if (count > 0 && status == CLI_EXIT_BUDGET &&
         plan->budget->earlier_joules >= plan->budget->joules)
-        cli_warn(result, "budget_reached", "the runs together reached the budget of %s",
-                 cli_quantity(plan->budget->joules, "J").text);
+        json_warn(result, "budget_reached", "the runs together reached the budget of %s",
+                  spell_quantity(plan->budget->joules, "J").text);
     if (count > 0 && status != CLI_EXIT_OK)
-        cli_set_count(result, "exit_code", status);
-    cli_set_number(result, "all_runs_joules",
-                   isnan(cli_get_number(result, "joules")) ? NAN : plan->budget->earlier_joules);
+        json_set_count(result, "exit_code", status);
+    json_set_number(result, "all_runs_joules",
+                    isnan(json_get_number(result, "joules")) ? NAN : plan->budget->earlier_joules);
     bool is_profile = json_object_get(result, "kernels") != NULL;
     int written =
         cli_output_write(plan->arguments, is_profile ? &cli_profile_views : &cli_run_views, result);
@@ -162,9 +162,9 @@ static int report(const series *self, int status) {
 int cli_repeat(const cli_repetition *repetition) {
     if (repetition->runs == 1 && repetition->warmup_runs == 0)
         return repetition->run_once(repetition->user);
-    if (repetition->runs > CLI_MOST_RUNS || repetition->warmup_runs > CLI_MOST_RUNS)
-        return cli_usage_error("--runs and --warmup-runs each have a limit of %d", CLI_MOST_RUNS);
-    if (repetition->arguments->format & CLI_EXPORT_FORMATS)
+    if (repetition->runs > LIMIT_RUNS || repetition->warmup_runs > LIMIT_RUNS)
+        return cli_usage_error("--runs and --warmup-runs each have a limit of %d", LIMIT_RUNS);
+    if (repetition->arguments->format & EXPORT_FORMATS)
         return cli_usage_error(
             "--runs gives text, json, csv or html; for another format, add --record "
             "and give one run's file to `gpuerg report`");

@@ -2,8 +2,8 @@
 
 #include "carbon/carbon.h"
 #include "commands.h"
-#include "core/result.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "html/html.h"
 #include "job/rank.h"
 #include "recording/replay.h"
@@ -39,20 +39,20 @@ static void describe_start(session *self) {
     json_t *metadata = self->meter.summary.metadata;
     json_t *words = json_array();
     for (char **word = self->arguments.operands; *word; word++)
-        json_array_append_new(words, cli_json_string(*word));
+        json_array_append_new(words, json_text(*word));
     char *command = json_dumps(words, JSON_COMPACT);
-    cli_set_string(metadata, "command", command);
+    json_set_string(metadata, "command", command);
     free(command);
     json_decref(words);
 
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
-    cli_set_string(metadata, "host", host);
-    cli_set_count(metadata, "pid", self->child.pid);
+    json_set_string(metadata, "host", host);
+    json_set_count(metadata, "pid", self->child.pid);
     json_object_update(metadata, self->rank.place);
     if (self->extension)
         self->extension->describe(self->extension->user, metadata);
-    cli_set_string(metadata, "gpuerg_version", erg_version());
+    json_set_string(metadata, "gpuerg_version", erg_version());
     cli_carbon_describe(&self->carbon, metadata);
 }
 
@@ -60,14 +60,14 @@ static void describe_end(session *self) {
     json_t *metadata = self->meter.summary.metadata;
     cli_weigher_catch_up(&self->weigher, &self->carbon, &self->meter);
     cli_budget_stop(&self->budget, &self->meter);
-    cli_set_count(metadata, "exit_code", self->child.exit_code);
+    json_set_count(metadata, "exit_code", self->child.exit_code);
     if (self->child.end_signal)
-        cli_set_count(metadata, "signal", self->child.end_signal);
+        json_set_count(metadata, "signal", self->child.end_signal);
     if (cli_child_orphan_count(&self->child) > 0)
-        cli_warn(metadata, "descendants_running",
-                 "processes that the program started were still running at the end, and what they "
-                 "use from then on is left out%s",
-                 self->waits_for_descendants ? "" : "; --wait-descendants includes it");
+        json_warn(metadata, "descendants_running",
+                  "processes that the program started were still running at the end, and what they "
+                  "use from then on is left out%s",
+                  self->waits_for_descendants ? "" : "; --wait-descendants includes it");
 }
 
 static bool is_running(const session *self) {
@@ -95,7 +95,7 @@ static void follow(session *self) {
     struct pollfd sources[] = {{.fd = self->child.signals, .events = POLLIN},
                                {.fd = self->receiver.listener, .events = POLLIN}};
     while (is_running(self)) {
-        poll(sources, CLI_COUNT_OF(sources), step(self));
+        poll(sources, COUNT_OF(sources), step(self));
         cli_child_handle_signals(&self->child);
     }
 }
@@ -147,9 +147,9 @@ static int finish(session *self) {
     if (self->record && !failure)
         failure = take_result_from_recording(self);
     if (failure)
-        cli_warn(self->meter.summary.metadata, "recording_failed",
-                 "the recording %s failed (%s); these figures cover the whole run, but no regions",
-                 self->record, failure);
+        json_warn(self->meter.summary.metadata, "recording_failed",
+                  "the recording %s failed (%s); these figures cover the whole run, but no regions",
+                  self->record, failure);
     cli_summary *summary = &self->meter.summary;
     int status =
         self->extension && !failure
@@ -192,7 +192,7 @@ static int run_child(session *self) {
 
 static int run_once(void *user) {
     session *self = user;
-    bool needs_recording = self->extension || self->arguments.format == CLI_FORMAT_HTML;
+    bool needs_recording = self->extension || self->arguments.format == FORMAT_HTML;
     int status = needs_recording && !self->record ? cli_scratch_create(&self->record) : CLI_EXIT_OK;
     if (status == CLI_EXIT_OK && self->extension)
         status = self->extension->prepare(self->extension->user);
@@ -257,6 +257,6 @@ const cli_command cli_run_command = {
         "Exits with the program's status, 124 if --budget ended it, or 125 if gpuerg itself "
         "fails.\n",
     .wraps_program = true,
-    .more_formats = CLI_FORMAT_HTML,
+    .more_formats = FORMAT_HTML,
     .run = run,
 };

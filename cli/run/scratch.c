@@ -1,6 +1,7 @@
 #include "run/scratch.h"
 
-#include "core/text.h"
+#include "common/text.h"
+#include "core/message.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -28,7 +29,7 @@ static void end_by_signal(int number) {
 void cli_scratch_remove_at_signals(void) {
     const int numbers[] = {SIGHUP, SIGINT, SIGTERM};
     struct sigaction old, action = {.sa_handler = end_by_signal, .sa_flags = SA_RESETHAND};
-    for (size_t i = 0; own_record && i < CLI_COUNT_OF(numbers); i++)
+    for (size_t i = 0; own_record && i < COUNT_OF(numbers); i++)
         if (sigaction(numbers[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
             sigaction(numbers[i], &action, NULL);
 }
@@ -36,10 +37,10 @@ void cli_scratch_remove_at_signals(void) {
 int cli_scratch_create(const char **record) {
     const char *parent = getenv("TMPDIR");
     parent = parent && *parent ? parent : "/tmp";
-    own_folder = cli_format("%s/gpuerg-XXXXXX", parent);
+    own_folder = text_format("%s/gpuerg-XXXXXX", parent);
     if (!mkdtemp(own_folder))
         return cli_fail("cannot keep the recording in %s: %s; set TMPDIR, or give --record FILE",
                         parent, strerror(errno));
-    *record = own_record = cli_format("%s/profile.db", own_folder);
+    *record = own_record = text_format("%s/profile.db", own_folder);
     return CLI_EXIT_OK;
 }

@@ -1,8 +1,8 @@
 #include "run/tracer.h"
 
-#include "core/limits.h"
-#include "core/result.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/limits.h"
+#include "common/text.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -28,14 +28,14 @@ static cli_sender_name *name_of(cli_sender *sender, uint32_t id) {
 static void take_name(cli_sender *sender, uint32_t id, const char *text) {
     /* Lost records leave gaps, but a huge one is no name of the injector's. */
     const size_t widest_gap = 1 << 16;
-    if (id == 0 || id > CLI_MOST_SENDER_NAMES || id > sender->name_count + widest_gap ||
+    if (id == 0 || id > LIMIT_SENDER_NAMES || id > sender->name_count + widest_gap ||
         name_of(sender, id))
         return;
     while (sender->name_count < id) {
-        sender->names = cli_grow(sender->names, sender->name_count, sizeof *sender->names);
+        sender->names = xgrow(sender->names, sender->name_count, sizeof *sender->names);
         sender->names[sender->name_count++] = (cli_sender_name){0};
     }
-    sender->names[id - 1].text = cli_format("%s", text);
+    sender->names[id - 1].text = text_format("%s", text);
 }
 
 static int64_t label_of(cli_tracer *tracer, cli_sender *sender, uint32_t id, int use) {
@@ -89,27 +89,26 @@ static int compare_kernels(const void *a, const void *b) {
 static cli_kernel other_kernels(cli_tracer *tracer, int64_t device) {
     if (!tracer->others_label) {
         tracer->others_label = cli_writer_label(tracer->writer, "kernel", "(other kernels)");
-        cli_warn(tracer->summary->metadata, "kernels_merged",
-                 "there are more launch configurations than the limit of %d, so the later ones "
-                 "count as one kernel",
-                 CLI_MOST_KERNELS);
+        json_warn(tracer->summary->metadata, "kernels_merged",
+                  "there are more launch configurations than the limit of %d, so the later ones "
+                  "count as one kernel",
+                  LIMIT_KERNELS);
     }
     return (cli_kernel){.device = device, .label = tracer->others_label, .kind = CLI_WORK_KERNEL};
 }
 
 static int64_t id_of(cli_tracer *tracer, cli_kernel kernel) {
     known_kernel **found = tfind(&kernel, &tracer->kernels, compare_kernels);
-    if (!found &&
-        tracer->kernel_count + (int64_t)tracer->summary->device_count >= CLI_MOST_KERNELS) {
+    if (!found && tracer->kernel_count + (int64_t)tracer->summary->device_count >= LIMIT_KERNELS) {
         kernel = other_kernels(tracer, kernel.device);
         found = tfind(&kernel, &tracer->kernels, compare_kernels);
     }
     if (found)
         return (*found)->id;
-    known_kernel *added = cli_allocate(sizeof *added);
+    known_kernel *added = xalloc(sizeof *added);
     *added = (known_kernel){kernel, tracer->kernel_count};
     if (!tsearch(added, &tracer->kernels, compare_kernels))
-        cli_out_of_memory();
+        out_of_memory();
     cli_writer_add_kernel(tracer->writer, tracer->kernel_count, &kernel);
     return tracer->kernel_count++;
 }
@@ -146,7 +145,7 @@ static void take_kernel(cli_tracer *tracer, cli_sender *sender, const erg_channe
 
 static void take_transfer(cli_tracer *tracer, cli_sender *sender,
                           const erg_channel_transfer *transfer) {
-    static const char *const names[CLI_COUNT_OF(tracer->transfer_labels)] = {
+    static const char *const names[COUNT_OF(tracer->transfer_labels)] = {
         [ERG_CHANNEL_COPY_OTHER] = "[copy]",
         [ERG_CHANNEL_COPY_TO_DEVICE] = "[copy to device]",
         [ERG_CHANNEL_COPY_TO_HOST] = "[copy to host]",
@@ -154,7 +153,7 @@ static void take_transfer(cli_tracer *tracer, cli_sender *sender,
         [ERG_CHANNEL_COPY_TO_PEER] = "[copy to peer]",
         [ERG_CHANNEL_MEMSET] = "[memset]"};
     uint32_t direction =
-        transfer->direction < CLI_COUNT_OF(names) ? transfer->direction : ERG_CHANNEL_COPY_OTHER;
+        transfer->direction < COUNT_OF(names) ? transfer->direction : ERG_CHANNEL_COPY_OTHER;
     int64_t *label = &tracer->transfer_labels[direction];
     if (!*label)
         *label = cli_writer_label(tracer->writer, "kernel", names[direction]);
@@ -180,7 +179,7 @@ static void take_replay(cli_tracer *tracer, cli_sender *sender, const erg_channe
 
 static void take_notice(json_t *metadata, const char *code, const char *message) {
     if (*code && *message && json_array_size(json_object_get(metadata, "warnings")) < MOST_WARNINGS)
-        cli_warn(metadata, code, "%s", message);
+        json_warn(metadata, code, "%s", message);
 }
 
 void cli_tracer_take(cli_tracer *tracer, const cli_record *record, cli_sender *sender) {
@@ -210,10 +209,10 @@ bool cli_tracer_note_counts(cli_tracer *tracer) {
     if (!tracer->has_news)
         return false;
     json_t *metadata = tracer->summary->metadata;
-    cli_set_count(metadata, "traced_processes", tracer->sender_count);
-    cli_set_count(metadata, "skipped_launches", tracer->skipped);
-    cli_set_count(metadata, "dropped_launches", tracer->dropped);
-    cli_set_count(metadata, "unmeasured_launches", tracer->unmeasured);
+    json_set_count(metadata, "traced_processes", tracer->sender_count);
+    json_set_count(metadata, "skipped_launches", tracer->skipped);
+    json_set_count(metadata, "dropped_launches", tracer->dropped);
+    json_set_count(metadata, "unmeasured_launches", tracer->unmeasured);
     tracer->has_news = false;
     return true;
 }

@@ -1,7 +1,7 @@
 #include "run/weigher.h"
 
-#include "core/result.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
 
 #include <math.h>
 
@@ -9,9 +9,9 @@
 
 void cli_weigher_catch_up(cli_weigher *weigher, cli_carbon *carbon, cli_meter *meter) {
     static const erg_device_kind kinds[] = {ERG_DEVICE_GPU, ERG_DEVICE_CPU};
-    double start = cli_get_number(meter->summary.metadata, "start_unix_seconds") +
+    double start = json_get_number(meter->summary.metadata, "start_unix_seconds") +
                    cli_meter_suspended_seconds(meter);
-    for (size_t i = 0; carbon->file && i < CLI_COUNT_OF(kinds); i++) {
+    for (size_t i = 0; carbon->file && i < COUNT_OF(kinds); i++) {
         erg_energy total = cli_meter_so_far(meter, kinds[i]);
         if (isnan(total.joules) || !(total.seconds > weigher->seconds[i]))
             continue;

@@ -1,7 +1,8 @@
 #include "serve/address.h"
 
+#include "common/text.h"
+#include "core/message.h"
 #include "core/parse.h"
-#include "core/text.h"
 
 #include <errno.h>
 #include <stdint.h>
@@ -32,8 +33,8 @@ const char *cli_parse_address(const char *text, void *target) {
 }
 
 char *cli_address_text(const cli_address *address) {
-    return strchr(address->host, ':') ? cli_format("[%s]:%d", address->host, address->port)
-                                      : cli_format("%s:%d", address->host, address->port);
+    return strchr(address->host, ':') ? text_format("[%s]:%d", address->host, address->port)
+                                      : text_format("%s:%d", address->host, address->port);
 }
 
 /* -1 with errno set. */

@@ -1,6 +1,7 @@
 #include "serve/collector.h"
 
-#include "core/text.h"
+#include "common/text.h"
+#include "core/message.h"
 #include "serve/history.h"
 
 #include <gpuerg/monitor.h>
@@ -90,7 +91,7 @@ static int add_device(cli_collector *collector, erg_device *device) {
 }
 
 cli_collector *cli_collector_start(erg_device *const *devices, size_t count, double interval) {
-    cli_collector *collector = cli_allocate(sizeof *collector + count * sizeof(collected));
+    cli_collector *collector = xalloc(sizeof *collector + count * sizeof(collected));
     collector->interval = interval;
     pthread_mutex_init(&collector->lock, NULL);
     pthread_condattr_t monotonic;
@@ -136,9 +137,9 @@ void cli_collector_destroy(cli_collector *collector) {
  * A counter that repeats its value is no sign of life. Returns whether there was one. */
 static bool hear_sensor(erg_monitor *monitor, size_t index, sensor_news *news) {
     erg_reading readings[128];
-    size_t count = CLI_COUNT_OF(readings);
+    size_t count = COUNT_OF(readings);
     bool is_heard = false;
-    while (count == CLI_COUNT_OF(readings) &&
+    while (count == COUNT_OF(readings) &&
            erg_monitor_take_readings(monitor, index, readings, count, &count) == ERG_OK) {
         for (const erg_reading *reading = readings; reading < readings + count; reading++) {
             if (reading->kind == ERG_READING_COUNTER && reading->value != news->counter) {

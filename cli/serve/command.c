@@ -1,6 +1,6 @@
 #include "commands.h"
+#include "common/text.h"
 #include "core/interrupt.h"
-#include "core/text.h"
 #include "serve/address.h"
 #include "serve/devices.h"
 #include "serve/http.h"
@@ -54,7 +54,7 @@ static int serve_devices(serve_request *request, const cli_devices *served) {
         close(bound);
         return CLI_EXIT_FAILURE;
     }
-    cli_labels *labels = cli_resize(NULL, served->count, sizeof *labels);
+    cli_labels *labels = xresize(NULL, served->count, sizeof *labels);
     for (size_t i = 0; i < served->count; i++)
         labels[i] = cli_labels_of(served->items[i], request->with_dcgm);
     int status = serve_site(request, &(cli_site){collector, labels, served->count}, bound);
@@ -81,7 +81,7 @@ static int run(int argc, char **argv) {
     if (arguments.operand_count)
         return cli_usage_error("unexpected '%s'; an address goes after --listen",
                                arguments.operands[0]);
-    if (arguments.output || arguments.format != CLI_FORMAT_TEXT)
+    if (arguments.output || arguments.format != FORMAT_TEXT)
         return cli_usage_error("serve writes no result, so it takes neither -o nor a format");
     cli_catch_interrupts();
     signal(SIGPIPE, SIG_IGN);

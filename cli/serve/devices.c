@@ -1,6 +1,7 @@
 #include "serve/devices.h"
 
-#include "core/result.h"
+#include "common/json.h"
+#include "core/message.h"
 
 #include <stdlib.h>
 
@@ -41,11 +42,11 @@ static void note_missing_gpus(size_t found) {
 }
 
 static void note_unreadable_gpus(void) {
-    json_t *found = cli_result_create();
+    json_t *found = json_result_create();
     cli_warn_of_unreadable_gpus(found);
     const json_t *warnings = json_object_get(found, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++)
-        cli_note("%s", cli_get_string(json_array_get(warnings, i), "message"));
+        cli_note("%s", json_get_string(json_array_get(warnings, i), "message"));
     json_decref(found);
 }
 

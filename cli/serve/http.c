@@ -1,6 +1,7 @@
 #include "serve/http.h"
 
-#include "core/text.h"
+#include "common/text.h"
+#include "core/message.h"
 
 #include <dlfcn.h>
 #include <errno.h>

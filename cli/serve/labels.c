@@ -1,7 +1,7 @@
 #include "serve/labels.h"
 
+#include "common/text.h"
 #include "core/devices.h"
-#include "core/text.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -15,8 +15,8 @@ typedef struct {
 } label;
 
 static char *escaped(const char *value) {
-    char *valid = cli_harmless(value);
-    char *text = cli_allocate(2 * strlen(valid) + 1);
+    char *valid = text_harmless(value);
+    char *text = xalloc(2 * strlen(valid) + 1);
     char *end = text;
     for (const char *byte = valid; *byte; byte++) {
         if (*byte == '"' || *byte == '\\')
@@ -28,10 +28,10 @@ static char *escaped(const char *value) {
 }
 
 static char *joined(const label *labels, size_t count) {
-    char *text = cli_allocate(1);
+    char *text = xalloc(1);
     for (size_t i = 0; i < count; i++) {
         char *value = escaped(labels[i].value);
-        char *longer = cli_format("%s%s%s=\"%s\"", text, i ? "," : "", labels[i].name, value);
+        char *longer = text_format("%s%s%s=\"%s\"", text, i ? "," : "", labels[i].name, value);
         free(value);
         free(text);
         text = longer;
@@ -56,10 +56,10 @@ static char *dcgm_labels(const erg_device_identity *identity) {
     const char *padded_domain = "00000000";
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, HOST_NAME_MAX);
-    char *node = cli_format("nvidia%zu", nvidia_index(identity));
+    char *node = text_format("nvidia%zu", nvidia_index(identity));
     size_t digits = strcspn(identity->pci, ":");
     char *bus_id =
-        cli_format("%s%s", digits && digits < 8 ? padded_domain + digits : "", identity->pci);
+        text_format("%s%s", digits && digits < 8 ? padded_domain + digits : "", identity->pci);
     for (char *digit = bus_id; *digit; digit++)
         *digit = (char)toupper((unsigned char)*digit);
     const label labels[] = {
@@ -71,7 +71,7 @@ static char *dcgm_labels(const erg_device_identity *identity) {
         {"Hostname", host},
         {"DCGM_FI_DRIVER_VERSION", identity->driver_version},
     };
-    char *text = joined(labels, CLI_COUNT_OF(labels));
+    char *text = joined(labels, COUNT_OF(labels));
     free(bus_id);
     free(node);
     return text;
@@ -94,7 +94,7 @@ cli_labels cli_labels_of(erg_device *device, bool with_dcgm) {
     bool is_nvidia_gpu = identity.vendor == ERG_VENDOR_NVIDIA && identity.kind == ERG_DEVICE_GPU;
     return (cli_labels){
         .hardware = joined(labels, ON_EVERY_SERIES),
-        .details = joined(labels, CLI_COUNT_OF(labels)),
+        .details = joined(labels, COUNT_OF(labels)),
         .dcgm = with_dcgm && is_nvidia_gpu ? dcgm_labels(&identity) : NULL,
     };
 }

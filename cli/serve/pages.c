@@ -1,6 +1,6 @@
 #include "serve/pages.h"
 
-#include "core/text.h"
+#include "common/text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -67,15 +67,15 @@ static void write_metric(FILE *stream, const cli_site *site, const cli_figures *
 }
 
 static void write_metrics(const cli_site *site, FILE *stream) {
-    cli_figures *figures = cli_resize(NULL, site->count, sizeof *figures);
+    cli_figures *figures = xresize(NULL, site->count, sizeof *figures);
     for (size_t i = 0; i < site->count; i++)
         figures[i] = cli_collector_figures(site->collector, i);
-    for (size_t i = 0; i < CLI_COUNT_OF(own_metrics); i++)
+    for (size_t i = 0; i < COUNT_OF(own_metrics); i++)
         write_metric(stream, site, figures, &own_metrics[i], false);
     write_heading(stream, "gpuerg_device_info", "gauge", "A device and its sensor.");
     for (size_t i = 0; i < site->count; i++)
         fprintf(stream, "gpuerg_device_info{%s} 1\n", site->labels[i].details);
-    for (size_t i = 0; i < CLI_COUNT_OF(dcgm_metrics); i++)
+    for (size_t i = 0; i < COUNT_OF(dcgm_metrics); i++)
         write_metric(stream, site, figures, &dcgm_metrics[i], true);
     free(figures);
 }

@@ -1,7 +1,7 @@
 /* One result from those of a search's shards. */
-#include "core/result.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "core/result_file.h"
-#include "core/text.h"
 #include "tune/result.h"
 
 #include <inttypes.h>
@@ -20,17 +20,18 @@ static bool has_same(const json_t *a, const json_t *b, const char *key) {
 }
 
 static bool is_whole(const json_t *part) {
-    int64_t total = cli_get_count(part, "configuration_count"),
-            shard = cli_get_count(part, "shard");
+    int64_t total = json_get_count(part, "configuration_count"),
+            shard = json_get_count(part, "shard");
     json_t *list = json_object_get(part, "configurations"), *configuration;
     size_t i;
     json_array_foreach(list, i, configuration) {
-        int64_t index = cli_get_count(configuration, "index");
+        int64_t index = json_get_count(configuration, "index");
         if (index < 0 || index >= total || !erg_tune_outcome_name(cli_tune_outcome(configuration)))
             return false;
     }
     return json_is_array(list) && json_is_array(json_object_get(part, "warnings")) && total > 0 &&
-           total <= MOST_CONFIGURATIONS && shard >= 0 && shard < cli_get_count(part, "shard_count");
+           total <= MOST_CONFIGURATIONS && shard >= 0 &&
+           shard < json_get_count(part, "shard_count");
 }
 
 /* `shards` has a key for each that is there. */
@@ -39,24 +40,24 @@ static int add_part(json_t *parts, json_t *shards, const char *path) {
     if (!part)
         return CLI_EXIT_FAILURE;
     json_array_append_new(parts, part);
-    if (cli_get_count(part, "tune_version") < 0)
+    if (json_get_count(part, "tune_version") < 0)
         return cli_fail("%s is neither a recording nor a result of `gpuerg tune --json`", path);
-    if (cli_get_count(part, "tune_version") != CLI_TUNE_VERSION)
+    if (json_get_count(part, "tune_version") != CLI_TUNE_VERSION)
         return cli_fail("%s comes from another version of gpuerg", path);
     if (!is_whole(part))
         return cli_fail("%s is damaged, or is already merged", path);
 
     static const char *const keys[] = {"search_id",   "objective",           "max_slowdown",
                                        "shard_count", "configuration_count", "reference_index"};
-    for (size_t i = 0; i < CLI_COUNT_OF(keys); i++)
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (!has_same(part, json_array_get(parts, 0), keys[i]))
             return cli_fail("%s is from a different search than the first file: its %s differs",
                             path, keys[i]);
     char shard[24];
-    snprintf(shard, sizeof shard, "%" PRId64, cli_get_count(part, "shard"));
+    snprintf(shard, sizeof shard, "%" PRId64, json_get_count(part, "shard"));
     if (json_object_get(shards, shard))
         return cli_fail("%s repeats shard %s", path, shard);
-    cli_set_flag(shards, shard, true);
+    json_set_flag(shards, shard, true);
     return CLI_EXIT_OK;
 }
 
@@ -67,7 +68,7 @@ static double doubt_about(const json_t *parts, const char *key) {
     size_t i;
     json_t *part;
     json_array_foreach(parts, i, part) {
-        double value = cli_get_number(json_object_get(part, "reference"), key);
+        double value = json_get_number(json_object_get(part, "reference"), key);
         least = fmin(least, value);
         most = fmax(most, value);
         if (!has_same(json_object_get(part, "device"), first_device, "unique_id"))
@@ -77,30 +78,30 @@ static double doubt_about(const json_t *parts, const char *key) {
 }
 
 static void widen(json_t *configuration, const char *key, const char *error_key, double doubt) {
-    cli_set_number(configuration, error_key,
-                   hypot(cli_get_number(configuration, error_key),
-                         doubt * cli_get_number(configuration, key)));
+    json_set_number(configuration, error_key,
+                    hypot(json_get_number(configuration, error_key),
+                          doubt * json_get_number(configuration, key)));
 }
 
 /* Of the copies of the reference, a failure counts first, and then the latest stage. */
 static bool replaces(const json_t *configuration, const json_t *other) {
     return !other || (cli_tune_outcome(other) == ERG_TUNE_OUTCOME_VALID &&
                       (cli_tune_outcome(configuration) != ERG_TUNE_OUTCOME_VALID ||
-                       strcmp(cli_get_string(other, "stage"), "final") != 0));
+                       strcmp(json_get_string(other, "stage"), "final") != 0));
 }
 
 static void gather(json_t *result, const json_t *parts) {
-    size_t total = (size_t)cli_get_count(result, "configuration_count"), i, j;
-    json_t **found = cli_allocate(total * sizeof(json_t *)), *part, *configuration;
+    size_t total = (size_t)json_get_count(result, "configuration_count"), i, j;
+    json_t **found = xalloc(total * sizeof(json_t *)), *part, *configuration;
     json_array_foreach(parts, i, part) {
         json_array_foreach(json_object_get(part, "configurations"), j, configuration) {
-            cli_set_count(configuration, "shard", cli_get_count(part, "shard"));
-            json_t **place = &found[cli_get_count(configuration, "index")];
+            json_set_count(configuration, "shard", json_get_count(part, "shard"));
+            json_t **place = &found[json_get_count(configuration, "index")];
             *place = replaces(configuration, *place) ? configuration : *place;
         }
     }
     double energy_doubt = doubt_about(parts, "joules"), time_doubt = doubt_about(parts, "seconds");
-    json_t *list = cli_set_array(result, "configurations");
+    json_t *list = json_set_array(result, "configurations");
     for (i = 0; i < total; i++) {
         if (!found[i])
             continue;
@@ -111,44 +112,44 @@ static void gather(json_t *result, const json_t *parts) {
     }
     free(found);
     if (isinf(energy_doubt + time_doubt))
-        cli_warn(result, "separate_shards",
-                 "shards were not measured side by side, and one found no energy or time for the "
-                 "reference, so errors are unknown; search on one GPU");
+        json_warn(result, "separate_shards",
+                  "shards were not measured side by side, and one found no energy or time for the "
+                  "reference, so errors are unknown; search on one GPU");
     else if (json_array_size(parts) > 1)
-        cli_warn(result, "separate_shards",
-                 "shards were not measured side by side, so errors are widened by %.1f%% of the "
-                 "energy and %.1f%% of the time; to settle a tie, search those on one GPU",
-                 100 * energy_doubt, 100 * time_doubt);
+        json_warn(result, "separate_shards",
+                  "shards were not measured side by side, so errors are widened by %.1f%% of the "
+                  "energy and %.1f%% of the time; to settle a tie, search those on one GPU",
+                  100 * energy_doubt, 100 * time_doubt);
 }
 
 static void describe_parts(json_t *result, const json_t *parts) {
-    int64_t expected = cli_get_count(result, "shard_count");
+    int64_t expected = json_get_count(result, "shard_count");
     bool is_complete = (int64_t)json_array_size(parts) == expected;
     if (!is_complete)
-        cli_warn(result, "missing_shards",
-                 "only %zu of the %" PRId64 " shards are here, so a "
-                 "better configuration may be missing",
-                 json_array_size(parts), expected);
-    json_t *shards = cli_set_array(result, "shards"), *part;
+        json_warn(result, "missing_shards",
+                  "only %zu of the %" PRId64 " shards are here, so a "
+                  "better configuration may be missing",
+                  json_array_size(parts), expected);
+    json_t *shards = json_set_array(result, "shards"), *part;
     size_t i, j;
     json_array_foreach(parts, i, part) {
         is_complete &= json_is_true(json_object_get(part, "complete"));
-        cli_gather_warnings(result, part);
-        json_t *shard = cli_append_object(shards);
+        json_gather_warnings(result, part);
+        json_t *shard = json_append_object(shards);
         static const char *const own[] = {"shard",        "device",        "complete",
                                           "wall_seconds", "stage_seconds", "resumed_count",
                                           "least_watts"};
-        for (j = 0; j < CLI_COUNT_OF(own); j++) {
+        for (j = 0; j < COUNT_OF(own); j++) {
             json_object_set(shard, own[j], json_object_get(part, own[j]));
             json_object_set_new(result, own[j], json_null());
         }
     }
-    cli_set_flag(result, "complete", is_complete);
+    json_set_flag(result, "complete", is_complete);
 }
 
 static int merge(const cli_arguments *arguments, const json_t *parts) {
     json_t *result = json_deep_copy(json_array_get(parts, 0)), *part;
-    cli_set_array(result, "warnings");
+    json_set_array(result, "warnings");
     describe_parts(result, parts);
     gather(result, parts);
     if (cli_tune_judge(result) != CLI_EXIT_OK) {

@@ -1,4 +1,4 @@
-#include "core/text.h"
+#include "common/text.h"
 #include "tune/request.h"
 
 #include <stdlib.h>
@@ -36,13 +36,13 @@ static bool add_values(char *text, int64_t *values, size_t *count) {
 
 const char *cli_tune_parse_parameter(const char *text, void *target) {
     cli_tune_parameters *parameters = target;
-    char *rest = cli_format("%s", text);
-    int64_t *values = cli_allocate(MOST_VALUES * sizeof *values);
+    char *rest = text_format("%s", text);
+    int64_t *values = xalloc(MOST_VALUES * sizeof *values);
     erg_tune_parameter parameter = {.name = strsep(&rest, "="), .values = values};
     bool is_valid = rest;
     while (is_valid && rest)
         is_valid = add_values(strsep(&rest, ","), values, &parameter.value_count);
-    parameters->items = cli_resize(parameters->items, parameters->count + 1, sizeof parameter);
+    parameters->items = xresize(parameters->items, parameters->count + 1, sizeof parameter);
     parameters->items[parameters->count++] = parameter;
     return is_valid ? NULL
                     : "a name and up to 4096 whole numbers, as in TILE=1,2,4, TILE=32:256:32 or "
@@ -51,7 +51,7 @@ const char *cli_tune_parse_parameter(const char *text, void *target) {
 
 /* Random buffers are seeded as `gpuerg bench` seeds them. */
 static void *contents_of(const cli_kernel_argument *argument, uint64_t seed) {
-    char *data = cli_resize(NULL, argument->count, argument->element_bytes);
+    char *data = xresize(NULL, argument->count, argument->element_bytes);
     if (argument->is_random)
         cli_random_elements(argument, &seed, data, argument->count);
     for (size_t i = 0; !argument->is_random && i < argument->count; i++)
@@ -81,7 +81,7 @@ static const char *add_argument(const char *text, cli_tune_arguments *arguments,
     if (expected && buffer_role == ERG_TUNE_ROLE_BUFFER &&
         strncmp(text, local, strlen(local)) == 0 && text[strlen(text) - 1] == ']') {
         const char *inner = text + strlen(local);
-        argument.bytes_expression = cli_format("%.*s", (int)strlen(inner) - 1, inner);
+        argument.bytes_expression = text_format("%.*s", (int)strlen(inner) - 1, inner);
     } else if (expected) {
         return expected;
     } else if (parsed.kind != CLI_LOCAL) {
@@ -95,7 +95,7 @@ static const char *add_argument(const char *text, cli_tune_arguments *arguments,
             .data = buffer_role == ERG_TUNE_ROLE_OUTPUT ? NULL
                                                         : contents_of(&parsed, arguments->count)};
     }
-    arguments->items = cli_resize(arguments->items, arguments->count + 1, sizeof argument);
+    arguments->items = xresize(arguments->items, arguments->count + 1, sizeof argument);
     arguments->items[arguments->count++] = argument;
     return NULL;
 }
@@ -128,7 +128,7 @@ const char *cli_tune_parse_objective(const char *text, void *target) {
 /* N/N is 0/N, so that a job array may count from either. */
 const char *cli_tune_parse_shard(const char *text, void *target) {
     erg_tune_options *options = target;
-    char *copy = cli_format("%s", text), *count = copy;
+    char *copy = text_format("%s", text), *count = copy;
     bool is_valid = !cli_parse_int(strsep(&count, "/"), &options->shard) && count &&
                     !cli_parse_positive_int(count, &options->shard_count) &&
                     options->shard <= options->shard_count;

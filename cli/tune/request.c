@@ -1,11 +1,11 @@
 #include "tune/request.h"
 
 #include "commands.h"
+#include "common/limits.h"
+#include "common/text.h"
 #include "core/destination.h"
 #include "core/input.h"
-#include "core/limits.h"
 #include "core/output.h"
-#include "core/text.h"
 
 #include <float.h>
 #include <math.h>
@@ -15,8 +15,8 @@
 static const char blanks[] = " \t\r\n";
 
 static void add_word(cli_list *words, const char *word, size_t length) {
-    words->items = cli_resize(words->items, words->count + 2, sizeof *words->items);
-    words->items[words->count++] = cli_format("%.*s", (int)length, word);
+    words->items = xresize(words->items, words->count + 2, sizeof *words->items);
+    words->items[words->count++] = text_format("%.*s", (int)length, word);
     words->items[words->count] = NULL;
 }
 
@@ -36,7 +36,7 @@ static void add_line(cli_list *words, const char *line) {
 
 static int add_file(cli_list *words, const char *path) {
     size_t bytes;
-    char *text = cli_read_file(path, CLI_MOST_OPTION_FILE_MEBIBYTES, &bytes);
+    char *text = cli_read_file(path, LIMIT_OPTION_FILE_MEBIBYTES, &bytes);
     if (!text)
         return CLI_EXIT_FAILURE;
     bool is_text = strlen(text) == bytes;

@@ -1,102 +1,103 @@
 #include "tune/result.h"
 
 #include "bench/result.h"
-#include "core/energy.h"
-#include "core/result.h"
+#include "common/json.h"
+#include "render/energy.h"
 
 #include <math.h>
 
 static void set_figures(json_t *object, const erg_tune_figures *figures) {
-    cli_set_number(object, "seconds", figures->seconds);
-    cli_set_number(object, "seconds_error", figures->seconds_error);
-    cli_set_number(object, "joules", figures->joules);
-    cli_set_number(object, "joules_error", figures->joules_error);
-    cli_set_number(object, "mean_watts", figures->joules / figures->seconds);
+    json_set_number(object, "seconds", figures->seconds);
+    json_set_number(object, "seconds_error", figures->seconds_error);
+    json_set_number(object, "joules", figures->joules);
+    json_set_number(object, "joules_error", figures->joules_error);
+    json_set_number(object, "mean_watts", figures->joules / figures->seconds);
 }
 
 static void add_configuration(json_t *list, const erg_tune_problem *problem, size_t index,
                               const erg_tune_configuration *configuration, erg_method method) {
     const erg_tune_entry *entry = &configuration->entry;
-    json_t *object = cli_append_object(list);
-    cli_set_count(object, "index", (int64_t)index);
-    json_t *values = cli_set_object(object, "parameters");
+    json_t *object = json_append_object(list);
+    json_set_count(object, "index", (int64_t)index);
+    json_t *values = json_set_object(object, "parameters");
     for (size_t i = 0; i < problem->parameter_count; i++)
         json_object_set_new(values, problem->parameters[i].name,
                             json_integer(configuration->values[i]));
     cli_set_dimensions(object, "grid", configuration->range.grid);
     cli_set_dimensions(object, "block", configuration->range.block);
-    cli_set_string(object, "outcome", erg_tune_outcome_name(entry->outcome));
-    cli_set_string(object, "message", configuration->message);
+    json_set_string(object, "outcome", erg_tune_outcome_name(entry->outcome));
+    json_set_string(object, "message", configuration->message);
     bool is_valid = entry->outcome == ERG_TUNE_OUTCOME_VALID;
-    cli_set_string(object, "stage", is_valid ? erg_tune_stage_name(entry->stage) : "");
+    json_set_string(object, "stage", is_valid ? erg_tune_stage_name(entry->stage) : "");
     const erg_tune_figures unknown = {NAN, NAN, NAN, NAN};
     const erg_tune_figures *latest = is_valid ? &entry->figures[entry->stage] : &unknown;
     set_figures(object, latest);
     /* The short readings' method is the samples', or at worst as good as that. */
     method = entry->stage == ERG_TUNE_STAGE_FINAL ? method : ERG_METHOD_SAMPLES;
-    cli_set_string(object, "method", isnan(latest->joules) ? "" : erg_method_name(method));
-    json_t *stages = cli_set_object(object, "stages");
+    json_set_string(object, "method", isnan(latest->joules) ? "" : erg_method_name(method));
+    json_t *stages = json_set_object(object, "stages");
     for (erg_tune_stage stage = ERG_TUNE_STAGE_TIMED; stage <= ERG_TUNE_STAGE_FINAL; stage++)
         if (!isnan(entry->figures[stage].seconds))
-            set_figures(cli_set_object(stages, erg_tune_stage_name(stage)), &entry->figures[stage]);
+            set_figures(json_set_object(stages, erg_tune_stage_name(stage)),
+                        &entry->figures[stage]);
 }
 
 static void add_warnings(json_t *result, const cli_tune_request *request,
                          const erg_tune_summary *summary) {
     if (!summary->is_complete)
-        cli_warn(result, "interrupted", "interrupted: these are the results so far%s",
-                 request->options.resume_path ? "; the same command goes on from here"
-                                              : "; with --resume FILE a search can go on");
+        json_warn(result, "interrupted", "interrupted: these are the results so far%s",
+                  request->options.resume_path ? "; the same command goes on from here"
+                                               : "; with --resume FILE a search can go on");
     if (summary->objective != request->options.objective)
-        cli_warn(result, "time_only", "no power was measured, so this search went by time alone");
+        json_warn(result, "time_only", "no power was measured, so this search went by time alone");
     if (summary->reference >= 0 && !summary->has_output)
-        cli_warn(result, "no_output",
-                 "the reference changed no buffer, so a configuration that does nothing passes");
-    erg_energy energy = cli_unknown_energy(NAN);
+        json_warn(result, "no_output",
+                  "the reference changed no buffer, so a configuration that does nothing passes");
+    erg_energy energy = unknown_energy(NAN);
     const json_t *figures = json_object_get(result, "winner");
-    energy.seconds = cli_get_number(figures, "seconds");
-    energy.joules = cli_get_number(figures, "joules");
-    energy.joules_error = cli_get_number(figures, "joules_error");
-    energy.mean_watts = cli_get_number(figures, "mean_watts");
+    energy.seconds = json_get_number(figures, "seconds");
+    energy.joules = json_get_number(figures, "joules");
+    energy.joules_error = json_get_number(figures, "joules_error");
+    energy.mean_watts = json_get_number(figures, "mean_watts");
     energy.warnings = summary->warnings;
-    cli_warn_energy(result, &energy, UINT32_MAX, NULL);
+    json_warn_energy(result, &energy, UINT32_MAX, NULL);
 }
 
 static void describe_search(json_t *result, const cli_tune_request *request,
                             const erg_tune_summary *summary) {
-    cli_set_count(result, "tune_version", CLI_TUNE_VERSION);
-    cli_set_string(result, "search_id", summary->search_id);
-    cli_set_string(result, "file", request->program.file);
-    cli_set_string(result, "kernel", request->program.kernel ? request->program.kernel : "");
-    cli_set_string(result, "framework", erg_framework_name(summary->framework));
-    cli_set_string(result, "objective", erg_tune_objective_name(summary->objective));
-    cli_set_number(
+    json_set_count(result, "tune_version", CLI_TUNE_VERSION);
+    json_set_string(result, "search_id", summary->search_id);
+    json_set_string(result, "file", request->program.file);
+    json_set_string(result, "kernel", request->program.kernel ? request->program.kernel : "");
+    json_set_string(result, "framework", erg_framework_name(summary->framework));
+    json_set_string(result, "objective", erg_tune_objective_name(summary->objective));
+    json_set_number(
         result, "max_slowdown",
         summary->objective == ERG_TUNE_OBJECTIVE_ENERGY_WITHIN ? request->options.slowdown : NAN);
-    cli_set_count(result, "shard", request->options.shard);
-    cli_set_count(result, "shard_count",
-                  request->options.shard_count ? request->options.shard_count : 1);
-    cli_set_flag(result, "complete", summary->is_complete);
-    cli_set_count(result, "configuration_count", (int64_t)summary->configuration_count);
-    cli_set_count(result, "resumed_count", (int64_t)summary->resumed_count);
-    cli_set_count(result, "reference_index", summary->reference);
-    cli_set_number(result, "least_watts", summary->least_watts);
-    json_t *seconds = cli_set_object(result, "stage_seconds");
+    json_set_count(result, "shard", request->options.shard);
+    json_set_count(result, "shard_count",
+                   request->options.shard_count ? request->options.shard_count : 1);
+    json_set_flag(result, "complete", summary->is_complete);
+    json_set_count(result, "configuration_count", (int64_t)summary->configuration_count);
+    json_set_count(result, "resumed_count", (int64_t)summary->resumed_count);
+    json_set_count(result, "reference_index", summary->reference);
+    json_set_number(result, "least_watts", summary->least_watts);
+    json_t *seconds = json_set_object(result, "stage_seconds");
     for (erg_tune_stage stage = ERG_TUNE_STAGE_TIMED; stage <= ERG_TUNE_STAGE_FINAL; stage++)
-        cli_set_number(seconds, erg_tune_stage_name(stage), summary->stage_seconds[stage]);
+        json_set_number(seconds, erg_tune_stage_name(stage), summary->stage_seconds[stage]);
 }
 
 json_t *cli_tune_result(const cli_tune_request *request, erg_device *device,
                         const erg_tuning *tuning) {
-    json_t *result = cli_result_create();
+    json_t *result = json_result_create();
     erg_tune_summary summary = ERG_INIT(erg_tune_summary);
     erg_device_identity identity = ERG_INIT(erg_device_identity);
     erg_tuning_get_summary(tuning, &summary);
     erg_device_get_identity(device, &identity);
     describe_search(result, request, &summary);
-    cli_set_identity(cli_set_object(result, "device"), &identity);
-    cli_set_calibration(result, summary.method == ERG_METHOD_MODELLED ? "" : identity.sensor);
-    json_t *list = cli_set_array(result, "configurations");
+    json_set_identity(json_set_object(result, "device"), &identity);
+    json_set_calibration(result, summary.method == ERG_METHOD_MODELLED ? "" : identity.sensor);
+    json_t *list = json_set_array(result, "configurations");
     for (size_t i = 0; i < summary.configuration_count; i++) {
         erg_tune_configuration configuration = ERG_INIT(erg_tune_configuration);
         if (erg_tuning_get_configuration(tuning, i, &configuration) == ERG_OK &&

@@ -21,7 +21,7 @@ void cli_tune_set_saving(json_t *result, const json_t *measured_in);
 
 erg_tune_outcome cli_tune_outcome(const json_t *configuration);
 
-extern const cli_views cli_tune_views;
+extern const json_views cli_tune_views;
 
 /* `gpuerg report` on the results of a search's shards. Returns the exit status. */
 int cli_tune_merge(const cli_arguments *arguments);

@@ -1,8 +1,8 @@
 #include "commands.h"
+#include "common/json.h"
 #include "core/devices.h"
 #include "core/interrupt.h"
-#include "core/result.h"
-#include "core/terminal.h"
+#include "render/terminal.h"
 #include "tune/result.h"
 
 static bool show_progress(erg_tune_stage stage, size_t done, size_t total, void *user) {
@@ -11,16 +11,16 @@ static bool show_progress(erg_tune_stage stage, size_t done, size_t total, void 
         "Reading power for longer", "Measuring the finalists"};
     (void)user;
     if (total)
-        cli_progress("%s: %zu of %zu", activities[stage], done, total);
+        terminal_progress("%s: %zu of %zu", activities[stage], done, total);
     else
-        cli_progress("Running the reference configuration");
+        terminal_progress("Running the reference configuration");
     return !cli_was_interrupted();
 }
 
 static int report(const cli_tune_request *request, json_t *result) {
     bool is_complete = json_is_true(json_object_get(result, "complete"));
     bool has_winner = json_is_object(json_object_get(result, "winner"));
-    bool has_reference = cli_get_count(result, "reference_index") >= 0;
+    bool has_reference = json_get_count(result, "reference_index") >= 0;
     int status = cli_output_write(&request->common, &cli_tune_views, result);
     if (status != CLI_EXIT_OK || !is_complete)
         return CLI_EXIT_FAILURE;
@@ -42,7 +42,7 @@ static int search(cli_tune_request *request) {
     int status;
     if (searched == ERG_OK) {
         json_t *result = cli_tune_result(request, device, tuning);
-        cli_set_number(result, "wall_seconds", erg_now() - start);
+        json_set_number(result, "wall_seconds", erg_now() - start);
         status = report(request, result);
     } else {
         status = searched == ERG_ERROR_INVALID_ARGUMENT ? cli_usage_error("%s", erg_last_error())
@@ -82,6 +82,6 @@ const cli_command cli_tune_command = {
         "EXPR, X, Y, Z and the bytes of local[...] are C expressions of the parameters.\n"
         "An OPTIONS_FILE has one option and its value on each line, without quotes.\n"
         "`gpuerg report` merges the --json results of shards.\n",
-    .more_formats = CLI_FORMAT_HTML,
+    .more_formats = FORMAT_HTML,
     .run = tune,
 };

@@ -1,9 +1,9 @@
 #include "commands.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "core/interrupt.h"
 #include "core/output.h"
-#include "core/result.h"
-#include "core/terminal.h"
-#include "core/text.h"
+#include "render/terminal.h"
 #include "watch/screen.h"
 #include "watch/watch.h"
 
@@ -31,13 +31,13 @@ typedef struct {
 } watcher;
 
 static char *render(const watcher *self, bool warnings) {
-    cli_buffer buffer;
-    cli_buffer_open(&buffer);
+    text_buffer buffer;
+    text_buffer_open(&buffer);
     if (warnings)
-        cli_print_warnings(buffer.stream, self->frame);
+        render_warnings(buffer.stream, self->frame);
     else
         cli_watch_draw(buffer.stream, self->frame, self->devices, cli_screen_measure().columns);
-    return cli_buffer_close(&buffer);
+    return text_buffer_close(&buffer);
 }
 
 static void draw(const watcher *self) {
@@ -49,19 +49,19 @@ static void draw(const watcher *self) {
 
 /* A message's figures change with each frame, so only its code and its subject count. */
 static void tell_new_warnings(watcher *self) {
-    json_t *news = cli_result_create(), *warning;
+    json_t *news = json_result_create(), *warning;
     size_t i;
     json_array_foreach(json_object_get(self->frame, "warnings"), i, warning) {
-        const char *message = cli_get_string(warning, "message");
-        char *key = cli_format("%s %.*s", cli_get_string(warning, "code"),
-                               (int)strcspn(message, " "), message);
+        const char *message = json_get_string(warning, "message");
+        char *key = text_format("%s %.*s", json_get_string(warning, "code"),
+                                (int)strcspn(message, " "), message);
         if (!json_object_get(self->told, key))
             json_array_append(json_object_get(news, "warnings"), warning);
-        cli_set_flag(self->told, key, true);
+        json_set_flag(self->told, key, true);
         free(key);
     }
-    cli_style_for(STDERR_FILENO);
-    cli_print_warnings(stderr, news);
+    terminal_style_for(STDERR_FILENO);
+    render_warnings(stderr, news);
     json_decref(news);
 }
 
@@ -78,7 +78,7 @@ static bool show_frame(watcher *self, bool is_final) {
         return false;
     if (is_final)
         json_object_clear(self->told);
-    if (self->arguments.format != CLI_FORMAT_JSON)
+    if (self->arguments.format != FORMAT_JSON)
         tell_new_warnings(self);
     return true;
 }
@@ -109,12 +109,12 @@ static bool show_frames(watcher *self) {
 }
 
 static int follow(watcher *self) {
-    self->devices = cli_allocate(self->meter.summary.device_count * sizeof *self->devices);
+    self->devices = xalloc(self->meter.summary.device_count * sizeof *self->devices);
     self->told = json_object();
     /* The totals would otherwise move only once a second. */
     erg_monitor_set_every_tick(self->meter.monitor, self->interval < 1);
     cli_catch_interrupts();
-    cli_style_for(fileno(self->stream));
+    terminal_style_for(fileno(self->stream));
     if (self->is_live)
         cli_screen_enter();
     cli_watch_print_header(self->stream, self->arguments.format);
@@ -142,8 +142,8 @@ static int open_and_follow(watcher *self) {
                                                : fopen(path, "we");
     if (!self->stream)
         return cli_fail("cannot write to %s: %s", path, strerror(errno));
-    self->is_live = self->arguments.format == CLI_FORMAT_TEXT && self->stream == stdout &&
-                    cli_is_capable_terminal(STDOUT_FILENO);
+    self->is_live = self->arguments.format == FORMAT_TEXT && self->stream == stdout &&
+                    terminal_is_capable(STDOUT_FILENO);
     int status = follow(self);
     if (self->stream != stdout && fclose(self->stream) != 0 && status == CLI_EXIT_OK)
         status = cli_fail("cannot write to %s: %s", path, strerror(errno));
@@ -152,7 +152,7 @@ static int open_and_follow(watcher *self) {
 
 static int explain_nothing_to_watch(const watcher *self) {
     const json_t *warnings = json_object_get(self->meter.summary.metadata, "warnings");
-    return cli_fail("%s", cli_get_string(json_array_get(warnings, 0), "message"));
+    return cli_fail("%s", json_get_string(json_array_get(warnings, 0), "message"));
 }
 
 static int watch(int argc, char **argv) {

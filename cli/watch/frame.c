@@ -1,8 +1,8 @@
+#include "common/json.h"
+#include "common/text.h"
 #include "core/devices.h"
-#include "core/energy.h"
 #include "core/interrupt.h"
-#include "core/result.h"
-#include "core/text.h"
+#include "render/energy.h"
 #include "watch/watch.h"
 
 #include <gpuerg/power.h>
@@ -35,8 +35,8 @@ static void set_time(json_t *frame) {
     clock_gettime(CLOCK_REALTIME, &now);
     if (gmtime_r(&now.tv_sec, &fields))
         strftime(seconds, sizeof seconds, "%Y-%m-%dT%H:%M:%S", &fields);
-    char *text = cli_format("%s.%03ldZ", seconds, now.tv_nsec / 1000000);
-    cli_set_string(frame, "time", text);
+    char *text = text_format("%s.%03ldZ", seconds, now.tv_nsec / 1000000);
+    json_set_string(frame, "time", text);
     free(text);
 }
 
@@ -44,10 +44,10 @@ static void set_time(json_t *frame) {
 static void add_warnings(json_t *frame, json_t *entry, const cli_device_summary *device,
                          const char *failure) {
     const char *subject = cli_short_id_of(&device->identity);
-    cli_set_array(entry, "warnings");
+    json_set_array(entry, "warnings");
     if (*failure) {
-        cli_warn(entry, "no_reading", "%s", failure);
-        cli_warn(frame, "no_reading", "%s: %s", subject, failure);
+        json_warn(entry, "no_reading", "%s", failure);
+        json_warn(frame, "no_reading", "%s: %s", subject, failure);
     }
     /* All the work is other processes', and a running total always starts short. */
     uint32_t mask = ~(uint32_t)ERG_WARNING_OTHER_PROCESS;
@@ -56,29 +56,29 @@ static void add_warnings(json_t *frame, json_t *entry, const cli_device_summary 
     /* The sensor has yet to report, which is no gap. */
     if (device->energy.seconds == 0)
         mask &= ~(uint32_t)ERG_WARNING_SENSOR_GAP;
-    cli_warn_energy(entry, &device->energy, mask, NULL);
-    cli_warn_energy(frame, &device->energy, mask, subject);
+    json_warn_energy(entry, &device->energy, mask, NULL);
+    json_warn_energy(frame, &device->energy, mask, subject);
 }
 
 json_t *cli_watch_frame(cli_meter *meter, cli_watched *devices, bool is_final) {
     cli_summary *summary = &meter->summary;
-    json_t *frame = cli_result_create();
+    json_t *frame = json_result_create();
     json_array_extend(json_object_get(frame, "warnings"),
                       json_object_get(summary->metadata, "warnings"));
     set_time(frame);
-    cli_set_flag(frame, "final", is_final);
-    json_t *entries = cli_set_array(frame, "devices");
+    json_set_flag(frame, "final", is_final);
+    json_t *entries = json_set_array(frame, "devices");
     for (size_t i = 0; i < summary->device_count; i++) {
         cli_device_summary *device = &summary->devices[i];
         erg_device *handle = erg_monitor_device(meter->monitor, i);
-        json_t *entry = cli_append_object(entries);
-        cli_set_identity(entry, &device->identity);
-        cli_set_string(entry, "kind", erg_device_kind_name(device->identity.kind));
-        cli_set_number(entry, "watts", is_final ? NAN : read_watts(handle, &devices[i]));
-        cli_set_number(entry, "power_limit_watts", device->model.power_limit_watts);
+        json_t *entry = json_append_object(entries);
+        json_set_identity(entry, &device->identity);
+        json_set_string(entry, "kind", erg_device_kind_name(device->identity.kind));
+        json_set_number(entry, "watts", is_final ? NAN : read_watts(handle, &devices[i]));
+        json_set_number(entry, "power_limit_watts", device->model.power_limit_watts);
         if (erg_monitor_energy(meter->monitor, i, &device->energy) != ERG_OK)
-            device->energy = cli_unknown_energy(NAN);
-        cli_set_energy(entry, &device->energy);
+            device->energy = unknown_energy(NAN);
+        json_set_energy(entry, &device->energy);
         add_warnings(frame, entry, device, is_final ? "" : devices[i].failure);
     }
     return frame;

@@ -1,6 +1,6 @@
 #include "watch/screen.h"
 
-#include "core/text.h"
+#include "common/text.h"
 
 #include <errno.h>
 #include <math.h>
@@ -77,7 +77,7 @@ static void without_signals(void (*step)(void)) {
 void cli_screen_enter(void) {
     struct sigaction action = {.sa_handler = handle_signal, .sa_flags = SA_RESTART};
     sigfillset(&action.sa_mask);
-    for (size_t i = 0; i < CLI_COUNT_OF(signals); i++)
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
         if (sigaction(signals[i], NULL, &earlier_actions[signals[i]]) == 0 &&
             earlier_actions[signals[i]].sa_handler != SIG_IGN)
             sigaction(signals[i], &action, NULL);

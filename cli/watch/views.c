@@ -1,8 +1,8 @@
-#include "core/csv.h"
-#include "core/energy.h"
-#include "core/result.h"
-#include "core/terminal.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
+#include "render/csv.h"
+#include "render/energy.h"
+#include "render/terminal.h"
 #include "report/result.h"
 #include "watch/watch.h"
 
@@ -12,12 +12,12 @@
 enum { NARROW_COLUMNS = 72 };
 
 static const char *const csv_columns[] = {"time",     "final", "name",  "unique_id",
-                                          "pci",      "kind",  "watts", CLI_ENERGY_COLUMNS,
+                                          "pci",      "kind",  "watts", CSV_ENERGY_COLUMNS,
                                           "warnings", NULL};
 
-void cli_watch_print_header(FILE *stream, cli_format_kind format) {
-    if (format == CLI_FORMAT_CSV)
-        cli_csv_header(stream, csv_columns);
+void cli_watch_print_header(FILE *stream, output_format format) {
+    if (format == FORMAT_CSV)
+        csv_header(stream, csv_columns);
 }
 
 static bool is_final(const json_t *frame) {
@@ -25,39 +25,39 @@ static bool is_final(const json_t *frame) {
 }
 
 static void print_line(FILE *stream, const json_t *frame, const json_t *device) {
-    char *name = cli_harmless(cli_get_string(device, "name"));
-    cli_print(stream, CLI_PLAIN, "%s  %s  %8s  %s in %s, %s mean  %s\n",
-              cli_get_string(frame, "time"), cli_short_id(device),
-              is_final(frame) ? "total" : cli_quantity_at(device, "watts", "W").text,
-              cli_joules(device).text, cli_quantity_at(device, "seconds", "s").text,
-              cli_quantity_at(device, "mean_watts", "W").text, name);
+    char *name = text_harmless(json_get_string(device, "name"));
+    terminal_print(stream, STYLE_PLAIN, "%s  %s  %8s  %s in %s, %s mean  %s\n",
+                   json_get_string(frame, "time"), cli_short_id(device),
+                   is_final(frame) ? "total" : spell_quantity_at(device, "watts", "W").text,
+                   spell_joules(device).text, spell_quantity_at(device, "seconds", "s").text,
+                   spell_quantity_at(device, "mean_watts", "W").text, name);
     free(name);
 }
 
 static void print_row(FILE *stream, const json_t *frame, const json_t *device) {
     json_t *row = json_copy((json_t *)device);
     json_object_update_missing(row, (json_t *)frame);
-    cli_csv_row(stream, csv_columns, row);
+    csv_row(stream, csv_columns, row);
     json_decref(row);
 }
 
-void cli_watch_print_lines(FILE *stream, cli_format_kind format, const json_t *frame) {
-    if (format == CLI_FORMAT_JSON) {
-        json_dumpf(frame, stream, JSON_COMPACT | JSON_ENSURE_ASCII | CLI_JSON_PRECISION);
+void cli_watch_print_lines(FILE *stream, output_format format, const json_t *frame) {
+    if (format == FORMAT_JSON) {
+        json_dumpf(frame, stream, JSON_COMPACT | JSON_ENSURE_ASCII | RESULT_JSON_PRECISION);
         fputc('\n', stream);
         return;
     }
     size_t i;
     json_t *device;
     json_array_foreach(json_object_get(frame, "devices"), i, device) {
-        (format == CLI_FORMAT_CSV ? print_row : print_line)(stream, frame, device);
+        (format == FORMAT_CSV ? print_row : print_line)(stream, frame, device);
     }
 }
 
 /* From 0 to the power limit, or to the highest value shown where that is above it or unknown. */
 static void draw_sparkline(FILE *stream, const cli_watched *watched, double limit, int columns) {
     static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-    const int scale_columns = 14, levels = CLI_COUNT_OF(bars);
+    const int scale_columns = 14, levels = COUNT_OF(bars);
     size_t width = (size_t)fmin(fmax(columns - scale_columns, 1), CLI_WATCH_HISTORY);
     size_t first = watched->count > width ? watched->count - width : 0;
     double top = limit > 0 ? limit : 0;
@@ -67,34 +67,34 @@ static void draw_sparkline(FILE *stream, const cli_watched *watched, double limi
     for (size_t i = first; i < watched->count; i++) {
         double watts = watched->watts[i % CLI_WATCH_HISTORY];
         int level = (int)fmin(fmax(levels * watts / top, 0), levels - 1);
-        cli_print(stream, isnan(watts) ? CLI_YELLOW : CLI_CYAN, "%s",
-                  isnan(watts) ? "·" : bars[level]);
+        terminal_print(stream, isnan(watts) ? STYLE_YELLOW : STYLE_CYAN, "%s",
+                       isnan(watts) ? "·" : bars[level]);
     }
     if (top > 0)
-        cli_print(stream, CLI_DIM, "%*s █ %s", (int)(width - (watched->count - first)), "",
-                  cli_quantity(top, "W").text);
+        terminal_print(stream, STYLE_DIM, "%*s █ %s", (int)(width - (watched->count - first)), "",
+                       spell_quantity(top, "W").text);
     fputc('\n', stream);
 }
 
 static void draw_device(FILE *stream, const json_t *device, const cli_watched *watched,
                         int columns) {
-    char *name = cli_harmless(cli_get_string(device, "name"));
-    cli_print(stream, CLI_BOLD, "%s", name);
-    cli_print(stream, CLI_DIM, "  %s\n", cli_short_id(device));
+    char *name = text_harmless(json_get_string(device, "name"));
+    terminal_print(stream, STYLE_BOLD, "%s", name);
+    terminal_print(stream, STYLE_DIM, "  %s\n", cli_short_id(device));
     free(name);
-    cli_print(stream, CLI_GREEN, "  %-8s", cli_quantity_at(device, "watts", "W").text);
-    cli_print(stream, CLI_PLAIN, "  %s", cli_joules(device).text);
+    terminal_print(stream, STYLE_GREEN, "  %-8s", spell_quantity_at(device, "watts", "W").text);
+    terminal_print(stream, STYLE_PLAIN, "  %s", spell_joules(device).text);
     if (columns >= NARROW_COLUMNS)
-        cli_print(stream, CLI_DIM, "  %s", cli_watts(device).text);
+        terminal_print(stream, STYLE_DIM, "  %s", spell_watts(device).text);
     fputc('\n', stream);
-    draw_sparkline(stream, watched, cli_get_number(device, "power_limit_watts"), columns);
+    draw_sparkline(stream, watched, json_get_number(device, "power_limit_watts"), columns);
 }
 
 void cli_watch_draw(FILE *stream, const json_t *frame, const cli_watched *devices, int columns) {
     const json_t *entries = json_object_get(frame, "devices");
-    long seconds = lround(fmax(cli_get_number(json_array_get(entries, 0), "seconds"), 0));
-    cli_print(stream, CLI_DIM, "gpuerg watch  %ld:%02ld:%02ld  Ctrl-C or q ends it\n",
-              seconds / 3600, seconds / 60 % 60, seconds % 60);
+    long seconds = lround(fmax(json_get_number(json_array_get(entries, 0), "seconds"), 0));
+    terminal_print(stream, STYLE_DIM, "gpuerg watch  %ld:%02ld:%02ld  Ctrl-C or q ends it\n",
+                   seconds / 3600, seconds / 60 % 60, seconds % 60);
     for (size_t i = 0; i < json_array_size(entries); i++)
         draw_device(stream, json_array_get(entries, i), &devices[i], columns);
 }

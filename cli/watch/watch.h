@@ -19,8 +19,8 @@ typedef struct {
 json_t *cli_watch_frame(cli_meter *meter, cli_watched *devices, bool is_final);
 
 /* Lines for a pipe or a file. */
-void cli_watch_print_header(FILE *stream, cli_format_kind format);
-void cli_watch_print_lines(FILE *stream, cli_format_kind format, const json_t *frame);
+void cli_watch_print_header(FILE *stream, output_format format);
+void cli_watch_print_lines(FILE *stream, output_format format, const json_t *frame);
 
 /* The devices of the live view. */
 void cli_watch_draw(FILE *stream, const json_t *frame, const cli_watched *devices, int columns);

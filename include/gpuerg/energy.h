@@ -54,6 +54,9 @@ typedef struct erg_energy {
     double integrated_joules;
     erg_method method;
     uint32_t warnings;
+    /* The part of `joules_error` that comes from a fit or a model, and so repeats wherever the same
+     * work runs. It adds up in full, and the rest in quadrature. */
+    double joules_shared_error;
 } erg_energy;
 
 /* "counter", "samples", "attributed", "modelled" or "none". */

@@ -28,7 +28,7 @@ erg_energy ergi_modelled_energy(double seconds, const erg_power_profile *profile
     erg_energy energy = ergi_unknown_energy(seconds, ERG_WARNING_MODELLED);
     energy.method = ERG_METHOD_MODELLED;
     energy.joules = active * seconds;
-    energy.joules_error =
+    energy.joules_error = energy.joules_shared_error =
         fmax(active - profile->idle_watts, profile->peak_watts - active) * seconds;
     energy.dynamic_joules = (active - profile->idle_watts) * seconds;
     energy.mean_watts = active;
@@ -94,10 +94,24 @@ erg_status erg_energy_from_power(double seconds, const double *watts, size_t cou
     return ERGI_SIZED_WRITE(energy, &result);
 }
 
+static double shared_error(const erg_energy *energy) {
+    return fmin(fmax(energy->joules_shared_error, 0), energy->joules_error);
+}
+
+static double independent_variance(const erg_energy *energy) {
+    return ergi_square(energy->joules_error) - ergi_square(shared_error(energy));
+}
+
+static bool is_known(const erg_energy *energy) {
+    return energy->method != ERG_METHOD_NONE || energy->joules > 0;
+}
+
 static erg_energy sum_of(const erg_energy *a, const erg_energy *b) {
     erg_energy sum = *a;
     sum.joules += b->joules;
-    sum.joules_error = hypot(a->joules_error, b->joules_error);
+    sum.joules_shared_error = shared_error(a) + shared_error(b);
+    sum.joules_error = sqrt(independent_variance(a) + independent_variance(b) +
+                            ergi_square(sum.joules_shared_error));
     sum.dynamic_joules += b->dynamic_joules;
     sum.seconds = fmax(a->seconds, b->seconds);
     sum.mean_watts += b->mean_watts;
@@ -121,9 +135,9 @@ erg_status erg_energy_add(erg_energy *total, const erg_energy *part) {
     ERGI_TRY(ERGI_SIZED_READ(&sum, total));
     ERGI_TRY(ERGI_SIZED_READ(&added, part));
     uint32_t warnings = sum.warnings | added.warnings;
-    if (sum.method == ERG_METHOD_NONE)
+    if (!is_known(&sum))
         sum = added;
-    else if (added.method != ERG_METHOD_NONE)
+    else if (is_known(&added))
         sum = sum_of(&sum, &added);
     sum.warnings = warnings;
     return ERGI_SIZED_WRITE(total, &sum);

@@ -2,8 +2,8 @@
 #include "support/test.h"
 
 #include "bench/kernel_argument.h"
+#include "common/text.h"
 #include "core/parse.h"
-#include "core/text.h"
 #include "run/records.h"
 
 static void values_are_parsed_with_their_units(void **state) {
@@ -28,8 +28,8 @@ static void nonsense_is_never_a_value(void **state) {
         double real;
         int64_t whole;
     } value;
-    for (size_t i = 0; i < CLI_COUNT_OF(texts); i++)
-        for (size_t j = 0; j < CLI_COUNT_OF(parsers); j++)
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        for (size_t j = 0; j < COUNT_OF(parsers); j++)
             assert_that(parsers[j](texts[i], &value), "parser %zu took '%s'", j, texts[i]);
     assert_non_null(cli_parse_int("2147483648", &value));
     assert_non_null(cli_parse_size("9999999999999G", &value));
@@ -37,7 +37,7 @@ static void nonsense_is_never_a_value(void **state) {
 }
 
 static void assert_escapes(const char *text, const char *expected) {
-    char *harmless = cli_harmless(text);
+    char *harmless = text_harmless(text);
     assert_string_equal(harmless, expected);
     free(harmless);
 }
@@ -47,7 +47,7 @@ static void text_is_made_harmless_and_measured(void **state) {
     assert_escapes("a\x1b[2J\n", "a\\x1b[2J\\x0a");
     assert_escapes("\xc2\x9b", "\\xc2\\x9b");
     assert_escapes("\xc0\xaf\xed\xa0\x80\xe6\x97", "\\xc0\\xaf\\xed\\xa0\\x80\\xe6\\x97");
-    assert_int_equal(cli_text_width("µ±日本e\xcc\x81"), 7);
+    assert_int_equal(text_width("µ±日本e\xcc\x81"), 7);
 }
 
 #define assert_constant(text, type, expected)                                                      \
@@ -101,7 +101,7 @@ static void bad_kernel_arguments_are_refused(void **state) {
                                         "f32[4]=randomly",
                                         "f64[4000000000G]=0"};
     cli_kernel_argument argument;
-    for (size_t i = 0; i < CLI_COUNT_OF(texts); i++)
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
         assert_that(cli_parse_kernel_argument(texts[i], &argument), "'%s' was taken", texts[i]);
 }
 

@@ -2,8 +2,8 @@
  */
 #include "support/test.h"
 
-#include "core/limits.h"
-#include "core/result.h"
+#include "common/json.h"
+#include "common/limits.h"
 #include "run/tracer.h"
 
 #include <stdlib.h>
@@ -15,17 +15,16 @@ static void kernels_past_the_limit_count_as_one(void **state) {
     snprintf(path, sizeof path, "%s/run.db", folder);
     cli_summary summary = cli_summary_create();
     cli_summary_add_device(&summary)->identity.kind = ERG_DEVICE_GPU;
-    cli_tracer tracer = {.writer = cli_writer_create(path),
-                         .summary = &summary,
-                         .kernel_count = CLI_MOST_KERNELS - 3};
+    cli_tracer tracer = {
+        .writer = cli_writer_create(path), .summary = &summary, .kernel_count = LIMIT_KERNELS - 3};
     cli_sender sender = {0};
     for (uint32_t i = 1; i <= 10; i++) {
         cli_record record = {.fixed.kernel = {.work = {.start = i, .end = i + 1}, .grid = {i}}};
         record.fixed.record.kind = ERG_CHANNEL_KERNEL;
         cli_tracer_take(&tracer, &record, &sender);
-        assert_int_equal(cli_has_warning(summary.metadata, "kernels_merged"), i > 2);
+        assert_int_equal(json_has_warning(summary.metadata, "kernels_merged"), i > 2);
     }
-    assert_int_equal(tracer.kernel_count, CLI_MOST_KERNELS);
+    assert_int_equal(tracer.kernel_count, LIMIT_KERNELS);
     assert_int_equal(tracer.skipped + tracer.unmeasured, 0);
     assert_null(cli_writer_failure(tracer.writer));
     cli_writer_discard(tracer.writer);
@@ -38,10 +37,10 @@ static void names_past_the_limit_are_not_kept(void **state) {
     cli_tracer tracer = {0};
     cli_sender sender = {0};
     cli_record record = {.fixed.record.kind = ERG_CHANNEL_NAME, .texts = {"name"}};
-    for (record.fixed.name.id = 0; record.fixed.name.id < 2 * CLI_MOST_SENDER_NAMES;
+    for (record.fixed.name.id = 0; record.fixed.name.id < 2 * LIMIT_SENDER_NAMES;
          record.fixed.name.id += 1 << 16)
         cli_tracer_take(&tracer, &record, &sender);
-    assert_int_equal(sender.name_count, CLI_MOST_SENDER_NAMES);
+    assert_int_equal(sender.name_count, LIMIT_SENDER_NAMES);
     for (size_t i = 0; i < sender.name_count; i++)
         free(sender.names[i].text);
     free(sender.names);

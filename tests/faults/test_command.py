@@ -39,7 +39,7 @@ class Command(Subject):
 
     def select(self, faults):
         """Those allocations all end the command in the same way, so an even sample will do."""
-        own = [fault for fault in faults if "cli/core/text.c" in SYMBOLS.of(fault.frames[:1])[0]]
+        own = [fault for fault in faults if "common/text.c" in SYMBOLS.of(fault.frames[:1])[0]]
         return [fault for fault in faults if fault not in own] + own[:: len(own) // 20 + 1]
 
     def complaints(self, run, clean):

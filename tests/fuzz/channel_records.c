@@ -3,7 +3,7 @@
 #include "fuzz/fuzz.h"
 #include "fuzz/scratch.h"
 
-#include "core/result.h"
+#include "common/json.h"
 #include "run/tracer.h"
 
 #include <fcntl.h>
@@ -52,9 +52,9 @@ static void start_recording(cli_writer *writer, cli_summary *summary) {
         cli_writer_add_readings(writer, 0,
                                 &(erg_reading){ERG_READING_COUNTER, time, time, 100 * time}, 1);
     }
-    cli_set_number(summary->metadata, "start_seconds", 100);
-    cli_set_number(summary->metadata, "stop_seconds", 102);
-    cli_set_string(summary->metadata, "profile", "replay");
+    json_set_number(summary->metadata, "start_seconds", 100);
+    json_set_number(summary->metadata, "stop_seconds", 102);
+    json_set_string(summary->metadata, "profile", "replay");
 }
 
 static void record(const char *path, const char *data, size_t size) {

@@ -1,7 +1,7 @@
 #include "fuzz/command.h"
 
 #include "base/files.h"
-#include "core/text.h"
+#include "common/text.h"
 #include "fuzz/fuzz.h"
 
 #include <ctype.h>
@@ -51,7 +51,7 @@ static int call(int (*run)(int argc, char **argv), const char *const *words) {
 }
 
 static void check_harmless(const char *text, size_t size) {
-    char *harmless = cli_harmless_lines(text);
+    char *harmless = text_harmless_lines(text);
     EXPECT(strlen(text) == size && strcmp(text, harmless) == 0);
     free(harmless);
 }
@@ -78,7 +78,7 @@ int fuzz_call(int (*run)(int argc, char **argv), const char *const *words) {
 static void check_figures(json_t *value) {
     static const char *const never_negative[] = {"joules", "joules_error", "dynamic_joules",
                                                  "seconds", "coverage"};
-    for (size_t i = 0; i < CLI_COUNT_OF(never_negative); i++)
+    for (size_t i = 0; i < COUNT_OF(never_negative); i++)
         EXPECT(json_number_value(json_object_get(value, never_negative[i])) >= 0);
     EXPECT(json_number_value(json_object_get(value, "coverage")) <= 1);
     const char *key;

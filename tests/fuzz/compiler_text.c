@@ -2,7 +2,7 @@
 #include "fuzz/fuzz.h"
 #include "fuzz/images.h"
 
-#include "core/text.h"
+#include "common/text.h"
 #include "profile/names.h"
 #include "runtime/kernel_name.h"
 
@@ -20,8 +20,8 @@ static void check_names(const char *symbol) {
     free(shortened);
     free(cli_short_name(symbol));
 
-    char *harmless = cli_harmless(symbol), *again = cli_harmless(harmless);
-    EXPECT(strcmp(harmless, again) == 0 && cli_text_width(harmless) <= strlen(harmless));
+    char *harmless = text_harmless(symbol), *again = text_harmless(harmless);
+    EXPECT(strcmp(harmless, again) == 0 && text_width(harmless) <= strlen(harmless));
     free(again);
     free(harmless);
 }

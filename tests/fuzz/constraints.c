@@ -2,7 +2,7 @@
  * grid), the tile, the reference, and the bytes of local memory. An empty line gives none. */
 #include "fuzz/fuzz.h"
 
-#include "core/text.h"
+#include "common/text.h"
 #include "model/tuning/expression.h"
 #include "model/tuning/space.h"
 
@@ -24,7 +24,7 @@ static bool evaluate(const char *text, const int64_t *values, int64_t *result) {
 }
 
 static void check_negation(const char *text) {
-    char *negated = cli_format("!(%s)", text);
+    char *negated = text_format("!(%s)", text);
     for (size_t i = 0; i < ERGI_COUNT_OF(extreme); i++) {
         int64_t values[] = {small[i % 2], extreme[i]}, value, opposite;
         if (evaluate(text, values, &value) && evaluate(negated, values, &opposite))

@@ -5,8 +5,8 @@
 #include "fuzz/scratch.h"
 
 #include "bench/kernel_argument.h"
-#include "core/result.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
 #include "job/rank.h"
 #include "serve/address.h"
 #include "tune/request.h"
@@ -21,7 +21,7 @@ static void check_units(const char *text) {
     static const cli_parser parsers[] = {cli_parse_number, cli_parse_positive, cli_parse_duration,
                                          cli_parse_fraction};
     char written[32];
-    for (size_t i = 0; i < CLI_COUNT_OF(parsers); i++) {
+    for (size_t i = 0; i < COUNT_OF(parsers); i++) {
         double first, second;
         if (parsers[i](text, &first))
             continue;
@@ -46,7 +46,7 @@ static void check_kernel_argument(const char *text) {
     if (!argument.is_random)
         return;
     uint64_t state = 1;
-    char *elements = cli_allocate(COUNT * argument.element_bytes);
+    char *elements = xalloc(COUNT * argument.element_bytes);
     cli_random_elements(&argument, &state, elements, COUNT);
     if (argument.number_kind == CLI_UNSIGNED && argument.element_bytes == 1)
         EXPECT(argument.random_limit == 0 || (uint8_t)elements[0] < argument.random_limit);
@@ -78,8 +78,8 @@ static int start_rank(int argc, char **argv) {
     environ = argv + 1;
     int status = cli_rank_start(&rank, &(cli_arguments){0}, &record);
     environ = real_environment;
-    int64_t number = cli_get_count(rank.place, "rank");
-    EXPECT(number == -1 || number < cli_get_count(rank.place, "rank_count"));
+    int64_t number = json_get_count(rank.place, "rank");
+    EXPECT(number == -1 || number < json_get_count(rank.place, "rank_count"));
     EXPECT(status != CLI_EXIT_OK || count_slashes(record) == count_slashes(argv[0]));
     cli_rank_free(&rank);
     return status;
@@ -102,7 +102,7 @@ static bool is_costly(const char *text) {
 }
 
 static void check_tuning_options(const char *text, size_t size) {
-    char *word = cli_format("@%s", fuzz_write_file("options", text, size).text);
+    char *word = text_format("@%s", fuzz_write_file("options", text, size).text);
     /* Two kernels are refused before anything looks at the paths that the file may name. */
     fuzz_call(read_request, (const char *[]){"tune", "a.cu", "b.cu", word, NULL});
     cli_tune_request_free(&request);

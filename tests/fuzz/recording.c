@@ -9,7 +9,7 @@
 #include "fuzz/fuzz.h"
 #include "fuzz/sample.h"
 
-#include "core/text.h"
+#include "common/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -80,14 +80,14 @@ static void apply(sqlite3 *database, const char *pattern, const char *table, con
 
 /* The caller frees it. */
 static char *choose_column(sqlite3 *database, const char *table, const char *word) {
-    char *sql = cli_format("SELECT * FROM %s", table);
+    char *sql = text_format("SELECT * FROM %s", table);
     sqlite3_stmt *rows = NULL;
     sqlite3_prepare_v2(database, sql, -1, &rows, NULL);
     const char *names[MOST_COLUMNS] = {"none"};
     int count = 0;
     for (; count < sqlite3_column_count(rows) && count < MOST_COLUMNS; count++)
         names[count] = sqlite3_column_name(rows, count);
-    char *name = cli_format("%.60s", names[fuzz_choose(word, names, (size_t)count)]);
+    char *name = text_format("%.60s", names[fuzz_choose(word, names, (size_t)count)]);
     sqlite3_finalize(rows);
     free(sql);
     return name;
@@ -97,10 +97,10 @@ static void edit_table(sqlite3 *database, const char *verb, char *line, unsigned
     static const char *const tables[] = {"metadata", "warnings", "devices", "readings",
                                          "labels",   "spans",    "totals",  "energies",
                                          "kernels",  "launches", "ranges",  "replays"};
-    const char *verbs[CLI_COUNT_OF(edits)];
-    for (size_t i = 0; i < CLI_COUNT_OF(edits); i++)
+    const char *verbs[COUNT_OF(edits)];
+    for (size_t i = 0; i < COUNT_OF(edits); i++)
         verbs[i] = edits[i].name;
-    size_t table = fuzz_choose(next_word(&line), tables, CLI_COUNT_OF(tables));
+    size_t table = fuzz_choose(next_word(&line), tables, COUNT_OF(tables));
     /* A stranger's file need not keep our constraints. */
     if (!(*loosened & 1U << table))
         apply(database, RENAME "CREATE TABLE $T AS SELECT * FROM old_$T; DROP TABLE old_$T",
@@ -108,7 +108,7 @@ static void edit_table(sqlite3 *database, const char *verb, char *line, unsigned
     *loosened |= 1U << table;
     char *column = choose_column(database, tables[table], next_word(&line));
     const char *row = next_word(&line);
-    apply(database, edits[fuzz_choose(verb, verbs, CLI_COUNT_OF(verbs))].sql, tables[table], column,
+    apply(database, edits[fuzz_choose(verb, verbs, COUNT_OF(verbs))].sql, tables[table], column,
           row, line ? line : "");
     free(column);
 }
@@ -177,7 +177,7 @@ static void use(char *how, const char *path, const char *input, size_t size) {
         [MIX] = {path, other.text, path, "--mix-jobs", "--by=range"},
         [COMPARE] = {other.text, path}};
     size_t chosen = fuzz_choose(next_word(&how), uses, USE_COUNT);
-    const char *format = formats[fuzz_choose(next_word(&how), formats, CLI_COUNT_OF(formats))];
+    const char *format = formats[fuzz_choose(next_word(&how), formats, COUNT_OF(formats))];
     if (chosen == COMPARE && strcmp(format, "html") == 0)
         format = "markdown";
     fuzz_command(chosen == COMPARE ? &cli_compare_command : &cli_report_command, format,

@@ -9,8 +9,8 @@
 #include "fuzz/fuzz.h"
 #include "fuzz/scratch.h"
 
-#include "core/result.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,7 +33,7 @@ static fuzz_path write_edited(json_t *result, char *edits) {
     while (edits) {
         char *line = fuzz_next_line(&edits), *path = strsep(&line, " ");
         json_t *value = line ? json_loads(line, JSON_DECODE_ANY, NULL) : NULL;
-        edit(result, path, value || !line ? value : cli_json_string(line));
+        edit(result, path, value || !line ? value : json_text(line));
     }
     char *text = json_dumps(result, 0);
     fuzz_path path = fuzz_write_file("b.json", text ? text : "", text ? strlen(text) : 0);
@@ -44,8 +44,7 @@ static fuzz_path write_edited(json_t *result, char *edits) {
 void fuzz_results(char *data, size_t size) {
     static const char *const formats[] = {"text", "json", "csv", "html"};
     char *input = fuzz_exact_copy(data, size);
-    const char *format =
-        formats[fuzz_choose(fuzz_next_line(&data), formats, CLI_COUNT_OF(formats))];
+    const char *format = formats[fuzz_choose(fuzz_next_line(&data), formats, COUNT_OF(formats))];
     const char *text = fuzz_next_line(&data);
     json_t *result = json_loads(text, 0, NULL);
     fuzz_path a = fuzz_write_file("a.json", text, strlen(text)), b = write_edited(result, data);

@@ -1,6 +1,6 @@
 #include "fuzz/scratch.h"
 
-#include "core/text.h"
+#include "common/text.h"
 #include "fuzz/fuzz.h"
 
 #include <ftw.h>
@@ -21,7 +21,7 @@ static void remove_folder(void) {
 fuzz_path fuzz_scratch_path(const char *name) {
     if (!folder) {
         const char *parent = getenv("TMPDIR");
-        folder = cli_format("%s/gpuerg-fuzz-XXXXXX", parent && *parent == '/' ? parent : "/tmp");
+        folder = text_format("%s/gpuerg-fuzz-XXXXXX", parent && *parent == '/' ? parent : "/tmp");
         EXPECT(mkdtemp(folder) && setenv("XDG_CACHE_HOME", folder, true) == 0);
         atexit(remove_folder);
     }

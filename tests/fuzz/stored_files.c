@@ -5,7 +5,7 @@
 
 #include "base/files.h"
 #include "base/hash.h"
-#include "core/text.h"
+#include "common/text.h"
 #include "measure/tuner/search.h"
 #include "model/calibration_file.h"
 #include "runtime/program_cache.h"
@@ -128,7 +128,7 @@ void fuzz_stored_files(char *data, size_t size) {
     static const char *const kinds[] = {"calibration", "program", "journal"};
     static fuzz_target *const checks[] = {check_calibration, check_cache_entry, check_journal};
     char *rest = data;
-    size_t kind = fuzz_choose(fuzz_next_line(&rest), kinds, CLI_COUNT_OF(kinds));
+    size_t kind = fuzz_choose(fuzz_next_line(&rest), kinds, COUNT_OF(kinds));
     if (rest)
         checks[kind](rest, size - (size_t)(rest - data));
 }

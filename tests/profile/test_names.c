@@ -1,4 +1,4 @@
-#include "core/text.h"
+#include "common/text.h"
 #include "profile/names.h"
 #include "support/test.h"
 
@@ -18,7 +18,7 @@ static void names_lose_what_does_not_tell_them_apart(void **state) {
         {"(((", "((("},
         {"", ""},
     };
-    for (size_t i = 0; i < CLI_COUNT_OF(cases); i++) {
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char *name = cli_shorten(cases[i][0]);
         assert_string_equal(name, cases[i][1]);
         free(name);
@@ -27,7 +27,7 @@ static void names_lose_what_does_not_tell_them_apart(void **state) {
 
 static void only_mangled_names_are_demangled(void **state) {
     static const char *const kept[] = {"f", "i", "_Z", "_Zgarbage", "triton_poi_fused_0"};
-    for (size_t i = 0; i < CLI_COUNT_OF(kept); i++) {
+    for (size_t i = 0; i < COUNT_OF(kept); i++) {
         char *name = cli_demangle(kept[i]);
         assert_string_equal(name, kept[i]);
         free(name);
@@ -42,10 +42,10 @@ static void only_mangled_names_are_demangled(void **state) {
 
 /* f(a<int, int>, a<that, that>, ...), with `doublings` of the second. */
 static char *doubling_symbol(int doublings) {
-    char *symbol = cli_format("_Z1f1aIiiE");
+    char *symbol = text_format("_Z1f1aIiiE");
     for (int i = 0; i < doublings; i++) {
         char digit = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"[i];
-        char *longer = cli_format("%sS_IS%c_S%c_E", symbol, digit, digit);
+        char *longer = text_format("%sS_IS%c_S%c_E", symbol, digit, digit);
         free(symbol);
         symbol = longer;
     }
@@ -63,7 +63,7 @@ static void a_name_of_terabytes_stays_mangled(void **state) {
     assert_non_null(strstr(names[0], "f(a<int, int>, a<a<int, int>, a<int, int> >, "));
     assert_string_equal(names[1], absurd);
     assert_string_equal(names[2], names[0]);
-    for (size_t i = 0; i < CLI_COUNT_OF(names); i++)
+    for (size_t i = 0; i < COUNT_OF(names); i++)
         free(names[i]);
     free(usual);
     free(absurd);

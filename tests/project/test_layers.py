@@ -7,7 +7,9 @@ import pytest
 LAYERS = ["base", "vendor", "model", "compute", "sensor", "device", "runtime", "measure"]
 # The users of the library, each with the other folders that it may include from.
 # A benchmark's baselines call the vendors' libraries directly.
-USERS = {"cli": [], "examples": [], "python": [], "bench": ["examples", "src/vendor"]}
+TOOL_LAYERS = ["common", "store", "analysis", "render", "cli"]
+USERS = {name: TOOL_LAYERS[:index] for index, name in enumerate(TOOL_LAYERS)}
+USERS |= {"examples": [], "python": [], "bench": ["examples", "src/vendor"]}
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
 

@@ -1,13 +1,13 @@
-#include "core/csv.h"
+#include "render/csv.h"
 
-#include "core/result.h"
-#include "core/text.h"
+#include "common/json.h"
+#include "common/text.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static void write_string(FILE *stream, const char *text) {
-    char *harmless = cli_harmless(text);
+    char *harmless = text_harmless(text);
     bool is_quoted = strpbrk(harmless, ",\";") != NULL;
     char first = harmless[strspn(harmless, " ")];
     if (is_quoted)
@@ -29,44 +29,43 @@ static void write_value(FILE *stream, const json_t *value) {
     if (json_is_string(value)) {
         write_string(stream, json_string_value(value));
     } else if (json_is_array(value)) {
-        char *joined = cli_join(value, " ");
+        char *joined = json_join(value, " ");
         write_string(stream, joined);
         free(joined);
     } else if (json_is_number(value) || json_is_boolean(value)) {
-        json_dumpf(value, stream, JSON_ENCODE_ANY | CLI_JSON_PRECISION);
+        json_dumpf(value, stream, JSON_ENCODE_ANY | RESULT_JSON_PRECISION);
     }
 }
 
-void cli_csv_header(FILE *stream, const char *const *columns) {
+void csv_header(FILE *stream, const char *const *columns) {
     for (; *columns; columns++)
         fprintf(stream, "%s%c", *columns, columns[1] ? ',' : '\n');
 }
 
-void cli_csv_row(FILE *stream, const char *const *columns, const json_t *object) {
+void csv_row(FILE *stream, const char *const *columns, const json_t *object) {
     for (; *columns; columns++) {
         write_value(stream, json_object_get(object, *columns));
         fputc(columns[1] ? ',' : '\n', stream);
     }
 }
 
-void cli_csv_table(FILE *stream, const char *const *columns, const json_t *rows) {
-    cli_csv_header(stream, columns);
+void csv_table(FILE *stream, const char *const *columns, const json_t *rows) {
+    csv_header(stream, columns);
     if (json_is_object(rows))
-        cli_csv_row(stream, columns, rows);
+        csv_row(stream, columns, rows);
     for (size_t i = 0; i < json_array_size(rows); i++)
-        cli_csv_row(stream, columns, json_array_get(rows, i));
+        csv_row(stream, columns, json_array_get(rows, i));
 }
 
 static void write_in_scope(FILE *stream, const char *const *columns, const char *scope,
                            const json_t *object) {
     json_t *row = json_copy((json_t *)object);
-    cli_set_string(row, "scope", scope);
-    cli_csv_row(stream, columns, row);
+    json_set_string(row, "scope", scope);
+    csv_row(stream, columns, row);
     json_decref(row);
 }
 
-void cli_csv_scope(FILE *stream, const char *const *columns, const char *scope,
-                   const json_t *rows) {
+void csv_scope(FILE *stream, const char *const *columns, const char *scope, const json_t *rows) {
     if (json_is_object(rows))
         write_in_scope(stream, columns, scope, rows);
     for (size_t i = 0; i < json_array_size(rows); i++)

@@ -1,53 +1,53 @@
-#include "core/result.h"
+#include "common/json.h"
 
-#include "core/limits.h"
-#include "core/text.h"
+#include "common/limits.h"
+#include "common/text.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-json_t *cli_result_create(void) {
+json_t *json_result_create(void) {
     json_t *result = json_object();
-    cli_set_count(result, "schema", CLI_SCHEMA_VERSION);
-    cli_set_array(result, "warnings");
+    json_set_count(result, "schema", RESULT_SCHEMA_VERSION);
+    json_set_array(result, "warnings");
     return result;
 }
 
-json_t *cli_json_string(const char *text) {
-    char *valid = cli_valid_utf8(text);
+json_t *json_text(const char *text) {
+    char *valid = text_valid_utf8(text);
     json_t *string = json_string(valid);
     free(valid);
     return string;
 }
 
-void cli_set_string(json_t *object, const char *key, const char *text) {
-    json_object_set_new(object, key, text && *text ? cli_json_string(text) : json_null());
+void json_set_string(json_t *object, const char *key, const char *text) {
+    json_object_set_new(object, key, text && *text ? json_text(text) : json_null());
 }
 
-void cli_set_number(json_t *object, const char *key, double value) {
+void json_set_number(json_t *object, const char *key, double value) {
     json_object_set_new(object, key, isfinite(value) ? json_real(value) : json_null());
 }
 
-void cli_set_count(json_t *object, const char *key, int64_t value) {
+void json_set_count(json_t *object, const char *key, int64_t value) {
     json_object_set_new(object, key, value >= 0 ? json_integer(value) : json_null());
 }
 
-void cli_set_flag(json_t *object, const char *key, int value) {
+void json_set_flag(json_t *object, const char *key, int value) {
     json_object_set_new(object, key, value >= 0 ? json_boolean(value) : json_null());
 }
 
-json_t *cli_set_array(json_t *object, const char *key) {
+json_t *json_set_array(json_t *object, const char *key) {
     json_object_set_new(object, key, json_array());
     return json_object_get(object, key);
 }
 
-json_t *cli_set_object(json_t *object, const char *key) {
+json_t *json_set_object(json_t *object, const char *key) {
     json_object_set_new(object, key, json_object());
     return json_object_get(object, key);
 }
 
-json_t *cli_append_object(json_t *array) {
+json_t *json_append_object(json_t *array) {
     json_array_append_new(array, json_object());
     return json_array_get(array, json_array_size(array) - 1);
 }
@@ -61,23 +61,23 @@ typedef struct {
 
 static int by_falling_size(const void *a, const void *b) {
     const keyed_row *left = a, *right = b;
-    for (size_t i = 0; i < CLI_COUNT_OF(left->sizes); i++)
+    for (size_t i = 0; i < COUNT_OF(left->sizes); i++)
         if (left->sizes[i] != right->sizes[i])
             return left->sizes[i] > right->sizes[i] ? -1 : 1;
     return strcmp(left->name, right->name);
 }
 
 static double size_at(const json_t *row, const char *key) {
-    return key ? fmax(fabs(cli_get_number(row, key)), -1) : 0;
+    return key ? fmax(fabs(json_get_number(row, key)), -1) : 0;
 }
 
-void cli_sort_rows(json_t *rows, const char *key, const char *second_key) {
+void json_sort_rows(json_t *rows, const char *key, const char *second_key) {
     size_t count = json_array_size(rows);
-    keyed_row *order = cli_resize(NULL, count, sizeof *order);
+    keyed_row *order = xresize(NULL, count, sizeof *order);
     for (size_t i = 0; i < count; i++) {
         json_t *row = json_incref(json_array_get(rows, i));
         order[i] = (keyed_row){
-            {size_at(row, key), size_at(row, second_key)}, cli_get_string(row, "name"), row};
+            {size_at(row, key), size_at(row, second_key)}, json_get_string(row, "name"), row};
     }
     qsort(order, count, sizeof *order, by_falling_size);
     for (size_t i = 0; i < count; i++)
@@ -85,41 +85,41 @@ void cli_sort_rows(json_t *rows, const char *key, const char *second_key) {
     free(order);
 }
 
-const char *cli_get_string(const json_t *object, const char *key) {
+const char *json_get_string(const json_t *object, const char *key) {
     const char *text = json_string_value(json_object_get(object, key));
     return text ? text : "";
 }
 
-double cli_get_number(const json_t *object, const char *key) {
+double json_get_number(const json_t *object, const char *key) {
     const json_t *value = json_object_get(object, key);
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
-int64_t cli_get_count(const json_t *object, const char *key) {
+int64_t json_get_count(const json_t *object, const char *key) {
     const json_t *value = json_object_get(object, key);
     return json_is_integer(value) ? json_integer_value(value) : -1;
 }
 
-double cli_extreme_of(const json_t *rows, const char *key, double (*pick)(double, double)) {
+double json_extreme_of(const json_t *rows, const char *key, double (*pick)(double, double)) {
     double extreme = NAN;
     for (size_t i = 0; i < json_array_size(rows); i++)
-        extreme = pick(extreme, cli_get_number(json_array_get(rows, i), key));
+        extreme = pick(extreme, json_get_number(json_array_get(rows, i), key));
     return extreme;
 }
 
-void cli_warn(json_t *object, const char *code, const char *format, ...) {
+void json_warn(json_t *object, const char *code, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *message = cli_vformat(format, arguments);
+    char *message = text_vformat(format, arguments);
     va_end(arguments);
     json_t *warning = json_object();
-    cli_set_string(warning, "code", code);
-    cli_set_string(warning, "message", message);
+    json_set_string(warning, "code", code);
+    json_set_string(warning, "message", message);
     free(message);
 
     json_t *warnings = json_object_get(object, "warnings");
     if (!warnings)
-        warnings = cli_set_array(object, "warnings");
+        warnings = json_set_array(object, "warnings");
     bool is_new = true;
     for (size_t i = 0; i < json_array_size(warnings); i++)
         is_new = is_new && !json_equal(warning, json_array_get(warnings, i));
@@ -128,29 +128,29 @@ void cli_warn(json_t *object, const char *code, const char *format, ...) {
     json_decref(warning);
 }
 
-void cli_gather_warnings(json_t *object, const json_t *source) {
+void json_gather_warnings(json_t *object, const json_t *source) {
     const json_t *warnings = json_object_get(source, "warnings");
     json_t *gathered = json_object_get(object, "warnings");
-    for (size_t i = 0;
-         i < json_array_size(warnings) && json_array_size(gathered) < CLI_MOST_WARNINGS; i++) {
+    for (size_t i = 0; i < json_array_size(warnings) && json_array_size(gathered) < LIMIT_WARNINGS;
+         i++) {
         const json_t *warning = json_array_get(warnings, i);
-        const char *code = cli_get_string(warning, "code");
-        if (*code && !cli_has_warning(object, code))
-            cli_warn(object, code, "%s", cli_get_string(warning, "message"));
+        const char *code = json_get_string(warning, "code");
+        if (*code && !json_has_warning(object, code))
+            json_warn(object, code, "%s", json_get_string(warning, "message"));
     }
 }
 
-bool cli_has_warning(const json_t *object, const char *code) {
+bool json_has_warning(const json_t *object, const char *code) {
     const json_t *warnings = json_object_get(object, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++)
-        if (strcmp(cli_get_string(json_array_get(warnings, i), "code"), code) == 0)
+        if (strcmp(json_get_string(json_array_get(warnings, i), "code"), code) == 0)
             return true;
     return false;
 }
 
-char *cli_join(const json_t *array, const char *separator) {
-    cli_buffer buffer;
-    cli_buffer_open(&buffer);
+char *json_join(const json_t *array, const char *separator) {
+    text_buffer buffer;
+    text_buffer_open(&buffer);
     FILE *stream = buffer.stream;
     for (size_t i = 0; i < json_array_size(array); i++) {
         const json_t *item = json_array_get(array, i);
@@ -158,8 +158,8 @@ char *cli_join(const json_t *array, const char *separator) {
         if (json_is_integer(item))
             fprintf(stream, "%" JSON_INTEGER_FORMAT, json_integer_value(item));
         else
-            fputs(json_is_string(item) ? json_string_value(item) : cli_get_string(item, "code"),
+            fputs(json_is_string(item) ? json_string_value(item) : json_get_string(item, "code"),
                   stream);
     }
-    return cli_buffer_close(&buffer);
+    return text_buffer_close(&buffer);
 }

@@ -1,4 +1,4 @@
-#include "core/text.h"
+#include "common/text.h"
 
 #include <locale.h>
 #include <stdint.h>
@@ -7,17 +7,17 @@
 #include <string.h>
 #include <wchar.h>
 
-char *cli_vformat(const char *format, va_list arguments) {
+char *text_vformat(const char *format, va_list arguments) {
     char *text;
     if (vasprintf(&text, format, arguments) < 0)
-        cli_out_of_memory();
+        out_of_memory();
     return text;
 }
 
-char *cli_format(const char *format, ...) {
+char *text_format(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = cli_vformat(format, arguments);
+    char *text = text_vformat(format, arguments);
     va_end(arguments);
     return text;
 }
@@ -62,7 +62,7 @@ static bool is_harmless_in_lines(uint32_t character) {
 
 static char *escape(const char *text, bool (*keeps)(uint32_t character)) {
     enum { ESCAPE_LENGTH = 4 };
-    char *escaped = cli_allocate(strlen(text) * ESCAPE_LENGTH + 1);
+    char *escaped = xalloc(strlen(text) * ESCAPE_LENGTH + 1);
     for (char *end = escaped; *text;) {
         uint32_t character;
         size_t length = decode(text, &character);
@@ -76,23 +76,23 @@ static char *escape(const char *text, bool (*keeps)(uint32_t character)) {
     return escaped;
 }
 
-char *cli_valid_utf8(const char *text) {
+char *text_valid_utf8(const char *text) {
     return escape(text, is_anything);
 }
 
-char *cli_harmless(const char *text) {
+char *text_harmless(const char *text) {
     return escape(text, is_harmless);
 }
 
-char *cli_harmless_lines(const char *text) {
+char *text_harmless_lines(const char *text) {
     return escape(text, is_harmless_in_lines);
 }
 
-char *cli_cut_short(const char *text, size_t bytes) {
+char *text_cut_short(const char *text, size_t bytes) {
     size_t kept = strnlen(text, bytes);
     while (kept > 0 && (text[kept] & 0xc0) == 0x80)
         kept--;
-    return cli_format("%.*s%s", (int)kept, text, text[kept] ? "…" : "");
+    return text_format("%.*s%s", (int)kept, text, text[kept] ? "…" : "");
 }
 
 static size_t character_width(uint32_t character) {
@@ -108,7 +108,7 @@ static size_t character_width(uint32_t character) {
     return width < 0 ? 1 : (size_t)width;
 }
 
-size_t cli_text_width(const char *text) {
+size_t text_width(const char *text) {
     size_t width = 0;
     while (*text) {
         uint32_t character;

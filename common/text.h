@@ -1,0 +1,31 @@
+/* Strings, trusted or not. The caller frees every `char *` that is returned. None is NULL. */
+#ifndef COMMON_TEXT_H
+#define COMMON_TEXT_H
+
+#include "common/memory.h"
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
+
+char *text_format(const char *format, ...) PRINTF_LIKE(1);
+char *text_vformat(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
+
+/* Bytes that are not UTF-8 become \xNN. */
+char *text_valid_utf8(const char *text);
+
+/* So do the characters that control a terminal or reorder its text. */
+char *text_harmless(const char *text);
+
+/* The same, but newlines and tabs stay. */
+char *text_harmless_lines(const char *text);
+
+/* At most that many bytes of whole characters, and "…" if there were more. */
+char *text_cut_short(const char *text, size_t bytes);
+
+/* Columns on a terminal. */
+size_t text_width(const char *text);
+
+#endif
