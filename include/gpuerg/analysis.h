@@ -37,6 +37,8 @@ typedef enum erg_reading_kind {
     /* value: the seconds for which the machine was suspended, with its clock standing still, at
      * some time since the readings before */
     ERG_READING_SUSPEND = 6,
+    /* value: 1. The throttling in the warnings just before may be more than the power limit's. */
+    ERG_READING_SLOWDOWN = 7,
 } erg_reading_kind;
 
 /* Fixed in size, since it travels in arrays. Times are on the clock of erg_now(). */

@@ -28,11 +28,13 @@ typedef bool (*erg_benchmark_progress)(const erg_energy *per_launch,
 
 typedef struct erg_benchmark_options {
     size_t size;
-    double precision;      /* stop at this joules_error / joules; 0.01 by default */
-    double min_seconds;    /* of measuring; by default the least that the sensor allows */
-    double max_seconds;    /* of measuring; 10 by default */
-    double warmup_seconds; /* by default, until the power stops climbing, and at most 3 s */
-    erg_queue *queue;      /* by default, the context's own */
+    double precision;   /* stop at this joules_error / joules; 0.01 by default */
+    double min_seconds; /* of measuring; by default the least that the sensor allows */
+    double max_seconds; /* of measuring; 10 by default */
+    /* By default, until the power stops climbing, and at most 3 s. Whatever it is, work that
+     * exceeds the power limit is given up to 3 s to settle there. */
+    double warmup_seconds;
+    erg_queue *queue; /* by default, the context's own */
     erg_benchmark_progress progress;
     void *user;
 } erg_benchmark_options;

@@ -57,6 +57,7 @@ typedef struct erg_energy {
     /* The part of `joules_error` that comes from a fit or a model, and so repeats wherever the same
      * work runs. It adds up in full, and the rest in quadrature. */
     double joules_shared_error;
+    double throttled_share; /* the part of the time, 0 to 1, behind ERG_WARNING_THROTTLED */
 } erg_energy;
 
 /* "counter", "samples", "attributed", "modelled" or "none". */

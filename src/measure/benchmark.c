@@ -19,6 +19,9 @@ static const double call_bound_seconds = 1e-3;
 static const double progress_spacing = 0.1;
 /* A cold H100 can draw 5% more after two seconds of load. */
 static const double longest_warmup = 3;
+/* A board may exceed its power limit for a second or so, and then settles this close to it. */
+static const double limit_tolerance = 0.015;
+static const double near_limit = 0.85;
 /* Without a sensor only the time is measured, and nothing else sets these. */
 static const double modelled_warmup = 0.05;
 static const double modelled_min_seconds = 0.3;
@@ -26,6 +29,8 @@ static const double modelled_precision = 0.05;
 
 /* The fewest ticks, and the fewest batches, whose scatter says anything. */
 enum { FEWEST_BLOCKS = 3, FEWEST_BATCHES = 2 };
+/* A limiter goes on hunting for the clock, more slowly than that. */
+enum { FEWEST_LIMITED_BLOCKS = 6 };
 
 typedef struct {
     erg_benchmark_options options;
@@ -38,6 +43,8 @@ typedef struct {
     ergi_launch_loop loop;
     ergi_steady_power steady;
     double measuring_from; /* NaN during the warm-up */
+    bool exceeded_limit;
+    erg_energy discarded;  /* the figure of the latest stretch that turned out to be warm-up */
     double heard_until;    /* how far the sensor's readings reach */
     double silent_seconds; /* for which the loop has run without news of it */
     double listened_at;
@@ -79,16 +86,12 @@ static bool has_lost_sensor(const benchmark *b) {
 
 static erg_status read_steady_power(benchmark *b, double seconds) {
     ergi_sampler *sampler = b->sampler;
-    size_t blocks = b->steady.blocks.count;
     pthread_mutex_lock(&sampler->lock);
     ergi_sampler_want_ticks(sampler, 1);
     note_silence(b, &sampler->ledger.timeline);
     erg_status status = ergi_steady_update(&b->steady, &sampler->ledger.timeline);
-    /* Throttling shows only under the load, and the benchmark may end before the next look. */
-    if (blocks == 0 && b->steady.blocks.count > 0)
-        ergi_sampler_want_look(sampler);
     b->energy = ergi_steady_energy(&b->steady, &sampler->ledger.timeline, seconds);
-    b->energy.warnings |= sampler->warnings;
+    b->energy.warnings |= sampler->warnings & ~(uint32_t)ERG_WARNING_THROTTLED;
     pthread_mutex_unlock(&sampler->lock);
     b->energy.idle_watts = b->idle_watts;
     if (!isnan(b->idle_watts))
@@ -128,7 +131,7 @@ static bool is_precise(const benchmark *b) {
     if (!b->sampler->sensor)
         return b->stats.measuring_seconds >= modelled_min_seconds &&
                b->stats.seconds_error <= fmax(precision, modelled_precision) * b->energy.seconds;
-    return b->steady.blocks.count >= FEWEST_BLOCKS &&
+    return b->steady.blocks.count >= (b->exceeded_limit ? FEWEST_LIMITED_BLOCKS : FEWEST_BLOCKS) &&
            b->energy.joules_error <= precision * b->energy.joules;
 }
 
@@ -145,17 +148,50 @@ static bool is_done(const benchmark *b) {
            measured >= b->options.max_seconds + ERGI_SENSOR_PATIENCE;
 }
 
-/* Over the first blocks, the power rose by a good part of the precision: the chip is heating. */
-static bool is_still_warming(const benchmark *b, double now) {
-    const ergi_steady_power *steady = &b->steady;
-    return b->options.warmup_seconds == 0 && now < b->loop.started_at + longest_warmup &&
-           steady->blocks.count == FEWEST_BLOCKS &&
-           steady->latest_watts > steady->first_watts * (1 + b->options.precision / 2);
+/* Over the first blocks, the power rose by more than `part`. */
+static bool is_climbing(const ergi_steady_power *steady, double part) {
+    return steady->blocks.count == FEWEST_BLOCKS &&
+           steady->latest_watts > steady->first_watts * (1 + part);
+}
+
+/* The clock sets both the power and the time, so work that has exceeded the limit runs as it will
+ * go on running exactly when it draws the limit. Lighter work may still have the clock of heavier
+ * work before it. */
+static bool is_limiter_settling(benchmark *b) {
+    double of_limit = b->energy.mean_watts / b->energy.power_limit_watts;
+    if (b->steady.blocks.count < 2)
+        return false;
+    b->exceeded_limit |= of_limit > 1 + limit_tolerance;
+    if (b->exceeded_limit)
+        return fabs(of_limit - 1) > limit_tolerance;
+    return of_limit > near_limit && is_climbing(&b->steady, limit_tolerance);
+}
+
+static bool is_still_warming(benchmark *b, double now) {
+    if (now >= b->loop.started_at + longest_warmup)
+        return false;
+    /* A rise by a good part of the precision shows that the chip is heating. */
+    return is_limiter_settling(b) || (b->options.warmup_seconds == 0 && !b->exceeded_limit &&
+                                      is_climbing(&b->steady, b->options.precision / 2));
 }
 
 static void start_measuring(benchmark *b, double now) {
     b->measuring_from = now;
     b->loop.seconds = (ergi_summary){0};
+    /* Throttling shows only under the load, and the benchmark may end before the next look. */
+    pthread_mutex_lock(&b->sampler->lock);
+    ergi_sampler_want_look(b->sampler);
+    pthread_mutex_unlock(&b->sampler->lock);
+}
+
+/* The figure stays for a caller who stops before there is a better one. */
+static void discard_stretch(benchmark *b) {
+    b->discarded = b->energy;
+    if (b->exceeded_limit)
+        b->discarded.joules_error +=
+            fabs(b->energy.joules - b->energy.power_limit_watts * b->energy.seconds);
+    b->steady = (ergi_steady_power){.next = b->steady.next};
+    start_measuring(b, b->steady.next);
 }
 
 static erg_status run_loop(benchmark *b, bool *is_cancelled) {
@@ -173,8 +209,7 @@ static erg_status run_loop(benchmark *b, bool *is_cancelled) {
             start_measuring(b, now);
         ERGI_TRY(update_figures(b, now));
         if (is_still_warming(b, now)) {
-            b->steady = (ergi_steady_power){.next = b->steady.next};
-            start_measuring(b, b->steady.next);
+            discard_stretch(b);
             ERGI_TRY(update_figures(b, now));
         }
         if (b->options.progress && now >= next_progress) {
@@ -195,6 +230,8 @@ static erg_status measure(benchmark *b) {
     erg_status stopped = ergi_launch_loop_stop(&b->loop);
     ERGI_TRY(status);
     ERGI_TRY(stopped);
+    if (isnan(b->energy.joules) && is_cancelled && b->discarded.joules > 0)
+        b->energy = b->discarded;
     if (isnan(b->energy.joules) && is_cancelled)
         return ERGI_FAIL(ERG_ERROR_CANCELLED, "the benchmark was stopped before it had a figure");
     b->energy.warnings |=

@@ -89,7 +89,7 @@ static bool read_value(ergi_round *round, ergi_sensor *sensor, erg_reading_kind 
 }
 
 static void read_history(ergi_round *round, ergi_sensor *sensor, ergi_sampler_schedule *schedule) {
-    const size_t room_for_others = 2;
+    const size_t room_for_others = 3;
     size_t count = 0;
     bool is_first = schedule->history_read_at == 0;
     schedule->history_read_at = erg_now();
@@ -110,6 +110,9 @@ static void look(ergi_round *round, ergi_sensor *sensor, ergi_sampler_schedule *
     if (!isnan(state.utilization))
         add(round, ERG_READING_UTILIZATION, now, now, state.utilization);
     add(round, ERG_READING_WARNING, now, now, warnings);
+    if (state.throttled == 1 &&
+        !(sensor->ops->is_only_power_capped && sensor->ops->is_only_power_capped(sensor)))
+        add(round, ERG_READING_SLOWDOWN, now, now, 1);
     /* A little early, so that it goes with the counter's read of a second later. */
     schedule->next_look = now + 0.9 * look_spacing;
 }

@@ -165,6 +165,18 @@ static void mark_frozen(ergi_cells *cells, const ergi_timeline *timeline) {
             cells->items[i].warnings |= ERG_WARNING_COUNTER_FROZEN;
 }
 
+/* A driver names its power limit whenever it trims a peak, even at a fifth of the limit. That
+ * shapes a figure only while the power stays there. */
+static void confirm_throttling(ergi_cells *cells, const ergi_timeline *timeline) {
+    double least_watts = 0.97 * timeline->model.power_limit_watts;
+    for (size_t i = 0; i < cells->count; i++) {
+        ergi_cell *cell = &cells->items[i];
+        if (!(cell->warnings & ERGI_SLOWDOWN) && ergi_cell_watts(cell) < least_watts)
+            cell->warnings &= ~(uint32_t)ERG_WARNING_THROTTLED;
+        cell->warnings &= ~ERGI_SLOWDOWN;
+    }
+}
+
 erg_status ergi_cells_build(ergi_cells *cells, const ergi_timeline *timeline, double start,
                             double cut, double end) {
     const ergi_tick *ticks = timeline->ticks.items;
@@ -182,5 +194,6 @@ erg_status ergi_cells_build(ergi_cells *cells, const ergi_timeline *timeline, do
     }
     ERGI_TRY(add_stretch(cells, timeline, time, cut, end, false));
     mark_frozen(cells, timeline);
+    confirm_throttling(cells, timeline);
     return ERG_OK;
 }

@@ -115,6 +115,7 @@ static double take_residual(ergi_claim *claim, size_t k) {
 
 static void take_cell(ergi_tally *tally, const ergi_cell *cell, double seconds) {
     tally->seen_seconds += seconds;
+    tally->throttled_seconds += cell->warnings & ERG_WARNING_THROTTLED ? seconds : 0;
     tally->sampled_seconds += cell->source == ERGI_CELL_SAMPLED ? seconds : 0;
     if (!isnan(cell->idle_watts)) {
         tally->idle_joules += cell->idle_watts * seconds;

@@ -123,6 +123,7 @@ static erg_energy sum_of(const erg_energy *a, const erg_energy *b) {
     sum.power_limit_watts += b->power_limit_watts;
     sum.integrated_joules = (isnan(a->integrated_joules) ? a->joules : a->integrated_joules) +
                             (isnan(b->integrated_joules) ? b->joules : b->integrated_joules);
+    sum.throttled_share = fmax(a->throttled_share, b->throttled_share);
     sum.method = a->method > b->method ? a->method : b->method;
     return sum;
 }

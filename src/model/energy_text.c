@@ -137,6 +137,8 @@ static void add_figures(ergi_text *out, erg_warning warning, const erg_energy *e
     else if (warning == ERG_WARNING_IMPLAUSIBLE_POWER)
         ergi_text_add(out, " (a peak of %s, with a limit of %s)", ERGI_QUANTITY(e->peak_watts, "W"),
                       ERGI_QUANTITY(e->power_limit_watts, "W"));
+    else if (warning == ERG_WARNING_THROTTLED && e->throttled_share > 0)
+        ergi_text_add(out, " (for %.0f%% of the time)", 100 * e->throttled_share);
     else if (warning == ERG_WARNING_SENSORS_DISAGREE)
         ergi_text_add(out, " (the counter gives %s, the power readings %s)",
                       ERGI_QUANTITY(e->joules, "J"), ERGI_QUANTITY(e->integrated_joules, "J"));

@@ -12,6 +12,7 @@ static void add_cell(ergi_tally *block, const ergi_cell *cell, const ergi_timeli
     double seconds = ergi_cell_seconds(cell);
     block->seen_seconds += seconds;
     block->sampled_seconds += cell->source == ERGI_CELL_SAMPLED ? seconds : 0;
+    block->throttled_seconds += cell->warnings & ERG_WARNING_THROTTLED ? seconds : 0;
     block->joules += cell->joules;
     block->warnings |= cell->warnings;
     if (cell->source == ERGI_CELL_COUNTED && !isnan(cell->sampled_joules)) {

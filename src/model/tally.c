@@ -10,6 +10,7 @@ void ergi_tally_add(ergi_tally *sum, const ergi_tally *part) {
     sum->sampled_seconds += part->sampled_seconds;
     sum->shared_seconds += part->shared_seconds;
     sum->concurrent_seconds += part->concurrent_seconds;
+    sum->throttled_seconds += part->throttled_seconds;
     sum->joules += part->joules;
     sum->variance += part->variance;
     sum->power_error += part->power_error;
@@ -48,10 +49,19 @@ static uint32_t plausibility_warnings(const erg_energy *energy, const erg_sensor
     return warnings;
 }
 
+static void note_throttling(erg_energy *energy, const ergi_tally *tally) {
+    const double notable_share = 0.05;
+    if (tally->throttled_seconds > notable_share * tally->seen_seconds)
+        energy->throttled_share = fmin(tally->throttled_seconds / tally->seen_seconds, 1);
+    else
+        energy->warnings &= ~(uint32_t)ERG_WARNING_THROTTLED;
+}
+
 static erg_energy energy_of(const ergi_tally *tally, const ergi_timeline *timeline, bool is_work) {
     const erg_sensor_model *model = &timeline->model;
     erg_energy energy = ergi_unknown_energy(tally->seconds, tally->warnings | model->warnings);
     energy.power_limit_watts = model->power_limit_watts;
+    note_throttling(&energy, tally);
     if (!(tally->seen_seconds > 0 && tally->seconds > 0)) {
         energy.warnings |= ERG_WARNING_SENSOR_GAP;
         return energy;

@@ -11,6 +11,7 @@ typedef struct {
     double sampled_seconds;    /* of those, in cells that only samples cover */
     double shared_seconds;     /* of those, in cells where other work ran too */
     double concurrent_seconds; /* of those, beside another launch */
+    double throttled_seconds;  /* of those, in cells with ERG_WARNING_THROTTLED */
     double joules;
     double variance;    /* of the errors that average out */
     double power_error; /* the standard deviation from the classes' powers, which does not */

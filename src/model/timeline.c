@@ -236,6 +236,10 @@ erg_status ergi_timeline_add(ergi_timeline *timeline, const erg_reading *reading
         return append(&timeline->samples, place_sample(timeline, reading->start, value));
     if (reading->kind == ERG_READING_UTILIZATION)
         return append(&timeline->utilization, (ergi_point){reading->start, value, false});
+    if (reading->kind == ERG_READING_SLOWDOWN && timeline->warnings.count) {
+        double *latest = &timeline->warnings.items[timeline->warnings.count - 1].value;
+        *latest = (uint32_t)*latest | ERGI_SLOWDOWN;
+    }
     if (reading->kind == ERG_READING_WARNING && value <= UINT32_MAX)
         return append(&timeline->warnings, (ergi_point){reading->start, value, false});
     return ERG_OK;

@@ -23,6 +23,9 @@ typedef struct {
 
 typedef ERGI_ARRAY(ergi_point) ergi_series;
 
+/* In a timeline's set of warnings, for ERG_READING_SLOWDOWN. */
+#define ERGI_SLOWDOWN UINT32_C(0x80000000)
+
 /* A new counter value, whose tick is not yet placed. */
 typedef struct {
     double after; /* the start of the last read that lacked it */

@@ -169,6 +169,7 @@ static erg_status start_search(session *shared, unsigned index, search *started)
         .base = {.ops = &it->sensor.ops, .name = "nvml", .id = shared->common},
         .ops = {.read_state = ergi_nvml_read_state,
                 .read_load = ergi_nvml_read_load,
+                .is_only_power_capped = ergi_nvml_is_only_power_capped,
                 .list_processes = ergi_nvml_list_processes,
                 .list_partitions = list_partitions,
                 .destroy = destroy},

@@ -20,11 +20,21 @@ double ergi_nvml_power_limit(const ergi_nvml_sensor *sensor) {
     return known ? milliwatts / 1e3 : NAN;
 }
 
+static bool read_reasons(const ergi_nvml_sensor *sensor, unsigned long long *reasons) {
+    return ANSWERS(sensor, nvmlDeviceGetCurrentClocksEventReasons, reasons) ||
+           ANSWERS(sensor, nvmlDeviceGetCurrentClocksThrottleReasons, reasons);
+}
+
+bool ergi_nvml_is_only_power_capped(ergi_sensor *base) {
+    unsigned long long reasons = 0;
+    return read_reasons((ergi_nvml_sensor *)base, &reasons) &&
+           !(reasons & POWER_OR_HEAT & ~(unsigned long long)ERGI_nvmlClocksEventReasonSwPowerCap);
+}
+
 erg_status ergi_nvml_read_load(ergi_sensor *base, erg_device_state *state) {
     const ergi_nvml_sensor *sensor = (ergi_nvml_sensor *)base;
     unsigned long long reasons = 0;
-    if (ANSWERS(sensor, nvmlDeviceGetCurrentClocksEventReasons, &reasons) ||
-        ANSWERS(sensor, nvmlDeviceGetCurrentClocksThrottleReasons, &reasons))
+    if (read_reasons(sensor, &reasons))
         state->throttled = (reasons & POWER_OR_HEAT) != 0;
     ergi_nvml_utilization utilization = {0};
     ergi_nvml_result result = ASK(sensor, nvmlDeviceGetUtilizationRates, &utilization);

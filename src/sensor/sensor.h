@@ -25,6 +25,8 @@ typedef struct {
     erg_status (*read_state)(ergi_sensor *sensor, erg_device_state *state);
     /* Only the utilisation and the throttling: cheap enough to ask while measuring. */
     erg_status (*read_load)(ergi_sensor *sensor, erg_device_state *state);
+    /* Whether the power limit is all that holds the clocks down. */
+    bool (*is_only_power_capped)(ergi_sensor *sensor);
     /* The processes that compute on the device. *count may exceed `capacity`. */
     erg_status (*list_processes)(ergi_sensor *sensor, pid_t *pids, size_t capacity, size_t *count);
     /* The slices that the board is split into (MIG), in the driver's order, with the board's PCI

@@ -92,10 +92,43 @@ static void a_calibration_gives_the_idle_power_of_a_device_that_never_rested(voi
     assert_near(energy.dynamic_joules, energy.joules - 118 * energy.seconds, 1e-9);
 }
 
-static void throttling_is_named(void **state) {
-    outcome found = benchmark(use_gpus("throttle=4,pids=self"), 0.005, brief, ERG_OK);
+static void heat_is_named_at_any_power(void **state) {
+    outcome found = benchmark(use_gpus("throttle=32,pids=self"), 0.005, brief, ERG_OK);
     assert_warns(found.energy, ERG_WARNING_THROTTLED);
     assert_false(found.energy.warnings & ERG_WARNING_OTHER_PROCESS);
+    char text[256];
+    erg_warning_describe(ERG_WARNING_THROTTLED, &found.energy, text, sizeof text);
+    assert_contains(text, "for 100% of the time");
+}
+
+static void a_power_limit_that_only_trims_peaks_is_not_named(void **state) {
+    outcome found = benchmark(use_gpus("throttle=4"), 0.005, brief, ERG_OK);
+    assert_false(found.energy.warnings & ERG_WARNING_THROTTLED);
+}
+
+/* A limit of 380 W holds a kernel of 420 W down, after 0.6 s. */
+static void work_over_the_limit_gives_its_sustained_figure(void **state) {
+    erg_device *device = use_gpus("limit=380,limiter=0.6,throttle=4,noise=1");
+    double seconds = 0.002 * pow(KERNEL_WATTS / (380.0 - IDLE_WATTS), 0.35);
+    const erg_benchmark_options as_the_tuner = {.warmup_seconds = 0.06, .max_seconds = 0.4};
+    for (int i = 0; i < 2; i++) {
+        outcome found = benchmark(device, 0.002, i ? as_the_tuner : brief, ERG_OK);
+        assert_near(found.stats.min_seconds, seconds, 0.02 * seconds);
+        assert_true(found.energy.mean_watts < 1.02 * 380);
+        assert_measures(found.energy, 380 * found.energy.seconds);
+    }
+}
+
+static bool stop_once_restarted(const erg_energy *so_far, const erg_benchmark_stats *stats,
+                                void *user) {
+    return stats->warmup_seconds < 0.25;
+}
+
+static void a_figure_from_before_the_limiter_acts_admits_it(void **state) {
+    erg_benchmark_options options = {.progress = stop_once_restarted};
+    outcome found = benchmark(use_gpus("limit=380,limiter=60"), 0.002, options, ERG_OK);
+    assert_warns(found.energy, ERG_WARNING_IMPRECISE);
+    assert_false(found.energy.joules - found.energy.joules_error > 381 * found.energy.seconds);
 }
 
 static void another_process_is_named(void **state) {
@@ -130,7 +163,10 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_precision_out_of_reach_ends_at_the_limit),
         cmocka_unit_test(cancelling_keeps_the_figures_so_far),
         cmocka_unit_test(a_calibration_gives_the_idle_power_of_a_device_that_never_rested),
-        cmocka_unit_test(throttling_is_named),
+        cmocka_unit_test(heat_is_named_at_any_power),
+        cmocka_unit_test(a_power_limit_that_only_trims_peaks_is_not_named),
+        cmocka_unit_test(work_over_the_limit_gives_its_sustained_figure),
+        cmocka_unit_test(a_figure_from_before_the_limiter_acts_admits_it),
         cmocka_unit_test(another_process_is_named),
         cmocka_unit_test(a_dead_sensor_ends_the_benchmark),
         cmocka_unit_test(bad_options_are_named),

@@ -77,6 +77,33 @@ static void a_restart_without_samples_is_a_flagged_gap(void **state) {
     assert_near(energy.joules, truth, energy.joules_error);
 }
 
+/* Ten seconds in which every look finds the clocks held down, `at_limit` of them at 700 W. */
+static erg_energy watch_throttling(int at_limit, bool is_slowdown) {
+    simulation *sim = simulation_start(h100_model(), 7);
+    simulation_run(sim, 1, 0);
+    known_span run = simulation_begin(sim, NULL);
+    for (int i = 0; i < 10; i++) {
+        erg_reading look = {ERG_READING_WARNING, sim->now, sim->now, ERG_WARNING_THROTTLED};
+        assert_ok(ergi_ledger_add_reading(&sim->ledger, &look));
+        look = (erg_reading){ERG_READING_SLOWDOWN, sim->now, sim->now, 1};
+        if (is_slowdown)
+            assert_ok(ergi_ledger_add_reading(&sim->ledger, &look));
+        simulation_run(sim, 1, (i < at_limit ? 700 : 550) - sim->idle_watts);
+    }
+    simulation_end(sim, &run);
+    erg_energy energy = simulation_energy(sim, run);
+    simulation_free(sim);
+    return energy;
+}
+
+static void throttling_is_named_for_the_time_that_it_shapes(void **state) {
+    assert_int_equal(watch_throttling(0, false).warnings, 0);
+    assert_int_equal(watch_throttling(4, false).warnings, ERG_WARNING_THROTTLED);
+    assert_near(watch_throttling(4, false).throttled_share, 0.4, 0.03);
+    assert_int_equal(watch_throttling(0, true).warnings, ERG_WARNING_THROTTLED);
+    assert_near(watch_throttling(0, true).throttled_share, 1, 0.01);
+}
+
 static void note_suspend(simulation *sim) {
     erg_reading reading = {ERG_READING_SUSPEND, sim->now, sim->now, 30};
     assert_ok(ergi_ledger_add_reading(&sim->ledger, &reading));
@@ -302,6 +329,7 @@ int main(void) {
         cmocka_unit_test(a_silence_for_good_gives_a_partial_result),
         cmocka_unit_test(a_counter_that_disagrees_with_the_samples_is_named),
         cmocka_unit_test(power_far_over_the_limit_is_named),
+        cmocka_unit_test(throttling_is_named_for_the_time_that_it_shapes),
         cmocka_unit_test(a_late_tick_does_not_unlock_the_clock_for_long),
         cmocka_unit_test(nonsense_readings_do_no_harm),
         cmocka_unit_test(a_read_that_was_held_up_misplaces_nothing),

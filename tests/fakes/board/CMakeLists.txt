@@ -1,6 +1,6 @@
 # Linked into each fake driver, and into tests that load the simulated GPUs or want the truth.
 find_package(Threads REQUIRED)
-add_library(fake_board STATIC keys.c load.c)
+add_library(fake_board STATIC keys.c limiter.c load.c)
 set_target_properties(fake_board PROPERTIES
   POSITION_INDEPENDENT_CODE ON
   C_VISIBILITY_PRESET hidden

@@ -7,7 +7,8 @@
  *     uuid        GPU-fa4e000I-1111-2222-3333-444444444400, where I is the index
  *     pci         0000:1I:00.0
  *     idle        120 watts
- *     limit       700 watts; reported only, the load is not capped
+ *     limit       700 watts; reported only, without the next key
+ *     limiter     the seconds for which kernels may draw 11% more, before they are slowed to it
  *     memory      85520809984 bytes
  *     capability  9.0
  *     lag         0.0125 seconds: the time constant of the energy counter
@@ -50,6 +51,9 @@ double fake_board_now(void);
 
 /* Does nothing without FAKE_GPU_LOAD. */
 void fake_board_add_load(int gpu, double start, double end, double watts_above_idle);
+
+/* Slows work that begins at `start` as the key `limiter` demands. */
+void fake_board_limit(int gpu, double start, double *seconds, double *watts_above_idle);
 
 /* A GPU at one instant. Totals count from time 0, and include idle power. */
 typedef struct {

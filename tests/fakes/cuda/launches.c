@@ -34,6 +34,7 @@ static ergi_cu_result run(ergi_cu_stream stream, double seconds, double watts,
         return 0;
     ergi_cu_context context = stream->context;
     double start = fmax(fake_board_now(), context->busy_until);
+    fake_board_limit(context->gpu, start, &seconds, &watts);
     stream->busy_until = context->busy_until = start + seconds;
     fake_board_add_load(context->gpu, start, start + seconds, watts);
     for (size_t i = 0; i < count; i++) {
