@@ -45,17 +45,23 @@ function(gpuerg_label_test name)
   endforeach()
 endfunction()
 
-# gpuerg_add_test(NAME SOURCES file... [LIBRARIES target...] [ENVIRONMENT name=value...])
+# gpuerg_add_test(NAME [SIMULATED] SOURCES file... [LIBRARIES target...] [ENVIRONMENT name=value...])
 # A cmocka program, linked statically so that it reaches the internals. Exit status 77 skips it.
+# SIMULATED runs it on the clock of fakes/clock/clock.h.
 function(gpuerg_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;LIBRARIES;ENVIRONMENT")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG SIMULATED "" "SOURCES;LIBRARIES;ENVIRONMENT")
   add_executable(test_${name} ${ARG_SOURCES})
   set_target_properties(test_${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   target_include_directories(test_${name} PRIVATE
     ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(test_${name} PRIVATE ${ARG_LIBRARIES} gpuerg_static PkgConfig::CMOCKA m)
-  add_test(NAME ${name} COMMAND test_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set(command $<TARGET_FILE:test_${name}>)
+  if(ARG_SIMULATED)
+    list(PREPEND command simulate)
+    add_dependencies(test_${name} simulate)
+  endif()
+  add_test(NAME ${name} COMMAND ${command} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set(environment XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/tests/cache ${ARG_ENVIRONMENT})
   set_tests_properties(${name} PROPERTIES
     SKIP_RETURN_CODE 77 TIMEOUT 300 ENVIRONMENT "${environment}")

@@ -7,7 +7,9 @@
 
 const erg_range one_thread = {{1}, {1}};
 
-enum { MOST_TESTS = 32 };
+#define CHOSEN_VARIABLE "LIVE_TEST"
+
+enum { MOST_TESTS = 64 };
 
 static erg_device *first_gpu;
 
@@ -23,16 +25,26 @@ static int run_alone(const struct CMUnitTest *test) {
     return failures;
 }
 
-int run_apart(const struct CMUnitTest *tests, size_t count, const char *only) {
-    pid_t children[MOST_TESTS];
+static pid_t start_alone(const struct CMUnitTest *test, char *program) {
+    pid_t child = fork();
+    if (child == 0) {
+        setenv(CHOSEN_VARIABLE, test->name, 1);
+        execl(SIMULATE, SIMULATE, program, NULL);
+        perror(SIMULATE);
+        _exit(EXIT_FAILURE);
+    }
+    return child;
+}
+
+int run_apart(const struct CMUnitTest *tests, size_t count, char **arguments) {
+    const char *chosen = getenv(CHOSEN_VARIABLE), *only = arguments[1];
+    pid_t children[MOST_TESTS] = {0};
     assert_in_range(count, 1, MOST_TESTS);
     for (size_t i = 0; i < count; i++) {
-        bool is_picked = !only || strstr(tests[i].name, only);
-        if (is_picked)
-            pause_for(0.02);
-        children[i] = is_picked ? fork() : 0;
-        if (is_picked && children[i] == 0)
-            exit(run_alone(&tests[i]));
+        if (chosen && strcmp(tests[i].name, chosen) == 0)
+            return run_alone(&tests[i]);
+        if (!chosen && (!only || strstr(tests[i].name, only)))
+            children[i] = start_alone(&tests[i], arguments[0]);
     }
     int failures = 0;
     for (size_t i = 0; i < count; i++) {

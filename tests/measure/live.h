@@ -1,5 +1,5 @@
-/* Tests that measure in real time. They mostly sleep, so they run side by side, each in a process
- * of its own with its own fake GPUs. */
+/* Tests that measure with the sampler running. Each has a process, fake GPUs and a simulated
+ * clock of its own. */
 #ifndef TESTS_MEASURE_LIVE_H
 #define TESTS_MEASURE_LIVE_H
 
@@ -15,8 +15,8 @@ enum { IDLE_WATTS = 120, KERNEL_WATTS = 300, BUSY_WATTS = IDLE_WATTS + KERNEL_WA
 #define LONGEST_WAIT 2.5
 
 /* A program's argument picks the tests whose names contain it. */
-int run_apart(const struct CMUnitTest *tests, size_t count, const char *only);
-#define RUN_APART(tests, argv) run_apart(tests, ERGI_COUNT_OF(tests), (argv)[1])
+int run_apart(const struct CMUnitTest *tests, size_t count, char **arguments);
+#define RUN_APART(tests, argv) run_apart(tests, ERGI_COUNT_OF(tests), argv)
 
 /* Sets FAKE_GPUS, and returns the first of them, which lives as long as the test. */
 __attribute__((format(printf, 1, 2))) erg_device *use_gpus(const char *format, ...);

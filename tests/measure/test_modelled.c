@@ -1,4 +1,4 @@
-/* Real kernels on a processor without a sensor, through OpenCL. */
+/* Real kernels on a processor without a sensor, through OpenCL, and so in real time. */
 #include "measure/live.h"
 
 typedef struct {
@@ -59,9 +59,9 @@ static void launches_regions_and_benchmarks_are_modelled(void **state) {
     erg_kernel_destroy(cpu.kernel);
 }
 
-int main(int argc, char **argv) {
+int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(launches_regions_and_benchmarks_are_modelled),
     };
-    return RUN_APART(tests, argv);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from support.clock import clock_settings
 
 
 @pytest.fixture(scope="session")
@@ -46,4 +47,5 @@ def fake_drivers(build, tmp_path):
         "GPUERG_SYSFS_ROOT": nothing,
         "OCL_ICD_VENDORS": nothing,
         "XDG_CACHE_HOME": tmp_path / "cache",
+        **clock_settings(),
     }

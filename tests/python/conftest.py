@@ -10,6 +10,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from support.clock import clock_settings
 
 HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("GPUERG_BUILD_DIR", HERE.parents[1] / "build" / "dev")).resolve()
@@ -22,7 +23,8 @@ def sanitizer_settings():
     if not preload.exists():
         return {}
     # The leak checker cannot follow pointers through Python's own allocator.
-    return {"LD_PRELOAD": preload.read_text(), "PYTHONMALLOC": "malloc"}
+    libraries = f"{os.getenv('LD_PRELOAD', '')}:{preload.read_text()}"
+    return {"LD_PRELOAD": libraries, "PYTHONMALLOC": "malloc"}
 
 
 @pytest.fixture
@@ -39,6 +41,7 @@ def machine(tmp_path):
         "XDG_CACHE_HOME": str(tmp_path / "cache"),
         "FAKE_GPU_LOAD": str(tmp_path / "load"),
         "FAKE_CUDA_LOG": str(tmp_path / "cuda.log"),
+        **clock_settings(),
     }
 
 

@@ -3,12 +3,13 @@
 import json
 import os
 import signal
-import struct
 import time
 from datetime import datetime, timedelta, timezone
 
 import pytest
 from support.results import codes
+
+pytestmark = pytest.mark.usefixtures("clock")
 
 HOUR = 3600
 
@@ -22,32 +23,17 @@ def assert_idled(result):
     assert result["coverage"] == 1 or "sensor_gap" in codes(result)
 
 
-@pytest.fixture
-def shift_clock(gpuerg):
-    """Sets, in seconds, what the command and its program see of steps and of suspends."""
-    path = gpuerg.load.with_name("clock")
-    path.write_bytes(bytes(16))
-    gpuerg.env["FAKE_CLOCK"] = str(path)
-    gpuerg.env["LD_PRELOAD"] = str(gpuerg.build / "tests/fakes/clock/libfake-clock.so")
-    gpuerg.env["ASAN_OPTIONS"] = gpuerg.env.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-
-    def shift(stepped=0, suspended=0):
-        with path.open("r+b") as file:
-            file.write(struct.pack("=qq", stepped, suspended))
-
-    return shift
-
-
 @pytest.mark.parametrize("gpus", ["idle=120", "no_counter"])
-def test_steps_of_the_wall_clock_change_no_figure(h100, wrap, shift_clock, gpus):
+def test_steps_of_the_wall_clock_change_no_figure(h100, wrap, clock, gpus):
     h100.use_fakes("nvml", gpus=gpus)
+    started = time.time()
     run = wrap("run", "--record", "a.db", script="cat; date +%s")
     for seconds in (HOUR, -HOUR):
         time.sleep(1.2)
-        shift_clock(stepped=seconds)
+        clock.shift(stepped=seconds)
     time.sleep(2)
     result = run.finish()
-    assert int(run.output) == pytest.approx(time.time() - HOUR, abs=120)
+    assert int(run.output) == pytest.approx(started - HOUR, abs=10)
     assert_idled(result)
     assert result["coverage"] == 1 if gpus == "idle=120" else result["coverage"] > 0.3
     assert "suspended" not in codes(result)
@@ -55,11 +41,11 @@ def test_steps_of_the_wall_clock_change_no_figure(h100, wrap, shift_clock, gpus)
 
 
 @pytest.mark.parametrize("shift", ["stepped", "suspended"])
-def test_kernels_keep_their_times(wrap, traced_program, shift_clock, shift):
+def test_kernels_keep_their_times(wrap, traced_program, clock, shift):
     run = wrap("profile", script=f"{traced_program} repeat:30 kernel:k:0.1:300 sync end")
     for count in range(1, 7):
         time.sleep(0.43)
-        shift_clock(**{shift: count * HOUR})
+        clock.shift(**{shift: count * HOUR})
     result = run.finish()
     [kernel] = result["kernels"]
     assert (kernel["calls"], kernel["seconds"]) == (30, pytest.approx(3))
@@ -67,9 +53,9 @@ def test_kernels_keep_their_times(wrap, traced_program, shift_clock, shift):
     assert result["seconds"] < 120
 
 
-def test_ranks_are_merged_across_a_step(h100, wrap, shift_clock):
+def test_ranks_are_merged_across_a_step(h100, wrap, clock):
     first = wrap("run", "--record", "a.db")
-    shift_clock(stepped=HOUR)
+    clock.shift(stepped=HOUR)
     second = wrap("run", "--record", "b.db")
     time.sleep(2)
     parts = [first.finish(), second.finish()]
@@ -79,11 +65,11 @@ def test_ranks_are_merged_across_a_step(h100, wrap, shift_clock):
 
 
 @pytest.mark.parametrize("gpus", ["suspended_watts=20", "suspended_watts=20,no_samples,no_power"])
-def test_what_a_counter_adds_in_a_suspend_is_left_out(h100, wrap, shift_clock, gpus):
+def test_what_a_counter_adds_in_a_suspend_is_left_out(h100, wrap, clock, gpus):
     h100.use_fakes("nvml", gpus=gpus)
     run = wrap("run", "--record", "a.db")
     time.sleep(1.5)
-    shift_clock(suspended=30)
+    clock.shift(suspended=30)
     time.sleep(3)
     result = run.finish()
     assert_idled(result)
@@ -91,7 +77,7 @@ def test_what_a_counter_adds_in_a_suspend_is_left_out(h100, wrap, shift_clock, g
     assert h100.json("report", "a.db") == result
 
 
-def test_energy_after_a_suspend_has_the_carbon_of_its_own_time(h100, wrap, shift_clock):
+def test_energy_after_a_suspend_has_the_carbon_of_its_own_time(h100, wrap, clock):
     now = datetime.now(timezone.utc)
     rows = [
         f"{now + timedelta(hours=hours):%Y-%m-%d %H}:00,{100 if hours < 3 else 900}\n"
@@ -100,7 +86,7 @@ def test_energy_after_a_suspend_has_the_carbon_of_its_own_time(h100, wrap, shift
     (h100.folder / "grid.csv").write_text("Datetime (UTC),gCO2/kWh\n" + "".join(rows))
     run = wrap("run", "--record", "a.db", "--carbon-file", "grid.csv")
     time.sleep(2.5)
-    shift_clock(suspended=5 * HOUR)
+    clock.shift(suspended=5 * HOUR)
     time.sleep(4)
     for result in (run.finish(), h100.json("report", "--carbon-file", "grid.csv", "a.db")):
         assert 300 < result["co2_grams_per_kwh"] < 900

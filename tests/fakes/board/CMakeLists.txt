@@ -7,3 +7,6 @@ set_target_properties(fake_board PROPERTIES
   ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(fake_board PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(fake_board PUBLIC Threads::Threads m)
+# Whatever uses the boards may run on the simulated clock.
+add_dependencies(fake_board simulate)
+target_compile_definitions(fake_board INTERFACE SIMULATE="$<TARGET_FILE:simulate>")

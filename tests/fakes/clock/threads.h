@@ -1,0 +1,20 @@
+/* The threads of some processes and of all their descendants, as /proc shows them. */
+#ifndef TESTS_FAKES_CLOCK_THREADS_H
+#define TESTS_FAKES_CLOCK_THREADS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Does nothing if it is watched already, or has ended. */
+void threads_watch(int process);
+
+/* Whether there was an instant during the call at which none of them could run. */
+bool threads_are_blocked(void);
+
+/* The processor time that they have used, in nanoseconds, as of that call. */
+int64_t threads_work(void);
+
+/* Likewise as of that call. */
+bool threads_include(int thread);
+
+#endif
