@@ -6,13 +6,16 @@ target_sources(gpuerg_objects PRIVATE
   discovery.c
   environment.c
   find.c
-  fleet.c
+  gpu_list.c
+  handle.c
   identity.c
+  init.c
   list.c
   merge.c
   package_sum.c
   registry.c
   report.c
+  scope.c
   selector.c
   state.c
   topology.c

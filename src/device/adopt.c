@@ -1,7 +1,8 @@
-#include "device/registry.h"
+#include "device/adopt.h"
 
 #include "base/error.h"
 #include "base/fork.h"
+#include "device/identity.h"
 #include "device/package_sum.h"
 
 #include <stdlib.h>

@@ -1,15 +1,10 @@
 /* A device's frameworks, sensor and information. */
-#include "device/registry.h"
+#include "device/device.h"
 
 #include "base/error.h"
-#include "base/fork.h"
 #include "base/sized.h"
-
-erg_status ergi_device_check(const erg_device *device) {
-    if (!device)
-        return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT, "`device` is NULL");
-    return ergi_check_generation(device->generation);
-}
+#include "device/discovery.h"
+#include "device/report.h"
 
 /* False where starting the driver could not help. */
 static bool might_support(const erg_device *device, erg_framework framework) {
@@ -93,14 +88,6 @@ erg_status erg_device_get_native(erg_device *device, erg_framework framework, vo
     return ERG_OK;
 }
 
-erg_device *ergi_device_board(erg_device *device) {
-    return device->board;
-}
-
-erg_device *erg_device_board(erg_device *device) {
-    return device ? device->board : NULL;
-}
-
 erg_status ergi_device_sensor(erg_device *device, ergi_sensor **sensor) {
     ERGI_TRY(ergi_device_check(device));
     ergi_sensor *own = device->board->sensor;
@@ -114,16 +101,6 @@ erg_status ergi_device_sensor(erg_device *device, ergi_sensor **sensor) {
     erg_device_scope scope = device->id.kind == ERG_DEVICE_CPU ? ERG_DEVICES_MEASURABLE_CPUS
                                                                : ERG_DEVICES_MEASURABLE_GPUS;
     return ergi_fail_with_reports(device->registry, scope, ERG_ERROR_NO_SENSOR, summary);
-}
-
-ergi_attachment *ergi_device_attachment(erg_device *device) {
-    return atomic_load_explicit(&device->attachment, memory_order_acquire);
-}
-
-ergi_attachment *ergi_device_attach(erg_device *device, ergi_attachment *attachment) {
-    ergi_attachment *first = NULL;
-    return atomic_compare_exchange_strong(&device->attachment, &first, attachment) ? attachment
-                                                                                   : first;
 }
 
 static erg_device_info info_from_frameworks(erg_device *device) {

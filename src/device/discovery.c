@@ -1,9 +1,9 @@
-/* When each back end starts: sensors at once, compute drivers when something needs them. */
-#include "device/registry.h"
+#include "device/discovery.h"
 
 #include "base/error.h"
 #include "base/future.h"
-#include "device/fleet.h"
+#include "device/adopt.h"
+#include "device/gpu_list.h"
 
 #include <stdlib.h>
 
@@ -114,11 +114,11 @@ static bool is_die(const erg_device *device, bool has_the_sensor) {
 
 /* The first die of an MI250 has the sensor for both, and the second is the next GPU on the bus. */
 static void pair_dies(ergi_registry *registry) {
-    ergi_fleet fleet;
-    ergi_fleet_gather(&fleet, registry, ERG_VENDOR_AMD);
-    for (size_t i = 1; i < fleet.count; i++) {
-        erg_device *first = fleet.devices[i - 1];
-        erg_device *second = fleet.devices[i];
+    ergi_gpu_list list;
+    ergi_gpu_list_gather(&list, registry, ERG_VENDOR_AMD);
+    for (size_t i = 1; i < list.count; i++) {
+        erg_device *first = list.devices[i - 1];
+        erg_device *second = list.devices[i];
         if (is_die(first, true) && is_die(second, false) &&
             first->id.pci.domain == second->id.pci.domain &&
             second->id.pci.bus - first->id.pci.bus <= MAX_BUSES_BETWEEN_DIES)
@@ -162,27 +162,4 @@ void ergi_start_framework(ergi_registry *registry, size_t slot) {
     if (!registry->frameworks[slot].tried)
         try_framework(registry, slot);
     pthread_mutex_unlock(&registry->starting);
-}
-
-erg_status ergi_prepare_scope(ergi_registry *registry, erg_device_scope scope) {
-    switch (scope) {
-    case ERG_DEVICES_ALL:
-        for (size_t slot = 0; ergi_compute_backends[slot]; slot++)
-            ergi_start_framework(registry, slot);
-        ergi_learn_visibility(registry, ERGI_KNOWS_ORDER);
-        return ERG_OK;
-    case ERG_DEVICES_MEASURABLE_GPUS:
-    case ERG_DEVICES_UNREADABLE_GPUS:
-        ergi_learn_visibility(registry, ERGI_KNOWS_VISIBLE);
-        return ERG_OK;
-    case ERG_DEVICES_MEASURABLE_CPUS: return ERG_OK;
-    }
-    return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT, "%d is not an erg_device_scope", (int)scope);
-}
-
-int ergi_framework_slot(erg_framework framework) {
-    for (int slot = 0; ergi_compute_backends[slot]; slot++)
-        if (ergi_compute_backends[slot]->framework == framework)
-            return slot;
-    return -1;
 }

@@ -1,4 +1,7 @@
-/* Applies the variables that hide and order GPUs to the devices that sensors showed. */
+#include "device/environment.h"
+
+#include "device/cuda_order.h"
+#include "device/discovery.h"
 #include "device/topology.h"
 
 #include <stdlib.h>
@@ -12,19 +15,19 @@ static const char *hip_variable(bool has_nvidia) {
     return falls_back ? "CUDA_VISIBLE_DEVICES" : "HIP_VISIBLE_DEVICES";
 }
 
-static void apply_rocm_order(ergi_fleet *fleet, bool has_nvidia) {
+static void apply_rocm_order(ergi_gpu_list *list, bool has_nvidia) {
     const char *hip_name = hip_variable(has_nvidia);
     const char *hip = getenv(hip_name);
     const char *rocr = getenv("ROCR_VISIBLE_DEVICES");
-    ergi_count_as_rocm(fleet);
-    ergi_visible left = ergi_visible_to_rocr(rocr, fleet->gpus, fleet->count);
-    ergi_visible visible = ergi_visible_to_hip(hip, fleet->gpus, &left);
+    ergi_count_as_rocm(list);
+    ergi_visible left = ergi_visible_to_rocr(rocr, list->gpus, list->count);
+    ergi_visible visible = ergi_visible_to_hip(hip, list->gpus, &left);
     const char *variable = NULL;
     if (rocr || hip)
         variable = !hip   ? "ROCR_VISIBLE_DEVICES"
                    : rocr ? "ROCR_VISIBLE_DEVICES with HIP's variable"
                           : hip_name;
-    ergi_fleet_apply(fleet, &visible, variable);
+    ergi_gpu_list_apply(list, &visible, variable);
 }
 
 /* By default, GPUs with tiles are flat. Other GPUs, and older drivers, are composite: that makes a
@@ -36,15 +39,15 @@ static bool is_composite(const char *mask) {
     return (hierarchy && strcmp(hierarchy, "COMPOSITE") == 0) || (mask && strchr(mask, '.'));
 }
 
-static void apply_level_zero_order(ergi_fleet *fleet) {
+static void apply_level_zero_order(ergi_gpu_list *list) {
     const char *mask = getenv("ZE_AFFINITY_MASK");
-    ergi_count_as_level_zero(fleet);
+    ergi_count_as_level_zero(list);
     ergi_visible visible = {0};
-    if (!mask || !ergi_fleet_ask_driver(fleet, ERG_FRAMEWORK_LEVEL_ZERO, &visible))
+    if (!mask || !ergi_gpu_list_ask_driver(list, ERG_FRAMEWORK_LEVEL_ZERO, &visible))
         visible = is_composite(mask)
-                      ? ergi_visible_to_composite_level_zero(mask, fleet->gpus, fleet->count)
-                      : ergi_visible_to_level_zero(mask, fleet->gpus, fleet->count);
-    ergi_fleet_apply(fleet, &visible, "ZE_AFFINITY_MASK");
+                      ? ergi_visible_to_composite_level_zero(mask, list->gpus, list->count)
+                      : ergi_visible_to_level_zero(mask, list->gpus, list->count);
+    ergi_gpu_list_apply(list, &visible, "ZE_AFFINITY_MASK");
 }
 
 /* Sysman may have obeyed the mask already, so its GPUs cannot be counted against it. But then
@@ -63,14 +66,14 @@ static void start_level_zero_beside_sysman(ergi_registry *registry) {
 }
 
 static void learn(ergi_registry *registry, ergi_knowledge needed) {
-    ergi_fleet fleet;
-    ergi_fleet_gather(&fleet, registry, ERG_VENDOR_NVIDIA);
-    bool has_nvidia = fleet.count > 0;
-    ergi_knowledge knowledge = ergi_apply_cuda_order(&fleet, needed);
-    ergi_fleet_gather(&fleet, registry, ERG_VENDOR_AMD);
-    apply_rocm_order(&fleet, has_nvidia);
-    ergi_fleet_gather(&fleet, registry, ERG_VENDOR_INTEL);
-    apply_level_zero_order(&fleet);
+    ergi_gpu_list list;
+    ergi_gpu_list_gather(&list, registry, ERG_VENDOR_NVIDIA);
+    bool has_nvidia = list.count > 0;
+    ergi_knowledge knowledge = ergi_apply_cuda_order(&list, needed);
+    ergi_gpu_list_gather(&list, registry, ERG_VENDOR_AMD);
+    apply_rocm_order(&list, has_nvidia);
+    ergi_gpu_list_gather(&list, registry, ERG_VENDOR_INTEL);
+    apply_level_zero_order(&list);
 
     pthread_mutex_lock(&registry->lock);
     registry->knowledge = knowledge;

@@ -1,8 +1,11 @@
 /* Look-ups. Each asks the sensors first, and starts the compute drivers only if that settles
  * nothing. */
-#include "device/registry.h"
-
 #include "base/error.h"
+#include "device/discovery.h"
+#include "device/environment.h"
+#include "device/identity.h"
+#include "device/init.h"
+#include "device/scope.h"
 #include "device/selector.h"
 
 #include <gpuerg/lookup.h>

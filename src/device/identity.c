@@ -1,9 +1,9 @@
-/* What a device is called: ids, names, and the order and hash that follow from them. */
-#include "device/registry.h"
+#include "device/identity.h"
 
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/sized.h"
+#include "device/handle.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -69,15 +69,8 @@ void ergi_assign_unique_id(const ergi_registry *registry, erg_device *device) {
     assign_numbered_id(registry, device, stem);
 }
 
-const ergi_compute_device *ergi_preferred_view(const erg_device *device) {
-    for (size_t slot = 0; slot < ERGI_MAX_FRAMEWORKS; slot++)
-        if (device->views[slot])
-            return device->views[slot];
-    return NULL;
-}
-
 /* A sensor in sysfs often knows only a model number. */
-const char *ergi_device_name(const erg_device *device) {
+static const char *name_of(const erg_device *device) {
     const ergi_compute_device *view = ergi_preferred_view(device);
     return view && view->id.name[0] ? view->id.name : device->id.name;
 }
@@ -85,7 +78,7 @@ const char *ergi_device_name(const erg_device *device) {
 void ergi_add_description(ergi_text *text, const erg_device *device) {
     char pci[ERG_ID_SIZE];
     ergi_format_pci(&device->id.pci, pci);
-    ergi_text_add(text, "%s (%s", ergi_device_name(device), device->unique_id);
+    ergi_text_add(text, "%s (%s", name_of(device), device->unique_id);
     if (pci[0] && !strstr(device->unique_id, pci))
         ergi_text_add(text, ", %s", pci);
     ergi_text_add(text, ")");
@@ -107,7 +100,7 @@ erg_status erg_device_get_identity(erg_device *device, erg_device_identity *iden
     ERGI_TRY(ergi_device_check(device));
     erg_device_identity ours = {.vendor = device->id.vendor, .kind = device->id.kind};
     pthread_mutex_lock(&device->registry->lock);
-    ERGI_COPY_STRING(ours.name, ergi_device_name(device));
+    ERGI_COPY_STRING(ours.name, name_of(device));
     format_uuid(device, ours.uuid);
     pthread_mutex_unlock(&device->registry->lock);
     ERGI_COPY_STRING(ours.unique_id, device->unique_id);

@@ -6,8 +6,10 @@
 #define ERGI_DEVICE_REGISTRY_H
 
 #include "base/text.h"
-#include "device/device.h"
+#include "compute/backend.h"
+#include "device/attachment.h"
 #include "device/merge.h"
+#include "sensor/sensor.h"
 
 #include <gpuerg/backend.h>
 
@@ -68,46 +70,15 @@ struct ergi_registry {
     char visibility_note[ERG_MESSAGE_SIZE]; /* why the visible devices are not known exactly */
 };
 
-/* registry.c. The current registry, retained, with its sensors discovered. */
-erg_status ergi_registry_acquire(ergi_registry **registry);
+/* An empty one, with one reference. */
+erg_status ergi_registry_create(ergi_registry **created);
 void ergi_registry_release(ergi_registry *registry);
 
-/* discovery.c. A back end's failure goes into its outcome. */
-erg_status ergi_discover_sensors(ergi_registry *registry);
-void ergi_start_framework(ergi_registry *registry, size_t slot);
-/* Starts what the scope needs, and works out which devices are visible. */
-erg_status ergi_prepare_scope(ergi_registry *registry, erg_device_scope scope);
 /* Its place in ergi_compute_backends, or -1 if this build lacks it. */
 int ergi_framework_slot(erg_framework framework);
 
-/* adopt.c. Turn what a back end found into devices; the caller holds both locks. The sensors are
- * consumed, also on failure. */
-erg_status ergi_adopt_sensors(ergi_registry *registry, const ergi_sensor_backend *backend,
-                              ergi_sensor_list *sensors, bool is_early);
-erg_status ergi_adopt_slices(ergi_registry *registry);
-erg_status ergi_adopt_views(ergi_registry *registry, size_t slot);
-
-/* environment.c. Applies the variables that hide and order GPUs, once. */
-void ergi_learn_visibility(ergi_registry *registry, ergi_knowledge needed);
-
-/* list.c. The caller of the first holds a lock. */
-bool ergi_is_visible(const erg_device *device);
-/* The visible devices in the order of their indices, not retained; free the items. */
-erg_status ergi_list_visible(ergi_registry *registry, ergi_device_list *list);
-/* The first visible device that `accepts`, which runs under the lock, retained; or NULL. */
-typedef bool ergi_device_filter(const erg_device *device, const void *argument);
-erg_device *ergi_first_device(ergi_registry *registry, ergi_device_filter *accepts,
-                              const void *argument);
-
-/* identity.c. The caller of those that take a device holds a lock. */
-void ergi_format_pci(const ergi_pci_address *pci, char out[ERG_ID_SIZE]);
-void ergi_assign_unique_id(const ergi_registry *registry, erg_device *device);
+/* The caller of these holds a lock. */
 const ergi_compute_device *ergi_preferred_view(const erg_device *device);
-const char *ergi_device_name(const erg_device *device);
-void ergi_add_description(ergi_text *text, const erg_device *device);
-
-/* report.c. Fails with `status` and `summary`, followed by what the scope's back ends reported. */
-erg_status ergi_fail_with_reports(ergi_registry *registry, erg_device_scope scope,
-                                  erg_status status, const char *summary);
+bool ergi_is_visible(const erg_device *device);
 
 #endif

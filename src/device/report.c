@@ -1,8 +1,11 @@
-/* What each back end loaded, or why not. */
-#include "device/registry.h"
+#include "device/report.h"
 
 #include "base/error.h"
 #include "base/sized.h"
+#include "device/environment.h"
+#include "device/identity.h"
+#include "device/init.h"
+#include "device/scope.h"
 
 #include <strings.h>
 
@@ -128,14 +131,14 @@ size_t erg_backends_describe(erg_device_scope scope, char *text, size_t capacity
     return lines.length;
 }
 
-static size_t describe_visibility(bool only_doubt, char *text, size_t capacity) {
+static size_t describe_visibility(bool only_note, char *text, size_t capacity) {
     ergi_text lines = ergi_text_start(text, capacity);
     ergi_registry *registry;
     if (ergi_registry_acquire(&registry) != ERG_OK)
         return 0;
     ergi_learn_visibility(registry, ERGI_KNOWS_VISIBLE);
     pthread_mutex_lock(&registry->lock);
-    if (only_doubt)
+    if (only_note)
         ergi_text_add(&lines, "%s", registry->visibility_note);
     else
         add_hidden_devices(&lines, registry, "");

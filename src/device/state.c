@@ -1,9 +1,9 @@
 /* What a device is doing, from a driver that may block. */
-#include "device/registry.h"
-
 #include "base/error.h"
 #include "base/future.h"
 #include "base/sized.h"
+#include "device/handle.h"
+#include "device/registry.h"
 
 #include <math.h>
 #include <stdlib.h>

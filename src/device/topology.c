@@ -1,5 +1,6 @@
 #include "device/topology.h"
 
+#include "device/identity.h"
 #include "sensor/sysfs.h"
 
 #include <stdlib.h>
@@ -45,7 +46,7 @@ static uint64_t property(const char *properties, const char *key) {
 }
 
 /* The partitions of one GPU are nodes that differ in the function number. */
-static erg_device *device_of_node(const ergi_fleet *boards, const char *properties) {
+static erg_device *device_of_node(const ergi_gpu_list *boards, const char *properties) {
     uint64_t location = property(properties, "\nlocation_id ");
     uint64_t domain = property(properties, "\ndomain ");
     erg_device *found = NULL;
@@ -59,33 +60,33 @@ static erg_device *device_of_node(const ergi_fleet *boards, const char *properti
 }
 
 /* A node that a cgroup withholds cannot be read, and ROCm does not count it either. */
-static bool count_nodes(ergi_fleet *fleet) {
+static bool count_nodes(ergi_gpu_list *list) {
     ergi_path root = ergi_sysfs_root();
     ergi_path_list nodes = {0};
     ergi_sysfs_list(&root, "class/kfd/kfd/topology/nodes/[0-9]*", &nodes);
-    ergi_fleet counted = {.registry = fleet->registry, .vendor = fleet->vendor};
+    ergi_gpu_list counted = {.registry = list->registry, .vendor = list->vendor};
     for (size_t i = 0; i < nodes.count && counted.count < ERGI_MAX_GPUS; i++) {
         char properties[4096] = "\n";
         ergi_sysfs_text(&nodes.items[i], "properties", properties + 1, sizeof properties - 1);
         if (property(properties, "\nsimd_count ") == 0)
             continue;
-        counted.devices[counted.count] = device_of_node(fleet, properties);
+        counted.devices[counted.count] = device_of_node(list, properties);
         counted.gpus[counted.count++] = rocm_gpu(property(properties, "\nunique_id "));
     }
     free(nodes.items);
     if (counted.count)
-        *fleet = counted;
+        *list = counted;
     return counted.count > 0;
 }
 
-void ergi_count_as_rocm(ergi_fleet *fleet) {
-    if (fleet->count == 0 || count_nodes(fleet))
+void ergi_count_as_rocm(ergi_gpu_list *list) {
+    if (list->count == 0 || count_nodes(list))
         return;
-    for (size_t i = 0; i < fleet->count; i++) {
-        ergi_path folder = pci_folder(&fleet->devices[i]->id.pci);
+    for (size_t i = 0; i < list->count; i++) {
+        ergi_path folder = pci_folder(&list->devices[i]->id.pci);
         char digits[ERG_ID_SIZE];
         ergi_sysfs_text(&folder, "unique_id", digits, sizeof digits);
-        fleet->gpus[i] = rocm_gpu(strtoull(digits, NULL, 16));
+        list->gpus[i] = rocm_gpu(strtoull(digits, NULL, 16));
     }
 }
 
@@ -107,31 +108,30 @@ static bool has_integrated_intel_gpu(void) {
     return strstr(uevent, "PCI_ID=8086:") != NULL;
 }
 
-static void leave_first_place_empty(ergi_fleet *fleet) {
-    memmove(fleet->devices + 1, fleet->devices, fleet->count++ * sizeof(erg_device *));
-    fleet->devices[0] = NULL;
+static void leave_first_place_empty(ergi_gpu_list *list) {
+    memmove(list->devices + 1, list->devices, list->count++ * sizeof(erg_device *));
+    list->devices[0] = NULL;
 }
 
-static void move_first_to_end(ergi_fleet *fleet) {
-    erg_device *first = fleet->devices[0];
-    memmove(fleet->devices, fleet->devices + 1, (fleet->count - 1) * sizeof(erg_device *));
-    fleet->devices[fleet->count - 1] = first;
+static void move_first_to_end(ergi_gpu_list *list) {
+    erg_device *first = list->devices[0];
+    memmove(list->devices, list->devices + 1, (list->count - 1) * sizeof(erg_device *));
+    list->devices[list->count - 1] = first;
 }
 
-void ergi_count_as_level_zero(ergi_fleet *fleet) {
-    if (fleet->count == 0)
+void ergi_count_as_level_zero(ergi_gpu_list *list) {
+    if (list->count == 0)
         return;
     bool has_integrated =
-        ergi_same_pci(&fleet->devices[0]->id, &(ergi_hardware_id){.pci = INTEGRATED});
+        ergi_same_pci(&list->devices[0]->id, &(ergi_hardware_id){.pci = INTEGRATED});
     /* It takes an index even without a sensor. */
-    if (!has_integrated && fleet->count < ERGI_MAX_GPUS && has_integrated_intel_gpu()) {
-        leave_first_place_empty(fleet);
+    if (!has_integrated && list->count < ERGI_MAX_GPUS && has_integrated_intel_gpu()) {
+        leave_first_place_empty(list);
         has_integrated = true;
     }
     const char *by_bus = getenv("ZE_ENABLE_PCI_ID_DEVICE_ORDER");
     if (has_integrated && (!by_bus || strtol(by_bus, NULL, 10) == 0))
-        move_first_to_end(fleet);
-    for (size_t i = 0; i < fleet->count; i++)
-        fleet->gpus[i] =
-            (ergi_gpu){.tiles = fleet->devices[i] ? count_tiles(fleet->devices[i]) : 1};
+        move_first_to_end(list);
+    for (size_t i = 0; i < list->count; i++)
+        list->gpus[i] = (ergi_gpu){.tiles = list->devices[i] ? count_tiles(list->devices[i]) : 1};
 }

@@ -1,13 +1,13 @@
-/* How ROCm and Level Zero count a fleet's GPUs, from sysfs. */
+/* How ROCm and Level Zero count their GPUs, from sysfs. */
 #ifndef ERGI_DEVICE_TOPOLOGY_H
 #define ERGI_DEVICE_TOPOLOGY_H
 
-#include "device/fleet.h"
+#include "device/gpu_list.h"
 
-/* Puts the fleet in the order of the kernel's compute nodes, and gives it ROCm's UUIDs. */
-void ergi_count_as_rocm(ergi_fleet *fleet);
+/* Puts the list in the order of the kernel's compute nodes, and gives it ROCm's UUIDs. */
+void ergi_count_as_rocm(ergi_gpu_list *list);
 
 /* Counts the tiles, and puts an integrated GPU last unless ZE_ENABLE_PCI_ID_DEVICE_ORDER is on. */
-void ergi_count_as_level_zero(ergi_fleet *fleet);
+void ergi_count_as_level_zero(ergi_gpu_list *list);
 
 #endif
