@@ -101,6 +101,21 @@ static int compute_capability(const ergi_nvml_sensor *sensor) {
     return result == ERGI_NVML_SUCCESS ? 10 * major + minor : 0;
 }
 
+/* On a module with a Grace processor, the counter has the whole module's energy. A GB10 has the
+ * same link but no module scope, and a driver that ignores the scope answers on any board. */
+static bool counts_module(const ergi_nvml_sensor *sensor) {
+    ergi_nvml_c2c_mode link = {0};
+    ergi_nvml_field power = {.id = ERGI_NVML_FI_DEV_POWER_AVERAGE,
+                             .scope = ERGI_NVML_POWER_SCOPE_MODULE};
+    return ERGI_NVML_CALL(sensor->nvml, nvmlDeviceGetC2cModeInfoV, sensor->device, &link) ==
+               ERGI_NVML_SUCCESS &&
+           link.is_enabled &&
+           ERGI_NVML_CALL(sensor->nvml, nvmlDeviceGetFieldValues, sensor->device, 1, &power) ==
+               ERGI_NVML_SUCCESS &&
+           power.result != ERGI_NVML_ERROR_NOT_SUPPORTED &&
+           power.result != ERGI_NVML_ERROR_INVALID_ARGUMENT;
+}
+
 /* A source counts if it answered. Where none did, the fault may pass, so all that could count. */
 static bool is_usable(erg_status status, bool any_answered) {
     return status == ERG_OK ||
@@ -143,6 +158,9 @@ void ergi_nvml_probe_energy(ergi_nvml_sensor *sensor) {
     erg_status history = read_history(base, true, &(erg_reading){0}, 1, &count);
     erg_status instant = read_instant_power(sensor, &value);
     erg_status usage = read_power_usage(sensor, &value);
+    bool is_module = counts_module(sensor);
+    if (is_module && (count > 0 || instant == ERG_OK || usage == ERG_OK))
+        counter = ERG_ERROR_UNSUPPORTED;
     bool answered = counter == ERG_OK || count > 0 || instant == ERG_OK || usage == ERG_OK;
     sensor->sample_clock = (ergi_sample_clock){0};
 
@@ -159,6 +177,8 @@ void ergi_nvml_probe_energy(ergi_nvml_sensor *sensor) {
         .counter_lag_seconds = 0.0125,
         .power_limit_watts = ergi_nvml_power_limit(sensor),
     };
+    if (is_module && base->model.has_counter)
+        base->model.warnings |= ERG_WARNING_INCLUDES_CPU;
     describe_power(sensor, capability, is_usable(instant, answered), is_usable(usage, answered));
     sensor->ops.read_counter = base->model.has_counter ? read_counter : NULL;
     sensor->ops.read_history = base->model.has_history ? read_history : NULL;

@@ -272,3 +272,24 @@ def test_a_counter_that_stands_still_is_named(gpuerg):
 def test_a_slow_start_is_healthy(gpuerg):
     gpuerg.use_fakes("nvml", "cuda", gpus="init_cost=4,open_cost=2.2")
     assert column(gpuerg, "sensor") == ["nvml"]
+
+
+@pytest.mark.parametrize(
+    ("board", "method", "watts", "warnings"),
+    [
+        ("name=NVIDIA GH200 480GB,c2c,module_watts=160", "samples", 400, set()),
+        (
+            "name=NVIDIA GH200 480GB,c2c,module_watts=160,no_power,no_samples",
+            "counter",
+            560,
+            {"includes_cpu"},
+        ),
+        ("name=NVIDIA GB10,c2c", "counter", 400, set()),
+    ],
+)
+def test_a_modules_counter_is_not_passed_off_as_the_gpus(gpuerg, board, method, watts, warnings):
+    gpuerg.use_fakes("nvml", gpus=f"{board},idle=400,limit=900")
+    assert column(gpuerg, "method") == [method]
+    _, found, codes = measured(gpuerg)
+    assert found == pytest.approx(watts, rel=0.05)
+    assert {"includes_cpu", "sensors_disagree"}.intersection(codes) == warnings

@@ -41,6 +41,7 @@ static void layouts_match(void **state) {
     SAME_MEMBER(ergi_nvml_field, type, nvmlFieldValue_t, valueType);
     SAME_MEMBER(ergi_nvml_field, result, nvmlFieldValue_t, nvmlReturn);
     SAME_MEMBER(ergi_nvml_field, value, nvmlFieldValue_t, value);
+    SAME_MEMBER(ergi_nvml_c2c_mode, is_enabled, nvmlC2cModeInfo_v1_t, isC2cEnabled);
     SAME_MEMBER(ergi_nvml_memory, total, nvmlMemory_t, total);
     SAME_MEMBER(ergi_nvml_memory, free, nvmlMemory_t, free);
     SAME_MEMBER(ergi_nvml_utilization, gpu_percent, nvmlUtilization_t, gpu);

@@ -57,6 +57,7 @@ static double counter_at(int gpu, double time) {
     double restart = fake_nvml_time(gpu, "restart_at");
     if (time >= restart)
         joules -= counter_at_tick(gpu, tick_before(gpu, restart));
+    joules += fake_board_number(gpu, "module_watts", 0) * time_of_tick(gpu, tick_before(gpu, time));
     return joules * fake_board_number(gpu, "scale", 1) * fake_board_number(gpu, "counter_scale", 1);
 }
 
@@ -159,6 +160,18 @@ ergi_nvml_result nvmlDeviceGetFieldValues(ergi_nvml_device device, int count,
         field->result = (average || instant) && field->scope == ERGI_NVML_POWER_SCOPE_GPU
                             ? read_power(gpu, average, &field->value.as_unsigned)
                             : ERGI_NVML_ERROR_NOT_SUPPORTED;
+        double beside = fake_board_number(gpu, "module_watts", 0);
+        if (field->scope == ERGI_NVML_POWER_SCOPE_MODULE && beside > 0) {
+            field->result = ERGI_NVML_SUCCESS;
+            field->value.as_unsigned =
+                milliwatts_of(gpu, fake_board_at(gpu, fake_board_now()).watts + beside);
+        }
     }
     return ERGI_NVML_SUCCESS;
+}
+
+ergi_nvml_result nvmlDeviceGetC2cModeInfoV(ergi_nvml_device device, ergi_nvml_c2c_mode *mode) {
+    FAKE_NVML_ENTER(device);
+    mode->is_enabled = fake_board_flag(device->gpu, "c2c");
+    return mode->is_enabled ? ERGI_NVML_SUCCESS : ERGI_NVML_ERROR_NOT_SUPPORTED;
 }

@@ -10,6 +10,7 @@
  *     noise=0                  watts, uniform within +-, on each tick and sample
  *     glitch_every=0           every Nth step is 4% of a period's energy too large, the next less
  *     scale=1  counter_scale=1 multiply every reading, and the counter alone
+ *     c2c  module_watts=0      a link to a Grace, and what the counter and the module scope add
  *     counter_cost=0.0028  samples_cost=0.0003  cost=0   seconds per call; `cost` is for every call
  *     no_counter  no_samples   not supported; with both, only the power readings are left
  *     empty_samples            supported, but never taken
