@@ -104,6 +104,8 @@ static erg_status set_argument(erg_kernel *kernel, unsigned index,
 static int create_from_file(const cli_workload_request *request, cli_workload *workload) {
     erg_program_source source;
     int status = cli_source_read(request->file, &request->compiler, &source);
+    source.kernels = &request->kernel;
+    source.kernel_count = request->kernel != NULL;
     if (status == CLI_EXIT_OK)
         status = compile(request, &source, workload);
     cli_source_free(&source);

@@ -30,16 +30,6 @@ static int add_kernel(const cli_occupancy_request *request, const erg_gpu_spec *
     return cli_occupancy_analyse(request, spec, demand, entry, result);
 }
 
-/* A mangled name holds the plain one after its length. */
-static bool is_selected(const char *symbol, const char *name) {
-    if (!name || strcmp(symbol, name) == 0)
-        return true;
-    char *part = text_format("%zu%s", strlen(name), name);
-    bool found = strncmp(symbol, "_Z", 2) == 0 && strstr(symbol, part);
-    free(part);
-    return found;
-}
-
 static bool is_built_for(const erg_listed_kernel *kernel, const erg_gpu_spec *spec) {
     erg_gpu_spec target = ERG_INIT(erg_gpu_spec);
     return erg_gpu_spec_find(kernel->architecture, &target) == ERG_OK &&
@@ -54,7 +44,7 @@ static int add_listed(const cli_occupancy_request *request, const erg_listing *l
         erg_listed_kernel kernel = ERG_INIT(erg_listed_kernel);
         if (erg_listing_get_kernel(listing, i, &kernel) != ERG_OK)
             return cli_library_failure();
-        if (!is_selected(kernel.name, request->kernel))
+        if (request->kernel && !erg_listing_kernel_has_name(listing, i, request->kernel))
             continue;
         erg_gpu_spec spec;
         status = cli_occupancy_gpu(request, kernel.architecture, &spec);
@@ -159,6 +149,8 @@ static int add_file(const cli_occupancy_request *request, const erg_program_sour
 int cli_occupancy_of_file(const cli_occupancy_request *request, json_t *result) {
     erg_program_source source;
     int status = cli_source_read(request->path, &request->compiler, &source);
+    source.kernels = &request->kernel;
+    source.kernel_count = request->kernel != NULL;
     if (status == CLI_EXIT_OK)
         status = add_file(request, &source, result);
     cli_source_free(&source);

@@ -17,6 +17,8 @@ typedef struct erg_listed_kernel {
     int64_t static_shared_bytes;
     int barriers;              /* -1 in the text of a ptxas that does not print them */
     int max_threads_per_block; /* from __launch_bounds__; -1 without one, and in text */
+    bool is_unlinked;          /* a relocatable cubin's figures can grow when it is linked */
+    uint8_t reserved[7];
 } erg_listed_kernel;
 
 /* Reads a cubin, or text that holds the output of `ptxas -v`. Neither needs to be trusted, to be
@@ -27,6 +29,11 @@ ERG_API void erg_listing_destroy(erg_listing *listing);
 ERG_API size_t erg_listing_kernel_count(const erg_listing *listing);
 ERG_API erg_status erg_listing_get_kernel(const erg_listing *listing, size_t index,
                                           erg_listed_kernel *kernel);
+
+/* Whether `name` is that kernel's symbol, or its C++ name with or without outer namespaces and
+ * template arguments. */
+ERG_API bool erg_listing_kernel_has_name(const erg_listing *listing, size_t index,
+                                         const char *name);
 
 ERG_END_DECLS
 

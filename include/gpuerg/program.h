@@ -29,6 +29,10 @@ typedef struct erg_program_source {
     size_t option_count;
     bool skip_cache;
     uint8_t reserved[7];
+    /* The C++ names that erg_kernel_create() will be given. Of a template, CUDA source has only the
+     * instances that it uses itself and those named here: "gemm<float, TILE>". */
+    const char *const *kernels;
+    size_t kernel_count;
 } erg_program_source;
 
 /* By the file name's extension; ERG_LANGUAGE_UNKNOWN for one that names no language. */
@@ -43,8 +47,8 @@ ERG_API erg_status erg_program_create(erg_context *context, const erg_program_so
                                       erg_program **program);
 ERG_API void erg_program_destroy(erg_program *program);
 
-/* Compiles CUDA source to a cubin for a named architecture ("sm_90"). Needs NVRTC, but neither a
- * GPU nor its driver. *cubin is the caller's until erg_cubin_free(). */
+/* Compiles CUDA source to a cubin for a named architecture ("sm_90"). Needs NVRTC or nvcc, but no
+ * GPU or driver. *cubin is the caller's until erg_cubin_free(). */
 ERG_API erg_status erg_program_compile_cuda(const erg_program_source *source,
                                             const char *architecture, void **cubin, size_t *bytes);
 ERG_API void erg_cubin_free(void *cubin);

@@ -2,13 +2,16 @@ target_sources(gpuerg_objects PRIVATE
   array.c
   channel.c
   clock.c
+  cubin.c
   error.c
   fork.c
   future.c
   hardware_id.c
   helper.c
+  image_notes.c
   library.c
   sized.c
+  symbol.c
   text.c
   thread.c
   version.c

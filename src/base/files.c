@@ -1,6 +1,7 @@
 #include "base/files.h"
 
 #include "base/error.h"
+#include "base/hash.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -63,6 +64,15 @@ erg_status ergi_file_read(const char *path, char **data, size_t *bytes) {
     erg_status status = read_all(file, path, data, bytes);
     close(file);
     return status;
+}
+
+uint64_t ergi_file_stamp(const char *path) {
+    struct stat facts;
+    if (stat(path, &facts) != 0)
+        return 0;
+    const int64_t marks[] = {(int64_t)facts.st_ino, facts.st_size,        facts.st_mtim.tv_sec,
+                             facts.st_mtim.tv_nsec, facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec};
+    return ergi_hash(ERGI_HASH_START, marks, sizeof marks);
 }
 
 /* A failure shows when the file is created. */

@@ -27,13 +27,18 @@
 /* Asks the go-between to kill the helper. No terminal or scheduler sends it to a whole group. */
 #define END_SIGNAL SIGRTMIN
 
-enum { STACK_BYTES = 256 * 1024, PROGRAM_DESCRIPTOR = ERGI_HELPER_DESCRIPTOR + 1 };
+enum {
+    STACK_BYTES = 256 * 1024,
+    PROGRAM_DESCRIPTOR = ERGI_HELPER_DESCRIPTOR + 1,
+    MOST_DESCRIPTORS = 8,
+};
 
 typedef struct {
-    const char *name;
-    int program;
-    int descriptor;
-    char *stacks; /* one for each of the two processes */
+    const char *const *arguments;
+    bool is_installed; /* else it is in PROGRAM_DESCRIPTOR */
+    const int *descriptors;
+    int first, count; /* the numbers that those get */
+    char *stacks;     /* one for each of the two processes */
 } launch;
 
 static erg_status fail(const char *action) {
@@ -44,37 +49,56 @@ static erg_status fail(const char *action) {
 static int become_helper(void *argument) {
     const launch *what = argument;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    fexecve(PROGRAM_DESCRIPTOR, (char *[]){(char *)what->name, NULL},
-            environ ? environ : (char *[]){NULL});
+    char *const *arguments = (char *const *)what->arguments;
+    char *const *environment = environ ? environ : (char *[]){NULL};
+    if (!what->is_installed) {
+        fexecve(PROGRAM_DESCRIPTOR, arguments, environment);
+        return 1;
+    }
+    setpgid(0, 0);
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    execve(arguments[0], arguments, environment);
     return 1;
 }
 
-static int watch(pid_t helper) {
+/* Returns the status of waitpid(). SIGTERM lets an installed program delete its files. */
+static int watch(const launch *what, pid_t helper) {
     sigset_t awaited;
     sigemptyset(&awaited);
     sigaddset(&awaited, SIGCHLD);
     sigaddset(&awaited, END_SIGNAL);
     int status = 0;
     while (waitpid(helper, &status, WNOHANG) == 0)
-        if (sigwaitinfo(&awaited, NULL) == END_SIGNAL)
+        if (sigwaitinfo(&awaited, NULL) == END_SIGNAL &&
+            (!what->is_installed || kill(-helper, SIGTERM) != 0))
             kill(helper, SIGKILL);
-    return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    return status;
 }
 
+/* Its exit status says whether an installed program failed, or which signal ended a helper. */
 static int go_between(void *argument) {
     const launch *what = argument;
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_PDEATHSIG, what->is_installed ? END_SIGNAL : SIGKILL);
     signal(SIGCHLD, SIG_DFL);
-    int descriptor = fcntl(what->descriptor, F_DUPFD_CLOEXEC, PROGRAM_DESCRIPTOR + 1);
-    int program = fcntl(what->program, F_DUPFD_CLOEXEC, PROGRAM_DESCRIPTOR + 1);
-    if (dup2(descriptor, ERGI_HELPER_DESCRIPTOR) < 0 || dup2(program, PROGRAM_DESCRIPTOR) < 0)
-        return 0;
+    int copies[MOST_DESCRIPTORS], end = what->first + what->count;
+    for (int i = 0; i < what->count; i++)
+        copies[i] = fcntl(what->descriptors[i], F_DUPFD_CLOEXEC, end);
+    for (int i = 0; i < what->count; i++)
+        if (dup2(copies[i], what->first + i) < 0)
+            return what->is_installed;
 #ifdef SYS_close_range
     /* Copies of the host's pipes and sockets would keep them open. */
-    syscall(SYS_close_range, PROGRAM_DESCRIPTOR + 1, ~0U, 0);
+    syscall(SYS_close_range, end, ~0U, 0);
 #endif
     pid_t helper = clone(become_helper, what->stacks + STACK_BYTES, SIGCHLD, argument);
-    return helper > 0 ? watch(helper) : 0;
+    if (helper < 0)
+        return what->is_installed;
+    int status = watch(what, helper);
+    return what->is_installed ? status != 0 : WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 }
 
 static erg_status start_go_between(launch *what, pid_t *child) {
@@ -100,11 +124,27 @@ erg_status ergi_helper_start(const char *name, const char *start, const char *en
     if (program < 0)
         return fail("load");
     size_t bytes = (uintptr_t)end - (uintptr_t)start;
-    launch what = {.name = name, .program = program, .descriptor = descriptor};
+    launch what = {.arguments = (const char *[]){name, NULL},
+                   .descriptors = (int[]){descriptor, program},
+                   .first = ERGI_HELPER_DESCRIPTOR,
+                   .count = 2};
     erg_status status =
         ergi_file_append(program, start, bytes) ? start_go_between(&what, helper) : fail("load");
     close(program);
     return status;
+}
+
+erg_status ergi_helper_run(const char *const *arguments, const int *descriptors, int count,
+                           bool *has_succeeded) {
+    launch what = {
+        .arguments = arguments, .is_installed = true, .descriptors = descriptors, .count = count};
+    pid_t child;
+    ERGI_TRY(start_go_between(&what, &child));
+    int status;
+    if (TEMP_FAILURE_RETRY(waitpid(child, &status, (int)__WCLONE)) < 0)
+        return fail("wait for");
+    *has_succeeded = status == 0;
+    return ERG_OK;
 }
 
 int ergi_helper_end(pid_t helper, double patience_seconds) {

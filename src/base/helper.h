@@ -27,4 +27,10 @@ erg_status ergi_helper_start(const char *name, const char *start, const char *en
  * is left behind after `patience_seconds`. */
 int ergi_helper_end(pid_t helper, double patience_seconds);
 
+/* Runs an installed program to its end, and without a shell. The arguments start with its path and
+ * end with NULL, and `descriptors`, at most 8, become its 0, 1, 2 and so on. No terminal's signal
+ * reaches it, and it is ended with its children if the calling thread ends. */
+erg_status ergi_helper_run(const char *const *arguments, const int *descriptors, int count,
+                           bool *has_succeeded);
+
 #endif

@@ -13,10 +13,14 @@ target_sources(gpuerg_objects PRIVATE
   level_zero/spirv.c
   opencl/discover.c
   cuda/compile.c
+  cuda/compiler.c
   cuda/context.c
   cuda/image.c
   cuda/kernel.c
   cuda/memory.c
+  cuda/nvcc.c
+  cuda/nvcc_find.c
+  cuda/nvrtc.c
   cuda/ops.c
   cuda/program.c
   cuda/queue.c

@@ -93,6 +93,8 @@ struct ergi_compute_ops {
     void (*program_destroy)(void *program);
     /* The symbol of each kernel in turn, valid while the program lives; NULL after the last. */
     const char *(*program_kernel_name)(void *program, size_t index);
+    /* Optional: the notes of its image (base/image_notes.h). */
+    const char *(*program_notes)(void *program);
 
     /* Sets *parameter_count, to -1 where it is unknown. The runtime launches a kernel only when
      * that many arguments are set. ERG_ERROR_NOT_FOUND for a symbol that the program lacks. */

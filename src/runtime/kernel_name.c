@@ -2,38 +2,6 @@
 
 #include "base/text.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-/* In the Itanium C++ ABI a name is "_Z", an "N" if it is nested, and its parts, each after its
- * length. Template arguments and parameter types follow, which we leave out. */
-static bool demangle(const char *symbol, ergi_text *plain) {
-    if (!ergi_starts_with(symbol, "_Z"))
-        return false;
-    bool is_nested = symbol[2] == 'N';
-    const char *rest = symbol + 2 + is_nested;
-    do {
-        rest += *rest == 'L'; /* static */
-        char *part;
-        size_t length = strtoul(rest, &part, 10);
-        if (length == 0 || length > strlen(part))
-            break;
-        if (!ergi_starts_with(part, "_GLOBAL__N")) /* an anonymous namespace */
-            ergi_text_add(plain, "%s%.*s", plain->length ? "::" : "", (int)length, part);
-        rest = part + length;
-    } while (is_nested);
-    return plain->length > 0;
-}
-
-char *ergi_plain_name(const char *symbol) {
-    size_t capacity = 2 * strlen(symbol) + 1;
-    char *name = malloc(capacity);
-    ergi_text text = ergi_text_start(name, capacity);
-    if (!demangle(symbol, &text))
-        ergi_text_add(&text, "%s", symbol);
-    return name;
-}
-
 static const char *symbol_at(const erg_program *program, size_t index) {
     return program->context->ops->program_kernel_name(program->handle, index);
 }
@@ -44,18 +12,18 @@ static erg_status refuse(const erg_program *program, const char *name, size_t ma
     const char *symbol;
     for (size_t i = 0; (symbol = symbol_at(program, i)); i++) {
         ergi_text_add(&text, "%s", i ? ", " : "");
-        char plain[ERG_NAME_SIZE];
-        ergi_text name_text = ergi_text_start(plain, sizeof plain);
-        if (demangle(symbol, &name_text))
-            ergi_text_add(&text, "%s (%s)", plain, symbol);
+        char full[ERGI_FULL_NAME_SIZE];
+        if (ergi_full_name(symbol, full))
+            ergi_text_add(&text, "%s (%s)", full, symbol);
         else
             ergi_text_add(&text, "%s", symbol);
     }
     if (!name)
         return ERGI_FAIL(ERG_ERROR_AMBIGUOUS, "name one of the program's kernels: %s", list);
     if (matches)
-        return ERGI_FAIL(ERG_ERROR_AMBIGUOUS, "%zu kernels are called %s; give a mangled name: %s",
-                         matches, name, list);
+        return ERGI_FAIL(ERG_ERROR_AMBIGUOUS,
+                         "%zu kernels are called %s; give a full or a mangled name: %s", matches,
+                         name, list);
     return ERGI_FAIL(ERG_ERROR_NOT_FOUND, "the program has no kernel %s; it has: %s", name, list);
 }
 
@@ -63,22 +31,22 @@ erg_status ergi_find_symbol(const erg_program *program, const char *name, const 
     *symbol = name;
     /* With no list, the driver may still know the name. */
     if (!symbol_at(program, 0))
-        return name ? ERG_OK : ERGI_FAIL(ERG_ERROR_NOT_FOUND, "the program lists no kernel");
+        return name ? ERG_OK
+                    : ERGI_FAIL(ERG_ERROR_NOT_FOUND,
+                                "the program lists no kernel; a template makes one only if an "
+                                "instance is named, as in gemm<float, 128>");
+    const ergi_compute_ops *ops = program->context->ops;
+    const char *notes = ops->program_notes ? ops->program_notes(program->handle) : "";
+    ergi_name_match best = ERGI_MATCH_UNQUALIFIED;
     size_t matches = 0;
     const char *candidate;
-    for (size_t i = 0; (candidate = symbol_at(program, i)); i++) {
-        if (name && strcmp(candidate, name) == 0) {
-            *symbol = candidate;
-            return ERG_OK;
-        }
-        char *plain = ergi_plain_name(candidate);
-        if (!plain)
-            return ERGI_OUT_OF_MEMORY();
-        if (!name || strcmp(plain, name) == 0) {
-            *symbol = candidate;
-            matches++;
-        }
-        free(plain);
+    for (size_t i = 0; best != ERGI_MATCH_SYMBOL && (candidate = symbol_at(program, i)); i++) {
+        ergi_name_match match = name ? ergi_match_name(candidate, name, notes) : ERGI_MATCH_NAME;
+        if (match < best)
+            continue;
+        matches = match == best ? matches + 1 : 1;
+        best = match;
+        *symbol = candidate;
     }
     return matches == 1 ? ERG_OK : refuse(program, name, matches);
 }

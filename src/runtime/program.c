@@ -67,9 +67,9 @@ static erg_status compile_cubin(const erg_program_source *source, const char *ar
                                 ergi_binary *cubin) {
     if (source->language != ERG_LANGUAGE_CUDA)
         return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT, "%s is not CUDA source", source->name);
-    const ergi_nvrtc *nvrtc;
-    ERGI_TRY(ergi_nvrtc_load(0, &nvrtc));
-    ERGI_TRY(ergi_nvrtc_compile(nvrtc, source, architecture, cubin));
+    ergi_cuda_target target = {0};
+    ERGI_COPY_STRING(target.architecture, architecture);
+    ERGI_TRY(ergi_cuda_compile(&target, source, cubin));
     if (ergi_image_kind_of(cubin->data, cubin->size) == ERGI_IMAGE_CUBIN)
         return ERG_OK;
     free(cubin->data);

@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/image_notes.h"
 #include "runtime/program_cache_trim.h"
 
 #include <fcntl.h>
@@ -23,7 +24,8 @@ static bool follows(const char *start, const char *position, const char *word) {
     return (size_t)(position - start) >= length && memcmp(position - length, word, length) == 0;
 }
 
-/* Only CUDA's `#include <name>` is sure to find a file that belongs to the compiler. */
+/* Only CUDA's `#include <name>` is sure to find a file that belongs to NVRTC, or that nvcc notes.
+ */
 static bool includes_other_files(const erg_program_source *source) {
     static const char word[] = "include";
     const char *code = source->code;
@@ -78,6 +80,9 @@ static void write_key(const ergi_cache_target *target, const erg_program_source 
     add_field(key, source->name);
     for (size_t i = 0; i < source->option_count; i++)
         add_field(key, source->options[i]);
+    for (size_t i = 0; i < source->kernel_count; i++)
+        if (strchr(source->kernels[i], '<'))
+            add_field(key, source->kernels[i]);
     add_field(key, source->code);
 }
 
@@ -111,7 +116,8 @@ static bool is_valid(const char *entry, size_t bytes, const char *key) {
         return false;
     checksum sum = checksum_of(entry, bytes);
     return memcmp(entry, &sum, sizeof sum) == 0 &&
-           memcmp(entry + sizeof sum, key, strlen(key)) == 0;
+           memcmp(entry + sizeof sum, key, strlen(key)) == 0 &&
+           ergi_noted_files_are_unchanged(entry, bytes);
 }
 
 bool ergi_program_cache_find(const ergi_cache_target *target, const erg_program_source *source,

@@ -34,11 +34,9 @@ erg_language erg_language_of_path(const char *path) {
     static const struct {
         const char *extension;
         erg_language language;
-    } known[] = {{".cu", ERG_LANGUAGE_CUDA},
-                 {".cl", ERG_LANGUAGE_OPENCL_C},
-                 {".ptx", ERG_LANGUAGE_PTX},
-                 {".cubin", ERG_LANGUAGE_CUDA_BINARY},
-                 {".fatbin", ERG_LANGUAGE_CUDA_BINARY},
+    } known[] = {{".cu", ERG_LANGUAGE_CUDA},           {".cuh", ERG_LANGUAGE_CUDA},
+                 {".cl", ERG_LANGUAGE_OPENCL_C},       {".ptx", ERG_LANGUAGE_PTX},
+                 {".cubin", ERG_LANGUAGE_CUDA_BINARY}, {".fatbin", ERG_LANGUAGE_CUDA_BINARY},
                  {".spv", ERG_LANGUAGE_SPIRV}};
     const char *extension = path ? strrchr(path, '.') : NULL;
     for (size_t i = 0; extension && i < ERGI_COUNT_OF(known); i++)
@@ -81,6 +79,16 @@ static erg_status check_options(const erg_program_source *source) {
     return ERG_OK;
 }
 
+static erg_status check_kernels(const erg_program_source *source) {
+    if (source->kernel_count > ERGI_MOST_OPTIONS)
+        return ERGI_INVALID("%zu kernels are named; the limit is %d", source->kernel_count,
+                            ERGI_MOST_OPTIONS);
+    for (size_t i = 0; i < source->kernel_count; i++)
+        if (!source->kernels || !source->kernels[i] || strchr(source->kernels[i], '\n'))
+            return ERGI_INVALID("the name of kernel %zu is NULL, or has a line break", i);
+    return ERG_OK;
+}
+
 erg_status ergi_program_source_read(erg_program_source *source, const erg_program_source *theirs) {
     ERGI_TRY(ergi_sized_check(theirs, "source"));
     ERGI_TRY(ergi_sized_read(source, sizeof *source, theirs, "source"));
@@ -88,6 +96,7 @@ erg_status ergi_program_source_read(erg_program_source *source, const erg_progra
     ERGI_TRY(ergi_language_look_up(source->language, &facts));
     ERGI_REQUIRE(source->code);
     ERGI_TRY(check_options(source));
+    ERGI_TRY(check_kernels(source));
     if (!source->name || !*source->name)
         source->name = "program";
     if (source->code_bytes == 0 && !facts->is_text)

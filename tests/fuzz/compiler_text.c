@@ -2,9 +2,9 @@
 #include "fuzz/fuzz.h"
 #include "fuzz/images.h"
 
+#include "base/symbol.h"
 #include "common/text.h"
 #include "profile/names.h"
-#include "runtime/kernel_name.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,8 +12,11 @@
 static void check_names(const char *symbol) {
     char *plain = ergi_plain_name(symbol);
     EXPECT(plain && !*plain == !*symbol);
-    EXPECT(strncmp(symbol, "_Z", 2) == 0 || strcmp(plain, symbol) == 0);
+    EXPECT(strstr(symbol, "_Z") || strcmp(plain, symbol) == 0);
     free(plain);
+    char full[ERGI_FULL_NAME_SIZE];
+    EXPECT(!ergi_full_name(symbol, full) || (*full && strlen(full) < sizeof full));
+    ergi_match_name(symbol, "k<float, 1u>", symbol);
 
     char *shortened = cli_shorten(symbol);
     EXPECT(strlen(shortened) <= strlen(symbol) && !*shortened == !*symbol);

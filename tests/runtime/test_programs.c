@@ -1,8 +1,10 @@
 /* What programs and kernels can do without a device. */
+#include "base/array.h"
+#include "base/symbol.h"
 #include "compute/cuda/compile.h"
 #include "compute/cuda/image.h"
-#include "runtime/kernel_name.h"
 #include "support/test.h"
+#include "vendor/nvrtc.h"
 
 static void extensions_name_languages(void **state) {
     assert_int_equal(erg_language_of_path("a.b/k.CU"), ERG_LANGUAGE_CUDA);
@@ -28,6 +30,29 @@ static void mangled_names_become_plain(void **state) {
     }
 }
 
+static void instances_go_by_their_template_arguments(void **state) {
+    static const char *const pairs[][2] = {
+        {"_Z4gemmIfLi128EEvPT_PKS0_S3_i", "gemm<float, 128>"},
+        {"_ZN4blas4gemmI6__halfS1_Lb1ELin2EEEvv", "blas::gemm<__half, __half, true, -2>"},
+        {"_ZN1a1kINS_1BIPKfEES4_Lb0EEEvv", "a::k<a::B<float const*>, a::B<float const*>, false>"},
+        {"_Z1kIL4Mode1EJijEEvv", "k<(Mode)1, int, unsigned int>"},
+        {"_Z1kISt4pairIiiES0_IffEEvv", "k<std::pair<int, int>, std::pair<float, float>>"},
+        {"_ZN12_GLOBAL__N_11kINS_1TEEEvv", "k<T>"}};
+    char name[ERGI_FULL_NAME_SIZE];
+    for (size_t i = 0; i < ERGI_COUNT_OF(pairs); i++) {
+        assert_true(ergi_full_name(pairs[i][0], name));
+        assert_string_equal(name, pairs[i][1]);
+    }
+    const char *symbol = "_ZN4blas4gemmI6float4Li128EEEv4Tile";
+    assert_int_equal(ergi_match_name(symbol, "blas::gemm< float4,128u >", ""), ERGI_MATCH_NAME);
+    assert_int_equal(ergi_match_name(symbol, "blas::gemm", ""), ERGI_MATCH_NAME);
+    assert_int_equal(ergi_match_name(symbol, "gemm<float4,128>", ""), ERGI_MATCH_UNQUALIFIED);
+    static const char *const others[] = {
+        "gemm<float4,12>", "gemm<float4u,128>", "gemm<float4>", "emm", "Tile", "blas"};
+    for (size_t i = 0; i < ERGI_COUNT_OF(others); i++)
+        assert_int_equal(ergi_match_name(symbol, others[i], ""), ERGI_MATCH_NONE);
+}
+
 static erg_status collect(void *text, const char *name, size_t length) {
     ergi_text_add(text, "%.*s;", (int)length, name);
     return ERG_OK;
@@ -48,7 +73,7 @@ static void ptx_comments_hide_no_kernel_and_add_none(void **state) {
 
 static void compiles_without_a_gpu(void **state) {
     const ergi_nvrtc *nvrtc;
-    if (ergi_nvrtc_load(0, &nvrtc) != ERG_OK)
+    if (ergi_nvrtc_load(0, 80, &nvrtc) != ERG_OK)
         skip();
     erg_program_source source = {.size = sizeof source,
                                  .language = ERG_LANGUAGE_CUDA,
@@ -67,18 +92,19 @@ static void compiles_without_a_gpu(void **state) {
     assert_fails(erg_program_compile_cuda(&source, "sm_1", &cubin, &bytes), ERG_ERROR_COMPILE,
                  "arch");
 
-    char architecture[ERGI_ARCHITECTURE_SIZE];
-    assert_ok(ergi_nvrtc_architecture(nvrtc, 80, architecture));
-    assert_string_equal(architecture, "sm_80");
-    assert_ok(ergi_nvrtc_architecture(nvrtc, 990, architecture));
-    assert_contains(architecture, "compute_");
-    assert_fails(ergi_nvrtc_architecture(nvrtc, 20, architecture), ERG_ERROR_UNSUPPORTED, "older");
+    ergi_cuda_target target;
+    assert_ok(ergi_cuda_target_for(0, 80, &target));
+    assert_string_equal(target.architecture, "sm_80");
+    assert_ok(ergi_cuda_target_for(0, 990, &target));
+    assert_contains(target.architecture, "compute_");
+    assert_fails(ergi_cuda_target_for(0, 20, &target), ERG_ERROR_UNSUPPORTED, "older");
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(extensions_name_languages),
         cmocka_unit_test(mangled_names_become_plain),
+        cmocka_unit_test(instances_go_by_their_template_arguments),
         cmocka_unit_test(ptx_comments_hide_no_kernel_and_add_none),
         cmocka_unit_test(compiles_without_a_gpu),
     };

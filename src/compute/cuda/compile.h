@@ -1,18 +1,26 @@
-/* CUDA source to a cubin or PTX, through NVRTC. Needs no driver. */
+/* CUDA source to a cubin or PTX: through NVRTC, which is quick, or else nvcc. Needs no driver. */
 #ifndef ERGI_COMPUTE_CUDA_COMPILE_H
 #define ERGI_COMPUTE_CUDA_COMPILE_H
 
 #include "compute/ops.h"
-#include "vendor/nvrtc.h"
 
 enum { ERGI_ARCHITECTURE_SIZE = 32 };
 
-/* "sm_90" for capability 90, or for a GPU newer than the compiler its newest "compute_" one. */
-erg_status ergi_nvrtc_architecture(const ergi_nvrtc *nvrtc, int capability,
-                                   char architecture[ERGI_ARCHITECTURE_SIZE]);
+/* Plain data, which can be sent to another process. */
+typedef struct {
+    int driver_major; /* of CUDA; 0 for any */
+    char architecture[ERGI_ARCHITECTURE_SIZE];
+} ergi_cuda_target;
 
-/* A cubin for an "sm_" architecture, else PTX. One in the source's options goes first. */
-erg_status ergi_nvrtc_compile(const ergi_nvrtc *nvrtc, const erg_program_source *source,
-                              const char *architecture, ergi_binary *binary);
+/* "sm_90" for capability 90, or for a GPU newer than NVRTC its newest "compute_" architecture. */
+erg_status ergi_cuda_target_for(int driver_major, int capability, ergi_cuda_target *target);
+
+/* Adds text that changes when one of the compilers does. */
+void ergi_cuda_describe_target(const ergi_cuda_target *target, ergi_text *description);
+
+/* A cubin for an "sm_" architecture, else PTX; one in the source's options goes first. It ends
+ * with notes (base/image_notes.h). */
+erg_status ergi_cuda_compile(const ergi_cuda_target *target, const erg_program_source *source,
+                             ergi_binary *binary);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef ERGI_COMPUTE_CUDA_CUDA_H
 #define ERGI_COMPUTE_CUDA_CUDA_H
 
+#include "base/array.h"
 #include "base/error.h"
 #include "compute/cuda/compile.h"
 #include "compute/ops.h"
@@ -32,6 +33,7 @@ typedef struct {
     ergi_cuda_context *context;
     ergi_cu_module native;
     ERGI_ARRAY(char *) kernels;
+    char *notes;
     erg_listing *listing; /* what a cubin says and the driver does not; else NULL */
 } ergi_cuda_program;
 
@@ -127,13 +129,13 @@ erg_status ergi_cuda_fill(void *handle, void *buffer, size_t offset, const void 
 /* program.c */
 erg_status ergi_cuda_program_create(void *context, const erg_program_source *source, void **created,
                                     ergi_binary *binary);
-erg_status ergi_cuda_choose_compiler(const ergi_cuda_context *context, const ergi_nvrtc **nvrtc,
-                                     char architecture[ERGI_ARCHITECTURE_SIZE]);
+erg_status ergi_cuda_context_target(const ergi_cuda_context *context, ergi_cuda_target *target);
 erg_status ergi_cuda_describe_compiler(void *context, ergi_text *description);
 erg_status ergi_cuda_program_restore(void *context, const erg_program_source *source,
                                      const ergi_binary *binary, void **created);
 void ergi_cuda_program_destroy(void *handle);
 const char *ergi_cuda_program_kernel_name(void *handle, size_t index);
+const char *ergi_cuda_program_notes(void *handle);
 
 /* kernel.c */
 erg_status ergi_cuda_kernel_create(void *owner, const char *symbol, void **created,

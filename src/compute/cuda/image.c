@@ -1,8 +1,8 @@
 #include "compute/cuda/image.h"
 
+#include "base/cubin.h"
 #include "base/error.h"
 
-#include <elf.h>
 #include <string.h>
 
 typedef struct {
@@ -14,9 +14,6 @@ typedef struct {
 
 static const uint32_t fatbin_magic = 0xBA55ED50;
 
-/* Set in st_other of a kernel's symbol. */
-enum { ENTRY_POINT = 0x10 };
-
 ergi_image_kind ergi_image_kind_of(const void *image, size_t bytes) {
     if (bytes >= SELFMAG && memcmp(image, ELFMAG, SELFMAG) == 0)
         return ERGI_IMAGE_CUBIN;
@@ -25,65 +22,24 @@ ergi_image_kind ergi_image_kind_of(const void *image, size_t bytes) {
     return ERGI_IMAGE_TEXT;
 }
 
-static bool fits(uint64_t offset, uint64_t length, size_t bytes) {
-    return offset <= bytes && length <= bytes - offset;
-}
-
-static Elf64_Shdr section(const char *image, const Elf64_Ehdr *header, size_t index) {
-    Elf64_Shdr found;
-    memcpy(&found, image + header->e_shoff + index * sizeof found, sizeof found);
-    return found;
-}
-
-static bool cubin_is_whole(const char *image, size_t bytes) {
-    Elf64_Ehdr header;
-    if (bytes < sizeof header)
-        return false;
-    memcpy(&header, image, sizeof header);
-    if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_CUDA ||
-        !fits(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr), bytes) ||
-        !fits(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr), bytes))
-        return false;
-    for (size_t i = 0; i < header.e_shnum; i++) {
-        Elf64_Shdr part = section(image, &header, i);
-        /* Some of NVIDIA's own section types take no room in the file, like SHT_NOBITS. */
-        bool is_stored = part.sh_type != SHT_NOBITS && part.sh_type < SHT_LOPROC;
-        if ((is_stored && !fits(part.sh_offset, part.sh_size, bytes)) ||
-            (part.sh_type == SHT_SYMTAB && part.sh_link >= header.e_shnum))
-            return false;
-    }
-    return true;
-}
-
 bool ergi_image_is_whole(const void *image, size_t bytes) {
     ergi_image_kind kind = ergi_image_kind_of(image, bytes);
+    ergi_cubin cubin;
     if (kind != ERGI_IMAGE_FATBIN)
-        return kind == ERGI_IMAGE_TEXT || cubin_is_whole(image, bytes);
+        return kind == ERGI_IMAGE_TEXT || !ergi_cubin_open(&cubin, image, bytes);
     fatbin_header header;
-    if (bytes < sizeof header)
-        return false;
-    memcpy(&header, image, sizeof header);
-    return fits(header.header_bytes, header.payload_bytes, bytes);
+    return ERGI_READ_ITEM(((ergi_bytes){image, bytes}), 0, &header) &&
+           header.header_bytes <= bytes && header.payload_bytes <= bytes - header.header_bytes;
 }
 
 static erg_status visit_cubin(const char *image, size_t bytes, ergi_kernel_visitor visit,
                               void *user) {
-    Elf64_Ehdr header;
-    memcpy(&header, image, sizeof header);
-    for (size_t i = 0; i < header.e_shnum; i++) {
-        Elf64_Shdr symbols = section(image, &header, i);
-        if (symbols.sh_type != SHT_SYMTAB)
-            continue;
-        uint64_t names = section(image, &header, symbols.sh_link).sh_offset;
-        Elf64_Sym symbol;
-        for (size_t s = 0; s < symbols.sh_size / sizeof symbol; s++) {
-            memcpy(&symbol, image + symbols.sh_offset + s * sizeof symbol, sizeof symbol);
-            if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || !(symbol.st_other & ENTRY_POINT) ||
-                !fits(names, symbol.st_name, bytes))
-                continue;
-            const char *name = image + names + symbol.st_name;
-            ERGI_TRY(visit(user, name, strlen(name)));
-        }
+    ergi_cubin cubin;
+    ergi_cubin_open(&cubin, image, bytes);
+    for (size_t i = 0; i < cubin.symbol_count; i++) {
+        ergi_cubin_symbol symbol = ergi_cubin_symbol_at(&cubin, i);
+        if (symbol.is_kernel)
+            ERGI_TRY(visit(user, symbol.name, strlen(symbol.name)));
     }
     return ERG_OK;
 }

@@ -24,6 +24,7 @@ const ergi_compute_ops ergi_cuda_ops = {
     .program_restore = ergi_cuda_program_restore,
     .program_destroy = ergi_cuda_program_destroy,
     .program_kernel_name = ergi_cuda_program_kernel_name,
+    .program_notes = ergi_cuda_program_notes,
     .kernel_create = ergi_cuda_kernel_create,
     .kernel_destroy = ergi_cuda_kernel_destroy,
     .kernel_set_argument = ergi_cuda_kernel_set_argument,

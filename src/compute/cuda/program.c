@@ -1,10 +1,10 @@
+#include "base/image_notes.h"
 #include "compute/cuda/compile.h"
 #include "compute/cuda/cuda.h"
 #include "compute/cuda/image.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static erg_status add_kernel(void *user, const char *name, size_t length) {
     ergi_cuda_program *program = user;
@@ -52,6 +52,9 @@ static erg_status load_module(ergi_cuda_program *program, const char *name, cons
                          *log ? "\n" : "", log);
     }
     program->native = module;
+    program->notes = ergi_notes_copy(image, bytes);
+    if (!program->notes)
+        return ERGI_OUT_OF_MEMORY();
     if (ergi_image_kind_of(image, bytes) == ERGI_IMAGE_CUBIN)
         (void)erg_listing_parse(image, bytes, &program->listing);
     ERGI_TRY(ergi_image_visit_kernels(image, bytes, add_kernel, program));
@@ -79,26 +82,18 @@ static erg_status load(ergi_cuda_context *context, const char *name, const void 
     return status;
 }
 
-erg_status ergi_cuda_choose_compiler(const ergi_cuda_context *context, const ergi_nvrtc **nvrtc,
-                                     char architecture[ERGI_ARCHITECTURE_SIZE]) {
+erg_status ergi_cuda_context_target(const ergi_cuda_context *context, ergi_cuda_target *target) {
     int version;
     ERGI_TRY(ergi_cuda_check(ergi_cuda.cuDriverGetVersion(&version), "read the driver's version"));
-    ERGI_TRY(ergi_nvrtc_load(version / 1000, nvrtc));
     const erg_device_info *info = &context->view->info;
-    return ergi_nvrtc_architecture(*nvrtc, info->capability_major * 10 + info->capability_minor,
-                                   architecture);
+    return ergi_cuda_target_for(version / 1000,
+                                info->capability_major * 10 + info->capability_minor, target);
 }
 
 erg_status ergi_cuda_describe_compiler(void *context, ergi_text *description) {
-    const ergi_nvrtc *nvrtc;
-    char architecture[ERGI_ARCHITECTURE_SIZE];
-    ERGI_TRY(ergi_cuda_choose_compiler(context, &nvrtc, architecture));
-    /* NVRTC does not report its patch level, so its file stands in for that. */
-    struct stat file = {0};
-    stat(nvrtc->file, &file);
-    ergi_text_add(description, "NVRTC %d.%d %lld %lld %s %s", nvrtc->major, nvrtc->minor,
-                  (long long)file.st_size, (long long)file.st_mtime, nvrtc->include_folder,
-                  architecture);
+    ergi_cuda_target target;
+    ERGI_TRY(ergi_cuda_context_target(context, &target));
+    ergi_cuda_describe_target(&target, description);
     return ERG_OK;
 }
 
@@ -115,11 +110,10 @@ erg_status ergi_cuda_program_create(void *context, const erg_program_source *sou
     if (source->language != ERG_LANGUAGE_CUDA)
         return load(context, source->name, source->code, source->code_bytes, created);
 
-    const ergi_nvrtc *nvrtc;
-    char architecture[ERGI_ARCHITECTURE_SIZE];
-    ERGI_TRY(ergi_cuda_choose_compiler(context, &nvrtc, architecture));
+    ergi_cuda_target target;
+    ERGI_TRY(ergi_cuda_context_target(context, &target));
     ergi_binary compiled;
-    ERGI_TRY(ergi_nvrtc_compile(nvrtc, source, architecture, &compiled));
+    ERGI_TRY(ergi_cuda_compile(&target, source, &compiled));
     erg_status status = load(context, source->name, compiled.data, compiled.size, created);
     if (status == ERG_OK && binary)
         *binary = compiled;
@@ -135,8 +129,13 @@ void ergi_cuda_program_destroy(void *handle) {
     for (size_t i = 0; i < program->kernels.count; i++)
         free(program->kernels.items[i]);
     free(program->kernels.items);
+    free(program->notes);
     erg_listing_destroy(program->listing);
     free(program);
+}
+
+const char *ergi_cuda_program_notes(void *handle) {
+    return ((const ergi_cuda_program *)handle)->notes;
 }
 
 const char *ergi_cuda_program_kernel_name(void *handle, size_t index) {

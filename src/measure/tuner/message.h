@@ -28,8 +28,7 @@ typedef struct {
     bool has_sensor;
     bool runs_on_host;       /* compilers would slow its kernels */
     bool sensor_covers_host; /* compilers would show in its power */
-    int nvrtc_major;
-    char architecture[ERGI_ARCHITECTURE_SIZE];
+    ergi_cuda_target cuda;
     ergi_cache_target cache;
 } ergi_tune_target;
 

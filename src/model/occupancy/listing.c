@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/sized.h"
+#include "base/symbol.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,12 +36,19 @@ void erg_listing_destroy(erg_listing *listing) {
     if (!listing)
         return;
     free(listing->strings);
+    free(listing->notes);
     free(listing->kernels.items);
     free(listing);
 }
 
 size_t erg_listing_kernel_count(const erg_listing *listing) {
     return listing ? listing->kernels.count : 0;
+}
+
+bool erg_listing_kernel_has_name(const erg_listing *listing, size_t index, const char *name) {
+    return name && index < erg_listing_kernel_count(listing) &&
+           ergi_match_name(listing->kernels.items[index].name, name,
+                           listing->notes ? listing->notes : "") != ERGI_MATCH_NONE;
 }
 
 erg_status erg_listing_get_kernel(const erg_listing *listing, size_t index,

@@ -8,6 +8,7 @@
 
 struct erg_listing {
     char *strings; /* one allocation, which the kernels' names point into */
+    char *notes;   /* a cubin's (base/image_notes.h), or NULL */
     ERGI_ARRAY(erg_listed_kernel) kernels;
 };
 
@@ -20,7 +21,7 @@ erg_status ergi_listing_add_kernel(erg_listing *listing, const erg_listed_kernel
 /* A kernel of which nothing is known yet. */
 erg_listed_kernel ergi_listed_kernel_start(void);
 
-erg_status ergi_listing_read_cubin(erg_listing *listing, const uint8_t *data, size_t bytes);
+erg_status ergi_listing_read_cubin(erg_listing *listing, const void *data, size_t bytes);
 erg_status ergi_listing_read_ptxas(erg_listing *listing, const char *text, size_t bytes);
 
 #endif

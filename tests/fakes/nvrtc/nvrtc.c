@@ -11,8 +11,6 @@
 #define PROTOTYPE(need, result, name, parameters) result name parameters;
 ERGI_NVRTC_SYMBOLS(PROTOTYPE)
 
-enum { COMPILATION_FAILED = 6 };
-
 static const char error_log[] = "error: #error directive";
 
 static const char *source_of(ergi_nvrtc_program program) {
@@ -52,8 +50,17 @@ unsigned nvrtcDestroyProgram(ergi_nvrtc_program *program) {
     return 0;
 }
 
+unsigned nvrtcAddNameExpression(ergi_nvrtc_program program, const char *name) {
+    return 0;
+}
+
+unsigned nvrtcGetLoweredName(ergi_nvrtc_program program, const char *name, const char **symbol) {
+    *symbol = "_Z4workv";
+    return 0;
+}
+
 unsigned nvrtcCompileProgram(ergi_nvrtc_program program, int count, const char *const *options) {
-    return strstr(source_of(program), "#error") ? COMPILATION_FAILED : 0;
+    return strstr(source_of(program), "#error") ? ERGI_NVRTC_ERROR_COMPILATION : 0;
 }
 
 unsigned nvrtcGetProgramLogSize(ergi_nvrtc_program program, size_t *bytes) {

@@ -122,6 +122,8 @@ static void build_twice(const workbench *bench, erg_language language, const cha
 
 static void compile_without_a_device(void) {
     erg_program_source source = {.size = sizeof source, .language = ERG_LANGUAGE_CUDA, .code = ";"};
+    source.kernels = (const char *[]){"work<1>"};
+    source.kernel_count = 1;
     void *cubin;
     size_t cubin_bytes;
     if (OK(erg_program_compile_cuda(&source, "sm_90", &cubin, &cubin_bytes))) {

@@ -143,6 +143,7 @@ void occupancy_scenario(void) {
     erg_listed_kernel kernel = ERG_INIT(erg_listed_kernel);
     if (OK(erg_listing_parse(log, strlen(log), &listing)) &&
         OK(erg_listing_get_kernel(listing, 0, &kernel))) {
+        FACT(erg_listing_kernel_has_name(listing, 0, kernel.name));
         TEXT_FACT(kernel.name);
         calculate(&kernel);
     }

@@ -26,19 +26,13 @@ erg_status ergi_worker_describe_target(ergi_worker *worker) {
     ergi_program_cache_target(worker->context, &target->cache);
     if (worker->source.language != ERG_LANGUAGE_CUDA)
         return ERG_OK;
-    const ergi_nvrtc *nvrtc;
-    ERGI_TRY(ergi_cuda_choose_compiler(worker->context->handle, &nvrtc, target->architecture));
-    target->nvrtc_major = nvrtc->major;
-    return ERG_OK;
+    return ergi_cuda_context_target(worker->context->handle, &target->cuda);
 }
 
 static erg_status run_compiler(ergi_worker *worker, const erg_program_source *source,
                                ergi_binary *binary) {
-    if (source->language == ERG_LANGUAGE_CUDA) {
-        const ergi_nvrtc *nvrtc;
-        ERGI_TRY(ergi_nvrtc_load(worker->target.nvrtc_major, &nvrtc));
-        return ergi_nvrtc_compile(nvrtc, source, worker->target.architecture, binary);
-    }
+    if (source->language == ERG_LANGUAGE_CUDA)
+        return ergi_cuda_compile(&worker->target.cuda, source, binary);
     const ergi_compute_ops *ops = worker->context->ops;
     void *program;
     ERGI_TRY(ops->program_create(worker->context->handle, source, &program, binary));

@@ -39,6 +39,8 @@ static void take_source(ergi_worker *worker, const ergi_request *request, ergi_p
                                           .name = name,
                                           .skip_cache = request->skip_cache};
     worker->kernel_name = *kernel ? kernel : NULL;
+    worker->source.kernels = &worker->kernel_name;
+    worker->source.kernel_count = worker->kernel_name != NULL;
     worker->tolerance = request->tolerance;
     *payload = (ergi_payload){0};
 }
