@@ -31,3 +31,19 @@ extern "C" __global__ void copy_tiles(float *out, const float *in, int tiles) {
     for (int row = 0; row < rows; row++)
         reinterpret_cast<float4 *>(out)[first + row * lanes] = values[row];
 }
+
+// Keeps the arithmetic and the memory busy at once, which exceeds an H100's power limit.
+extern "C" __global__ void fma_stream(float *out, const float *in, int iterations) {
+    const int rows = 2;
+    unsigned first = blockIdx.x * blockDim.x * rows + threadIdx.x;
+    float4 x[rows];
+    for (int row = 0; row < rows; row++)
+        x[row] = reinterpret_cast<const float4 *>(in)[first + row * blockDim.x];
+#pragma unroll 16
+    for (int i = 0; i < iterations; i++)
+        for (float4 &v : x)
+            v = make_float4(fmaf(v.x, v.x, -1.9f), fmaf(v.y, v.y, -1.9f), fmaf(v.z, v.z, -1.9f),
+                            fmaf(v.w, v.w, -1.9f));
+    for (int row = 0; row < rows; row++)
+        reinterpret_cast<float4 *>(out)[first + row * blockDim.x] = x[row];
+}

@@ -9,6 +9,7 @@ from harness import runner
 TIME_LIMITS = {
     "bursts": (135, 20),
     "kernels": (95, 35),
+    "limit": (130, 60),
     "overhead": (20, 20),
     "monitor": (45, 25),
     "zeus": (45, 25),

@@ -2,31 +2,8 @@ find_package(Threads REQUIRED)
 
 # It holds its own copy of the little that it needs of the library, and exports only its entry
 # points: the program may use any version of libgpuerg.
-add_library(gpuerg_inject MODULE
-  activity.c
-  buffers.c
-  calls.c
-  devices.c
-  inject.c
-  log.c
-  names.c
-  nvtx.c
-  ranges.c
-  replay/allocations.c
-  replay/attempt.c
-  replay/gate.c
-  replay/gpu.c
-  replay/keys.c
-  replay/launch.c
-  replay/loop.c
-  replay/modules.c
-  replay/permit.c
-  replay/repair.c
-  replay/replay.c
-  replay/snapshot.c
-  subscription.c
-  table.c
-)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(gpuerg_inject MODULE ${sources})
 target_include_directories(gpuerg_inject PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(gpuerg_inject PRIVATE -Wmissing-prototypes)
 target_link_libraries(gpuerg_inject PRIVATE gpuerg_static Threads::Threads m ${CMAKE_DL_LIBS})

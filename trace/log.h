@@ -1,6 +1,6 @@
 /* What the injector has to say. It never writes to its host's streams. */
-#ifndef ERGI_INJECT_LOG_H
-#define ERGI_INJECT_LOG_H
+#ifndef ERGI_TRACE_LOG_H
+#define ERGI_TRACE_LOG_H
 
 /* Appends a line to the file that ERG_INJECTOR_LOG_VARIABLE names, if any. */
 void ergi_log(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -1,8 +1,8 @@
 #include "names.h"
 
 #include "base/channel.h"
+#include "base/table.h"
 #include "log.h"
-#include "table.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -30,7 +30,7 @@ static uint32_t add(const char *text, uint64_t hash, size_t limit) {
     if (names.ids.count >= limit) {
         if (!names.has_overflowed)
             ergi_notify("too_many_names",
-                        "the program has more than %zu names of NVTX ranges and "
+                        "the program has more than %zu names of ranges and "
                         "kernels: further ranges count as the range around them",
                         limit);
         names.has_overflowed = true;

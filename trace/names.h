@@ -1,6 +1,6 @@
 /* The strings that records give by id. Only their hashes are kept. Thread-safe. */
-#ifndef ERGI_INJECT_NAMES_H
-#define ERGI_INJECT_NAMES_H
+#ifndef ERGI_TRACE_NAMES_H
+#define ERGI_TRACE_NAMES_H
 
 #include <gpuerg/core.h>
 

@@ -1,6 +1,6 @@
-/* The program's NVTX ranges, and which of them were open at each launch. Thread-safe. */
-#ifndef ERGI_INJECT_RANGES_H
-#define ERGI_INJECT_RANGES_H
+/* The ranges that the program marks, and which of them were open at each launch. Thread-safe. */
+#ifndef ERGI_TRACE_RANGES_H
+#define ERGI_TRACE_RANGES_H
 
 #include <gpuerg/core.h>
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-SCALES = {"%": 100, "µs": 1e6, "s": 1, "MB": 1e-6, "x": 1}
+SCALES = {"%": 100, "W": 1, "µs": 1e6, "s": 1, "MB": 1e-6, "x": 1}
 
 
 @dataclass

@@ -12,6 +12,7 @@ target_sources(gpuerg_objects PRIVATE
   library.c
   sized.c
   symbol.c
+  table.c
   text.c
   thread.c
   version.c

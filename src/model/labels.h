@@ -2,6 +2,7 @@
 #ifndef ERGI_MODEL_LABELS_H
 #define ERGI_MODEL_LABELS_H
 
+#include "base/table.h"
 #include "model/tally.h"
 
 /* Labels beyond this many count as one, so that numbered labels cannot exhaust memory. */
@@ -26,8 +27,7 @@ typedef struct {
 /* Starts as {0}. */
 typedef struct {
     ERGI_ARRAY(ergi_label *) in_order;
-    ergi_label **slots;
-    size_t slot_count;
+    ergi_table numbers; /* places in that, from 1 */
 } ergi_labels;
 
 void ergi_labels_free(ergi_labels *labels);

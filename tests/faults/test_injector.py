@@ -10,7 +10,7 @@ import time
 import pytest
 from sweep import BUILD, FAULTY, ROOT, Subject, injectors_symbols
 
-sys.path.insert(0, str(ROOT / "tests" / "inject"))
+sys.path.insert(0, str(ROOT / "tests" / "trace"))
 from listener import read_rings
 
 INJECTOR = FAULTY / "lib" / "gpuerg" / "libgpuerg-inject.so"

@@ -5,7 +5,7 @@ endif()
 # One program holds every target. The fuzz preset links it with libFuzzer, for scripts/fuzz.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/replay\\.c$")
-add_executable(fuzzer ${sources} ${PROJECT_SOURCE_DIR}/trace/table.c)
+add_executable(fuzzer ${sources})
 set_target_properties(fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 target_include_directories(fuzzer PRIVATE
   ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/trace)

@@ -3,7 +3,7 @@
 #include "fuzz/images.h"
 
 /* The injector never forgets a module, so its tables are emptied from here. */
-#include "replay/modules.c" /* NOLINT(bugprone-suspicious-include) */
+#include "cupti/replay/modules.c" /* NOLINT(bugprone-suspicious-include) */
 
 static const char *check_variable(const char *name, void *image_bytes) {
     EXPECT(strlen(name) < *(size_t *)image_bytes);

@@ -44,6 +44,18 @@ def test_the_injector_includes_only_the_lowest_layers(root):
     assert violations(root, "trace", ["src/base", "src/vendor"]) == []
 
 
+def test_the_tracers_core_knows_no_vendor(root):
+    """Only an adapter may include a vendor's declarations, or another adapter's files."""
+    adapter = root / "trace" / "cupti"
+    outside_base = violations(root, "trace", ["src/base"])
+    assert [found for found in outside_base if not found.startswith("trace/cupti/")] == []
+    files = (file for file in (root / "trace").rglob("*.[ch]") if not file.is_relative_to(adapter))
+    code = {file.name: re.sub(r"(?s)/\*.*?\*/", "", file.read_text()) for file in files}
+    vendors = re.compile(r"(?i)cupti|cuda|nvtx|ergi_cu_")
+    assert "work.c" in code
+    assert [name for name, text in code.items() if vendors.search(text)] == []
+
+
 def test_public_headers_include_nothing_private(root):
     assert violations(root, "include", []) == []
 

@@ -29,7 +29,7 @@ compare_with_cupti(12 ${wheels}/cuda_cupti/lib ${wheels}/cuda_cupti/include
 
 set(cubin ${CMAKE_CURRENT_BINARY_DIR}/side_effects.cubin)
 set(trace ${PROJECT_SOURCE_DIR}/trace)
-gpuerg_add_test(trace_modules SOURCES test_modules.c ${trace}/replay/modules.c ${trace}/table.c
+gpuerg_add_test(trace_modules SOURCES test_modules.c ${trace}/cupti/replay/modules.c
   ENVIRONMENT TEST_CUBIN=${cubin})
 target_include_directories(test_trace_modules PRIVATE ${trace})
 find_program(GPUERG_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES bin)

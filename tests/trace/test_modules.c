@@ -1,6 +1,6 @@
 #include "base/files.h"
 #include "base/text.h"
-#include "replay/modules.h"
+#include "cupti/replay/modules.h"
 #include "support/test.h"
 
 #include <stdlib.h>

@@ -115,6 +115,26 @@ def test_kernels_in_graphs_are_not_replayed(replay):
     assert "graphs" in reasons(replay("graph:node:0.002:1"), "node")
 
 
+def test_a_graph_that_was_warmed_up_directly_is_the_reason_too(replay):
+    result = replay("graph:node:0.002:1", before="repeat:3 kernel:node:0.002:1 end")
+    assert "only in CUDA graphs" in reasons(result, "node")
+
+
+def test_a_program_that_never_settles_is_the_reason(trace):
+    result = trace(f"{HEAVY} {HEAVY}", GPUERG_REPLAY_MILLISECONDS=18000)
+    assert "repeating itself" in reasons(result, "heavy")
+
+
+def test_a_kernel_too_long_for_the_time_left_says_so(trace):
+    result = trace("repeat:4 kernel:long:0.2:1 sync end", GPUERG_REPLAY_MILLISECONDS=500)
+    assert "time ran out" in reasons(result, "long")
+
+
+def test_a_setup_kernel_says_that_it_is_one(replay):
+    result = replay(f"kernel:init_device_workspace_kernel:0.004:1 {HEAVY}")
+    assert "prepares" in reasons(result, "init_device_workspace_kernel")
+
+
 def test_the_time_goes_to_the_heaviest(replay):
     result = replay(f"kernel:a:0.002:1 kernel:b:0.002:1 {HEAVY}", milliseconds=400)
     assert {attempt.name for attempt in result.replays if attempt.launches} == {"heavy"}

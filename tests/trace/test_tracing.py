@@ -74,6 +74,21 @@ def test_a_killed_program_that_keeps_the_gpu_busy_does_too(trace):
     assert len(result.kernels) >= 25
 
 
+@pytest.mark.parametrize(
+    "before", ["kernel:early:0.01:1 sleep:1.5", "kernel:early:0.01:1 sleep:1 kernel:held:0.01:1"]
+)
+def test_what_a_later_profiler_takes_is_named_and_has_a_row(trace, before):
+    result = trace(f"{before} profiler kernel:late:0.1:1")
+    assert "torch.profiler" in result.warnings["other_profiler"]
+    *seen, rest = result.kernels
+    assert (seen[0].name, rest.name, rest.device) == ("early", "(untraced)", seen[0].device)
+    assert seen[-1].end == rest.start < rest.end - 0.1
+
+
+def test_launches_that_leave_no_record_accuse_no_profiler(trace):
+    assert trace("kernel:k:0.001:1 sleep:0.7 capture kernel:k:0.001:1 uncapture").warnings == {}
+
+
 def test_a_forked_child_repeats_nothing(trace):
     steps = "push:a kernel:k:0.001:1 fork pop push:a pop end kernel:k:0.001:1 pop"
     result = trace(steps)

@@ -14,6 +14,7 @@
  *     write                               adds 1 to its first float, likewise
  *     print                               prints that float
  *     capture  uncapture  share           begins and ends a capture; exports memory
+ *     profiler                            takes CUPTI's buffers for itself, as Kineto does
  *     sync  sleep:SECONDS  kill  _exit    it synchronises before it exits, too */
 #include "base/array.h"
 #include "base/clock.h"
@@ -175,6 +176,22 @@ static ergi_cu_result call_driver(step *self) {
     return is(self, "sync") ? ergi_cuda.cuStreamSynchronize(stream) : ERGI_CUDA_ERROR_NOT_FOUND;
 }
 
+static void lend_buffer(uint8_t **buffer, size_t *bytes, size_t *most_records) {
+    static uint8_t unread[1 << 16];
+    *buffer = unread;
+    *bytes = sizeof unread;
+}
+
+static void drop_buffer(ergi_cu_context owner, uint32_t id, uint8_t *buffer, size_t bytes,
+                        size_t valid_bytes) {
+}
+
+static void start_profiler(void) {
+    void *cupti = dlopen("libcupti.so.13", RTLD_NOW);
+    CHECK(((ergi_cupti_result(*)(ergi_cupti_request, ergi_cupti_completion))dlsym(
+        cupti, "cuptiActivityRegisterCallbacks"))(lend_buffer, drop_buffer));
+}
+
 static void run_step(step *self) {
     float *value = (float *)(uintptr_t)memory;
     if (is(self, "push") || is(self, "pop")) {
@@ -187,6 +204,8 @@ static void run_step(step *self) {
         _exit(0);
     } else if (is(self, "kill")) {
         raise(SIGKILL);
+    } else if (is(self, "profiler")) {
+        start_profiler();
     } else if (is(self, "use")) {
         use_memory(self->words[1]);
     } else if (is(self, "clear") || is(self, "write")) {

@@ -36,7 +36,7 @@ bool ergi_allocations_list(ergi_extents *list) {
     return is_whole;
 }
 
-size_t ergi_extents_bytes_after(const ergi_extents *list, ergi_cu_pointer pointer) {
+size_t ergi_extents_bytes_after(const ergi_extents *list, uint64_t pointer) {
     for (size_t i = 0; i < list->count; i++)
         if (pointer - list->items[i].start < list->items[i].bytes)
             return list->items[i].start + list->items[i].bytes - pointer;

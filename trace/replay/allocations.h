@@ -1,12 +1,11 @@
 /* The device memory that the program has allocated. Thread-safe. */
-#ifndef ERGI_INJECT_REPLAY_ALLOCATIONS_H
-#define ERGI_INJECT_REPLAY_ALLOCATIONS_H
+#ifndef ERGI_TRACE_REPLAY_ALLOCATIONS_H
+#define ERGI_TRACE_REPLAY_ALLOCATIONS_H
 
 #include "base/array.h"
-#include "vendor/cuda.h"
 
 typedef struct {
-    ergi_cu_pointer start;
+    uint64_t start;
     size_t bytes;
 } ergi_extent;
 
@@ -22,6 +21,6 @@ void ergi_allocations_remove(ergi_extent extent);
 bool ergi_allocations_list(ergi_extents *list);
 
 /* The bytes from `pointer` to the end of its extent, or 0. */
-size_t ergi_extents_bytes_after(const ergi_extents *list, ergi_cu_pointer pointer);
+size_t ergi_extents_bytes_after(const ergi_extents *list, uint64_t pointer);
 
 #endif

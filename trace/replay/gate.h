@@ -1,6 +1,6 @@
 /* Holds the driver calls of other threads while one thread replays. */
-#ifndef ERGI_INJECT_REPLAY_GATE_H
-#define ERGI_INJECT_REPLAY_GATE_H
+#ifndef ERGI_TRACE_REPLAY_GATE_H
+#define ERGI_TRACE_REPLAY_GATE_H
 
 #include <gpuerg/core.h>
 

@@ -3,9 +3,10 @@
 #include "base/array.h"
 #include "base/channel.h"
 #include "base/hash.h"
+#include "base/table.h"
 #include "log.h"
 #include "replay/loop.h"
-#include "table.h"
+#include "replay/permit.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -24,18 +25,21 @@ static const double stale_busy_seconds = 3;
 typedef struct {
     uint32_t sibling; /* an earlier key of the shape, or 0 */
     uint32_t device, name;
-    uint64_t calls, direct_calls;
+    uint64_t calls;
+    uint64_t last_direct_call; /* the count of calls after the last outside a graph */
     double seconds;
     double last_start, last_seconds;
     double busy_at_last_call;
     bool is_familiar, is_chosen, is_settled, is_measured;
     int attempts, misses;
+    const char *obstacle; /* why its latest launch was passed over */
 } key;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static ERGI_ARRAY(key) keys; /* numbered from 1 */
 static ergi_table latest_keys;
 static double busy_seconds, recent_seconds, recent_familiar_seconds;
+static bool has_repeated_itself;
 static atomic_size_t chosen_count;
 
 #define FOR_KEYS_OF(shape, item)                                                                   \
@@ -55,12 +59,20 @@ static double mean_seconds(const key *self) {
     return self->seconds / (double)self->calls;
 }
 
-uint64_t ergi_shape_of(const char *name, const ergi_cu_geometry *geometry) {
-    return ergi_hash(ergi_hash_text(name), geometry, sizeof *geometry);
+/* A graph's kernels are launched directly a few times first, to warm up. */
+static bool runs_only_in_graphs(const key *self) {
+    return 2 * self->last_direct_call <= self->calls;
 }
 
-bool ergi_is_about(double seconds, double reference, double fraction) {
-    return fabs(seconds - reference) <= fraction * reference + 2e-6;
+static double cost_of(const key *self, double overhead_seconds) {
+    return ergi_loop_seconds(mean_seconds(self)) + overhead_seconds;
+}
+
+uint64_t ergi_shape_of(const char *name, const uint32_t grid[3], const uint32_t block[3],
+                       uint32_t shared_bytes) {
+    uint64_t hash = ergi_hash(ergi_hash_text(name), grid, 3 * sizeof *grid);
+    hash = ergi_hash(hash, block, 3 * sizeof *block);
+    return ergi_hash(hash, &shared_bytes, sizeof shared_bytes);
 }
 
 static key *nearer(key *best, key *other, double seconds, double fraction) {
@@ -95,7 +107,7 @@ uint32_t ergi_keys_add(uint64_t shape, const erg_channel_kernel *kernel) {
     if (found) {
         recent_familiar_seconds += found->is_familiar ? seconds : 0;
         found->calls++;
-        found->direct_calls += !kernel->work.in_graph;
+        found->last_direct_call = kernel->work.in_graph ? found->last_direct_call : found->calls;
         found->seconds += seconds;
         found->last_start = kernel->work.start;
         found->last_seconds = seconds;
@@ -137,8 +149,8 @@ static void choose(double seconds_left, double overhead_seconds) {
     size_t count = 0;
     for (size_t i = 0; i < heavy.count; i++) {
         key *item = heavy.items[i];
-        double cost = ergi_loop_seconds(mean_seconds(item)) + overhead_seconds;
-        item->is_chosen = !item->is_settled && item->direct_calls && cost <= seconds_left;
+        double cost = cost_of(item, overhead_seconds);
+        item->is_chosen = !item->is_settled && !runs_only_in_graphs(item) && cost <= seconds_left;
         seconds_left -= item->is_chosen ? cost : 0;
         count += item->is_chosen;
     }
@@ -154,6 +166,7 @@ void ergi_keys_choose(double seconds_left, double overhead_seconds) {
         bool is_warm = recent_familiar_seconds >= familiar_share * recent_seconds;
         for (size_t i = 0; i < keys.count; i++)
             keys.items[i].is_familiar = true;
+        has_repeated_itself |= is_warm;
         if (is_warm)
             choose(seconds_left, overhead_seconds);
         else
@@ -181,6 +194,14 @@ bool ergi_keys_wants(uint64_t shape) {
     }
     pthread_mutex_unlock(&mutex);
     return is_wanted;
+}
+
+void ergi_keys_note_obstacle(uint64_t shape, const char *obstacle) {
+    pthread_mutex_lock(&mutex);
+    FOR_KEYS_OF(shape, item) {
+        item->obstacle = obstacle;
+    }
+    pthread_mutex_unlock(&mutex);
 }
 
 static void describe(const key *self, erg_channel_replay *result) {
@@ -234,8 +255,11 @@ bool ergi_keys_match(uint64_t shape, double since, erg_channel_replay *result) {
     if (found)
         describe(found, result);
     FOR_KEYS_OF(shape, item) {
-        if (!found && item->is_chosen && ++item->misses == MOST_MISSES)
-            give_up(item, "no launch took this long when it ran alone");
+        if (found || !item->is_chosen)
+            continue;
+        item->obstacle = "no launch took this long when it ran alone";
+        if (++item->misses == MOST_MISSES)
+            give_up(item, item->obstacle);
     }
     pthread_mutex_unlock(&mutex);
     return found;
@@ -252,13 +276,27 @@ void ergi_keys_settle(const erg_channel_replay *result, const char *failure) {
     pthread_mutex_unlock(&mutex);
 }
 
-size_t ergi_keys_finish(const char *reason) {
+static const char *why_not_replayed(const key *self, const char *reason_to_stop, bool fits) {
+    if (reason_to_stop)
+        return reason_to_stop;
+    if (!fits)
+        return ERGI_OUT_OF_TIME;
+    if (self->obstacle)
+        return self->obstacle;
+    return has_repeated_itself ? "the program did not launch it again in time for a replay"
+                               : "the program ended before it had settled into repeating itself";
+}
+
+size_t ergi_keys_finish(const char *in_graphs, const char *reason_to_stop, double seconds_left,
+                        double overhead_seconds) {
     pthread_mutex_lock(&mutex);
     key_list heavy = heavy_keys();
     for (size_t i = 0; i < heavy.count; i++) {
         key *item = heavy.items[i];
+        bool fits = cost_of(item, overhead_seconds) <= seconds_left;
         if (!item->is_settled && !item->attempts)
-            give_up(item, item->direct_calls ? reason : "it runs only in CUDA graphs");
+            give_up(item, runs_only_in_graphs(item) ? in_graphs
+                                                    : why_not_replayed(item, reason_to_stop, fits));
     }
     free(heavy.items);
     size_t measured = 0;

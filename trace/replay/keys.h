@@ -1,16 +1,12 @@
 /* Sorts launches into keys, and chooses those worth replaying. Launches of one shape (name, grid,
  * block and shared memory) share a key if they take about as long. Thread-safe. */
-#ifndef ERGI_INJECT_REPLAY_KEYS_H
-#define ERGI_INJECT_REPLAY_KEYS_H
-
-#include "vendor/cupti.h"
+#ifndef ERGI_TRACE_REPLAY_KEYS_H
+#define ERGI_TRACE_REPLAY_KEYS_H
 
 #include <gpuerg/channel.h>
 
-uint64_t ergi_shape_of(const char *name, const ergi_cu_geometry *geometry);
-
-/* Within that fraction of `reference`, or a few microseconds. */
-bool ergi_is_about(double seconds, double reference, double fraction);
+uint64_t ergi_shape_of(const char *name, const uint32_t grid[3], const uint32_t block[3],
+                       uint32_t shared_bytes);
 
 /* Returns the launch's key; 0 if there are too many. */
 uint32_t ergi_keys_add(uint64_t shape, const erg_channel_kernel *kernel);
@@ -24,6 +20,9 @@ void ergi_keys_choose_again(double seconds_left, double overhead_seconds);
 bool ergi_keys_has_chosen(void);
 bool ergi_keys_wants(uint64_t shape);
 
+/* Why a wanted launch was passed over. The text must last. */
+void ergi_keys_note_obstacle(uint64_t shape, const char *obstacle);
+
 /* Finds the chosen key of the shape's launch after `since`, or any if that was not traced. Fills in
  * what describes the key. False if the launch is of another key. */
 bool ergi_keys_match(uint64_t shape, double since, erg_channel_replay *result);
@@ -32,6 +31,7 @@ bool ergi_keys_match(uint64_t shape, double since, erg_channel_replay *result);
 void ergi_keys_settle(const erg_channel_replay *result, const char *failure);
 
 /* Sends why the remaining heavy keys were not replayed, and returns how many keys were. */
-size_t ergi_keys_finish(const char *reason);
+size_t ergi_keys_finish(const char *in_graphs, const char *reason_to_stop, double seconds_left,
+                        double overhead_seconds);
 
 #endif

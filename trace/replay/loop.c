@@ -2,9 +2,6 @@
 
 #include "base/clock.h"
 #include "log.h"
-#include "replay/gpu.h"
-#include "replay/keys.h"
-#include "subscription.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -30,6 +27,10 @@ typedef struct {
     double busy_seconds; /* on the host's clock, so with the gaps between launches */
 } stretch;
 
+bool ergi_is_about(double seconds, double reference, double fraction) {
+    return fabs(seconds - reference) <= fraction * reference + 2e-6;
+}
+
 void ergi_loop_note_kernel(double start, double end) {
     pthread_mutex_lock(&traced.mutex);
     if (start >= traced.since) {
@@ -48,7 +49,6 @@ static void restart_tracing(void) {
 }
 
 static double mean_duration(stretch looped) {
-    ergi_cupti.cuptiActivityFlushAll(0);
     pthread_mutex_lock(&traced.mutex);
     uint64_t count = traced.count;
     double seconds = traced.seconds;
@@ -62,23 +62,21 @@ double ergi_loop_seconds(double kernel_seconds) {
     return lead_seconds + steady_seconds + 2 * kernel_seconds;
 }
 
-static ergi_cu_result run_for(double seconds, const ergi_launch *launch, const ergi_repair *repair,
-                              double kernel_seconds, stretch *done) {
+static const char *run_for(double seconds, const ergi_looped_work *work, double kernel_seconds,
+                           stretch *done) {
     uint64_t burst = (uint64_t)ceil(burst_seconds / fmax(kernel_seconds, shortest_period));
-    ergi_cu_result result = ERGI_CUDA_SUCCESS;
-    for (double end = erg_now() + seconds; !result && (!done->launches || erg_now() < end);) {
+    const char *failure = NULL;
+    for (double end = erg_now() + seconds; !failure && (!done->launches || erg_now() < end);) {
         double start = erg_now();
-        for (uint64_t i = 0; i < burst && !result; i++) {
-            result = ergi_repair_apply(repair);
-            result = result ? result : ergi_launch_again(launch);
-        }
-        result = result ? result : ergi_cuda.cuStreamSynchronize(ergi_replay_stream);
+        for (uint64_t i = 0; i < burst && !failure; i++)
+            failure = work->launch();
+        failure = failure ? failure : work->wait();
         done->launches += burst;
         done->busy_seconds += erg_now() - start;
         if (kernel_seconds <= longest_paused_kernel)
             ergi_sleep_until(start + (1 + pause_ratio) * (double)burst * kernel_seconds);
     }
-    return result;
+    return failure;
 }
 
 static const char *check_duration(const erg_channel_replay *result) {
@@ -89,23 +87,23 @@ static const char *check_duration(const erg_channel_replay *result) {
                : "it ran much slower in the loop, so it did other work there";
 }
 
-const char *ergi_loop_run(const ergi_launch *launch, const ergi_repair *repair,
-                          erg_channel_replay *result) {
+const char *ergi_loop_run(const ergi_looped_work *work, erg_channel_replay *result) {
     stretch lead = {0}, steady = {0};
-    ergi_cu_result error = run_for(lead_seconds, launch, repair, result->original_seconds, &lead);
+    const char *failure = run_for(lead_seconds, work, result->original_seconds, &lead);
     bool does_nothing = lead.busy_seconds < result->original_seconds * (double)lead.launches / 2;
-    if (!error && does_nothing) {
+    if (!failure && does_nothing) {
         result->looped_seconds = lead.busy_seconds / (double)lead.launches;
         if (check_duration(result))
             return check_duration(result);
     }
     restart_tracing();
     result->steady_start = erg_now();
-    if (!error)
-        error = run_for(steady_seconds, launch, repair, result->original_seconds, &steady);
+    if (!failure)
+        failure = run_for(steady_seconds, work, result->original_seconds, &steady);
     result->steady_end = erg_now();
-    if (error)
-        return ergi_gpu_check(error, "repeat the launch");
+    if (failure)
+        return failure;
+    work->flush();
     result->launches = steady.launches;
     result->looped_seconds = mean_duration(steady);
     return check_duration(result);

@@ -1,18 +1,24 @@
 /* Repeats a launch for as long as the power sensor needs. */
-#ifndef ERGI_INJECT_REPLAY_LOOP_H
-#define ERGI_INJECT_REPLAY_LOOP_H
-
-#include "replay/launch.h"
-#include "replay/repair.h"
+#ifndef ERGI_TRACE_REPLAY_LOOP_H
+#define ERGI_TRACE_REPLAY_LOOP_H
 
 #include <gpuerg/channel.h>
+
+/* A vendor's part. Those that return text return NULL, or why they failed. */
+typedef struct {
+    const char *(*launch)(void);
+    const char *(*wait)(void);
+    void (*flush)(void); /* has the tracer hand over the launches that have ended */
+} ergi_looped_work;
+
+/* Within that fraction of `reference`, or a few microseconds. */
+bool ergi_is_about(double seconds, double reference, double fraction);
 
 /* About how long a loop of such a kernel takes. */
 double ergi_loop_seconds(double kernel_seconds);
 
 /* Reads original_seconds, and fills in what describes the loop. Fails if the durations differ. */
-const char *ergi_loop_run(const ergi_launch *launch, const ergi_repair *repair,
-                          erg_channel_replay *result);
+const char *ergi_loop_run(const ergi_looped_work *work, erg_channel_replay *result);
 
 /* For each traced launch of the loop, from any thread. */
 void ergi_loop_note_kernel(double start, double end);

@@ -48,6 +48,10 @@ void ergi_permit_count_capture(int change) {
     captures += change;
 }
 
-bool ergi_permit_is_valid(void) {
-    return !reason_to_stop && captures <= 0 && microseconds_left > 0;
+const char *ergi_permit_obstacle(void) {
+    if (reason_to_stop)
+        return reason_to_stop;
+    if (captures > 0)
+        return "a graph was being captured whenever it was launched";
+    return microseconds_left > 0 ? NULL : ERGI_OUT_OF_TIME;
 }

@@ -1,6 +1,6 @@
 /* Whether replay may go on: its time, and what the program does that rules it out. Thread-safe. */
-#ifndef ERGI_INJECT_REPLAY_PERMIT_H
-#define ERGI_INJECT_REPLAY_PERMIT_H
+#ifndef ERGI_TRACE_REPLAY_PERMIT_H
+#define ERGI_TRACE_REPLAY_PERMIT_H
 
 #include <gpuerg/core.h>
 
@@ -20,6 +20,7 @@ const char *ergi_permit_reason_to_stop(void);
 
 void ergi_permit_count_capture(int change);
 
-bool ergi_permit_is_valid(void);
+/* Why nothing may be replayed just now, or NULL. The text lasts. */
+const char *ergi_permit_obstacle(void);
 
 #endif

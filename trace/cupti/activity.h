@@ -1,6 +1,6 @@
 /* Turns CUPTI's activity records into the channel's. */
-#ifndef ERGI_INJECT_ACTIVITY_H
-#define ERGI_INJECT_ACTIVITY_H
+#ifndef ERGI_TRACE_CUPTI_ACTIVITY_H
+#define ERGI_TRACE_CUPTI_ACTIVITY_H
 
 #include <gpuerg/core.h>
 
@@ -12,7 +12,5 @@ void ergi_activity_follow_clock(void);
 
 /* Sends a buffer's records, and the count of those that CUPTI lost. Thread-safe. */
 void ergi_activity_send(uint8_t *buffer, size_t valid_bytes);
-
-void ergi_activity_log_totals(void);
 
 #endif

@@ -1,12 +1,13 @@
-#include "buffers.h"
+#include "cupti/buffers.h"
 
-#include "activity.h"
 #include "base/array.h"
 #include "base/channel.h"
+#include "cupti/activity.h"
+#include "cupti/subscription.h"
 #include "log.h"
-#include "subscription.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum { LEAST_BYTES = 1 << 10, MOST_BYTES = 1 << 20, MOST_LENT_BYTES = 128 << 20 };
@@ -15,6 +16,7 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static ERGI_ARRAY(uint8_t *) lent;
 static size_t lent_bytes;
 static bool has_finished;
+static _Atomic uint64_t exchanges;
 
 /* So that the receiver can warn of a process that ends without its exit handlers. */
 static void tell_receiver(void) {
@@ -38,6 +40,7 @@ static size_t next_size(void) {
 /* Without a buffer, CUPTI drops records and counts them. */
 static void lend(uint8_t **buffer, size_t *bytes, size_t *most_records) {
     pthread_mutex_lock(&mutex);
+    exchanges++;
     size_t size = next_size();
     *buffer = lent_bytes + size <= MOST_LENT_BYTES ? malloc(size) : NULL;
     if (*buffer && !ERGI_PUSH(&lent, *buffer)) {
@@ -71,6 +74,7 @@ static void complete(ergi_cu_context context, uint32_t stream, uint8_t *buffer, 
                      size_t valid_bytes) {
     (void)context;
     (void)stream;
+    exchanges++;
     ergi_activity_send(buffer, valid_bytes);
     if (take_back(buffer, bytes))
         free(buffer);
@@ -83,11 +87,15 @@ void ergi_buffers_finish(void) {
     pthread_mutex_unlock(&mutex);
 }
 
-bool ergi_buffers_have_been_used(void) {
+bool ergi_buffers_are_lent(void) {
     pthread_mutex_lock(&mutex);
-    bool have_been_used = lent.capacity > 0;
+    bool are_lent = lent.count > 0;
     pthread_mutex_unlock(&mutex);
-    return have_been_used;
+    return are_lent;
+}
+
+uint64_t ergi_buffers_exchanges(void) {
+    return exchanges;
 }
 
 ergi_cupti_result ergi_buffers_start(void) {

@@ -1,14 +1,14 @@
-#include "replay/attempt.h"
+#include "cupti/replay/attempt.h"
 
 #include "base/text.h"
+#include "cupti/replay/gpu.h"
+#include "cupti/replay/snapshot.h"
+#include "cupti/subscription.h"
 #include "log.h"
 #include "replay/gate.h"
-#include "replay/gpu.h"
 #include "replay/keys.h"
 #include "replay/loop.h"
 #include "replay/permit.h"
-#include "replay/snapshot.h"
-#include "subscription.h"
 
 #include <math.h>
 
@@ -38,16 +38,18 @@ static bool drain(ergi_cu_context context) {
     return !stop_on(ergi_gpu_drain(context, erg_now() + seconds));
 }
 
-bool ergi_attempt_begin(ergi_cu_context context, const ergi_launch *launch, uint64_t shape) {
+const char *ergi_attempt_begin(ergi_cu_context context, const ergi_launch *launch, uint64_t shape) {
     double asked = erg_now();
     if (!ergi_gate_close(asked + gate_seconds)) {
-        ergi_log("other threads could not be held");
         ergi_permit_spend(erg_now() - asked);
-        return false;
+        return "another thread stayed inside a CUDA call whenever it was launched";
     }
-    if (!ergi_permit_is_valid() || stop_on(ergi_gpu_prepare(context)) || !drain(context)) {
+    const char *refusal = ergi_permit_obstacle();
+    if (!refusal && (stop_on(ergi_gpu_prepare(context)) || !drain(context)))
+        refusal = "replay stopped";
+    if (refusal) {
         ergi_gate_open();
-        return false;
+        return refusal;
     }
     current = (struct attempt){context, *launch, shape, .start = erg_now()};
     const char *obstacle = ergi_launch_find_reach(launch, &current.reach);
@@ -55,7 +57,21 @@ bool ergi_attempt_begin(ergi_cu_context context, const ergi_launch *launch, uint
         obstacle = ergi_repair_begin(&current.repair, &current.reach.targets);
     ERGI_COPY_STRING(current.obstacle, obstacle ? obstacle : "");
     current.own_seconds = erg_now() - current.start;
-    return true;
+    return NULL;
+}
+
+static const char *launch_again(void) {
+    ergi_cu_result result = ergi_repair_apply(&current.repair);
+    return ergi_gpu_check(result ? result : ergi_launch_again(&current.launch),
+                          "repeat the launch");
+}
+
+static const char *wait_for_launches(void) {
+    return ergi_gpu_check(ergi_cuda.cuStreamSynchronize(ergi_replay_stream), "repeat the launch");
+}
+
+static void flush(void) {
+    ergi_cupti.cuptiActivityFlushAll(0);
 }
 
 static void save_loop_and_restore(erg_channel_replay *result) {
@@ -64,7 +80,8 @@ static void save_loop_and_restore(erg_channel_replay *result) {
     bool is_saved = !failure;
     double saved = erg_now();
     if (is_saved)
-        failure = ergi_loop_run(&current.launch, &current.repair, result);
+        failure =
+            ergi_loop_run(&(ergi_looped_work){launch_again, wait_for_launches, flush}, result);
     ERGI_COPY_STRING(current.obstacle, failure ? failure : "");
     double looped = erg_now();
     failure = is_saved ? ergi_snapshot_restore(&current.reach.memory, snapshot) : NULL;
@@ -96,7 +113,7 @@ void ergi_attempt_end(bool is_launched, const ergi_prelude *prelude) {
     double start = erg_now();
     bool is_wanted = false;
     if (has_run) {
-        ergi_cupti.cuptiActivityFlushAll(0);
+        flush();
         erg_channel_replay result = {.start = start, .steady_start = start, .steady_end = start};
         is_wanted = ergi_keys_match(current.shape, current.start, &result);
         if (is_wanted)

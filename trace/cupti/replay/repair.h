@@ -1,9 +1,9 @@
 /* Some kernels use up counters that earlier work has set: looped, they would do nothing, wait for
  * ever, or write past their output. A repair sets them again before each launch. */
-#ifndef ERGI_INJECT_REPLAY_REPAIR_H
-#define ERGI_INJECT_REPLAY_REPAIR_H
+#ifndef ERGI_TRACE_CUPTI_REPLAY_REPAIR_H
+#define ERGI_TRACE_CUPTI_REPLAY_REPAIR_H
 
-#include "replay/launch.h"
+#include "cupti/replay/launch.h"
 
 enum { ERGI_MOST_MEMSETS = 16, ERGI_MOST_COUNTERS = 8 };
 

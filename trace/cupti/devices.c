@@ -1,4 +1,4 @@
-#include "devices.h"
+#include "cupti/devices.h"
 
 #include "base/hardware_id.h"
 #include "base/text.h"

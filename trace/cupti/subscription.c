@@ -1,4 +1,4 @@
-#include "subscription.h"
+#include "cupti/subscription.h"
 
 #include "base/array.h"
 #include "base/text.h"

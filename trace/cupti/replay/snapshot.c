@@ -1,7 +1,9 @@
-#include "replay/snapshot.h"
+#include "cupti/replay/snapshot.h"
 
+#include "cupti/replay/gpu.h"
 #include "log.h"
-#include "replay/gpu.h"
+
+#include <inttypes.h>
 
 static size_t aligned(size_t bytes) {
     enum { ALIGNMENT = 256 };
@@ -17,7 +19,7 @@ static ergi_cu_result copy(const ergi_extents *memory, ergi_cu_pointer snapshot,
                                                                is_restore ? snapshot : extent.start,
                                                                extent.bytes, ergi_replay_stream);
         if (result && !failure)
-            ergi_log("cannot copy %zu bytes at %#llx: error %u", extent.bytes, extent.start,
+            ergi_log("cannot copy %zu bytes at %#" PRIx64 ": error %u", extent.bytes, extent.start,
                      result);
         failure = failure ? failure : result;
         snapshot += aligned(extent.bytes);

@@ -1,6 +1,6 @@
 /* Finds a CUPTI that works in this process, and becomes its one subscriber. */
-#ifndef ERGI_INJECT_SUBSCRIPTION_H
-#define ERGI_INJECT_SUBSCRIPTION_H
+#ifndef ERGI_TRACE_CUPTI_SUBSCRIPTION_H
+#define ERGI_TRACE_CUPTI_SUBSCRIPTION_H
 
 #include "vendor/cupti.h"
 

@@ -1,9 +1,9 @@
-#include "replay/gpu.h"
+#include "cupti/replay/gpu.h"
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "cupti/subscription.h"
 #include "log.h"
-#include "subscription.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

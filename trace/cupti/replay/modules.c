@@ -1,8 +1,8 @@
-#include "replay/modules.h"
+#include "cupti/replay/modules.h"
 
 #include "base/array.h"
 #include "base/cubin.h"
-#include "table.h"
+#include "base/table.h"
 
 #include <fnmatch.h>
 #include <pthread.h>

@@ -1,7 +1,7 @@
 /* Replay's use of the driver, from inside a callback and behind the closed gate. Here and in the
  * rest of replay, a function that returns text returns NULL, or why it cannot go on. */
-#ifndef ERGI_INJECT_REPLAY_GPU_H
-#define ERGI_INJECT_REPLAY_GPU_H
+#ifndef ERGI_TRACE_CUPTI_REPLAY_GPU_H
+#define ERGI_TRACE_CUPTI_REPLAY_GPU_H
 
 #include "vendor/cuda_replay.h"
 

@@ -1,6 +1,6 @@
 /* The names of CUDA's devices. Thread-safe. */
-#ifndef ERGI_INJECT_DEVICES_H
-#define ERGI_INJECT_DEVICES_H
+#ifndef ERGI_TRACE_CUPTI_DEVICES_H
+#define ERGI_TRACE_CUPTI_DEVICES_H
 
 #include <gpuerg/core.h>
 

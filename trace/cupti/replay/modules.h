@@ -1,6 +1,6 @@
 /* What a kernel's binary says that it can change, apart from allocated memory. Thread-safe. */
-#ifndef ERGI_INJECT_REPLAY_MODULES_H
-#define ERGI_INJECT_REPLAY_MODULES_H
+#ifndef ERGI_TRACE_CUPTI_REPLAY_MODULES_H
+#define ERGI_TRACE_CUPTI_REPLAY_MODULES_H
 
 #include <gpuerg/core.h>
 

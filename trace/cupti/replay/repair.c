@@ -1,7 +1,7 @@
-#include "replay/repair.h"
+#include "cupti/replay/repair.h"
 
+#include "cupti/replay/gpu.h"
 #include "log.h"
-#include "replay/gpu.h"
 
 #include <stdlib.h>
 #include <string.h>

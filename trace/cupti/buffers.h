@@ -1,6 +1,6 @@
 /* The buffers that CUPTI fills with activity records. */
-#ifndef ERGI_INJECT_BUFFERS_H
-#define ERGI_INJECT_BUFFERS_H
+#ifndef ERGI_TRACE_CUPTI_BUFFERS_H
+#define ERGI_TRACE_CUPTI_BUFFERS_H
 
 #include "vendor/cupti.h"
 
@@ -10,6 +10,9 @@ ergi_cupti_result ergi_buffers_start(void);
 /* After the last flush. */
 void ergi_buffers_finish(void);
 
-bool ergi_buffers_have_been_used(void);
+bool ergi_buffers_are_lent(void);
+
+/* How often CUPTI has asked for a buffer or returned one. */
+uint64_t ergi_buffers_exchanges(void);
 
 #endif

@@ -1,8 +1,8 @@
-#include "replay/launch.h"
+#include "cupti/replay/launch.h"
 
+#include "cupti/replay/gpu.h"
+#include "cupti/replay/modules.h"
 #include "log.h"
-#include "replay/gpu.h"
-#include "replay/modules.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -69,9 +69,11 @@ static const char *add_allocations(ergi_extents *memory) {
 
 static const char *add_variable(const char *name, void *user) {
     search *self = user;
-    ergi_extent variable = {0};
+    ergi_cu_pointer start = 0;
+    size_t bytes = 0;
     ergi_cu_result result =
-        ergi_cuda_replay.cuModuleGetGlobal_v2(&variable.start, &variable.bytes, self->module, name);
+        ergi_cuda_replay.cuModuleGetGlobal_v2(&start, &bytes, self->module, name);
+    ergi_extent variable = {start, bytes};
     if (result == ERGI_CUDA_ERROR_NOT_FOUND)
         return NULL; /* it is of another module with a kernel of this name */
     if (result)

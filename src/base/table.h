@@ -1,6 +1,7 @@
-/* A hash table from 64-bit hashes to numbers other than 0. It starts as {0}, and only grows. */
-#ifndef ERGI_INJECT_TABLE_H
-#define ERGI_INJECT_TABLE_H
+/* A hash table from 64-bit hashes to numbers other than 0. It starts as {0} and only grows, and
+ * free(table.slots) ends it. */
+#ifndef ERGI_BASE_TABLE_H
+#define ERGI_BASE_TABLE_H
 
 #include <gpuerg/core.h>
 

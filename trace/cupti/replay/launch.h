@@ -1,6 +1,6 @@
 /* One launch of the program, while its call has not returned. */
-#ifndef ERGI_INJECT_REPLAY_LAUNCH_H
-#define ERGI_INJECT_REPLAY_LAUNCH_H
+#ifndef ERGI_TRACE_CUPTI_REPLAY_LAUNCH_H
+#define ERGI_TRACE_CUPTI_REPLAY_LAUNCH_H
 
 #include "replay/allocations.h"
 #include "vendor/cupti.h"

@@ -1,4 +1,4 @@
-#include "table.h"
+#include "base/table.h"
 
 #include "base/hash.h"
 
@@ -19,7 +19,7 @@ static struct ergi_table_slot *slot_of(const ergi_table *table, uint64_t hash) {
 }
 
 static bool grow(ergi_table *table) {
-    ergi_table grown = {.capacity = table->capacity ? 2 * table->capacity : 256,
+    ergi_table grown = {.capacity = table->capacity ? 2 * table->capacity : 16,
                         .count = table->count};
     grown.slots = calloc(grown.capacity, sizeof *grown.slots);
     if (!grown.slots)
