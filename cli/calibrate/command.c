@@ -85,11 +85,11 @@ static erg_status visit_all(session *self) {
 }
 
 static erg_status visit_selected(session *self, const char *selector) {
-    erg_device *device;
-    erg_status status = erg_device_find(selector, &device);
-    if (status == ERG_OK)
-        visit(self, device, true);
-    erg_device_release(device);
+    cli_devices selected;
+    erg_status status = cli_devices_find(selector, &selected);
+    for (size_t i = 0; status == ERG_OK && i < selected.count && !cli_was_interrupted(); i++)
+        visit(self, selected.items[i], true);
+    cli_devices_free(&selected);
     return status;
 }
 

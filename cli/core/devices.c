@@ -6,6 +6,7 @@
 #include "core/message.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* After a call that had room for LIMIT_DEVICES. */
 static erg_status keep_listed(erg_status status, cli_devices *devices) {
@@ -26,6 +27,28 @@ erg_status cli_devices_rank(erg_bound bound, cli_devices *devices) {
     devices->items = xalloc(LIMIT_DEVICES * sizeof(erg_device *));
     return keep_listed(erg_device_rank(bound, devices->items, LIMIT_DEVICES, &devices->count),
                        devices);
+}
+
+erg_status cli_devices_find(const char *selectors, cli_devices *devices) {
+    *devices = (cli_devices){0};
+    char *list = text_format("%s", selectors), *rest = list;
+    erg_status status = ERG_OK;
+    while (rest && status == ERG_OK) {
+        erg_device *device;
+        status = erg_device_find(strsep(&rest, ","), &device);
+        if (status == ERG_OK && !cli_devices_have(devices, device))
+            cli_devices_add(devices, device);
+        erg_device_release(device);
+    }
+    free(list);
+    return status;
+}
+
+bool cli_devices_have(const cli_devices *devices, const erg_device *device) {
+    for (size_t i = 0; i < devices->count; i++)
+        if (erg_device_compare(devices->items[i], device) == 0)
+            return true;
+    return false;
 }
 
 void cli_devices_add(cli_devices *devices, erg_device *device) {

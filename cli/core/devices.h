@@ -14,6 +14,9 @@ typedef struct {
 
 erg_status cli_devices_list(erg_device_scope scope, cli_devices *devices);
 erg_status cli_devices_rank(erg_bound bound, cli_devices *devices);
+/* What a list of selectors with commas between them selects, each device once. */
+erg_status cli_devices_find(const char *selectors, cli_devices *devices);
+bool cli_devices_have(const cli_devices *devices, const erg_device *device);
 void cli_devices_add(cli_devices *devices, erg_device *device);
 void cli_devices_free(cli_devices *devices);
 

@@ -15,15 +15,18 @@ typedef struct {
     const char *rank_count;
     const char *job; /* outside a scheduler */
     const char *step;
+    bool may_lack_count;
 } launcher;
 
 /* From the innermost: torchrun and mpirun run inside Slurm's steps, and inherit their variables.
- * A batch script has SLURM_PROCID too, but is no rank. */
+ * Flux and PALS set PMI's too. A batch script has SLURM_PROCID, but is no rank. */
 static const launcher launchers[] = {
     {"torchrun", "TORCHELASTIC_RUN_ID", "RANK", "WORLD_SIZE", "TORCHELASTIC_RUN_ID",
      "SLURM_STEP_ID"},
     {"openmpi", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE",
      "PMIX_NAMESPACE", "PMIX_NAMESPACE"},
+    {"flux", "FLUX_JOB_ID", "FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_JOB_ID", "FLUX_JOB_ID"},
+    {"pals", "PALS_APID", "PALS_RANKID", "PMI_SIZE", "PALS_APID", "PALS_APID", true},
     {"pmi", "PMI_RANK", "PMI_RANK", "PMI_SIZE", "PMI_JOBID", "SLURM_STEP_ID"},
     {"slurm", "SLURM_STEP_NUM_TASKS", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_JOB_ID",
      "SLURM_STEP_ID"},
@@ -39,17 +42,26 @@ static int64_t count_of(const char *variable) {
     return cli_parse_int(text_of(variable), &value) ? -1 : value;
 }
 
+static bool is_present(const launcher *candidate) {
+    int64_t rank = count_of(candidate->rank), count = count_of(candidate->rank_count);
+    /* On a Cray, srun sets the variables of PALS as well. */
+    if (strcmp(candidate->name, "pals") == 0 && *text_of("SLURM_STEP_NUM_TASKS") &&
+        rank == count_of("SLURM_PROCID"))
+        return false;
+    return *text_of(candidate->sign) && rank >= 0 &&
+           (rank < count || (count < 0 && candidate->may_lack_count));
+}
+
 static const launcher *find_launcher(void) {
-    for (size_t i = 0; i < COUNT_OF(launchers); i++) {
-        int64_t rank = count_of(launchers[i].rank);
-        if (*text_of(launchers[i].sign) && rank >= 0 && rank < count_of(launchers[i].rank_count))
+    for (size_t i = 0; i < COUNT_OF(launchers); i++)
+        if (is_present(&launchers[i]))
             return &launchers[i];
-    }
     return NULL;
 }
 
 static const char *find_job(const launcher *found) {
-    static const char *const variables[] = {"GPUERG_JOB", "SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"};
+    static const char *const variables[] = {"GPUERG_JOB", "SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID",
+                                            "FLUX_JOB_ID"};
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         if (*text_of(variables[i]))
             return text_of(variables[i]);

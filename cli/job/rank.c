@@ -22,7 +22,10 @@ cli_option cli_all_ranks_option(cli_rank *rank) {
 
 /* A value never adds a folder to the path. */
 static void print_name(FILE *stream, const char *name) {
-    for (const char *c = *name ? name : "none"; *c; c++)
+    /* Flux writes its ids with either. */
+    bool is_flux_id = strncmp(name, "ƒ", strlen("ƒ")) == 0;
+    fputs(is_flux_id ? "f" : *name ? "" : "none", stream);
+    for (const char *c = name + (is_flux_id ? strlen("ƒ") : 0); *c; c++)
         fputc(isalnum((unsigned char)*c) || strchr("._-", *c) ? *c : '_', stream);
 }
 
@@ -105,9 +108,9 @@ void cli_set_rank(json_t *object, const json_t *metadata) {
 
 void cli_warn_of_other_ranks(json_t *result) {
     int64_t rank = json_get_count(result, "rank"), count = json_get_count(result, "rank_count");
-    if (rank >= 0 && count > 1)
+    if (rank >= 0 && count != 1)
         json_warn(result, "one_rank",
-                  "these are the devices that rank %" PRId64 " of %" PRId64 " saw; for the job's "
-                  "total, give `gpuerg report` the files of --record 'job-%%j-%%r.db'",
-                  rank, count);
+                  "these are the devices that rank %" PRId64 " saw; for the job's total, give "
+                  "`gpuerg report` the files of --record 'job-%%j-%%r.db'",
+                  rank);
 }

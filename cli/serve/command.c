@@ -8,6 +8,7 @@
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     double interval;
     double idle_seconds;
     bool with_dcgm;
+    const char *dcgm_host_label;
 } serve_request;
 
 static const char *parse_interval(const char *text, void *target) {
@@ -26,6 +28,12 @@ static const char *parse_interval(const char *text, void *target) {
 static const char *parse_idle_timeout(const char *text, void *target) {
     const char *expected = cli_parse_duration(text, target);
     return expected || *(double *)target >= 1 ? expected : "a duration from 1s";
+}
+
+static const char *parse_host_label(const char *text, void *target) {
+    *(const char **)target = text;
+    return strcmp(text, "Hostname") == 0 || strcmp(text, "hostname") == 0 ? NULL
+                                                                          : "Hostname or hostname";
 }
 
 /* Takes over the socket. It listens only once the counters run, so no scrape sees them stand. */
@@ -56,7 +64,7 @@ static int serve_devices(serve_request *request, const cli_devices *served) {
     }
     cli_labels *labels = xresize(NULL, served->count, sizeof *labels);
     for (size_t i = 0; i < served->count; i++)
-        labels[i] = cli_labels_of(served->items[i], request->with_dcgm);
+        labels[i] = cli_labels_of(served->items[i], request->dcgm_host_label);
     int status = serve_site(request, &(cli_site){collector, labels, served->count}, bound);
     for (size_t i = 0; i < served->count; i++)
         cli_labels_free(&labels[i]);
@@ -72,6 +80,9 @@ static int run(int argc, char **argv) {
          cli_parse_address, &request.address},
         {"dcgm", 0, NULL, "add dcgm-exporter's names and labels for NVIDIA GPUs", cli_parse_flag,
          &request.with_dcgm},
+        {"dcgm-host-label", 0, "Hostname|hostname",
+         "--dcgm with this label for the host (default: Hostname)", parse_host_label,
+         &request.dcgm_host_label},
         {"interval", 'i', "TIME", "between looks at a sensor, from 200ms to 2s (default: 2s)",
          parse_interval, &request.interval},
         {"idle-timeout", 0, "TIME", "close a connection that is silent for so long (default: 10s)",
@@ -83,6 +94,8 @@ static int run(int argc, char **argv) {
                                arguments.operands[0]);
     if (arguments.output || arguments.format != FORMAT_TEXT)
         return cli_usage_error("serve writes no result, so it takes neither -o nor a format");
+    if (request.with_dcgm && !request.dcgm_host_label)
+        request.dcgm_host_label = "Hostname";
     cli_catch_interrupts();
     signal(SIGPIPE, SIG_IGN);
     cli_devices served = {0};

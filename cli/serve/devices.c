@@ -9,7 +9,8 @@
 static bool add_if_readable(cli_devices *served, erg_device *device) {
     if (!cli_is_readable(device))
         return false;
-    cli_devices_add(served, erg_device_board(device));
+    if (!cli_devices_have(served, erg_device_board(device)))
+        cli_devices_add(served, erg_device_board(device));
     return true;
 }
 
@@ -50,16 +51,19 @@ static void note_unreadable_gpus(void) {
     json_decref(found);
 }
 
-int cli_served_find(cli_devices *served, const char *selector) {
+static int add_selected(cli_devices *served, const char *selectors) {
+    cli_devices found;
+    bool is_whole = cli_devices_find(selectors, &found) == ERG_OK;
+    for (size_t i = 0; is_whole && i < found.count; i++)
+        is_whole = add_if_readable(served, found.items[i]);
+    int status = is_whole ? CLI_EXIT_OK : cli_library_failure();
+    cli_devices_free(&found);
+    return status;
+}
 
-    if (selector) {
-        erg_device *device = NULL;
-        bool is_added =
-            erg_device_find(selector, &device) == ERG_OK && add_if_readable(served, device);
-        int status = is_added ? CLI_EXIT_OK : cli_library_failure();
-        erg_device_release(device);
-        return status;
-    }
+int cli_served_find(cli_devices *served, const char *selector) {
+    if (selector)
+        return add_selected(served, selector);
     int status = add_scope(served, ERG_DEVICES_MEASURABLE_GPUS);
     if (status != CLI_EXIT_OK)
         return status;

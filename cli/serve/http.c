@@ -8,17 +8,28 @@
 #include <microhttpd.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
     MAX_CONNECTIONS = 512,
-    MAX_CONNECTIONS_PER_CLIENT = 256,
+    CLOSING_CONNECTIONS = 16,     /* beyond those: evicted, and not yet closed */
     CONNECTION_BYTES = 16 * 1024, /* which a request's headers have to fit into */
+};
+
+struct cli_http {
+    struct MHD_Daemon *daemon;
+    cli_site *site;
+    /* Only the server's thread uses these. The first has gone longest without a whole request. */
+    struct MHD_Connection *connections[MAX_CONNECTIONS];
+    size_t count;
+    size_t limit;
 };
 
 /* Opened at run time: linking it would load a TLS library into every other command. */
 #define MHD_FUNCTIONS(X)                                                                           \
     X(start_daemon)                                                                                \
+    X(get_connection_info)                                                                         \
     X(stop_daemon)                                                                                 \
     X(create_response_from_buffer)                                                                 \
     X(add_response_header)                                                                         \
@@ -72,42 +83,86 @@ static enum MHD_Result respond_with_page(struct MHD_Connection *connection, cons
     return MHD_NO;
 }
 
-static enum MHD_Result handle(void *site, struct MHD_Connection *connection, const char *path,
+/* False if it has been evicted. */
+static bool forget(cli_http *http, const struct MHD_Connection *connection) {
+    size_t kept = 0, count = http->count;
+    for (size_t i = 0; i < count; i++)
+        if (http->connections[i] != connection)
+            http->connections[kept++] = http->connections[i];
+    http->count = kept;
+    return kept < count;
+}
+
+/* A new client always gets in, so idle and slow ones cannot keep a scraper out. */
+static void track(void *server, struct MHD_Connection *connection, void **context,
+                  enum MHD_ConnectionNotificationCode event) {
+    (void)context;
+    cli_http *http = server;
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+        forget(http, connection);
+        return;
+    }
+    if (http->count == http->limit) {
+        struct MHD_Connection *stalest = http->connections[0];
+        shutdown(mhd.get_connection_info(stalest, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+                 SHUT_RDWR);
+        forget(http, stalest);
+    }
+    http->connections[http->count++] = connection;
+}
+
+static enum MHD_Result handle(void *server, struct MHD_Connection *connection, const char *path,
                               const char *method, const char *version, const char *upload,
                               size_t *upload_size, void **request) {
     (void)version;
     (void)upload;
+    cli_http *http = server;
     if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
         return respond(connection, MHD_HTTP_METHOD_NOT_ALLOWED, NULL, 0);
     /* An answer to the first call, which brings only the headers, would close the connection. */
     if (!*request) {
-        *request = site;
+        *request = http;
         return MHD_YES;
     }
-    return *upload_size ? MHD_NO : respond_with_page(connection, site, path);
+    if (forget(http, connection))
+        http->connections[http->count++] = connection;
+    return *upload_size ? MHD_NO : respond_with_page(connection, http->site, path);
+}
+
+/* Half of the descriptors stay for the sensors. */
+static size_t connection_limit(void) {
+    struct rlimit files;
+    bool is_tight = getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur / 2 < MAX_CONNECTIONS;
+    return is_tight ? files.rlim_cur / 2 : MAX_CONNECTIONS;
 }
 
 cli_http *cli_http_start(int bound, int idle_seconds, cli_site *site) {
-    struct MHD_OptionItem options[] = {
-        {MHD_OPTION_LISTEN_SOCKET, bound, NULL},
-        {MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS, NULL},
-        {MHD_OPTION_PER_IP_CONNECTION_LIMIT, MAX_CONNECTIONS_PER_CLIENT, NULL},
-        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES, NULL},
-        {MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds, NULL},
-        {MHD_OPTION_END, 0, NULL},
-    };
-    if (listen(bound, MAX_CONNECTIONS) != 0) {
+    if (listen(bound, SOMAXCONN) != 0) {
         cli_fail("cannot listen: %s; choose another address with --listen", strerror(errno));
         close(bound);
         return NULL;
     }
-    cli_http *http = mhd.start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
-                                      handle, site, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
-    if (!http)
-        cli_fail("cannot start the HTTP server: %s", strerror(errno));
-    return http;
+    cli_http *http = xalloc(sizeof *http);
+    http->site = site;
+    http->limit = connection_limit();
+    struct MHD_OptionItem options[] = {
+        {MHD_OPTION_LISTEN_SOCKET, bound, NULL},
+        {MHD_OPTION_CONNECTION_LIMIT, (intptr_t)http->limit + CLOSING_CONNECTIONS, NULL},
+        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES, NULL},
+        {MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds, NULL},
+        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)track, http},
+        {MHD_OPTION_END, 0, NULL},
+    };
+    http->daemon = mhd.start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
+                                    handle, http, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+    if (http->daemon)
+        return http;
+    cli_fail("cannot start the HTTP server: %s", strerror(errno));
+    free(http);
+    return NULL;
 }
 
 void cli_http_stop(cli_http *http) {
-    mhd.stop_daemon(http);
+    mhd.stop_daemon(http->daemon);
+    free(http);
 }

@@ -4,7 +4,7 @@
 
 #include "serve/pages.h"
 
-typedef struct MHD_Daemon cli_http;
+typedef struct cli_http cli_http;
 
 /* Opens libmicrohttpd, before anything else here. Returns an exit status. */
 int cli_http_load(void);

@@ -52,7 +52,7 @@ static size_t nvidia_index(const erg_device_identity *own) {
     return index;
 }
 
-static char *dcgm_labels(const erg_device_identity *identity) {
+static char *dcgm_labels(const erg_device_identity *identity, const char *host_label) {
     const char *padded_domain = "00000000";
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, HOST_NAME_MAX);
@@ -68,7 +68,7 @@ static char *dcgm_labels(const erg_device_identity *identity) {
         {"pci_bus_id", bus_id},
         {"device", node},
         {"modelName", identity->name},
-        {"Hostname", host},
+        {host_label, host},
         {"DCGM_FI_DRIVER_VERSION", identity->driver_version},
     };
     char *text = joined(labels, COUNT_OF(labels));
@@ -77,7 +77,7 @@ static char *dcgm_labels(const erg_device_identity *identity) {
     return text;
 }
 
-cli_labels cli_labels_of(erg_device *device, bool with_dcgm) {
+cli_labels cli_labels_of(erg_device *device, const char *dcgm_host_label) {
     enum { ON_EVERY_SERIES = 3 };
     erg_device_identity identity = cli_identity_of(device);
     const label labels[] = {
@@ -95,7 +95,7 @@ cli_labels cli_labels_of(erg_device *device, bool with_dcgm) {
     return (cli_labels){
         .hardware = joined(labels, ON_EVERY_SERIES),
         .details = joined(labels, COUNT_OF(labels)),
-        .dcgm = with_dcgm && is_nvidia_gpu ? dcgm_labels(&identity) : NULL,
+        .dcgm = dcgm_host_label && is_nvidia_gpu ? dcgm_labels(&identity, dcgm_host_label) : NULL,
     };
 }
 

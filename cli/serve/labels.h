@@ -10,7 +10,8 @@ typedef struct {
     char *dcgm;     /* NULL unless they were asked for, and it is an NVIDIA GPU */
 } cli_labels;
 
-cli_labels cli_labels_of(erg_device *device, bool with_dcgm);
+/* `dcgm_host_label` is NULL without dcgm-exporter's labels. */
+cli_labels cli_labels_of(erg_device *device, const char *dcgm_host_label);
 void cli_labels_free(cli_labels *labels);
 
 #endif

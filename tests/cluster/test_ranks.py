@@ -10,6 +10,8 @@ from support.results import codes
 BATCH = {"SLURM_JOB_ID": "41", "SLURM_PROCID": "0", "SLURM_NTASKS": "8"}
 SRUN = BATCH | {"SLURM_STEP_ID": "2", "SLURM_PROCID": "1", "SLURM_STEP_NUM_TASKS": "2"}
 MPIRUN = {"OMPI_COMM_WORLD_RANK": "5", "OMPI_COMM_WORLD_SIZE": "6", "PMIX_NAMESPACE": "n@1"}
+PALS = {"PALS_RANKID": "3", "PALS_APID": "abc"}
+FLUX = {"FLUX_TASK_RANK": "3", "FLUX_JOB_SIZE": "4", "FLUX_JOB_ID": "f2Qx"}
 
 
 @pytest.mark.parametrize(
@@ -22,6 +24,13 @@ MPIRUN = {"OMPI_COMM_WORLD_RANK": "5", "OMPI_COMM_WORLD_SIZE": "6", "PMIX_NAMESP
         (SRUN | {"SLURM_RESTART_COUNT": "3"}, "41-2q3-1", 2),
         (SRUN | torchrun(7, 16), "41-2-7", 16),
         (SRUN | MPIRUN, "41-n_1-5", 6),
+        (PALS, "abc-abc-3", None),
+        (PALS | {"PMI_RANK": "3", "PBS_JOBID": "7.pbs"}, "7.pbs-abc-3", None),
+        (PALS | {"PMI_RANK": "3", "PMI_SIZE": "4"}, "abc-abc-3", 4),
+        (SRUN | PALS | {"PALS_RANKID": "1"}, "41-2-1", 2),
+        (FLUX, "f2Qx-f2Qx-3", 4),
+        (FLUX | PALS | {"FLUX_JOB_ID": "ƒ2Qx", "PMI_RANK": "3", "PMI_SIZE": "4"}, "f2Qx-f2Qx-3", 4),
+        (SRUN | FLUX, "41-f2Qx-3", 4),
         (MPIRUN, "n_1-n_1-5", 6),
         ({"PMI_RANK": "1", "PMI_SIZE": "3", "GPUERG_JOB": "../a b"}, ".._a_b-0-1", 3),
         (torchrun(3, 4) | {"TORCHELASTIC_RESTART_COUNT": "1"}, "run7-0r1-3", 4),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-CONNECTIONS_PER_CLIENT = 256
+MAX_CONNECTIONS = 512
 
 
 @pytest.mark.parametrize(
@@ -56,14 +56,31 @@ def test_it_answers_on_loopback_only_what_it_serves(serve):
     exporter.stop()
 
 
-def test_connections_are_limited_and_idle_ones_closed(serve):
-    exporter = serve("idle=120", "--idle-timeout", 3)
+def connect_many(stack, exporter, count):
+    address = ("127.0.0.1", exporter.port)
+    return [stack.enter_context(socket.create_connection(address, 30)) for _ in range(count)]
+
+
+@pytest.mark.parametrize(
+    "sent", [b"", b"G", b"GET /healthz HTTP/1.1\r\nHost: a\r\n\r\n"], ids=["idle", "slow", "kept"]
+)
+def test_other_clients_never_keep_a_scraper_out(serve, sent):
+    exporter = serve("idle=120", "--idle-timeout", "1h")
     with contextlib.ExitStack() as stack:
-        idle = [
-            stack.enter_context(socket.create_connection(("127.0.0.1", exporter.port), 30))
-            for _ in range(CONNECTIONS_PER_CLIENT)
-        ]
-        with pytest.raises(ConnectionError):
-            exporter.request("/healthz")
-        assert all(connection.recv(1) == b"" for connection in idle)
-    assert exporter.request("/healthz")[0] == 200
+        for _ in range(MAX_CONNECTIONS + 100):
+            connect_many(stack, exporter, 1)[0].sendall(sent)
+        assert exporter.request("/metrics")[0] == 200
+    exporter.stop()
+
+
+def test_idle_connections_are_closed(serve):
+    exporter = serve("idle=120", "--idle-timeout", 1)
+    with contextlib.ExitStack() as stack:
+        assert all(idle.recv(1) == b"" for idle in connect_many(stack, exporter, 3))
+
+
+def test_a_list_selects_devices_and_the_host_label_is_a_choice(serve):
+    exporter = serve("idle=1;idle=2;idle=3", "--device", "2,0,2", "--dcgm-host-label", "hostname")
+    assert set(exporter.scrape()["DCGM_FI_DEV_POWER_USAGE"]) == {0, 2}
+    text = exporter.request("/metrics")[1]
+    assert ',hostname="' in text and "Hostname" not in text
