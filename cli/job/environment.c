@@ -15,7 +15,6 @@ typedef struct {
     const char *rank_count;
     const char *job; /* outside a scheduler */
     const char *step;
-    bool may_lack_count;
 } launcher;
 
 /* From the innermost: torchrun and mpirun run inside Slurm's steps, and inherit their variables.
@@ -26,7 +25,7 @@ static const launcher launchers[] = {
     {"openmpi", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE",
      "PMIX_NAMESPACE", "PMIX_NAMESPACE"},
     {"flux", "FLUX_JOB_ID", "FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_JOB_ID", "FLUX_JOB_ID"},
-    {"pals", "PALS_APID", "PALS_RANKID", "PMI_SIZE", "PALS_APID", "PALS_APID", true},
+    {"pals", "PALS_APID", "PALS_RANKID", "PMI_SIZE", "PALS_APID", "PALS_APID"},
     {"pmi", "PMI_RANK", "PMI_RANK", "PMI_SIZE", "PMI_JOBID", "SLURM_STEP_ID"},
     {"slurm", "SLURM_STEP_NUM_TASKS", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_JOB_ID",
      "SLURM_STEP_ID"},
@@ -44,12 +43,11 @@ static int64_t count_of(const char *variable) {
 
 static bool is_present(const launcher *candidate) {
     int64_t rank = count_of(candidate->rank), count = count_of(candidate->rank_count);
-    /* On a Cray, srun sets the variables of PALS as well. */
-    if (strcmp(candidate->name, "pals") == 0 && *text_of("SLURM_STEP_NUM_TASKS") &&
-        rank == count_of("SLURM_PROCID"))
+    /* PALS need not tell the count. On a Cray, srun sets its variables as well. */
+    bool is_pals = strcmp(candidate->name, "pals") == 0;
+    if (is_pals && *text_of("SLURM_STEP_NUM_TASKS") && rank == count_of("SLURM_PROCID"))
         return false;
-    return *text_of(candidate->sign) && rank >= 0 &&
-           (rank < count || (count < 0 && candidate->may_lack_count));
+    return *text_of(candidate->sign) && rank >= 0 && (rank < count || (count < 0 && is_pals));
 }
 
 static const launcher *find_launcher(void) {

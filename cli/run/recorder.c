@@ -74,7 +74,9 @@ static void receive(cli_recorder *recorder) {
     if (cli_receiver_accept(recorder->receiver))
         recorder->last_activity = erg_now();
     read_every_tick_while_active(recorder);
-    cli_receiver_drain(recorder->receiver, take_record, recorder);
+    cli_receiver_drain(recorder->receiver,
+                       json_get_number(recorder->meter->summary.metadata, "stop_seconds"),
+                       take_record, recorder);
     if (cli_tracer_note_counts(&recorder->tracer))
         recorder->last_activity = erg_now();
     read_every_tick_while_active(recorder);

@@ -10,6 +10,8 @@ static const struct {
     int text_count;
 } layouts[] = {
     [ERG_CHANNEL_REGION] = {sizeof(erg_channel_region), 2},
+    [ERG_CHANNEL_OPEN] = {sizeof(erg_channel_open), 2},
+    [ERG_CHANNEL_CLOSE] = {sizeof(erg_channel_close), 0},
     [ERG_CHANNEL_NAME] = {sizeof(erg_channel_name), 1},
     [ERG_CHANNEL_KERNEL] = {sizeof(erg_channel_kernel), 0},
     [ERG_CHANNEL_TRANSFER] = {sizeof(erg_channel_transfer), 0},
@@ -58,12 +60,18 @@ cli_record_outcome cli_record_parse(const char *data, size_t bytes, cli_record *
         !find_texts(data + fixed_bytes, data + record->bytes, layouts[kind].text_count, record))
         return CLI_RECORD_SKIPPED;
     memcpy(&record->fixed, data, fixed_bytes);
-    if (kind != ERG_CHANNEL_REGION)
+    if (kind == ERG_CHANNEL_CLOSE)
+        return CLI_RECORD_CLOSE;
+    if (kind != ERG_CHANNEL_REGION && kind != ERG_CHANNEL_OPEN)
         return has_sensible_times(record) ? CLI_RECORD_TRACE : CLI_RECORD_SKIPPED;
 
-    memcpy(&region, data, sizeof region);
     record->device = record->texts[0];
     record->label = record->texts[1];
+    if (kind == ERG_CHANNEL_OPEN) {
+        record->start = record->fixed.open.start;
+        return CLI_RECORD_OPEN;
+    }
+    memcpy(&region, data, sizeof region);
     record->start = region.start;
     record->end = region.end;
     return is_time_span(region.start, region.end) ? CLI_RECORD_REGION : CLI_RECORD_SKIPPED;

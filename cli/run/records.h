@@ -6,6 +6,8 @@
 
 typedef enum {
     CLI_RECORD_REGION,
+    CLI_RECORD_OPEN, /* with the device, the label and the start of a region */
+    CLI_RECORD_CLOSE,
     CLI_RECORD_TRACE,      /* one of the injector's */
     CLI_RECORD_SKIPPED,    /* of an unknown kind, or with values that make no sense */
     CLI_RECORD_INCOMPLETE, /* it goes on past the bytes given */
@@ -19,9 +21,11 @@ typedef struct {
     const char *label;
     double start;
     double end;
-    /* Of the injector's records: */
+    /* Of any record: */
     union {
         erg_channel_record record;
+        erg_channel_open open;
+        erg_channel_close close;
         erg_channel_name name;
         erg_channel_kernel kernel;
         erg_channel_transfer transfer;

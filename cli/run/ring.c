@@ -1,12 +1,23 @@
 #include "run/ring.h"
 
+#include "common/text.h"
+#include "common/times.h"
+
 #include <fcntl.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
 enum { BLOCK_BYTES = ERG_CHANNEL_DATA_OFFSET, LARGEST_RING_BYTES = 1 << 30 };
+enum { MOST_OPEN_SPANS = 1 << 20 };
+
+typedef struct {
+    uint64_t id; /* first, so that an id serves as the key */
+    double start;
+    char texts[]; /* the device, and then the label */
+} open_span;
 
 bool cli_ring_map(cli_ring *ring, int file, pid_t pid) {
     /* Without the seal, a sender that shrank the file would crash us. */
@@ -20,7 +31,8 @@ bool cli_ring_map(cli_ring *ring, int file, pid_t pid) {
     void *memory = mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     if (memory == MAP_FAILED)
         return false;
-    *ring = (cli_ring){.sender.pid = pid, .header = memory, .ring_bytes = (size_t)ring_bytes};
+    *ring = (cli_ring){
+        .sender.pid = pid, .header = memory, .ring_bytes = (size_t)ring_bytes, .exit_file = -1};
     if (ring->header->version == ERG_CHANNEL_VERSION)
         return true;
     cli_ring_unmap(ring);
@@ -31,6 +43,7 @@ void cli_ring_unmap(cli_ring *ring) {
     for (size_t i = 0; i < ring->sender.name_count; i++)
         free(ring->sender.names[i].text);
     free(ring->sender.names);
+    tdestroy(ring->open_spans, free);
     munmap(ring->header, ERG_CHANNEL_DATA_OFFSET + ring->ring_bytes);
 }
 
@@ -59,6 +72,53 @@ static void advance(cli_ring *ring, size_t bytes) {
     __atomic_store_n(&ring->header->read_bytes, block * BLOCK_BYTES, __ATOMIC_RELEASE);
 }
 
+static int compare_ids(const void *a, const void *b) {
+    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
+}
+
+static void close_span(cli_ring *ring, uint64_t id) {
+    open_span **found = tfind(&id, &ring->open_spans, compare_ids);
+    if (!found)
+        return;
+    open_span *span = *found;
+    tdelete(&id, &ring->open_spans, compare_ids);
+    ring->open_count--;
+    free(span);
+}
+
+static void keep_open(cli_ring *ring, const cli_record *record) {
+    close_span(ring, record->fixed.open.id);
+    if (ring->open_count == MOST_OPEN_SPANS)
+        return;
+    open_span *span = xalloc(sizeof *span + record->bytes);
+    span->id = record->fixed.open.id;
+    span->start = record->start;
+    stpcpy(stpcpy(span->texts, record->device) + 1, record->label);
+    if (!tsearch(span, &ring->open_spans, compare_ids))
+        out_of_memory();
+    ring->open_count++;
+}
+
+int64_t cli_ring_end_spans(cli_ring *ring, double end, cli_record_handler handle, void *user) {
+    int64_t lost = 0;
+    while (ring->open_spans) {
+        const open_span *span = *(open_span **)ring->open_spans;
+        cli_record region = {.device = span->texts,
+                             .label = strchr(span->texts, '\0') + 1,
+                             .start = span->start,
+                             .end = end,
+                             .fixed.record.kind = ERG_CHANNEL_REGION};
+        /* Once the ring has overflowed, it may be its end that is missing. */
+        if (ring->counted_losses == 0 && is_time_span(span->start, end))
+            handle(&region, &ring->sender, user);
+        else
+            lost += !(span->start > end);
+        close_span(ring, span->id);
+    }
+    return lost;
+}
+
 /* Returns the bytes of the whole records at the start of `data`. */
 static size_t parse_records(cli_ring *ring, const char *data, size_t bytes,
                             cli_record_handler handle, void *user, int64_t *lost) {
@@ -67,7 +127,11 @@ static size_t parse_records(cli_ring *ring, const char *data, size_t bytes,
         cli_record_outcome outcome = cli_record_parse(data + parsed, bytes - parsed, &record);
         if (outcome == CLI_RECORD_INCOMPLETE || outcome == CLI_RECORD_BROKEN)
             return parsed;
-        if (outcome != CLI_RECORD_SKIPPED)
+        if (outcome == CLI_RECORD_OPEN)
+            keep_open(ring, &record);
+        else if (outcome == CLI_RECORD_CLOSE)
+            close_span(ring, record.fixed.close.id);
+        else if (outcome != CLI_RECORD_SKIPPED)
             handle(&record, &ring->sender, user);
         else
             ++*lost;

@@ -29,6 +29,9 @@ typedef struct {
     size_t ring_bytes;
     uint64_t read_bytes;
     uint64_t counted_losses;
+    void *open_spans; /* a search tree */
+    size_t open_count;
+    int exit_file; /* a pidfd for the receiver to close, or -1 */
 } cli_ring;
 
 /* False for a file that is not a ring of this version. The caller keeps `file`. */
@@ -40,5 +43,8 @@ bool cli_ring_withholds(const cli_ring *ring);
 
 /* Hands over what has been written. Returns how many records were newly lost, at either end. */
 int64_t cli_ring_drain(cli_ring *ring, cli_record_handler handle, void *user);
+
+/* Hands over the open spans, as regions that end at `end`. Returns how many are lost instead. */
+int64_t cli_ring_end_spans(cli_ring *ring, double end, cli_record_handler handle, void *user);
 
 #endif

@@ -93,7 +93,7 @@ static int exit_status(const session *self) {
 
 static void follow(session *self) {
     struct pollfd sources[] = {{.fd = self->child.signals, .events = POLLIN},
-                               {.fd = self->receiver.listener, .events = POLLIN}};
+                               {.fd = self->receiver.listener.events, .events = POLLIN}};
     while (is_running(self)) {
         poll(sources, COUNT_OF(sources), step(self));
         cli_child_handle_signals(&self->child);
@@ -210,7 +210,7 @@ int cli_run_program(const cli_command *command, const cli_run_extension *extensi
     session self = {.extension = extension,
                     .carbon = cli_carbon_create(),
                     .budget = cli_budget_create(),
-                    .receiver.listener = -1};
+                    .receiver.listener.events = -1};
     cli_repetition repetition = {
         1, 0, &self.arguments, &self.record, &self.budget, &self.rank.is_quiet, run_once, &self};
     const cli_option options[] = {

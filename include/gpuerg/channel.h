@@ -6,6 +6,11 @@
  * that ERG_CHANNEL_VARIABLE names. From then on it only writes to memory: it never waits, and what
  * it has written outlives it.
  *
+ * ERG_CHANNEL_RECEIVERS_VARIABLE lists that receiver and those around it, as "NAME:UID:KEY" with
+ * spaces between them, and each gets a ring of its own. A listed receiver takes a ring from any
+ * user who sends KEY in place of the one byte. For other network namespaces, it also listens at the
+ * path ERG_CHANNEL_PATH_FORMAT of its NAME.
+ *
  * Records never grow: a later version adds kinds. Thread safety: a ring has one writer at a time.
  */
 #ifndef GPUERG_CHANNEL_H
@@ -14,6 +19,8 @@
 #include <gpuerg/core.h>
 
 #define ERG_CHANNEL_VARIABLE "GPUERG_CHANNEL"
+#define ERG_CHANNEL_RECEIVERS_VARIABLE "GPUERG_RECEIVERS"
+#define ERG_CHANNEL_PATH_FORMAT "/dev/shm/%s/socket"
 
 /* The injector traces a CUDA program into the channel. Its folder is gpuerg/ beside libgpuerg, in
  * the build tree and once installed. CUDA_INJECTION64_PATH and NVTX_INJECTION64_PATH name it. */
@@ -50,6 +57,8 @@ typedef enum erg_channel_kind {
     ERG_CHANNEL_LOSSES = 6,
     ERG_CHANNEL_NOTICE = 7,
     ERG_CHANNEL_REPLAY = 8,
+    ERG_CHANNEL_OPEN = 32,
+    ERG_CHANNEL_CLOSE = 33,
 } erg_channel_kind;
 
 /* Starts every record. Records follow each other without padding. */
@@ -64,6 +73,20 @@ typedef struct erg_channel_region {
     double start; /* on the clock of erg_now() */
     double end;
 } erg_channel_region;
+
+/* To listed receivers only: a span that has begun, and that ends with its process unless it is
+ * closed. Followed by the same two strings. It may be repeated, to give the start. */
+typedef struct erg_channel_open {
+    erg_channel_record record;
+    uint64_t id;  /* that no other open span of the process has */
+    double start; /* NaN while its queued work has yet to start */
+} erg_channel_open;
+
+/* Its region follows, or it has been counted as lost. */
+typedef struct erg_channel_close {
+    erg_channel_record record;
+    uint64_t id;
+} erg_channel_close;
 
 /* The rest come from the injector. Times are seconds on the clock of erg_now(). Records arrive up
  * to a second late, and not in the order of time. */

@@ -42,6 +42,17 @@ static void put_in_inbox(ergi_tracker *tracker, erg_span *span) {
     }
 }
 
+static void send_start(const erg_span *span, double start) {
+    if (span->tracker->sends_spans)
+        ergi_channel_open_span((uintptr_t)span, span->tracker->device_id, span->label->name, start);
+}
+
+static void send_whole(const erg_span *span, double start, double end) {
+    if (span->tracker->sends_spans)
+        ergi_channel_send_region((uintptr_t)span, span->tracker->device_id, span->label->name,
+                                 start, end);
+}
+
 /* One pass over the inbox. */
 typedef struct {
     ergi_tracker *tracker;
@@ -50,7 +61,6 @@ typedef struct {
     const erg_queue *busy_queue;
     uint64_t busy_from;
     erg_device *kept_device; /* so that dropping a queue cannot free the tracker meanwhile */
-    bool sends_regions;
 } pass;
 
 static bool is_known_to_wait(const pass *p, const erg_span *span) {
@@ -131,20 +141,23 @@ static void advance(pass *p, erg_span *span, const ergi_span_progress *progress)
 
     if (span->failure != ERG_OK && !progress->has_ended)
         return;
-    bool is_sent = false;
+    /* A region on the host's clock was sent by its caller. */
+    bool is_sent = !span->queue, is_new = !span->entry;
     if (span->failure != ERG_OK && span->entry) {
         enter_in_ledger(tracker, span, start, erg_now(), progress->is_released);
     } else if (span->failure == ERG_OK && !isnan(start)) {
         enter_in_ledger(tracker, span, start, end, progress->is_released);
-        is_sent = !isnan(end) && p->sends_regions;
-        if (is_sent)
-            ergi_channel_send_region(tracker->device_id, span->label->name, start, end);
+        is_sent |= !isnan(end);
+        if (span->queue && is_sent)
+            send_whole(span, start, end);
+        else if (span->queue && is_new)
+            send_start(span, start);
     }
     span->is_complete = progress->has_ended && (span->failure != ERG_OK || !isnan(end));
     if (span->is_complete && span->failure != ERG_OK) {
         span->label->has_lost_spans = true;
-        if (p->sends_regions && !is_sent)
-            ergi_channel_count_loss();
+        if (tracker->sends_spans && !is_sent)
+            ergi_channel_lose_span((uintptr_t)span);
     }
     tracker->latest_end = fmax(tracker->latest_end, end);
     if (span->is_complete && span->queue)
@@ -178,13 +191,13 @@ static erg_device *pass_over_inbox(ergi_tracker *tracker) {
     erg_span *next = tracker->first;
     tracker->first = tracker->last = NULL;
     tracker->spans_taken = tracker->spans_begun;
+    bool sends_spans = tracker->sends_spans;
     pthread_mutex_unlock(&tracker->inbox_lock);
 
     if (next) {
         pthread_mutex_lock(&tracker->sampler->lock);
         ergi_sampler_want_ticks(tracker->sampler, every_tick_seconds);
         pthread_mutex_unlock(&tracker->sampler->lock);
-        p.sends_regions = ergi_channel_is_open();
     }
     while (next) {
         erg_span *span = next;
@@ -198,7 +211,7 @@ static erg_device *pass_over_inbox(ergi_tracker *tracker) {
     pthread_mutex_lock(&tracker->sampler->lock);
     ergi_sampler_note_silence(tracker->sampler);
     pthread_mutex_unlock(&tracker->sampler->lock);
-    if (p.sends_regions)
+    if (sends_spans)
         ergi_channel_flush();
     pthread_mutex_unlock(&tracker->tracking_lock);
     return p.kept_device;
@@ -305,17 +318,24 @@ erg_status ergi_tracker_begin(ergi_tracker *tracker, erg_span *span, const char 
         tracker->has_thread = status == ERG_OK;
     }
     if (status == ERG_OK) {
+        if (tracker->spans_begun == 0)
+            tracker->sends_spans = ergi_channel_is_open();
         tracker->open_regions += is_open;
         span->number = tracker->spans_begun++;
         put_in_inbox(tracker, span);
         /* Last, so that the span holds none of this. */
         span->start = span->queue ? NAN : erg_now();
+        /* Under the lock, so that no pass sends its end first. */
+        send_start(span, span->start);
     }
     pthread_mutex_unlock(&tracker->inbox_lock);
     return status;
 }
 
 void ergi_tracker_end(erg_span *span, double end, erg_event *end_event) {
+    /* Now, since the process may not live until the next pass. */
+    if (!isnan(span->start))
+        send_whole(span, span->start, end);
     pthread_mutex_lock(&span->tracker->inbox_lock);
     span->tracker->open_regions--;
     span->progress = (ergi_span_progress){end, end_event, true, false};

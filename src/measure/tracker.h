@@ -57,6 +57,7 @@ struct ergi_tracker {
     uint64_t spans_taken; /* of those, by a pass */
     erg_span *first;      /* the spans that have changed, or whose work has yet to run */
     erg_span *last;
+    bool sends_spans; /* to a recording; fixed when the first span begins */
     bool has_thread;
     bool is_asleep;
     bool is_stopping;

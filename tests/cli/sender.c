@@ -2,8 +2,10 @@
  *
  *     burst LABEL SECONDS WATTS   a region of the public API, with that load on fake GPU 0
  *     flood DEVICE_ID COUNT       regions straight into the channel, as fast as can be
+ *     begin LABEL | end           a region of the public API, which may stay open
+ *     sleep SECONDS
  *     fork                        both processes go on, the child first
- *     wait FILE | touch FILE | kill */
+ *     wait FILE | touch FILE | kill | _exit */
 #include "base/channel.h"
 #include "base/clock.h"
 #include "fakes/board/board.h"
@@ -25,12 +27,17 @@ static void check(erg_status status) {
     }
 }
 
-static void burst(const char *label, double seconds, double watts) {
+static erg_span *span;
+
+static void begin(const char *label) {
     static erg_device *device;
-    erg_span *span = NULL;
     if (!device)
         check(erg_device_default(&device));
     check(erg_region_begin(device, label, &span));
+}
+
+static void burst(const char *label, double seconds, double watts) {
+    begin(label);
     double start = erg_now();
     fake_board_add_load(0, start, start + seconds, watts);
     ergi_sleep_until(start + seconds);
@@ -42,7 +49,7 @@ static void burst(const char *label, double seconds, double watts) {
 static void flood(const char *device, long count) {
     for (long i = 0; i < count && ergi_channel_is_open(); i++) {
         double start = erg_now();
-        ergi_channel_send_region(device, "flood", start, erg_now());
+        ergi_channel_send_region(0, device, "flood", start, erg_now());
     }
     ergi_channel_flush();
 }
@@ -57,6 +64,20 @@ static int perform(char **words) {
         flood(words[1], strtol(words[2], NULL, 10));
         return 3;
     }
+    if (strcmp(words[0], "begin") == 0) {
+        begin(words[1]);
+        return 2;
+    }
+    if (strcmp(words[0], "end") == 0) {
+        erg_span_release(span);
+        return 1;
+    }
+    if (strcmp(words[0], "sleep") == 0) {
+        ergi_sleep_until(erg_now() + strtod(words[1], NULL));
+        return 2;
+    }
+    if (strcmp(words[0], "_exit") == 0)
+        _exit(EXIT_SUCCESS);
     if (strcmp(words[0], "wait") == 0) {
         while (access(words[1], F_OK) != 0)
             ergi_sleep_until(erg_now() + 0.01);

@@ -65,6 +65,7 @@ static void record(const char *path, const char *data, size_t size) {
     start_recording(tracer.writer, &summary);
     cli_ring ring = fill_ring(data, size);
     EXPECT(cli_ring_drain(&ring, take_record, &tracer) >= 0);
+    EXPECT(cli_ring_end_spans(&ring, 102, take_record, &tracer) >= 0);
     EXPECT(ring.read_bytes == FIRST_POSITION + size);
     cli_ring_unmap(&ring);
     cli_tracer_note_counts(&tracer);
