@@ -60,7 +60,7 @@ static void warn_of_doubtful_total(json_t *metadata) {
 
 static int add_gpus(cli_summary *summary, cli_devices *devices, const char *selector) {
     if (!selector) {
-        if (add_scope(summary, devices, ERG_DEVICES_MEASURABLE_GPUS) != ERG_OK)
+        if (add_scope(summary, devices, ERG_DEVICES_DEFAULT_GPUS) != ERG_OK)
             return cli_library_failure();
         if (devices->count == 0)
             explain_no_gpu(summary->metadata);

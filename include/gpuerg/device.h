@@ -39,9 +39,12 @@ typedef enum erg_device_scope {
     /* Each processor package with a sensor, also one that this user may not read. Starts neither
      * CUDA nor OpenCL. */
     ERG_DEVICES_MEASURABLE_CPUS = 2,
-    /* The GPUs that ERG_DEVICES_MEASURABLE_GPUS leaves out because their sensor cannot be read.
+    /* The GPUs that ERG_DEVICES_DEFAULT_GPUS leaves out because their sensor cannot be read.
      * erg_device_power() fails on each with the reason. */
     ERG_DEVICES_UNREADABLE_GPUS = 3,
+    /* The measurable GPUs that a total covers unless others are selected: all but an integrated one
+       beside a discrete one, since its sensor gives mostly the processor's energy. */
+    ERG_DEVICES_DEFAULT_GPUS = 4,
 } erg_device_scope;
 
 /* What is known without starting a compute driver. A plain struct that can be copied. Only the name
@@ -99,8 +102,8 @@ typedef struct erg_device_state {
 ERG_API erg_status erg_device_list(erg_device_scope scope, erg_device **devices, size_t capacity,
                                    size_t *count);
 
-/* The first visible GPU with a sensor, else the first with a framework; an OpenCL CPU device only
- * where there is neither. Retained. ERG_ERROR_NO_DEVICE says what each back end reported. */
+/* The first of ERG_DEVICES_DEFAULT_GPUS, else the first GPU with a framework; an OpenCL CPU device
+ * only where there is neither. Retained. ERG_ERROR_NO_DEVICE says what each back end reported. */
 ERG_API erg_status erg_device_default(erg_device **device);
 
 /* The device that an index into ERG_DEVICES_ALL, a unique id, a UUID or its prefix, a PCI address,

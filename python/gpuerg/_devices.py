@@ -124,7 +124,7 @@ def _group(members: Iterable[Device]) -> Group:
 
 @per_process
 def all_gpus() -> Group:
-    group = _group(devices())
+    group = _group(map(_wrap, _native.default_gpus()))
     return group._replace(lacks_gpus=bool(group.devices and _native.unreadable_gpu_count()))
 
 

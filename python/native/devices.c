@@ -12,13 +12,9 @@ static PyObject *wrap(erg_device *device) {
     return capsule;
 }
 
-static PyObject *device_list(PyObject *module, PyObject *arguments) {
-    int measurable;
-    if (!PyArg_ParseTuple(arguments, "p", &measurable))
-        return NULL;
+static PyObject *list_scope(erg_device_scope scope) {
     native_devices found;
-    TRY_WAITING(erg_device_list(measurable ? ERG_DEVICES_MEASURABLE_GPUS : ERG_DEVICES_ALL,
-                                found.items, MOST_DEVICES, &found.count));
+    TRY_WAITING(erg_device_list(scope, found.items, MOST_DEVICES, &found.count));
     PyObject *list = PyList_New(0);
     for (size_t i = 0; i < found.count && i < MOST_DEVICES; i++) {
         if (list)
@@ -26,6 +22,17 @@ static PyObject *device_list(PyObject *module, PyObject *arguments) {
         erg_device_release(found.items[i]);
     }
     return list;
+}
+
+static PyObject *device_list(PyObject *module, PyObject *arguments) {
+    int measurable;
+    if (!PyArg_ParseTuple(arguments, "p", &measurable))
+        return NULL;
+    return list_scope(measurable ? ERG_DEVICES_MEASURABLE_GPUS : ERG_DEVICES_ALL);
+}
+
+static PyObject *default_gpus(PyObject *module, PyObject *unused) {
+    return list_scope(ERG_DEVICES_DEFAULT_GPUS);
 }
 
 /* A back end that has lost GPUs counts as one. */
@@ -134,6 +141,7 @@ static PyObject *queue_borrow(PyObject *module, PyObject *arguments) {
 
 PyMethodDef native_device_methods[] = {
     {"device_list", device_list, METH_VARARGS, NULL},
+    {"default_gpus", default_gpus, METH_NOARGS, NULL},
     {"unreadable_gpu_count", unreadable_gpu_count, METH_NOARGS, NULL},
     {"device_find", device_find, METH_VARARGS, NULL},
     {"device_identity", device_identity, METH_O, NULL},

@@ -27,6 +27,19 @@ static void apply_rocm_order(ergi_gpu_list *list, bool has_nvidia) {
         variable = !hip   ? "ROCR_VISIBLE_DEVICES"
                    : rocr ? "ROCR_VISIBLE_DEVICES with HIP's variable"
                           : hip_name;
+    /* Which runtime the program uses is unknown, so with both lists a GPU of either counts. Slurm
+     * gives ROCr and OpenCL the same list, which may leave OpenCL nothing: the work is then HIP's.
+     */
+    const char *ordinals = getenv("GPU_DEVICE_ORDINAL");
+    ergi_visible opencl = ergi_visible_to_hip(ordinals, list->gpus, &left);
+    if (ordinals && ordinals[0] && (opencl.count || !rocr)) {
+        if (!hip) {
+            visible.count = 0;
+            variable = rocr ? "ROCR_VISIBLE_DEVICES with GPU_DEVICE_ORDINAL" : "GPU_DEVICE_ORDINAL";
+        }
+        for (size_t i = 0; i < opencl.count; i++)
+            ergi_visible_add(&visible, opencl.gpus[i]);
+    }
     ergi_gpu_list_apply(list, &visible, variable);
 }
 

@@ -90,7 +90,7 @@ static bool is_final(const ergi_selector *selector, const erg_device *device) {
 static erg_status select_device(ergi_registry *registry, const ergi_selector *selector,
                                 erg_device **device, bool *is_settled) {
     ergi_device_list visible;
-    ERGI_TRY(ergi_list_visible(registry, &visible));
+    ERGI_TRY(ergi_list_visible(registry, ERG_DEVICES_ALL, &visible));
     pthread_mutex_lock(&registry->lock);
     erg_status status = select_among(registry, &visible, selector, device);
     *is_settled = status == ERG_OK && *device && is_final(selector, *device);

@@ -19,7 +19,7 @@ static bool belongs(const ergi_gpu_list *list, const erg_device *device) {
 void ergi_gpu_list_gather(ergi_gpu_list *list, ergi_registry *registry, erg_vendor vendor) {
     list->registry = registry;
     list->vendor = vendor;
-    list->count = 0;
+    list->count = list->withheld_count = 0;
     for (size_t i = 0; i < registry->devices.count && list->count < ERGI_MAX_GPUS; i++) {
         erg_device *device = registry->devices.items[i];
         if (!belongs(list, device))
@@ -66,6 +66,14 @@ static size_t place_of(const ergi_gpu_list *list, const ergi_visible *visible,
     return place;
 }
 
+static const char *cause_of_hiding(const ergi_gpu_list *list, const erg_device *board,
+                                   const char *variable) {
+    for (size_t i = 0; i < list->withheld_count; i++)
+        if (list->withheld[i] == board)
+            return "lack of access to its render node in /dev/dri";
+    return variable;
+}
+
 static void hide_slices(const ergi_registry *registry, const erg_device *board, uint64_t named,
                         const char *variable) {
     uint64_t bit = 1;
@@ -91,7 +99,7 @@ void ergi_gpu_list_apply(const ergi_gpu_list *list, const ergi_visible *visible,
         first = i < first ? i : first;
         size_t place = place_of(list, visible, board);
         bool is_named = place < visible->count;
-        board->hidden_by = is_named ? NULL : variable;
+        board->hidden_by = is_named ? NULL : cause_of_hiding(list, board, variable);
         board->rank = first * ERGI_RANK_STEP + (is_named ? place : last_place++);
         hide_slices(registry, board, is_named ? visible->slices[visible->gpus[place]] : 0,
                     variable);

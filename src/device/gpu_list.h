@@ -12,6 +12,9 @@ typedef struct {
     /* A device repeats if the runtime counts its parts, and is NULL if no sensor showed it. */
     erg_device *devices[ERGI_MAX_GPUS];
     ergi_gpu gpus[ERGI_MAX_GPUS];
+    /* Boards that the runtime cannot open, and so does not count. */
+    size_t withheld_count;
+    const erg_device *withheld[ERGI_MAX_GPUS];
 } ergi_gpu_list;
 
 /* All of these need the registry's `starting` lock. */
@@ -27,7 +30,8 @@ void ergi_gpu_list_show(const ergi_gpu_list *list, const ergi_hardware_id *id,
 bool ergi_gpu_list_ask_driver(const ergi_gpu_list *list, erg_framework framework,
                               ergi_visible *visible);
 
-/* Ranks the visible boards. `variable` hides the vendor's others; if it is NULL they come last. */
+/* Ranks the visible boards. `variable` hides the vendor's others; if it is NULL they come last,
+ * unless they are withheld. */
 void ergi_gpu_list_apply(const ergi_gpu_list *list, const ergi_visible *visible,
                          const char *variable);
 

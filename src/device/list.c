@@ -8,22 +8,6 @@
 
 #include <stdlib.h>
 
-static bool is_measurable_gpu(const erg_device *device, const void *unused) {
-    (void)unused;
-    return device->id.kind == ERG_DEVICE_GPU && ergi_sensor_is_readable(device->sensor);
-}
-
-static bool is_in_scope(const erg_device *device, erg_device_scope scope) {
-    switch (scope) {
-    case ERG_DEVICES_MEASURABLE_GPUS: return is_measurable_gpu(device, NULL);
-    case ERG_DEVICES_MEASURABLE_CPUS: return device->id.kind == ERG_DEVICE_CPU && device->is_early;
-    case ERG_DEVICES_UNREADABLE_GPUS:
-        return device->id.kind == ERG_DEVICE_GPU && device->sensor &&
-               !ergi_sensor_is_readable(device->sensor);
-    default: return true;
-    }
-}
-
 erg_status erg_device_list(erg_device_scope scope, erg_device **devices, size_t capacity,
                            size_t *count) {
     ERGI_REQUIRE(count);
@@ -35,14 +19,10 @@ erg_status erg_device_list(erg_device_scope scope, erg_device **devices, size_t 
     ergi_device_list visible = {0};
     erg_status status = ergi_prepare_scope(registry, scope);
     if (status == ERG_OK)
-        status = ergi_list_visible(registry, &visible);
-    for (size_t i = 0; i < visible.count; i++) {
-        if (!is_in_scope(visible.items[i], scope))
-            continue;
-        if (*count < capacity)
-            devices[*count] = erg_device_retain(visible.items[i]);
-        ++*count;
-    }
+        status = ergi_list_visible(registry, scope, &visible);
+    *count = visible.count;
+    for (size_t i = 0; i < visible.count && i < capacity; i++)
+        devices[i] = erg_device_retain(visible.items[i]);
     free(visible.items);
     ergi_registry_release(registry);
     return status;
@@ -55,7 +35,8 @@ static bool computes_as(const erg_device *device, const void *kind) {
 
 static erg_device *choose_default(ergi_registry *registry) {
     ergi_learn_visibility(registry, ERGI_KNOWS_ORDER);
-    erg_device *device = ergi_first_device(registry, is_measurable_gpu, NULL);
+    erg_device *device = ergi_first_device(registry, ergi_is_in_scope,
+                                           &(erg_device_scope){ERG_DEVICES_DEFAULT_GPUS});
     for (size_t slot = 0; !device && ergi_compute_backends[slot]; slot++) {
         ergi_start_framework(registry, slot);
         device = ergi_first_device(registry, computes_as, &(erg_device_kind){ERG_DEVICE_GPU});

@@ -10,6 +10,7 @@ static const double most_package_watts = 1000;
 
 typedef struct {
     ergi_sensor sensor;
+    ergi_sensor_ops ops;
     ergi_sensor_list packages;
     double joules;
     double read_at;      /* the start of the latest read that succeeded */
@@ -52,6 +53,17 @@ static erg_status read_counter(ergi_sensor *sensor, double *joules) {
     return ERG_OK;
 }
 
+static erg_status read_power(ergi_sensor *sensor, double *watts) {
+    const ergi_sensor_list *packages = &((package_sum *)sensor)->packages;
+    *watts = 0;
+    for (size_t i = 0; i < packages->count; i++) {
+        double one;
+        ERGI_TRY(packages->items[i]->ops->read_power(packages->items[i], &one));
+        *watts += one;
+    }
+    return ERG_OK;
+}
+
 static void destroy(ergi_sensor *sensor) {
     package_sum *sum = (package_sum *)sensor;
     for (size_t i = 0; i < sum->packages.count; i++)
@@ -69,7 +81,7 @@ static void describe(package_sum *sum, size_t expected) {
     double limit = 0;
     for (size_t i = 0; i < sum->packages.count; i++) {
         const ergi_sensor *package = sum->packages.items[i];
-        if (!package->model.has_counter) {
+        if (!ergi_sensor_is_readable(package)) {
             ERGI_COPY_STRING(sensor->unreadable_reason, package->unreadable_reason);
             return;
         }
@@ -78,19 +90,21 @@ static void describe(package_sum *sum, size_t expected) {
     }
     sensor->name = sum->packages.items[0]->name;
     sensor->model = sum->packages.items[0]->model;
-    sensor->model.has_power = sensor->model.has_history = false;
+    sensor->model.has_history = false;
+    sum->ops.read_counter = sensor->model.has_counter ? read_counter : NULL;
+    sum->ops.read_power = sensor->model.has_power ? read_power : NULL;
     sensor->model.counter_wrap_joules = 0;
     sensor->model.power_limit_watts = limit;
 }
 
 erg_status ergi_package_sum_create(const ergi_sensor_backend *backend, size_t expected,
                                    ergi_sensor **sensor) {
-    static const ergi_sensor_ops ops = {.read_counter = read_counter, .destroy = destroy};
     package_sum *sum = calloc(1, sizeof *sum + expected * sizeof *sum->last);
     if (!sum)
         return ERGI_OUT_OF_MEMORY();
+    sum->ops.destroy = destroy;
     sum->sensor = (ergi_sensor){
-        .ops = &ops,
+        .ops = &sum->ops,
         .name = backend->name,
         .id.kind = ERG_DEVICE_CPU,
         .model = {.size = sizeof(erg_sensor_model), .power_limit_watts = NAN},

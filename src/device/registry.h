@@ -41,8 +41,8 @@ struct erg_device {
     /* Guarded by the registry's locks. */
     ergi_sighting sighting;                                /* `id`, with what later drivers added */
     const ergi_compute_device *views[ERGI_MAX_FRAMEWORKS]; /* as in ergi_compute_backends */
-    const char *hidden_by;                                 /* an environment variable's name */
-    size_t rank;                                           /* among the early GPUs */
+    const char *hidden_by; /* an environment variable, or another cause */
+    size_t rank;           /* among the early GPUs */
 };
 
 typedef struct {

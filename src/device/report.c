@@ -7,8 +7,6 @@
 #include "device/init.h"
 #include "device/scope.h"
 
-#include <strings.h>
-
 enum { MAX_BACKENDS = ERGI_MAX_SENSOR_BACKENDS + ERGI_MAX_FRAMEWORKS };
 
 typedef struct {
@@ -19,8 +17,8 @@ typedef struct {
 } backend_entry;
 
 static bool serves(const ergi_sensor_backend *backend, erg_device_scope scope) {
-    bool measures_cpus = strcasecmp(backend->name, "rapl") == 0;
-    return scope == ERG_DEVICES_ALL || measures_cpus == (scope == ERG_DEVICES_MEASURABLE_CPUS);
+    return scope == ERG_DEVICES_ALL ||
+           backend->measures_cpus == (scope == ERG_DEVICES_MEASURABLE_CPUS);
 }
 
 static size_t list_backends(erg_device_scope scope, backend_entry entries[MAX_BACKENDS]) {
@@ -73,6 +71,18 @@ static void add_hidden_devices(ergi_text *text, const ergi_registry *registry, c
         ergi_text_add(text, "%s%s\n", indent, registry->visibility_note);
 }
 
+static void add_integrated_gpus(ergi_text *text, const ergi_registry *registry) {
+    for (size_t i = 0; i < registry->devices.count; i++) {
+        const erg_device *device = registry->devices.items[i];
+        if (!ergi_is_visible(device) || !ergi_yields_to_discrete_gpu(device))
+            continue;
+        ergi_text_add(text,
+                      "  beside a discrete GPU, this integrated one counts only if selected: ");
+        ergi_add_description(text, device);
+        ergi_text_add(text, "\n");
+    }
+}
+
 static void add_reports(ergi_text *text, ergi_registry *registry, erg_device_scope scope) {
     backend_entry entries[MAX_BACKENDS];
     size_t count = list_backends(scope, entries);
@@ -82,8 +92,10 @@ static void add_reports(ergi_text *text, ergi_registry *registry, erg_device_sco
         ergi_text_add(text, "  %s: %s%s%s\n", report.name, report.detail,
                       report.remedy[0] ? "; " : "", report.remedy);
     }
-    if (scope != ERG_DEVICES_MEASURABLE_CPUS)
+    if (scope != ERG_DEVICES_MEASURABLE_CPUS) {
         add_hidden_devices(text, registry, "  ");
+        add_integrated_gpus(text, registry);
+    }
     pthread_mutex_unlock(&registry->lock);
 }
 

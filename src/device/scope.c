@@ -15,6 +15,7 @@ erg_status ergi_prepare_scope(ergi_registry *registry, erg_device_scope scope) {
         return ERG_OK;
     case ERG_DEVICES_MEASURABLE_GPUS:
     case ERG_DEVICES_UNREADABLE_GPUS:
+    case ERG_DEVICES_DEFAULT_GPUS:
         ergi_learn_visibility(registry, ERGI_KNOWS_VISIBLE);
         return ERG_OK;
     case ERG_DEVICES_MEASURABLE_CPUS: return ERG_OK;
@@ -50,12 +51,14 @@ static int compare_places(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-erg_status ergi_list_visible(ergi_registry *registry, ergi_device_list *list) {
+erg_status ergi_list_visible(ergi_registry *registry, erg_device_scope scope,
+                             ergi_device_list *list) {
     *list = (ergi_device_list){0};
     pthread_mutex_lock(&registry->lock);
     bool ok = ERGI_RESERVE(list, registry->devices.count);
     for (size_t i = 0; ok && i < registry->devices.count; i++)
-        if (ergi_is_visible(registry->devices.items[i]))
+        if (ergi_is_visible(registry->devices.items[i]) &&
+            ergi_is_in_scope(registry->devices.items[i], &scope))
             list->items[list->count++] = registry->devices.items[i];
     if (list->count)
         qsort(list->items, list->count, ERGI_ITEM_SIZE(list), compare_places);
@@ -75,4 +78,31 @@ erg_device *ergi_first_device(ergi_registry *registry, ergi_device_filter *accep
     }
     pthread_mutex_unlock(&registry->lock);
     return erg_device_retain(first);
+}
+
+static bool is_sensed_gpu(const erg_device *device, bool is_integrated) {
+    return device->id.kind == ERG_DEVICE_GPU && device->sensor &&
+           is_integrated == ((device->sensor->model.warnings & ERG_WARNING_INCLUDES_CPU) != 0);
+}
+
+bool ergi_yields_to_discrete_gpu(const erg_device *device) {
+    const ergi_device_list *all = &device->registry->devices;
+    for (size_t i = 0; is_sensed_gpu(device, true) && i < all->count; i++)
+        if (is_sensed_gpu(all->items[i], false) && ergi_is_visible(all->items[i]))
+            return true;
+    return false;
+}
+
+bool ergi_is_in_scope(const erg_device *device, const void *scope) {
+    bool is_gpu = device->id.kind == ERG_DEVICE_GPU && device->sensor;
+    bool is_readable = ergi_sensor_is_readable(device->sensor);
+    switch (*(const erg_device_scope *)scope) {
+    case ERG_DEVICES_MEASURABLE_GPUS: return is_gpu && is_readable;
+    case ERG_DEVICES_MEASURABLE_CPUS: return device->id.kind == ERG_DEVICE_CPU && device->is_early;
+    case ERG_DEVICES_UNREADABLE_GPUS:
+        return is_gpu && !is_readable && !ergi_yields_to_discrete_gpu(device);
+    case ERG_DEVICES_DEFAULT_GPUS:
+        return is_gpu && is_readable && !ergi_yields_to_discrete_gpu(device);
+    default: return true;
+    }
 }

@@ -3,8 +3,10 @@
 #include "device/identity.h"
 #include "sensor/sysfs.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static size_t count_matches(const ergi_path *folder, const char *pattern) {
     ergi_path_list matches = {0};
@@ -30,6 +32,57 @@ static ergi_path pci_folder(const ergi_pci_address *pci) {
     }
     free(cards.items);
     return found;
+}
+
+/* access() obeys a device cgroup too, and unlike open() it wakes no GPU. */
+static bool may_open(const char *path) {
+    return access(path, R_OK | W_OK) == 0;
+}
+
+/* A container or a job is given its GPUs as render nodes. But a user outside the nodes' group may
+ * open none, and can only be watching the whole machine. */
+static bool render_nodes_decide(void) {
+    if (ergi_sysfs_is_capture())
+        return false;
+    ergi_path_list nodes = {0};
+    ergi_sysfs_list(&(ergi_path){"/dev/dri"}, "renderD[0-9]*", &nodes);
+    bool only_watches = nodes.count > 0;
+    for (size_t i = 0; i < nodes.count; i++)
+        only_watches &= !may_open(nodes.items[i].text) && errno == EACCES;
+    free(nodes.items);
+    return !only_watches;
+}
+
+/* 0 is no render node, of which nothing is known. */
+static bool is_withheld(uint64_t render_minor) {
+    char path[64];
+    snprintf(path, sizeof path, "/dev/dri/renderD%llu", (unsigned long long)render_minor);
+    return render_minor && !may_open(path) && render_nodes_decide();
+}
+
+static uint64_t render_minor_of(const ergi_pci_address *pci) {
+    ergi_path folder = pci_folder(pci);
+    ergi_path_list nodes = {0};
+    ergi_sysfs_list(&folder, "drm/renderD[0-9]*", &nodes);
+    uint64_t minor = nodes.count ? strtoull(strrchr(nodes.items[0].text, 'D') + 1, NULL, 10) : 0;
+    free(nodes.items);
+    return minor;
+}
+
+static void withhold(ergi_gpu_list *list, const erg_device *board) {
+    if (list->withheld_count < ERGI_MAX_GPUS)
+        list->withheld[list->withheld_count++] = board;
+}
+
+static void leave_out_withheld(ergi_gpu_list *list) {
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        if (is_withheld(render_minor_of(&list->devices[i]->id.pci)))
+            withhold(list, list->devices[i]);
+        else
+            list->devices[kept++] = list->devices[i];
+    }
+    list->count = kept;
 }
 
 static ergi_gpu rocm_gpu(uint64_t unique_id) {
@@ -59,28 +112,38 @@ static erg_device *device_of_node(const ergi_gpu_list *boards, const char *prope
     return found;
 }
 
-/* A node that a cgroup withholds cannot be read, and ROCm does not count it either. */
-static bool count_nodes(ergi_gpu_list *list) {
+/* Replaces the list's boards by the compute nodes of `boards`, if there are any. A node that a
+ * cgroup withholds cannot be read, and ROCm does not count it either. */
+static bool count_nodes(const ergi_gpu_list *boards, ergi_gpu_list *list) {
     ergi_path root = ergi_sysfs_root();
     ergi_path_list nodes = {0};
     ergi_sysfs_list(&root, "class/kfd/kfd/topology/nodes/[0-9]*", &nodes);
-    ergi_gpu_list counted = {.registry = list->registry, .vendor = list->vendor};
-    for (size_t i = 0; i < nodes.count && counted.count < ERGI_MAX_GPUS; i++) {
+    bool has_nodes = false;
+    size_t count = 0;
+    for (size_t i = 0; i < nodes.count && count < ERGI_MAX_GPUS; i++) {
         char properties[4096] = "\n";
         ergi_sysfs_text(&nodes.items[i], "properties", properties + 1, sizeof properties - 1);
         if (property(properties, "\nsimd_count ") == 0)
             continue;
-        counted.devices[counted.count] = device_of_node(list, properties);
-        counted.gpus[counted.count++] = rocm_gpu(property(properties, "\nunique_id "));
+        has_nodes = true;
+        erg_device *board = device_of_node(boards, properties);
+        if (is_withheld(property(properties, "\ndrm_render_minor "))) {
+            withhold(list, board);
+            continue;
+        }
+        list->devices[count] = board;
+        list->gpus[count++] = rocm_gpu(property(properties, "\nunique_id "));
     }
     free(nodes.items);
-    if (counted.count)
-        *list = counted;
-    return counted.count > 0;
+    if (has_nodes)
+        list->count = count;
+    return has_nodes;
 }
 
 void ergi_count_as_rocm(ergi_gpu_list *list) {
-    if (list->count == 0 || count_nodes(list))
+    const ergi_gpu_list boards = *list;
+    leave_out_withheld(list);
+    if (boards.count == 0 || count_nodes(&boards, list))
         return;
     for (size_t i = 0; i < list->count; i++) {
         ergi_path folder = pci_folder(&list->devices[i]->id.pci);
@@ -105,7 +168,7 @@ static bool has_integrated_intel_gpu(void) {
     ergi_path folder = pci_folder(&INTEGRATED);
     char uevent[1024];
     ergi_sysfs_text(&folder, "uevent", uevent, sizeof uevent);
-    return strstr(uevent, "PCI_ID=8086:") != NULL;
+    return strstr(uevent, "PCI_ID=8086:") && !is_withheld(render_minor_of(&INTEGRATED));
 }
 
 static void leave_first_place_empty(ergi_gpu_list *list) {
@@ -120,6 +183,7 @@ static void move_first_to_end(ergi_gpu_list *list) {
 }
 
 void ergi_count_as_level_zero(ergi_gpu_list *list) {
+    leave_out_withheld(list);
     if (list->count == 0)
         return;
     bool has_integrated =

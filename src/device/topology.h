@@ -1,4 +1,5 @@
-/* How ROCm and Level Zero count their GPUs, from sysfs. */
+/* How ROCm and Level Zero count their GPUs, from sysfs. Neither counts one whose render node this
+ * process lacks. */
 #ifndef ERGI_DEVICE_TOPOLOGY_H
 #define ERGI_DEVICE_TOPOLOGY_H
 

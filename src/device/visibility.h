@@ -28,7 +28,7 @@ bool ergi_visible_add(ergi_visible *visible, size_t gpu);
 ergi_visible ergi_visible_to_cuda(const char *value, const ergi_gpu *gpus, size_t count);
 ergi_visible ergi_visible_to_rocr(const char *value, const ergi_gpu *gpus, size_t count);
 
-/* HIP's indices count the GPUs that ROCr left. */
+/* HIP's indices count the GPUs that ROCr left. AMD's OpenCL reads its list with the same code. */
 ergi_visible ergi_visible_to_hip(const char *value, const ergi_gpu *gpus, const ergi_visible *rocr);
 
 /* In a flat hierarchy each tile has an index. In a composite one each GPU has, and "1.0" is a tile.

@@ -137,7 +137,7 @@ erg_status erg_monitor_start(const erg_monitor_options *options, erg_monitor **m
     erg_device *gpus[MAX_DEVICES];
     size_t count, unreadable;
     ERGI_TRY(erg_device_list(ERG_DEVICES_UNREADABLE_GPUS, NULL, 0, &unreadable));
-    ERGI_TRY(erg_device_list(ERG_DEVICES_MEASURABLE_GPUS, gpus, MAX_DEVICES, &count));
+    ERGI_TRY(erg_device_list(ERG_DEVICES_DEFAULT_GPUS, gpus, MAX_DEVICES, &count));
     whole.devices = gpus;
     whole.device_count = count < MAX_DEVICES ? count : MAX_DEVICES;
     erg_status status = start_on(&whole, monitor);

@@ -3,6 +3,7 @@ target_sources(gpuerg_objects PRIVATE
   backends.c
   drm_card.c
   gpu_metrics.c
+  grace.c
   intel_gpu.c
   jetson.c
   nvml_discover.c

@@ -30,6 +30,13 @@ static erg_status read_counter(ergi_sensor *sensor, double *joules) {
     return ERG_OK;
 }
 
+/* Some Ryzens' firmware gives watts where the driver expects milliwatts. The driver has 8 bits for
+ * those, and no running package draws as little as they hold. */
+static double in_true_watts(const ergi_sensor *sensor, double read) {
+    bool is_package = sensor->model.warnings & ERG_WARNING_INCLUDES_CPU;
+    return is_package && read < 0.256 ? read * 1e3 : read;
+}
+
 /* Van Gogh's power2 is a second view of the same package. */
 static erg_status read_power(ergi_sensor *sensor, double *watts) {
     const ergi_drm_card *card = (ergi_drm_card *)sensor;
@@ -37,11 +44,13 @@ static erg_status read_power(ergi_sensor *sensor, double *watts) {
     erg_status status = ergi_sysfs_number(&card->hwmon, "power1_average", 1e6, watts);
     if (ergi_sysfs_is_hopeless(status) && ergi_sysfs_has(&card->hwmon, "power1_input"))
         status = ergi_sysfs_number(&card->hwmon, "power1_input", 1e6, watts);
+    if (status == ERG_OK)
+        *watts = in_true_watts(sensor, *watts);
     ergi_gpu_metrics metrics;
     if (!ergi_sysfs_is_hopeless(status) || !ergi_sysfs_has(&card->device, "gpu_metrics") ||
         read_metrics(card, &metrics) != ERG_OK || isnan(metrics.socket_watts))
         return status;
-    *watts = metrics.socket_watts;
+    *watts = in_true_watts(sensor, metrics.socket_watts);
     return ERG_OK;
 }
 
@@ -81,6 +90,13 @@ static bool is_apu(const ergi_drm_card *card, const ergi_gpu_metrics *metrics) {
            ergi_sysfs_has(&card->hwmon, "in1_input");
 }
 
+/* In every mode but SPX, an MI300 is several GPUs to its users, with one sensor. */
+static bool is_partitioned(const ergi_drm_card *card) {
+    char mode[16];
+    ergi_sysfs_text(&card->device, "current_compute_partition", mode, sizeof mode);
+    return strlen(mode) == 3 && strcmp(mode, "SPX") != 0;
+}
+
 static void find_sources(ergi_drm_card *card, bool is_awake, const ergi_gpu_metrics *metrics) {
     ergi_sensor *sensor = &card->base;
     erg_sensor_model *model = &sensor->model;
@@ -93,7 +109,7 @@ static void find_sources(ergi_drm_card *card, bool is_awake, const ergi_gpu_metr
     model->has_power = is_awake ? !ergi_sysfs_is_hopeless(read_power(sensor, &watts))
                                 : ergi_sysfs_has(&card->hwmon, "power1_average") ||
                                       ergi_sysfs_has(&card->hwmon, "power1_input");
-    if (has_two_dies)
+    if (has_two_dies || (is_awake && is_partitioned(card)))
         model->warnings |= ERG_WARNING_SHARED_SENSOR;
     if (has_two_dies && is_awake && !model->has_counter && watts == 0) {
         model->has_power = false;

@@ -181,6 +181,7 @@ const ergi_sensor_backend ergi_rapl_backend = {
     .name = "rapl",
     .remedy = "load the intel_rapl_msr module, for AMD too; virtual machines and containers "
               "usually hide it",
+    .measures_cpus = true,
     .patience = ERGI_DISCOVERY_PATIENCE,
     .discover = discover,
 };

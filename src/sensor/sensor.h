@@ -59,6 +59,7 @@ typedef struct {
     const char *name;
     /* What to install when it finds nothing. */
     const char *remedy;
+    bool measures_cpus; /* rather than GPUs */
     /* It initialises a compute driver, so it is tried last, and only for a device that no other
      * back end can measure. */
     bool starts_compute_driver;

@@ -21,9 +21,18 @@ static ergi_path concatenate(const char *first, const char *between, const char 
     return path;
 }
 
-ergi_path ergi_sysfs_root(void) {
+static const char *capture_folder(void) {
     const char *root = secure_getenv("GPUERG_SYSFS_ROOT");
-    return concatenate(root && *root ? root : "/sys", "", "");
+    return root && *root ? root : NULL;
+}
+
+ergi_path ergi_sysfs_root(void) {
+    const char *capture = capture_folder();
+    return concatenate(capture ? capture : "/sys", "", "");
+}
+
+bool ergi_sysfs_is_capture(void) {
+    return capture_folder() != NULL;
 }
 
 ergi_path ergi_path_join(const ergi_path *folder, const char *name) {

@@ -13,6 +13,10 @@ typedef struct {
 typedef ERGI_ARRAY(ergi_path) ergi_path_list;
 
 ergi_path ergi_sysfs_root(void);
+
+/* Whether the root is not this machine's own, so that /dev says nothing of its devices. */
+bool ergi_sysfs_is_capture(void);
+
 ergi_path ergi_path_join(const ergi_path *folder, const char *name);
 
 /* Appends the matches of a shell pattern, with numbers in their natural order. */

@@ -17,7 +17,17 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GPUERG_BUILD_DIR", ROOT / "build" / "dev")).resolve()
 TIMEOUT_SECONDS = 120
-FOREIGN_SETTINGS = ("GPUERG_", "FAKE_", "CUDA_", "ROCR_", "HIP_", "ZE_", "OCL_", "NO_COLOR")
+FOREIGN_SETTINGS = (
+    "GPUERG_",
+    "FAKE_",
+    "CUDA_",
+    "ROCR_",
+    "GPU_DEVICE_",
+    "HIP_",
+    "ZE_",
+    "OCL_",
+    "NO_COLOR",
+)
 
 
 def refuse_constant(name):

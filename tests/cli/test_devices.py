@@ -2,6 +2,8 @@
 
 import csv
 import io
+import json
+import subprocess
 
 import pytest
 from support.results import codes
@@ -293,3 +295,142 @@ def test_a_modules_counter_is_not_passed_off_as_the_gpus(gpuerg, board, method, 
     _, found, codes = measured(gpuerg)
     assert found == pytest.approx(watts, rel=0.05)
     assert {"includes_cpu", "sensors_disagree"}.intersection(codes) == warnings
+
+
+def put_mi300s(gpuerg, partitions=1):
+    """Eight boards, of which the Nth draws 701 + N W."""
+    nodes = gpuerg.sysfs / "class/kfd/kfd/topology/nodes"
+    put(nodes / "0", properties="simd_count 0\ndrm_render_minor 0")
+    for board in range(8):
+        mode = {"current_compute_partition": "SPX" if partitions == 1 else "CPX"}
+        card = put_card(gpuerg, 8 * board, f"0000:1{board}:00.0", 701 + board, "1002:74A1", **mode)
+        put(card / f"drm/renderD{128 + 8 * board}")
+        for part in range(partitions):
+            number, location = 8 * board + part, (0x10 + board) << 8 | part
+            text = f"simd_count 64\nlocation_id {location}\ndrm_render_minor {128 + number}"
+            put(nodes / str(1 + number), properties=text)
+            if part:
+                platform = gpuerg.sysfs / f"class/drm/card{number}/device"
+                put(platform, uevent=f"MODALIAS=platform:amdgpu_xcp_{number}")
+
+
+def watts_in_container(gpuerg, minors, **env):
+    """Of each GPU that is listed where the tree is /sys, and /dev has just these render nodes."""
+    if subprocess.run("unshare -rm mount -t tmpfs none /dev", shell=True).returncode:
+        pytest.skip("no mount namespace can be made")
+    script = f"""mount --bind '{gpuerg.sysfs}' /sys; mount -t tmpfs none /dev; mkdir /dev/dri
+        for minor in {" ".join(map(str, minors))}; do : > /dev/dri/renderD$minor; done
+        exec '{gpuerg.path}' devices --json"""
+    env = gpuerg.env | env | {"GPUERG_SYSFS_ROOT": ""}
+    printed = subprocess.check_output(["unshare", "-rm", "sh", "-ec", script], env=env)
+    return [device["watts"] for device in json.loads(printed)["devices"]]
+
+
+@pytest.mark.parametrize("nodes", ["readable", "withheld", "absent"])
+def test_a_container_has_the_gpus_whose_render_nodes_it_was_given(gpuerg, nodes):
+    put_mi300s(gpuerg)
+    for node in gpuerg.sysfs.glob("class/kfd/kfd/topology/nodes/*/properties"):
+        if nodes == "absent" or (nodes == "withheld" and node.parent.name not in ("25", "41")):
+            node.unlink()
+    assert watts_in_container(gpuerg, [152]) == [704]
+    assert watts_in_container(gpuerg, [152, 168], ROCR_VISIBLE_DEVICES="1") == [706]
+    assert watts_in_container(gpuerg, []) == []
+    assert len(devices(gpuerg)) == 8
+
+
+def test_a_container_with_one_partition_has_its_board(gpuerg):
+    put_mi300s(gpuerg, partitions=8)
+    assert watts_in_container(gpuerg, [155]) == [704]
+
+
+def test_a_container_with_one_intel_gpu(gpuerg):
+    for number in range(3):
+        card = put_card(gpuerg, number, f"0000:0{number + 1}:00.0", 0, "8086:E20B", "xe")
+        put(card / f"drm/renderD{128 + number}")
+    assert len(watts_in_container(gpuerg, [130])) == 1
+    assert watts_in_container(gpuerg, [130], ZE_AFFINITY_MASK="1") == []
+
+
+@pytest.mark.parametrize(("partitions", "visible"), [(8, "9"), (8, "9,15"), (1, "1")])
+def test_partitions_share_their_boards_sensor(gpuerg, partitions, visible):
+    put_mi300s(gpuerg, partitions)
+    addresses, watts, codes = measured(gpuerg, ROCR_VISIBLE_DEVICES=visible)
+    assert (addresses, watts) == (["0000:11:00.0"], pytest.approx(702, rel=0.01))
+    assert ("shared_sensor" in codes) == (partitions > 1)
+
+
+@pytest.mark.parametrize(
+    ("ordinals", "others", "watts"),
+    [
+        ("2", {}, [703]),
+        ("", {}, list(range(701, 709))),
+        ("1", {"ROCR_VISIBLE_DEVICES": "4,6"}, [707]),
+        ("2", {"ROCR_VISIBLE_DEVICES": "2"}, [703]),
+        ("2", {"HIP_VISIBLE_DEVICES": "0"}, [701, 703]),
+    ],
+)
+def test_gpu_device_ordinal(gpuerg, ordinals, others, watts):
+    put_mi300s(gpuerg)
+    assert column(gpuerg, "watts", GPU_DEVICE_ORDINAL=ordinals, **others) == watts
+
+
+def put_ryzen(gpuerg, microwatts):
+    hwmon = put_card(gpuerg, 0, "0000:02:00.0", product="1002:164E") / "hwmon/hwmon0"
+    (hwmon / "power1_average").unlink()
+    put(hwmon, in1_input=1190, power1_input=microwatts)
+
+
+@pytest.mark.parametrize("vendor", ["nvidia", "amd"])
+def test_an_integrated_gpu_counts_only_alone_or_selected(gpuerg, vendor):
+    put_ryzen(gpuerg, 60 * 10**6)
+    if vendor == "nvidia":
+        gpuerg.use_fakes("nvml", gpus="idle=150")
+        hiding = {"CUDA_VISIBLE_DEVICES": ""}
+    else:
+        put_card(gpuerg, 1, "0000:10:00.0", 150)
+        hiding = {"HIP_VISIBLE_DEVICES": "0"}
+    assert measured(gpuerg) == (["0000:10:00.0"], pytest.approx(150, rel=0.05), set())
+    assert measured(gpuerg, **hiding) == (["0000:02:00.0"], pytest.approx(60, rel=0.01), {"includes_cpu"})
+    selected = gpuerg.json("run", "--device", "02:00", "--", "sleep", "0.3")
+    assert selected["mean_watts"] == pytest.approx(60, rel=0.01)
+    assert len(devices(gpuerg)) == 2
+
+
+@pytest.mark.parametrize(("read", "watts"), [(12_000, 12), (230_000, 230), (1_200_000, 1.2)])
+def test_a_ryzen_that_gives_milliwatts_for_microwatts(gpuerg, read, watts):
+    put_ryzen(gpuerg, read)
+    assert column(gpuerg, "watts") == [pytest.approx(watts)]
+
+
+def put_grace(gpuerg, socket, watts):
+    rails = {"Module": 560, "Grace": watts, "CPU": 90, "SysIO": 7}
+    for number, (rail, drawn) in enumerate(rails.items(), 20 - 4 * socket):
+        hwmon = gpuerg.sysfs / f"class/hwmon/hwmon{number}"
+        put(hwmon, name="power_meter")
+        label = f"{rail} Power Socket {socket}"
+        put(
+            hwmon / "device",
+            power1_oem_info=label,
+            power1_average=drawn * 10**6,
+            power1_average_interval=50,
+        )
+
+
+def test_each_grace_socket_is_one_processor(gpuerg):
+    gpuerg.use_fakes("nvml", gpus="idle=400")
+    put_grace(gpuerg, 0, 130)
+    put_grace(gpuerg, 1, 110)
+    assert [(d["unique_id"], d["watts"]) for d in devices(gpuerg)[1:]] == [
+        ("cpu-0", 130),
+        ("cpu-1", 110),
+    ]
+    result = gpuerg.json("run", "--", "sleep", "0.5")
+    assert result["mean_watts"] == pytest.approx(400, rel=0.05)
+    assert result["cpu"]["mean_watts"] == pytest.approx(240, rel=0.01)
+
+
+def test_an_opencl_processor_has_all_grace_sockets(gpuerg):
+    gpuerg.use_opencl()
+    put_grace(gpuerg, 0, 130)
+    put_grace(gpuerg, 1, 110)
+    assert column(gpuerg, "watts") == [240, 130, 110]
