@@ -109,7 +109,7 @@ static void find_sources(ergi_drm_card *card, bool is_awake, const ergi_gpu_metr
     model->has_power = is_awake ? !ergi_sysfs_is_hopeless(read_power(sensor, &watts))
                                 : ergi_sysfs_has(&card->hwmon, "power1_average") ||
                                       ergi_sysfs_has(&card->hwmon, "power1_input");
-    if (has_two_dies || (is_awake && is_partitioned(card)))
+    if (has_two_dies)
         model->warnings |= ERG_WARNING_SHARED_SENSOR;
     if (has_two_dies && is_awake && !model->has_counter && watts == 0) {
         model->has_power = false;
@@ -132,6 +132,8 @@ static bool set_up(ergi_drm_card *card) {
     }
     if (is_apu(card, &metrics))
         model->warnings |= ERG_WARNING_INCLUDES_CPU;
+    if (is_awake && is_partitioned(card))
+        model->warnings |= ERG_WARNING_SHARED_SENSOR;
     find_sources(card, is_awake, &metrics);
     /* Assumed: AMD does not document how its firmware filters the power. */
     model->power_period_seconds = 0.05;

@@ -390,7 +390,11 @@ def test_an_integrated_gpu_counts_only_alone_or_selected(gpuerg, vendor):
         put_card(gpuerg, 1, "0000:10:00.0", 150)
         hiding = {"HIP_VISIBLE_DEVICES": "0"}
     assert measured(gpuerg) == (["0000:10:00.0"], pytest.approx(150, rel=0.05), set())
-    assert measured(gpuerg, **hiding) == (["0000:02:00.0"], pytest.approx(60, rel=0.01), {"includes_cpu"})
+    assert measured(gpuerg, **hiding) == (
+        ["0000:02:00.0"],
+        pytest.approx(60, rel=0.01),
+        {"includes_cpu"},
+    )
     selected = gpuerg.json("run", "--device", "02:00", "--", "sleep", "0.3")
     assert selected["mean_watts"] == pytest.approx(60, rel=0.01)
     assert len(devices(gpuerg)) == 2

@@ -1,5 +1,9 @@
-"""A folder includes only from those above it, and the library's users only its public API."""
+"""A folder includes only from those above it, and the library's users only its public API.
 
+No files use each other in a circle.
+"""
+
+import graphlib
 import re
 
 import pytest
@@ -11,23 +15,63 @@ TOOL_LAYERS = ["common", "store", "analysis", "render", "cli"]
 USERS = {name: TOOL_LAYERS[:index] for index, name in enumerate(TOOL_LAYERS)}
 USERS |= {"examples": [], "python": [], "bench": ["examples", "src/vendor"]}
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
+PROSE = re.compile(r"""/\*.*?\*/|'(?:\\.|[^'\\])'|"(?:\\.|[^"\\\n])*\"""", re.DOTALL)
+DEFINED = re.compile(r"^\w[^;{}=()]*?\b(\w+)\([^;{}]*\) \{", re.MULTILINE)
+EXPORTED = re.compile(r"^(?!static)" + DEFINED.pattern, re.MULTILINE)
+
+
+def sources(root, folder):
+    return [
+        file for file in sorted((root / folder).rglob("*")) if file.suffix in (".c", ".h", ".cu")
+    ]
+
+
+def includes(root, folder, file):
+    """The project's files that it includes."""
+    search = [root / name for name in (folder, "include", "src", "cli", "tests", "examples", "")]
+    for name in INCLUDE.findall(file.read_text()):
+        candidates = (base / name for base in (file.parent, *search))
+        target = next((path.resolve() for path in candidates if path.is_file()), None)
+        if target and target.is_relative_to(root):
+            yield target
 
 
 def violations(root, folder, allowed):
     """The includes in a folder that name a file of the project outside it and the allowed ones."""
     homes = [root / name for name in (folder, "include", *allowed)]
-    search = [root / name for name in (folder, "include", "src", "cli", "tests", "examples", "")]
-    found = []
-    for file in sorted((root / folder).rglob("*")):
-        if file.suffix not in (".c", ".h", ".cu"):
-            continue
-        for name in INCLUDE.findall(file.read_text()):
-            candidates = (base / name for base in (file.parent, *search))
-            target = next((path.resolve() for path in candidates if path.is_file()), None)
-            inside = target is not None and target.is_relative_to(root)
-            if inside and not any(target.is_relative_to(home) for home in homes):
-                found.append(f"{file.relative_to(root)} includes {target.relative_to(root)}")
-    return found
+    return [
+        f"{file.relative_to(root)} includes {target.relative_to(root)}"
+        for file in sources(root, folder)
+        for target in includes(root, folder, file)
+        if not any(target.is_relative_to(home) for home in homes)
+    ]
+
+
+def calls(files):
+    """Each .c file, with every other whose functions it names. One shared header hides these."""
+    code = {file: PROSE.sub("", file.read_text()) for file in files if file.suffix == ".c"}
+    homes = {name: file for file, text in code.items() for name in EXPORTED.findall(text)}
+    for file, text in code.items():
+        names = set(re.findall(r"(?<![\w.>])\w+", text)) - set(DEFINED.findall(text))
+        yield from ((file, homes[name]) for name in names & homes.keys())
+
+
+def circle(root, folder):
+    """Files that use each other in a circle, or []. A .c and its .h are one."""
+    files = sources(root, folder)
+    uses = [(file, target) for file in files for target in includes(root, folder, file)]
+    # The tests are many programs, which define the same names.
+    uses += calls(files) if folder != "tests" else []
+    order = graphlib.TopologicalSorter()
+    for pair in uses:
+        user, used = (str(file.relative_to(root).with_suffix("")) for file in pair)
+        if user != used:
+            order.add(used, user)
+    try:
+        order.prepare()
+    except graphlib.CycleError as error:
+        return error.args[1]
+    return []
 
 
 def test_every_folder_of_the_library_is_a_layer(root):
@@ -73,3 +117,26 @@ def test_an_include_from_below_is_found(tmp_path, include):
         (root / "src" / name).write_text(text)
     assert violations(root, "src/base", []) == ["src/base/text.c includes src/model/fit.h"]
     assert violations(root, "src/base", ["src/model"]) == []
+
+
+@pytest.mark.parametrize(
+    "folder", ["src", "include", "python", "bench", "examples", "common", "render"]
+)
+def test_no_files_use_each_other_in_a_circle(root, folder):
+    assert circle(root, folder) == []
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.c": '#include "b.h"', "a.h": "", "b.h": '#include "c.h"', "c.h": '#include "a.h"'},
+        {"a.c": "void up(void) {\n down();\n}", "b.c": "void down(void) {\n up();\n}"},
+    ],
+)
+def test_a_circle_is_found(tmp_path, files):
+    root = tmp_path.resolve()
+    for name, text in files.items():
+        (root / name).write_text(text)
+    assert set(circle(root, "")) == {name[0] for name in files}
+    (root / "a.c").write_text("")
+    assert circle(root, "") == []
