@@ -1,4 +1,4 @@
-add_executable(bench_occupancy agreement.c bandwidth.c main.c speed.c)
+add_executable(bench_occupancy agreement.c bandwidth.c main.c sections.c speed.c)
 set_target_properties(bench_occupancy PROPERTIES
   OUTPUT_NAME occupancy
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -11,6 +11,8 @@
 #define CHECK(call) check_status(call, #call)
 #define CUDA_LIBRARY "libcuda.so.1"
 
+enum { EXIT_NO_GPU = 77 };
+
 void check_status(erg_status status, const char *call);
 
 /* Reorders the values. */
