@@ -69,7 +69,7 @@ int cli_child_prepare(cli_child *child, char **command) {
     /* A closed pipe or a file-size limit is an error to report, after the program has ended. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    cli_witness_start(&child->witness);
+    cli_sentinel_start(&child->sentinel);
     return CLI_EXIT_OK;
 }
 
@@ -96,8 +96,8 @@ static void reap(cli_child *child) {
     int status;
     for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;) {
         bool has_ended = WIFEXITED(status) || WIFSIGNALED(status);
-        if (pid == child->witness.pid && has_ended)
-            cli_witness_ended(&child->witness, status);
+        if (pid == child->sentinel.pid && has_ended)
+            cli_sentinel_ended(&child->sentinel, status);
         if (pid != child->pid || child->has_ended)
             continue;
         child->is_stopped = WIFSTOPPED(status);
@@ -109,7 +109,7 @@ static void reap(cli_child *child) {
 }
 
 static cli_pids list_orphans(const cli_child *child) {
-    return cli_list_children(child->witness.pid, &child->strangers);
+    return cli_list_children(child->sentinel.pid, &child->strangers);
 }
 
 size_t cli_child_orphan_count(const cli_child *child) {
@@ -137,10 +137,10 @@ static void signal_unless_reached(pid_t pid, int number, bool went_to_group) {
 
 static void forward(cli_child *child, const struct signalfd_siginfo *info) {
     int number = (int)info->ssi_signo;
-    /* The witness cannot show these two, so only the terminal's are known to be the group's. */
+    /* The sentinel cannot show these two, so only the terminal's are known to be the group's. */
     bool went_to_group = number == SIGQUIT || number == SIGTSTP
                              ? info->ssi_code == SI_KERNEL
-                             : cli_witness_saw(&child->witness, number);
+                             : cli_sentinel_saw(&child->sentinel, number);
     if (!child->has_ended) {
         signal_unless_reached(child->pid, number, went_to_group);
         return;
@@ -208,7 +208,7 @@ void cli_child_finish(cli_child *child) {
     child->gate = -1;
     if (!child->has_ended)
         waitpid(child->pid, NULL, 0); /* it was never released, or could not be executed */
-    cli_witness_stop(&child->witness);
+    cli_sentinel_stop(&child->sentinel);
     /* Signals that came while the program ended were meant for it. */
     struct signalfd_siginfo info;
     while (read(child->signals, &info, sizeof info) == sizeof info)

@@ -5,7 +5,7 @@
 #define CLI_RUN_CHILD_H
 
 #include "run/family.h"
-#include "run/witness.h"
+#include "run/sentinel.h"
 
 #include <signal.h>
 
@@ -15,7 +15,7 @@ typedef struct {
     int gate;    /* holds it back until cli_child_release() */
     int signals; /* readable when cli_child_handle_signals() has work */
     sigset_t original_mask;
-    cli_witness witness;
+    cli_sentinel sentinel;
     cli_pids strangers; /* children that we had before it */
     bool was_released;
     bool is_stopped;

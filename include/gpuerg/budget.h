@@ -9,6 +9,7 @@
 
 #include <gpuerg/energy.h>
 #include <gpuerg/kernel.h>
+#include <gpuerg/monitor.h>
 
 ERG_BEGIN_DECLS
 
@@ -24,8 +25,12 @@ typedef struct erg_budget erg_budget;
 
 typedef struct erg_budget_options {
     size_t size;
-    erg_device *const *devices; /* by default, ERG_DEVICES_MEASURABLE_GPUS */
+    /* By default every visible GPU, and then each has to have a readable sensor. */
+    erg_device *const *devices;
     size_t device_count;
+    /* In their place: a running monitor that outlives the budget. Its GPUs count from its start,
+     * except those that erg_monitor_get_use() rules out. */
+    erg_monitor *monitor;
 } erg_budget_options;
 
 /* Counts from now on, between launches and regions too. */
@@ -38,8 +43,14 @@ ERG_API void erg_budget_destroy(erg_budget *budget);
 
 /* What is left, without waiting; negative once it has gone over. The last moments, which the sensor
  * has yet to report, count at the power before them. `measured` leaves those out, and may be NULL.
+ * Time in which a sensor has failed counts at the device's power limit; a sensor that seems to
+ * have failed is given 0.25 s, once.
  * NaN while a sensor has given nothing since the start, after 2 s: work is then refused. */
 ERG_API erg_status erg_budget_left(erg_budget *budget, double *joules, erg_energy *measured);
+
+/* For work that is interrupted at the limit: the seconds until the next look is due, or 0 once the
+ * budget is used up. On a caller's monitor, it reads every tick only when that is near. */
+ERG_API erg_status erg_budget_poll(erg_budget *budget, double *seconds);
 
 /* Refuses unless `joules` more would fit. For a region: NaN, for unknown, needs anything left. */
 ERG_API erg_status erg_budget_check(erg_budget *budget, double joules);

@@ -24,7 +24,9 @@ typedef struct erg_monitor_options {
     /* Work by this process's descendants is the monitored work, not another process's. Set when
      * this process itself does nothing on the devices. */
     bool watch_children;
-    uint8_t reserved[6];
+    /* Find out which of the GPUs the descendants use, for erg_monitor_get_use(). */
+    bool finds_used_gpus;
+    uint8_t reserved[5];
 } erg_monitor_options;
 
 /* In place of a device's index: all of them together, a shared sensor counted once. */
@@ -45,6 +47,22 @@ ERG_API erg_device *erg_monitor_device(const erg_monitor *monitor, size_t index)
 
 /* The energy so far, without waiting; after a stop, the final report. */
 ERG_API erg_status erg_monitor_energy(erg_monitor *monitor, size_t index, erg_energy *energy);
+
+typedef enum erg_use {
+    ERG_USE_COUNTS = 0, /* they use it, or it is visible and they have been seen on no GPU */
+    ERG_USE_UNUSED = 1,
+    ERG_USE_HIDDEN = 2, /* unused, and hidden from this process */
+    /* A process that cannot be identified, as in a container, has started on a hidden GPU and none
+     * on a visible one. Either it is theirs, or the visible GPUs count. */
+    ERG_USE_UNCLEAR = 3,
+} erg_use;
+
+/* Whether the device's energy is that of this process's descendants, by what has been seen so far.
+ * Without `finds_used_gpus`, and for a processor, it always counts. */
+ERG_API erg_status erg_monitor_get_use(erg_monitor *monitor, size_t index, erg_use *use);
+
+/* For a caller that has seen them run work on it. */
+ERG_API erg_status erg_monitor_mark_used(erg_monitor *monitor, size_t index);
 
 /* The report as lines of text, with CO2 for an intensity such as ERG_DEFAULT_KG_CO2_PER_KWH.
  * Returns the full length, as snprintf does. */

@@ -4,6 +4,7 @@ import functools
 import inspect
 import os
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast, overload
@@ -27,9 +28,21 @@ _MISSED_DEVICE = Caveat(
 )
 _NO_GROUP = Group((), ())
 
-# Those with a region that was meant to cover every GPU, and could not.
-_partial_labels: set[str] = set()
-os.register_at_fork(after_in_child=_partial_labels.clear)
+
+class _Label:
+    """What only this side knows of a label: the library sees one device at a time."""
+
+    count = 0
+    group = _NO_GROUP
+    has_moved = False  # its regions have not all been on the same devices
+    lacks_gpus = False  # a region was meant to cover every GPU, and could not
+    open_count = 0
+    opened_at = 0.0
+    host_seconds = 0.0  # for which any region was open
+
+
+_labels: defaultdict[str, _Label] = defaultdict(_Label)
+os.register_at_fork(after_in_child=_labels.clear)
 
 
 class Measurement(HasEnergy):
@@ -43,6 +56,7 @@ class Measurement(HasEnergy):
     _has_begun = _has_ended = _is_queued = False
     _cuda_devices: tuple[int, ...] = ()
     _start = 0.0
+    _label: _Label
 
     def __init__(self, label: str | None, device: Selection, sync: bool | None) -> None:
         self.label = label
@@ -60,13 +74,20 @@ class Measurement(HasEnergy):
             selection = self._selection
             self._group = _devices.all_gpus() if selection is None else _devices.select(selection)
             places = self._group.handles
+        label = self._label = _labels[self.label or "region"]
         if self._group.lacks_gpus:
             self._caveats = (_UNREADABLE_GPU,)
-            _partial_labels.add(self.label or "region")
+            label.lacks_gpus = True
+        self._start = time.monotonic()
         if places:
             self._region = _native.region_begin(places, self.label or "region")
-        else:
-            self._start = time.monotonic()
+            # No call comes between these lines, so no other thread does.
+            label.has_moved |= label.group is not self._group and label.count > 0
+            label.group = self._group
+            label.count += 1
+            if not label.open_count:
+                label.opened_at = self._start
+            label.open_count += 1
         return self
 
     def _follow(self, frameworks: list[_frameworks.Framework]) -> tuple["_native.Handle", ...]:
@@ -88,6 +109,10 @@ class Measurement(HasEnergy):
                 _frameworks.synchronize()
         finally:
             if self._region is not None:
+                now, label = time.monotonic(), self._label
+                label.open_count -= 1
+                if not label.open_count:
+                    label.host_seconds += now - label.opened_at
                 _native.region_end(self._region)
             elif self._energy is None:
                 self._energy = Energy(seconds=time.monotonic() - self._start, warnings=(_NO_GPU,))
@@ -175,8 +200,15 @@ def total(label: str | Callable[..., Any]) -> Total:
     if not used:
         return Total(count=0, warnings=(_NO_GPU,))
     try:
-        values, count = _native.label_energy(_devices.select(used).handles, name)
+        values, summed_seconds = _native.label_energy(_devices.select(used).handles, name)
     except NotFoundError:
         raise NotFoundError(f"no region has had the label {name!r}") from None
-    caveats = (_UNREADABLE_GPU,) if name in _partial_labels else ()
-    return Total(count=count, **fields_of(values, *caveats))
+    known = _labels[name]
+    fields = fields_of(values, *((_UNREADABLE_GPU,) if known.lacks_gpus else ()))
+    if known.has_moved and fields["seconds"]:
+        # The devices' times add up only as far as they did not overlap.
+        seconds = min(max(known.host_seconds, fields["seconds"]), summed_seconds)
+        if fields["joules"] is not None:
+            fields["mean_watts"] = fields["joules"] / seconds
+        fields["seconds"] = seconds
+    return Total(count=known.count, **fields)

@@ -106,17 +106,16 @@ static PyObject *region_energy(PyObject *module, PyObject *capsule) {
 
 /* ERG_ERROR_NOT_FOUND unless one of the devices knows the label. */
 static erg_status add_up_label(const native_devices *devices, const char *label, erg_energy *total,
-                               int64_t *regions) {
+                               double *summed_seconds) {
     erg_status outcome = ERG_ERROR_NOT_FOUND;
     for (size_t i = 0; i < devices->count; i++) {
         erg_energy part = ERG_INIT(erg_energy);
-        int64_t spans;
-        erg_status status = erg_label_energy(devices->items[i], label, &part, &spans);
+        erg_status status = erg_label_energy(devices->items[i], label, &part, NULL);
         if (status == ERG_ERROR_NOT_FOUND)
             continue;
         if (status != ERG_OK)
             return status;
-        *regions = spans > *regions ? spans : *regions;
+        *summed_seconds += part.seconds;
         outcome = erg_energy_add(total, &part);
     }
     return outcome;
@@ -128,9 +127,9 @@ static PyObject *label_energy(PyObject *module, PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "O&s", native_to_devices, &devices, &label))
         return NULL;
     erg_energy total = ERG_INIT(erg_energy);
-    int64_t regions = 0;
-    TRY_WAITING(add_up_label(&devices, label, &total, &regions));
-    return Py_BuildValue("NN", native_energy(&total), native_count(regions));
+    double summed_seconds = 0;
+    TRY_WAITING(add_up_label(&devices, label, &total, &summed_seconds));
+    return Py_BuildValue("Nd", native_energy(&total), summed_seconds);
 }
 
 PyMethodDef native_region_methods[] = {

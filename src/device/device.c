@@ -145,3 +145,10 @@ erg_status erg_device_get_info(erg_device *device, erg_device_info *info) {
     }
     return ERGI_SIZED_WRITE(info, &ours);
 }
+
+bool ergi_device_is_hidden(erg_device *device) {
+    pthread_mutex_lock(&device->registry->lock);
+    bool is_visible = ergi_is_visible(device);
+    pthread_mutex_unlock(&device->registry->lock);
+    return !is_visible;
+}

@@ -11,6 +11,9 @@
 erg_status ergi_device_compute(erg_device *device, erg_framework framework,
                                const ergi_compute_device **view);
 
+/* Whether a variable of this process hides it. */
+bool ergi_device_is_hidden(erg_device *device);
+
 /* The board's readable sensor, valid while the device lives. ERG_ERROR_NO_SENSOR says why there is
  * none. */
 erg_status ergi_device_sensor(erg_device *device, ergi_sensor **sensor);

@@ -16,6 +16,7 @@ erg_status ergi_prepare_scope(ergi_registry *registry, erg_device_scope scope) {
     case ERG_DEVICES_MEASURABLE_GPUS:
     case ERG_DEVICES_UNREADABLE_GPUS:
     case ERG_DEVICES_DEFAULT_GPUS:
+    case ERG_DEVICES_HIDDEN_GPUS:
         ergi_learn_visibility(registry, ERGI_KNOWS_VISIBLE);
         return ERG_OK;
     case ERG_DEVICES_MEASURABLE_CPUS: return ERG_OK;
@@ -57,7 +58,7 @@ erg_status ergi_list_visible(ergi_registry *registry, erg_device_scope scope,
     pthread_mutex_lock(&registry->lock);
     bool ok = ERGI_RESERVE(list, registry->devices.count);
     for (size_t i = 0; ok && i < registry->devices.count; i++)
-        if (ergi_is_visible(registry->devices.items[i]) &&
+        if (ergi_is_visible(registry->devices.items[i]) != (scope == ERG_DEVICES_HIDDEN_GPUS) &&
             ergi_is_in_scope(registry->devices.items[i], &scope))
             list->items[list->count++] = registry->devices.items[i];
     if (list->count)
@@ -98,6 +99,7 @@ bool ergi_is_in_scope(const erg_device *device, const void *scope) {
     bool is_readable = ergi_sensor_is_readable(device->sensor);
     switch (*(const erg_device_scope *)scope) {
     case ERG_DEVICES_MEASURABLE_GPUS: return is_gpu && is_readable;
+    case ERG_DEVICES_HIDDEN_GPUS: return is_gpu && is_readable && device->sensor->ops->list_processes;
     case ERG_DEVICES_MEASURABLE_CPUS: return device->id.kind == ERG_DEVICE_CPU && device->is_early;
     case ERG_DEVICES_UNREADABLE_GPUS:
         return is_gpu && !is_readable && !ergi_yields_to_discrete_gpu(device);

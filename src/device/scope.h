@@ -7,7 +7,7 @@
 /* Starts what the scope needs, and works out which devices are visible. */
 erg_status ergi_prepare_scope(ergi_registry *registry, erg_device_scope scope);
 
-/* The visible devices of a scope, in the order of their indices, not retained; free the items. */
+/* The devices of a scope, in the order of their indices, not retained; free the items. */
 erg_status ergi_list_visible(ergi_registry *registry, erg_device_scope scope,
                              ergi_device_list *list);
 

@@ -3,28 +3,46 @@
 #include "base/fork.h"
 #include "base/sized.h"
 #include "measure/meter.h"
+#include "measure/monitor.h"
+#include "model/energy.h"
 #include "model/energy_text.h"
 #include "runtime/timing.h"
 
 #include <gpuerg/budget.h>
-#include <gpuerg/monitor.h>
 
-#include <stdatomic.h>
 #include <stdlib.h>
 
 /* One tick of an NVIDIA counter. */
 static const double reading_interval = 0.1;
 
+/* For a device that tells no power limit. */
+static const double assumed_limit_watts = 1500;
+
+/* What is known of one of the monitor's devices. */
+typedef struct {
+    bool is_charged; /* unless it turns out to be unused */
+    double limit_watts;
+    double measured_seconds;
+    double measured_joules;
+    double recent_watts;
+    bool is_silent;
+} account;
+
 struct erg_budget {
     unsigned generation;
     double limit;
     erg_monitor *monitor;
-    atomic_bool has_heard_all; /* each sensor has given a figure, so none is asked again */
-    pthread_mutex_t lock;      /* guards all below */
-    double measured_seconds;
-    double measured_joules;
-    double recent_watts;
+    bool owns_monitor;
+    pthread_mutex_t lock; /* guards the accounts */
+    account *accounts;
 };
+
+/* The sum over the devices that count. */
+typedef struct {
+    erg_energy measured;
+    double spent_joules;
+    bool is_blind; /* a sensor that is awake has given nothing, in the time that it is allowed */
+} balance;
 
 static erg_status check_limit(double joules) {
     if (joules > 0)
@@ -76,19 +94,48 @@ erg_status erg_launch_within(erg_queue *queue, erg_kernel *kernel, const erg_ran
     return check_spending(result.joules, joules);
 }
 
-static erg_status watch(erg_budget *budget, const erg_budget_options *watched) {
+static erg_status start_monitor(erg_budget *budget, const erg_budget_options *watched) {
     erg_monitor_options options = {.size = sizeof options,
                                    .devices = watched->devices,
                                    .device_count = watched->device_count,
                                    .interval_seconds = reading_interval};
     ERGI_TRY(erg_monitor_start(&options, &budget->monitor));
-    size_t count = erg_monitor_device_count(budget->monitor);
-    if (count == 0)
+    if (erg_monitor_device_count(budget->monitor) == 0)
         return ERGI_FAIL(ERG_ERROR_NO_SENSOR, "a budget needs a GPU with a sensor, and none is "
                                               "visible; `gpuerg devices` says why");
-    for (size_t i = 0; i < count; i++)
-        ERGI_TRY(require_sensor(erg_monitor_device(budget->monitor, i)));
+    if (ergi_monitor_leaves_gpus_out(budget->monitor))
+        return ERGI_FAIL(ERG_ERROR_NO_SENSOR,
+                         "a budget needs every GPU's sensor, and one cannot be read; `gpuerg "
+                         "devices` says why. Give the devices that the work uses");
     return erg_monitor_set_every_tick(budget->monitor, true);
+}
+
+static erg_status open_account(erg_budget *budget, size_t index) {
+    erg_device *device = erg_monitor_device(budget->monitor, index);
+    erg_device_identity identity = ERG_INIT(erg_device_identity);
+    erg_sensor_model model = ERG_INIT(erg_sensor_model);
+    ERGI_TRY(require_sensor(device));
+    ERGI_TRY(erg_device_get_identity(device, &identity));
+    ERGI_TRY(erg_monitor_get_sensor_model(budget->monitor, index, &model));
+    budget->accounts[index] = (account){
+        .is_charged = (budget->owns_monitor || identity.kind == ERG_DEVICE_GPU) &&
+                      ergi_monitor_is_first_on_sensor(budget->monitor, index),
+        .limit_watts = model.power_limit_watts > 0 ? model.power_limit_watts : assumed_limit_watts};
+    return ERG_OK;
+}
+
+static erg_status watch(erg_budget *budget, const erg_budget_options *options) {
+    budget->monitor = options->monitor;
+    budget->owns_monitor = !options->monitor;
+    if (budget->owns_monitor)
+        ERGI_TRY(start_monitor(budget, options));
+    size_t count = erg_monitor_device_count(budget->monitor);
+    budget->accounts = calloc(count + 1, sizeof(account));
+    if (!budget->accounts)
+        return ERGI_OUT_OF_MEMORY();
+    for (size_t i = 0; i < count; i++)
+        ERGI_TRY(open_account(budget, i));
+    return ERG_OK;
 }
 
 erg_status erg_budget_start(double joules, const erg_budget_options *options, erg_budget **budget) {
@@ -113,66 +160,96 @@ erg_status erg_budget_start(double joules, const erg_budget_options *options, er
 void erg_budget_destroy(erg_budget *budget) {
     if (!budget || ergi_is_inherited(budget->generation))
         return;
-    erg_monitor_destroy(budget->monitor);
+    if (budget->owns_monitor)
+        erg_monitor_destroy(budget->monitor);
+    free(budget->accounts);
     pthread_mutex_destroy(&budget->lock);
     free(budget);
 }
 
-/* A sensor's silent time counts at the mean power, so that it does not lift the budget. */
-static double joules_with_gaps(const erg_energy *measured) {
-    return fmax(measured->joules,
-                measured->coverage < 1 ? measured->mean_watts * measured->seconds : NAN);
+/* A device's joules up to `seconds` after the start. Nothing is known of the time that its sensor
+ * has missed, so that counts at the power limit. The moments that a healthy sensor has yet to
+ * report count at the power before them. */
+static double charge(account *own, const erg_energy *measured, double seconds) {
+    bool is_known = !isnan(measured->joules);
+    double seen_seconds = is_known ? measured->coverage * measured->seconds : 0;
+    double joules = is_known ? measured->joules : 0;
+    double news = seen_seconds - own->measured_seconds;
+    if (news >= reading_interval / 2) {
+        own->recent_watts = fmax(0, (joules - own->measured_joules) / news);
+        own->measured_seconds = seen_seconds;
+        own->measured_joules = joules;
+    }
+    if (!is_known && (measured->warnings & ERG_WARNING_ASLEEP))
+        return 0;
+    double answered_until = own->is_silent ? seconds : is_known ? measured->seconds : 0;
+    return joules + own->limit_watts * fmax(0, answered_until - seen_seconds) +
+           own->recent_watts * fmax(0, seconds - answered_until);
 }
 
-/* The measured joules, carried on from the latest reading to `seconds` after the start. */
-static double spent_after(erg_budget *budget, const erg_energy *measured, double seconds) {
+static erg_status add_device(erg_budget *budget, size_t index, balance *sum) {
+    const double catch_up_seconds = 0.25;
+    account *own = &budget->accounts[index];
+    erg_use use;
+    ERGI_TRY(erg_monitor_get_use(budget->monitor, index, &use));
+    if (!own->is_charged || use == ERG_USE_UNUSED || use == ERG_USE_HIDDEN)
+        return ERG_OK;
+    own->is_silent =
+        ergi_monitor_is_silent(budget->monitor, index, own->is_silent ? 0 : catch_up_seconds);
+    double start, stop;
+    erg_energy measured = ERG_INIT(erg_energy);
+    ERGI_TRY(erg_monitor_get_times(budget->monitor, &start, &stop));
+    ERGI_TRY(erg_monitor_energy(budget->monitor, index, &measured));
+    double seconds = fmin(stop, erg_now()) - start;
+    own->is_silent |= !isnan(stop); /* nothing more will come */
+    sum->spent_joules += charge(own, &measured, seconds);
+    sum->is_blind |= isnan(measured.joules) && !(measured.warnings & ERG_WARNING_ASLEEP) &&
+                     seconds > ERGI_SENSOR_PATIENCE;
+    return erg_energy_add(&sum->measured, &measured);
+}
+
+static erg_status add_up(erg_budget *budget, balance *sum) {
+    ERGI_REQUIRE(budget);
+    double start, stop;
+    ERGI_TRY(erg_monitor_get_times(budget->monitor, &start, &stop));
+    *sum = (balance){.measured = ergi_unknown_energy(fmin(stop, erg_now()) - start, 0)};
+    erg_status status = ERG_OK;
     pthread_mutex_lock(&budget->lock);
-    double joules = joules_with_gaps(measured);
-    double news = measured->seconds - budget->measured_seconds;
-    if (news >= reading_interval / 2 && !isnan(joules)) {
-        budget->recent_watts = fmax(0, (joules - budget->measured_joules) / news);
-        budget->measured_seconds = measured->seconds;
-        budget->measured_joules = joules;
-    }
-    double spent =
-        budget->measured_joules + budget->recent_watts * (seconds - budget->measured_seconds);
+    for (size_t i = 0; status == ERG_OK && i < erg_monitor_device_count(budget->monitor); i++)
+        status = add_device(budget, i, sum);
     pthread_mutex_unlock(&budget->lock);
-    return fmax(spent, joules);
-}
-
-/* Whether a sensor that is awake has given nothing at all, in the time that it is allowed. */
-static bool is_blind(erg_budget *budget, double seconds) {
-    if (seconds <= ERGI_SENSOR_PATIENCE || budget->has_heard_all)
-        return false;
-    bool has_heard_all = true;
-    for (size_t i = 0; i < erg_monitor_device_count(budget->monitor); i++) {
-        erg_energy energy = ERG_INIT(erg_energy);
-        bool is_read = erg_monitor_energy(budget->monitor, i, &energy) == ERG_OK;
-        if (is_read && isnan(energy.joules) && !(energy.warnings & ERG_WARNING_ASLEEP))
-            return true;
-        has_heard_all &= is_read && !isnan(energy.joules);
-    }
-    budget->has_heard_all = has_heard_all;
-    return false;
+    return status;
 }
 
 erg_status erg_budget_left(erg_budget *budget, double *joules, erg_energy *measured) {
-    ERGI_REQUIRE(budget);
     ERGI_REQUIRE(joules);
-    double start, stop;
-    ERGI_TRY(erg_monitor_get_times(budget->monitor, &start, &stop));
-    erg_energy total = ERG_INIT(erg_energy);
-    ERGI_TRY(erg_monitor_energy(budget->monitor, ERG_MONITOR_TOTAL, &total));
-    double spent =
-        isnan(stop) ? spent_after(budget, &total, erg_now() - start) : joules_with_gaps(&total);
-    *joules = is_blind(budget, erg_now() - start) ? NAN : budget->limit - spent;
-    return measured ? ERGI_SIZED_WRITE(measured, &total) : ERG_OK;
+    balance sum;
+    ERGI_TRY(add_up(budget, &sum));
+    *joules = sum.is_blind ? NAN : budget->limit - sum.spent_joules;
+    return measured ? ERGI_SIZED_WRITE(measured, &sum.measured) : ERG_OK;
+}
+
+erg_status erg_budget_poll(erg_budget *budget, double *seconds) {
+    /* A board may pass its power limit for a moment. */
+    const double limit_margin = 1.5;
+    /* Far from the limit, a total may be 1.5 s old, and a GPU may start to count at any time. */
+    const double near_seconds = 3, shortest_pause = 0.02, longest_pause = 1;
+    ERGI_REQUIRE(seconds);
+    balance sum;
+    ERGI_TRY(add_up(budget, &sum));
+    double left = budget->limit - sum.spent_joules, highest_watts = 0;
+    for (size_t i = 0; i < erg_monitor_device_count(budget->monitor); i++)
+        highest_watts +=
+            budget->accounts[i].is_charged ? limit_margin * budget->accounts[i].limit_watts : 0;
+    double pause = left / highest_watts - near_seconds;
+    *seconds = left > 0 ? fmin(fmax(pause, shortest_pause), longest_pause) : 0;
+    return pause < shortest_pause ? erg_monitor_set_every_tick(budget->monitor, true) : ERG_OK;
 }
 
 static erg_status check_total(erg_budget *budget) {
-    double left;
-    ERGI_TRY(erg_budget_left(budget, &left, NULL));
-    return check_spending(budget->limit - left, budget->limit);
+    balance sum;
+    ERGI_TRY(add_up(budget, &sum));
+    return check_spending(sum.spent_joules, budget->limit);
 }
 
 erg_status erg_budget_stop(erg_budget *budget) {

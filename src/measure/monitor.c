@@ -1,3 +1,5 @@
+#include "measure/monitor.h"
+
 #include "base/error.h"
 #include "base/fork.h"
 #include "base/sized.h"
@@ -5,7 +7,6 @@
 #include "model/energy.h"
 
 #include <gpuerg/backend.h>
-#include <gpuerg/monitor.h>
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -49,13 +50,17 @@ static erg_status add_device(erg_monitor *monitor, erg_device *device,
                              const erg_monitor_options *options) {
     ergi_meter *meter;
     ERGI_TRY(ergi_meter_of(device, &meter));
+    erg_device_identity identity = ERG_INIT(erg_device_identity);
+    ERGI_TRY(erg_device_get_identity(device, &identity));
     watched *w = &monitor->devices[monitor->count++];
     *w = (watched){
         .device = erg_device_retain(device),
         .sampler = &meter->sampler,
         .listener = {.interval = options->interval_seconds > 0 ? options->interval_seconds : 1,
                      .watches_children = options->watch_children,
-                     .keeps_readings = options->keep_readings},
+                     .keeps_readings = options->keep_readings,
+                     .finds_use = options->finds_used_gpus && identity.kind == ERG_DEVICE_GPU,
+                     .use.is_hidden = ergi_device_is_hidden(device)},
     };
     pthread_mutex_lock(&w->sampler->lock);
     w->rounds_at_start = w->sampler->rounds;
@@ -231,6 +236,71 @@ static erg_status read_device(const erg_monitor *monitor, watched *w, erg_energy
     return status;
 }
 
+bool ergi_monitor_leaves_gpus_out(const erg_monitor *monitor) {
+    return monitor->leaves_gpus_out;
+}
+
+bool ergi_monitor_is_first_on_sensor(const erg_monitor *monitor, size_t index) {
+    size_t first = 0;
+    while (monitor->devices[first].sampler != monitor->devices[index].sampler)
+        first++;
+    return first == index;
+}
+
+/* The caller holds the sampler's lock. */
+static bool is_behind(const erg_monitor *monitor, const watched *w) {
+    const ergi_timeline *timeline = &w->sampler->ledger.timeline;
+    double spacing = w->listener.wants_every_tick ? 0 : w->listener.interval;
+    double allowed = spacing + 2 * ergi_timeline_resolution(timeline) + 0.3;
+    return w->span && !(w->sampler->warnings & ERG_WARNING_ASLEEP) &&
+           erg_now() - fmax(ergi_timeline_reach(timeline), monitor->start) > allowed;
+}
+
+bool ergi_monitor_is_silent(erg_monitor *monitor, size_t index, double patience) {
+    watched *w = &monitor->devices[index];
+    double deadline = erg_now() + patience;
+    pthread_mutex_lock(&w->sampler->lock);
+    while (patience > 0 && is_behind(monitor, w) && ergi_sampler_wait(w->sampler, deadline))
+        continue;
+    bool is_silent = is_behind(monitor, w);
+    pthread_mutex_unlock(&w->sampler->lock);
+    return is_silent;
+}
+
+static ergi_use_evidence evidence_of(const watched *w) {
+    pthread_mutex_lock(&w->sampler->lock);
+    ergi_use_evidence evidence = w->listener.use;
+    pthread_mutex_unlock(&w->sampler->lock);
+    return evidence;
+}
+
+erg_status erg_monitor_get_use(erg_monitor *monitor, size_t index, erg_use *use) {
+    watched *w;
+    ERGI_TRY(find(monitor, index, &w));
+    ERGI_REQUIRE(use);
+    *use = ERG_USE_COUNTS;
+    if (!w->listener.finds_use)
+        return ERG_OK;
+    ergi_use_overview overview = {0};
+    ergi_use_evidence own = evidence_of(w);
+    for (const watched *each = monitor->devices; each < monitor->devices + monitor->count; each++) {
+        ergi_use_evidence evidence = each == w ? own : evidence_of(each);
+        if (each->listener.finds_use)
+            ergi_use_survey(&overview, &evidence);
+    }
+    *use = ergi_use_judge(&overview, &own);
+    return ERG_OK;
+}
+
+erg_status erg_monitor_mark_used(erg_monitor *monitor, size_t index) {
+    watched *w;
+    ERGI_TRY(find(monitor, index, &w));
+    pthread_mutex_lock(&w->sampler->lock);
+    w->listener.use.is_marked = true;
+    pthread_mutex_unlock(&w->sampler->lock);
+    return ERG_OK;
+}
+
 static erg_status read_all(erg_monitor *monitor, erg_energy *total) {
     double start = NAN;
     double stop = NAN;
@@ -239,10 +309,7 @@ static erg_status read_all(erg_monitor *monitor, erg_energy *total) {
     *total =
         ergi_unknown_energy(fmin(stop, erg_now()) - start, is_whole ? 0 : ERG_WARNING_NO_SENSOR);
     for (watched *w = monitor->devices; w < monitor->devices + monitor->count; w++) {
-        const watched *first = monitor->devices;
-        while (first->sampler != w->sampler)
-            first++;
-        if (first != w)
+        if (!ergi_monitor_is_first_on_sensor(monitor, (size_t)(w - monitor->devices)))
             continue;
         erg_energy part;
         ERGI_TRY(read_device(monitor, w, &part));

@@ -65,6 +65,27 @@ static void serve_round(ergi_sampler *sampler, ergi_round *round) {
     sampler->rounds++;
 }
 
+/* A process holds a GPU for longer than this, if only to make its context. */
+static double users_due(const ergi_sampler *sampler) {
+    const double spacing = 0.2;
+    double due = INFINITY;
+    for (const ergi_listener *listener = sampler->listeners; listener; listener = listener->next)
+        if (listener->finds_use && !listener->use.has_own)
+            due = fmin(due,
+                       listener->use.has_looked ? sampler->schedule.users_listed_at + spacing : 0);
+    return due;
+}
+
+static void serve_users(ergi_sampler *sampler) {
+    enter_driver(sampler);
+    ergi_users users = ergi_list_users(sampler->sensor);
+    leave_driver(sampler);
+    sampler->schedule.users_listed_at = erg_now();
+    for (ergi_listener *listener = sampler->listeners; listener; listener = listener->next)
+        if (listener->finds_use)
+            ergi_use_add(&listener->use, &users);
+}
+
 static void *run(void *argument) {
     ergi_sampler *sampler = argument;
     ergi_round round;
@@ -72,11 +93,14 @@ static void *run(void *argument) {
     while (!sampler->is_stopping) {
         if (sampler->wants_power) {
             serve_power(sampler);
+        } else if (users_due(sampler) <= erg_now()) {
+            serve_users(sampler);
         } else {
             round.reads_counter = round.reads_history = round.reads_power = false;
             double due = ergi_round_plan(sampler, &round);
             if (!round.reads_counter && !round.reads_history && !round.reads_power) {
-                ergi_condition_wait_until(&sampler->demand_changed, &sampler->lock, due);
+                ergi_condition_wait_until(&sampler->demand_changed, &sampler->lock,
+                                          fmin(due, users_due(sampler)));
                 continue;
             }
             serve_round(sampler, &round);

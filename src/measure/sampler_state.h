@@ -13,6 +13,8 @@ typedef struct ergi_listener {
     bool wants_every_tick;
     bool watches_children;
     bool keeps_readings;
+    bool finds_use;
+    ergi_use_evidence use;
     ERGI_ARRAY(erg_reading) readings;
 } ergi_listener;
 
@@ -21,6 +23,7 @@ typedef struct {
     double history_read_at;
     double next_power;
     double next_look;
+    double users_listed_at;
     double retry_at;
     double suspended_seconds; /* as of the latest round */
     ergi_sharing sharing;

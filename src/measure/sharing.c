@@ -1,5 +1,6 @@
 #include "measure/sharing.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,4 +52,29 @@ bool ergi_sharing_look(ergi_sharing *sharing, ergi_sensor *sensor, ergi_expected
     if (expected == ERGI_USERS_CHILDREN)
         return lists_other || sharing->strangers > 0;
     return lists_other || unidentified > (lists_self ? 0 : 1);
+}
+
+ergi_users ergi_list_users(ergi_sensor *sensor) {
+    if (sensor->ops->is_asleep && sensor->ops->is_asleep(sensor))
+        return (ergi_users){.utilization = 0};
+    pid_t pids[MAX_PROCESSES], self = getpid();
+    size_t count = 0;
+    ergi_users users = {
+        .is_listed = sensor->ops->list_processes &&
+                     sensor->ops->list_processes(sensor, pids, MAX_PROCESSES, &count) == ERG_OK};
+    for (size_t i = 0; users.is_listed && i < count && i < MAX_PROCESSES; i++) {
+        if (pids[i] == self)
+            continue;
+        if (descends_from(pids[i], self))
+            users.has_own = true;
+        else if (parent_of(pids[i]) != NOT_VISIBLE)
+            users.has_other = true;
+        else if (users.unidentified_count < ERGI_MOST_UNIDENTIFIED)
+            users.unidentified[users.unidentified_count++] = pids[i];
+    }
+    erg_device_state state = {.size = sizeof state, .utilization = NAN};
+    if (sensor->ops->read_load)
+        sensor->ops->read_load(sensor, &state);
+    users.utilization = state.utilization;
+    return users;
 }

@@ -2,6 +2,7 @@
 #ifndef ERGI_MEASURE_SHARING_H
 #define ERGI_MEASURE_SHARING_H
 
+#include "model/use.h"
 #include "sensor/sensor.h"
 
 typedef enum {
@@ -16,5 +17,8 @@ typedef struct {
 } ergi_sharing;
 
 bool ergi_sharing_look(ergi_sharing *sharing, ergi_sensor *sensor, ergi_expected_users expected);
+
+/* With this process's descendants as the own ones. */
+ergi_users ergi_list_users(ergi_sensor *sensor);
 
 #endif

@@ -20,6 +20,7 @@ target_sources(gpuerg_objects PRIVATE
   tally.c
   tick_clock.c
   timeline.c
+  use.c
   window.c
   energy.c
   energy_text.c

@@ -138,6 +138,23 @@ static void a_sensor_that_never_answers_ends_the_work(void **state) {
     erg_device_release(devices[1]);
 }
 
+static void time_that_a_sensor_misses_counts_at_the_power_limit(void **state) {
+    (void)state;
+    erg_device *device;
+    assert_ok(erg_device_find("second", &device));
+    erg_budget *budget;
+    erg_budget_options options = {.size = sizeof options, .devices = &device, .device_count = 1};
+    assert_ok(erg_budget_start(1e6, &options, &budget));
+    usleep(400000);
+    assert_int_equal(setenv("FAKE_GPUS", "name=first;name=second,fail_from=0;name=mute", 1), 0);
+    sleep(1);
+    double left;
+    assert_ok(erg_budget_left(budget, &left, NULL));
+    assert_false(1e6 - left < 700);
+    erg_budget_destroy(budget);
+    erg_device_release(device);
+}
+
 static void bad_budgets_are_refused(void **state) {
     erg_energy energy = ERG_INIT(erg_energy);
     erg_budget *budget;
@@ -174,6 +191,7 @@ int main(void) {
         WITH_KERNEL(a_budget_that_went_over_says_so),
         WITH_KERNEL(bad_budgets_are_refused),
         WITH_KERNEL(a_sensor_that_never_answers_ends_the_work),
+        cmocka_unit_test(time_that_a_sensor_misses_counts_at_the_power_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

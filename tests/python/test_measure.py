@@ -136,6 +136,30 @@ def test_a_forked_child_measures_for_itself_and_leaves_the_parent_unharmed(pytho
     """)
 
 
+def test_a_label_that_moves_between_gpus_counts_each_region(python):
+    program = """
+        for device in (0, 1):
+            with gpuerg.measure("step", device=device):
+                time.sleep(0.5)
+        with gpuerg.measure("both"):
+            time.sleep(0.5)
+        step, both = gpuerg.total("step"), gpuerg.total("both")
+        assert (step.count, both.count) == (2, 1)
+        assert abs(step.mean_watts - 120) < 5 and abs(both.mean_watts - 240) < 10
+        assert step.seconds > 0.99 and abs(step.joules / step.seconds - 120) < 5
+    """
+    python(program, FAKE_GPUS="name=first;name=second")
+
+
+def test_a_budget_needs_the_sensor_of_every_gpu_that_it_covers(python):
+    program = """
+        with raises(gpuerg.NoSensorError, "every GPU's sensor"):
+            gpuerg.Budget(500)
+        gpuerg.Budget(1e6, device=0).check()
+    """
+    python(program, FAKE_GPUS="name=first;no_sensor")
+
+
 def test_a_monitor_gives_running_and_final_totals(python):
     program = """
         with gpuerg.Monitor(interval_seconds=0.1) as monitor:

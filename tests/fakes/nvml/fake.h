@@ -23,7 +23,7 @@
  *     block_from=TIME  block_until=TIME                they do not return; likewise
  *     handle_error=0  no_uuid  no_pci                  faults of discovery
  *     throttle=0               the set of reasons; 4 is the power cap
- *     pids=                    the GPU's processes, as "12+34+self"
+ *     pids=                    the GPU's processes, as "12+34+self", or "@" and a file of that
  *     temperature=35  sm_mhz=1980  memory_mhz=2619  memory_used=0
  *
  * On the first GPU, for the whole library: mismatch, stub, init_cost=0, open_cost=0 (for each

@@ -102,7 +102,15 @@ ergi_nvml_result nvmlDeviceGetComputeRunningProcesses_v2(ergi_nvml_device device
     FAKE_NVML_ENTER(device);
     unsigned capacity = *count;
     *count = 0;
-    for (const char *pid = fake_board_text(device->gpu, "pids", ""); *pid; ++*count) {
+    char line[256] = "";
+    const char *pid = fake_board_text(device->gpu, "pids", "");
+    if (*pid == '@') {
+        FILE *file = fopen(pid + 1, "re");
+        pid = file && fgets(line, sizeof line, file) ? line : "";
+        if (file)
+            fclose(file);
+    }
+    for (; *pid; ++*count) {
         long number = strncmp(pid, "self", 4) == 0 ? getpid() : strtol(pid, NULL, 10);
         if (*count < capacity)
             processes[*count] = (ergi_nvml_process){.pid = (unsigned)number};

@@ -86,6 +86,7 @@ static void spend(const workbench *bench, erg_budget *budget, double allowed) {
         expect_launches("launch on a budget", &energy, 1);
     OK(erg_budget_launch(budget, bench->queue, bench->kernel, &one_block, NULL));
     double seconds = erg_now() - start;
+    OK(erg_budget_poll(budget, &(double){0}));
     OK(erg_budget_stop(budget));
     if (OK(erg_budget_left(budget, &left, &energy)) && !is_flagged(&energy))
         EXPECT(allowed - left >= 0.9 * board_watts() * seconds);

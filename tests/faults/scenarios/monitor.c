@@ -37,7 +37,8 @@ static void repeat_offline(erg_monitor *monitor, double start, double stop) {
 }
 
 void monitor_scenario(void) {
-    erg_monitor_options options = {.size = sizeof options, .keep_readings = true};
+    erg_monitor_options options = {
+        .size = sizeof options, .keep_readings = true, .finds_used_gpus = true};
     erg_monitor *monitor;
     if (!OK(erg_monitor_start(&options, &monitor)))
         return;
@@ -48,6 +49,8 @@ void monitor_scenario(void) {
     usleep(500000);
     erg_energy total = ERG_INIT(erg_energy);
     OK(erg_monitor_energy(monitor, ERG_MONITOR_TOTAL, &total));
+    if (erg_monitor_device_count(monitor) && OK(erg_monitor_mark_used(monitor, 0)))
+        OK(erg_monitor_get_use(monitor, 0, &(erg_use){0}));
     OK(erg_monitor_stop(monitor));
     double start, stop;
     if (OK(erg_monitor_get_times(monitor, &start, &stop)) &&

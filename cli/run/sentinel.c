@@ -1,4 +1,4 @@
-#include "run/witness.h"
+#include "run/sentinel.h"
 
 #include <gpuerg/core.h>
 
@@ -13,7 +13,7 @@
 enum { GRACE_MILLISECONDS = 30 };
 #define SAME_SIGNAL_SECONDS 0.1
 
-static pid_t spawn_bystander(int input) {
+static pid_t spawn_sentinel(int input) {
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     sigset_t all, blocked;
@@ -39,32 +39,32 @@ static pid_t spawn_bystander(int input) {
     return pid;
 }
 
-void cli_witness_start(cli_witness *witness) {
+void cli_sentinel_start(cli_sentinel *sentinel) {
     int ends[2];
-    witness->pid = 0;
+    sentinel->pid = 0;
     if (pipe2(ends, O_CLOEXEC) != 0)
         return;
-    witness->pid = spawn_bystander(ends[0]);
-    witness->input = ends[1];
+    sentinel->pid = spawn_sentinel(ends[0]);
+    sentinel->input = ends[1];
     close(ends[0]);
-    if (!witness->pid)
+    if (!sentinel->pid)
         close(ends[1]);
 }
 
-/* An earlier fatal signal keeps its place in the status, however slow the bystander is to die. */
-static int kill_bystander(pid_t pid) {
+/* An earlier fatal signal keeps its place in the status, however slow the sentinel is to die. */
+static int kill_sentinel(pid_t pid) {
     int status = 0;
     kill(pid, SIGKILL);
     waitpid(pid, &status, 0);
     return status;
 }
 
-void cli_witness_stop(cli_witness *witness) {
-    if (!witness->pid)
+void cli_sentinel_stop(cli_sentinel *sentinel) {
+    if (!sentinel->pid)
         return;
-    kill_bystander(witness->pid);
-    close(witness->input);
-    witness->pid = 0;
+    kill_sentinel(sentinel->pid);
+    close(sentinel->input);
+    sentinel->pid = 0;
 }
 
 static bool is_crash(int number) {
@@ -72,25 +72,25 @@ static bool is_crash(int number) {
            number == SIGSYS;
 }
 
-void cli_witness_ended(cli_witness *witness, int wait_status) {
-    close(witness->input);
-    witness->pid = 0;
+void cli_sentinel_ended(cli_sentinel *sentinel, int wait_status) {
+    close(sentinel->input);
+    sentinel->pid = 0;
     if (!WIFSIGNALED(wait_status) || is_crash(WTERMSIG(wait_status)))
         return; /* it does not work here */
-    witness->last_signal = WTERMSIG(wait_status);
-    cli_witness_start(witness);
-    witness->last_time = erg_now();
+    sentinel->last_signal = WTERMSIG(wait_status);
+    cli_sentinel_start(sentinel);
+    sentinel->last_time = erg_now();
 }
 
-bool cli_witness_saw(cli_witness *witness, int signal_number) {
-    if (witness->last_signal == signal_number &&
-        erg_now() - witness->last_time < SAME_SIGNAL_SECONDS)
+bool cli_sentinel_saw(cli_sentinel *sentinel, int signal_number) {
+    if (sentinel->last_signal == signal_number &&
+        erg_now() - sentinel->last_time < SAME_SIGNAL_SECONDS)
         return true;
-    if (!witness->pid)
+    if (!sentinel->pid)
         return false;
     /* Its end of the pipe closes when it dies. */
-    poll(&(struct pollfd){.fd = witness->input}, 1, GRACE_MILLISECONDS);
-    int status = kill_bystander(witness->pid);
-    cli_witness_ended(witness, status);
+    poll(&(struct pollfd){.fd = sentinel->input}, 1, GRACE_MILLISECONDS);
+    int status = kill_sentinel(sentinel->pid);
+    cli_sentinel_ended(sentinel, status);
     return WIFSIGNALED(status) && WTERMSIG(status) == signal_number;
 }

@@ -1,0 +1,82 @@
+/* Secrets in a command's words. In a case, a tab parts the words. */
+#include "support/test.h"
+
+#include "common/secrets.h"
+
+#include <string.h>
+
+static json_t *split(const char *line) {
+    json_t *words = json_array();
+    for (size_t length; *line; line += length + (line[length] == '\t')) {
+        length = strcspn(line, "\t");
+        json_array_append_new(words, json_stringn(line, length));
+    }
+    return words;
+}
+
+static void check(const char *line, const char *expected) {
+    json_t *words = split(line), *wanted = split(expected);
+    for (int turn = 0; turn < 2; turn++) {
+        secrets_redact(words);
+        for (size_t i = 0; i < json_array_size(wanted); i++)
+            assert_string_equal(json_string_value(json_array_get(words, i)),
+                                json_string_value(json_array_get(wanted, i)));
+    }
+    json_decref(words);
+    json_decref(wanted);
+}
+
+static void secrets_are_masked_and_the_rest_stays(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"env\tHF_TOKEN=a b\ttrue\t--token=x\t--api-key\tx\thttps://me:x@host.invalid/data",
+         "env\tHF_TOKEN=***\ttrue\t--token=***\t--api-key\t***\thttps://me:***@host.invalid/data"},
+        {"PGPASSWORD=1\tAWS_SECRET_ACCESS_KEY=x\tOPENAI_KEY_2=x\tDB_PASS=x\tHF_TOKEN_WRITE=x",
+         "PGPASSWORD=***\tAWS_SECRET_ACCESS_KEY=***\tOPENAI_KEY_2=***\tDB_PASS=***\tHF_TOKEN_WRITE="
+         "***"},
+        {"--hubToken\tx\t+wandb.api_key=x\t--export=ALL,MYSQL_PWD=x&y\t--password\t-x y",
+         "--hubToken\t***\t+wandb.api_key=***\t--export=ALL,MYSQL_PWD=***\t--password\t***"},
+        {"sh\t-c\tHF_TOKEN=x python a.py --secret 'x y' --lr 3; export KEY=\"x y\"&&b --token \\\n "
+         "x",
+         "sh\t-c\tHF_TOKEN=*** python a.py --secret *** --lr 3; export KEY=***&&b --token \\\n "
+         "***"},
+        {"curl\t-H\tAuthorization: Bearer x\t-u\tme:x\thttps://host.invalid/?a=1&sig=x&b=2",
+         "curl\t-H\tAuthorization: ***\t-u\tme:***\thttps://host.invalid/?a=1&sig=***&b=2"},
+        {"bash\t-lc\tcurl -H \"X-Api-Key: x y\" -H 'Authorization: Basic x' https://x@host.invalid",
+         "bash\t-lc\tcurl -H \"X-Api-Key: ***\" -H 'Authorization: ***' https://***@host.invalid"},
+        {"--config\t{\"api_key\": \"x y\", \"lr\": 3}\tpostgres://me:x/@y@host.invalid/db",
+         "--config\t{\"api_key\": ***, \"lr\": 3}\tpostgres://me:***@host.invalid/db"},
+        {"python\t-c\tlogin(token='x y'); os.environ['HF_TOKEN'] = 'x'; go()",
+         "python\t-c\tlogin(token=***; os.environ['HF_TOKEN'] = ***; go()"},
+        {"a\thf_0123456789abcdefghij\tsshpass\t-p\tx\tmysql\t-pxy",
+         "a\t***\tsshpass\t-p\t***\tmysql\t-p***"},
+        {"sh\t-c\twandb login 0123456789012345678901234567890123456789", "sh\t-c\twandb login ***"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        check(cases[i][0], cases[i][1]);
+}
+
+static void ordinary_words_stay_readable(void **state) {
+    (void)state;
+    static const char *const cases[] = {
+        "--max-tokens\t512\t--max_new_tokens=64\t--tokenizer\tgpt2\t--token-budget\t4096",
+        "--eos-token\t</"
+        "s>\t--pad_token_id=50256\tTOKENIZERS_PARALLELISM=false\t--tokens-per-step\t8192",
+        "--sort-key\tloss\t--key-dim=64\t--password-file\tp.txt\t--use-auth-token\t--lr\t3\t--"
+        "keyframes=x",
+        "PWD=/work\t--pass\t2\t--user\t1000:1000\tssh://git@host.invalid/a\thttp://host.invalid:80/"
+        "a@b",
+        "sh\t-c\tcd secrets && python make_token.py data; mkdir -p "
+        "out\t\tsk-learn-baseline-of-march",
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        check(cases[i], cases[i]);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(secrets_are_masked_and_the_rest_stays),
+        cmocka_unit_test(ordinary_words_stay_readable),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
