@@ -46,7 +46,7 @@ static void add_visibility(json_t *result) {
     free(text);
 }
 
-static int report(const cli_arguments *arguments, const cli_devices *all, erg_device *only,
+static int report(const cli_arguments *arguments, const cli_devices *all, const cli_devices *only,
                   bool verbose) {
     json_t *result = json_result_create();
     int status = cli_inquire_devices(result, all, only);
@@ -77,14 +77,14 @@ static int run(int argc, char **argv) {
     cli_warm_up warm_up;
     cli_warm_up_start(&warm_up);
     cli_devices all;
-    erg_device *only = NULL;
+    cli_devices only = {0};
     if (cli_devices_list(ERG_DEVICES_ALL, &all) != ERG_OK ||
-        (arguments.device && erg_device_find(arguments.device, &only) != ERG_OK))
+        (arguments.device && cli_devices_find(arguments.device, &only) != ERG_OK))
         status = cli_library_failure();
     else
-        status = report(&arguments, &all, only, verbose);
+        status = report(&arguments, &all, &only, verbose);
     cli_warm_up_finish(&warm_up);
-    erg_device_release(only);
+    cli_devices_free(&only);
     cli_devices_free(&all);
     return status;
 }

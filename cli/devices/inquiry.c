@@ -108,12 +108,12 @@ static void *inquire(void *argument) {
 }
 
 /* All at once, since power from a counter takes a wait, and each driver call milliseconds. */
-int cli_inquire_devices(json_t *result, const cli_devices *all, const erg_device *only) {
+int cli_inquire_devices(json_t *result, const cli_devices *all, const cli_devices *only) {
     json_t *devices = json_set_array(result, "devices");
     inquiry *inquiries = xresize(NULL, all->count + 1, sizeof *inquiries);
     size_t count = 0;
     for (size_t i = 0; i < all->count; i++) {
-        if (only && all->items[i] != only)
+        if (only->count && !cli_devices_have(only, all->items[i]))
             continue;
         inquiry *it = &inquiries[count++];
         *it = (inquiry){.device = all->items[i], .entry = json_append_object(devices)};
