@@ -9,7 +9,7 @@ list(GET version 0 PROJECT_VERSION_MAJOR)
 list(JOIN version . PROJECT_VERSION)
 
 option(GPUERG_BUILD_COMMAND
-  "Build the gpuerg command, which needs Jansson, SQLite and libmicrohttpd"
+  "Build the gpuerg command, which needs the libraries of docs/install.md"
   ${PROJECT_IS_TOP_LEVEL})
 option(GPUERG_INSTALL "Install the library; the command implies it" ${PROJECT_IS_TOP_LEVEL})
 option(GPUERG_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)

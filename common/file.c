@@ -8,6 +8,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -88,6 +89,30 @@ char *file_read(const char *path, int most_mebibytes, char **text, size_t *bytes
         return text_format("cannot read %s: %s", path, failure);
     return text_format("cannot read %s: it is larger than the limit of %d MiB", path,
                        most_mebibytes);
+}
+
+bool file_map(const char *path, mapped_file *file) {
+    struct stat status;
+    int descriptor = strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode)
+                         ? open(path, O_RDONLY | O_CLOEXEC)
+                         : -1;
+    if (descriptor < 0)
+        return false;
+    void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    close(descriptor);
+    *file = (mapped_file){data, (size_t)status.st_size};
+    return data != MAP_FAILED;
+}
+
+void file_unmap(const mapped_file *file) {
+    munmap((void *)file->data, file->bytes);
+}
+
+void file_release_pages(const mapped_file *file, const char *place) {
+    enum { STRIDE_BYTES = 4 << 20 };
+    if (file)
+        madvise((void *)file->data, (size_t)(place - file->data) / STRIDE_BYTES * STRIDE_BYTES,
+                MADV_DONTNEED);
 }
 
 bool file_starts_with(const char *path, const char *magic, size_t bytes) {

@@ -7,7 +7,8 @@ enum {
     LIMIT_HOURS = 10000,
     LIMIT_RUNS = 10000,
 
-    LIMIT_FILE_MEBIBYTES = 256, /* a kernel, a JSON result or a carbon file */
+    LIMIT_FILE_MEBIBYTES = 256,   /* a kernel, a JSON result or a carbon file */
+    LIMIT_CUBIN_MEBIBYTES = 1024, /* in a fat binary, once it is unpacked */
     LIMIT_OPTION_FILE_MEBIBYTES = 1,
     LIMIT_FIFO_PATIENCE_SECONDS = 2,
     LIMIT_JSON_DEPTH = 32,

@@ -4,7 +4,8 @@
 # Other major versions format and warn differently.
 CLANG_TOOLS_VERSION=14
 
-BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config libjansson-dev libmicrohttpd-dev libsqlite3-dev)
+BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config libjansson-dev libmicrohttpd-dev libsqlite3-dev
+    libelf-dev liblz4-dev libzstd-dev)
 POCL_PACKAGES=(ocl-icd-libopencl1 pocl-opencl-icd)
 TEST_PACKAGES=(
     "${BUILD_PACKAGES[@]}" "${POCL_PACKAGES[@]}"

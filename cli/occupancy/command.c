@@ -55,7 +55,8 @@ static cli_arguments parse(cli_occupancy_request *request, int argc, char **argv
         {"sgprs", 0, "N", "AMD: scalar registers", cli_parse_int, &demand->scalar_registers},
         {"warp-size", 0, "N", "the wave or sub-group size, where there is a choice",
          cli_parse_positive_int, &demand->warp_size},
-        {"kernel", 'k', "NAME", "only this kernel of FILE", cli_parse_string, &request->kernel},
+        {"kernel", 'k', "NAME", "only this kernel of FILE, such as 'gemm<float, 128>'",
+         cli_parse_string, &request->kernel},
         cli_define_option(&request->compiler),
         cli_compiler_option(&request->compiler),
         {"plot", 0, NULL, "plot against block size, registers and shared memory", cli_parse_flag,
@@ -137,8 +138,8 @@ const cli_command cli_occupancy_command = {
         "Shows how many of a kernel's blocks fit on one unit of a GPU, every limit that stops\n"
         "more, and what would lift it. With --arch it needs no GPU.\n\n"
         "The kernel's resources come from --regs and --smem, or from FILE: CUDA source, a cubin,\n"
-        "or the output of `nvcc -Xptxas -v` (- is standard input). PTX, fatbins and OpenCL C are\n"
-        "loaded on a device.\n\n"
+        "fatbin, object, library or program, or the output of `nvcc -Xptxas -v` (- is standard\n"
+        "input). PTX and OpenCL C are loaded on a device.\n\n"
         "  gpuerg occupancy --arch sm_90 --regs 33 --block 128 --plot\n"
         "  nvcc -c -Xptxas -v kernels.cu 2>&1 | gpuerg occupancy -\n",
     .more_formats = FORMAT_HTML,

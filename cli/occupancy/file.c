@@ -2,77 +2,24 @@
 #include "common/json.h"
 #include "common/text.h"
 #include "occupancy/occupancy.h"
+#include "store/binary.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* The command line's registers and barriers replace the kernel's, and its shared memory adds. */
-static int add_kernel(const cli_occupancy_request *request, const erg_gpu_spec *spec,
-                      const erg_listed_kernel *kernel, json_t *result) {
-    erg_kernel_demand demand = request->demand;
-    if (demand.registers < 0)
-        demand.registers = kernel->registers;
-    if (demand.registers < 0)
-        return cli_fail("the driver does not say how many registers the kernel uses; give --regs");
-    if (demand.barriers < 0)
-        demand.barriers = kernel->barriers;
-    if (demand.barriers < 0 && spec->barriers_per_unit)
-        json_warn(result, "barriers_unknown",
-                  "the number of barriers is unknown, and taken not to limit; give --barriers if "
-                  "there are named ones");
-    if (kernel->max_threads_per_block > 0)
-        demand.max_threads_per_block = kernel->max_threads_per_block;
-    if (__builtin_add_overflow(demand.shared_bytes, kernel->static_shared_bytes,
-                               &demand.shared_bytes))
-        return cli_usage_error("--smem is too large");
-    json_t *entry = json_append_object(json_object_get(result, "kernels"));
-    json_set_string(entry, "kernel", kernel->name);
-    return cli_occupancy_analyse(request, spec, demand, entry, result);
-}
-
-static bool is_built_for(const erg_listed_kernel *kernel, const erg_gpu_spec *spec) {
-    erg_gpu_spec target = ERG_INIT(erg_gpu_spec);
-    return erg_gpu_spec_find(kernel->architecture, &target) == ERG_OK &&
-           strcmp(target.name, spec->name) == 0;
-}
-
-/* With `any_target`, also those that were built for another GPU than the one asked about. */
-static int add_listed(const cli_occupancy_request *request, const erg_listing *listing,
-                      bool any_target, json_t *result) {
-    int status = CLI_EXIT_OK;
-    for (size_t i = 0; i < erg_listing_kernel_count(listing) && status == CLI_EXIT_OK; i++) {
-        erg_listed_kernel kernel = ERG_INIT(erg_listed_kernel);
-        if (erg_listing_get_kernel(listing, i, &kernel) != ERG_OK)
-            return cli_library_failure();
-        if (request->kernel && !erg_listing_kernel_has_name(listing, i, request->kernel))
-            continue;
-        erg_gpu_spec spec;
-        status = cli_occupancy_gpu(request, kernel.architecture, &spec);
-        if (status != CLI_EXIT_OK)
-            break;
-        bool is_foreign = kernel.architecture[0] && !is_built_for(&kernel, &spec);
-        if (is_foreign && any_target)
-            json_warn(result, "other_architecture",
-                      "built for %s: a build for %s may use other resources", kernel.architecture,
-                      spec.name);
-        if (!is_foreign || any_target)
-            status = add_kernel(request, &spec, &kernel, result);
-    }
-    return status;
-}
-
 static int add_compiled(const cli_occupancy_request *request, const void *data, size_t bytes,
                         json_t *result) {
     erg_listing *listing;
-    if (erg_listing_parse(data, bytes, &listing) != ERG_OK)
+    erg_status parsed = erg_listing_parse(data, bytes, &listing);
+    if (parsed == ERG_ERROR_NOT_FOUND)
+        return cli_fail("'%s' has no kernel; a template makes one only if an instance is named, as "
+                        "in --kernel 'gemm<float, 128>'",
+                        request->path);
+    if (parsed != ERG_OK)
         return cli_fail("'%s': %s", request->path, erg_last_error());
-    const json_t *kernels = json_object_get(result, "kernels");
-    int status = add_listed(request, listing, false, result);
-    if (status == CLI_EXIT_OK && json_array_size(kernels) == 0)
-        status = add_listed(request, listing, true, result);
-    if (status == CLI_EXIT_OK && json_array_size(kernels) == 0)
-        status = cli_fail("'%s' has no kernel '%s'; without --kernel, all are shown", request->path,
-                          request->kernel);
+    int status = cli_occupancy_add_listing(request, listing, false, result);
+    if (status == CLI_EXIT_OK && json_array_size(json_object_get(result, "kernels")) == 0)
+        status = cli_occupancy_add_listing(request, listing, true, result);
     erg_listing_destroy(listing);
     return status;
 }
@@ -122,7 +69,7 @@ static int add_loaded(const cli_occupancy_request *request, const erg_program_so
                                     .barriers = demand.barriers,
                                     .static_shared_bytes = demand.shared_bytes,
                                     .max_threads_per_block = demand.max_threads_per_block};
-        status = add_kernel(request, &spec, &loaded, result);
+        status = cli_occupancy_add_kernel(request, &spec, &loaded, result);
     }
     erg_kernel_destroy(kernel);
     erg_program_destroy(program);
@@ -131,28 +78,84 @@ static int add_loaded(const cli_occupancy_request *request, const erg_program_so
     return status;
 }
 
-static int add_file(const cli_occupancy_request *request, const erg_program_source *source,
-                    json_t *result) {
-    const char *extension = strrchr(request->path, '.');
-    json_set_array(result, "kernels");
-    if (source->language == ERG_LANGUAGE_CUDA)
-        return add_source(request, source, result);
-    if (source->language != ERG_LANGUAGE_UNKNOWN &&
-        !(extension && strcmp(extension, ".cubin") == 0))
-        return add_loaded(request, source, result);
-    if (source->option_count > 0)
-        return cli_usage_error("-X needs something to compile, and '%s' is compiled",
-                               request->path);
-    return add_compiled(request, source->code, source->code_bytes, result);
+static bool has_device(const cli_occupancy_request *request) {
+    erg_device *device = NULL;
+    bool is_found = request->device || erg_device_default(&device) == ERG_OK;
+    erg_device_release(device);
+    return is_found;
 }
 
-int cli_occupancy_of_file(const cli_occupancy_request *request, json_t *result) {
+/* `file` is what holds the binary, if that is mapped. */
+static int add_binary(const cli_occupancy_request *request, const erg_program_source *binary,
+                      const mapped_file *file, json_t *result) {
+    cubin_list list = {0};
+    char *failure = binary_list_cubins(binary->code, binary->code_bytes, &list);
+    int status;
+    if (failure)
+        status = cli_fail("'%s': %s", request->path, failure);
+    else if (list.count)
+        status = cli_occupancy_add_cubins(request, &list, file, result);
+    else if (!list.fatbin_count)
+        status = cli_fail("'%s' holds no GPU code", request->path);
+    else if (binary->language == ERG_LANGUAGE_CUDA_BINARY && has_device(request))
+        status = add_loaded(request, binary, result);
+    else
+        status = cli_fail("'%s' holds only PTX or LTO code, whose registers are yet to be "
+                          "allocated: build it for a real architecture, as with `nvcc -arch=sm_90`",
+                          request->path);
+    free(failure);
+    free(list.cubins);
+    return status;
+}
+
+/* A binary is known by its contents, and anything else by its name. */
+static int add_file(const cli_occupancy_request *request, const erg_program_source *source,
+                    const mapped_file *file, json_t *result) {
+    bool is_binary = binary_is_known(source->code, source->code_bytes);
+    if (!is_binary && source->language == ERG_LANGUAGE_CUDA)
+        return add_source(request, source, result);
+    if (!is_binary && source->language != ERG_LANGUAGE_UNKNOWN &&
+        source->language != ERG_LANGUAGE_CUDA_BINARY)
+        return add_loaded(request, source, result);
+    if (cli_compiler_option_count(&request->compiler))
+        return cli_usage_error("-D and -X need source code, and '%s' is already compiled",
+                               request->path);
+    return is_binary ? add_binary(request, source, file, result)
+                     : add_compiled(request, source->code, source->code_bytes, result);
+}
+
+static int add_read(const cli_occupancy_request *request, json_t *result) {
     erg_program_source source;
     int status = cli_source_read(request->path, &request->compiler, &source);
     source.kernels = &request->kernel;
     source.kernel_count = request->kernel != NULL;
     if (status == CLI_EXIT_OK)
-        status = add_file(request, &source, result);
+        status = add_file(request, &source, NULL, result);
     cli_source_free(&source);
     return status;
+}
+
+int cli_occupancy_of_file(const cli_occupancy_request *request, json_t *result) {
+    const json_t *kernels = json_set_array(result, "kernels");
+    mapped_file file;
+    bool is_mapped = file_map(request->path, &file);
+    int status;
+    if (is_mapped && binary_is_known(file.data, file.bytes)) {
+        erg_program_source binary = {.size = sizeof binary,
+                                     .language = erg_language_of_path(request->path),
+                                     .code = file.data,
+                                     .code_bytes = file.bytes,
+                                     .name = request->path};
+        status = add_file(request, &binary, &file, result);
+    } else {
+        status = add_read(request, result);
+    }
+    if (is_mapped)
+        file_unmap(&file);
+    cli_occupancy_settle_unlinked(result);
+    if (status != CLI_EXIT_OK || json_array_size(kernels))
+        return status;
+    return request->kernel ? cli_fail("'%s' has no kernel '%s'; without --kernel, all are shown",
+                                      request->path, request->kernel)
+                           : cli_fail("'%s' has no kernel", request->path);
 }

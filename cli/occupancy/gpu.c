@@ -56,7 +56,7 @@ int cli_occupancy_device(const cli_occupancy_request *request, erg_device **devi
         return erg_device_find(request->device, device) ? cli_library_failure() : CLI_EXIT_OK;
     if (erg_device_default(device) != ERG_OK)
         return cli_fail("no GPU to ask about; without one, give --arch (such as sm_90) and --regs, "
-                        "CUDA source, a cubin or ptxas's output\n%s",
+                        "CUDA source, a binary or ptxas's output\n%s",
                         erg_last_error());
     return CLI_EXIT_OK;
 }

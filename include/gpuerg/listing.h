@@ -18,11 +18,13 @@ typedef struct erg_listed_kernel {
     int barriers;              /* -1 in the text of a ptxas that does not print them */
     int max_threads_per_block; /* from __launch_bounds__; -1 without one, and in text */
     bool is_unlinked;          /* a relocatable cubin's figures can grow when it is linked */
-    uint8_t reserved[7];
+    /* Only with no architecture: nvlink's shared memory includes the driver's 1 KiB on sm_90. */
+    bool may_include_reserve;
+    uint8_t reserved[6];
 } erg_listed_kernel;
 
-/* Reads a cubin, or text that holds the output of `ptxas -v`. Neither needs to be trusted, to be
- * aligned or to end with a NUL. A listing has at least one kernel. */
+/* Reads a cubin, or text that holds the output of `ptxas -v` or `nvlink -v`. Neither needs to be
+ * trusted, to be aligned or to end with a NUL. A listing has at least one kernel. */
 ERG_API erg_status erg_listing_parse(const void *data, size_t bytes, erg_listing **listing);
 ERG_API void erg_listing_destroy(erg_listing *listing);
 

@@ -199,6 +199,7 @@ class Subject:
             "LD_LIBRARY_PATH": os.pathsep.join(str(FAKES / fake) for fake in fakes),
             "GPUERG_SYSFS_ROOT": str(folder / "nothing"),
             "OCL_ICD_VENDORS": str(folder / "nothing"),
+            "CUDACXX": str(Path(__file__).resolve().parents[1] / "fakes" / "nvrtc" / "nvcc"),
             # Reports are judged here, and so stay out of the build's folder for them.
             "ASAN_OPTIONS": "log_path=stderr",
             "UBSAN_OPTIONS": "log_path=stderr",

@@ -11,6 +11,7 @@ typedef void fuzz_target(char *data, size_t size);
 /* X(name) stands for fuzz_NAME() in NAME.c, with seeds/NAME/ and maybe dictionaries/NAME.dict. */
 /* clang-format off */
 #define FUZZ_TARGETS(X) \
+    X(binaries) \
     X(carbon_csv) \
     X(channel_records) \
     X(compiler_text) \

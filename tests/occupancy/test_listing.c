@@ -66,6 +66,48 @@ static void kernels_are_found_in_a_build_log(void **state) {
     erg_listing_destroy(listing);
 }
 
+static void a_log_may_be_wrapped_anywhere_and_have_any_space(void **state) {
+    static const char log[] =
+        "Compiling entry function 'scale' for 'sm_90'\nptxas info : Used 33 "
+        "registers, used 2 barriers, 8 bytes cumulative stack size, 4000 bytes smem, "
+        "360 bytes cmem[0]\nptxas info : Compile time = 4 ms\n";
+    static const char *const spaces[] = {"\u00a0", "\u2009", "\u202f", "\u3000", "\t", "\x1b[0m "};
+    for (int at = 0; log[at]; at++) {
+        for (size_t i = 0; i <= (log[at] == ' ' ? ERGI_COUNT_OF(spaces) : 0); i++) {
+            char text[3 * sizeof log];
+            snprintf(text, sizeof text, "%.*s%s%s", at, log, i ? spaces[i - 1] : "\r\n",
+                     log + at + (i > 0));
+            erg_listing *listing;
+            assert_ok(erg_listing_parse(text, strlen(text), &listing));
+            assert_int_equal(erg_listing_kernel_count(listing), 1);
+            assert_lists_scale(listing, -1);
+            erg_listing_destroy(listing);
+        }
+    }
+}
+
+#define COMPILED(target)                                                                           \
+    "Compiling entry function 'scale' for '" target "'\nUsed 24 registers, used 0 barriers\n"
+#define LINKED(bytes, target)                                                                      \
+    "nvlink info : Function properties for 'scale':" target "\nnvlink info : used 33 registers, "  \
+    "used 2 barriers, 0 stack, " bytes " bytes smem, 540 bytes cmem[0], 0 bytes lmem" target "\n"
+
+static void the_linkers_figures_supersede_the_compilers(void **state) {
+    static const char *const logs[] = {
+        COMPILED("sm_90") COMPILED("sm_90") LINKED("5024", ""), LINKED("5024", " (target: sm_90)"),
+        COMPILED("sm_80") COMPILED("sm_90") LINKED("5024", " (target: sm_90)")
+            LINKED("4000", " (target: sm_80)")};
+    for (size_t i = 0; i < ERGI_COUNT_OF(logs); i++) {
+        erg_listing *listing;
+        assert_ok(erg_listing_parse(logs[i], strlen(logs[i]), &listing));
+        size_t count = erg_listing_kernel_count(listing);
+        assert_int_equal(count, i == 2 ? 2 : 1);
+        assert_lists_scale(listing, -1);
+        assert_int_equal(listed(listing, count - 1).static_shared_bytes, 4000);
+        erg_listing_destroy(listing);
+    }
+}
+
 static void a_cubin_gives_shared_memory_without_the_reserve(void **state) {
     erg_listing *listing;
     assert_ok(erg_listing_parse(&cubin, sizeof cubin, &listing));
@@ -80,6 +122,14 @@ static void other_input_is_refused_with_its_cause(void **state) {
         {"Used 99999999999999999999 registers", "number of register"},
         {"Used -3 registers", "number of register"},
         {"Used 3 registers, 16+16 bytes smem", "bytes smem"},
+        {"\nUsed 3 registers, used 1 barriers,", "line 2"},
+        {"Used 3 registers, 40960 bytes sm", "line 1"},
+        {"Used 3 registers, 40,960 bytes smem", "line 1"},
+        {"Used 3 registers,\n12 40960 bytes smem", "line 1"},
+        {"1>Used 3 registers\n1>, 40960 bytes smem", "line 2"},
+        {"Compiling entry function 'a'\nCompiling entry function 'b'\nUsed 3 registers", "make -O"},
+        {"Used 3 registers\nCompiling entry function 'a' for 'sm_90'\n", "the log ends"},
+        {"\xff\xfeU", "UTF-16"},
         {"\x50\xed\x55\xba", "fatbin"},
         {ELFMAG, "header"},
     };
@@ -127,6 +177,8 @@ static void damaged_input_is_read_or_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(kernels_are_found_in_a_build_log),
+        cmocka_unit_test(a_log_may_be_wrapped_anywhere_and_have_any_space),
+        cmocka_unit_test(the_linkers_figures_supersede_the_compilers),
         cmocka_unit_test(a_cubin_gives_shared_memory_without_the_reserve),
         cmocka_unit_test(other_input_is_refused_with_its_cause),
         cmocka_unit_test(damaged_input_is_read_or_refused),

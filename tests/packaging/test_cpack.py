@@ -58,7 +58,14 @@ def test_the_debs_files_are_roots_and_readable_by_all(run, deb):
 def test_the_deb_names_what_it_needs(run, deb, version):
     assert run("dpkg-deb", "--field", deb, "Version").strip() == version
     depends = re.findall(r"(\S+) \(>=", run("dpkg-deb", "--field", deb, "Depends"))
-    assert sorted(depends) == ["libc6", "libjansson4", "libsqlite3-0"]
+    assert sorted(depends) == [
+        "libc6",
+        "libelf1",
+        "libjansson4",
+        "liblz4-1",
+        "libsqlite3-0",
+        "libzstd1",
+    ]
     assert "libmicrohttpd12" in run("dpkg-deb", "--field", deb, "Recommends")
     assert run("dpkg-deb", "--info", deb, "shlibs").startswith("libgpuerg 1 gpuerg")
     assert "ldconfig" in run("dpkg-deb", "--info", deb, "postinst")

@@ -13,6 +13,7 @@ COMPILER = "aarch64-linux-gnu-gcc"
 EM_AARCH64 = 183
 # The command's libraries are not installed for the target, but their headers suit any processor.
 HEADERS = {"jansson": "jansson*.h", "sqlite3": "sqlite3.h", "libmicrohttpd": "microhttpd.h"}
+HEADERS |= {"libelf": "[gl]*elf.h", "liblz4": "lz4.h", "libzstd": "zstd*.h"}
 
 
 def lend_headers(run, folder):

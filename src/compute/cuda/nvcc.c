@@ -53,7 +53,13 @@ static erg_status write_source(compilation *self, FILE *stream) {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     const erg_program_source *source = self->source;
     const char *code = source->code;
-    fputs("#line 1 ", stream);
+    /* Much older host code has these names, which CUDA 13 dropped. It only has to parse. */
+    fputs("#if CUDART_VERSION >= 13000 && !defined cudaThreadSynchronize\n"
+          "#define cudaThreadSynchronize cudaDeviceSynchronize\n"
+          "#define cudaThreadExit cudaDeviceReset\n"
+          "#endif\n"
+          "#line 1 ",
+          stream);
     write_quoted(stream, source->name, strlen(source->name));
     fputs(code + (ergi_starts_with(code, byte_order_mark) ? strlen(byte_order_mark) : 0), stream);
     fputs("\n\n#line 1 \"the kernel's name\"\n", stream);

@@ -4,6 +4,7 @@ target_sources(gpuerg_objects PRIVATE
   bandwidth.c
   calculator.c
   cubin.c
+  linking.c
   listing.c
   listing_parse.c
   problem.c

@@ -15,7 +15,6 @@ enum {
     ATTRIBUTE_REQUIRED_THREADS = 0x10,
     ATTRIBUTE_REGISTERS = 0x2f,
     ATTRIBUTE_BARRIERS = 0x4c,
-    RESERVED_SHARED_BYTES = 1024,
 };
 
 typedef struct {
@@ -107,8 +106,8 @@ static erg_status read_shared_memory(const reader *self, uint64_t bytes,
     if (bytes > INT_MAX)
         return DAMAGED("a size of shared memory makes no sense");
     /* From sm_90 on, a linked kernel's section starts with the driver's reserve. */
-    if (self->capability >= 90 && !kernel->is_unlinked && bytes >= RESERVED_SHARED_BYTES)
-        bytes -= RESERVED_SHARED_BYTES;
+    if (self->capability >= 90 && !kernel->is_unlinked && bytes >= ERGI_RESERVED_SHARED_BYTES)
+        bytes -= ERGI_RESERVED_SHARED_BYTES;
     kernel->static_shared_bytes = (int64_t)bytes;
     return ERG_OK;
 }

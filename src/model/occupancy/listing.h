@@ -6,6 +6,9 @@
 
 #include <gpuerg/listing.h>
 
+/* What the driver keeps of each block's shared memory, and some compilers count as the kernel's. */
+enum { ERGI_RESERVED_SHARED_BYTES = 1024 };
+
 struct erg_listing {
     char *strings; /* one allocation, which the kernels' names point into */
     char *notes;   /* a cubin's (base/image_notes.h), or NULL */

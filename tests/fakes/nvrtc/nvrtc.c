@@ -1,4 +1,4 @@
-/* A fake libnvrtc.so.13, for tests that start too often to afford the real one. It compiles
+/* A fake NVRTC, for tests that start too often to afford the real one. It compiles
  * nothing: source with a .version directive comes out as its own PTX, source with #error fails, and
  * any other becomes a cubin without kernels. */
 #include "vendor/nvrtc.h"
@@ -18,7 +18,7 @@ static const char *source_of(ergi_nvrtc_program program) {
 }
 
 unsigned nvrtcVersion(int *major, int *minor) {
-    *major = 13;
+    *major = MAJOR;
     *minor = 0;
     return 0;
 }
@@ -33,7 +33,7 @@ unsigned nvrtcGetNumSupportedArchs(int *count) {
 }
 
 unsigned nvrtcGetSupportedArchs(int *architectures) {
-    architectures[0] = 90;
+    architectures[0] = ARCHITECTURE;
     return 0;
 }
 

@@ -140,6 +140,9 @@ void cuda_scenario(void) {
         borrow(&bench, ERG_FRAMEWORK_CUDA, NULL);
         /* Only the fake driver sees a kernel here, so it is asked for the name, as of a fatbin. */
         build_twice(&bench, ERG_LANGUAGE_CUDA, ".version 7.0\n// .entry _Z4workv() {}\n");
+        /* The fake NVRTC refuses this one, which goes on to the fake nvcc. */
+        build_twice(&bench, ERG_LANGUAGE_CUDA,
+                    ".version 7.0\n// .entry _Z4workv() {}\n// #error __NVCC__\n");
         compile_without_a_device();
     }
     workbench_close(&bench);
