@@ -8,6 +8,10 @@ install(TARGETS gpuerg_python LIBRARY DESTINATION .)
 
 if(TARGET gpuerg_command)
   target_link_options(gpuerg_command PRIVATE LINKER:--disable-new-dtags)
+endif()
+
+option(GPUERG_BUNDLE_LIBRARIES "Copy the command's libraries into the wheel; off for auditwheel" ON)
+if(TARGET gpuerg_command AND GPUERG_BUNDLE_LIBRARIES)
   # A wheel holds no links, so each library is copied under the name that is asked for.
   install(CODE [[
     file(GET_RUNTIME_DEPENDENCIES

@@ -3,6 +3,9 @@
 
 # Other major versions format and warn differently.
 CLANG_TOOLS_VERSION=14
+# RHEL 8's, and that of the manylinux_2_28 wheels.
+RELEASE_GLIBC=2.28
+RELEASE_TOOLS=build/release-tools
 
 BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config libjansson-dev libmicrohttpd-dev libsqlite3-dev
     libelf-dev liblz4-dev libzstd-dev)
@@ -191,6 +194,50 @@ unpack_prometheus() {
     done
 }
 
+# A compiler for an old glibc, and libraries that were built for it. Fails without conda or its kin.
+install_release_tools() {
+    local list=packaging/release-packages.txt conda platform compiler
+    cmp -s $list $RELEASE_TOOLS/packages.txt && return
+    conda=$(type -P micromamba mamba conda | head -n 1) || true
+    conda=${conda:-${MAMBA_EXE:-${CONDA_EXE-}}}
+    [[ -n $conda ]] || return
+    platform=linux-$(uname -m | sed s/x86_64/64/)
+    compiler=("gcc_impl_$platform=12" "sysroot_$platform=$RELEASE_GLIBC")
+    step "Installing the release tools into $RELEASE_TOOLS"
+    rm -rf $RELEASE_TOOLS
+    CONDA_OVERRIDE_GLIBC=$RELEASE_GLIBC "$conda" create --yes --quiet --prefix "$PWD/$RELEASE_TOOLS" \
+        --override-channels --channel conda-forge --file $list "${compiler[@]}" >/dev/null || return
+    # conda's compiler would have every program look for its libraries in that folder.
+    sed -i -E 's/-rpath [^ }]+//' $RELEASE_TOOLS/lib/gcc/*/*/specs
+    cp $list $RELEASE_TOOLS/packages.txt
+}
+
+# The build's libraries and Python for aarch64. apt keeps its state in the folder, so the machine
+# gains no architecture.
+unpack_aarch64_libraries() (
+    folder=$PWD/build/aarch64
+    mapfile -t packages < <(printf '%s\n' "${BUILD_PACKAGES[@]}" | grep -e -dev)
+    packages+=(libpython3-dev python3)
+    [[ $(cat "$folder/packages.txt" 2>/dev/null) != "${packages[*]}" ]] || return 0
+    has_command apt-get && has_command aarch64-linux-gnu-gcc || return
+    step "Unpacking aarch64 libraries into build/aarch64"
+    rm -rf "$folder"
+    mkdir -p "$folder"/apt/{lists,archives}/partial
+    apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64
+        -o "APT::Sandbox::User=$(id -un)" -o Dir::State::status=/dev/null -o Debug::NoLocking=1
+        -o "Dir::State=$folder/apt" -o "Dir::Cache=$folder/apt")
+    "${apt[@]}" update || return
+    "${apt[@]}" install -y --download-only --no-install-recommends "${packages[@]}" >/dev/null || return
+    for package in "$folder"/apt/archives/*.deb; do
+        dpkg-deb --extract "$package" "$folder" || return
+    done
+    rm -rf "$folder/apt"
+    # Absolute links would lead to this machine's own files.
+    find "$folder" -lname '/*' -exec sh -c 'ln -sfnr "$1$(readlink "$2")" "$2"' - "$folder" {} \;
+    [[ -e $folder/lib ]] || ln -s usr/lib "$folder/lib"
+    echo "${packages[*]}" >"$folder/packages.txt"
+)
+
 install_fuzz_tools() {
     install_packages "${BUILD_PACKAGES[@]}" libcmocka-dev ninja-build
     install_optional_packages "${FUZZ_PACKAGES[@]}"
@@ -205,6 +252,8 @@ install_test_tools() {
     unpack_prometheus
     install_python_tools
     install_cupti_wheels
+    unpack_aarch64_libraries || echo "There are no aarch64 libraries, so their tests skip." >&2
+    install_release_tools || echo "There are no release tools, so their tests skip." >&2
 }
 
 configure_dev() {
