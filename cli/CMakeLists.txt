@@ -25,9 +25,9 @@ target_link_libraries(gpuerg_commands PUBLIC PkgConfig::JANSSON PkgConfig::SQLIT
 find_package(Threads REQUIRED)
 target_link_libraries(gpuerg_commands PUBLIC Threads::Threads)
 
-file(GLOB page_files CONFIGURE_DEPENDS html/page/*)
-set_source_files_properties(html/page.c PROPERTIES OBJECT_DEPENDS "${page_files}"
-  COMPILE_DEFINITIONS "CLI_PAGE_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/html/page\"")
+file(GLOB page_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/render/html/page/*)
+set_source_files_properties(${PROJECT_SOURCE_DIR}/render/html/page.c PROPERTIES OBJECT_DEPENDS "${page_files}"
+  COMPILE_DEFINITIONS "PAGE_FOLDER=\"${PROJECT_SOURCE_DIR}/render/html/page\"")
 
 add_executable(gpuerg_command main.c)
 target_link_libraries(gpuerg_command PRIVATE gpuerg_commands gpuerg)

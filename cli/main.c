@@ -1,4 +1,5 @@
 #include "commands.h"
+#include "common/arena.h"
 #include "common/text.h"
 #include "core/message.h"
 
@@ -65,5 +66,7 @@ int main(int argc, char **argv) {
         printf("gpuerg %s\n", erg_version());
         return cli_flush_stdout();
     }
-    return run_command(argc - 1, argv + 1);
+    int status = run_command(argc - 1, argv + 1);
+    arena_release();
+    return status;
 }

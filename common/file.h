@@ -9,6 +9,10 @@
  * cause of a failure. The caller frees both. */
 char *file_read(const char *path, int most_mebibytes, char **text, size_t *bytes);
 
+/* The same without the mark that some editors put first. */
+char *file_read_text(const char *path, int most_mebibytes, char **text, size_t *bytes);
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 typedef struct {
     const char *data;
     size_t bytes;

@@ -42,6 +42,12 @@ json_t *json_set_array(json_t *object, const char *key) {
     return json_object_get(object, key);
 }
 
+void json_set_dimensions(json_t *object, const char *key, const uint32_t dimensions[3]) {
+    json_t *array = json_set_array(object, key);
+    for (int i = 0; i < 3; i++)
+        json_array_append_new(array, json_integer(dimensions[i] ? dimensions[i] : 1));
+}
+
 json_t *json_set_object(json_t *object, const char *key) {
     json_object_set_new(object, key, json_object());
     return json_object_get(object, key);
@@ -50,39 +56,6 @@ json_t *json_set_object(json_t *object, const char *key) {
 json_t *json_append_object(json_t *array) {
     json_array_append_new(array, json_object());
     return json_array_get(array, json_array_size(array) - 1);
-}
-
-/* With its keys, since looking them up for each comparison would miss the cache in a long table. */
-typedef struct {
-    double sizes[2];
-    const char *name;
-    json_t *row;
-} keyed_row;
-
-static int by_falling_size(const void *a, const void *b) {
-    const keyed_row *left = a, *right = b;
-    for (size_t i = 0; i < COUNT_OF(left->sizes); i++)
-        if (left->sizes[i] != right->sizes[i])
-            return left->sizes[i] > right->sizes[i] ? -1 : 1;
-    return strcmp(left->name, right->name);
-}
-
-static double size_at(const json_t *row, const char *key) {
-    return key ? fmax(fabs(json_get_number(row, key)), -1) : 0;
-}
-
-void json_sort_rows(json_t *rows, const char *key, const char *second_key) {
-    size_t count = json_array_size(rows);
-    keyed_row *order = xresize(NULL, count, sizeof *order);
-    for (size_t i = 0; i < count; i++) {
-        json_t *row = json_incref(json_array_get(rows, i));
-        order[i] = (keyed_row){
-            {size_at(row, key), size_at(row, second_key)}, json_get_string(row, "name"), row};
-    }
-    qsort(order, count, sizeof *order, by_falling_size);
-    for (size_t i = 0; i < count; i++)
-        json_array_set_new(rows, i, order[i].row);
-    free(order);
 }
 
 const char *json_get_string(const json_t *object, const char *key) {
@@ -98,13 +71,6 @@ double json_get_number(const json_t *object, const char *key) {
 int64_t json_get_count(const json_t *object, const char *key) {
     const json_t *value = json_object_get(object, key);
     return json_is_integer(value) ? json_integer_value(value) : -1;
-}
-
-double json_extreme_of(const json_t *rows, const char *key, double (*pick)(double, double)) {
-    double extreme = NAN;
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        extreme = pick(extreme, json_get_number(json_array_get(rows, i), key));
-    return extreme;
 }
 
 void json_warn(json_t *object, const char *code, const char *format, ...) {

@@ -24,19 +24,17 @@ void json_set_count(json_t *object, const char *key, int64_t value);
 /* 1, 0, or -1 for unknown. */
 void json_set_flag(json_t *object, const char *key, int value);
 
+/* A list of three, in which 0 stands for 1. */
+void json_set_dimensions(json_t *object, const char *key, const uint32_t dimensions[3]);
+
 /* Adds an empty one, which `object` owns. */
 json_t *json_set_array(json_t *object, const char *key);
 json_t *json_set_object(json_t *object, const char *key);
 json_t *json_append_object(json_t *array);
-/* Largest magnitude first and unknown last; then by `second_key`, which may be NULL, and by name.
- */
-void json_sort_rows(json_t *rows, const char *key, const char *second_key);
 
 const char *json_get_string(const json_t *object, const char *key);
 double json_get_number(const json_t *object, const char *key);
 int64_t json_get_count(const json_t *object, const char *key);
-/* Of that number in all the rows; `pick` is fmin or fmax. */
-double json_extreme_of(const json_t *rows, const char *key, double (*pick)(double, double));
 
 /* Adds to the object's "warnings", unless the very same warning is there. */
 void json_warn(json_t *object, const char *code, const char *format, ...) PRINTF_LIKE(3);

@@ -12,7 +12,10 @@ enum {
     LIMIT_OPTION_FILE_MEBIBYTES = 1,
     LIMIT_FIFO_PATIENCE_SECONDS = 2,
     LIMIT_JSON_DEPTH = 32,
-    LIMIT_JSON_VALUES = 10000000,
+    /* What a JSON file may take in memory, as values and as rows, over its size. */
+    LIMIT_JSON_GROWTH = 12,
+    LIMIT_ROW_GROWTH = 3,
+    LIMIT_JSON_FREE_MEBIBYTES = 4,
     LIMIT_PARAMETERS = 64, /* of a configuration in a JSON result */
     LIMIT_CARBON_ROWS = 2000000,
     LIMIT_CARBON_COLUMNS = 1024,

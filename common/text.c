@@ -1,5 +1,7 @@
 #include "common/text.h"
 
+#include <gpuerg/energy.h>
+
 #include <locale.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -93,6 +95,12 @@ char *text_cut_short(const char *text, size_t bytes) {
     while (kept > 0 && (text[kept] & 0xc0) == 0x80)
         kept--;
     return text_format("%.*s%s", (int)kept, text, text[kept] ? "…" : "");
+}
+
+short_text spell_quantity(double value, const char *unit) {
+    short_text phrase;
+    erg_quantity_describe(value, unit, phrase.text, sizeof phrase.text);
+    return phrase;
 }
 
 static size_t character_width(uint32_t character) {

@@ -25,6 +25,13 @@ char *text_harmless_lines(const char *text);
 /* At most that many bytes of whole characters, and "…" if there were more. */
 char *text_cut_short(const char *text, size_t bytes);
 
+/* Short text, returned by value so that it can be an argument: spell_quantity(watts, "W").text */
+typedef struct {
+    char text[96];
+} short_text;
+
+short_text spell_quantity(double value, const char *unit);
+
 /* Columns on a terminal. */
 size_t text_width(const char *text);
 

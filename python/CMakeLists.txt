@@ -37,4 +37,7 @@ add_dependencies(gpuerg_python_sources gpuerg_python)
 
 if(SKBUILD)
   include(wheel.cmake)
+elseif(TARGET gpuerg_command)
+  file(MAKE_DIRECTORY ${package})
+  file(CREATE_LINK ../../bin ${package}/bin SYMBOLIC)
 endif()

@@ -1,9 +1,8 @@
-/* Energies and quantities, in results and in text. */
+/* Energies and quantities, in text and in JSON. */
 #ifndef RENDER_ENERGY_H
 #define RENDER_ENERGY_H
 
-#include <gpuerg/device.h>
-#include <gpuerg/energy.h>
+#include "store/row.h"
 
 #include <jansson.h>
 
@@ -11,29 +10,36 @@
     "joules", "joules_error", "dynamic_joules", "seconds", "mean_watts", "peak_watts",             \
         "idle_watts", "method"
 
-/* Short text, returned by value so that it can be an argument: spell_quantity(watts, "W").text */
-typedef struct {
-    char text[96];
-} short_text;
+/* "(modelled)" after a space if the energy is, else "". */
+const char *modelled_mark(const erg_energy *energy);
 
-short_text spell_quantity(double value, const char *unit);
-
-/* Of a number in a result. */
-short_text spell_quantity_at(const json_t *object, const char *key, const char *unit);
-
-/* "5.02 J ± 140 mJ", followed by "(modelled)" if it is. */
-short_text spell_joules(const json_t *energy);
+/* "5.02 J ± 140 mJ", and that mark. */
+short_text spell_energy(const erg_energy *energy);
 
 /* "492 W mean, 505 W peak, 122 W idle", likewise. */
-short_text spell_watts(const json_t *energy);
+short_text spell_power(const erg_energy *energy);
 
-/* "(modelled)" after a space if the energy is, else "". */
-const char *spell_modelled_mark(const json_t *energy);
+/* These two are "" for what is unknown. */
+const char *spell_method(const erg_energy *energy);
+short_text spell_percent(double part, int decimals);
+
+/* In the arena. */
+const char *spell_sizes(count_list sizes, const char *separator);
+const char *spell_texts(text_list texts, const char *separator);
 
 /* "counter (nvml); the sensor's own calibration, about 5%, is not in the ±" */
+void render_method_of(FILE *stream, const energy_row *row, const char *sensor);
+
+/* For what is shown from its JSON: */
+
+short_text spell_quantity_at(const json_t *object, const char *key, const char *unit);
+short_text spell_joules(const json_t *energy);
+short_text spell_watts(const json_t *energy);
+const char *spell_modelled_mark(const json_t *energy);
 void render_method(FILE *stream, const json_t *energy, const char *sensor);
 
-erg_energy unknown_energy(double seconds);
+/* Its PCI address, or else its unique id. */
+const char *json_short_id(const json_t *device);
 
 void json_set_method(json_t *object, erg_method method);
 void json_set_energy(json_t *object, const erg_energy *energy);
@@ -44,8 +50,5 @@ void json_set_calibration(json_t *object, const char *sensor);
 
 /* Describes those of the energy's warnings that are in `mask`. `subject` may be NULL. */
 void json_warn_energy(json_t *object, const erg_energy *energy, uint32_t mask, const char *subject);
-
-/* Largest first; where it is unknown, by time. */
-void json_sort_by_energy(json_t *rows);
 
 #endif

@@ -2,6 +2,8 @@
 #ifndef RENDER_FORMAT_H
 #define RENDER_FORMAT_H
 
+#include "common/warnings.h"
+
 #include <jansson.h>
 
 typedef enum {
@@ -12,16 +14,31 @@ typedef enum {
     FORMAT_FOLDED = 1 << 4,
     FORMAT_TRACE = 1 << 5,
     FORMAT_MARKDOWN = 1 << 6,
+    FORMAT_WARNINGS = 1 << 30, /* those alone, beside a format that has no place for them */
 } output_format;
 
-/* A profile's launches, in place of its result. */
+/* A profile's launches, in place of its result. They may be too large for memory. */
 enum { EXPORT_FORMATS = FORMAT_FOLDED | FORMAT_TRACE };
 
-/* How a command shows its result in the formats other than JSON. Text gets the warnings added. */
+/* Returns false if the output is not whole. */
+typedef bool (*renderer)(FILE *stream, output_format format, const void *subject);
+
+/* In FORMAT_TEXT, a blank line sets them apart. */
+void render_warnings(FILE *stream, output_format format, warning_list warnings);
+void render_json_warnings(FILE *stream, output_format format, const json_t *result);
+
+/* What has no rows, such as a list of devices, is shown from its JSON. */
 typedef struct {
     void (*text)(FILE *stream, const json_t *result);
     void (*csv)(FILE *stream, const json_t *result);
-    void (*markdown)(FILE *stream, const json_t *result); /* if it offers that */
 } json_views;
+
+typedef struct {
+    const json_views *views;
+    json_t *json;
+} shown_json;
+
+/* A renderer of a shown_json. */
+bool render_json(FILE *stream, output_format format, const void *shown);
 
 #endif

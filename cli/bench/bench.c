@@ -1,10 +1,10 @@
 #include "bench/crash.h"
 #include "bench/result.h"
 #include "commands.h"
-#include "common/json.h"
 #include "core/devices.h"
 #include "core/interrupt.h"
-#include "render/energy.h"
+#include "core/output.h"
+#include "render/result.h"
 #include "render/terminal.h"
 
 #include <float.h>
@@ -47,10 +47,12 @@ static int measure(const cli_arguments *arguments, const cli_workload *workload,
         return cli_fail("interrupted before there was a figure");
     if (status != ERG_OK)
         return cli_library_failure();
-    json_t *result = cli_bench_result(workload, &per_launch, &stats);
+    energy_result result = cli_bench_result(workload, &per_launch, &stats);
     if (cli_was_interrupted())
-        json_warn(result, "interrupted", "interrupted: these are the figures so far");
-    return cli_output_write(arguments, &cli_bench_views, result);
+        warnings_add(&result.warnings, "interrupted", "interrupted: these are the figures so far");
+    int written = cli_output(arguments, render_result, &(shown_result){.result = &result});
+    result_destroy(&result);
+    return written;
 }
 
 static int check(const cli_arguments *arguments, const cli_workload_request *request,

@@ -86,15 +86,15 @@ bool cli_has_lost_devices(const erg_backend_report *report) {
            (report->status != ERG_OK && report->device_count > 0);
 }
 
-void cli_warn_of_unreadable_gpus(json_t *object) {
+void cli_warn_of_unreadable_gpus(warning_list *warnings) {
     cli_devices gpus;
     cli_devices_list(ERG_DEVICES_UNREADABLE_GPUS, &gpus);
     for (size_t i = 0; i < gpus.count; i++) {
         erg_device_identity identity = cli_identity_of(gpus.items[i]);
         double watts;
         if (erg_device_power(gpus.items[i], &watts) != ERG_OK)
-            json_warn(object, "gpu_unreadable", "GPU %s is left out of the total: %s",
-                      cli_short_id_of(&identity), erg_last_error());
+            warnings_add(warnings, "gpu_unreadable", "GPU %s is left out of the total: %s",
+                         cli_short_id_of(&identity), erg_last_error());
     }
     cli_devices_free(&gpus);
 }

@@ -2,9 +2,9 @@
 #ifndef CLI_CORE_DEVICES_H
 #define CLI_CORE_DEVICES_H
 
-#include <gpuerg/gpuerg.h>
+#include "common/warnings.h"
 
-#include <jansson.h>
+#include <gpuerg/gpuerg.h>
 
 /* Starts as {0}, and holds a reference to each. Free it after a failure too. */
 typedef struct {
@@ -31,7 +31,7 @@ bool cli_is_readable(erg_device *device);
 /* Whether a back end hung, or failed after it had found some. */
 bool cli_has_lost_devices(const erg_backend_report *report);
 /* Adds the warning "gpu_unreadable" for each visible GPU whose sensor cannot be read. */
-void cli_warn_of_unreadable_gpus(json_t *object);
+void cli_warn_of_unreadable_gpus(warning_list *warnings);
 /* What each back end for GPUs' sensors found, a line for each. The caller frees the text. */
 char *cli_describe_gpu_backends(void);
 

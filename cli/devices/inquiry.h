@@ -4,6 +4,8 @@
 
 #include "core/devices.h"
 
+#include <jansson.h>
+
 /* Sets "devices": all, or `only` unless that is empty. Returns an exit status, and has printed the
  * cause of a failure. */
 int cli_inquire_devices(json_t *result, const cli_devices *all, const cli_devices *only);

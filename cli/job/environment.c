@@ -1,6 +1,6 @@
 #include "job/environment.h"
 
-#include "common/json.h"
+#include "common/arena.h"
 #include "common/text.h"
 #include "core/parse.h"
 
@@ -68,7 +68,7 @@ static const char *find_job(const launcher *found) {
 }
 
 /* A restart keeps the job's id and counts its steps from 0 again. */
-static void set_step(json_t *place, const launcher *found) {
+static void set_step(run_metadata *place, const launcher *found) {
     const char *step = *text_of(found->step) ? text_of(found->step) : "0";
     const char *requeues = text_of("SLURM_RESTART_COUNT");
     const char *restarts = text_of("TORCHELASTIC_RESTART_COUNT");
@@ -77,7 +77,7 @@ static void set_step(json_t *place, const launcher *found) {
     char *name =
         text_format("%s%s%s%s%s", step, was_requeued ? "q" : "", was_requeued ? requeues : "",
                     was_restarted ? "r" : "", was_restarted ? restarts : "");
-    json_set_string(place, "step", name);
+    place->step = intern(name);
     free(name);
 }
 
@@ -91,30 +91,27 @@ static void read_first_line(const char *path, char *line, int capacity) {
 }
 
 /* Containers on one machine have names of their own, and may have a shifted clock. */
-static void set_machine(json_t *place) {
+static void set_machine(run_metadata *place) {
     static const char clock_name[] = "monotonic";
     char line[128];
     read_first_line("/proc/sys/kernel/random/boot_id", line, sizeof line);
-    json_set_string(place, "boot_id", line);
+    place->boot_id = intern(line);
     read_first_line("/proc/self/timens_offsets", line, sizeof line);
     if (strncmp(line, clock_name, strlen(clock_name)) != 0)
         return;
     char *rest;
     double seconds = (double)strtoll(line + strlen(clock_name), &rest, 10);
-    json_set_number(place, "clock_offset_seconds",
-                    seconds + 1e-9 * (double)strtoll(rest, NULL, 10));
+    place->clock_offset_seconds = seconds + 1e-9 * (double)strtoll(rest, NULL, 10);
 }
 
-json_t *cli_read_place(void) {
-    json_t *place = json_object();
+void cli_read_place(run_metadata *place) {
     const launcher *found = find_launcher();
-    json_set_string(place, "job", find_job(found));
+    place->job = intern(find_job(found));
     set_machine(place);
     if (found) {
-        json_set_string(place, "launcher", found->name);
-        json_set_count(place, "rank", count_of(found->rank));
-        json_set_count(place, "rank_count", count_of(found->rank_count));
+        place->launcher = intern(found->name);
+        place->rank = count_of(found->rank);
+        place->rank_count = count_of(found->rank_count);
         set_step(place, found);
     }
-    return place;
 }

@@ -2,10 +2,9 @@
 #ifndef CLI_JOB_ENVIRONMENT_H
 #define CLI_JOB_ENVIRONMENT_H
 
-#include <jansson.h>
+#include "store/summary.h"
 
-/* Metadata for a recording: "job", "step", "launcher", "rank", "rank_count", "boot_id" and
- * "clock_offset_seconds". What is unknown is null or missing. */
-json_t *cli_read_place(void);
+/* Sets what it can of the job, step, launcher, rank, rank count, boot id and clock offset. */
+void cli_read_place(run_metadata *place);
 
 #endif

@@ -1,6 +1,5 @@
 #include "job/rank.h"
 
-#include "common/json.h"
 #include "common/text.h"
 #include "job/environment.h"
 
@@ -29,12 +28,12 @@ static void print_name(FILE *stream, const char *name) {
         fputc(isalnum((unsigned char)*c) || strchr("._-", *c) ? *c : '_', stream);
 }
 
-static void print_field(FILE *stream, char letter, const json_t *place) {
-    int64_t rank = json_get_count(place, "rank");
+static void print_field(FILE *stream, char letter, const run_metadata *place) {
+    int64_t rank = place->rank;
     char host[HOST_NAME_MAX + 1] = "";
     switch (letter) {
-    case 'j': print_name(stream, json_get_string(place, "job")); break;
-    case 's': print_name(stream, json_get_string(place, "step")); break;
+    case 'j': print_name(stream, place->job); break;
+    case 's': print_name(stream, place->step); break;
     case 'r': fprintf(stream, "%" PRId64, rank < 0 ? 0 : rank); break;
     case 'p': fprintf(stream, "%ld", (long)getpid()); break;
     default: gethostname(host, sizeof host - 1); print_name(stream, host);
@@ -42,7 +41,7 @@ static void print_field(FILE *stream, char letter, const json_t *place) {
 }
 
 /* Points *path at its expansion, which *owned holds. */
-static int expand(const json_t *place, const char **path, char **owned, bool *is_per_rank) {
+static int expand(const run_metadata *place, const char **path, char **owned, bool *is_per_rank) {
     text_buffer buffer;
     text_buffer_open(&buffer);
     FILE *stream = buffer.stream;
@@ -66,14 +65,14 @@ static int expand(const json_t *place, const char **path, char **owned, bool *is
 }
 
 int cli_rank_start(cli_rank *rank, cli_arguments *arguments, const char **record) {
-    rank->place = cli_read_place();
+    rank->place = metadata_create();
+    cli_read_place(&rank->place);
     bool has_own_record = false, has_own_output = false;
     int status =
-        *record ? expand(rank->place, record, &rank->record, &has_own_record) : CLI_EXIT_OK;
+        *record ? expand(&rank->place, record, &rank->record, &has_own_record) : CLI_EXIT_OK;
     if (status == CLI_EXIT_OK && arguments->output)
-        status = expand(rank->place, &arguments->output, &rank->output, &has_own_output);
-    rank->is_quiet =
-        json_get_count(rank->place, "rank") > 0 && !has_own_output && !rank->reports_on_all_ranks;
+        status = expand(&rank->place, &arguments->output, &rank->output, &has_own_output);
+    rank->is_quiet = rank->place.rank > 0 && !has_own_output && !rank->reports_on_all_ranks;
     /* The file is rank 0's, and its folder need not exist on this host. */
     if (rank->is_quiet)
         arguments->output = NULL;
@@ -81,36 +80,19 @@ int cli_rank_start(cli_rank *rank, cli_arguments *arguments, const char **record
 }
 
 void cli_rank_free(cli_rank *rank) {
-    json_decref(rank->place);
     free(rank->record);
     free(rank->output);
 }
 
 int cli_rank_explain_clash(const cli_rank *rank) {
-    if (json_get_count(rank->place, "rank") >= 0 && rank->record && access(rank->record, F_OK) == 0)
+    if (rank->place.rank >= 0 && rank->record && access(rank->record, F_OK) == 0)
         cli_note("each rank of each step needs a file of its own, as in --record "
                  "'job-%%j-%%s-%%r.db'");
     return CLI_EXIT_WRAPPER_FAILURE;
 }
 
-void cli_rank_tell_of_budget(const cli_rank *rank, const json_t *metadata) {
-    int64_t number = json_get_count(rank->place, "rank");
-    if (number > 0 && json_has_warning(metadata, "budget_reached"))
+void cli_rank_tell_of_budget(const cli_rank *rank, const run_metadata *metadata) {
+    int64_t number = rank->place.rank;
+    if (number > 0 && warnings_find(metadata->warnings, "budget_reached"))
         cli_note("rank %" PRId64 " reached its budget, and its program was ended", number);
-}
-
-void cli_set_rank(json_t *object, const json_t *metadata) {
-    json_set_string(object, "job", json_get_string(metadata, "job"));
-    json_set_string(object, "step", json_get_string(metadata, "step"));
-    json_set_count(object, "rank", json_get_count(metadata, "rank"));
-    json_set_count(object, "rank_count", json_get_count(metadata, "rank_count"));
-}
-
-void cli_warn_of_other_ranks(json_t *result) {
-    int64_t rank = json_get_count(result, "rank"), count = json_get_count(result, "rank_count");
-    if (rank >= 0 && count != 1)
-        json_warn(result, "one_rank",
-                  "these are the devices that rank %" PRId64 " saw; for the job's total, give "
-                  "`gpuerg report` the files of --record 'job-%%j-%%r.db'",
-                  rank);
 }

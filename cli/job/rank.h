@@ -3,14 +3,13 @@
 #define CLI_JOB_RANK_H
 
 #include "core/arguments.h"
-
-#include <jansson.h>
+#include "store/summary.h"
 
 /* Starts as {0}. */
 typedef struct {
     bool reports_on_all_ranks;
-    bool is_quiet; /* another rank gives the summary */
-    json_t *place; /* metadata for the recording */
+    bool is_quiet;      /* another rank gives the summary */
+    run_metadata place; /* for the recording */
     char *record;
     char *output;
 } cli_rank;
@@ -27,12 +26,6 @@ void cli_rank_free(cli_rank *rank);
 int cli_rank_explain_clash(const cli_rank *rank);
 
 /* A rank without a summary still says why its program was ended. */
-void cli_rank_tell_of_budget(const cli_rank *rank, const json_t *metadata);
-
-/* Adds "job", "step", "rank" and "rank_count" from a recording's metadata. */
-void cli_set_rank(json_t *object, const json_t *metadata);
-
-/* For the result of one rank among several. */
-void cli_warn_of_other_ranks(json_t *result);
+void cli_rank_tell_of_budget(const cli_rank *rank, const run_metadata *metadata);
 
 #endif

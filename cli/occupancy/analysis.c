@@ -120,6 +120,6 @@ int cli_occupancy_analyse(const cli_occupancy_request *request, const erg_gpu_sp
         add_bandwidth(request, found.occupancy, threads, entry) != ERG_OK)
         return cli_usage_error("%s", erg_last_error());
     if (request->plot)
-        cli_occupancy_add_curves(spec, &demand, entry);
+        occupancy_add_curves(spec, &demand, entry);
     return CLI_EXIT_OK;
 }

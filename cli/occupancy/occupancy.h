@@ -6,6 +6,7 @@
 #include "core/arguments.h"
 #include "core/output.h"
 #include "core/source.h"
+#include "render/occupancy_plot.h"
 #include "store/fatbin.h"
 
 #include <gpuerg/gpuerg.h>
@@ -54,11 +55,6 @@ int cli_occupancy_add_kernel(const cli_occupancy_request *request, const erg_gpu
 /* Fills `entry` with one kernel's result. Warnings go to `result`. */
 int cli_occupancy_analyse(const cli_occupancy_request *request, const erg_gpu_spec *spec,
                           erg_kernel_demand demand, json_t *entry, json_t *result);
-
-/* Adds "curves": occupancy against block size, registers and shared memory. */
-void cli_occupancy_add_curves(const erg_gpu_spec *spec, const erg_kernel_demand *demand,
-                              json_t *entry);
-void cli_occupancy_plot(FILE *stream, const json_t *entry);
 
 extern const json_views cli_occupancy_views;
 

@@ -86,7 +86,7 @@ static void print_entry(FILE *stream, const json_t *entry) {
     add_best_block(&table, entry);
     add_bandwidth(&table, entry);
     text_table_finish(&table, stream);
-    cli_occupancy_plot(stream, entry);
+    occupancy_plot(stream, entry);
 }
 
 static void print_text(FILE *stream, const json_t *result) {

@@ -45,13 +45,13 @@ cli_option cli_grace_option(cli_budget *budget) {
                         &budget->grace_seconds};
 }
 
-static double limit_watts(const cli_device_summary *device) {
+static double limit_watts(const device_summary *device) {
     double limit = device->model.power_limit_watts;
     return limit > 0 ? limit : ASSUMED_LIMIT_WATTS;
 }
 
 /* Of the GPUs together; 0 without any. */
-static double highest_watts(const cli_summary *summary) {
+static double highest_watts(const run_summary *summary) {
     double watts = 0;
     for (size_t i = 0; i < summary->device_count; i++)
         if (summary->devices[i].identity.kind == ERG_DEVICE_GPU)
@@ -60,17 +60,16 @@ static double highest_watts(const cli_summary *summary) {
 }
 
 int cli_budget_start(cli_budget *budget, cli_meter *meter) {
-    json_t *metadata = meter->summary.metadata;
+    run_metadata *metadata = &meter->summary.metadata;
     if (isnan(budget->joules))
         return CLI_EXIT_OK;
-    const json_t *warnings = json_object_get(metadata, "warnings");
     if (highest_watts(&meter->summary) == 0)
         return cli_fail("--budget needs a sensor, and the program was not started: %s",
-                        json_get_string(json_array_get(warnings, 0), "message"));
-    if (json_has_warning(metadata, "gpu_unreadable") ||
-        json_has_warning(metadata, "backend_failed"))
+                        metadata->warnings.count ? metadata->warnings.items->message : "");
+    if (warnings_find(metadata->warnings, "gpu_unreadable") ||
+        warnings_find(metadata->warnings, "backend_failed"))
         cli_note("the budget leaves out a GPU that cannot be read; `gpuerg devices` says why");
-    json_set_number(metadata, "budget_joules", budget->joules);
+    metadata->budget_joules = budget->joules;
     return CLI_EXIT_OK;
 }
 
@@ -82,9 +81,9 @@ bool cli_budget_is_reached(const cli_budget *budget) {
  * limit if it never has, so that a failed sensor does not lift the budget. */
 static double joules_spent(const cli_meter *meter) {
     double joules = 0;
-    double elapsed = erg_now() - json_get_number(meter->summary.metadata, "start_seconds");
+    double elapsed = erg_now() - meter->summary.metadata.start_seconds;
     for (size_t i = 0; i < meter->summary.device_count; i++) {
-        const cli_device_summary *device = &meter->summary.devices[i];
+        const device_summary *device = &meter->summary.devices[i];
         erg_energy energy = ERG_INIT(erg_energy);
         if (device->identity.kind != ERG_DEVICE_GPU)
             continue;
@@ -100,12 +99,12 @@ static void end_program(cli_budget *budget, cli_meter *meter, const cli_child *c
     cli_child_signal_family(child, SIGTERM);
     budget->reached_at = erg_now();
     budget->next_look = budget->reached_at + budget->grace_seconds;
-    json_t *metadata = meter->summary.metadata;
-    double seconds = budget->reached_at - json_get_number(metadata, "start_seconds");
-    json_set_number(metadata, "budget_reached_seconds", seconds);
-    json_warn(metadata, "budget_reached",
-              "the budget of %s was reached after %s, and the program was ended",
-              spell_quantity(budget->joules, "J").text, spell_quantity(seconds, "s").text);
+    run_metadata *metadata = &meter->summary.metadata;
+    double seconds = budget->reached_at - metadata->start_seconds;
+    metadata->budget_reached_seconds = seconds;
+    warnings_add(&metadata->warnings, "budget_reached",
+                 "the budget of %s was reached after %s, and the program was ended",
+                 spell_quantity(budget->joules, "J").text, spell_quantity(seconds, "s").text);
 }
 
 static void look(cli_budget *budget, cli_meter *meter, const cli_child *child) {
@@ -140,7 +139,7 @@ bool cli_budget_awaits_family(const cli_budget *budget, const cli_child *child) 
 void cli_budget_stop(const cli_budget *budget, cli_meter *meter) {
     double spent = budget->earlier_joules + cli_meter_so_far(meter, ERG_DEVICE_GPU).joules;
     if (spent > budget->joules && !cli_budget_is_reached(budget))
-        json_warn(meter->summary.metadata, "budget_exceeded",
-                  "the program ended by itself just after it reached the budget of %s",
-                  spell_quantity(budget->joules, "J").text);
+        warnings_add(&meter->summary.metadata.warnings, "budget_exceeded",
+                     "the program ended by itself just after it reached the budget of %s",
+                     spell_quantity(budget->joules, "J").text);
 }

@@ -13,20 +13,21 @@
 #include <time.h>
 
 /* A device that cannot be read becomes a warning with the reason. */
-static void add_device(cli_summary *summary, cli_devices *devices, erg_device *device) {
+static void add_device(run_summary *summary, cli_devices *devices, erg_device *device) {
     erg_device_identity identity = cli_identity_of(device);
     if (cli_is_readable(device)) {
         cli_devices_add(devices, device);
-        cli_summary_add_device(summary)->identity = identity;
+        summary_add_device(summary)->identity = identity;
     } else if (identity.kind != ERG_DEVICE_CPU) {
-        json_warn(summary->metadata, "no_sensor", "the energy is unknown: %s", erg_last_error());
-    } else if (!json_has_warning(summary->metadata, "cpu_unreadable")) {
-        json_warn(summary->metadata, "cpu_unreadable", "CPU energy is left out: %s",
-                  erg_last_error());
+        warnings_add(&summary->metadata.warnings, "no_sensor", "the energy is unknown: %s",
+                     erg_last_error());
+    } else if (!warnings_find(summary->metadata.warnings, "cpu_unreadable")) {
+        warnings_add(&summary->metadata.warnings, "cpu_unreadable", "CPU energy is left out: %s",
+                     erg_last_error());
     }
 }
 
-static erg_status add_scope(cli_summary *summary, cli_devices *devices, erg_device_scope scope) {
+static erg_status add_scope(run_summary *summary, cli_devices *devices, erg_device_scope scope) {
     cli_devices found;
     erg_status status = cli_devices_list(scope, &found);
     for (size_t i = 0; i < found.count; i++)
@@ -35,37 +36,37 @@ static erg_status add_scope(cli_summary *summary, cli_devices *devices, erg_devi
     return status;
 }
 
-static void explain_no_gpu(json_t *metadata) {
+static void explain_no_gpu(run_metadata *metadata) {
     char *lines = cli_describe_gpu_backends();
-    json_warn(metadata, "no_sensor",
-              "no GPU with a readable sensor is visible, so the energy is unknown:\n%s", lines);
+    warnings_add(&metadata->warnings, "no_sensor",
+                 "no GPU with a readable sensor is visible, so the energy is unknown:\n%s", lines);
     free(lines);
 }
 
-static void warn_of_lost_devices(json_t *metadata, erg_device_scope scope, const char *code) {
+static void warn_of_lost_devices(run_metadata *metadata, erg_device_scope scope, const char *code) {
     erg_backend_report report = ERG_INIT(erg_backend_report);
     for (size_t i = 0; erg_backend_get_report(scope, i, &report) == ERG_OK; i++)
         if (cli_has_lost_devices(&report))
-            json_warn(metadata, code, "%s: %s", report.name, report.detail);
+            warnings_add(&metadata->warnings, code, "%s: %s", report.name, report.detail);
 }
 
 /* Each makes a total wrong that would otherwise look right. */
-static void warn_of_doubtful_total(json_t *metadata) {
-    cli_warn_of_unreadable_gpus(metadata);
+static void warn_of_doubtful_total(run_metadata *metadata) {
+    cli_warn_of_unreadable_gpus(&metadata->warnings);
     char doubt[1024];
     if (erg_visibility_doubt_describe(doubt, sizeof doubt) > 0)
-        json_warn(metadata, "visibility_unknown", "%s", doubt);
+        warnings_add(&metadata->warnings, "visibility_unknown", "%s", doubt);
     warn_of_lost_devices(metadata, ERG_DEVICES_MEASURABLE_GPUS, "backend_failed");
 }
 
-static int add_gpus(cli_summary *summary, cli_devices *devices, const char *selector) {
+static int add_gpus(run_summary *summary, cli_devices *devices, const char *selector) {
     if (!selector) {
         if (add_scope(summary, devices, ERG_DEVICES_DEFAULT_GPUS) != ERG_OK)
             return cli_library_failure();
         if (devices->count == 0)
-            explain_no_gpu(summary->metadata);
+            explain_no_gpu(&summary->metadata);
         else
-            warn_of_doubtful_total(summary->metadata);
+            warn_of_doubtful_total(&summary->metadata);
         return CLI_EXIT_OK;
     }
     erg_device *device;
@@ -113,20 +114,20 @@ static erg_status start_monitor(cli_meter *meter, const cli_devices *devices, bo
         status = erg_monitor_get_sensor_model(meter->monitor, i, &meter->summary.devices[i].model);
 
     meter->suspended_before = lead_of(CLOCK_BOOTTIME);
-    json_set_number(meter->summary.metadata, "start_seconds", start);
-    json_set_number(meter->summary.metadata, "start_unix_seconds", start + lead_of(CLOCK_REALTIME));
+    meter->summary.metadata.start_seconds = start;
+    meter->summary.metadata.start_unix_seconds = start + lead_of(CLOCK_REALTIME);
     return status;
 }
 
 int cli_meter_start(cli_meter *meter, const char *selector, bool keep_readings) {
-    *meter = (cli_meter){.summary = cli_summary_create()};
+    *meter = (cli_meter){.summary = summary_create()};
     cli_devices devices = {0};
     int status = add_gpus(&meter->summary, &devices, selector);
     if (status == CLI_EXIT_OK &&
         (add_scope(&meter->summary, &devices, ERG_DEVICES_MEASURABLE_CPUS) != ERG_OK ||
          start_monitor(meter, &devices, keep_readings) != ERG_OK))
         status = cli_library_failure();
-    warn_of_lost_devices(meter->summary.metadata, ERG_DEVICES_MEASURABLE_CPUS, "cpu_unreadable");
+    warn_of_lost_devices(&meter->summary.metadata, ERG_DEVICES_MEASURABLE_CPUS, "cpu_unreadable");
     cli_devices_free(&devices);
     return status;
 }
@@ -143,7 +144,7 @@ erg_energy cli_meter_so_far(const cli_meter *meter, erg_device_kind kind) {
 }
 
 void cli_meter_stop(cli_meter *meter) {
-    cli_summary *summary = &meter->summary;
+    run_summary *summary = &meter->summary;
     double start, stop = erg_now();
     erg_status status = meter->monitor ? erg_monitor_stop(meter->monitor) : ERG_OK;
     if (meter->monitor && status == ERG_OK)
@@ -151,16 +152,16 @@ void cli_meter_stop(cli_meter *meter) {
     for (size_t i = 0; i < summary->device_count && status == ERG_OK; i++)
         status = erg_monitor_energy(meter->monitor, i, &summary->devices[i].energy);
     if (status != ERG_OK)
-        json_warn(summary->metadata, "monitor_failed", "%s", erg_last_error());
-    json_set_number(summary->metadata, "stop_seconds", stop);
+        warnings_add(&summary->metadata.warnings, "monitor_failed", "%s", erg_last_error());
+    summary->metadata.stop_seconds = stop;
     double suspended = cli_meter_suspended_seconds(meter);
     if (suspended > 0)
-        json_warn(summary->metadata, "suspended",
-                  "the machine was suspended for %s, which the time and the energy leave out",
-                  spell_quantity(suspended, "s").text);
+        warnings_add(&summary->metadata.warnings, "suspended",
+                     "the machine was suspended for %s, which the time and the energy leave out",
+                     spell_quantity(suspended, "s").text);
 }
 
 void cli_meter_destroy(cli_meter *meter) {
     erg_monitor_destroy(meter->monitor);
-    cli_summary_destroy(&meter->summary);
+    summary_destroy(&meter->summary);
 }

@@ -2,13 +2,13 @@
 #ifndef CLI_RUN_METER_H
 #define CLI_RUN_METER_H
 
-#include "recording/summary.h"
+#include "store/summary.h"
 
 #include <gpuerg/monitor.h>
 
 typedef struct {
     erg_monitor *monitor;    /* NULL without a device */
-    cli_summary summary;     /* its devices are in the monitor's order */
+    run_summary summary;     /* its devices are in the monitor's order */
     double suspended_before; /* since the machine booted, until the start */
 } cli_meter;
 

@@ -3,7 +3,7 @@
 #include "common/json.h"
 #include "common/limits.h"
 #include "common/text.h"
-#include "profile/result.h"
+#include "core/message.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -17,15 +17,16 @@
 enum { READINGS_AT_ONCE = 256 };
 
 static void commit(cli_recorder *recorder) {
-    json_t *metadata = recorder->meter->summary.metadata;
-    json_set_number(metadata, "written_seconds", erg_now());
-    cli_writer_set_metadata(recorder->writer, metadata);
-    cli_writer_commit(recorder->writer);
+    run_metadata *metadata = &recorder->meter->summary.metadata;
+    metadata->written_seconds = erg_now();
+    writer_set_metadata(recorder->writer, metadata);
+    writer_commit(recorder->writer);
     recorder->next_commit = erg_now() + COMMIT_SECONDS;
 }
 
-cli_recorder cli_recorder_start(cli_writer *writer, cli_receiver *receiver, cli_meter *meter) {
-    const cli_summary *summary = &meter->summary;
+cli_recorder cli_recorder_start(recording_writer *writer, cli_receiver *receiver,
+                                cli_meter *meter) {
+    const run_summary *summary = &meter->summary;
     cli_recorder recorder = {
         .writer = writer,
         .receiver = receiver,
@@ -35,19 +36,18 @@ cli_recorder cli_recorder_start(cli_writer *writer, cli_receiver *receiver, cli_
         .last_activity = -INFINITY,
     };
     for (size_t i = 0; i < summary->device_count; i++)
-        cli_writer_add_device(writer, i, &summary->devices[i]);
+        writer_add_device(writer, i, &summary->devices[i]);
     commit(&recorder);
     return recorder;
 }
 
 static void record_region(const cli_record *region, pid_t pid, cli_recorder *recorder) {
-    const cli_summary *summary = &recorder->meter->summary;
+    const run_summary *summary = &recorder->meter->summary;
     for (size_t i = 0; i < summary->device_count; i++) {
         const erg_device_identity *identity = &summary->devices[i].identity;
         if (strcmp(region->device, identity->unique_id) == 0 ||
             (*identity->board_id && strcmp(region->device, identity->board_id) == 0)) {
-            cli_writer_add_region(recorder->writer, i, region->label, region->start, region->end,
-                                  pid);
+            writer_add_region(recorder->writer, i, region->label, region->start, region->end, pid);
             recorder->last_activity = erg_now();
             return;
         }
@@ -74,20 +74,20 @@ static void receive(cli_recorder *recorder) {
     if (cli_receiver_accept(recorder->receiver))
         recorder->last_activity = erg_now();
     read_every_tick_while_active(recorder);
-    cli_receiver_drain(recorder->receiver,
-                       json_get_number(recorder->meter->summary.metadata, "stop_seconds"),
+    cli_receiver_drain(recorder->receiver, recorder->meter->summary.metadata.stop_seconds,
                        take_record, recorder);
     if (cli_tracer_note_counts(&recorder->tracer))
         recorder->last_activity = erg_now();
     read_every_tick_while_active(recorder);
-    json_t *metadata = recorder->meter->summary.metadata;
+    run_metadata *metadata = &recorder->meter->summary.metadata;
     if (recorder->receiver->has_refused_senders)
-        json_warn(metadata, "senders_refused",
-                  "more processes than the limit of %d sent regions or kernels at once, and those "
-                  "of the later ones are left out",
-                  LIMIT_SENDERS);
-    json_set_count(metadata, "lost_spans", recorder->receiver->lost_records);
-    json_set_count(metadata, "unmeasured_spans", recorder->unmeasured_regions);
+        warnings_add(
+            &metadata->warnings, "senders_refused",
+            "more processes than the limit of %d sent regions or kernels at once, and those "
+            "of the later ones are left out",
+            LIMIT_SENDERS);
+    metadata->lost_spans = recorder->receiver->lost_records;
+    metadata->unmeasured_spans = recorder->unmeasured_regions;
 }
 
 static void record_readings(cli_recorder *recorder, size_t device) {
@@ -96,7 +96,7 @@ static void record_readings(cli_recorder *recorder, size_t device) {
     while (count == READINGS_AT_ONCE &&
            erg_monitor_take_readings(recorder->meter->monitor, device, readings, READINGS_AT_ONCE,
                                      &count) == ERG_OK)
-        cli_writer_add_readings(recorder->writer, device, readings, count);
+        writer_add_readings(recorder->writer, device, readings, count);
 }
 
 /* Differences of the running total, so that the rows add up to the final figure. */
@@ -105,12 +105,12 @@ static void record_total(cli_recorder *recorder, size_t device) {
     cli_recorded_total *recorded = &recorder->totals[device];
     if (erg_monitor_energy(recorder->meter->monitor, device, &energy) != ERG_OK)
         return;
-    cli_writer_set_energy(recorder->writer, device, &energy);
+    writer_set_energy(recorder->writer, device, &energy);
     if (isnan(energy.joules) || !(energy.seconds > recorded->seconds))
         return;
-    double start = json_get_number(recorder->meter->summary.metadata, "start_seconds");
-    cli_writer_add_total(recorder->writer, device, start + recorded->seconds,
-                         start + energy.seconds, energy.joules - recorded->joules);
+    double start = recorder->meter->summary.metadata.start_seconds;
+    writer_add_total(recorder->writer, device, start + recorded->seconds, start + energy.seconds,
+                     energy.joules - recorded->joules);
     *recorded = (cli_recorded_total){energy.seconds, energy.joules};
 }
 
@@ -127,7 +127,7 @@ int cli_recorder_step(cli_recorder *recorder) {
         record_devices(recorder);
         commit(recorder);
     }
-    const char *failure = cli_writer_failure(recorder->writer);
+    const char *failure = writer_failure(recorder->writer);
     if (failure && !recorder->has_told_of_failure)
         cli_note("the recording has stopped (%s); the program and its measurement go on", failure);
     recorder->has_told_of_failure = failure != NULL;
@@ -138,10 +138,10 @@ int cli_recorder_step(cli_recorder *recorder) {
 
 /* A profile has a warning of its own for a program that was killed. */
 static void warn_of_withheld_work(const cli_recorder *recorder) {
-    json_t *metadata = recorder->meter->summary.metadata;
-    if (cli_receiver_lacks_work(recorder->receiver) && !cli_may_lack_its_end(metadata))
-        json_warn(
-            metadata, "trace_cut_short",
+    run_metadata *metadata = &recorder->meter->summary.metadata;
+    if (cli_receiver_lacks_work(recorder->receiver) && !metadata_may_lack_its_end(metadata))
+        warnings_add(
+            &metadata->warnings, "trace_cut_short",
             "a process was killed, left through _exit() or outlived the program before it had "
             "handed over its last kernels; any that were lost count as idle");
 }
@@ -153,5 +153,5 @@ char *cli_recorder_finish(cli_recorder *recorder) {
     commit(recorder);
     cli_tracer_free(&recorder->tracer);
     free(recorder->totals);
-    return cli_writer_close(recorder->writer);
+    return writer_close(recorder->writer);
 }

@@ -2,10 +2,10 @@
 #ifndef CLI_RUN_RECORDER_H
 #define CLI_RUN_RECORDER_H
 
-#include "recording/writer.h"
 #include "run/meter.h"
 #include "run/receiver.h"
 #include "run/tracer.h"
+#include "store/writer.h"
 
 /* How far a device's one-second totals have got. */
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
 } cli_recorded_total;
 
 typedef struct {
-    cli_writer *writer;
+    recording_writer *writer;
     cli_receiver *receiver;
     cli_meter *meter;
     cli_tracer tracer;
@@ -27,7 +27,7 @@ typedef struct {
 } cli_recorder;
 
 /* Takes over the writer. */
-cli_recorder cli_recorder_start(cli_writer *writer, cli_receiver *receiver, cli_meter *meter);
+cli_recorder cli_recorder_start(recording_writer *writer, cli_receiver *receiver, cli_meter *meter);
 
 /* Does what is due. Returns the milliseconds until it must be called again, unless the receiver's
  * listener becomes readable first. */

@@ -1,13 +1,10 @@
 #include "run/repeat.h"
 
-#include "common/json.h"
+#include "analysis/mean.h"
 #include "common/limits.h"
-#include "common/text.h"
 #include "core/output.h"
-#include "profile/result.h"
-#include "render/energy.h"
-#include "report/result.h"
-#include "run/average.h"
+#include "render/result.h"
+#include "store/saved_result.h"
 
 #include <errno.h>
 #include <math.h>
@@ -22,9 +19,10 @@ typedef struct {
     sigset_t original_mask;
     void (*original_action)(int); /* of SIGCHLD */
     int end_signal;               /* that asked us to end, or 0 */
-    json_t *results;              /* of the runs that count */
-    bool is_copy;                 /* it returns to the command, which has things to clean up */
-    json_t *unfinished;           /* that of the run which ended the series early, or NULL */
+    energy_result *results;       /* of the runs that count */
+    size_t count;
+    bool is_copy;             /* it returns to the command, which has things to clean up */
+    energy_result unfinished; /* that of the run which ended the series early; or empty */
 } series;
 
 /* run.db becomes run.2.db. The caller frees the name. */
@@ -92,7 +90,7 @@ static int await_copy(series *self, pid_t copy) {
     return WIFSIGNALED(status) ? CLI_EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-static int measure(series *self, int number, json_t **result) {
+static int measure(series *self, int number, energy_result *result) {
     int file = memfd_create("gpuerg-result", MFD_CLOEXEC);
     pid_t copy = file >= 0 ? fork() : -1;
     self->is_copy = copy == 0;
@@ -103,7 +101,10 @@ static int measure(series *self, int number, json_t **result) {
     FILE *stream = file >= 0 ? fdopen(file, "r") : NULL;
     if (stream) {
         rewind(stream);
-        *result = json_loadf(stream, 0, NULL);
+        json_t *written = json_loadf(stream, 0, NULL);
+        if (written)
+            *result = saved_result_of(written);
+        json_decref(written);
         fclose(stream);
     }
     return status;
@@ -116,46 +117,48 @@ static int measure_all(series *self) {
             return CLI_EXIT_SIGNAL_BASE + self->end_signal;
         if (budget->earlier_joules >= budget->joules)
             return CLI_EXIT_BUDGET;
-        json_t *result = NULL;
+        energy_result result = {0};
         int status = measure(self, done + 1, &result);
         if (self->is_copy)
             return status;
-        budget->earlier_joules += fmax(json_get_number(result, "joules"), 0);
+        budget->earlier_joules += result.shape ? fmax(result_total(&result)->energy.joules, 0) : 0;
         if (status == CLI_EXIT_OK && self->end_signal)
             status = CLI_EXIT_SIGNAL_BASE + self->end_signal;
-        if (status != CLI_EXIT_OK || !result) {
+        if (status != CLI_EXIT_OK || !result.shape) {
             self->unfinished = result;
             return status != CLI_EXIT_OK ? status : cli_fail("a run gave no result");
         }
         if (done >= 0)
-            json_array_append(self->results, result);
-        json_decref(result);
+            self->results[self->count++] = result;
+        else
+            result_destroy(&result);
     }
     return CLI_EXIT_OK;
 }
 
 static int report(const series *self, int status) {
     const cli_repetition *plan = self->plan;
-    size_t count = json_array_size(self->results);
-    json_t *result = count > 0 ? cli_average_runs(self->results) : json_incref(self->unfinished);
-    if (!result)
+    size_t count = self->count;
+    energy_result result = count > 0 ? mean_result(self->results, count) : self->unfinished;
+    if (!result.shape)
         return status;
     if (count > 0 && count < (size_t)plan->runs)
-        json_warn(
-            result, "runs_incomplete",
+        warnings_add(
+            &result.warnings, "runs_incomplete",
             "the figures cover only the %zu of %d runs that were completed before exit status %d",
             count, plan->runs, status);
     if (count > 0 && status == CLI_EXIT_BUDGET &&
         plan->budget->earlier_joules >= plan->budget->joules)
-        json_warn(result, "budget_reached", "the runs together reached the budget of %s",
-                  spell_quantity(plan->budget->joules, "J").text);
+        warnings_add(&result.warnings, "budget_reached",
+                     "the runs together reached the budget of %s",
+                     spell_quantity(plan->budget->joules, "J").text);
     if (count > 0 && status != CLI_EXIT_OK)
-        json_set_count(result, "exit_code", status);
-    json_set_number(result, "all_runs_joules",
-                    isnan(json_get_number(result, "joules")) ? NAN : plan->budget->earlier_joules);
-    bool is_profile = json_object_get(result, "kernels") != NULL;
-    int written =
-        cli_output_write(plan->arguments, is_profile ? &cli_profile_views : &cli_run_views, result);
+        result.metadata.exit_code = status;
+    if (!isnan(result_total(&result)->energy.joules))
+        result.all_runs_joules = plan->budget->earlier_joules;
+    int written = cli_output(plan->arguments, render_result, &(shown_result){.result = &result});
+    if (count > 0)
+        result_destroy(&result);
     return written == CLI_EXIT_OK ? status : written;
 }
 
@@ -171,8 +174,9 @@ int cli_repeat(const cli_repetition *repetition) {
     int status = check_recordings(repetition);
     if (status != CLI_EXIT_OK)
         return status;
-    series self = {
-        .plan = repetition, .results = json_array(), .original_action = signal(SIGCHLD, SIG_DFL)};
+    series self = {.plan = repetition,
+                   .results = xresize(NULL, (size_t)repetition->runs, sizeof(energy_result)),
+                   .original_action = signal(SIGCHLD, SIG_DFL)};
     sigset_t awaited = awaited_signals();
     sigprocmask(SIG_BLOCK, &awaited, &self.original_mask);
     status = measure_all(&self);
@@ -180,7 +184,9 @@ int cli_repeat(const cli_repetition *repetition) {
     signal(SIGPIPE, SIG_IGN);
     if (!self.is_copy && !*repetition->is_quiet)
         status = report(&self, status);
-    json_decref(self.results);
-    json_decref(self.unfinished);
+    for (size_t i = 0; i < self.count; i++)
+        result_destroy(&self.results[i]);
+    free(self.results);
+    result_destroy(&self.unfinished);
     return status;
 }

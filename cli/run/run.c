@@ -1,18 +1,19 @@
 #include "run/run.h"
 
-#include "carbon/carbon.h"
+#include "analysis/estimate.h"
 #include "commands.h"
-#include "common/json.h"
-#include "common/text.h"
-#include "html/html.h"
+#include "common/arena.h"
+#include "core/carbon_options.h"
+#include "core/output.h"
+#include "core/run_output.h"
+#include "job/environment.h"
 #include "job/rank.h"
-#include "recording/replay.h"
-#include "report/result.h"
+#include "render/terminal.h"
 #include "run/child.h"
+#include "run/intensity.h"
 #include "run/recorder.h"
 #include "run/repeat.h"
 #include "run/scratch.h"
-#include "run/weigher.h"
 
 #include <limits.h>
 #include <math.h>
@@ -24,8 +25,8 @@ typedef struct {
     cli_arguments arguments;
     const cli_run_extension *extension; /* or NULL */
     const char *record;                 /* NULL without a recording */
-    cli_carbon carbon;
-    cli_weigher weigher;
+    carbon_rates carbon;
+    cli_intensity intensity;
     cli_budget budget;
     bool waits_for_descendants;
     cli_rank rank;
@@ -36,38 +37,34 @@ typedef struct {
 } session;
 
 static void describe_start(session *self) {
-    json_t *metadata = self->meter.summary.metadata;
-    json_t *words = json_array();
-    for (char **word = self->arguments.operands; *word; word++)
-        json_array_append_new(words, json_text(*word));
-    char *command = json_dumps(words, JSON_COMPACT);
-    json_set_string(metadata, "command", command);
-    free(command);
-    json_decref(words);
+    run_metadata *metadata = &self->meter.summary.metadata;
+    metadata->command = (text_list){(const char *const *)self->arguments.operands,
+                                    (size_t)self->arguments.operand_count};
 
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
-    json_set_string(metadata, "host", host);
-    json_set_count(metadata, "pid", self->child.pid);
-    json_object_update(metadata, self->rank.place);
+    metadata->host = intern(host);
+    metadata->pid = self->child.pid;
+    cli_read_place(metadata);
     if (self->extension)
         self->extension->describe(self->extension->user, metadata);
-    json_set_string(metadata, "gpuerg_version", erg_version());
-    cli_carbon_describe(&self->carbon, metadata);
+    metadata->gpuerg_version = intern(erg_version());
+    carbon_describe(&self->carbon, metadata);
 }
 
 static void describe_end(session *self) {
-    json_t *metadata = self->meter.summary.metadata;
-    cli_weigher_catch_up(&self->weigher, &self->carbon, &self->meter);
+    run_metadata *metadata = &self->meter.summary.metadata;
+    cli_intensity_catch_up(&self->intensity, &self->carbon, &self->meter);
     cli_budget_stop(&self->budget, &self->meter);
-    json_set_count(metadata, "exit_code", self->child.exit_code);
+    metadata->exit_code = self->child.exit_code;
     if (self->child.end_signal)
-        json_set_count(metadata, "signal", self->child.end_signal);
+        metadata->signal = self->child.end_signal;
     if (cli_child_orphan_count(&self->child) > 0)
-        json_warn(metadata, "descendants_running",
-                  "processes that the program started were still running at the end, and what they "
-                  "use from then on is left out%s",
-                  self->waits_for_descendants ? "" : "; --wait-descendants includes it");
+        warnings_add(
+            &metadata->warnings, "descendants_running",
+            "processes that the program started were still running at the end, and what they "
+            "use from then on is left out%s",
+            self->waits_for_descendants ? "" : "; --wait-descendants includes it");
 }
 
 static bool is_running(const session *self) {
@@ -81,7 +78,7 @@ static bool is_running(const session *self) {
 /* Does what is due. Returns the milliseconds until more is, or -1. */
 static int step(session *self) {
     double seconds = cli_budget_step(&self->budget, &self->meter, &self->child);
-    seconds = fmin(seconds, cli_weigher_step(&self->weigher, &self->carbon, &self->meter));
+    seconds = fmin(seconds, cli_intensity_step(&self->intensity, &self->carbon, &self->meter));
     if (self->record)
         seconds = fmin(seconds, cli_recorder_step(&self->recorder) / 1000.0);
     return isinf(seconds) ? -1 : (int)ceil(1000 * fmin(fmax(seconds, 0), 60));
@@ -102,8 +99,8 @@ static void follow(session *self) {
 
 /* Returns CLI_EXIT_OK once the program runs. */
 static int start(session *self) {
-    cli_writer *writer = self->record ? cli_writer_create(self->record) : NULL;
-    if (self->record && !writer)
+    recording_writer *writer = NULL;
+    if (self->record && cli_check(writer_create(self->record, &writer)) != CLI_EXIT_OK)
         return cli_rank_explain_clash(&self->rank);
     /* Now that the recording exists, -o may turn out to name it. */
     int status = writer ? cli_output_check(&self->arguments) : CLI_EXIT_OK;
@@ -115,7 +112,7 @@ static int start(session *self) {
         status = cli_child_release(&self->child);
     if (status != CLI_EXIT_OK) {
         if (writer)
-            cli_writer_discard(writer);
+            writer_discard(writer);
         return status;
     }
     describe_start(self);
@@ -127,9 +124,9 @@ static int start(session *self) {
 /* Regions arrive after the monitor has folded their readings away, so a recorded run takes its
  * result from the recording. That also makes it the result that `report` gives. */
 static char *take_result_from_recording(session *self) {
-    cli_summary replayed = cli_summary_create();
-    char *failure = cli_replay(self->record, &replayed);
-    cli_summary_destroy(failure ? &replayed : &self->meter.summary);
+    run_summary replayed = summary_create();
+    char *failure = estimate_run(self->record, &replayed);
+    summary_destroy(failure ? &replayed : &self->meter.summary);
     if (!failure)
         self->meter.summary = replayed;
     return failure;
@@ -141,23 +138,21 @@ static int finish(session *self) {
     char *failure = self->record ? cli_recorder_finish(&self->recorder) : NULL;
     cli_child_finish(&self->child);
     if (self->rank.is_quiet && !failure) {
-        cli_rank_tell_of_budget(&self->rank, self->meter.summary.metadata);
+        cli_rank_tell_of_budget(&self->rank, &self->meter.summary.metadata);
         return exit_status(self);
     }
     if (self->record && !failure)
         failure = take_result_from_recording(self);
     if (failure)
-        json_warn(self->meter.summary.metadata, "recording_failed",
-                  "the recording %s failed (%s); these figures cover the whole run, but no regions",
-                  self->record, failure);
-    cli_summary *summary = &self->meter.summary;
+        warnings_add(
+            &self->meter.summary.metadata.warnings, "recording_failed",
+            "the recording %s failed (%s); these figures cover the whole run, but no regions",
+            self->record, failure);
+    if (self->extension)
+        terminal_progress("attributing the energy");
     int status =
-        self->extension && !failure
-            ? self->extension->report(self->extension->user, &self->arguments, self->record,
-                                      summary)
-            : cli_output_write(&self->arguments, &cli_run_views,
-                               cli_html_enrich(&self->arguments, failure ? NULL : self->record,
-                                               summary, cli_run_result(summary)));
+        cli_output_run(&self->arguments, failure ? NULL : self->record, &self->meter.summary,
+                       self->extension ? *self->extension->grouping : DEFAULT_GROUPING);
     if (failure)
         status = CLI_EXIT_WRAPPER_FAILURE;
     free(failure);
@@ -208,7 +203,7 @@ static int run_once(void *user) {
 int cli_run_program(const cli_command *command, const cli_run_extension *extension, int argc,
                     char **argv) {
     session self = {.extension = extension,
-                    .carbon = cli_carbon_create(),
+                    .carbon = carbon_create(),
                     .budget = cli_budget_create(),
                     .receiver.listener.events = -1};
     cli_repetition repetition = {
@@ -239,7 +234,7 @@ int cli_run_program(const cli_command *command, const cli_run_extension *extensi
         status = cli_carbon_load(&self.carbon, &self.arguments);
     if (status == CLI_EXIT_OK)
         status = cli_repeat(&repetition);
-    cli_carbon_destroy(&self.carbon);
+    carbon_destroy(&self.carbon);
     cli_rank_free(&self.rank);
     return status;
 }

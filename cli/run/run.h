@@ -3,7 +3,7 @@
 #define CLI_RUN_RUN_H
 
 #include "core/arguments.h"
-#include "recording/summary.h"
+#include "store/result.h"
 
 /* Called in this order. Those that return an exit status have printed the cause of a failure. */
 typedef struct {
@@ -13,10 +13,8 @@ typedef struct {
     int (*prepare)(void *user);
     /* The program has its environment, and no driver is loaded here yet. */
     void (*forked)(void *user);
-    void (*describe)(void *user, json_t *metadata);
-    /* Writes the result. Not called if the recording failed. */
-    int (*report)(void *user, const cli_arguments *arguments, const char *record,
-                  cli_summary *summary);
+    void (*describe)(void *user, run_metadata *metadata);
+    const row_grouping *grouping;
 } cli_run_extension;
 
 /* `extension` may be NULL. Returns the exit status. */

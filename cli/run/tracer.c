@@ -11,7 +11,7 @@
 enum { AS_KERNEL, AS_RANGE, NOT_MEASURED = -1, MOST_WARNINGS = 100 };
 
 typedef struct {
-    cli_kernel kernel; /* first, so that a kernel serves as the key */
+    recorded_kernel kernel; /* first, so that a kernel serves as the key */
     int64_t id;
 } known_kernel;
 
@@ -41,16 +41,16 @@ static void take_name(cli_sender *sender, uint32_t id, const char *text) {
 static int64_t label_of(cli_tracer *tracer, cli_sender *sender, uint32_t id, int use) {
     cli_sender_name *name = name_of(sender, id);
     if (!name)
-        return use == AS_RANGE ? 0 : cli_writer_label(tracer->writer, "kernel", "(unnamed)");
+        return use == AS_RANGE ? 0 : writer_label(tracer->writer, "kernel", "(unnamed)");
     if (!name->labels[use])
         name->labels[use] =
-            cli_writer_label(tracer->writer, use == AS_RANGE ? "range" : "kernel", name->text);
+            writer_label(tracer->writer, use == AS_RANGE ? "range" : "kernel", name->text);
     return name->labels[use];
 }
 
 /* A MIG instance has a UUID of its own, and some drivers tell none: then only a sole GPU will do.
  */
-static int64_t find_device(const cli_summary *summary, const char *uuid) {
+static int64_t find_device(const run_summary *summary, const char *uuid) {
     int64_t candidate = NOT_MEASURED;
     size_t gpus = 0;
     for (size_t i = 0; i < summary->device_count; i++) {
@@ -82,22 +82,22 @@ static int64_t replay_key_of(const cli_sender *sender, uint32_t key) {
 }
 
 static int compare_kernels(const void *a, const void *b) {
-    return memcmp(a, b, sizeof(cli_kernel));
+    return memcmp(a, b, sizeof(recorded_kernel));
 }
 
 /* Stands for a device's kernels beyond those that a recording may have. */
-static cli_kernel other_kernels(cli_tracer *tracer, int64_t device) {
+static recorded_kernel other_kernels(cli_tracer *tracer, int64_t device) {
     if (!tracer->others_label) {
-        tracer->others_label = cli_writer_label(tracer->writer, "kernel", "(other kernels)");
-        json_warn(tracer->summary->metadata, "kernels_merged",
-                  "there are more launch configurations than the limit of %d, so the later ones "
-                  "count as one kernel",
-                  LIMIT_KERNELS);
+        tracer->others_label = writer_label(tracer->writer, "kernel", "(other kernels)");
+        warnings_add(&tracer->summary->metadata.warnings, "kernels_merged",
+                     "there are more launch configurations than the limit of %d, so the later ones "
+                     "count as one kernel",
+                     LIMIT_KERNELS);
     }
-    return (cli_kernel){.device = device, .label = tracer->others_label, .kind = CLI_WORK_KERNEL};
+    return (recorded_kernel){.device = device, .label = tracer->others_label, .kind = WORK_KERNEL};
 }
 
-static int64_t id_of(cli_tracer *tracer, cli_kernel kernel) {
+static int64_t id_of(cli_tracer *tracer, recorded_kernel kernel) {
     known_kernel **found = tfind(&kernel, &tracer->kernels, compare_kernels);
     if (!found && tracer->kernel_count + (int64_t)tracer->summary->device_count >= LIMIT_KERNELS) {
         kernel = other_kernels(tracer, kernel.device);
@@ -109,37 +109,37 @@ static int64_t id_of(cli_tracer *tracer, cli_kernel kernel) {
     *added = (known_kernel){kernel, tracer->kernel_count};
     if (!tsearch(added, &tracer->kernels, compare_kernels))
         out_of_memory();
-    cli_writer_add_kernel(tracer->writer, tracer->kernel_count, &kernel);
+    writer_add_kernel(tracer->writer, tracer->kernel_count, &kernel);
     return tracer->kernel_count++;
 }
 
 static void take_work(cli_tracer *tracer, cli_sender *sender, const erg_channel_work *work,
-                      cli_kernel kernel, uint64_t bytes) {
+                      recorded_kernel kernel, uint64_t bytes) {
     kernel.device = device_of(tracer, sender, work->device);
     if (kernel.device == NOT_MEASURED) {
         tracer->unmeasured++;
         return;
     }
-    cli_launch launch = {.start = work->start,
-                         .end = work->end,
-                         .kernel = id_of(tracer, kernel),
-                         .range = label_of(tracer, sender, work->range, AS_RANGE),
-                         .bytes = (int64_t)(bytes & INT64_MAX),
-                         .stream = work->stream,
-                         .pid = sender->pid,
-                         .in_graph = work->in_graph != 0};
-    tracer->skipped += !cli_writer_add_launch(tracer->writer, &launch);
+    recorded_launch launch = {.start = work->start,
+                              .end = work->end,
+                              .kernel = id_of(tracer, kernel),
+                              .range = label_of(tracer, sender, work->range, AS_RANGE),
+                              .bytes = (int64_t)(bytes & INT64_MAX),
+                              .stream = work->stream,
+                              .pid = sender->pid,
+                              .in_graph = work->in_graph != 0};
+    tracer->skipped += !writer_add_launch(tracer->writer, &launch);
 }
 
 static void take_kernel(cli_tracer *tracer, cli_sender *sender, const erg_channel_kernel *launch) {
-    cli_kernel kernel = {.label = label_of(tracer, sender, launch->name, AS_KERNEL),
-                         .kind = CLI_WORK_KERNEL,
-                         .grid = {launch->grid[0], launch->grid[1], launch->grid[2]},
-                         .block = {launch->block[0], launch->block[1], launch->block[2]},
-                         .registers = launch->registers,
-                         .static_shared_bytes = launch->static_shared_bytes,
-                         .dynamic_shared_bytes = launch->dynamic_shared_bytes,
-                         .replay_key = replay_key_of(sender, launch->key)};
+    recorded_kernel kernel = {.label = label_of(tracer, sender, launch->name, AS_KERNEL),
+                              .kind = WORK_KERNEL,
+                              .grid = {launch->grid[0], launch->grid[1], launch->grid[2]},
+                              .block = {launch->block[0], launch->block[1], launch->block[2]},
+                              .registers = launch->registers,
+                              .static_shared_bytes = launch->static_shared_bytes,
+                              .dynamic_shared_bytes = launch->dynamic_shared_bytes,
+                              .replay_key = replay_key_of(sender, launch->key)};
     take_work(tracer, sender, &launch->work, kernel, 0);
 }
 
@@ -156,30 +156,30 @@ static void take_transfer(cli_tracer *tracer, cli_sender *sender,
         transfer->direction < COUNT_OF(names) ? transfer->direction : ERG_CHANNEL_COPY_OTHER;
     int64_t *label = &tracer->transfer_labels[direction];
     if (!*label)
-        *label = cli_writer_label(tracer->writer, "kernel", names[direction]);
-    cli_kernel kernel = {.label = *label,
-                         .kind = direction == ERG_CHANNEL_MEMSET ? CLI_WORK_MEMSET : CLI_WORK_COPY};
+        *label = writer_label(tracer->writer, "kernel", names[direction]);
+    recorded_kernel kernel = {.label = *label,
+                              .kind = direction == ERG_CHANNEL_MEMSET ? WORK_MEMSET : WORK_COPY};
     take_work(tracer, sender, &transfer->work, kernel, transfer->bytes);
 }
 
 static void take_range(cli_tracer *tracer, cli_sender *sender, const erg_channel_range *range) {
     int64_t label = label_of(tracer, sender, range->path, AS_RANGE);
     if (label)
-        cli_writer_add_range(tracer->writer, label, range, sender->pid);
+        writer_add_range(tracer->writer, label, range, sender->pid);
 }
 
 static void take_replay(cli_tracer *tracer, cli_sender *sender, const erg_channel_replay *replay,
                         const char *failure) {
-    cli_kernel kernel = {.device = device_of(tracer, sender, replay->device),
-                         .label = label_of(tracer, sender, replay->name, AS_KERNEL),
-                         .replay_key = replay_key_of(sender, replay->key)};
+    recorded_kernel kernel = {.device = device_of(tracer, sender, replay->device),
+                              .label = label_of(tracer, sender, replay->name, AS_KERNEL),
+                              .replay_key = replay_key_of(sender, replay->key)};
     if (kernel.device != NOT_MEASURED)
-        cli_writer_add_replay(tracer->writer, &kernel, replay, failure);
+        writer_add_replay(tracer->writer, &kernel, replay, failure);
 }
 
-static void take_notice(json_t *metadata, const char *code, const char *message) {
-    if (*code && *message && json_array_size(json_object_get(metadata, "warnings")) < MOST_WARNINGS)
-        json_warn(metadata, code, "%s", message);
+static void take_notice(run_metadata *metadata, const char *code, const char *message) {
+    if (*code && *message && metadata->warnings.count < MOST_WARNINGS)
+        warnings_add(&metadata->warnings, code, "%s", message);
 }
 
 void cli_tracer_take(cli_tracer *tracer, const cli_record *record, cli_sender *sender) {
@@ -195,7 +195,7 @@ void cli_tracer_take(cli_tracer *tracer, const cli_record *record, cli_sender *s
         take_replay(tracer, sender, &record->fixed.replay, record->texts[0]);
         break;
     case ERG_CHANNEL_NOTICE:
-        take_notice(tracer->summary->metadata, record->texts[0], record->texts[1]);
+        take_notice(&tracer->summary->metadata, record->texts[0], record->texts[1]);
         break;
     case ERG_CHANNEL_LOSSES:
         tracer->skipped += (uint32_t)record->fixed.losses.skipped;
@@ -208,11 +208,11 @@ void cli_tracer_take(cli_tracer *tracer, const cli_record *record, cli_sender *s
 bool cli_tracer_note_counts(cli_tracer *tracer) {
     if (!tracer->has_news)
         return false;
-    json_t *metadata = tracer->summary->metadata;
-    json_set_count(metadata, "traced_processes", tracer->sender_count);
-    json_set_count(metadata, "skipped_launches", tracer->skipped);
-    json_set_count(metadata, "dropped_launches", tracer->dropped);
-    json_set_count(metadata, "unmeasured_launches", tracer->unmeasured);
+    run_metadata *metadata = &tracer->summary->metadata;
+    metadata->traced_processes = tracer->sender_count;
+    metadata->skipped_launches = tracer->skipped;
+    metadata->dropped_launches = tracer->dropped;
+    metadata->unmeasured_launches = tracer->unmeasured;
     tracer->has_news = false;
     return true;
 }

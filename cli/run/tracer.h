@@ -2,14 +2,14 @@
 #ifndef CLI_RUN_TRACER_H
 #define CLI_RUN_TRACER_H
 
-#include "recording/writer.h"
 #include "run/ring.h"
+#include "store/writer.h"
 
 /* Starts with only the first two set. */
 typedef struct {
-    cli_writer *writer;
-    const cli_summary *summary; /* its metadata takes the counts and the injector's warnings */
-    void *kernels;              /* a search tree */
+    recording_writer *writer;
+    run_summary *summary; /* its metadata takes the counts and the injector's warnings */
+    void *kernels;        /* a search tree */
     int64_t kernel_count;
     int64_t sender_count;
     int64_t transfer_labels[ERG_CHANNEL_MEMSET + 1];

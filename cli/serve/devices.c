@@ -43,12 +43,10 @@ static void note_missing_gpus(size_t found) {
 }
 
 static void note_unreadable_gpus(void) {
-    json_t *found = json_result_create();
-    cli_warn_of_unreadable_gpus(found);
-    const json_t *warnings = json_object_get(found, "warnings");
-    for (size_t i = 0; i < json_array_size(warnings); i++)
-        cli_note("%s", json_get_string(json_array_get(warnings, i), "message"));
-    json_decref(found);
+    warning_list warnings = {0};
+    cli_warn_of_unreadable_gpus(&warnings);
+    for (size_t i = 0; i < warnings.count; i++)
+        cli_note("%s", warnings.items[i].message);
 }
 
 static int add_selected(cli_devices *served, const char *selectors) {

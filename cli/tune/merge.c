@@ -1,7 +1,7 @@
 /* One result from those of a search's shards. */
 #include "common/json.h"
 #include "common/text.h"
-#include "core/result_file.h"
+#include "store/json_file.h"
 #include "tune/result.h"
 
 #include <inttypes.h>
@@ -36,8 +36,8 @@ static bool is_whole(const json_t *part) {
 
 /* `shards` has a key for each that is there. */
 static int add_part(json_t *parts, json_t *shards, const char *path) {
-    json_t *part = cli_read_result_file(path);
-    if (!part)
+    json_t *part;
+    if (cli_check(json_file_read(path, &part, &(size_t){0})) != CLI_EXIT_OK)
         return CLI_EXIT_FAILURE;
     json_array_append_new(parts, part);
     if (json_get_count(part, "tune_version") < 0)

@@ -1,6 +1,5 @@
 #include "tune/result.h"
 
-#include "bench/result.h"
 #include "common/json.h"
 #include "render/energy.h"
 
@@ -23,8 +22,8 @@ static void add_configuration(json_t *list, const erg_tune_problem *problem, siz
     for (size_t i = 0; i < problem->parameter_count; i++)
         json_object_set_new(values, problem->parameters[i].name,
                             json_integer(configuration->values[i]));
-    cli_set_dimensions(object, "grid", configuration->range.grid);
-    cli_set_dimensions(object, "block", configuration->range.block);
+    json_set_dimensions(object, "grid", configuration->range.grid);
+    json_set_dimensions(object, "block", configuration->range.block);
     json_set_string(object, "outcome", erg_tune_outcome_name(entry->outcome));
     json_set_string(object, "message", configuration->message);
     bool is_valid = entry->outcome == ERG_TUNE_OUTCOME_VALID;

@@ -34,7 +34,7 @@ static char *render(const watcher *self, bool warnings) {
     text_buffer buffer;
     text_buffer_open(&buffer);
     if (warnings)
-        render_warnings(buffer.stream, self->frame);
+        render_json_warnings(buffer.stream, FORMAT_WARNINGS, self->frame);
     else
         cli_watch_draw(buffer.stream, self->frame, self->devices, cli_screen_measure().columns);
     return text_buffer_close(&buffer);
@@ -61,7 +61,7 @@ static void tell_new_warnings(watcher *self) {
         free(key);
     }
     terminal_style_for(STDERR_FILENO);
-    render_warnings(stderr, news);
+    render_json_warnings(stderr, FORMAT_WARNINGS, news);
     json_decref(news);
 }
 
@@ -151,8 +151,8 @@ static int open_and_follow(watcher *self) {
 }
 
 static int explain_nothing_to_watch(const watcher *self) {
-    const json_t *warnings = json_object_get(self->meter.summary.metadata, "warnings");
-    return cli_fail("%s", json_get_string(json_array_get(warnings, 0), "message"));
+    warning_list warnings = self->meter.summary.metadata.warnings;
+    return cli_fail("%s", warnings.count ? warnings.items->message : "there is nothing to watch");
 }
 
 static int watch(int argc, char **argv) {

@@ -3,6 +3,7 @@
 #include "core/devices.h"
 #include "core/interrupt.h"
 #include "render/energy.h"
+#include "render/record.h"
 #include "watch/watch.h"
 
 #include <gpuerg/power.h>
@@ -41,7 +42,7 @@ static void set_time(json_t *frame) {
 }
 
 /* To the device's entry as they are, and to the frame with the device's name. */
-static void add_warnings(json_t *frame, json_t *entry, const cli_device_summary *device,
+static void add_warnings(json_t *frame, json_t *entry, const device_summary *device,
                          const char *failure) {
     const char *subject = cli_short_id_of(&device->identity);
     json_set_array(entry, "warnings");
@@ -61,15 +62,14 @@ static void add_warnings(json_t *frame, json_t *entry, const cli_device_summary 
 }
 
 json_t *cli_watch_frame(cli_meter *meter, cli_watched *devices, bool is_final) {
-    cli_summary *summary = &meter->summary;
+    run_summary *summary = &meter->summary;
     json_t *frame = json_result_create();
-    json_array_extend(json_object_get(frame, "warnings"),
-                      json_object_get(summary->metadata, "warnings"));
+    json_object_set_new(frame, "warnings", json_of_warnings(summary->metadata.warnings));
     set_time(frame);
     json_set_flag(frame, "final", is_final);
     json_t *entries = json_set_array(frame, "devices");
     for (size_t i = 0; i < summary->device_count; i++) {
-        cli_device_summary *device = &summary->devices[i];
+        device_summary *device = &summary->devices[i];
         erg_device *handle = erg_monitor_device(meter->monitor, i);
         json_t *entry = json_append_object(entries);
         json_set_identity(entry, &device->identity);

@@ -3,7 +3,6 @@
 #include "render/csv.h"
 #include "render/energy.h"
 #include "render/terminal.h"
-#include "report/result.h"
 #include "watch/watch.h"
 
 #include <math.h>
@@ -27,7 +26,7 @@ static bool is_final(const json_t *frame) {
 static void print_line(FILE *stream, const json_t *frame, const json_t *device) {
     char *name = text_harmless(json_get_string(device, "name"));
     terminal_print(stream, STYLE_PLAIN, "%s  %s  %8s  %s in %s, %s mean  %s\n",
-                   json_get_string(frame, "time"), cli_short_id(device),
+                   json_get_string(frame, "time"), json_short_id(device),
                    is_final(frame) ? "total" : spell_quantity_at(device, "watts", "W").text,
                    spell_joules(device).text, spell_quantity_at(device, "seconds", "s").text,
                    spell_quantity_at(device, "mean_watts", "W").text, name);
@@ -80,7 +79,7 @@ static void draw_device(FILE *stream, const json_t *device, const cli_watched *w
                         int columns) {
     char *name = text_harmless(json_get_string(device, "name"));
     terminal_print(stream, STYLE_BOLD, "%s", name);
-    terminal_print(stream, STYLE_DIM, "  %s\n", cli_short_id(device));
+    terminal_print(stream, STYLE_DIM, "  %s\n", json_short_id(device));
     free(name);
     terminal_print(stream, STYLE_GREEN, "  %-8s", spell_quantity_at(device, "watts", "W").text);
     terminal_print(stream, STYLE_PLAIN, "  %s", spell_joules(device).text);

@@ -15,6 +15,7 @@ from ._errors import BudgetRefusedError, Error, ForkedError, NoSensorError, NotF
 from ._measure import Measurement, Total, measure, total
 from ._monitor import Budget, Monitor
 from ._occupancy import Occupancy, occupancy
+from ._results import Comparison, Result, compare, load
 
 __version__: str = _native.version
 
@@ -23,6 +24,7 @@ __all__ = [
     "Budget",
     "BudgetRefusedError",
     "Caveat",
+    "Comparison",
     "Device",
     "DeviceInfo",
     "Energy",
@@ -33,10 +35,13 @@ __all__ = [
     "NoSensorError",
     "NotFoundError",
     "Occupancy",
+    "Result",
     "Total",
     "bench",
+    "compare",
     "device",
     "devices",
+    "load",
     "measure",
     "occupancy",
     "total",

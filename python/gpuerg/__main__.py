@@ -5,6 +5,8 @@ import signal
 import sys
 from pathlib import Path
 
+from . import _command
+
 
 def _original_environment() -> dict[bytes, bytes]:
     """Python sets LC_CTYPE as it starts in the C locale, which a measured program must not see."""
@@ -21,13 +23,12 @@ def _original_environment() -> dict[bytes, bytes]:
 
 
 def main() -> None:
-    command = Path(__file__).with_name("bin") / "gpuerg"
-    if not command.exists():
-        sys.exit("gpuerg: this copy of the package was built without the command")
+    if not _command.PATH.exists():
+        sys.exit(f"gpuerg: {_command.MISSING}")
     # Python ignores these two, and that would outlast the exec.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    os.execve(command, ["gpuerg", *sys.argv[1:]], _original_environment())
+    os.execve(_command.PATH, ["gpuerg", *sys.argv[1:]], _original_environment())
 
 
 if __name__ == "__main__":

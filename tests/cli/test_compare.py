@@ -140,7 +140,7 @@ def test_kernels_in_every_format(gpuerg, pair):
 
 def test_a_recording_against_its_own_result(gpuerg, recording):
     gpuerg("report", "-o", "a.json", recording)
-    result = gpuerg.json("compare", "--max-increase", "0%", "a.json", recording)
+    result = gpuerg.json("compare", "a.json", recording)
     assert [row["ratio"] for row in (result, *result["regions"])] == pytest.approx([1, 1, 1])
 
 

@@ -88,7 +88,7 @@ def test_an_endless_pipe(gpuerg):
     ("value", "cause"),
     [
         ("[" * 32 + "]" * 32, "limit of 32 levels"),
-        ("[" + "0," * 10_000_000 + "0]", "more values than the limit of 10000000"),
+        ("[" + "0," * 10_000_000 + "0]", "the limit of 12 times its size"),
         (json.dumps([{"code": "a"}] * 1001), "than the limit of 1000"),
         (json.dumps([{"parameters": dict.fromkeys(range(65), 1)}]), "than the limit of 64"),
     ],

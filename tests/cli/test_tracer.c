@@ -2,7 +2,6 @@
  */
 #include "support/test.h"
 
-#include "common/json.h"
 #include "common/limits.h"
 #include "run/tracer.h"
 
@@ -13,23 +12,23 @@ static void kernels_past_the_limit_count_as_one(void **state) {
     char folder[] = "/tmp/gpuerg-tracer-XXXXXX", path[sizeof folder + sizeof "/run.db"];
     assert_non_null(mkdtemp(folder));
     snprintf(path, sizeof path, "%s/run.db", folder);
-    cli_summary summary = cli_summary_create();
-    cli_summary_add_device(&summary)->identity.kind = ERG_DEVICE_GPU;
-    cli_tracer tracer = {
-        .writer = cli_writer_create(path), .summary = &summary, .kernel_count = LIMIT_KERNELS - 3};
+    run_summary summary = summary_create();
+    summary_add_device(&summary)->identity.kind = ERG_DEVICE_GPU;
+    cli_tracer tracer = {.summary = &summary, .kernel_count = LIMIT_KERNELS - 3};
+    assert_null(writer_create(path, &tracer.writer));
     cli_sender sender = {0};
     for (uint32_t i = 1; i <= 10; i++) {
         cli_record record = {.fixed.kernel = {.work = {.start = i, .end = i + 1}, .grid = {i}}};
         record.fixed.record.kind = ERG_CHANNEL_KERNEL;
         cli_tracer_take(&tracer, &record, &sender);
-        assert_int_equal(json_has_warning(summary.metadata, "kernels_merged"), i > 2);
+        assert_int_equal(warnings_find(summary.metadata.warnings, "kernels_merged") != NULL, i > 2);
     }
     assert_int_equal(tracer.kernel_count, LIMIT_KERNELS);
     assert_int_equal(tracer.skipped + tracer.unmeasured, 0);
-    assert_null(cli_writer_failure(tracer.writer));
-    cli_writer_discard(tracer.writer);
+    assert_null(writer_failure(tracer.writer));
+    writer_discard(tracer.writer);
     cli_tracer_free(&tracer);
-    cli_summary_destroy(&summary);
+    summary_destroy(&summary);
     rmdir(folder);
 }
 

@@ -27,7 +27,12 @@ class Command(Subject):
 
     def __init__(self, folder, *arguments, **options):
         super().__init__(
-            folder, [COMMAND, *arguments], FAKES, focus="cli/", FAKE_GPUS=GPU, **options
+            folder,
+            [COMMAND, *arguments],
+            FAKES,
+            focus="(common|store|analysis|render|cli)/",
+            FAKE_GPUS=GPU,
+            **options,
         )
 
     def site(self, stack):

@@ -1,7 +1,7 @@
 /* CSV files of carbon intensity, without hints and with them. */
 #include "fuzz/fuzz.h"
 
-#include "carbon/file.h"
+#include "store/carbon/file.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -34,34 +34,34 @@ static cli_ring fill_ring(const char *data, size_t size) {
 static void take_record(const cli_record *record, cli_sender *sender, void *user) {
     cli_tracer *tracer = user;
     if (record->fixed.record.kind == ERG_CHANNEL_REGION)
-        cli_writer_add_region(tracer->writer, 0, record->label, record->start, record->end,
-                              sender->pid);
+        writer_add_region(tracer->writer, 0, record->label, record->start, record->end,
+                          sender->pid);
     else
         cli_tracer_take(tracer, record, sender);
 }
 
 /* Two seconds of a GPU at 100 W. */
-static void start_recording(cli_writer *writer, cli_summary *summary) {
-    cli_device_summary *device = cli_summary_add_device(summary);
+static void start_recording(recording_writer *writer, run_summary *summary) {
+    device_summary *device = summary_add_device(summary);
     device->identity = (erg_device_identity){
         .kind = ERG_DEVICE_GPU, .name = "A GPU", .unique_id = "GPU-1", .architecture = "sm_90"};
     device->model.has_counter = true;
-    cli_writer_add_device(writer, 0, device);
+    writer_add_device(writer, 0, device);
     for (int i = -1; i <= 11; i++) {
         double time = 100 + 0.2 * i;
-        cli_writer_add_readings(writer, 0,
-                                &(erg_reading){ERG_READING_COUNTER, time, time, 100 * time}, 1);
+        writer_add_readings(writer, 0, &(erg_reading){ERG_READING_COUNTER, time, time, 100 * time},
+                            1);
     }
-    json_set_number(summary->metadata, "start_seconds", 100);
-    json_set_number(summary->metadata, "stop_seconds", 102);
-    json_set_string(summary->metadata, "profile", "replay");
+    summary->metadata.start_seconds = 100;
+    summary->metadata.stop_seconds = 102;
+    summary->metadata.profile = "replay";
 }
 
 static void record(const char *path, const char *data, size_t size) {
     unlink(path);
-    cli_summary summary = cli_summary_create();
-    cli_tracer tracer = {.writer = cli_writer_create(path), .summary = &summary};
-    EXPECT(tracer.writer);
+    run_summary summary = summary_create();
+    cli_tracer tracer = {.summary = &summary};
+    EXPECT(!writer_create(path, &tracer.writer));
     start_recording(tracer.writer, &summary);
     cli_ring ring = fill_ring(data, size);
     EXPECT(cli_ring_drain(&ring, take_record, &tracer) >= 0);
@@ -70,9 +70,9 @@ static void record(const char *path, const char *data, size_t size) {
     cli_ring_unmap(&ring);
     cli_tracer_note_counts(&tracer);
     cli_tracer_free(&tracer);
-    cli_writer_set_metadata(tracer.writer, summary.metadata);
-    EXPECT(!cli_writer_close(tracer.writer));
-    cli_summary_destroy(&summary);
+    writer_set_metadata(tracer.writer, &summary.metadata);
+    EXPECT(!writer_close(tracer.writer));
+    summary_destroy(&summary);
 }
 
 void fuzz_channel_records(char *data, size_t size) {

@@ -1,6 +1,7 @@
 #include "fuzz/command.h"
 
 #include "base/files.h"
+#include "common/arena.h"
 #include "common/text.h"
 #include "fuzz/fuzz.h"
 
@@ -119,6 +120,7 @@ int fuzz_command(const cli_command *command, const char *format, const char *con
     for (size_t count = 5; *words; count++)
         all[count] = *words++;
     int status = fuzz_call(command->run, all);
+    arena_release();
     char *text;
     size_t bytes;
     EXPECT(ergi_file_read(path, &text, &bytes) == ERG_OK);

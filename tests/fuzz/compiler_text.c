@@ -2,9 +2,9 @@
 #include "fuzz/fuzz.h"
 #include "fuzz/images.h"
 
+#include "analysis/names.h"
 #include "base/symbol.h"
 #include "common/text.h"
-#include "profile/names.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,10 +18,10 @@ static void check_names(const char *symbol) {
     EXPECT(!ergi_full_name(symbol, full) || (*full && strlen(full) < sizeof full));
     ergi_match_name(symbol, "k<float, 1u>", symbol);
 
-    char *shortened = cli_shorten(symbol);
+    char *shortened = name_shorten(symbol);
     EXPECT(strlen(shortened) <= strlen(symbol) && !*shortened == !*symbol);
     free(shortened);
-    free(cli_short_name(symbol));
+    free(name_of_symbol(symbol));
 
     char *harmless = text_harmless(symbol), *again = text_harmless(harmless);
     EXPECT(strcmp(harmless, again) == 0 && text_width(harmless) <= strlen(harmless));

@@ -78,8 +78,8 @@ static int start_rank(int argc, char **argv) {
     environ = argv + 1;
     int status = cli_rank_start(&rank, &(cli_arguments){0}, &record);
     environ = real_environment;
-    int64_t number = json_get_count(rank.place, "rank");
-    EXPECT(number == -1 || number < json_get_count(rank.place, "rank_count"));
+    int64_t number = rank.place.rank;
+    EXPECT(number == -1 || number < rank.place.rank_count);
     EXPECT(status != CLI_EXIT_OK || count_slashes(record) == count_slashes(argv[0]));
     cli_rank_free(&rank);
     return status;

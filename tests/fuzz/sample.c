@@ -1,7 +1,7 @@
 #include "fuzz/sample.h"
 
 #include "fuzz/fuzz.h"
-#include "recording/format.h"
+#include "store/format.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -51,10 +51,10 @@ static unsigned char *make_sample(size_t *size) {
     char heading[128];
     snprintf(heading, sizeof heading,
              "PRAGMA page_size = 512; PRAGMA application_id = %d; PRAGMA user_version = %d",
-             CLI_RECORDING_APPLICATION_ID, CLI_RECORDING_VERSION);
+             RECORDING_APPLICATION_ID, RECORDING_VERSION);
     execute(database, heading);
-    execute(database, cli_recording_schema);
-    execute(database, cli_trace_schema);
+    execute(database, recording_schema);
+    execute(database, trace_schema);
     execute(database, rows);
     return fuzz_close_sample(database, size);
 }

@@ -1,5 +1,6 @@
+#include "analysis/demangle.h"
+#include "analysis/names.h"
 #include "common/text.h"
-#include "profile/names.h"
 #include "support/test.h"
 
 static void names_lose_what_does_not_tell_them_apart(void **state) {
@@ -19,7 +20,7 @@ static void names_lose_what_does_not_tell_them_apart(void **state) {
         {"", ""},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        char *name = cli_shorten(cases[i][0]);
+        char *name = name_shorten(cases[i][0]);
         assert_string_equal(name, cases[i][1]);
         free(name);
     }
@@ -28,11 +29,11 @@ static void names_lose_what_does_not_tell_them_apart(void **state) {
 static void only_mangled_names_are_demangled(void **state) {
     static const char *const kept[] = {"f", "i", "_Z", "_Zgarbage", "triton_poi_fused_0"};
     for (size_t i = 0; i < COUNT_OF(kept); i++) {
-        char *name = cli_demangle(kept[i]);
+        char *name = name_demangle(kept[i]);
         assert_string_equal(name, kept[i]);
         free(name);
     }
-    char *name = cli_demangle("_ZN3lib5scaleEPfi");
+    char *name = name_demangle("_ZN3lib5scaleEPfi");
     bool has_demangler = name[0] != '_';
     assert_string_equal(name, has_demangler ? "lib::scale(float*, int)" : "_ZN3lib5scaleEPfi");
     free(name);
@@ -53,13 +54,13 @@ static char *doubling_symbol(int doublings) {
 }
 
 static void a_name_of_terabytes_stays_mangled(void **state) {
-    char *plain = cli_demangle("_Z1fv");
+    char *plain = name_demangle("_Z1fv");
     bool has_demangler = plain[0] != '_';
     free(plain);
     if (!has_demangler)
         skip();
     char *usual = doubling_symbol(5), *absurd = doubling_symbol(36);
-    char *names[] = {cli_demangle(usual), cli_demangle(absurd), cli_demangle(usual)};
+    char *names[] = {name_demangle(usual), name_demangle(absurd), name_demangle(usual)};
     assert_non_null(strstr(names[0], "f(a<int, int>, a<a<int, int>, a<int, int> >, "));
     assert_string_equal(names[1], absurd);
     assert_string_equal(names[2], names[0]);

@@ -1,0 +1,84 @@
+#include "analysis/balance.h"
+
+#include "analysis/rows.h"
+
+#include <math.h>
+
+/* The part of the energy from which it is worth a warning. */
+#define NOTABLE_UNTRACED 0.05
+
+gpu_balance balance_of(const profiled_device *device) {
+    gpu_balance self = {row_of(device->work), row_of(device->idle), row_of(device->replay)};
+    if (device->work.joules > 0) {
+        self.work.closure = device->result.closure;
+        self.work.unresolved_share = device->result.unresolved_share;
+        self.work.replayed_share = device->result.replayed_share;
+    }
+    return self;
+}
+
+void balance_leave_out_replay(erg_energy *total, const erg_energy *replay) {
+    if (!(replay->seconds > 0))
+        return;
+    double unseen_seconds = total->seconds * (1 - total->coverage);
+    total->seconds -= replay->seconds;
+    total->joules -= replay->joules;
+    total->joules_error = hypot(total->joules_error, replay->joules_error);
+    if (!isnan(total->dynamic_joules))
+        total->dynamic_joules = fmax(0, total->dynamic_joules - replay->dynamic_joules);
+    total->mean_watts = total->joules / (total->seconds - unseen_seconds);
+    total->peak_watts = NAN; /* it may be a loop's */
+}
+
+void balance_set_idle(erg_energy *total, const gpu_balance *balance) {
+    double dynamic = balance->work.energy.dynamic_joules + balance->idle.energy.dynamic_joules;
+    if (balance->work.energy.joules > 0 && !isnan(dynamic)) {
+        total->idle_watts = balance->work.energy.idle_watts;
+        total->dynamic_joules = dynamic;
+    }
+}
+
+void balance_add(energy_result *result, const gpu_balance *balance) {
+    const energy_row *rows[] = {&balance->work, &balance->idle, &balance->replay};
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (!isnan(rows[i]->energy.joules))
+            table_add(&result->tables[TABLE_WORK + i], rows[i]);
+}
+
+static void add_up(energy_result *result, table_id id, bool is_shown) {
+    row_table *table = &result->tables[id];
+    energy_row sum = rows_add(table->rows, table->count, IN_TURN);
+    table->count = 0;
+    if (is_shown)
+        table_add(table, &sum);
+}
+
+void balance_finish(energy_result *result, row_grouping grouping, bool is_replayed) {
+    energy_row *total = result_total(result);
+    bool has_work = result->tables[TABLE_KERNELS].count > 0;
+    result->shape |= IN_PROFILE;
+    result->grouping = grouping_name(grouping);
+    add_up(result, TABLE_WORK, has_work);
+    add_up(result, TABLE_IDLE, has_work);
+    add_up(result, TABLE_REPLAY, has_work && is_replayed);
+    FOR_TABLES (id) {
+        if (!(table_specs[id].shape & (IN_PART | IN_WORK)))
+            continue;
+        FOR_ROWS (row, &result->tables[id])
+            row->share = row->energy.joules / total->energy.joules;
+        table_sort(&result->tables[id]);
+    }
+    if (!has_work)
+        return;
+    const energy_row *work = result_row(result, TABLE_WORK), *idle = result_row(result, TABLE_IDLE);
+    total->closure = work->closure;
+    total->unresolved_share = work->unresolved_share;
+    if (is_replayed)
+        result_row(result, TABLE_REPLAY)->replayed_share = work->replayed_share;
+    if (idle->energy.dynamic_joules >
+        NOTABLE_UNTRACED * (idle->energy.joules + work->energy.joules))
+        warnings_add(&result->warnings, UNTRACED_WORK,
+                     "%s of the idle energy is above idle power: work that was not traced, such as "
+                     "another process's, may have run",
+                     spell_quantity(idle->energy.dynamic_joules, "J").text);
+}

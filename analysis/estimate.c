@@ -1,0 +1,98 @@
+#include "analysis/estimate.h"
+
+#include "common/arena.h"
+#include "common/limits.h"
+#include "store/contents.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    erg_analysis *analysis;
+    size_t whole_run; /* its span */
+} device_estimate;
+
+typedef struct {
+    recording_reader *reader;
+    run_summary *summary;
+    device_estimate *devices;
+    recording_cursor spans;
+    recorded_span next; /* the first that is yet to be added */
+    bool has_next;
+} estimate;
+
+/* Bytes that are not UTF-8 were escaped, so a label may have outgrown the limit. */
+static const char *name_of(estimate *self, int64_t label) {
+    const char *name = recording_label(self->reader, label);
+    return strlen(name) <= LIMIT_LABEL_BYTES
+               ? name
+               : intern_own(text_cut_short(name, LIMIT_LABEL_BYTES - strlen("…")));
+}
+
+static void add_spans_until(estimate *self, double time) {
+    for (const recorded_span *span = &self->next; self->has_next && span->start <= time;
+         self->has_next = next_span(&self->spans, &self->next))
+        recording_check(self->reader, erg_analysis_add_span(self->devices[span->device].analysis,
+                                                            name_of(self, span->label), span->start,
+                                                            span->end, NULL));
+}
+
+static void add_readings_and_spans(estimate *self) {
+    self->spans = recording_spans(self->reader, SPAN_REGION, self->summary->device_count);
+    self->has_next = next_span(&self->spans, &self->next);
+    recording_cursor readings = recording_readings(self->reader, self->summary->device_count);
+    erg_reading reading;
+    for (size_t device; next_reading(&readings, &device, &reading);) {
+        add_spans_until(self, reading_end(&reading));
+        recording_check(self->reader,
+                        erg_analysis_add_readings(self->devices[device].analysis, &reading, 1));
+    }
+    add_spans_until(self, INFINITY);
+}
+
+static void collect_regions(estimate *self, size_t device) {
+    erg_analysis *analysis = self->devices[device].analysis;
+    size_t count = 0;
+    recording_check(self->reader, erg_analysis_label_list(analysis, NULL, 0, &count));
+    const char **labels = xresize(NULL, count, sizeof(char *));
+    recording_check(self->reader, erg_analysis_label_list(analysis, labels, count, &count));
+    for (size_t i = 0; i < count && !recording_has_failed(self->reader); i++) {
+        erg_energy energy = unknown_energy(NAN);
+        int64_t spans = 0;
+        recording_check(self->reader,
+                        erg_analysis_label_energy(analysis, labels[i], &energy, &spans));
+        energy_row row = row_of(energy);
+        row.tags[TAG_REGION] = intern(labels[i]);
+        row.count = spans;
+        row_place_on(&row, &self->summary->devices[device].identity);
+        table_add(&self->summary->regions, &row);
+    }
+    free(labels);
+}
+
+char *estimate_run(const char *path, run_summary *summary) {
+    recording_reader *reader = recording_open(path);
+    recording_read_summary(reader, summary);
+    estimate self = {reader, summary, xalloc(summary->device_count * sizeof *self.devices),
+                     .has_next = false};
+    for (size_t i = 0; i < summary->device_count && !recording_has_failed(reader); i++) {
+        device_estimate *device = &self.devices[i];
+        if (recording_check(reader,
+                            erg_analysis_create(&summary->devices[i].model, &device->analysis)))
+            recording_check(reader, erg_analysis_add_span(
+                                        device->analysis, NULL, summary->metadata.start_seconds,
+                                        summary->metadata.stop_seconds, &device->whole_run));
+    }
+    add_readings_and_spans(&self);
+    for (size_t i = 0; i < summary->device_count && !recording_has_failed(reader); i++) {
+        recording_check(reader, erg_analysis_span_energy(self.devices[i].analysis,
+                                                         self.devices[i].whole_run,
+                                                         &summary->devices[i].energy));
+        collect_regions(&self, i);
+    }
+    for (size_t i = 0; i < summary->device_count; i++)
+        erg_analysis_destroy(self.devices[i].analysis);
+    free(self.devices);
+    return recording_close(reader);
+}

@@ -1,0 +1,191 @@
+#include "analysis/profile.h"
+
+#include "common/arena.h"
+
+#include <math.h>
+#include <search.h>
+#include <stdlib.h>
+
+/* Ranges may be numbered, one for each step of a program. Those past the limit count as one. */
+enum { MOST_RANGE_ACCOUNTS = 200000, OTHER_RANGES = -1 };
+
+typedef struct {
+    kernel_profile *profile;
+    void *tree;
+    work_account **latest; /* of each kernel */
+} account_index;
+
+static void start_devices(kernel_profile *profile) {
+    const run_summary *summary = profile->summary;
+    profile->devices = xalloc(summary->device_count * sizeof *profile->devices);
+    for (size_t i = 0; i < summary->device_count; i++)
+        if (summary->devices[i].identity.kind == ERG_DEVICE_GPU)
+            recording_check(profile->reader,
+                            erg_attribution_create(
+                                &summary->devices[i].model, summary->metadata.start_seconds,
+                                summary->metadata.stop_seconds, &profile->devices[i].attribution));
+}
+
+static void add_readings(kernel_profile *profile) {
+    recording_cursor readings = recording_readings(profile->reader, profile->summary->device_count);
+    erg_reading reading;
+    for (size_t device; next_reading(&readings, &device, &reading);)
+        if (profile->devices[device].attribution)
+            recording_check(
+                profile->reader,
+                erg_attribution_add_readings(profile->devices[device].attribution, &reading, 1));
+}
+
+/* A loop whose figures make no sense still took its time. */
+static void add_replay(kernel_profile *profile, erg_attribution *attribution,
+                       const recorded_replay *row) {
+    erg_replay replay = {.size = sizeof replay, .start = row->start, .end = row->end};
+    if (row->kernel >= 0 && (size_t)row->kernel < profile->kernel_count) {
+        erg_replay loop = replay;
+        loop.key = (size_t)row->kernel;
+        loop.loop_start = row->steady_start;
+        loop.loop_end = row->steady_end;
+        loop.launches = row->launches;
+        loop.launch_seconds = row->looped_seconds;
+        if (!*row->failure && erg_attribution_add_replay(attribution, &loop) == ERG_OK)
+            return;
+        profile->replay_failures[loop.key] =
+            *row->failure ? row->failure : intern(erg_last_error());
+    }
+    if (replay.end > replay.start)
+        recording_check(profile->reader, erg_attribution_add_replay(attribution, &replay));
+}
+
+static void add_replays(kernel_profile *profile) {
+    recording_cursor replays = recording_replays(profile->reader, profile->summary->device_count);
+    for (recorded_replay replay; next_replay(&replays, &replay);)
+        if (profile->devices[replay.device].attribution)
+            add_replay(profile, profile->devices[replay.device].attribution, &replay);
+}
+
+static int compare_accounts(const void *a, const void *b) {
+    const work_account *left = a, *right = b;
+    if (left->kernel != right->kernel)
+        return left->kernel < right->kernel ? -1 : 1;
+    return (left->range > right->range) - (left->range < right->range);
+}
+
+static void tag_account(kernel_profile *profile, work_account *account) {
+    for (int tag = 0; tag < TAG_COUNT; tag++)
+        account->tags[tag] = "";
+    account->tags[TAG_KERNEL] =
+        recording_label(profile->reader, profile_kernel(profile, account)->label);
+    if (account->range > 0)
+        account->tags[TAG_RANGE] = recording_label(profile->reader, account->range);
+    else if (account->range == OTHER_RANGES)
+        account->tags[TAG_RANGE] = "(other ranges)";
+}
+
+static work_account *add_account(account_index *index, erg_attribution *attribution,
+                                 const work_account *wanted) {
+    kernel_profile *profile = index->profile;
+    work_account *account = xalloc(sizeof *account);
+    *account = *wanted;
+    tag_account(profile, account);
+    profile->accounts = xgrow(profile->accounts, profile->account_count, sizeof(work_account *));
+    profile->accounts[profile->account_count++] = account;
+    recording_check(profile->reader, erg_attribution_add_account(
+                                         attribution, (size_t)wanted->kernel, &account->number));
+    if (!tsearch(account, &index->tree, compare_accounts))
+        out_of_memory();
+    return account;
+}
+
+static work_account *account_of(account_index *index, erg_attribution *attribution,
+                                const recorded_launch *launch) {
+    work_account **latest = &index->latest[launch->kernel];
+    if (*latest && (*latest)->range == launch->range)
+        return *latest;
+    work_account wanted = {.kernel = launch->kernel, .range = launch->range};
+    work_account **found = tfind(&wanted, &index->tree, compare_accounts);
+    if (!found && wanted.range != 0 && index->profile->account_count >= MOST_RANGE_ACCOUNTS) {
+        wanted.range = OTHER_RANGES;
+        index->profile->has_other_ranges = true;
+        found = tfind(&wanted, &index->tree, compare_accounts);
+    }
+    *latest = found ? *found : add_account(index, attribution, &wanted);
+    return *latest;
+}
+
+static void keep_account(void *account) {
+    (void)account;
+}
+
+static void add_launches(kernel_profile *profile) {
+    account_index index = {profile, NULL, xalloc(profile->kernel_count * sizeof(work_account *))};
+    recording_cursor launches = recording_launches(profile->reader, profile->kernel_count, false);
+    for (recorded_launch launch; next_launch(&launches, &launch);) {
+        erg_attribution *attribution =
+            profile->devices[profile->kernels[launch.kernel].device].attribution;
+        if (!attribution)
+            continue;
+        work_account *account = account_of(&index, attribution, &launch);
+        profile->last_end = fmax(profile->last_end, launch.end);
+        account->calls++;
+        account->bytes += (double)launch.bytes;
+        account->seconds += launch.end - launch.start;
+        recording_check(profile->reader, erg_attribution_add_work(attribution, account->number,
+                                                                  launch.start, launch.end));
+    }
+    tdestroy(index.tree, keep_account);
+    free(index.latest);
+}
+
+static void solve(kernel_profile *profile) {
+    for (size_t i = 0; i < profile->summary->device_count; i++) {
+        profiled_device *device = &profile->devices[i];
+        device->work = device->idle = device->replay = unknown_energy(NAN);
+        device->result = (erg_attribution_result){.size = sizeof device->result,
+                                                  .work = &device->work,
+                                                  .idle = &device->idle,
+                                                  .replay = &device->replay};
+        if (device->attribution && !recording_has_failed(profile->reader))
+            recording_check(profile->reader,
+                            erg_attribution_solve(device->attribution,
+                                                  &profile->summary->devices[i].energy,
+                                                  &device->result));
+    }
+}
+
+kernel_profile profile_open(const char *path, const run_summary *summary) {
+    kernel_profile profile = {.reader = recording_open(path), .summary = summary, .last_end = NAN};
+    start_devices(&profile);
+    profile.kernels =
+        recording_read_kernels(profile.reader, summary->device_count, &profile.kernel_count);
+    profile.replay_failures = xalloc(profile.kernel_count * sizeof(char *));
+    add_readings(&profile);
+    add_replays(&profile);
+    add_launches(&profile);
+    solve(&profile);
+    return profile;
+}
+
+char *profile_close(kernel_profile *profile) {
+    for (size_t i = 0; i < profile->summary->device_count; i++)
+        erg_attribution_destroy(profile->devices[i].attribution);
+    for (size_t i = 0; i < profile->account_count; i++)
+        free(profile->accounts[i]);
+    free(profile->devices);
+    free(profile->kernels);
+    free(profile->replay_failures);
+    free(profile->accounts);
+    return recording_close(profile->reader);
+}
+
+erg_energy profile_energy(const kernel_profile *profile, work_account *const *accounts,
+                          size_t count) {
+    erg_energy energy = unknown_energy(NAN);
+    size_t *numbers = xresize(NULL, count, sizeof *numbers);
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = accounts[i]->number;
+    erg_attribution *attribution =
+        profile->devices[profile_kernel(profile, accounts[0])->device].attribution;
+    recording_check(profile->reader, erg_attribution_energy(attribution, numbers, count, &energy));
+    free(numbers);
+    return energy;
+}

@@ -1,0 +1,56 @@
+/* A recording's traced work, with its energy attributed. It takes one pass over the launches. */
+#ifndef ANALYSIS_PROFILE_H
+#define ANALYSIS_PROFILE_H
+
+#include "store/contents.h"
+
+#include <gpuerg/attribution.h>
+
+/* The launches of one kernel that have the same tags. */
+typedef struct {
+    int64_t kernel; /* these two are its key */
+    int64_t range;
+    const char *tags[TAG_COUNT]; /* those of the launches: no host, device or region */
+    size_t number;               /* in its device's attribution */
+    int64_t calls;
+    double bytes;
+    double seconds; /* from each start to its end */
+} work_account;
+
+typedef struct {
+    erg_attribution *attribution; /* NULL unless it is a GPU of the report */
+    erg_attribution_result result;
+    erg_energy work;
+    erg_energy idle;
+    erg_energy replay;
+} profiled_device;
+
+typedef struct {
+    recording_reader *reader;
+    const run_summary *summary;
+    profiled_device *devices; /* in the summary's order */
+    recorded_kernel *kernels;
+    size_t kernel_count;
+    const char **replay_failures; /* of each kernel: why its last attempt failed, or NULL */
+    work_account **accounts;
+    size_t account_count;
+    double last_end; /* of any launch */
+    bool has_other_ranges;
+} kernel_profile;
+
+/* `summary` is the same recording's. A failure is left in the reader. */
+kernel_profile profile_open(const char *path, const run_summary *summary);
+
+/* NULL, or the cause of a failure, which the caller frees. */
+char *profile_close(kernel_profile *profile);
+
+/* Of accounts on one device. Errors that cancel between them do. */
+erg_energy profile_energy(const kernel_profile *profile, work_account *const *accounts,
+                          size_t count);
+
+static inline const recorded_kernel *profile_kernel(const kernel_profile *profile,
+                                                    const work_account *account) {
+    return &profile->kernels[account->kernel];
+}
+
+#endif

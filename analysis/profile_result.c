@@ -1,0 +1,126 @@
+#include "analysis/profile_result.h"
+
+#include "analysis/balance.h"
+#include "analysis/profile_tables.h"
+#include "analysis/run.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* The parts of the energy from which each is worth a warning. */
+#define NOTABLE_UNRESOLVED 0.1
+#define NOTABLE_CLOSURE_GAP 0.05
+
+static const char *advice_on_replay(const energy_row *work, const run_metadata *metadata) {
+    if (!metadata_is_replayed(metadata))
+        return "`gpuerg profile --replay` measures each one's power";
+    if (work->replayed_share > 0)
+        return "a longer --replay-time measures more of them";
+    return "none was replayed: that needs a kernel that allows it, and that is still being "
+           "launched once the program has repeated itself";
+}
+
+static void warn_about_fit(warning_list *warnings, const energy_row *work,
+                           const run_metadata *metadata) {
+    if (work->unresolved_share >= NOTABLE_UNRESOLVED)
+        warnings_add(
+            warnings, "kernels_unresolved",
+            "the sensor cannot tell apart kernels with %.0f%% of the work's energy, as they "
+            "always run together or too briefly; their figures lean on their share of the time "
+            "and have wide errors; %s",
+            100 * work->unresolved_share, advice_on_replay(work, metadata));
+    else if (metadata_is_replayed(metadata) && work->replayed_share == 0)
+        warnings_add(warnings, "not_replayed", "the kernels' powers come from the run alone, as %s",
+                     advice_on_replay(work, metadata));
+    if (fabs(work->closure - 1) > NOTABLE_CLOSURE_GAP)
+        warnings_add(warnings, "poor_closure",
+                     "the parts came to %.0f%% of the measured energy before they were adjusted to "
+                     "it, so each may be off by as much",
+                     100 * work->closure);
+}
+
+static void warn_about_end(warning_list *warnings, const kernel_profile *profile) {
+    const run_metadata *metadata = &profile->summary->metadata;
+    double seconds = metadata->stop_seconds - profile->last_end;
+    if (metadata_may_lack_its_end(metadata) && seconds > 0)
+        warnings_add(warnings, "trace_cut_short",
+                     "the run did not end normally, and its last %s have no kernels; any that were "
+                     "lost there count as idle, which raises the idle power and can move the "
+                     "kernels' figures by more than their ±",
+                     spell_quantity(seconds, "s").text);
+}
+
+static const char *why_no_kernels(const run_metadata *metadata) {
+    if (warnings_find(metadata->warnings, NOT_INJECTED))
+        return "";
+    if (metadata_may_lack_its_end(metadata))
+        return ": the run did not end normally, and any that it launched may have been lost";
+    if (metadata->traced_processes > 0)
+        return ": the program started CUDA, but launched none here or could not be traced";
+    return ": the program launched none through CUDA, or its environment lost "
+           "CUDA_INJECTION64_PATH";
+}
+
+/* Few enough for a job's sum to fit. */
+static int64_t count_of(int64_t recorded) {
+    return recorded < 0 ? 0 : recorded < INT64_C(1) << 44 ? recorded : INT64_C(1) << 44;
+}
+
+static void warn_about_trace(energy_result *result, const kernel_profile *profile) {
+    const run_metadata *metadata = &profile->summary->metadata;
+    warning_list *warnings = &result->warnings;
+    result->dropped_records = count_of(metadata->dropped_launches) + count_of(metadata->lost_spans);
+    result->skipped_records = count_of(metadata->skipped_launches);
+    if (result->dropped_records > 0)
+        warnings_add(warnings, "records_dropped",
+                     "%" PRId64 " records came faster than they could be kept; the energy of the "
+                     "launches among them counts as others' or as idle",
+                     result->dropped_records);
+    if (result->skipped_records > 0)
+        warnings_add(warnings, "records_skipped",
+                     "%" PRId64
+                     " records had zero or reversed times, or came twice, and are left out",
+                     result->skipped_records);
+    if (metadata->unmeasured_launches > 0)
+        warnings_add(warnings, "kernels_unmeasured",
+                     "%" PRId64
+                     " launches are left out, since this run did not measure their device",
+                     metadata->unmeasured_launches);
+    if (profile->has_other_ranges)
+        warnings_add(warnings, "ranges_merged",
+                     "there are too many different ranges, so the later ones count as one; do not "
+                     "number them");
+    if (profile->account_count == 0 && metadata->unmeasured_launches <= 0)
+        warnings_add(warnings, "no_kernels", "no kernels were traced, so only the total is known%s",
+                     why_no_kernels(metadata));
+}
+
+void profile_add_to(energy_result *result, const kernel_profile *profile, row_grouping grouping) {
+    const run_metadata *metadata = &profile->summary->metadata;
+    for (size_t i = 0; i < profile->summary->device_count; i++) {
+        gpu_balance balance = balance_of(&profile->devices[i]);
+        balance_add(result, &balance);
+    }
+    profile_add_rows(profile, grouping, result->tables);
+    warn_about_trace(result, profile);
+    warn_about_end(&result->warnings, profile);
+    balance_finish(result, grouping, metadata_is_replayed(metadata));
+    if (result_row(result, TABLE_WORK))
+        warn_about_fit(&result->warnings, result_row(result, TABLE_WORK), metadata);
+}
+
+energy_result profile_result(const kernel_profile *profile, row_grouping grouping) {
+    run_summary settled = *profile->summary;
+    settled.devices = xresize(NULL, settled.device_count, sizeof *settled.devices);
+    for (size_t i = 0; i < settled.device_count; i++) {
+        gpu_balance balance = balance_of(&profile->devices[i]);
+        settled.devices[i] = profile->summary->devices[i];
+        balance_leave_out_replay(&settled.devices[i].energy, &balance.replay.energy);
+        balance_set_idle(&settled.devices[i].energy, &balance);
+    }
+    energy_result result = run_result(&settled);
+    free(settled.devices);
+    profile_add_to(&result, profile, grouping);
+    return result;
+}

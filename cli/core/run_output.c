@@ -1,0 +1,57 @@
+#include "core/run_output.h"
+
+#include "analysis/profile_result.h"
+#include "analysis/run.h"
+#include "common/arena.h"
+#include "core/output.h"
+#include "render/result.h"
+
+/* "kernel, launch, range or region" */
+static const char *grouping_names(void) {
+    const char *names = "kernel, launch";
+    FOR_TABLES (id)
+        if (table_specs[id].heading && id != TABLE_KERNELS)
+            names = intern_own(text_format("%s%s%s", names, id == TABLE_COUNT - 1 ? " or " : ", ",
+                                           table_specs[id].scope));
+    return names;
+}
+
+static const char *parse_grouping(const char *text, void *target) {
+    return grouping_named(text, target) ? NULL : grouping_names();
+}
+
+cli_option cli_grouping_option(row_grouping *target) {
+    const char *help =
+        intern_own(text_format("a row for each %s (default: kernel)", grouping_names()));
+    return (cli_option){"by", 0, "WHAT", help, parse_grouping, target};
+}
+
+static int output_total(const cli_arguments *arguments, const char *recording,
+                        const run_summary *summary) {
+    energy_result result = run_result(summary);
+    int status =
+        cli_output(arguments, render_result, &(shown_result){&result, recording, summary, NULL});
+    result_destroy(&result);
+    return status;
+}
+
+int cli_output_run(const cli_arguments *arguments, const char *recording,
+                   const run_summary *summary, row_grouping grouping) {
+    cli_arguments plain = *arguments;
+    plain.format = arguments->format & EXPORT_FORMATS ? FORMAT_TEXT : arguments->format;
+    if (!recording || !*summary->metadata.profile)
+        return output_total(&plain, recording, summary);
+    kernel_profile profile = profile_open(recording, summary);
+    energy_result result = {0};
+    if (!recording_has_failed(profile.reader))
+        result = profile_result(&profile, grouping);
+    int status = CLI_EXIT_OK;
+    if (!recording_has_failed(profile.reader))
+        status = cli_output(arguments, render_result,
+                            &(shown_result){&result, recording, summary, &profile});
+    else if (arguments->command->wraps_program) /* it will not run again for its total */
+        output_total(&plain, NULL, summary);
+    result_destroy(&result);
+    int reading = cli_check(recording_blame(recording, profile_close(&profile)));
+    return reading == CLI_EXIT_OK ? status : reading;
+}

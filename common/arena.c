@@ -1,0 +1,49 @@
+#include "common/arena.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void **blocks;
+static size_t block_count;
+static void *texts; /* a search tree */
+
+void *arena_keep(void *block) {
+    blocks = xgrow(blocks, block_count, sizeof *blocks);
+    return blocks[block_count++] = block;
+}
+
+void *arena_copy(const void *bytes, size_t count) {
+    return arena_keep(memcpy(xalloc(count), bytes, count));
+}
+
+static int compare_texts(const void *a, const void *b) {
+    return strcmp(a, b);
+}
+
+const char *intern(const char *text) {
+    if (!text || !*text)
+        return "";
+    char **found = tfind(text, &texts, compare_texts);
+    if (!found && !(found = tsearch(arena_copy(text, strlen(text) + 1), &texts, compare_texts)))
+        out_of_memory();
+    return *found;
+}
+
+const char *intern_own(char *text) {
+    const char *kept = intern(text);
+    free(text);
+    return kept;
+}
+
+static void keep_text(void *text) {
+    (void)text;
+}
+
+void arena_release(void) {
+    tdestroy(texts, keep_text);
+    while (block_count > 0)
+        free(blocks[--block_count]);
+    free(blocks);
+    texts = blocks = NULL;
+}

@@ -1,0 +1,247 @@
+#include "render/comparison.h"
+
+#include "common/arena.h"
+#include "common/json.h"
+#include "render/csv.h"
+#include "render/energy.h"
+#include "render/record.h"
+#include "render/table.h"
+#include "render/terminal.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SHOWN_ROWS = 30, SHOWN_NAME_BYTES = 70, FIGURES = 4 };
+
+static short_text spell_side(const energy_row *side) {
+    return side ? spell_energy(&side->energy) : (short_text){"-"};
+}
+
+static short_text spell_ratio(const row_change *row) {
+    short_text phrase = {"-"};
+    if (isfinite(row->ratio))
+        snprintf(phrase.text, sizeof phrase.text,
+                 isfinite(row->ratio_error) ? "%.3f ± %.3f" : "%.3f", row->ratio, row->ratio_error);
+    return phrase;
+}
+
+static short_text spell_change(const row_change *row) {
+    short_text phrase;
+    if (strcmp(row->change, "more") == 0 || strcmp(row->change, "less") == 0)
+        snprintf(phrase.text, sizeof phrase.text, "%.1f%% %s", fabs(100 * (row->ratio - 1)),
+                 row->change);
+    else
+        snprintf(phrase.text, sizeof phrase.text, "%s",
+                 strcmp(row->change, "within_noise") == 0 ? "within the noise" : row->change);
+    return phrase;
+}
+
+static void spell_figures(const row_change *row, short_text figures[FIGURES]) {
+    figures[0] = spell_side(row->sides[0]);
+    figures[1] = spell_side(row->sides[1]);
+    figures[2] = spell_ratio(row);
+    figures[3] = spell_change(row);
+}
+
+/* "5.02 J ± 140 mJ in 2.1 s, one run" */
+static const char *spell_total(const result_comparison *comparison, int side) {
+    const energy_row *total = comparison->total.sides[side];
+    int64_t runs = comparison->run_counts[side];
+    return intern_own(text_format(
+        runs > 1 ? "%s in %s, mean of %" PRId64 " runs with σ %s" : "%s in %s, one run",
+        spell_energy(&total->energy).text, spell_quantity(total->energy.seconds, "s").text, runs,
+        spell_quantity(total->joules_deviation, "J").text));
+}
+
+const char *spell_verdict(const result_comparison *comparison) {
+    if (comparison->verdict == GATE_OFF)
+        return "";
+    if (comparison->verdict == GATE_UNFAIR)
+        return intern_own(text_format("Failed: %s", comparison->unfairness));
+    return intern_own(
+        text_format("%s increase beyond both %g%% and the noise",
+                    comparison->verdict == GATE_PASSED ? "Passed: no" : "Regression: an",
+                    100 * comparison->max_increase));
+}
+
+static void print_table(FILE *stream, table_id id, change_list rows) {
+    const text_column columns[] = {{table_specs[id].heading, ALIGN_LEFT},
+                                   {"A", ALIGN_RIGHT},
+                                   {"B", ALIGN_RIGHT},
+                                   {"B / A", ALIGN_RIGHT},
+                                   {"Change", ALIGN_LEFT}};
+    text_table table = text_table_start(columns, COUNT_OF(columns), "  ");
+    for (size_t i = 0; i < rows.count && i < SHOWN_ROWS; i++) {
+        text_table_add(
+            &table, "%s",
+            intern_own(text_cut_short(change_name(&rows.items[i], id), SHOWN_NAME_BYTES)));
+        short_text figures[FIGURES];
+        spell_figures(&rows.items[i], figures);
+        for (int j = 0; j < FIGURES; j++)
+            text_table_add(&table, "%s", figures[j].text);
+    }
+    fputc('\n', stream);
+    text_table_finish(&table, stream);
+    render_omitted(stream, "  ", rows.count, SHOWN_ROWS);
+}
+
+static void print_text(FILE *stream, const result_comparison *comparison) {
+    for (int side = 0; side < 2; side++)
+        fprintf(stream, "%c:      %s (%s)\n", 'A' + side, spell_total(comparison, side),
+                intern_own(text_harmless(comparison->files[side])));
+    fputs("B / A:  ", stream);
+    terminal_print(stream, STYLE_BOLD, "%s, %s\n", spell_ratio(&comparison->total).text,
+                   spell_change(&comparison->total).text);
+    if (comparison->verdict != GATE_OFF)
+        terminal_print(stream, comparison->verdict == GATE_PASSED ? STYLE_GREEN : STYLE_YELLOW,
+                       "%s\n", spell_verdict(comparison));
+    FOR_TABLES (id)
+        if (comparison->tables[id].count > 0)
+            print_table(stream, id, comparison->tables[id]);
+}
+
+/* Nothing in it becomes markup, a link or a mention. */
+static void print_escaped(FILE *stream, const char *text) {
+    char *harmless = text_harmless(text);
+    for (const char *next = harmless; *next; next++) {
+        if (strchr("\\`*_[]<>|&~#$!:@", *next))
+            fputc('\\', stream);
+        fputc(*next, stream);
+        /* Forges find mentions after the backslashes are gone. */
+        if (*next == '@')
+            fputs("&#8203;", stream);
+    }
+    free(harmless);
+}
+
+static void print_markdown_table(FILE *stream, table_id id, change_list rows) {
+    fprintf(stream, "\n| %s | A | B | B / A | Change |\n|---|--:|--:|--:|---|\n",
+            table_specs[id].heading);
+    for (size_t i = 0; i < rows.count && i < SHOWN_ROWS; i++) {
+        short_text figures[FIGURES];
+        spell_figures(&rows.items[i], figures);
+        fputs("| ", stream);
+        print_escaped(stream, change_name(&rows.items[i], id));
+        for (int j = 0; j < FIGURES; j++)
+            fprintf(stream, " | %s", figures[j].text);
+        fputs(" |\n", stream);
+    }
+    render_omitted(stream, "\n", rows.count, SHOWN_ROWS);
+}
+
+static void print_markdown(FILE *stream, const result_comparison *comparison) {
+    fprintf(stream, "**GPU energy, B / A: %s, %s**\n\n", spell_ratio(&comparison->total).text,
+            spell_change(&comparison->total).text);
+    if (comparison->verdict == GATE_UNFAIR) {
+        fputs("Failed: ", stream);
+        print_escaped(stream, comparison->unfairness);
+        fputs(".\n\n", stream);
+    } else if (comparison->verdict != GATE_OFF) {
+        fprintf(stream, "%s.\n\n", spell_verdict(comparison));
+    }
+    fputs("| | File | Energy |\n|---|---|---|\n", stream);
+    for (int side = 0; side < 2; side++) {
+        fprintf(stream, "| %c | ", 'A' + side);
+        print_escaped(stream, comparison->files[side]);
+        fprintf(stream, " | %s |\n", spell_total(comparison, side));
+    }
+    FOR_TABLES (id)
+        if (comparison->tables[id].count > 0)
+            print_markdown_table(stream, id, comparison->tables[id]);
+    for (size_t i = 0; i < comparison->warnings.count; i++) {
+        fputs("\n> **Warning:** ", stream);
+        print_escaped(stream, comparison->warnings.items[i].message);
+        fputc('\n', stream);
+    }
+}
+
+static void set_change(json_t *object, const result_comparison *comparison, const row_change *row) {
+    for (int i = 0; i < 2; i++) {
+        const energy_row *side = row->sides[i];
+        json_t *entry = side ? json_object() : json_null();
+        json_object_set_new(object, i ? "b" : "a", entry);
+        if (!side)
+            continue;
+        json_set_number(entry, "joules", side->energy.joules);
+        json_set_number(entry, "joules_error", side->energy.joules_error);
+        json_set_number(entry, "joules_deviation", side->joules_deviation);
+        json_set_number(entry, "seconds", side->energy.seconds);
+        json_set_count(entry, "run_count", comparison->run_counts[i]);
+        json_set_string(entry, "method", spell_method(&side->energy));
+        if (row == &comparison->total)
+            json_set_string(entry, "file", comparison->files[i]);
+    }
+    json_set_number(object, "ratio", row->ratio);
+    json_set_number(object, "ratio_error", row->ratio_error);
+    json_set_number(object, "joules_change", row->joules_change);
+    json_set_number(object, "seconds_ratio", row->seconds_ratio);
+    json_set_string(object, "change", row->change);
+}
+
+static json_t *json_of_comparison(const result_comparison *comparison) {
+    json_t *root = json_result_create();
+    gate_verdict verdict = comparison->verdict;
+    set_change(root, comparison, &comparison->total);
+    json_set_number(root, "max_increase", comparison->max_increase);
+    json_set_flag(root, "passed", verdict == GATE_OFF ? -1 : verdict == GATE_PASSED);
+    json_set_flag(root, "regression",
+                  verdict == GATE_OFF || verdict == GATE_UNFAIR ? -1 : verdict == GATE_REGRESSION);
+    json_set_string(root, "unfair", comparison->unfairness);
+    json_set_flag(root, "spread_known", comparison->spread_known);
+    FOR_TABLES (id) {
+        if (!table_specs[id].heading)
+            continue;
+        json_t *rows = json_set_array(root, table_specs[id].key);
+        field_spec tag = table_tag_field(id);
+        for (size_t i = 0; i < comparison->tables[id].count; i++) {
+            const row_change *row = &comparison->tables[id].items[i];
+            json_t *object = json_append_object(rows);
+            json_object_set_new(object, "name", json_text(change_name(row, id)));
+            json_set_field(object, &tag, change_row(row));
+            set_change(object, comparison, row);
+        }
+    }
+    json_object_set_new(root, "warnings", json_of_warnings(comparison->warnings));
+    return root;
+}
+
+static const char *const csv_columns[] = {
+    "scope",  "name",        "a_joules",      "a_joules_error", "b_joules",   "b_joules_error",
+    "ratio",  "ratio_error", "seconds_ratio", "change",         "regression", "warnings",
+    "passed", NULL};
+
+static void print_csv_row(FILE *stream, const char *scope, json_t *row) {
+    const json_t *a = json_object_get(row, "a"), *b = json_object_get(row, "b");
+    json_set_number(row, "a_joules", json_get_number(a, "joules"));
+    json_set_number(row, "a_joules_error", json_get_number(a, "joules_error"));
+    json_set_number(row, "b_joules", json_get_number(b, "joules"));
+    json_set_number(row, "b_joules_error", json_get_number(b, "joules_error"));
+    csv_scope(stream, csv_columns, scope, row);
+}
+
+static void print_csv(FILE *stream, json_t *root) {
+    csv_header(stream, csv_columns);
+    print_csv_row(stream, "total", root);
+    FOR_TABLES (id) {
+        json_t *rows = table_specs[id].heading ? json_object_get(root, table_specs[id].key) : NULL;
+        for (size_t i = 0; i < json_array_size(rows); i++)
+            print_csv_row(stream, table_specs[id].scope, json_array_get(rows, i));
+    }
+}
+
+bool render_comparison(FILE *stream, output_format format, const void *subject) {
+    const result_comparison *comparison = subject;
+    json_t *root = format & (FORMAT_JSON | FORMAT_CSV) ? json_of_comparison(comparison) : NULL;
+    if (format == FORMAT_TEXT)
+        print_text(stream, comparison);
+    switch (format) {
+    case FORMAT_JSON: render_json(stream, format, &(shown_json){NULL, root}); break;
+    case FORMAT_CSV: print_csv(stream, root); break;
+    case FORMAT_MARKDOWN: print_markdown(stream, comparison); break;
+    default: render_warnings(stream, format, comparison->warnings);
+    }
+    json_decref(root);
+    return true;
+}

@@ -1,0 +1,159 @@
+#include "render/row_text.h"
+
+#include "analysis/job/ranks.h"
+#include "common/arena.h"
+#include "render/energy.h"
+#include "render/table.h"
+#include "render/terminal.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SHOWN_NAME_BYTES = 56, MOST_COLUMNS = 8 };
+
+#define LEVEL_MARK " > "
+
+/* Nested names differ at their ends, so a long path loses its outer levels first. */
+const char *spell_row_name(const energy_row *row) {
+    const char *rest = row->name;
+    while (!*row->tags[TAG_KERNEL] && strlen(rest) > SHOWN_NAME_BYTES && strstr(rest, LEVEL_MARK))
+        rest = strstr(rest, LEVEL_MARK) + strlen(LEVEL_MARK);
+    const char *cut = intern_own(text_cut_short(rest, SHOWN_NAME_BYTES));
+    return rest == row->name ? cut : intern_own(text_format("…" LEVEL_MARK "%s", cut));
+}
+
+typedef enum {
+    END,
+    NAME,
+    WORK_NAME,
+    LABEL,
+    HOST,
+    ID,
+    GPU_COUNT,
+    RANKS,
+    COUNT,
+    CALLS,
+    TIME,
+    ENERGY,
+    MEAN,
+    PEAK,
+    SHARE,
+    OCCUPANCY,
+    LIMITERS,
+    METHOD,
+    FLAGGED_METHOD,
+    CPU,
+} cell_kind;
+
+typedef struct {
+    const char *heading; /* NULL for the table's own */
+    cell_kind kind;
+} row_column;
+
+static void print_work_name(FILE *cell, const energy_result *result, const energy_row *row) {
+    if (!(result->shape & IN_JOB) && result->tables[TABLE_DEVICES].count > 1)
+        fprintf(cell, "%s ", row_short_id(row));
+    fputs(spell_row_name(row), cell);
+    if (*row->tags[TAG_LAUNCH] && row->grid.count > 0)
+        fprintf(cell, " grid %s", spell_sizes(row->grid, "×"));
+}
+
+static void print_flagged_method(FILE *cell, const energy_row *row) {
+    fputs(spell_method(&row->energy), cell);
+    for (size_t i = 0; i < row->warnings.count; i++)
+        fprintf(cell, "%s%s%s", i ? ", " : " (", row->warnings.items[i].code,
+                i + 1 == row->warnings.count ? ")" : "");
+}
+
+static void print_cell(FILE *cell, const energy_result *result, const energy_row *row,
+                       cell_kind kind) {
+    switch (kind) {
+    case NAME: fputs(row->name, cell); break;
+    case WORK_NAME: print_work_name(cell, result, row); break;
+    case LABEL: fputs(row->tags[TAG_REGION], cell); break;
+    case HOST: fputs(row->tags[TAG_HOST], cell); break;
+    case ID: fputs(row_short_id(row), cell); break;
+    case GPU_COUNT: fprintf(cell, "%" PRId64, row->gpu_count); break;
+    case RANKS: fputs(spell_ranks(row->ranks), cell); break;
+    case COUNT: fprintf(cell, "%" PRId64, row->count); break;
+    case CALLS: fprintf(cell, "%" PRId64, row->calls); break;
+    case TIME: fputs(spell_quantity(row->energy.seconds, "s").text, cell); break;
+    case ENERGY: fputs(spell_energy(&row->energy).text, cell); break;
+    case MEAN:
+        fprintf(cell, "%s%s",
+                row->calls >= 0 && warnings_find(row->warnings, "time_shared") ? "~" : "",
+                spell_quantity(row->energy.mean_watts, "W").text);
+        break;
+    case PEAK: fputs(spell_quantity(row->energy.peak_watts, "W").text, cell); break;
+    case SHARE: fputs(spell_percent(row->share, 1).text, cell); break;
+    case OCCUPANCY: fputs(spell_percent(row->occupancy, 0).text, cell); break;
+    case LIMITERS: fputs(spell_texts(row->limiters, ", "), cell); break;
+    case METHOD: fputs(spell_method(&row->energy), cell); break;
+    case FLAGGED_METHOD: print_flagged_method(cell, row); break;
+    default: fputs(row->cpu ? spell_energy(&row->cpu->energy).text : "unknown", cell);
+    }
+}
+
+typedef struct {
+    size_t shown_rows;
+    row_column columns[MOST_COLUMNS + 1];
+} table_layout;
+
+/* clang-format off */
+#define WORK_COLUMNS {NULL, WORK_NAME}, {"Calls", CALLS}, {"Time", TIME}, {"Energy", ENERGY}, \
+                     {"Power", MEAN}, {"Share", SHARE}
+#define JOB_COLUMNS {"Ranks", RANKS}, {"Time", TIME}, {"GPU energy", ENERGY}, {"Mean", MEAN}
+static const table_layout
+    work_layout = {25, {WORK_COLUMNS}},
+    kernel_layout = {25, {WORK_COLUMNS, {"Occupancy", OCCUPANCY}, {"Limiter", LIMITERS}}},
+    region_layout = {40, {{NULL, LABEL}, {"Device", ID}, {"Count", COUNT}, {"Time", TIME},
+                          {"Energy", ENERGY}, {"Mean", MEAN}, {"Method", FLAGGED_METHOD}}},
+    device_layout = {SIZE_MAX, {{"Device", NAME}, {"Id", ID}, {"Energy", ENERGY}, {"Mean", MEAN},
+                                {"Peak", PEAK}, {"Method", METHOD}}},
+    node_layout = {32, {{"Node", HOST}, {"GPUs", GPU_COUNT}, JOB_COLUMNS, {"CPU, apart", CPU}}},
+    job_device_layout = {32, {{"Node", HOST}, {"GPU", ID}, JOB_COLUMNS, {"Name", NAME}}};
+/* clang-format on */
+
+static const table_layout *layout_of(unsigned shape) {
+    if (shape & IN_WORK)
+        return shape & IN_KERNEL ? &kernel_layout : &work_layout;
+    if (shape & IN_DEVICE)
+        return shape & IN_JOB ? &job_device_layout : &device_layout;
+    return shape & IN_NODE ? &node_layout : &region_layout;
+}
+
+static text_alignment alignment_of(cell_kind kind) {
+    return kind == GPU_COUNT || (kind >= COUNT && kind <= OCCUPANCY) ? ALIGN_RIGHT : ALIGN_LEFT;
+}
+
+void render_table(FILE *stream, const energy_result *result, table_id id) {
+    const row_table *rows = &result->tables[id];
+    if (rows->count == 0)
+        return;
+    const table_layout *layout = layout_of(result_row_shape(result, id));
+    text_column columns[MOST_COLUMNS];
+    size_t width = 0;
+    for (const row_column *column = layout->columns; column->kind != END; column++)
+        columns[width++] =
+            (text_column){column->heading ? column->heading : table_specs[id].heading,
+                          alignment_of(column->kind)};
+    text_table table = text_table_start(columns, width, "  ");
+    bool has_mark = false;
+    for (size_t i = 0; i < rows->count && i < layout->shown_rows; i++) {
+        const energy_row *row = &rows->rows[i];
+        for (size_t j = 0; j < width; j++) {
+            text_buffer cell;
+            text_buffer_open(&cell);
+            print_cell(cell.stream, result, row, layout->columns[j].kind);
+            text_table_add(&table, "%s", text_buffer_close(&cell));
+            free(cell.text);
+        }
+        has_mark |= row->calls >= 0 && warnings_find(row->warnings, "time_shared");
+    }
+    fputc('\n', stream);
+    text_table_finish(&table, stream);
+    render_omitted(stream, "  ", rows->count, layout->shown_rows);
+    if (has_mark)
+        terminal_print(stream, STYLE_DIM, "  ~ could not be told from the work beside it\n");
+}

@@ -1,0 +1,35 @@
+#include "store/field.h"
+
+#include <math.h>
+#include <string.h>
+
+size_t field_size(const field_spec *field) {
+    switch (field->type) {
+    case FIELD_NUMBER:
+    case FIELD_COUNT: return sizeof(int64_t);
+    case FIELD_FLAG: return sizeof(bool);
+    case FIELD_METHOD: return sizeof(erg_method);
+    case FIELD_TEXT:
+    case FIELD_NAME:
+    case FIELD_PATH:
+    case FIELD_RECORD: return sizeof(void *);
+    default: return sizeof(record_list);
+    }
+}
+
+void field_forget(const field_spec *field, void *record) {
+    switch (field->type) {
+    case FIELD_NUMBER: FIELD_AT(double, record, field) = NAN; break;
+    case FIELD_COUNT: FIELD_AT(int64_t, record, field) = -1; break;
+    case FIELD_TEXT:
+    case FIELD_NAME:
+    case FIELD_PATH: FIELD_AT(const char *, record, field) = ""; break;
+    default: memset(&FIELD_AT(char, record, field), 0, field_size(field));
+    }
+}
+
+void record_clear(const record_type *type, void *record) {
+    memset(record, 0, type->size);
+    FOR_FIELDS (field, type)
+        field_forget(field, record);
+}

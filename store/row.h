@@ -1,0 +1,82 @@
+/* A row is an estimate of energy, with tags that say whose it is. Every table of every result is
+ * made of these. docs/formats.md says what the members mean. */
+#ifndef STORE_ROW_H
+#define STORE_ROW_H
+
+#include "store/field.h"
+
+#include <gpuerg/device.h>
+
+typedef enum {
+    TAG_HOST,
+    TAG_DEVICE, /* its unique id */
+    TAG_REGION,
+    TAG_RANGE,  /* its path */
+    TAG_KERNEL, /* its symbol */
+    TAG_LAUNCH, /* its configuration, from row_tag_launch() */
+    TAG_COUNT
+} row_tag;
+
+#define TAG_BIT(tag) (1U << (tag))
+#define ALL_TAGS (TAG_BIT(TAG_COUNT) - 1)
+
+typedef struct energy_row {
+    const char *tags[TAG_COUNT];
+    const char *name;
+    erg_energy energy;
+    warning_list warnings;
+    double share;
+    /* Over several runs: */
+    double joules_deviation, joules_own_deviation, joules_mean_error;
+    const char *started;
+    /* Of devices, and their totals: */
+    const char *pci, *sensor, *driver_version;
+    double sensor_calibration_error;
+    double co2_grams, co2_grams_per_kwh, pue, price_per_kwh, cost;
+    const char *co2_source;
+    /* In a job: */
+    int64_t node, gpu_count;
+    count_list ranks;
+    const struct energy_row *cpu;
+    /* Of regions, and of traced work: */
+    int64_t count, calls;
+    double launch_seconds, replayed_share, replay_watts, closure, unresolved_share;
+    /* Of kernels: */
+    const char *full_name, *kind, *replay_failure;
+    int64_t variants, registers, shared_bytes, bytes;
+    count_list grid, block;
+    double occupancy;
+    text_list limiters;
+} energy_row;
+
+/* Starts as {0}; free(table.rows) ends it. */
+typedef struct {
+    energy_row *rows;
+    size_t count;
+} row_table;
+
+#define FOR_ROWS(row, table)                                                                       \
+    for (energy_row *row = (table)->rows; (row) && (row) < (table)->rows + (table)->count; (row)++)
+
+extern const record_type row_type;
+
+erg_energy unknown_energy(double seconds);
+
+/* The relative error of that kind of sensor itself; NaN unless a study has measured it. */
+double sensor_calibration_error(const char *sensor);
+
+/* All else is unknown. The energy's warnings get their messages. */
+energy_row row_of(erg_energy energy);
+
+/* Sets its unique id and PCI address. */
+void row_place_on(energy_row *row, const erg_device_identity *device);
+/* Those, and what else a device's own row has. */
+void row_describe_device(energy_row *row, const erg_device_identity *device);
+/* Its PCI address, or else its unique id. */
+const char *row_short_id(const energy_row *row);
+void row_tag_launch(energy_row *row);
+
+/* The row in its place, until the next is added. */
+energy_row *table_add(row_table *table, const energy_row *row);
+
+#endif

@@ -1,0 +1,62 @@
+/* What a run measured, whether it comes from the monitor or from a recording. */
+#ifndef STORE_SUMMARY_H
+#define STORE_SUMMARY_H
+
+#include "store/row.h"
+
+#include <gpuerg/analysis.h>
+
+/* The rows of a recording's `metadata` and `warnings`, which docs/formats.md describes. */
+typedef struct {
+    const char *gpuerg_version, *host;
+    int64_t pid;
+    text_list command;
+    double start_seconds, start_unix_seconds, written_seconds, stop_seconds;
+    int64_t exit_code, signal;
+    double budget_joules, budget_reached_seconds;
+    /* Its place in a job: */
+    const char *job, *step, *launcher, *boot_id;
+    int64_t rank, rank_count;
+    double clock_offset_seconds;
+    /* Carbon: */
+    double co2_grams_per_kwh, cpu_co2_grams_per_kwh, pue, price_per_kwh;
+    const char *co2_source;
+    int64_t co2_has_gap;
+    /* What its program sent: */
+    const char *profile; /* "trace", "replay" or "" */
+    int64_t lost_spans, unmeasured_spans;
+    int64_t traced_processes, skipped_launches, dropped_launches, unmeasured_launches;
+    warning_list warnings;
+} run_metadata;
+
+extern const record_type metadata_type;
+
+typedef struct {
+    erg_device_identity identity;
+    erg_sensor_model model;
+    erg_energy energy;
+} device_summary;
+
+typedef struct {
+    run_metadata metadata;
+    device_summary *devices;
+    size_t device_count;
+    row_table regions;
+} run_summary;
+
+run_metadata metadata_create(void);
+run_summary summary_create(void);
+void summary_destroy(run_summary *summary);
+
+/* Valid until the next is added. */
+device_summary *summary_add_device(run_summary *summary);
+
+/* NULL if none has that unique id. */
+const device_summary *summary_find_device(const run_summary *summary, const char *unique_id);
+
+bool metadata_is_replayed(const run_metadata *metadata);
+
+/* Whether the program was ended in a way that let nothing hand over its last kernels. */
+bool metadata_may_lack_its_end(const run_metadata *metadata);
+
+#endif
