@@ -138,6 +138,14 @@ static erg_status watch(erg_budget *budget, const erg_budget_options *options) {
     return ERG_OK;
 }
 
+static void destroy(erg_budget *budget) {
+    if (budget->owns_monitor)
+        erg_monitor_destroy(budget->monitor);
+    free(budget->accounts);
+    pthread_mutex_destroy(&budget->lock);
+    free(budget);
+}
+
 erg_status erg_budget_start(double joules, const erg_budget_options *options, erg_budget **budget) {
     ERGI_REQUIRE(budget);
     *budget = NULL;
@@ -153,18 +161,13 @@ erg_status erg_budget_start(double joules, const erg_budget_options *options, er
     if (status == ERG_OK)
         *budget = started;
     else
-        erg_budget_destroy(started);
+        destroy(started);
     return status;
 }
 
 void erg_budget_destroy(erg_budget *budget) {
-    if (!budget || ergi_is_inherited(budget->generation))
-        return;
-    if (budget->owns_monitor)
-        erg_monitor_destroy(budget->monitor);
-    free(budget->accounts);
-    pthread_mutex_destroy(&budget->lock);
-    free(budget);
+    if (budget && !ergi_is_inherited(budget->generation))
+        destroy(budget);
 }
 
 /* A device's joules up to `seconds` after the start. Nothing is known of the time that its sensor
