@@ -18,13 +18,16 @@ void carbon_destroy(carbon_rates *carbon) {
     free(carbon->failure);
 }
 
-void carbon_add_energy(carbon_rates *carbon, erg_device_kind kind, double start, double end,
+weighted_energy *carbon_sum_of(carbon_rates *carbon, erg_device_kind kind) {
+    return kind == ERG_DEVICE_GPU ? &carbon->gpus : &carbon->cpus;
+}
+
+void carbon_add_energy(carbon_rates *carbon, weighted_energy *sum, double start, double end,
                        double joules) {
     double grams_per_kwh = NAN;
     if (!carbon->failure)
         carbon->failure =
             cli_series_mean(&carbon->series, start, end, &grams_per_kwh, &carbon->last_period);
-    weighted_energy *sum = kind == ERG_DEVICE_GPU ? &carbon->gpus : &carbon->cpus;
     sum->joules += joules;
     sum->weighted += joules * grams_per_kwh;
 }
@@ -104,14 +107,15 @@ static void add_totals(carbon_rates *carbon, recording_reader *reader, const run
         erg_device_kind kind = summary->devices[total.device].identity.kind;
         has_totals[total.device] = true;
         if (kind != ERG_DEVICE_OTHER)
-            carbon_add_energy(carbon, kind, total.start + to_unix + suspended,
-                              total.end + to_unix + suspended, total.value);
+            carbon_add_energy(carbon, carbon_sum_of(carbon, kind),
+                              total.start + to_unix + suspended, total.end + to_unix + suspended,
+                              total.value);
     }
     for (size_t i = 0; i < summary->device_count && !recording_has_failed(reader); i++) {
         const device_summary *device = &summary->devices[i];
         if (!has_totals[i] && device->identity.kind != ERG_DEVICE_OTHER)
-            carbon_add_energy(carbon, device->identity.kind, start + to_unix, stop + to_unix,
-                              fmax(device->energy.joules, 0));
+            carbon_add_energy(carbon, carbon_sum_of(carbon, device->identity.kind), start + to_unix,
+                              stop + to_unix, fmax(device->energy.joules, 0));
     }
     free(has_totals);
 }

@@ -26,8 +26,10 @@ typedef struct {
 carbon_rates carbon_create(void);
 void carbon_destroy(carbon_rates *carbon);
 
+weighted_energy *carbon_sum_of(carbon_rates *carbon, erg_device_kind kind);
+
 /* With a file: adds energy that was used between two times in seconds since 1970. */
-void carbon_add_energy(carbon_rates *carbon, erg_device_kind kind, double start, double end,
+void carbon_add_energy(carbon_rates *carbon, weighted_energy *sum, double start, double end,
                        double joules);
 
 /* Sets the rates that were given, and the default intensity if the metadata has none. */

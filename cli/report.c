@@ -14,6 +14,7 @@
 #include "tune/result.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -26,19 +27,37 @@ static bool is_selected(const erg_device_identity *identity, size_t index, const
            strcasestr(identity->pci, selector);
 }
 
-static int keep_selected_gpu(run_summary *summary, const char *selector) {
-    size_t matches = 0;
-    for (size_t i = 0; i < summary->device_count; i++) {
-        erg_device_identity *identity = &summary->devices[i].identity;
-        if (identity->kind == ERG_DEVICE_GPU && !is_selected(identity, i, selector))
-            identity->kind = ERG_DEVICE_OTHER;
-        matches += identity->kind == ERG_DEVICE_GPU;
+/* Any GPU that the run watched can be selected, whether or not it counted. */
+static int keep_selected_gpus(run_summary *summary, const char *selectors) {
+    bool *is_kept = xalloc(summary->device_count * sizeof *is_kept);
+    char *list = text_format("%s", selectors);
+    int status = CLI_EXIT_OK;
+    for (char *rest = list; rest && status == CLI_EXIT_OK;) {
+        const char *selector = strsep(&rest, ",");
+        size_t matches = 0;
+        for (size_t i = 0; i < summary->device_count; i++) {
+            const device_summary *device = &summary->devices[i];
+            bool is_match =
+                (device->identity.kind == ERG_DEVICE_GPU || device->use != ERG_USE_COUNTS) &&
+                is_selected(&device->identity, i, selector);
+            is_kept[i] |= is_match;
+            matches += is_match;
+        }
+        if (matches != 1)
+            status = cli_fail("'%s' matches %zu of the recording's GPUs; a report without --device "
+                              "lists them",
+                              selector, matches);
     }
-    if (matches != 1)
-        return cli_fail("'%s' matches %zu of the recording's GPUs; a report without --device "
-                        "lists them",
-                        selector, matches);
-    return CLI_EXIT_OK;
+    for (size_t i = 0; i < summary->device_count; i++) {
+        device_summary *device = &summary->devices[i];
+        device->use = ERG_USE_COUNTS;
+        if (device->identity.kind != ERG_DEVICE_CPU)
+            device->identity.kind = is_kept[i] ? ERG_DEVICE_GPU : ERG_DEVICE_OTHER;
+    }
+    summary->metadata.warnings = warnings_without(summary->metadata.warnings, "gpus_unclear");
+    free(list);
+    free(is_kept);
+    return status;
 }
 
 static bool needs_kernels(row_grouping grouping) {
@@ -51,7 +70,7 @@ static int report_run(const cli_arguments *arguments, const job_options *options
     run_summary summary = summary_create();
     int status = cli_check(recording_blame(path, estimate_run(path, &summary)));
     if (status == CLI_EXIT_OK && arguments->device)
-        status = keep_selected_gpu(&summary, arguments->device);
+        status = keep_selected_gpus(&summary, arguments->device);
     if (status == CLI_EXIT_OK)
         status = cli_check(carbon_describe_recording(options->carbon, path, &summary));
     if (status == CLI_EXIT_OK && !*summary.metadata.profile &&

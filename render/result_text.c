@@ -181,6 +181,7 @@ void render_result_text(FILE *stream, const energy_result *result) {
         print_job(stream, result);
     if (result->shape & IN_JOB || result->tables[TABLE_DEVICES].count > 1)
         render_table(stream, result, TABLE_DEVICES);
+    render_table(stream, result, TABLE_UNUSED_DEVICES);
     render_table(stream, result, TABLE_REGIONS);
     row_grouping grouping = DEFAULT_GROUPING;
     grouping_named(result->grouping, &grouping);

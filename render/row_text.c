@@ -138,6 +138,8 @@ void render_table(FILE *stream, const energy_result *result, table_id id) {
         columns[width++] =
             (text_column){column->heading ? column->heading : table_specs[id].heading,
                           alignment_of(column->kind)};
+    if (id == TABLE_UNUSED_DEVICES)
+        columns[0].heading = "Unused, apart";
     text_table table = text_table_start(columns, width, "  ");
     bool has_mark = false;
     for (size_t i = 0; i < rows->count && i < layout->shown_rows; i++) {

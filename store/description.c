@@ -6,6 +6,7 @@
 #include "store/contents.h"
 #include "store/database.h"
 #include "store/format.h"
+#include "store/secrets.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -48,6 +49,7 @@ static void read_metadata(recording_reader *reader, run_metadata *metadata) {
                 read_fact(rows, field, metadata);
     sqlite3_finalize(rows);
     database_allow_long_values(reader, false);
+    metadata->command = secrets_redact(metadata->command);
     rows = database_query(reader, "SELECT code, message FROM warnings ORDER BY rowid");
     for (size_t count = 0; database_next(reader, rows) &&
                            database_has_room(reader, count, LIMIT_WARNINGS, "warnings");
@@ -95,6 +97,9 @@ static void read_devices(recording_reader *reader, run_summary *summary) {
             break;
         device_summary *device = summary_add_device(summary);
         read_device(rows, &device->identity, &device->model);
+        device->use = strcmp(column_text(rows, 1), UNUSED_GPU_KIND) == 0   ? ERG_USE_UNUSED
+                      : strcmp(column_text(rows, 1), HIDDEN_GPU_KIND) == 0 ? ERG_USE_HIDDEN
+                                                                           : ERG_USE_COUNTS;
     }
     sqlite3_finalize(rows);
 }

@@ -10,7 +10,7 @@ const char recording_schema[] =
     "CREATE TABLE warnings (code TEXT NOT NULL, message TEXT NOT NULL, UNIQUE (code, message));"
     "CREATE TABLE devices (\n"
     "  id INTEGER PRIMARY KEY, -- from 0, without gaps\n"
-    "  kind TEXT NOT NULL, -- 'gpu' or 'cpu'\n"
+    "  kind TEXT NOT NULL, -- 'gpu', 'cpu', 'unused_gpu' or 'hidden_gpu'\n"
     "  architecture TEXT,\n"
     "  name TEXT, unique_id TEXT, board_id TEXT, pci TEXT, sensor TEXT, driver_version TEXT,\n"
     "  has_counter INTEGER, has_power INTEGER, has_history INTEGER,\n"

@@ -7,6 +7,10 @@
 
 enum { RECORDING_APPLICATION_ID = 0x67657267 /* "gerg" */, RECORDING_VERSION = 1 };
 
+/* Kinds of device that a run watched, and that do not count towards its total. */
+#define UNUSED_GPU_KIND "unused_gpu"
+#define HIDDEN_GPU_KIND "hidden_gpu"
+
 #define DEVICE_COLUMNS                                                                             \
     "id, kind, name, unique_id, board_id, pci, sensor, driver_version, has_counter, has_power, "   \
     "has_history, counter_period_seconds, counter_lag_seconds, counter_wrap_joules, "              \

@@ -10,6 +10,7 @@ typedef enum {
     TABLE_TOTAL,
     TABLE_NODES,
     TABLE_DEVICES,
+    TABLE_UNUSED_DEVICES,
     TABLE_CPU,
     TABLE_CPUS,
     TABLE_RUNS,

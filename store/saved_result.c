@@ -4,6 +4,7 @@
 #include "common/json.h"
 #include "common/limits.h"
 #include "store/json_file.h"
+#include "store/secrets.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -129,6 +130,7 @@ static void read_result(reading *self, const json_t *root, energy_result *result
     read_record(self, root, &result_type, shape, result);
     result->shape = shape;
     read_record(self, root, &metadata_type, shape, &result->metadata);
+    result->metadata.command = secrets_redact(result->metadata.command);
     result->warnings = read_warnings(json_object_get(root, "warnings"));
     FOR_TABLES (id) {
         const json_t *rows = saved_result_table(root, id);

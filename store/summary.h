@@ -5,6 +5,7 @@
 #include "store/row.h"
 
 #include <gpuerg/analysis.h>
+#include <gpuerg/monitor.h>
 
 /* The rows of a recording's `metadata` and `warnings`, which docs/formats.md describes. */
 typedef struct {
@@ -35,6 +36,7 @@ typedef struct {
     erg_device_identity identity;
     erg_sensor_model model;
     erg_energy energy;
+    erg_use use; /* once a GPU is known not to count, its kind is ERG_DEVICE_OTHER */
 } device_summary;
 
 typedef struct {

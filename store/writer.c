@@ -15,6 +15,7 @@ enum { CACHED_LABELS = 4096, CLOSE_PATIENCE_MILLISECONDS = 30000 };
 
 typedef enum {
     SET_METADATA,
+    SET_KIND,
     ADD_WARNING,
     ADD_DEVICE,
     ADD_READING,
@@ -32,6 +33,7 @@ typedef enum {
 } statement_id;
 
 static const char *const statement_texts[STATEMENT_COUNT] = {
+    [SET_KIND] = "UPDATE devices SET kind = ? WHERE id = ?",
     [SET_METADATA] = "INSERT OR REPLACE INTO metadata VALUES (?, ?)",
     [ADD_WARNING] = "INSERT OR IGNORE INTO warnings VALUES (?, ?)",
     [ADD_DEVICE] = ("INSERT INTO devices (" DEVICE_COLUMNS
@@ -216,6 +218,13 @@ void writer_set_metadata(recording_writer *writer, const run_metadata *metadata)
     for (size_t i = 0; i < metadata->warnings.count; i++)
         run(writer, ADD_WARNING, "tt", metadata->warnings.items[i].code,
             metadata->warnings.items[i].message);
+}
+
+void writer_set_use(recording_writer *writer, size_t device, erg_use use) {
+    const char *kind = use == ERG_USE_COUNTS   ? erg_device_kind_name(ERG_DEVICE_GPU)
+                       : use == ERG_USE_HIDDEN ? HIDDEN_GPU_KIND
+                                               : UNUSED_GPU_KIND;
+    run(writer, SET_KIND, "ti", kind, (int64_t)device);
 }
 
 void writer_add_readings(recording_writer *writer, size_t device, const erg_reading *readings,

@@ -25,6 +25,8 @@ const char *writer_failure(const recording_writer *writer);
 
 void writer_add_device(recording_writer *writer, size_t id, const device_summary *device);
 void writer_set_metadata(recording_writer *writer, const run_metadata *metadata);
+/* Of a GPU, which counts until this says otherwise. */
+void writer_set_use(recording_writer *writer, size_t device, erg_use use);
 void writer_add_readings(recording_writer *writer, size_t device, const erg_reading *readings,
                          size_t count);
 void writer_add_region(recording_writer *writer, size_t device, const char *label, double start,

@@ -120,6 +120,8 @@ static size_t list_observations(job_node *node) {
     for (const job_part *part = node->parts.items; part < node->parts.items + node->parts.count;
          part++) {
         for (size_t i = 0; i < part->summary.device_count; i++) {
+            if (part->summary.devices[i].identity.kind == ERG_DEVICE_OTHER)
+                continue;
             node->observations = xgrow(node->observations, count, sizeof *node->observations);
             node->observations[count++] = (observation){part, i, 0};
         }

@@ -89,7 +89,7 @@ static int load_file(carbon_rates *carbon, bool is_for_now) {
         return cli_fail("%s: %s", carbon->file, carbon->failure);
     double now = (double)time(NULL);
     if (is_for_now)
-        carbon_add_energy(carbon, ERG_DEVICE_GPU, now, now, 0);
+        carbon_add_energy(carbon, &carbon->gpus, now, now, 0);
     if (carbon->failure)
         return cli_fail("%s: %s\nTo use figures that are published later, run with --record FILE, "
                         "and give them to `gpuerg report`.",

@@ -6,20 +6,12 @@
 #include <math.h>
 
 #define DEFAULT_GRACE_SECONDS 5.0
-/* The monitor's total may be 1.5 s old. With less than this left at the highest power, every tick
- * is read. */
-#define NEAR_SECONDS 3.0
-#define NEAR_LOOK_SECONDS 0.02
-#define FAR_LOOK_SECONDS 10.0
-/* A board may pass its power limit for a moment, and the limit may be unknown. */
-#define LIMIT_MARGIN 1.5
-#define ASSUMED_LIMIT_WATTS 1500.0
-#define KILL_AGAIN_SECONDS 0.1
+#define RETRY_SECONDS 0.1
 /* What outlives SIGKILL for this long is another user's, or stuck in a driver. */
 #define KILL_PATIENCE_SECONDS 5.0
 
 cli_budget cli_budget_create(void) {
-    return (cli_budget){.joules = NAN, .grace_seconds = DEFAULT_GRACE_SECONDS, .reached_at = NAN};
+    return (cli_budget){.joules = NAN, .grace_seconds = DEFAULT_GRACE_SECONDS, .ending_since = NAN};
 }
 
 static const char *parse_energy(const char *text, void *target) {
@@ -45,86 +37,66 @@ cli_option cli_grace_option(cli_budget *budget) {
                         &budget->grace_seconds};
 }
 
-static double limit_watts(const device_summary *device) {
-    double limit = device->model.power_limit_watts;
-    return limit > 0 ? limit : ASSUMED_LIMIT_WATTS;
+/* A GPU that nobody reads could use any amount. */
+static const char *why_unmeasured(warning_list warnings) {
+    static const char *const codes[] = {"no_sensor", "gpu_unreadable", "backend_failed"};
+    for (size_t i = 0; i < COUNT_OF(codes); i++)
+        if (warnings_find(warnings, codes[i]))
+            return warnings_find(warnings, codes[i])->message;
+    return NULL;
 }
 
-/* Of the GPUs together; 0 without any. */
-static double highest_watts(const run_summary *summary) {
-    double watts = 0;
-    for (size_t i = 0; i < summary->device_count; i++)
-        if (summary->devices[i].identity.kind == ERG_DEVICE_GPU)
-            watts += LIMIT_MARGIN * limit_watts(&summary->devices[i]);
-    return watts;
+static double joules_for_this_run(const cli_budget *budget) {
+    return budget->joules - (budget->spent ? *budget->spent : 0);
 }
 
 int cli_budget_start(cli_budget *budget, cli_meter *meter) {
-    run_metadata *metadata = &meter->summary.metadata;
     if (isnan(budget->joules))
         return CLI_EXIT_OK;
-    if (highest_watts(&meter->summary) == 0)
-        return cli_fail("--budget needs a sensor, and the program was not started: %s",
-                        metadata->warnings.count ? metadata->warnings.items->message : "");
-    if (warnings_find(metadata->warnings, "gpu_unreadable") ||
-        warnings_find(metadata->warnings, "backend_failed"))
-        cli_note("the budget leaves out a GPU that cannot be read; `gpuerg devices` says why");
-    metadata->budget_joules = budget->joules;
-    return CLI_EXIT_OK;
+    const char *cause = why_unmeasured(meter->summary.metadata.warnings);
+    if (cause)
+        return cli_fail(
+            "--budget needs a sensor on every visible GPU, or on those of --device, and "
+            "the program was not started: %s",
+            cause);
+    meter->summary.metadata.budget_joules = budget->joules;
+    erg_budget_options options = {.size = sizeof options, .monitor = meter->monitor};
+    return erg_budget_start(joules_for_this_run(budget), &options, &budget->left) == ERG_OK
+               ? CLI_EXIT_OK
+               : cli_library_failure();
 }
 
-bool cli_budget_is_reached(const cli_budget *budget) {
-    return !isnan(budget->reached_at);
-}
-
-/* Time for which a sensor has not answered counts at the mean power of the rest, or at the power
- * limit if it never has, so that a failed sensor does not lift the budget. */
-static double joules_spent(const cli_meter *meter) {
-    double joules = 0;
-    double elapsed = erg_now() - meter->summary.metadata.start_seconds;
-    for (size_t i = 0; i < meter->summary.device_count; i++) {
-        const device_summary *device = &meter->summary.devices[i];
-        erg_energy energy = ERG_INIT(erg_energy);
-        if (device->identity.kind != ERG_DEVICE_GPU)
-            continue;
-        if (erg_monitor_energy(meter->monitor, i, &energy) == ERG_OK && !isnan(energy.joules))
-            joules += fmax(energy.joules, energy.mean_watts * energy.seconds);
-        else if (elapsed > NEAR_SECONDS && !(energy.warnings & ERG_WARNING_ASLEEP))
-            joules += elapsed * limit_watts(device);
-    }
-    return joules;
-}
-
-static void end_program(cli_budget *budget, cli_meter *meter, const cli_child *child) {
+static void end_family(cli_budget *budget, const cli_child *child) {
     cli_child_signal_family(child, SIGTERM);
-    budget->reached_at = erg_now();
-    budget->next_look = budget->reached_at + budget->grace_seconds;
-    run_metadata *metadata = &meter->summary.metadata;
-    double seconds = budget->reached_at - metadata->start_seconds;
-    metadata->budget_reached_seconds = seconds;
-    warnings_add(&metadata->warnings, "budget_reached",
-                 "the budget of %s was reached after %s, and the program was ended",
-                 spell_quantity(budget->joules, "J").text, spell_quantity(seconds, "s").text);
+    budget->ending_since = erg_now();
+    budget->next_look = budget->ending_since + budget->grace_seconds;
 }
 
 static void look(cli_budget *budget, cli_meter *meter, const cli_child *child) {
-    double left = budget->joules - budget->earlier_joules - joules_spent(meter);
-    if (left <= 0) {
-        end_program(budget, meter, child);
+    double pause = RETRY_SECONDS;
+    erg_budget_poll(budget->left, &pause);
+    budget->next_look = erg_now() + pause;
+    if (pause > 0)
         return;
-    }
-    double safe_seconds = left / highest_watts(&meter->summary) - NEAR_SECONDS;
-    if (safe_seconds < NEAR_LOOK_SECONDS)
-        erg_monitor_set_every_tick(meter->monitor, true);
-    budget->next_look = erg_now() + fmin(fmax(safe_seconds, NEAR_LOOK_SECONDS), FAR_LOOK_SECONDS);
+    end_family(budget, child);
+    budget->is_reached = true;
+    run_metadata *metadata = &meter->summary.metadata;
+    metadata->budget_reached_seconds = budget->ending_since - metadata->start_seconds;
+    warnings_add(&metadata->warnings, "budget_reached",
+                 "the budget of %s was reached after %s, and the program was ended",
+                 spell_quantity(budget->joules, "J").text,
+                 spell_quantity(metadata->budget_reached_seconds, "s").text);
 }
 
 double cli_budget_step(cli_budget *budget, cli_meter *meter, const cli_child *child) {
-    if (isnan(budget->joules))
+    if (!budget->left)
         return INFINITY;
-    if (erg_now() >= budget->next_look && cli_budget_is_reached(budget)) {
+    bool is_ending = !isnan(budget->ending_since);
+    if (!is_ending && child->has_ended && child->was_asked_to_end) {
+        end_family(budget, child); /* they would go on without a budget */
+    } else if (erg_now() >= budget->next_look && is_ending) {
         cli_child_signal_family(child, SIGKILL);
-        budget->next_look = erg_now() + KILL_AGAIN_SECONDS;
+        budget->next_look = erg_now() + RETRY_SECONDS;
     } else if (erg_now() >= budget->next_look) {
         look(budget, meter, child);
     }
@@ -132,14 +104,24 @@ double cli_budget_step(cli_budget *budget, cli_meter *meter, const cli_child *ch
 }
 
 bool cli_budget_awaits_family(const cli_budget *budget, const cli_child *child) {
-    return erg_now() < budget->reached_at + budget->grace_seconds + KILL_PATIENCE_SECONDS &&
+    return !(erg_now() > budget->ending_since + budget->grace_seconds + KILL_PATIENCE_SECONDS) &&
            cli_child_orphan_count(child) > 0;
 }
 
-void cli_budget_stop(const cli_budget *budget, cli_meter *meter) {
-    double spent = budget->earlier_joules + cli_meter_so_far(meter, ERG_DEVICE_GPU).joules;
-    if (spent > budget->joules && !cli_budget_is_reached(budget))
+void cli_budget_stop(cli_budget *budget, cli_meter *meter) {
+    if (!budget->left)
+        return;
+    if (erg_budget_stop(budget->left) == ERG_ERROR_OVER_BUDGET && !budget->is_reached)
         warnings_add(&meter->summary.metadata.warnings, "budget_exceeded",
                      "the program ended by itself just after it reached the budget of %s",
                      spell_quantity(budget->joules, "J").text);
+    double left = NAN;
+    erg_budget_left(budget->left, &left, NULL);
+    if (budget->spent)
+        *budget->spent = budget->joules - (isnan(left) ? 0 : left);
+}
+
+void cli_budget_release(cli_budget *budget) {
+    erg_budget_destroy(budget->left);
+    budget->left = NULL;
 }

@@ -6,12 +6,16 @@
 #include "run/child.h"
 #include "run/meter.h"
 
+#include <gpuerg/budget.h>
+
 typedef struct {
-    double joules;         /* NaN without a budget */
-    double earlier_joules; /* what earlier runs of --runs have used of it */
+    double joules; /* NaN without a budget */
+    double *spent; /* by the earlier runs of --runs, in memory that their copies share; or NULL */
     double grace_seconds;
+    erg_budget *left; /* for this run */
     double next_look;
-    double reached_at; /* NaN until then */
+    double ending_since; /* when the program was told to end; NaN until then */
+    bool is_reached;
 } cli_budget;
 
 cli_budget cli_budget_create(void);
@@ -27,11 +31,12 @@ int cli_budget_start(cli_budget *budget, cli_meter *meter);
 double cli_budget_step(cli_budget *budget, cli_meter *meter, const cli_child *child);
 
 /* After the meter has stopped: warns if the program went over, and ended by itself. */
-void cli_budget_stop(const cli_budget *budget, cli_meter *meter);
+void cli_budget_stop(cli_budget *budget, cli_meter *meter);
 
-bool cli_budget_is_reached(const cli_budget *budget);
+/* Before the meter is destroyed. */
+void cli_budget_release(cli_budget *budget);
 
-/* Whether processes that it has told to end are still there, and worth waiting for. */
+/* Whether the program's descendants are still there, and worth waiting for. */
 bool cli_budget_awaits_family(const cli_budget *budget, const cli_child *child);
 
 #endif

@@ -191,9 +191,13 @@ void cli_child_handle_signals(cli_child *child) {
     }
 }
 
-void cli_child_see_out(cli_child *child) {
-    if (child->was_released && !child->has_ended)
-        fputs("gpuerg: the program goes on, unmeasured and without a budget\n", stderr);
+void cli_child_see_out(cli_child *child, bool has_budget) {
+    if (child->was_released && !child->has_ended) {
+        fprintf(stderr, "gpuerg: the program %s\n",
+                has_budget ? "is ended, since its budget cannot be kept" : "goes on, unmeasured");
+        if (has_budget)
+            kill(child->pid, SIGTERM); /* to list its descendants would take memory */
+    }
     while (child->was_released && !child->has_ended) {
         poll(&(struct pollfd){.fd = child->signals, .events = POLLIN}, 1, -1);
         cli_child_handle_signals(child);

@@ -46,8 +46,9 @@ size_t cli_child_orphan_count(const cli_child *child);
 /* Signals it and all its descendants, whatever their process group, and nothing else. */
 void cli_child_signal_family(const cli_child *child, int number);
 
-/* In place of all else, when nothing more can be measured: waits for the program to end. */
-void cli_child_see_out(cli_child *child);
+/* In place of all else, when nothing more can be measured: waits for the program to end. One that
+ * has a budget is told to. */
+void cli_child_see_out(cli_child *child, bool has_budget);
 
 /* After a prepare that succeeded. Signals have their usual effect on this process again. */
 void cli_child_finish(cli_child *child);

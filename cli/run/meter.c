@@ -59,28 +59,41 @@ static void warn_of_doubtful_total(run_metadata *metadata) {
     warn_of_lost_devices(metadata, ERG_DEVICES_MEASURABLE_GPUS, "backend_failed");
 }
 
-static int add_gpus(run_summary *summary, cli_devices *devices, const char *selector) {
-    if (!selector) {
-        if (add_scope(summary, devices, ERG_DEVICES_DEFAULT_GPUS) != ERG_OK)
-            return cli_library_failure();
-        if (devices->count == 0)
-            explain_no_gpu(&summary->metadata);
-        else
-            warn_of_doubtful_total(&summary->metadata);
+static int add_selected_gpus(run_summary *summary, cli_devices *devices, const char *selectors) {
+    cli_devices found, boards = {0};
+    int status =
+        cli_devices_find(selectors, &found) == ERG_OK ? CLI_EXIT_OK : cli_library_failure();
+    for (size_t i = 0; i < found.count && status == CLI_EXIT_OK; i++) {
+        erg_device *device = found.items[i];
+        erg_device_identity identity = cli_identity_of(device);
+        if (identity.kind == ERG_DEVICE_CPU)
+            status = cli_fail("'%s' selects a processor, and --device takes a GPU; processors are "
+                              "always reported, as `cpu`",
+                              selectors);
+        else if (found.count > 1 && !cli_is_readable(device))
+            warnings_add(&summary->metadata.warnings, "gpu_unreadable",
+                         "GPU %s is left out of the total: %s", cli_short_id_of(&identity),
+                         erg_last_error());
+        else if (!cli_devices_have(&boards, erg_device_board(device)))
+            add_device(summary, devices, device);
+        cli_devices_add(&boards, erg_device_board(device));
+    }
+    cli_devices_free(&boards);
+    cli_devices_free(&found);
+    return status;
+}
+
+static int add_default_gpus(run_summary *summary, cli_devices *devices, bool has_child) {
+    if (add_scope(summary, devices, ERG_DEVICES_DEFAULT_GPUS) != ERG_OK)
+        return cli_library_failure();
+    if (devices->count == 0) {
+        explain_no_gpu(&summary->metadata);
         return CLI_EXIT_OK;
     }
-    erg_device *device;
-    if (erg_device_find(selector, &device) != ERG_OK)
-        return cli_library_failure();
-    int status = CLI_EXIT_OK;
-    if (cli_identity_of(device).kind == ERG_DEVICE_CPU)
-        status = cli_fail("'%s' selects a processor, and --device takes a GPU; processors are "
-                          "always reported, as `cpu`",
-                          selector);
-    else
-        add_device(summary, devices, device);
-    erg_device_release(device);
-    return status;
+    warn_of_doubtful_total(&summary->metadata);
+    /* The child may change the variable that hides them. */
+    bool is_listed = !has_child || add_scope(summary, devices, ERG_DEVICES_HIDDEN_GPUS) == ERG_OK;
+    return is_listed ? CLI_EXIT_OK : cli_library_failure();
 }
 
 /* From the clock of erg_now(), which stands still in a suspend. */
@@ -100,13 +113,11 @@ double cli_meter_suspended_seconds(const cli_meter *meter) {
     return seconds < shortest_suspend ? 0 : seconds;
 }
 
-static erg_status start_monitor(cli_meter *meter, const cli_devices *devices, bool keep_readings) {
+static erg_status start_monitor(cli_meter *meter, const cli_devices *devices,
+                                erg_monitor_options options) {
     double start = erg_now(), stop;
-    erg_monitor_options options = ERG_INIT(erg_monitor_options);
     options.devices = devices->items;
     options.device_count = devices->count;
-    options.keep_readings = keep_readings;
-    options.watch_children = true;
     erg_status status = devices->count ? erg_monitor_start(&options, &meter->monitor) : ERG_OK;
     if (meter->monitor)
         status = erg_monitor_get_times(meter->monitor, &start, &stop);
@@ -119,28 +130,48 @@ static erg_status start_monitor(cli_meter *meter, const cli_devices *devices, bo
     return status;
 }
 
-int cli_meter_start(cli_meter *meter, const char *selector, bool keep_readings) {
+int cli_meter_start(cli_meter *meter, const char *selectors, cli_meter_purpose purpose) {
     *meter = (cli_meter){.summary = summary_create()};
     cli_devices devices = {0};
-    int status = add_gpus(&meter->summary, &devices, selector);
+    bool has_child = purpose != CLI_METER_WATCHES;
+    int status = selectors ? add_selected_gpus(&meter->summary, &devices, selectors)
+                           : add_default_gpus(&meter->summary, &devices, has_child);
+    erg_monitor_options options = {.size = sizeof options,
+                                   .keep_readings = purpose == CLI_METER_RECORDS,
+                                   .watch_children = true,
+                                   .finds_used_gpus = has_child && !selectors && devices.count > 1};
     if (status == CLI_EXIT_OK &&
         (add_scope(&meter->summary, &devices, ERG_DEVICES_MEASURABLE_CPUS) != ERG_OK ||
-         start_monitor(meter, &devices, keep_readings) != ERG_OK))
+         start_monitor(meter, &devices, options) != ERG_OK))
         status = cli_library_failure();
     warn_of_lost_devices(&meter->summary.metadata, ERG_DEVICES_MEASURABLE_CPUS, "cpu_unreadable");
     cli_devices_free(&devices);
     return status;
 }
 
-erg_energy cli_meter_so_far(const cli_meter *meter, erg_device_kind kind) {
-    erg_energy total = unknown_energy(NAN);
+void cli_meter_update_use(cli_meter *meter) {
     for (size_t i = 0; i < meter->summary.device_count; i++) {
-        erg_energy part = ERG_INIT(erg_energy);
-        if (meter->summary.devices[i].identity.kind == kind &&
-            erg_monitor_energy(meter->monitor, i, &part) == ERG_OK)
-            erg_energy_add(&total, &part);
+        erg_use use;
+        if (erg_monitor_get_use(meter->monitor, i, &use) == ERG_OK && use != ERG_USE_UNCLEAR)
+            meter->summary.devices[i].use = use;
     }
-    return total;
+}
+
+void cli_meter_settle_use(cli_meter *meter) {
+    for (size_t i = 0; i < meter->summary.device_count; i++) {
+        device_summary *device = &meter->summary.devices[i];
+        erg_monitor_get_use(meter->monitor, i, &device->use);
+        if (device->use == ERG_USE_UNCLEAR) {
+            device->use = ERG_USE_UNUSED;
+            warnings_add(
+                &meter->summary.metadata.warnings, "gpus_unclear",
+                "the energy is unknown: a process started on a GPU that CUDA_VISIBLE_DEVICES "
+                "hides, and this container cannot tell whether it was the program's; select "
+                "the program's GPUs with --device");
+        }
+        if (device->use != ERG_USE_COUNTS)
+            device->identity.kind = ERG_DEVICE_OTHER;
+    }
 }
 
 void cli_meter_stop(cli_meter *meter) {

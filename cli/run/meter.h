@@ -12,12 +12,17 @@ typedef struct {
     double suspended_before; /* since the machine booted, until the start */
 } cli_meter;
 
-/* Measures the selected GPU, or every one that a child would see, and the processors. Returns an
- * exit status, and has printed the cause of a failure. Destroy the meter after one too. */
-int cli_meter_start(cli_meter *meter, const char *selector, bool keep_readings);
+typedef enum { CLI_METER_WATCHES, CLI_METER_RUNS, CLI_METER_RECORDS } cli_meter_purpose;
 
-/* The running total of the GPUs, or of the processors. */
-erg_energy cli_meter_so_far(const cli_meter *meter, erg_device_kind kind);
+/* Measures the selected GPUs, or every one that a child could use, and the processors. Returns an
+ * exit status, and has printed the cause of a failure. Destroy the meter after one too. */
+int cli_meter_start(cli_meter *meter, const char *selectors, cli_meter_purpose purpose);
+
+/* Brings each device's `use` up to date. */
+void cli_meter_update_use(cli_meter *meter);
+
+/* The same for the last time: the GPUs that do not count leave the total. */
+void cli_meter_settle_use(cli_meter *meter);
 
 /* For how long the machine has been suspended since the start. No clock of a result counts that. */
 double cli_meter_suspended_seconds(const cli_meter *meter);

@@ -16,7 +16,17 @@
 
 enum { READINGS_AT_ONCE = 256 };
 
+static void record_uses(cli_recorder *recorder) {
+    const run_summary *summary = &recorder->meter->summary;
+    for (size_t i = 0; i < summary->device_count; i++) {
+        if (recorder->totals[i].use != summary->devices[i].use)
+            writer_set_use(recorder->writer, i, summary->devices[i].use);
+        recorder->totals[i].use = summary->devices[i].use;
+    }
+}
+
 static void commit(cli_recorder *recorder) {
+    record_uses(recorder);
     run_metadata *metadata = &recorder->meter->summary.metadata;
     metadata->written_seconds = erg_now();
     writer_set_metadata(recorder->writer, metadata);
@@ -31,12 +41,13 @@ cli_recorder cli_recorder_start(recording_writer *writer, cli_receiver *receiver
         .writer = writer,
         .receiver = receiver,
         .meter = meter,
-        .tracer = {.writer = writer, .summary = &meter->summary},
+        .tracer = {.writer = writer, .summary = &meter->summary, .monitor = meter->monitor},
         .totals = xalloc(summary->device_count * sizeof(cli_recorded_total)),
         .last_activity = -INFINITY,
     };
     for (size_t i = 0; i < summary->device_count; i++)
         writer_add_device(writer, i, &summary->devices[i]);
+    cli_meter_update_use(meter);
     commit(&recorder);
     return recorder;
 }
@@ -70,7 +81,7 @@ static void read_every_tick_while_active(cli_recorder *recorder) {
     recorder->reads_every_tick = is_active;
 }
 
-static void receive(cli_recorder *recorder) {
+void cli_recorder_receive(cli_recorder *recorder) {
     if (cli_receiver_accept(recorder->receiver))
         recorder->last_activity = erg_now();
     read_every_tick_while_active(recorder);
@@ -111,7 +122,8 @@ static void record_total(cli_recorder *recorder, size_t device) {
     double start = recorder->meter->summary.metadata.start_seconds;
     writer_add_total(recorder->writer, device, start + recorded->seconds, start + energy.seconds,
                      energy.joules - recorded->joules);
-    *recorded = (cli_recorded_total){energy.seconds, energy.joules};
+    recorded->seconds = energy.seconds;
+    recorded->joules = energy.joules;
 }
 
 static void record_devices(cli_recorder *recorder) {
@@ -122,8 +134,9 @@ static void record_devices(cli_recorder *recorder) {
 }
 
 int cli_recorder_step(cli_recorder *recorder) {
-    receive(recorder);
+    cli_recorder_receive(recorder);
     if (erg_now() >= recorder->next_commit) {
+        cli_meter_update_use(recorder->meter);
         record_devices(recorder);
         commit(recorder);
     }
@@ -147,7 +160,6 @@ static void warn_of_withheld_work(const cli_recorder *recorder) {
 }
 
 char *cli_recorder_finish(cli_recorder *recorder) {
-    receive(recorder);
     warn_of_withheld_work(recorder);
     record_devices(recorder);
     commit(recorder);

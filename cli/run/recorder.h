@@ -7,10 +7,11 @@
 #include "run/tracer.h"
 #include "store/writer.h"
 
-/* How far a device's one-second totals have got. */
+/* How far a device's one-second totals have got, and its use as it is recorded. */
 typedef struct {
     double seconds;
     double joules;
+    erg_use use;
 } cli_recorded_total;
 
 typedef struct {
@@ -33,7 +34,11 @@ cli_recorder cli_recorder_start(recording_writer *writer, cli_receiver *receiver
  * listener becomes readable first. */
 int cli_recorder_step(cli_recorder *recorder);
 
-/* After the meter has stopped. NULL, or the cause of a failure, which the caller frees. */
+/* Takes what the senders have written. */
+void cli_recorder_receive(cli_recorder *recorder);
+
+/* After the meter has stopped, and a last receive. NULL, or the cause of a failure, which the
+ * caller frees. */
 char *cli_recorder_finish(cli_recorder *recorder);
 
 #endif

@@ -4,6 +4,7 @@
 #include "common/limits.h"
 #include "core/output.h"
 #include "render/result.h"
+#include "run/input.h"
 #include "store/saved_result.h"
 
 #include <errno.h>
@@ -21,6 +22,8 @@ typedef struct {
     int end_signal;               /* that asked us to end, or 0 */
     energy_result *results;       /* of the runs that count */
     size_t count;
+    double joules; /* of all runs, warm-ups included */
+    cli_input input;
     bool is_copy;             /* it returns to the command, which has things to clean up */
     energy_result unfinished; /* that of the run which ended the series early; or empty */
 } series;
@@ -115,13 +118,17 @@ static int measure_all(series *self) {
     for (int done = -self->plan->warmup_runs; done < self->plan->runs; done++) {
         if (self->end_signal)
             return CLI_EXIT_SIGNAL_BASE + self->end_signal;
-        if (budget->earlier_joules >= budget->joules)
+        if (*budget->spent >= budget->joules)
             return CLI_EXIT_BUDGET;
         energy_result result = {0};
-        int status = measure(self, done + 1, &result);
+        int status = cli_input_start(&self->input);
+        if (status == CLI_EXIT_OK)
+            status = measure(self, done + 1, &result);
         if (self->is_copy)
             return status;
-        budget->earlier_joules += result.shape ? fmax(result_total(&result)->energy.joules, 0) : 0;
+        if (cli_input_stop(&self->input) != CLI_EXIT_OK)
+            status = CLI_EXIT_WRAPPER_FAILURE;
+        self->joules += result.shape ? fmax(result_total(&result)->energy.joules, 0) : 0;
         if (status == CLI_EXIT_OK && self->end_signal)
             status = CLI_EXIT_SIGNAL_BASE + self->end_signal;
         if (status != CLI_EXIT_OK || !result.shape) {
@@ -147,15 +154,14 @@ static int report(const series *self, int status) {
             &result.warnings, "runs_incomplete",
             "the figures cover only the %zu of %d runs that were completed before exit status %d",
             count, plan->runs, status);
-    if (count > 0 && status == CLI_EXIT_BUDGET &&
-        plan->budget->earlier_joules >= plan->budget->joules)
+    if (count > 0 && status == CLI_EXIT_BUDGET && *plan->budget->spent >= plan->budget->joules)
         warnings_add(&result.warnings, "budget_reached",
                      "the runs together reached the budget of %s",
                      spell_quantity(plan->budget->joules, "J").text);
     if (count > 0 && status != CLI_EXIT_OK)
         result.metadata.exit_code = status;
     if (!isnan(result_total(&result)->energy.joules))
-        result.all_runs_joules = plan->budget->earlier_joules;
+        result.all_runs_joules = self->joules;
     int written = cli_output(plan->arguments, render_result, &(shown_result){.result = &result});
     if (count > 0)
         result_destroy(&result);
@@ -174,12 +180,20 @@ int cli_repeat(const cli_repetition *repetition) {
     int status = check_recordings(repetition);
     if (status != CLI_EXIT_OK)
         return status;
+    double *spent =
+        mmap(NULL, sizeof *spent, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (spent == MAP_FAILED)
+        out_of_memory();
+    repetition->budget->spent = spent;
     series self = {.plan = repetition,
                    .results = xresize(NULL, (size_t)repetition->runs, sizeof(energy_result)),
                    .original_action = signal(SIGCHLD, SIG_DFL)};
     sigset_t awaited = awaited_signals();
     sigprocmask(SIG_BLOCK, &awaited, &self.original_mask);
-    status = measure_all(&self);
+    status = cli_input_open(&self.input);
+    if (status == CLI_EXIT_OK)
+        status = measure_all(&self);
+    cli_input_close(&self.input);
     sigprocmask(SIG_SETMASK, &self.original_mask, NULL);
     signal(SIGPIPE, SIG_IGN);
     if (!self.is_copy && !*repetition->is_quiet)
@@ -187,6 +201,7 @@ int cli_repeat(const cli_repetition *repetition) {
     for (size_t i = 0; i < self.count; i++)
         result_destroy(&self.results[i]);
     free(self.results);
+    munmap(spent, sizeof *spent);
     result_destroy(&self.unfinished);
     return status;
 }

@@ -14,6 +14,7 @@
 #include "run/recorder.h"
 #include "run/repeat.h"
 #include "run/scratch.h"
+#include "store/secrets.h"
 
 #include <limits.h>
 #include <math.h>
@@ -38,8 +39,8 @@ typedef struct {
 
 static void describe_start(session *self) {
     run_metadata *metadata = &self->meter.summary.metadata;
-    metadata->command = (text_list){(const char *const *)self->arguments.operands,
-                                    (size_t)self->arguments.operand_count};
+    metadata->command = secrets_redact((text_list){(const char *const *)self->arguments.operands,
+                                                   (size_t)self->arguments.operand_count});
 
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
@@ -64,12 +65,13 @@ static void describe_end(session *self) {
             &metadata->warnings, "descendants_running",
             "processes that the program started were still running at the end, and what they "
             "use from then on is left out%s",
-            self->waits_for_descendants ? "" : "; --wait-descendants includes it");
+            self->waits_for_descendants || self->budget.left ? ""
+                                                             : "; --wait-descendants includes it");
 }
 
 static bool is_running(const session *self) {
     const cli_child *child = &self->child;
-    if (cli_budget_is_reached(&self->budget))
+    if (self->budget.left)
         return !child->has_ended || cli_budget_awaits_family(&self->budget, child);
     return !child->has_ended || (self->waits_for_descendants && !child->was_asked_to_end &&
                                  cli_child_orphan_count(child) > 0);
@@ -85,7 +87,7 @@ static int step(session *self) {
 }
 
 static int exit_status(const session *self) {
-    return cli_budget_is_reached(&self->budget) ? CLI_EXIT_BUDGET : self->child.exit_code;
+    return self->budget.is_reached ? CLI_EXIT_BUDGET : self->child.exit_code;
 }
 
 static void follow(session *self) {
@@ -105,7 +107,8 @@ static int start(session *self) {
     /* Now that the recording exists, -o may turn out to name it. */
     int status = writer ? cli_output_check(&self->arguments) : CLI_EXIT_OK;
     if (status == CLI_EXIT_OK)
-        status = cli_meter_start(&self->meter, self->arguments.device, writer != NULL);
+        status = cli_meter_start(&self->meter, self->arguments.device,
+                                 writer ? CLI_METER_RECORDS : CLI_METER_RUNS);
     if (status == CLI_EXIT_OK)
         status = cli_budget_start(&self->budget, &self->meter);
     if (status == CLI_EXIT_OK)
@@ -134,6 +137,9 @@ static char *take_result_from_recording(session *self) {
 
 static int finish(session *self) {
     cli_meter_stop(&self->meter);
+    if (self->record)
+        cli_recorder_receive(&self->recorder);
+    cli_meter_settle_use(&self->meter);
     describe_end(self);
     char *failure = self->record ? cli_recorder_finish(&self->recorder) : NULL;
     cli_child_finish(&self->child);
@@ -160,8 +166,9 @@ static int finish(session *self) {
 }
 
 /* Whoever waits for us means to wait for the program, and signals us to reach it. */
-static void give_up(void *child) {
-    cli_child_see_out(child);
+static void give_up(void *user) {
+    session *self = user;
+    cli_child_see_out(&self->child, self->budget.left != NULL);
     cli_scratch_remove();
 }
 
@@ -169,7 +176,7 @@ static int run_child(session *self) {
     int status = cli_child_prepare(&self->child, self->arguments.operands);
     if (status != CLI_EXIT_OK)
         return status;
-    cli_before_giving_up(give_up, &self->child);
+    cli_before_giving_up(give_up, self);
     if (self->extension)
         self->extension->forked(self->extension->user);
     cli_scratch_remove_at_signals();
@@ -180,6 +187,8 @@ static int run_child(session *self) {
     } else {
         cli_child_finish(&self->child);
     }
+    cli_budget_release(&self->budget);
+    cli_intensity_free(&self->intensity);
     cli_meter_destroy(&self->meter);
     cli_before_giving_up(NULL, NULL);
     return status;
@@ -248,7 +257,7 @@ const cli_command cli_run_command = {
     .summary = "energy of any program",
     .usage = "[OPTIONS] [--] PROGRAM [ARGUMENTS...]",
     .details =
-        "Runs a program, and reports on standard error the energy of the GPUs that it can see.\n"
+        "Runs a program, and reports on standard error the energy of the GPUs that it used.\n"
         "Exits with the program's status, 124 if --budget ended it, or 125 if gpuerg itself "
         "fails.\n",
     .wraps_program = true,

@@ -58,8 +58,9 @@ static int64_t find_device(const run_summary *summary, const char *uuid) {
         const char *digits = strchr(identity->unique_id, '-');
         if (digits && strchr(uuid, '-') && strcasecmp(digits, strchr(uuid, '-')) == 0)
             return (int64_t)i;
-        gpus += identity->kind == ERG_DEVICE_GPU;
-        if (identity->kind == ERG_DEVICE_GPU && (!*uuid || identity->shares_sensor))
+        bool is_gpu = identity->kind == ERG_DEVICE_GPU && summary->devices[i].use != ERG_USE_HIDDEN;
+        gpus += is_gpu;
+        if (is_gpu && (!*uuid || identity->shares_sensor))
             candidate = (int64_t)i;
     }
     return gpus == 1 ? candidate : NOT_MEASURED;
@@ -109,6 +110,8 @@ static int64_t id_of(cli_tracer *tracer, recorded_kernel kernel) {
     *added = (known_kernel){kernel, tracer->kernel_count};
     if (!tsearch(added, &tracer->kernels, compare_kernels))
         out_of_memory();
+    if (tracer->monitor)
+        erg_monitor_mark_used(tracer->monitor, (size_t)kernel.device);
     writer_add_kernel(tracer->writer, tracer->kernel_count, &kernel);
     return tracer->kernel_count++;
 }

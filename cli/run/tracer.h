@@ -5,10 +5,11 @@
 #include "run/ring.h"
 #include "store/writer.h"
 
-/* Starts with only the first two set. */
+/* Starts with only the first three set. */
 typedef struct {
     recording_writer *writer;
     run_summary *summary; /* its metadata takes the counts and the injector's warnings */
+    erg_monitor *monitor; /* learns which GPUs have run work; may be NULL */
     void *kernels;        /* a search tree */
     int64_t kernel_count;
     int64_t sender_count;

@@ -171,7 +171,7 @@ static int watch(int argc, char **argv) {
     int status = cli_output_check(&self.arguments);
     if (status != CLI_EXIT_OK)
         return status;
-    status = cli_meter_start(&self.meter, self.arguments.device, false);
+    status = cli_meter_start(&self.meter, self.arguments.device, CLI_METER_WATCHES);
     if (status == CLI_EXIT_OK)
         status = self.meter.monitor ? open_and_follow(&self) : explain_nothing_to_watch(&self);
     cli_meter_destroy(&self.meter);

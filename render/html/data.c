@@ -12,10 +12,10 @@ static const struct {
     const char *key;
     int kilobytes;
 } budgets[] = {
-    {"command", 10},      {"ranks", 10},     {"missing_ranks", 10}, {"warnings", 40},
-    {"kernels", 450},     {"regions", 80},   {"ranges", 80},        {"configurations", 2500},
-    {"devices", 400},     {"nodes", 200},    {"runs", 200},         {"cut_off_ranks", 10},
-    {"failed_ranks", 10}, {"unreadable", 10}};
+    {"command", 10},      {"ranks", 10},      {"missing_ranks", 10}, {"warnings", 40},
+    {"kernels", 450},     {"regions", 80},    {"ranges", 80},        {"configurations", 2500},
+    {"devices", 400},     {"nodes", 200},     {"runs", 200},         {"cut_off_ranks", 10},
+    {"failed_ranks", 10}, {"unreadable", 10}, {"unused_devices", 40}};
 
 typedef struct {
     FILE *stream; /* or NULL */

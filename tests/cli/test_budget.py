@@ -82,9 +82,30 @@ def test_a_program_within_its_budget_keeps_its_status(h100):
     assert (result["budget_joules"], result["budget_reached_seconds"]) == (3.6e6, None)
 
 
-def test_a_sensor_that_fails_does_not_lift_the_budget(h100):
-    h100.use_fakes("nvml", gpus="fail_from=0.6")
-    assert "budget_reached" in codes(h100.json("run", "--budget", 150, "sleep", 100, status=124))
+@pytest.mark.parametrize("fault", ["fail_from", "block_from"])
+def test_time_that_a_sensor_misses_counts_at_the_power_limit(h100, fault):
+    h100.use_fakes("nvml", gpus=f"idle=10,limit=500,{fault}=1")
+    result = h100.json("run", "--budget", "1kJ", "sleep", 100, status=124)
+    assert result["budget_reached_seconds"] < 6  # at the mean power it would be 100 s
+
+
+def test_runs_share_the_charge_for_missed_time(h100):
+    h100.use_fakes("nvml", gpus="idle=10,limit=500,fail_from=0.5")
+    h100("run", "--budget", "1kJ", "--runs", 8, "sleep", 1.5, status=124)
+
+
+@pytest.mark.parametrize("ending", ["budget", "signal"])
+def test_no_descendant_outlives_the_budget(h100, wait_until, ending):
+    budget = "200J" if ending == "budget" else "1kWh"
+    process = h100.start(
+        "run", "--budget", budget, "sh", "-c", "trap '' HUP; sleep 1000 & echo $$ $!"
+    )
+    parent, orphan = process.stdout.readline().split()
+    if ending == "signal":
+        wait_until(lambda: not is_running(parent))
+        process.send_signal(signal.SIGHUP)
+    assert process.wait(120) == (124 if ending == "budget" else 0)
+    assert not is_running(orphan)
 
 
 @pytest.mark.parametrize("gpus", ["", "no_sensor"])
@@ -109,7 +130,8 @@ def test_an_unreadable_gpu_beside_a_readable_one_is_named(h100):
     assert "gpu_unreadable" not in codes(
         h100.json("run", "true", env={"CUDA_VISIBLE_DEVICES": "0"})
     )
-    assert "leaves out a GPU" in h100("run", "--budget", "1MJ", "true").stderr
+    assert "0000:11:00.0" in h100("run", "--budget", "1MJ", "true", status=125).stderr
+    h100("run", "--budget", "1MJ", "--device", 0, "true")
 
 
 @pytest.mark.skipif(os.getenv("TEST_SANITIZER") == "tsan", reason="TSan writes a file at start")

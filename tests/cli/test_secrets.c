@@ -1,29 +1,32 @@
 /* Secrets in a command's words. In a case, a tab parts the words. */
 #include "support/test.h"
 
-#include "common/secrets.h"
+#include "common/arena.h"
+#include "store/secrets.h"
 
 #include <string.h>
 
-static json_t *split(const char *line) {
-    json_t *words = json_array();
+enum { MOST_WORDS = 16 };
+
+static text_list split(const char *line, const char **words) {
+    size_t count = 0;
     for (size_t length; *line; line += length + (line[length] == '\t')) {
         length = strcspn(line, "\t");
-        json_array_append_new(words, json_stringn(line, length));
+        words[count++] = intern_own(strndup(line, length));
     }
-    return words;
+    return (text_list){words, count};
 }
 
 static void check(const char *line, const char *expected) {
-    json_t *words = split(line), *wanted = split(expected);
+    text_list words = split(line, (const char *[MOST_WORDS]){0});
+    text_list wanted = split(expected, (const char *[MOST_WORDS]){0});
     for (int turn = 0; turn < 2; turn++) {
-        secrets_redact(words);
-        for (size_t i = 0; i < json_array_size(wanted); i++)
-            assert_string_equal(json_string_value(json_array_get(words, i)),
-                                json_string_value(json_array_get(wanted, i)));
+        words = secrets_redact(words);
+        assert_int_equal(words.count, wanted.count);
+        for (size_t i = 0; i < wanted.count; i++)
+            assert_string_equal(words.items[i], wanted.items[i]);
     }
-    json_decref(words);
-    json_decref(wanted);
+    arena_release();
 }
 
 static void secrets_are_masked_and_the_rest_stays(void **state) {

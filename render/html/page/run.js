@@ -103,6 +103,7 @@ function runTables(result, timeline) {
       ? jobTables(result)
       : result.devices.length > 1 &&
         energyTable(result, "devices", "GPUs", [nameColumn("GPU")], []),
+    energyTable(result, "unused_devices", "Unused GPUs, apart", [nameColumn("GPU")], []),
   ];
 }
 

@@ -1,10 +1,10 @@
-#include "common/secrets.h"
+#include "store/secrets.h"
 
+#include "common/arena.h"
 #include "common/memory.h"
 
 #include <ctype.h>
 #include <stdbool.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define MASK "***"
@@ -269,21 +269,18 @@ static bool announces_script(const char *word) {
            is_in((slice){word, length}, "--command --wrap");
 }
 
-void secrets_redact(json_t *words) {
+text_list secrets_redact(text_list words) {
+    const char **redacted = arena_keep(xresize(NULL, words.count, sizeof(char *)));
     scanner self = {0};
-    for (size_t i = 0; i < json_array_size(words); i++) {
-        const char *word = json_string_value(json_array_get(words, i));
-        if (!word)
-            continue;
+    for (size_t i = 0; i < words.count; i++) {
         text_buffer buffer;
         text_buffer_open(&buffer);
         self.out = buffer.stream;
-        self.next = word;
+        self.next = words.items[i];
         self.quote = 0;
         scan(&self);
-        self.is_script = announces_script(word);
-        char *redacted = text_buffer_close(&buffer);
-        json_array_set_new(words, i, json_string(redacted));
-        free(redacted);
+        self.is_script = announces_script(words.items[i]);
+        redacted[i] = intern_own(text_buffer_close(&buffer));
     }
+    return (text_list){redacted, words.count};
 }
