@@ -1,3 +1,3 @@
-gpuerg_add_test(budget SOURCES test_budget.c ENVIRONMENT
+gpuerg_add_test(budget SIMULATED SOURCES test_budget.c ENVIRONMENT
   LD_LIBRARY_PATH=${GPUERG_FAKES}/nvml:${GPUERG_FAKES}/cuda
   FAKE_GPU_LOAD=${CMAKE_CURRENT_BINARY_DIR}/load)

@@ -1,4 +1,4 @@
-gpuerg_add_test(capacity SOURCES test_capacity.c ENVIRONMENT
+gpuerg_add_test(capacity SIMULATED SOURCES test_capacity.c ENVIRONMENT
   LD_LIBRARY_PATH=${GPUERG_FAKES}/nvml:${GPUERG_FAKES}/cuda
   GPUERG_SYSFS_ROOT=${CMAKE_CURRENT_BINARY_DIR} OCL_ICD_VENDORS=${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(test_capacity fake_nvml fake_cuda)

@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import pytest
+from support.clock import clock_settings, stop_clock
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GPUERG_BUILD_DIR", ROOT / "build" / "dev")).resolve()
@@ -65,13 +66,20 @@ class Command:
         self.env.update(LD_LIBRARY_PATH=os.pathsep.join(folders), FAKE_GPUS=gpus)
         return self
 
+    def use_real_time(self):
+        """Leaves the simulated clock, on which work takes no time. Call it before any start()."""
+        for name in clock_settings():
+            del self.env[name]
+        stop_clock()
+        return self
+
     def use_opencl(self):
         """Shows the machine's real OpenCL platforms, or skips the test."""
         if not any(Path("/etc/OpenCL/vendors").glob("pocl*.icd")):
             pytest.skip("PoCL is not installed")
         del self.env["OCL_ICD_VENDORS"]
         self.env["POCL_CACHE_DIR"] = str(BUILD / "tests" / "cache" / "pocl")
-        return self
+        return self.use_real_time()
 
     def start(self, *arguments, env=None, **options):
         """Starts it in a session of its own, which ends with the test. `options` go to Popen."""
@@ -118,7 +126,7 @@ class Command:
 
 
 @pytest.fixture
-def gpuerg(tmp_path):
+def gpuerg(clock, tmp_path):
     """The command with no devices, working in tmp_path."""
     command = Command(tmp_path)
     assert command.path.exists(), f"{command.path} is not built; set GPUERG_BUILD_DIR"
@@ -134,7 +142,7 @@ def h100(gpuerg):
 
 @pytest.fixture
 def wait_until():
-    """Waits for a condition, however loaded the machine is."""
+    """Waits for a condition."""
 
     def wait(condition):
         deadline = time.monotonic() + TIMEOUT_SECONDS

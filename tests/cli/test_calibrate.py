@@ -20,10 +20,8 @@ def store(gpuerg, text):
     return path
 
 
-def assert_true_or_unknown(device, key, truth):
-    """A loaded machine can leave too few ticks to fit, but must not give a wrong figure."""
-    if device[key] is not None:
-        assert device[key] == pytest.approx(truth, abs=3 * device[f"{key}_error"])
+def assert_fitted(device, key, truth):
+    assert device[key] == pytest.approx(truth, abs=device[f"{key}_error"])
 
 
 def test_a_board_is_measured_stored_and_ranked(gpuerg):
@@ -38,8 +36,8 @@ def test_a_board_is_measured_stored_and_ranked(gpuerg):
     for work in ("flops", "bytes"):
         watts = device[f"{work}_per_second"] / device[f"{work}_per_joule"]
         assert watts == pytest.approx(420, rel=0.15)
-    assert_true_or_unknown(device, "counter_period_seconds", 0.05)
-    assert_true_or_unknown(device, "counter_lag_seconds", 0.04)
+    assert_fitted(device, "counter_period_seconds", 0.05)
+    assert_fitted(device, "counter_lag_seconds", 0.04)
     assert device["power_lag_seconds"] == pytest.approx(0.03, abs=0.01)
     assert [place["basis"] for place in result["ranking"]["memory"]] == ["measured", "estimated"]
     assert list(path.parent.iterdir()) == [path] == [Path(device["file"])]
@@ -120,6 +118,7 @@ def test_no_device_is_a_failure(gpuerg):
 @pytest.fixture
 def package(gpuerg):
     """The counter of a processor that draws 40 W throughout."""
+    gpuerg.use_real_time()
     zone = gpuerg.sysfs / "class/powercap/intel-rapl:0"
     zone.mkdir(parents=True)
     (zone / "name").write_text("package-0\n")

@@ -35,6 +35,7 @@ def test_nested_runs_both_have_them(h100, sender):
     assert_four_steps(h100.json("report", "inner.db"))
 
 
+@pytest.mark.real_time
 @pytest.mark.parametrize(
     "wrapper",
     [["unshare", "-n"], ["unshare", "-rnpf"], OTHER_USER, ["unshare", "-n", *OTHER_USER]],
@@ -48,7 +49,7 @@ def test_other_namespaces_and_users(h100, sender, wrapper):
     # The other user may have no way into the build folder.
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o755)
-        for file in [sender, *(h100.build / "tests" / "fakes").glob("[nb]*/lib*.so*")]:
+        for file in [sender, *(h100.build / "tests" / "fakes").glob("nvml/lib*.so*")]:
             shutil.copy(file, folder)
         program = [
             "env",

@@ -100,6 +100,7 @@ def terminal(h100, wait_until):
     """With `gpuerg watch` running in it."""
     if not shutil.which("tmux"):
         pytest.skip("tmux is not installed")
+    h100.use_real_time()  # the clock does not follow a daemon
     h100.env["HISTFILE"] = "/dev/null"
     started = Terminal(h100)
     try:

@@ -9,6 +9,8 @@ import pytest
 from jobs import has_energy, metadata, watched_seconds
 from sandbox import TIMEOUT_SECONDS, sandbox
 
+pytestmark = pytest.mark.real_time
+
 CONFIGURATION = """ClusterName=test
 SlurmctldHost=head(127.0.0.1)
 SlurmUser=root

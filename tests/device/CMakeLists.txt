@@ -7,6 +7,6 @@ set(fake_machine
   LD_LIBRARY_PATH=${GPUERG_FAKES}/nvml:${GPUERG_FAKES}/cuda
   GPUERG_SYSFS_ROOT=${CMAKE_CURRENT_BINARY_DIR}
   OCL_ICD_VENDORS=${CMAKE_CURRENT_BINARY_DIR})
-gpuerg_add_test(device_measuring SOURCES test_measuring.c ENVIRONMENT ${fake_machine})
-gpuerg_add_test(device_cuda_order SOURCES test_cuda_order.c ENVIRONMENT ${fake_machine})
+gpuerg_add_test(device_measuring SIMULATED SOURCES test_measuring.c ENVIRONMENT ${fake_machine})
+gpuerg_add_test(device_cuda_order SIMULATED SOURCES test_cuda_order.c ENVIRONMENT ${fake_machine})
 gpuerg_add_test(device_empty_machine SOURCES test_empty_machine.c ENVIRONMENT ${fake_machine})

@@ -18,6 +18,7 @@ set_up_pocl() {
     OCL_ICD_VENDORS=$(compgen -G '/etc/OpenCL/vendors/pocl*.icd') || skip "PoCL is not installed"
     export POCL_CACHE_DIR=$BUILD/tests/cache/pocl
     FAKE_GPUS=
+    unset LD_PRELOAD # real kernels take real time
 }
 
 set_up_rapl() {

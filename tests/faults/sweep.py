@@ -20,13 +20,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from subprocess import PIPE
 
+from support.clock import SIMULATE
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GPUERG_BUILD_DIR", ROOT / "build" / "dev")).resolve()
 FAULTY = BUILD / "tests" / "faults"
 FAKES = BUILD / "tests" / "fakes"
 FOREIGN = ("GPUERG_", "FAKE_", "FAULTS_", "CUDA_", "ZE", "OCL_", "VIRTUAL_ENV", "CONDA_")
 TIMEOUT_SECONDS = 90
-RUNS_AT_ONCE = 24  # they mostly wait for the sensor
+RUNS_AT_ONCE = 2 * os.cpu_count()
 # Frames that tell sites apart: a helper such as ergi_array_reserve(), its caller, and that one's.
 DEPTH = 3
 MOST_CALLERS = 3  # of one line that calls a driver, in one subject
@@ -133,7 +135,7 @@ class Run:
             subject.surroundings(self) as settings,
         ):
             process = subprocess.Popen(
-                subject.command,
+                [SIMULATE, *subject.command] if subject.is_simulated else subject.command,
                 cwd=self.folder,
                 env=env | settings,
                 stdin=subprocess.DEVNULL,
@@ -186,6 +188,8 @@ class Subject:
     `focus` is a pattern of source files that stand on code which has been swept. Each of their
     calls is then one site, however many lie below it.
     """
+
+    is_simulated = True
 
     def __init__(self, folder, command, fakes, files=None, focus=None, **settings):
         self.focus = focus
@@ -289,22 +293,13 @@ class Sweeper:
         stack = SYMBOLS.of(run.failed[0][1])[:8] if run.failed else []
         return run, "\n    ".join([f"FAULTS_AT='{fault}' in {run.folder}", *complaints, *stack])
 
-    def settle(self, subject, fault, clean):
-        """A loaded machine can upset a figure, but only a fault does so every time."""
-        for _ in range(3):
-            run, report = self.attempt(subject, fault, clean)
-            if not report or run.crashes(clean or run):
-                break
-            print("once more:", report)
-        return run, report
-
     def sweep(self, subject, again=False):
         """With `again`, also the sites that earlier subjects had, since here they matter anew."""
-        clean, report = self.settle(subject, None, None)
+        clean, report = self.attempt(subject, None, None)
         assert not report, report
         faults = self.plan(subject, clean, again)
         with ThreadPoolExecutor(RUNS_AT_ONCE) as pool:
-            results = list(pool.map(lambda fault: self.settle(subject, fault, clean), faults))
+            results = list(pool.map(lambda fault: self.attempt(subject, fault, clean), faults))
         struck = sum(bool(run.failed) for run, _ in results)
         print(f"{struck} of {len(faults)} faults struck")
         reports = [report for _, report in results if report]

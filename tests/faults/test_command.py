@@ -8,6 +8,7 @@ import urllib.request
 from http.client import HTTPException
 
 import pytest
+from support.clock import SIMULATE
 from sweep import BUILD, FAULTY, SYMBOLS, TIMEOUT_SECONDS, Subject
 
 COMMAND = FAULTY / "bin" / "gpuerg"
@@ -96,6 +97,8 @@ class Wrapping(Measuring):
 
 
 class Serving(Command):
+    is_simulated = False  # the client is outside the clock
+
     def accompany(self, run, process):
         run.page = ""
         deadline = time.monotonic() + TIMEOUT_SECONDS
@@ -125,7 +128,9 @@ def recordings(tmp_path_factory):
 
     def record(command, name, program, **settings):
         line = [BUILD / "bin" / "gpuerg", command, "--record", name, "--", *program.split()]
-        subprocess.run(line, cwd=folder, env=env | settings, check=True, capture_output=True)
+        subprocess.run(
+            [SIMULATE, *line], cwd=folder, env=env | settings, check=True, capture_output=True
+        )
 
     record("profile", "profile.db", KERNELS)
     for rank in "01":

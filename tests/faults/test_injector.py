@@ -5,7 +5,6 @@ import secrets
 import socket
 import struct
 import sys
-import time
 
 import pytest
 from sweep import BUILD, FAULTY, ROOT, Subject, injectors_symbols
@@ -53,15 +52,15 @@ class Traced(Subject):
         with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener:
             listener.bind("\0" + name)
             listener.listen(8)
-            run.start_time = time.monotonic()
             yield {"GPUERG_CHANNEL": name}
-            run.end_time = time.monotonic()
             run.records = read_rings(listener)
 
     def wrong_records(self, run, clean):
         names = {kernel.name for kernel in clean.records["kernels"]} | {None}
+        times = [float(t) for line in run.read("load").splitlines() for t in line.split()[1:3]]
+        first, last = min(times) - 1e-3, max(times) + 1e-3
         for kernel in run.records["kernels"]:
-            is_placed = run.start_time <= kernel.start <= kernel.end <= run.end_time
+            is_placed = first <= kernel.start <= kernel.end <= last
             if not is_placed or kernel.name not in names:
                 yield f"{kernel} did not happen"
         for replay in run.records["replays"]:

@@ -35,7 +35,7 @@ add_dependencies(level_zero_fixtures
   fake_level_zero_driver0 fake_level_zero_driver1 fake_level_zero_loader fake_level_zero_stub)
 
 foreach(part sysman devices spirv compute)
-  gpuerg_add_test(level_zero_${part}
+  gpuerg_add_test(level_zero_${part} SIMULATED
     SOURCES test_${part}.c scenario.c ../sensor/found.c ../sensor/tree.c
     LIBRARIES fake_board ${CMAKE_DL_LIBS})
   add_dependencies(test_level_zero_${part} level_zero_fixtures)

@@ -219,8 +219,6 @@ static void counts_whole_turns_of_the_counter(void) {
     }
     double least = bounds[1][0] - bounds[0][1];
     double most = bounds[1][1] - bounds[0][0];
-    if (most - least > 0.05)
-        skip_scenario("the machine is too busy for so fast a counter");
     double seconds;
     assert_ok(erg_event_elapsed(events[0], events[1], &seconds));
     assert_near(seconds, (least + most) / 2, (most - least) / 2 + 1e-6);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 const erg_range one_thread = {{1}, {1}};
+char in_real_time;
 
 #define CHOSEN_VARIABLE "LIVE_TEST"
 
@@ -29,8 +30,10 @@ static pid_t start_alone(const struct CMUnitTest *test, char *program) {
     pid_t child = fork();
     if (child == 0) {
         setenv(CHOSEN_VARIABLE, test->name, 1);
-        execl(SIMULATE, SIMULATE, program, NULL);
-        perror(SIMULATE);
+        char *command[] = {SIMULATE, program, NULL};
+        char **first = test->initial_state == &in_real_time ? command + 1 : command;
+        execv(*first, first);
+        perror(*first);
         _exit(EXIT_FAILURE);
     }
     return child;

@@ -11,12 +11,16 @@
 /* Of a fake GPU. Its kernels draw KERNEL_WATTS above that. */
 enum { IDLE_WATTS = 120, KERNEL_WATTS = 300, BUSY_WATTS = IDLE_WATTS + KERNEL_WATTS };
 
-/* What a call may take for which the headers promise 2 s, with room for a loaded machine. */
-#define LONGEST_WAIT 2.5
+/* What the headers promise. */
+#define LONGEST_WAIT 2.0
 
 /* A program's argument picks the tests whose names contain it. */
 int run_apart(const struct CMUnitTest *tests, size_t count, char **arguments);
 #define RUN_APART(tests, argv) run_apart(tests, ERGI_COUNT_OF(tests), argv)
+
+/* For a test of threads that outrun each other, which on the simulated clock they cannot. */
+#define real_time_test(function) cmocka_unit_test_prestate(function, &in_real_time)
+extern char in_real_time;
 
 /* Sets FAKE_GPUS, and returns the first of them, which lives as long as the test. */
 __attribute__((format(printf, 1, 2))) erg_device *use_gpus(const char *format, ...);
@@ -61,7 +65,6 @@ erg_energy finish_monitor(erg_monitor *monitor);
         assert_near((energy).joules_error, 0, 0.5 * (truth));                                      \
     } while (0)
 
-/* The time is the result's own, since a loaded machine stretches it. */
 #define assert_measures_above_idle(energy, joules)                                                 \
     assert_measures(energy, (joules) + IDLE_WATTS * (energy).seconds)
 

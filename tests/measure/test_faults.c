@@ -57,13 +57,8 @@ static void gives_a_partial_result(const char *fault) {
     erg_device *device = use_gpus("%s=@%f", fault, fault_at);
     fake_board_add_load(0, 0, 1e9, KERNEL_WATTS);
     erg_monitor *monitor = start_monitor(device);
-    /* A loaded machine can take so long to start that nothing is read before the fault. */
-    pause_for(0.3);
-    bool has_readings = read_monitor(monitor, 0).joules > 0;
-    pause_for(2.7);
+    pause_for(3);
     erg_energy energy = finish_monitor(monitor);
-    if (!has_readings)
-        skip();
     assert_warns(energy, ERG_WARNING_SENSOR_GAP);
     assert_true(energy.coverage > 0 && energy.coverage < 0.6);
     assert_near(energy.mean_watts, BUSY_WATTS, 0.25 * BUSY_WATTS);

@@ -216,7 +216,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_shutdown_ends_the_threads_and_measuring_starts_again),
         cmocka_unit_test(signals_stay_with_the_program),
         cmocka_unit_test(a_decimal_comma_changes_no_report),
-        cmocka_unit_test(a_flood_from_many_threads_fits_in_bounded_memory),
+        real_time_test(a_flood_from_many_threads_fits_in_bounded_memory),
     };
     return RUN_APART(tests, argv);
 }

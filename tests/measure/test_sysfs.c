@@ -63,7 +63,7 @@ static void *count_energy(void *unused) {
     char next[256];
     snprintf(path, sizeof path, "%s/" ZONE "/energy_uj", getenv("GPUERG_SYSFS_ROOT"));
     snprintf(next, sizeof next, "%s/next", getenv("GPUERG_SYSFS_ROOT"));
-    for (; !stops_counting; pause_for(0.001)) {
+    for (; !stops_counting; pause_for(0.005)) {
         int file = open(next, O_WRONLY | O_CREAT | O_TRUNC, 0644);
         dprintf(file, "%.0f\n", fmod(erg_now() * PACKAGE_WATTS, 100) * 1e6);
         close(file);
@@ -89,8 +89,8 @@ static void a_counter_that_wraps_loses_nothing(void **state) {
     stops_counting = true;
     pthread_join(counter, NULL);
     erg_device_release(package);
-    /* This counter is as late as its thread, which the error bar cannot know. A wrap is 100 J. */
-    assert_near(energy.joules, PACKAGE_WATTS * energy.seconds, 30);
+    /* This counter moves in steps, which the error bar cannot know. A wrap is 100 J. */
+    assert_near(energy.joules, PACKAGE_WATTS * energy.seconds, PACKAGE_WATTS * 0.01);
     assert_int_equal(energy.method, ERG_METHOD_COUNTER);
     assert_true(status == ERG_OK && watts > 0);
 }

@@ -33,7 +33,7 @@ def run():
 
 
 @pytest.fixture
-def fake_drivers(build, tmp_path):
+def fake_drivers(clock, build, tmp_path):
     """The environment of a machine whose only device is a fake NVIDIA board."""
     nothing, load = tmp_path / "nothing", tmp_path / "load"
     nothing.mkdir()
@@ -42,7 +42,6 @@ def fake_drivers(build, tmp_path):
     return {
         "PATH": os.environ["PATH"],
         "LD_LIBRARY_PATH": f"{fakes / 'nvml'}:{fakes / 'cuda'}",
-        "FAKE_GPUS": "kernel_seconds=0.00002",
         "FAKE_GPU_LOAD": load,
         "GPUERG_SYSFS_ROOT": nothing,
         "OCL_ICD_VENDORS": nothing,

@@ -8,10 +8,10 @@ import pytest
 
 @pytest.fixture
 def measure(run, root, build, fake_drivers, tmp_path):
-    def measure(section):
+    def measure(section, **settings):
         output = tmp_path / "results.json"
         script = root / "bench" / "measure.py"
-        run(sys.executable, script, build, output, section, "--quick", env=fake_drivers)
+        run(sys.executable, script, build, output, section, "--quick", env=fake_drivers | settings)
         return json.loads(output.read_text())["sections"][section]
 
     return measure
@@ -29,7 +29,7 @@ def test_bursts_keeps_its_trials_and_readings(measure, tmp_path):
 
 def test_overhead_times_every_way(measure):
     ways = {"region", "raw", "launch", "launch_no_context", "span", "span_no_context"}
-    assert set(measure("overhead")["seconds"]) == ways
+    assert set(measure("overhead", FAKE_GPUS="kernel_seconds=0.00002")["seconds"]) == ways
 
 
 def test_monitor_watches_every_process(measure):

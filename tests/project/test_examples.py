@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from support.clock import clock_settings
 
 JOULES = r"[\d.]+ [µmk]?J"
 
@@ -14,8 +15,9 @@ def on_pocl(fake_drivers, build):
     if driver is None:
         pytest.skip("PoCL is not installed")
     cache = build / "tests" / "cache" / "pocl"
+    in_real_time = {k: v for k, v in fake_drivers.items() if k not in clock_settings()}
     # Fakes without GPUs hide any real driver.
-    return fake_drivers | {"FAKE_GPUS": "", "OCL_ICD_VENDORS": driver, "POCL_CACHE_DIR": cache}
+    return in_real_time | {"FAKE_GPUS": "", "OCL_ICD_VENDORS": driver, "POCL_CACHE_DIR": cache}
 
 
 def test_launch(run, build, on_pocl):

@@ -28,7 +28,7 @@ def sanitizer_settings():
 
 
 @pytest.fixture
-def machine(tmp_path):
+def machine(clock, tmp_path):
     """The environment of a machine with one fake H100, which idles at 120 W."""
     (tmp_path / "empty").mkdir()
     (tmp_path / "load").touch()

@@ -9,8 +9,6 @@ from datetime import datetime, timedelta, timezone
 import pytest
 from support.results import codes
 
-pytestmark = pytest.mark.usefixtures("clock")
-
 HOUR = 3600
 
 

@@ -15,7 +15,7 @@ add_test(NAME conformance_fake_cuda COMMAND test_conformance --api-only --framew
 set_tests_properties(conformance_fake_cuda PROPERTIES TIMEOUT 300 ENVIRONMENT
   "LD_LIBRARY_PATH=${GPUERG_FAKES}/cuda;PATH=$ENV{PATH}:/usr/local/cuda/bin;XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/tests/cache;${no_drivers}")
 
-gpuerg_add_test(cuda_driver SOURCES test_cuda_driver.c LIBRARIES fake_board
+gpuerg_add_test(cuda_driver SIMULATED SOURCES test_cuda_driver.c LIBRARIES fake_board
   ENVIRONMENT LD_LIBRARY_PATH=${GPUERG_FAKES}/cuda ${no_drivers})
 add_test(NAME cuda_driver_11 COMMAND test_cuda_driver)
 set_tests_properties(cuda_driver_11 PROPERTIES TIMEOUT 300 ENVIRONMENT

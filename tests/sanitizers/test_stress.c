@@ -4,6 +4,7 @@
  * interleave, every result has one right value: its own GPU's watts times its seconds. */
 #include "measure/live.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -28,7 +29,7 @@ typedef struct {
 
 static gpu gpus[GPUS] = {{.pci = "0000:10:00.0", .watts = 120, .celsius = 40},
                          {.pci = "0000:11:00.0", .watts = 210, .celsius = 41}};
-static atomic_int whole_results, partial_results;
+static atomic_int precise_results;
 
 /* What one thread works with in one turn. */
 typedef struct {
@@ -43,12 +44,8 @@ typedef struct {
 
 static const double ample_joules = 1e9;
 
-/* A starved sampler may lose readings, but then the result has to say so. */
 static void check_energy(erg_energy energy, double watts) {
-    if (energy.warnings & ERG_WARNING_SENSOR_GAP) {
-        partial_results++;
-        return;
-    }
+    assert_false(energy.warnings & ERG_WARNING_SENSOR_GAP);
     double truth = watts * energy.seconds;
     assert_that(fabs(energy.joules - truth) <= 2 * energy.joules_error + 0.01 * truth,
                 "%g J +- %g in %g s at %g W, with the warnings %#x", energy.joules,
@@ -56,7 +53,7 @@ static void check_energy(erg_energy energy, double watts) {
     assert_int_not_equal(energy.method, ERG_METHOD_MODELLED);
     /* An error bar as wide as the value would let anything pass. */
     if (energy.joules_error < 0.2 * truth)
-        whole_results++;
+        precise_results++;
 }
 
 static void check_span(const bench *at, erg_span *span, double least_seconds) {
@@ -135,7 +132,7 @@ static void read_a_label(const bench *at) {
     int64_t spans;
     assert_ok(erg_label_energy(at->device, label_names[HOST], &energy, &spans));
     assert_in_range(spans, 1, at->gpu->spans[HOST]);
-    assert_true(energy.joules > 0 || energy.warnings & ERG_WARNING_SENSOR_GAP);
+    assert_true(energy.joules > 0);
 }
 
 static void run_a_monitor(const bench *at) {
@@ -193,13 +190,9 @@ static void look_up_the_device(const bench *at) {
         erg_device_release(all[i]);
 }
 
-/* On a loaded machine, the other threads' fits can keep the sampler from answering in time. */
 static void read_the_power(const bench *at) {
     double watts;
-    erg_status status;
-    while ((status = erg_device_power(at->device, &watts)) == ERG_ERROR_TIMEOUT)
-        continue;
-    assert_ok(status);
+    assert_ok(erg_device_power(at->device, &watts));
     assert_near(watts, at->gpu->watts, 0.01);
 }
 
@@ -297,8 +290,7 @@ static void run_every_activity(void) {
     join_threads();
     erg_monitor_destroy(shared[0].monitor);
     erg_budget_destroy(shared[0].budget);
-    assert_that(whole_results >= THREADS, "%d results were whole and precise, and %d had gaps",
-                whole_results, partial_results);
+    assert_in_range(precise_results, THREADS, INT_MAX);
 }
 
 static void threads_share_devices_and_no_span_is_lost(void **state) {

@@ -5,7 +5,7 @@ foreach(part amdgpu intel_gpu jetson rapl)
   gpuerg_add_test(sysfs_${part} SOURCES test_${part}.c found.c tree.c)
 endforeach()
 
-gpuerg_add_test(nvml SOURCES test_nvml.c found.c LIBRARIES fake_board
+gpuerg_add_test(nvml SIMULATED SOURCES test_nvml.c found.c LIBRARIES fake_board
   ENVIRONMENT LD_LIBRARY_PATH=${GPUERG_FAKES}/nvml)
 gpuerg_add_test(nvml_minimal SOURCES test_nvml_minimal.c found.c
   ENVIRONMENT LD_LIBRARY_PATH=${GPUERG_FAKES}/nvml-minimal)

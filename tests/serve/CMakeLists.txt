@@ -4,4 +4,4 @@ endif()
 
 gpuerg_add_pytests(serve)
 gpuerg_add_test(serve_history SOURCES test_history.c LIBRARIES gpuerg_commands)
-gpuerg_add_test(serve_slow_monitor SOURCES test_slow_monitor.c)
+gpuerg_add_test(serve_slow_monitor SIMULATED SOURCES test_slow_monitor.c)

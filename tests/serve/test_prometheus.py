@@ -14,6 +14,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.real_time
+
 ROOT = Path(__file__).resolve().parents[2]
 PACKAGING = ROOT / "packaging"
 SEARCH_PATH = os.pathsep.join([os.environ["PATH"], str(ROOT / "build/prometheus/usr/bin")])

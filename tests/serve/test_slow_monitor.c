@@ -1,4 +1,5 @@
 /* The sampler's plan for a monitor that looks only every 2 s, as the exporter's does. */
+#include "measure/sampler.h"
 #include "measure/sampler_round.h"
 #include "support/test.h"
 

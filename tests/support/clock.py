@@ -40,18 +40,25 @@ class Clock:
         self.library.fake_clock_shift(*(ctypes.c_int64(s * 10**9) for s in (stepped, suspended)))
 
 
-@contextlib.contextmanager
-def simulated_clock():
+_running = contextlib.ExitStack()
+
+
+def start_clock():
     """Here only time.sleep(), monotonic() and time() change, so timeouts still catch a hang."""
     assert SIMULATE.exists(), f"{SIMULATE} is not built"
     clock = Clock()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(SIMULATE, **pipes) as keeper, pytest.MonkeyPatch.context() as patch:
-        path = keeper.stdout.readline().strip()
-        clock.library.fake_clock_attach(path)
-        patch.setenv("SIMULATED_CLOCK", path.decode())
-        patch.setenv("LD_PRELOAD", str(LIBRARY))
-        patch.setattr(time, "sleep", clock.sleep)
-        patch.setattr(time, "monotonic", lambda: clock.read(time.CLOCK_MONOTONIC))
-        patch.setattr(time, "time", lambda: clock.read(time.CLOCK_REALTIME))
-        yield clock
+    path = _running.enter_context(subprocess.Popen(SIMULATE, **pipes)).stdout.readline().strip()
+    clock.library.fake_clock_attach(path)
+    patch = _running.enter_context(pytest.MonkeyPatch.context())
+    patch.setenv("SIMULATED_CLOCK", path.decode())
+    patch.setenv("LD_PRELOAD", str(LIBRARY))
+    patch.setattr(time, "sleep", clock.sleep)
+    patch.setattr(time, "monotonic", lambda: clock.read(time.CLOCK_MONOTONIC))
+    patch.setattr(time, "time", lambda: clock.read(time.CLOCK_REALTIME))
+    return clock
+
+
+def stop_clock():
+    """The test goes on in real time. A process that was started on the clock ends."""
+    _running.close()

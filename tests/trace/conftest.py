@@ -9,7 +9,7 @@ FAKES = BUILD / "tests" / "fakes"
 
 
 @pytest.fixture
-def trace():
+def trace(clock):
     def run(steps, gpu="name=H100", status=0, fakes=("cuda", "cupti"), **settings):
         foreign = ("GPUERG_", "FAKE_", "CUDA_", "VIRTUAL_ENV", "CONDA_")
         env = {key: value for key, value in os.environ.items() if not key.startswith(foreign)}

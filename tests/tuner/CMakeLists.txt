@@ -1,7 +1,7 @@
 gpuerg_add_test(tuner_space SOURCES test_space.c)
 gpuerg_add_test(tuner_race SOURCES test_race.c)
 gpuerg_add_test(tuner_readings SOURCES test_readings.c)
-gpuerg_add_test(tuner_library SOURCES test_library.c ENVIRONMENT
+gpuerg_add_test(tuner_library SIMULATED SOURCES test_library.c ENVIRONMENT
   LD_LIBRARY_PATH=${GPUERG_FAKES}/nvml:${GPUERG_FAKES}/cuda
   FAKE_GPU_LOAD=${CMAKE_CURRENT_BINARY_DIR}/load)
 add_test(NAME tuner_fresh_load COMMAND ${CMAKE_COMMAND} -E rm -f ${CMAKE_CURRENT_BINARY_DIR}/load)

@@ -350,6 +350,8 @@ int sem_timedwait(sem_t *semaphore, const struct timespec *time) {
 int clock_gettime(clockid_t clock, struct timespec *time) {
     if (!is_simulated(clock))
         return NEXT(clock_gettime)(clock, time);
+    if (shared->is_over)
+        give_up("has stopped");
     while (shared->now >= shared->horizon)
         clock_nanosleep(CLOCK_MONOTONIC, 0, &(struct timespec){.tv_nsec = READ_NANOSECONDS}, NULL);
     *time = timespec_of((shared->now += READ_NANOSECONDS) + ahead_of_monotonic(clock));

@@ -9,7 +9,6 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -19,6 +18,9 @@
 
 static const int64_t start = 1000 * SECOND;
 static const int64_t free_work = SECOND / 10;
+/* For each thread that waits, a wait may end this much late, and so together with others. That
+ * keeps many threads cheap, and lets them race. */
+static const int64_t timer_slack = SECOND / 20000;
 /* How far a thread that spins on the clock may get ahead of the others. */
 static const int64_t lead = SECOND / 1000;
 /* A long wait goes by in steps, with a pause after each. The kernel may still be passing something
@@ -27,16 +29,16 @@ static const int64_t longest_step = SECOND / 10, pause_after_step = SECOND / 200
 static const int64_t shortest_pause = SECOND / 25000, longest_pause = SECOND / 125;
 
 static fake_clock *shared;
+static char path[] = "/dev/shm/gpuerg-clock-XXXXXX";
 
 static int64_t least(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
 
-/* Returns the descriptor. */
-static int create_clock(void) {
+static void create_clock(void) {
     if (access("/proc/thread-self/schedstat", R_OK) || access("/proc/thread-self/children", R_OK))
         errx(EXIT_FAILURE, "the kernel needs CONFIG_SCHED_INFO and CONFIG_PROC_CHILDREN");
-    int file = memfd_create("clock", MFD_CLOEXEC);
+    int file = mkstemp(path);
     if (file < 0 || ftruncate(file, sizeof *shared) != 0)
         err(EXIT_FAILURE, "cannot make the clock");
     shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
@@ -45,7 +47,7 @@ static int create_clock(void) {
     shared->now = start;
     shared->horizon = start + lead;
     shared->epoch = time(NULL) * SECOND - start;
-    return file;
+    close(file);
 }
 
 /* Interrupts the waits that are due. Returns whether that was news to any. */
@@ -70,11 +72,12 @@ static bool signal_due_waits(bool are_asleep) {
 }
 
 /* That of a wait which has had its turn is past: its thread is stopped, or wants a lock. */
-static int64_t next_deadline(void) {
+static int64_t next_deadline(int *waits) {
     int64_t next = INT64_MAX;
     for (fake_wait *wait = shared->waits; wait < shared->waits + FAKE_CLOCK_MOST_WAITS; wait++) {
         if (wait->state != WAIT_ACTIVE)
             continue;
+        ++*waits;
         int thread = wait->thread;
         if (threads_include(thread)) {
             next = wait->has_had_its_turn ? next : least(next, wait->deadline);
@@ -96,12 +99,14 @@ static void advance(int64_t step) {
 static int64_t keep_time(int64_t pause) {
     static int64_t paid_work;
     bool are_blocked = threads_are_blocked();
-    int64_t next = next_deadline();
+    int waits = 0;
+    int64_t next = next_deadline(&waits);
     int64_t ahead = next - shared->now;
     if (are_blocked) {
-        paid_work = threads_work() + free_work;
+        if (ahead > timer_slack) /* a shorter wait is no rest */
+            paid_work = threads_work() + free_work;
         if (next != INT64_MAX && ahead > 0)
-            advance(least(ahead, longest_step));
+            advance(least(ahead + waits * timer_slack, longest_step));
     } else if (threads_work() > paid_work) {
         /* A wait that is due holds nothing up here, since it may never get a quiet moment. */
         int64_t step = least(threads_work() - paid_work, ahead > lead ? ahead : lead);
@@ -115,6 +120,9 @@ static int64_t keep_time(int64_t pause) {
 
 /* Until the descriptor `end` is readable. */
 static void keep_clock(int root, int end) {
+    /* Whatever ends the test, the processes that it leaves have to learn of that. */
+    signal(SIGINT, SIG_IGN);
+    signal(SIGTERM, SIG_IGN);
     prctl(PR_SET_TIMERSLACK, 1000);
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
@@ -129,44 +137,35 @@ static void keep_clock(int root, int end) {
             pause = shortest_pause / 2;
     }
     shared->is_over = true;
-}
-
-static void print_path(int to, int clock) {
-    dprintf(to, "/proc/%d/fd/%d\n", getpid(), clock);
+    unlink(path);
 }
 
 /* The keeper is neither the command's child nor in its group, where a test would find it. */
-static void start_keeper(char *path, size_t capacity) {
-    int root = getpid(), ends[2];
+static void start_keeper(void) {
+    int root = getpid(), status = -1;
     int root_has_ended = (int)syscall(SYS_pidfd_open, root, 0);
-    if (root_has_ended < 0 || pipe(ends) != 0)
-        err(EXIT_FAILURE, "cannot start the keeper");
-    if (fork() == 0) {
-        if (setsid() > 0 && fork() == 0) {
-            print_path(ends[1], create_clock());
+    if (root_has_ended >= 0 && fork() == 0) {
+        pid_t keeper = setsid() > 0 ? fork() : -1;
+        if (keeper == 0) {
             close(STDIN_FILENO);
             close(STDOUT_FILENO);
             keep_clock(root, root_has_ended);
         }
-        _exit(EXIT_SUCCESS);
+        _exit(keeper < 0);
     }
-    close(ends[1]);
-    wait(NULL);
-    ssize_t length = read(ends[0], path, capacity);
-    if (length <= 0)
-        errx(EXIT_FAILURE, "the keeper did not start");
-    path[length - 1] = '\0';
-    close(ends[0]);
+    if (wait(&status) < 0 || status != 0)
+        errx(EXIT_FAILURE, "cannot start the keeper");
 }
 
 int main(int count, char **arguments) {
+    create_clock();
     if (count == 1) {
-        print_path(STDOUT_FILENO, create_clock());
+        dprintf(STDOUT_FILENO, "%s\n", path);
         keep_clock(getppid(), STDIN_FILENO);
         return EXIT_SUCCESS;
     }
-    char path[64], *preload;
-    start_keeper(path, sizeof path);
+    start_keeper();
+    char *preload;
     const char *others = getenv("LD_PRELOAD");
     if (asprintf(&preload, "%s:%s", FAKE_CLOCK_LIBRARY, others ? others : "") < 0 ||
         setenv("LD_PRELOAD", preload, true) != 0 || setenv(FAKE_CLOCK_VARIABLE, path, true) != 0)

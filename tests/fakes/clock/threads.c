@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_THREADS = 1024, TEXT_BYTES = 4096 };
+enum { MOST_THREADS = 1024, TEXT_BYTES = 4096, THREAD_COUNT_FIELD = 20 };
 
 typedef struct {
     int process, id;
@@ -44,7 +44,7 @@ bool threads_include(int id) {
     return false;
 }
 
-static void add_threads(int process) {
+void threads_watch(int process) {
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/task", process);
     DIR *folder = opendir(path);
@@ -66,11 +66,6 @@ static void add_threads(int process) {
     closedir(folder);
 }
 
-void threads_watch(int process) {
-    if (process != getpid() && !threads_include(process))
-        add_threads(process);
-}
-
 static void forget(thread *ended) {
     close(ended->stat);
     close(ended->schedstat);
@@ -78,55 +73,70 @@ static void forget(thread *ended) {
     *ended = threads[--count];
 }
 
-/* Whether any thread has run, begun or ended since the last call. */
-static bool update(void) {
-    bool has_changed = false;
+/* Whether the thread has run or ended since the last call. Once ended, another takes its place. */
+static bool update(thread *one) {
     char text[TEXT_BYTES];
-    for (int i = 0; i < count; i++) {
-        thread *one = &threads[i];
-        if (!*read_file(one->schedstat, text)) {
-            forget(&threads[i--]);
-            has_changed = true;
-            continue;
-        }
-        int64_t work = strtoll(text, NULL, 10);
-        if (work == one->work)
-            continue;
-        has_changed = true;
-        total_work += one->work < 0 ? 0 : work - one->work;
-        one->work = work;
-        char *rest = read_file(one->children, text);
-        for (int child; (child = (int)strtol(rest, &rest, 10));)
-            threads_watch(child);
+    if (!*read_file(one->schedstat, text)) {
+        forget(one);
+        return true;
     }
+    int64_t work = strtoll(text, NULL, 10);
+    if (work == one->work)
+        return false;
+    total_work += one->work < 0 ? 0 : work - one->work;
+    one->work = work;
+    char *rest = read_file(one->children, text);
+    for (int child; (child = (int)strtol(rest, &rest, 10));)
+        if (child != getpid() && !threads_include(child))
+            threads_watch(child);
+    return true;
+}
+
+/* Backwards, since threads come and go at the end. */
+static bool update_all(void) {
+    bool has_changed = false;
+    for (int i = count - 1; i >= 0; i--)
+        has_changed |= update(&threads[i]);
     return has_changed;
 }
 
+/* The fields of its stat file from the state on; NULL if it can run, or waits for the disk. */
+static const char *fields_if_blocked(const thread *one, char text[TEXT_BYTES]) {
+    const char *name_end = strrchr(read_file(one->stat, text), ')');
+    return name_end && strchr("STZ", name_end[2]) ? name_end + 1 : NULL;
+}
+
+/* Not if its process has threads that are new to us. */
 static bool is_blocked(const thread *one) {
-    char text[TEXT_BYTES], state;
-    int siblings;
-    const char *fields = strrchr(read_file(one->stat, text), ')');
-    /* NOLINTNEXTLINE(cert-err34-c): the kernel wrote it. */
-    if (!fields || sscanf(fields,
-                          ") %c %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s "
-                          "%*s %*s %d",
-                          &state, &siblings) != 2)
+    char text[TEXT_BYTES];
+    const char *field = fields_if_blocked(one, text);
+    if (!field)
         return false;
+    for (int number = 3; number < THREAD_COUNT_FIELD; number++)
+        field = strchr(field + 1, ' ');
+    long unknown = strtol(field, NULL, 10);
     for (int i = 0; i < count; i++)
-        siblings -= threads[i].process == one->process;
-    if (siblings != 0)
-        add_threads(one->process);
-    /* A wait for the disk, D, counts as work. */
-    return siblings == 0 && strchr("STZ", state);
+        unknown -= threads[i].process == one->process;
+    if (unknown != 0)
+        threads_watch(one->process);
+    return unknown == 0;
 }
 
 /* The states are read one by one, which shows one instant only if no thread ran meanwhile. */
 bool threads_are_blocked(void) {
-    update();
-    bool are_blocked = true;
-    for (int i = 0; i < count; i++)
-        are_blocked &= is_blocked(&threads[i]);
-    return are_blocked && !update();
+    static int busy; /* last time, and so most likely now */
+    if (busy < count && !fields_if_blocked(&threads[busy], (char[TEXT_BYTES]){0})) {
+        update(&threads[busy]);
+        return false;
+    }
+    update_all();
+    for (int i = 0; i < count; i++) {
+        if (!is_blocked(&threads[i])) {
+            busy = i;
+            return false;
+        }
+    }
+    return !update_all();
 }
 
 int64_t threads_work(void) {

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Does nothing if it is watched already, or has ended. */
+/* Adds those of its threads that are not watched yet. */
 void threads_watch(int process);
 
 /* Whether there was an instant during the call at which none of them could run. */

@@ -54,7 +54,7 @@ ergi_nvml_result fake_nvml_enter(ergi_nvml_device device) {
         return ERGI_NVML_ERROR_INVALID_ARGUMENT;
     fake_nvml_sleep(fake_board_number(device->gpu, "cost", 0));
     while (is_between(device->gpu, "block_from", "block_until"))
-        fake_nvml_sleep(0.005);
+        fake_nvml_sleep(fmin(fake_nvml_time(device->gpu, "block_until") - fake_board_now(), 0.1));
     if (is_between(device->gpu, "fail_from", "fail_until"))
         return (int)fake_board_number(device->gpu, "fail_code", ERGI_NVML_ERROR_UNKNOWN);
     return ERGI_NVML_SUCCESS;

@@ -1,5 +1,5 @@
 /* Spans, budgets, benchmarks and calibration. The board draws the same power throughout, so the
- * truth does not depend on how late a loaded machine runs each call. */
+ * truth does not depend on which launches a fault has left out. */
 #include "scenario.h"
 
 #include "fakes/board/board.h"
