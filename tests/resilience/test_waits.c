@@ -75,7 +75,8 @@ static void a_budget_goes_on_counting_and_stops_in_time(void **state) {
     erg_energy measured = ERG_INIT(erg_energy);
     assert_ok(erg_budget_left(budget, &after, &measured));
     assert_warns(measured, ERG_WARNING_SENSOR_GAP);
-    assert_near(1e6 - after, IDLE_WATTS * measured.seconds, 0.05 * IDLE_WATTS * measured.seconds);
+    double at_the_limit = 700 * (measured.seconds - fault_delay);
+    assert_near(1e6 - after, IDLE_WATTS * fault_delay + at_the_limit, 700 * 0.1);
     erg_budget_destroy(budget);
 }
 
