@@ -8,7 +8,7 @@ add_subdirectory(occupancy)
 add_subdirectory(profile)
 add_subdirectory(scale)
 # The programs that measure.py drives.
-foreach(name budget_spender burst_worker launch_cost region_cost resident)
+foreach(name budget_spender burst_worker launch_cost region_cost replay_readings resident)
   add_executable(${name} ${name}.c)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/examples)
   target_link_libraries(${name} PRIVATE gpuerg::gpuerg ${CMAKE_DL_LIBS})

@@ -7,8 +7,10 @@
  *
  *     LAUNCHES          start end
  *     LAUNCHES LABEL    start end joules joules_error idle_watts method warnings
+ *     begin LABEL       start
+ *     end               as the second, for the caller's own work since "begin"
  *
- * Only the second form makes a region. With a file, a monitor's raw readings are written to it. */
+ * The first form makes no region. With a file, a monitor's raw readings are written to it. */
 #include "check.h"
 
 #include <string.h>
@@ -45,27 +47,34 @@ static double calibrate(work *job, double wanted) {
     return seconds;
 }
 
+static void print_energy(erg_span *span) {
+    erg_energy energy = ERG_INIT(erg_energy);
+    check(erg_span_energy(span, &energy));
+    erg_span_release(span);
+    printf(" %.9g %.9g %.9g %s %u", energy.joules, energy.joules_error, energy.idle_watts,
+           erg_method_name(energy.method), energy.warnings);
+}
+
 static void answer(const work *job, erg_device *device, char *request) {
-    char *rest = NULL;
-    long launches = strtol(request, &rest, 10);
-    const char *label = strtok(rest, " \n");
+    bool is_callers = strcmp(strtok(request, " \n"), "begin") == 0;
+    const char *label = strtok(NULL, " \n");
 
     erg_span *span = NULL;
     double start = erg_now();
     if (label)
         check(erg_region_begin(device, label, &span));
-    run(job, launches);
+    if (is_callers) {
+        printf("%.9f\n", start);
+        for (int c = 0; c != '\n' && c != EOF;)
+            c = getchar();
+    } else {
+        run(job, strtol(request, NULL, 10));
+    }
     if (span)
         check(erg_region_end(span));
     printf("%.9f %.9f", start, erg_now());
-
-    if (span) {
-        erg_energy energy = ERG_INIT(erg_energy);
-        check(erg_span_energy(span, &energy));
-        erg_span_release(span);
-        printf(" %.9g %.9g %.9g %s %u", energy.joules, energy.joules_error, energy.idle_watts,
-               erg_method_name(energy.method), energy.warnings);
-    }
+    if (span)
+        print_energy(span);
     printf("\n");
 }
 

@@ -23,6 +23,9 @@ Meter = Callable[[int, str], Trial]  # measures a burst, given its launches and 
 
 
 class Bursts:
+    sizes_ms: Sequence[int] = SIZES_MS
+    kernel = "burst"
+
     def __init__(self, session: Session, readings: Path | None = None) -> None:
         self._session = session
         command = [session.program("burst_worker"), str(LAUNCH_SECONDS)]
@@ -38,6 +41,10 @@ class Bursts:
         start, end = self.worker.ask(str(launches))
         return float(start), float(end)
 
+    def measure(self, launches: int, label: str) -> list[str]:
+        """Runs a burst in a region, and returns the worker's answer."""
+        return self.worker.ask(f"{launches} {label}")
+
     def take_reference(self) -> None:
         launches = math.ceil(self._session.reference_seconds / self._launch_seconds)
         reference = self.counter.reference(lambda: self.launch(launches), launches)
@@ -47,13 +54,13 @@ class Bursts:
 
     def trials(self, meter: Meter, per_size: int) -> Iterator[Trial]:
         for _ in range(per_size):
-            for size in random.sample(SIZES_MS, len(SIZES_MS)):
+            for size in random.sample(self.sizes_ms, len(self.sizes_ms)):
                 yield self._trial(meter, size)
 
     def _trial(self, meter: Meter, size_ms: int) -> Trial:
         launches = max(1, round(size_ms / 1e3 / self._launch_seconds))
         time.sleep(max(0, self._idle_since + random.uniform(*IDLE_SECONDS) - time.monotonic()))
-        label = f"burst_{size_ms}ms"
+        label = f"{self.kernel}_{size_ms}ms"
         trial = meter(launches, label)
         self._idle_since = trial["end"]
         seconds = trial["end"] - trial["start"]

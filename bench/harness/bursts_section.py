@@ -1,5 +1,6 @@
 """The error of a region around one isolated burst, and whether its error bar holds."""
 
+import importlib.util
 import statistics
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -12,7 +13,7 @@ TARGETS = {10: 0.05, 50: 0.03, 100: 0.02, 300: 0.01}
 
 
 def with_region(bursts: Bursts, launches: int, label: str) -> Trial:
-    *figures, method, warnings = bursts.worker.ask(f"{launches} {label}")
+    *figures, method, warnings = bursts.measure(launches, label)
     names = ("start", "end", "joules", "joules_error", "idle_watts")
     trial: Trial = dict(zip(names, map(float, figures), strict=True))
     return trial | {"method": method, "warnings": int(warnings)}
@@ -63,8 +64,31 @@ def rows(trials: Sequence[Trial], two_reads: Sequence[Trial], deficit: float) ->
     yield Row("median half-width / median error", "x", width, at_most=4)
 
 
-def run(session: Session) -> None:
-    groups, per_size = (1, 1) if session.quick else (6, 5)
+def add_rows(trials: Sequence[Trial], sizes_ms: Sequence[int]) -> Iterator[Row]:
+    for size in sizes_ms:
+        sized = of_size(trials, size)
+        yield Row(f"{size} ms of torch.add: median error", "%", median_error(sized))
+        yield Row(f"{size} ms of torch.add: median half-width", "%", median_half_width(sized))
+        yield Row(f"{size} ms of torch.add: bars that hold", "%", share_held(sized), at_least=0.9)
+
+
+def run_torch_add(session: Session, groups: int, per_size: int, earlier: Sequence[Row]) -> None:
+    from .torch_add import TorchAddBursts
+
+    readings = session.output.with_name(f"{session.output.stem}-add-readings.csv")
+    bursts = TorchAddBursts(session, readings)
+    trials: list[Trial] = []
+    for _ in range(groups):
+        bursts.take_reference()
+        trials += bursts.trials(partial(with_region, bursts), per_size)
+        session.save(
+            [*earlier, *add_rows(trials, bursts.sizes_ms)],
+            torch_add=bursts.details() | {"trials": trials},
+        )
+    bursts.worker.finish()
+
+
+def run_fma(session: Session, groups: int, per_size: int) -> list[Row]:
     readings = session.output.with_name(f"{session.output.stem}-readings.csv")
     bursts = Bursts(session, readings)
     trials: list[Trial] = []
@@ -81,3 +105,11 @@ def run(session: Session) -> None:
             two_reads=two_reads,
         )
     bursts.worker.finish()
+    return list(rows(trials, two_reads, bursts.early_deficit()))
+
+
+def run(session: Session) -> None:
+    groups, per_size = (1, 1) if session.quick else (6, 5)
+    table = run_fma(session, groups, per_size)
+    if importlib.util.find_spec("torch"):
+        run_torch_add(session, min(groups, 4), per_size, table)

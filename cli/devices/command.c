@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "common/json.h"
 #include "common/text.h"
+#include "devices/check.h"
 #include "devices/inquiry.h"
 #include "devices/views.h"
 #include "devices/warm_up.h"
@@ -61,18 +62,29 @@ static int report(const cli_arguments *arguments, const cli_devices *all, const 
 
 static int run(int argc, char **argv) {
     bool verbose = false;
+    bool checks = false;
+    cli_check_request check = {0};
     const cli_option options[] = {
         {"verbose", 'v', NULL, "show every detail, and what each back end loaded or why not",
          cli_parse_flag, &verbose},
+        {"check", 0, NULL, "load a board for under 20 s, and test what is assumed of its sensor",
+         cli_parse_flag, &checks},
+        {"record", 0, "FILE", "with --check: save the readings, for a bug report", cli_parse_string,
+         &check.record_path},
+        {"force", 0, NULL, "with --check: check a busy board too", cli_parse_flag, &check.forces},
         {0},
     };
     cli_arguments arguments = cli_parse_arguments(&cli_devices_command, options, argc, argv);
     if (arguments.operand_count)
         return cli_usage_error("unexpected argument '%s'; select a device with --device",
                                arguments.operands[0]);
+    if (!checks && (check.record_path || check.forces))
+        return cli_usage_error("--record and --force go with --check");
     int status = cli_output_check(&arguments);
     if (status != CLI_EXIT_OK)
         return status;
+    if (checks)
+        return cli_check_sensor(&arguments, &check);
 
     cli_warm_up warm_up;
     cli_warm_up_start(&warm_up);

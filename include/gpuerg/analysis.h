@@ -19,13 +19,18 @@ typedef struct erg_sensor_model {
     double counter_wrap_joules;    /* 0 if it does not wrap */
     double power_period_seconds;   /* between new samples, or new power readings */
     double power_lag_seconds;      /* time constant of their response */
-    double power_window_seconds;   /* the time that they average over instead; 0 if they do not */
+    /* The time that they average over instead; 0 if they do not. If it is shorter than their
+     * period, the rest is not seen, and the error spans what the board could have drawn. */
+    double power_window_seconds;
     /* The dead time before the samples respond. Above 0 only where their response and their steady
-     * clock have been measured, so that short work can be fitted to them. */
+     * clock have been measured, so that short work can be fitted to them. Only such a board's
+     * counter is taken to keep its period exactly. */
     double power_delay_seconds;
     double power_limit_watts; /* NaN if unknown */
     uint32_t warnings;        /* that apply to every result, such as a shared sensor */
     uint8_t reserved[4];
+    /* No true reading is higher. 0 if unknown: then it is five times the limit, or 5 kW. */
+    double power_ceiling_watts;
 } erg_sensor_model;
 
 typedef enum erg_reading_kind {

@@ -61,6 +61,25 @@ ERG_API erg_status erg_calibration_load(erg_device *device, erg_calibration *cal
 /* Where the device's calibration is, or would be, stored. PATH_MAX bytes always suffice. */
 ERG_API erg_status erg_calibration_path(erg_device *device, char *path, size_t capacity);
 
+/* One way in which a sensor behaves. Fixed in size, since it travels in arrays. */
+typedef struct erg_sensor_finding {
+    const char *name; /* such as "counter_period_seconds"; valid for good */
+    double assumed;
+    double measured; /* NaN if the readings do not tell */
+    double error;    /* NaN if unknown */
+    bool differs;    /* by enough to matter */
+    uint8_t reserved[7];
+} erg_sensor_finding;
+
+/* Loads the device for under 20 s, and holds its sensor against what the estimator assumes. Writes
+ * up to `capacity` findings; *count is how many there are. The stages are "idle", "lag", "steady"
+ * and "polled". It stores nothing but a file of the readings at `record_path`, unless that is NULL.
+ * Refuses a busy device as erg_calibrate() does. When only the file fails, the findings stand. */
+ERG_API erg_status erg_device_check_sensor(erg_device *device,
+                                           const erg_calibration_options *options,
+                                           const char *record_path, erg_sensor_finding *findings,
+                                           size_t capacity, size_t *count);
+
 /* What limits the work. */
 typedef enum erg_bound { ERG_BOUND_COMPUTE = 0, ERG_BOUND_MEMORY = 1 } erg_bound;
 

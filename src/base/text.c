@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/error.h"
+
 #include <stdarg.h>
 
 ergi_text ergi_text_start(char *data, size_t capacity) {
@@ -16,4 +18,16 @@ void ergi_text_add(ergi_text *text, const char *format, ...) {
     va_end(arguments);
     if (length > 0)
         text->length += (size_t)length;
+}
+
+erg_status ergi_enter_c_locale(locale_t *callers) {
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain)
+        return ERGI_OUT_OF_MEMORY();
+    *callers = uselocale(plain);
+    return ERG_OK;
+}
+
+void ergi_leave_c_locale(locale_t callers) {
+    freelocale(uselocale(callers));
 }

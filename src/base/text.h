@@ -5,6 +5,7 @@
 
 #include <gpuerg/core.h>
 
+#include <locale.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -16,6 +17,10 @@ typedef struct {
 
 ergi_text ergi_text_start(char *data, size_t capacity);
 void ergi_text_add(ergi_text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Switches this thread to the C locale, and gives the one to go back to. */
+erg_status ergi_enter_c_locale(locale_t *callers);
+void ergi_leave_c_locale(locale_t callers);
 
 /* Copies a string into a char array, cut to fit. */
 #define ERGI_COPY_STRING(array, string)                                                            \

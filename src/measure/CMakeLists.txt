@@ -3,6 +3,7 @@ target_sources(gpuerg_objects PRIVATE
   benchmark.c
   budget.c
   calibrate.c
+  calibration_check.c
   calibration_idle.c
   calibration_lag.c
   calibration_store.c

@@ -89,20 +89,16 @@ static void combine(erg_calibration *result, const load_figures *fma, const load
 }
 
 /* Without a sensor only the throughput is at stake, and a warning will do. */
-static erg_status check_alone(const ergi_calibration_run *run) {
+erg_status ergi_calibration_check_alone(const ergi_calibration_run *run) {
     if ((run->result.warnings & ERG_WARNING_OTHER_PROCESS) && run->sampler->sensor &&
         !run->options.force)
         return ERGI_FAIL(ERG_ERROR_NOT_READY,
                          "the device is busy with other work, whose power would be counted; wait "
-                         "until that has ended, or use `gpuerg calibrate --force`");
+                         "until that has ended, or use --force");
     return ERG_OK;
 }
 
-static erg_status run_stages(ergi_calibration_run *run, double deadline) {
-    /* The first launch also loads the kernel. */
-    ergi_burst launch;
-    ERGI_TRY(ergi_calibration_burst(run, 1, &launch));
-    ERGI_TRY(ergi_calibration_burst(run, 1, &launch));
+static erg_status run_stages(ergi_calibration_run *run, double launch_seconds, double deadline) {
     deadline = fmax(deadline, erg_now() + least_total_seconds);
     /* A sensor that averages over a second has no lag to fit, and needs the time for its means. */
     const ergi_sensor *sensor = run->sampler->sensor;
@@ -110,10 +106,10 @@ static erg_status run_stages(ergi_calibration_run *run, double deadline) {
 
     begin_stage(run, "idle", deadline, has_lag ? 0.25 : 0.3);
     ERGI_TRY(ergi_calibrate_idle(run));
-    ERGI_TRY(check_alone(run));
+    ERGI_TRY(ergi_calibration_check_alone(run));
     if (has_lag) {
         begin_stage(run, "lag", fmin(deadline, erg_now() + 2 * lag_seconds), 0.5);
-        ERGI_TRY(ergi_calibrate_lag(run, launch.end - launch.start));
+        ERGI_TRY(ergi_calibrate_lag(run, launch_seconds));
     }
     load_figures fma;
     load_figures copy;
@@ -121,7 +117,7 @@ static erg_status run_stages(ergi_calibration_run *run, double deadline) {
     ERGI_TRY(measure_load(run, &run->fma, run->fma.launch.flops, &fma));
     begin_stage(run, "copy", deadline, 1);
     ERGI_TRY(measure_load(run, &run->copy, run->copy.launch.bytes, &copy));
-    ERGI_TRY(check_alone(run));
+    ERGI_TRY(ergi_calibration_check_alone(run));
     if (sensor && isnan(fma.watts) && isnan(copy.watts))
         return ERGI_FAIL(ERG_ERROR_DRIVER, "the %s sensor gave no believable power under load",
                          sensor->name);
@@ -131,34 +127,54 @@ static erg_status run_stages(ergi_calibration_run *run, double deadline) {
     return ERG_OK;
 }
 
-static erg_status prepare_loads(ergi_calibration_run *run, erg_context *context) {
+static erg_status prepare_loads(ergi_calibration_run *run, erg_context *context,
+                                ergi_burst *launch) {
     run->fma.launch = run->copy.launch = ERG_INIT(erg_builtin_launch);
     ERGI_TRY(ergi_context_queue(context, &run->queue));
     ERGI_TRY(erg_builtin_create(context, "fma", 1, &run->fma.kernel, &run->fma.launch));
     ERGI_TRY(erg_builtin_create(context, "copy", 1, &run->copy.kernel, &run->copy.launch));
     /* Some drivers finish compiling at the first launch. */
-    return erg_launch(NULL, run->copy.kernel, &run->copy.launch.range);
+    ERGI_TRY(erg_launch(NULL, run->copy.kernel, &run->copy.launch.range));
+    /* The first launch also loads the kernel. */
+    ERGI_TRY(ergi_calibration_burst(run, 1, launch));
+    return ergi_calibration_burst(run, 1, launch);
 }
 
-static erg_status measure(ergi_calibration_run *run, double deadline) {
+erg_status ergi_calibration_measure(ergi_calibration_run *run, ergi_calibration_stages stages,
+                                    double deadline) {
     erg_framework framework;
     erg_context *context;
     ERGI_TRY(erg_builtin_framework(run->device, &framework));
     ERGI_TRY(erg_context_create(run->device, framework, &context));
-    ergi_listener listener = {.wants_every_tick = true};
+    run->listener.wants_every_tick = true;
     pthread_mutex_lock(&run->sampler->lock);
-    ergi_sampler_listen(run->sampler, &listener);
+    ergi_sampler_listen(run->sampler, &run->listener);
     pthread_mutex_unlock(&run->sampler->lock);
-    erg_status status = prepare_loads(run, context);
+    ergi_burst launch;
+    erg_status status = prepare_loads(run, context, &launch);
     if (status == ERG_OK)
-        status = run_stages(run, deadline);
+        status = stages(run, fmax(launch.end - launch.start, 1e-6), deadline);
     pthread_mutex_lock(&run->sampler->lock);
-    ergi_sampler_unlisten(run->sampler, &listener);
+    ergi_sampler_unlisten(run->sampler, &run->listener);
     pthread_mutex_unlock(&run->sampler->lock);
     erg_kernel_destroy(run->fma.kernel);
     erg_kernel_destroy(run->copy.kernel);
     erg_context_destroy(context);
     return status;
+}
+
+erg_status ergi_calibration_begin(ergi_calibration_run *run, erg_device *device,
+                                  const erg_calibration_options *options) {
+    ERGI_TRY(ERGI_SIZED_READ(&run->options, options));
+    erg_device_identity identity = ERG_INIT(erg_device_identity);
+    ERGI_TRY(erg_device_get_identity(device, &identity));
+    ergi_meter *meter;
+    ERGI_TRY(ergi_meter_of(device, &meter));
+    run->device = device;
+    run->kind = identity.kind;
+    run->sampler = &meter->sampler;
+    run->result.warnings = run->sampler->sensor ? 0 : ERG_WARNING_NO_SENSOR;
+    return ERG_OK;
 }
 
 static erg_status check_replaceable(const ergi_calibration_run *run) {
@@ -168,18 +184,11 @@ static erg_status check_replaceable(const ergi_calibration_run *run) {
 erg_status erg_calibrate(erg_device *device, const erg_calibration_options *options,
                          erg_calibration *calibration) {
     double deadline = erg_now() + total_seconds;
-    ergi_calibration_run run = {.device = device, .result = ergi_unknown_calibration()};
+    ergi_calibration_run run = {.result = ergi_unknown_calibration()};
     ERGI_TRY(ERGI_SIZED_WRITE(calibration, &run.result));
-    ERGI_TRY(ERGI_SIZED_READ(&run.options, options));
-    erg_device_identity identity = ERG_INIT(erg_device_identity);
-    ERGI_TRY(erg_device_get_identity(device, &identity));
+    ERGI_TRY(ergi_calibration_begin(&run, device, options));
     ERGI_TRY(check_replaceable(&run));
-    ergi_meter *meter;
-    ERGI_TRY(ergi_meter_of(device, &meter));
-    run.kind = identity.kind;
-    run.sampler = &meter->sampler;
-    run.result.warnings = run.sampler->sensor ? 0 : ERG_WARNING_NO_SENSOR;
-    ERGI_TRY(measure(&run, deadline));
+    ERGI_TRY(ergi_calibration_measure(&run, run_stages, deadline));
 
     run.result.unix_seconds = floor(ergi_wall_clock());
     run.result.power_limit_watts = ergi_power_limit(device);

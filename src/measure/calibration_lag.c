@@ -66,13 +66,20 @@ static erg_status switch_load(ergi_calibration_run *run, double launch_seconds,
     }
 }
 
-erg_status ergi_calibrate_lag(ergi_calibration_run *run, double launch_seconds) {
-    ergi_step_response seen = {.since = erg_now() - tail_seconds};
+erg_status ergi_calibration_switch_load(ergi_calibration_run *run, double launch_seconds,
+                                        ergi_step_response *seen) {
+    seen->since = erg_now() - tail_seconds;
     /* As a region, the bursts are not taken for idling. */
     erg_span *region;
     ERGI_TRY(erg_region_begin(run->device, "calibration", &region));
-    erg_status status = switch_load(run, fmax(launch_seconds, 1e-6), &seen);
+    erg_status status = switch_load(run, launch_seconds, seen);
     erg_span_release(region);
+    return status;
+}
+
+erg_status ergi_calibrate_lag(ergi_calibration_run *run, double launch_seconds) {
+    ergi_step_response seen = {0};
+    erg_status status = ergi_calibration_switch_load(run, launch_seconds, &seen);
     if (status == ERG_OK) {
         /* The fit is slow, and reads only the clock and the model. */
         pthread_mutex_lock(&run->sampler->lock);

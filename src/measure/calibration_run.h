@@ -24,8 +24,23 @@ typedef struct {
     const char *stage;
     double stage_deadline;
     bool is_cancelled;
+    ergi_listener listener;
     erg_calibration result;
 } ergi_calibration_run;
+
+/* Fills in the device, its sampler and the options. */
+erg_status ergi_calibration_begin(ergi_calibration_run *run, erg_device *device,
+                                  const erg_calibration_options *options);
+
+typedef erg_status (*ergi_calibration_stages)(ergi_calibration_run *run, double launch_seconds,
+                                              double deadline);
+
+/* Loads the kernels, and runs `stages` while the listener hears every tick. */
+erg_status ergi_calibration_measure(ergi_calibration_run *run, ergi_calibration_stages stages,
+                                    double deadline);
+
+/* Fails if the device has turned out to be busy with other work, unless that is to be ignored. */
+erg_status ergi_calibration_check_alone(const ergi_calibration_run *run);
 
 /* Tells the caller of the stage. ERG_ERROR_CANCELLED once the caller has had enough. */
 static inline erg_status ergi_calibration_report(ergi_calibration_run *run) {
@@ -41,6 +56,10 @@ erg_status ergi_calibrate_idle(ergi_calibration_run *run);
 
 /* Runs the fma kernel so many times on end, and waits for that. */
 erg_status ergi_calibration_burst(ergi_calibration_run *run, unsigned launches, ergi_burst *burst);
+
+/* Switches the fma kernel on and off until the stage ends. The device has been idle. */
+erg_status ergi_calibration_switch_load(ergi_calibration_run *run, double launch_seconds,
+                                        ergi_step_response *seen);
 
 /* Fits the lags to bursts of the fma kernel. The device has been idle. */
 erg_status ergi_calibrate_lag(ergi_calibration_run *run, double launch_seconds);

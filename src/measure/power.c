@@ -13,6 +13,11 @@ static erg_status sampler_of(erg_device *device, ergi_sampler **sampler) {
     return ERG_OK;
 }
 
+static erg_status implausible(const ergi_sampler *sampler) {
+    return ERGI_FAIL(ERG_ERROR_DRIVER, "the %s sensor reports far more than the board can draw",
+                     sampler->sensor->name);
+}
+
 static erg_status no_answer(const ergi_sampler *sampler) {
     if (sampler->warnings & ERG_WARNING_ASLEEP)
         return ERGI_FAIL(ERG_ERROR_NOT_READY, "the device is suspended, and was not woken");
@@ -53,6 +58,8 @@ static erg_status power_from_counter(ergi_sampler *sampler, double *watts) {
         *watts = last->joules / (last->time - last[-1].time);
         if (last[-1].time > start - 3 * ergi_timeline_resolution(timeline) && !isnan(*watts))
             return ERG_OK;
+        if (timeline->check.false_until > start)
+            return implausible(sampler);
     } while (!(sampler->warnings & ERG_WARNING_ASLEEP) && !sampler->has_stopped &&
              timeline->clock.state != ERGI_CLOCK_FROZEN && ergi_sampler_wait(sampler, deadline));
     return no_answer(sampler);
@@ -67,6 +74,11 @@ erg_status erg_device_power(erg_device *device, double *watts) {
     pthread_mutex_lock(&sampler->lock);
     erg_status status = sampler->sensor->model.has_power ? power_from_reading(sampler, &found)
                                                          : power_from_counter(sampler, &found);
+    const ergi_timeline *timeline = &sampler->ledger.timeline;
+    if (status == ERG_OK && !ergi_timeline_is_plausible(timeline, found))
+        status = timeline->model.has_power && ergi_timeline_uses_counter(timeline)
+                     ? power_from_counter(sampler, &found)
+                     : implausible(sampler);
     pthread_mutex_unlock(&sampler->lock);
     if (status == ERG_OK)
         *watts = found;

@@ -32,6 +32,15 @@ static double wanted_spacing(const ergi_sampler *sampler, double now,
     return spacing;
 }
 
+/* Over twice a period, so that no value is missed. Where each is the energy of its period, polls at
+ * ever new phases close in on the tick, and more of them place it better for spans. */
+static double power_spacing(const ergi_timeline *timeline, double spacing) {
+    double part = 0.5;
+    if (ergi_timeline_holds_samples(timeline) && !ergi_timeline_uses_counter(timeline))
+        part = spacing == 0 ? 0.13 : 0.38;
+    return fmin(fmax(part * timeline->model.power_period_seconds, 0.01), 0.1);
+}
+
 double ergi_round_plan(ergi_sampler *sampler, ergi_round *round) {
     const ergi_timeline *timeline = &sampler->ledger.timeline;
     const erg_sensor_model *model = &timeline->model;
@@ -44,7 +53,7 @@ double ergi_round_plan(ergi_sampler *sampler, ergi_round *round) {
         return schedule->retry_at;
 
     double counter_due = INFINITY;
-    if (model->has_counter)
+    if (model->has_counter && !timeline->check.is_drained)
         counter_due =
             sampler->wants_reading_now ? now : ergi_tick_clock_next_read(&timeline->clock, spacing);
     /* Beside a running counter the samples come along with its reads, and cost no wake-up. */
@@ -67,6 +76,7 @@ double ergi_round_plan(ergi_sampler *sampler, ergi_round *round) {
         model->has_history && (history_due <= now || sampler->wants_reading_now ||
                                now >= schedule->history_read_at + history_spacing);
     round->reads_power = power_due <= now;
+    round->power_spacing = power_spacing(timeline, spacing);
     round->looks = sampler->wants_look || now >= schedule->next_look;
     sampler->wants_reading_now = false;
     sampler->wants_look = false;
@@ -131,8 +141,7 @@ void ergi_round_read(ergi_sensor *sensor, ergi_sampler_schedule *schedule, ergi_
         schedule->retry_at = erg_now() + retry_spacing;
     if (round->reads_power) {
         read_value(round, sensor, ERG_READING_POWER);
-        /* Twice a period, so that no value is missed and each change is placed closely. */
-        schedule->next_power = now + fmin(fmax(sensor->model.power_period_seconds / 2, 0.01), 0.1);
+        schedule->next_power = now + round->power_spacing;
     }
     if (round->reads_history)
         read_history(round, sensor, schedule);

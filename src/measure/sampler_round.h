@@ -11,6 +11,7 @@ typedef struct {
     bool reads_history;
     bool reads_power;
     bool looks;
+    double power_spacing; /* until the next power reading */
     ergi_expected_users expected_users;
     /* Results: */
     erg_reading readings[ERGI_ROUND_READINGS];

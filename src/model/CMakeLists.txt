@@ -9,7 +9,11 @@ target_sources(gpuerg_objects PRIVATE
   background.c
   calibration_file.c
   cells.c
+  counter_check.c
+  polled_power.c
+  series.c
   efficiency.c
+  sensor_check.c
   sensor_fit.c
   idle.c
   labels.c

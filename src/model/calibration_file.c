@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/text.h"
 
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,19 +55,6 @@ erg_calibration ergi_unknown_calibration(void) {
     for (size_t i = 0; i < ERGI_COUNT_OF(figures); i++)
         *member(&calibration, &figures[i]) = NAN;
     return calibration;
-}
-
-/* Switches this thread to the C locale, and gives the one to go back to. */
-static erg_status enter_c_locale(locale_t *callers) {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
-        return ERGI_OUT_OF_MEMORY();
-    *callers = uselocale(plain);
-    return ERG_OK;
-}
-
-static void leave_c_locale(locale_t callers) {
-    freelocale(uselocale(callers));
 }
 
 typedef struct {
@@ -179,9 +165,9 @@ erg_status ergi_calibration_parse(const char *text, size_t bytes, ergi_calibrati
     *file = (ergi_calibration_file){.figures = ergi_unknown_calibration()};
     parser p = {.file = file};
     locale_t callers;
-    ERGI_TRY(enter_c_locale(&callers));
+    ERGI_TRY(ergi_enter_c_locale(&callers));
     erg_status status = parse_lines(&p, text, bytes);
-    leave_c_locale(callers);
+    ergi_leave_c_locale(callers);
     ERGI_TRY(status);
     /* A number that was cut short would still be a number. */
     if (!p.has_ended)
@@ -197,7 +183,7 @@ erg_status ergi_calibration_format(const ergi_calibration_file *file,
     erg_calibration calibration = file->figures;
     ergi_text out = ergi_text_start(text, ERGI_CALIBRATION_TEXT_SIZE);
     locale_t callers;
-    ERGI_TRY(enter_c_locale(&callers));
+    ERGI_TRY(ergi_enter_c_locale(&callers));
     ergi_text_add(&out, MAGIC " %d\ndevice %s\n", VERSION, file->key);
     for (const figure *which = figures; which < figures + ERGI_COUNT_OF(figures); which++) {
         double value = *member(&calibration, which);
@@ -206,7 +192,7 @@ erg_status ergi_calibration_format(const ergi_calibration_file *file,
         else
             ergi_text_add(&out, "%s unknown\n", which->name);
     }
-    leave_c_locale(callers);
+    ergi_leave_c_locale(callers);
     ergi_text_add(&out, "warnings");
     for (int bit = 0; bit < WARNING_BITS; bit++) {
         const char *code = erg_warning_name((erg_warning)(1 << bit));

@@ -16,8 +16,34 @@ typedef struct {
     double variance;
 } sampled_energy;
 
-/* By the trapezoid rule; NaN where samples are missing. A change between two samples could have
- * come at any time between them, which gives the variance. */
+/* A change between two samples could have come at any time between them. */
+static sampled_energy interpolated(const ergi_point *b, double start, double end) {
+    const ergi_point *a = b - 1;
+    double along = ((start + end) / 2 - a->time) / (b->time - a->time);
+    return (sampled_energy){(a->value + along * (b->value - a->value)) * (end - start),
+                            ergi_square(b->value - a->value) * (b->time - a->time) * (end - start) /
+                                12};
+}
+
+/* The mean of a period is exact, but for the times of its two ticks. A part of the period may hold
+ * any part of the changes on either side, and so may a tick that no poll saw. */
+static sampled_energy held(const ergi_timeline *timeline, const ergi_point *b, double start,
+                           double end) {
+    const ergi_point *a = b - 1;
+    bool is_last = b + 1 == timeline->samples.items + timeline->samples.count;
+    double period = timeline->model.power_period_seconds;
+    double apart = b->time - a->time;
+    double part = (end - start) / apart;
+    double before = b->value - a->value;
+    double after = is_last ? 0 : b[1].value - b->value;
+    double missed = apart > 1.5 * period ? before * (apart - period) / 2 : 0;
+    double whole = ergi_square(before * a->time_error) + ergi_square(after * b->time_error) +
+                   ergi_square(missed);
+    double uneven = fmax(fabs(before), fabs(after)) * (end - start) * (1 - part) / 2;
+    return (sampled_energy){(b->value * apart - missed) * part, whole * part + ergi_square(uneven)};
+}
+
+/* NaN where samples are missing. */
 static sampled_energy integrate_samples(const ergi_timeline *timeline, double start, double end) {
     const ergi_series *samples = &timeline->samples;
     const sampled_energy unknown = {NAN, NAN};
@@ -28,14 +54,14 @@ static sampled_energy integrate_samples(const ergi_timeline *timeline, double st
     for (double time = start; time < end - instant; next++) {
         if (next == samples->count)
             return unknown;
-        ergi_point a = samples->items[next - 1];
-        ergi_point b = samples->items[next];
-        if (b.time - a.time > longest_sample_gap(timeline))
+        const ergi_point *b = &samples->items[next];
+        if (b->time - b[-1].time > longest_sample_gap(timeline))
             return unknown;
-        double until = fmin(b.time, end);
-        double along = ((time + until) / 2 - a.time) / (b.time - a.time);
-        sum.joules += (a.value + along * (b.value - a.value)) * (until - time);
-        sum.variance += ergi_square(b.value - a.value) * (b.time - a.time) * (until - time) / 12;
+        double until = fmin(b->time, end);
+        sampled_energy part = ergi_timeline_holds_samples(timeline) ? held(timeline, b, time, until)
+                                                                    : interpolated(b, time, until);
+        sum.joules += part.joules;
+        sum.variance += part.variance;
         time = until;
     }
     return sum;
@@ -68,11 +94,20 @@ static double next_edge(const ergi_timeline *timeline, double time, double limit
     if (next == 0 || samples->items[next].time - samples->items[next - 1].time > gap)
         return fmin(samples->items[next].time, limit);
     double step = ergi_timeline_resolution(timeline);
+    if (ergi_timeline_holds_samples(timeline) && timeline->model.power_period_seconds > step / 2)
+        return fmin(samples->items[next].time, limit);
     double edge = limit - time < 1.5 * step ? limit : time + step;
     while (samples->items[next].time < edge && next + 1 < samples->count &&
            samples->items[next + 1].time - samples->items[next].time <= gap)
         next++;
     return fmin(edge, samples->items[next].time);
+}
+
+/* Whether readings were rejected near enough to be why the stretch is unknown. */
+static bool has_rejected(const ergi_timeline *timeline, double start, double end) {
+    const double reach = 0.3;
+    size_t first = ERGI_FIRST_FROM(&timeline->rejected, start - reach);
+    return first < timeline->rejected.count && timeline->rejected.items[first].time < end + reach;
 }
 
 static ergi_cell sampled_cell(const ergi_timeline *timeline, double start, double end) {
@@ -157,12 +192,16 @@ static erg_status add_between_ticks(ergi_cells *cells, const ergi_timeline *time
     return ERG_OK;
 }
 
-static void mark_frozen(ergi_cells *cells, const ergi_timeline *timeline) {
-    if (!timeline->model.has_counter || ergi_timeline_uses_counter(timeline))
-        return;
-    for (size_t i = 0; i < cells->count; i++)
-        if (cells->items[i].source != ERGI_CELL_COUNTED)
-            cells->items[i].warnings |= ERG_WARNING_COUNTER_FROZEN;
+/* Says why a cell is not counted, or not known. */
+static void name_faults(ergi_cells *cells, const ergi_timeline *timeline) {
+    bool is_frozen = timeline->model.has_counter && timeline->clock.state == ERGI_CLOCK_FROZEN;
+    for (size_t i = 0; i < cells->count; i++) {
+        ergi_cell *cell = &cells->items[i];
+        if (is_frozen && cell->source != ERGI_CELL_COUNTED)
+            cell->warnings |= ERG_WARNING_COUNTER_FROZEN;
+        if (cell->source == ERGI_CELL_UNKNOWN && has_rejected(timeline, cell->start, cell->end))
+            cell->warnings |= ERG_WARNING_IMPLAUSIBLE_POWER;
+    }
 }
 
 /* A driver names its power limit whenever it trims a peak, even at a fifth of the limit. That
@@ -193,7 +232,7 @@ erg_status ergi_cells_build(ergi_cells *cells, const ergi_timeline *timeline, do
         time = ticks[next].time;
     }
     ERGI_TRY(add_stretch(cells, timeline, time, cut, end, false));
-    mark_frozen(cells, timeline);
+    name_faults(cells, timeline);
     confirm_throttling(cells, timeline);
     return ERG_OK;
 }

@@ -79,6 +79,15 @@ static void add_readings(ergi_tally *tally, const ergi_window *window, double st
     }
 }
 
+static void add_edge(ergi_claim *claim, const ergi_segment *after, double seconds) {
+    const ergi_window *window = claim->window;
+    size_t cell = ERGI_FIRST_FROM(&window->cells, after->start);
+    if (cell >= window->first_open_cell && cell < window->end_open_cell)
+        claim->tally.variance += ergi_timeline_edge_variance(
+            window->timeline,
+            ergi_window_watts(window, after) - ergi_window_watts(window, after - 1), seconds);
+}
+
 void ergi_claim_add(ergi_claim *claim, double start, double end, double duty) {
     const ergi_segments *segments = &claim->window->segments;
     for (size_t i = ERGI_FIRST_FROM(segments, start);
@@ -86,6 +95,10 @@ void ergi_claim_add(ergi_claim *claim, double start, double end, double duty) {
         const ergi_segment *segment = &segments->items[i];
         if (segment->end > start)
             add_segment(claim, segment, fmax(start, segment->start), fmin(end, segment->end), duty);
+        if (claim->is_work && segment->start >= start && i > 0)
+            add_edge(claim, segment, end - start);
+        if (claim->is_work && segment->end == end && i + 1 < segments->count)
+            add_edge(claim, segment + 1, end - start);
     }
     add_readings(&claim->tally, claim->window, start, end);
 }

@@ -92,7 +92,7 @@ static const warning_text warning_texts[] = {
     {ERG_WARNING_COUNTER_FROZEN, "counter_frozen",
      "the energy counter stood still, so power readings stand in for it where there are any"},
     {ERG_WARNING_IMPLAUSIBLE_POWER, "implausible_power",
-     "the sensor reports far more than the power limit allows, so it may be faulty"},
+     "the sensor reports far more than the board can draw, so it may be faulty"},
     {ERG_WARNING_SENSORS_DISAGREE, "sensors_disagree",
      "the energy counter and the power readings disagree, so one of them is faulty"},
     {ERG_WARNING_THROTTLED, "throttled",
@@ -134,7 +134,7 @@ static void add_figures(ergi_text *out, erg_warning warning, const erg_energy *e
         ergi_text_add(out, " (%s of %s are missing)",
                       ERGI_QUANTITY((1 - e->coverage) * e->seconds, "s"),
                       ERGI_QUANTITY(e->seconds, "s"));
-    else if (warning == ERG_WARNING_IMPLAUSIBLE_POWER)
+    else if (warning == ERG_WARNING_IMPLAUSIBLE_POWER && e->peak_watts > 2 * e->power_limit_watts)
         ergi_text_add(out, " (a peak of %s, with a limit of %s)", ERGI_QUANTITY(e->peak_watts, "W"),
                       ERGI_QUANTITY(e->power_limit_watts, "W"));
     else if (warning == ERG_WARNING_THROTTLED && e->throttled_share > 0)

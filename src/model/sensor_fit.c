@@ -7,6 +7,7 @@
 
 /* Bursts of a tenth of a second tell little about a longer lag. */
 static const double longest_lag = 0.25;
+static const double longest_window = 2;
 /* The part of the readings' variance that the fit has to explain. */
 static const double least_explained = 0.8;
 /* A tick placed less exactly than this would blur the edges. */
@@ -24,6 +25,7 @@ typedef struct {
 typedef struct {
     const ergi_step_response *response;
     const ergi_observations *seen;
+    bool fits_window; /* in place of a lag */
 } problem;
 
 static double newest_end(const ergi_observations *seen, double since) {
@@ -59,7 +61,7 @@ void ergi_step_response_free(ergi_step_response *response) {
 
 /* The part of the bursts' power, 0 to 1, that a sensor with this lag would show. */
 static double expected_load(const problem *p, const ergi_observation *seen, double lag) {
-    ergi_response sensor = {.lag = lag};
+    ergi_response sensor = {p->fits_window ? 0 : lag, p->fits_window ? lag : 0};
     double seconds = seen->end - seen->start;
     double load = 0;
     for (size_t i = 0; i < p->response->bursts.count; i++) {
@@ -92,9 +94,10 @@ static double misfit(const problem *p, double lag) {
 
 /* Steps of 0.1 ms at first, and then of 2%. */
 enum { CANDIDATES = 200 };
-static double candidate(int index) {
+static double candidate(const problem *p, int index) {
     const double scale = 0.005;
-    return scale * expm1(log1p(longest_lag / scale) * index / (CANDIDATES - 1));
+    double longest = p->fits_window ? longest_window : longest_lag;
+    return scale * expm1(log1p(longest / scale) * index / (CANDIDATES - 1));
 }
 
 /* The error reaches every lag that fits about as well. Readings placed too late look like more
@@ -106,7 +109,7 @@ static estimate fit_lag(const problem *p, double timing_error) {
     double misfits[CANDIDATES];
     int best = 0;
     for (int i = 0; i < CANDIDATES; i++) {
-        misfits[i] = misfit(p, candidate(i));
+        misfits[i] = misfit(p, candidate(p, i));
         best = misfits[i] < misfits[best] ? i : best;
     }
     /* Student's t, to first order; the fit has three parameters. */
@@ -115,11 +118,11 @@ static estimate fit_lag(const problem *p, double timing_error) {
     double tolerated = misfits[best] * (1 + t * t / freedom);
     if (misfits[best] > 1 - least_explained || misfits[CANDIDATES - 1] <= tolerated)
         return unknown;
-    double lag = candidate(best);
-    double reach = candidate(best + 1) - lag;
+    double lag = candidate(p, best);
+    double reach = candidate(p, best + 1) - lag;
     for (int i = 0; i < CANDIDATES; i++)
         if (misfits[i] <= tolerated)
-            reach = fmax(reach, fabs(candidate(i) - lag));
+            reach = fmax(reach, fabs(candidate(p, i) - lag));
     if (reach > fmax(0.005, lag / 3))
         return unknown;
     return (estimate){lag, hypot(reach, fmax(timing_error, least_timing_error))};
@@ -129,18 +132,25 @@ void ergi_fit_lags(const ergi_step_response *response, const ergi_timeline *time
                    erg_calibration *calibration) {
     /* The reads that find the ticks are about 4 ms apart. */
     double tick_error = timeline->clock.state == ERGI_CLOCK_CONTINUOUS ? 0 : 0.002;
-    const problem ticks = {response, &response->ticks};
+    const problem ticks = {response, &response->ticks, false};
     estimate counter = fit_lag(&ticks, tick_error);
     calibration->counter_lag_seconds = counter.value;
     calibration->counter_lag_seconds_error = counter.error;
 
     /* A sample can be stamped at any time in its period. */
     estimate power = {NAN, NAN};
-    const problem samples = {response, &response->samples};
+    const problem samples = {response, &response->samples, false};
     if (timeline->model.power_window_seconds == 0)
         power = fit_lag(&samples, timeline->model.power_period_seconds / 2);
     calibration->power_lag_seconds = power.value;
     calibration->power_lag_seconds_error = power.error;
+}
+
+void ergi_fit_window(const ergi_step_response *response, double *seconds, double *error) {
+    /* A tick placed late looks like twice as much more window. */
+    estimate window = fit_lag(&(problem){response, &response->samples, true}, 2 * vaguest_tick);
+    *seconds = window.value;
+    *error = window.error;
 }
 
 /* Otherwise the counter may step unseen in between, and the clock be a multiple of its period. */

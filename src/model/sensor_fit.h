@@ -38,6 +38,9 @@ void ergi_step_response_free(ergi_step_response *response);
 void ergi_fit_lags(const ergi_step_response *response, const ergi_timeline *timeline,
                    erg_calibration *calibration);
 
+/* The time that the power readings average over, and its error; NaN as for the lags. */
+void ergi_fit_window(const ergi_step_response *response, double *seconds, double *error);
+
 /* Sets the period and its error, from the ticks that were seen, whatever period was expected. */
 void ergi_fit_period(const ergi_tick_clock *clock, erg_calibration *calibration);
 

@@ -87,6 +87,9 @@ static erg_energy energy_of(const ergi_tally *tally, const ergi_timeline *timeli
     energy.joules = energy.mean_watts * measured_seconds;
     energy.joules_error = ERGI_Z95 * hypot(sqrt(tally->variance), tally->power_error) +
                           unseen * unseen_watts * (has_gap ? 1 : 0.5);
+    energy.joules_error +=
+        tally->sampled_seconds * ergi_timeline_unseen_watts(timeline, energy.mean_watts,
+                                                            energy.idle_watts, energy.peak_watts);
     if (!isnan(energy.idle_watts))
         energy.dynamic_joules = fmax(0, energy.joules - energy.idle_watts * measured_seconds);
     if (tally->compared_counted_joules > 0)

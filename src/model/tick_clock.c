@@ -7,8 +7,10 @@
 
 /* The guess for a counter that turns out to step, although it was thought not to. */
 static const double default_period = 0.1;
-/* How far a device's crystal and the host's may differ: the nominal period holds this well. */
+/* How far a device's crystal and the host's may differ: a measured period holds this well. */
 static const double crystal_error = 1e-4;
+/* And any other: an A100's is 1.2% longer than the usual one. */
+static const double nominal_error = 0.02;
 /* A counter that shows one value for this long has stopped. */
 static const double frozen_after = 1.2;
 static const double longest_probe_spacing = 20;
@@ -26,12 +28,14 @@ static const double close_reads = 0.01;
 
 enum { SIGHTINGS_TO_CONFIRM = 2, SIGHTINGS_TO_MEASURE = 5, CHANGES_WHEN_CONTINUOUS = 6 };
 
-ergi_tick_clock ergi_tick_clock_start(double nominal_period) {
+ergi_tick_clock ergi_tick_clock_start(double nominal_period, bool is_period_exact) {
     double period = nominal_period > 0 ? nominal_period : default_period;
     return (ergi_tick_clock){
         .state = nominal_period > 0 ? ERGI_CLOCK_LEARNING : ERGI_CLOCK_CONTINUOUS,
         .nominal_period = period,
+        .is_period_exact = is_period_exact,
         .period = period,
+        .poll_until = -INFINITY,
         .read_start = NAN,
         .read_end = NAN,
         .changed_after = -INFINITY,
@@ -40,6 +44,12 @@ ergi_tick_clock ergi_tick_clock_start(double nominal_period) {
 
 double ergi_tick_before(const ergi_tick_clock *clock, double time) {
     return clock->phase + floor((time - clock->phase) / clock->period) * clock->period;
+}
+
+double ergi_tick_drift(const ergi_tick_clock *clock, double tick) {
+    if (clock->is_period_exact)
+        return 0;
+    return clock->period_error * hypot(1, (tick - clock->best_known) / clock->period);
 }
 
 double ergi_tick_tolerance(const ergi_tick_clock *clock) {
@@ -51,7 +61,7 @@ double ergi_tick_surely_shown(const ergi_tick_clock *clock, double tick) {
 }
 
 /* Fits a line through the sightings from `first` on, numbered by `period`. With `trusted`, the
- * slope stays near that period. Locks the clock if the line passes through every bracket. */
+ * slope stays near the nominal period. Locks the clock if the line passes through every bracket. */
 static bool fit_line(ergi_tick_clock *clock, size_t first, double period, bool trusted) {
     const ergi_sighting *seen = clock->sightings + first;
     size_t count = clock->sighting_count - first;
@@ -66,9 +76,10 @@ static bool fit_line(ergi_tick_clock *clock, size_t first, double period, bool t
     double origin = seen[count - 1].time;
     double w = 0;
     double wn = 0;
-    double wnn = trusted ? 1 / ergi_square(crystal_error * period) : 0;
+    double prior_error = clock->is_period_exact ? crystal_error : nominal_error;
+    double wnn = trusted ? 1 / ergi_square(prior_error * period) : 0;
     double wt = 0;
-    double wnt = 0;
+    double wnt = wnn * (clock->nominal_period - period);
     for (size_t i = 0; i < count; i++) {
         double weight = 3 / ergi_square(fmax(seen[i].half_width, 0.0005));
         double offset = seen[i].time - origin - number[i] * period;
@@ -80,6 +91,8 @@ static bool fit_line(ergi_tick_clock *clock, size_t first, double period, bool t
     }
     double information = wnn - wn * wn / w;
     double correction = (wnt - wn * wt / w) / information;
+    if (trusted && fabs((period + correction) / clock->nominal_period - 1) > 3 * nominal_error)
+        return false;
     double phase = origin + (wt - correction * wn) / w;
     for (size_t i = 0; i < count; i++) {
         double miss = fabs(seen[i].time - phase - number[i] * (period + correction));
@@ -90,6 +103,7 @@ static bool fit_line(ergi_tick_clock *clock, size_t first, double period, bool t
     clock->period = period + correction;
     clock->period_error = 1 / sqrt(information);
     clock->phase = phase;
+    clock->best_known = phase + wn / w * clock->period;
     clock->sighting_count = count;
     memmove(clock->sightings, seen, count * sizeof *seen);
     return true;
@@ -106,7 +120,8 @@ static double observed_period(const ergi_tick_clock *clock, size_t first) {
 
 /* Keeps the nominal period until the sightings reject it. */
 static bool fit_from(ergi_tick_clock *clock, size_t first) {
-    if (fit_line(clock, first, clock->nominal_period, true))
+    if (fit_line(clock, first, clock->is_period_exact ? clock->nominal_period : clock->period,
+                 true))
         return true;
     if (clock->sighting_count - first < SIGHTINGS_TO_MEASURE)
         return false;
@@ -229,6 +244,10 @@ static double next_locked_read(const ergi_tick_clock *clock, double spacing) {
                              : (ticks + 0.5) * clock->period);
 }
 
+static double next_close_read(const ergi_tick_clock *clock) {
+    return clock->read_end + fmin(clock->period / 25, 0.004);
+}
+
 static double next_learning_read(const ergi_tick_clock *clock, double spacing) {
     /* A slow clock needs a few of its ticks. */
     double attempt = fmax(learning_attempt, 2 * SIGHTINGS_TO_MEASURE * clock->period);
@@ -239,12 +258,14 @@ static double next_learning_read(const ergi_tick_clock *clock, double spacing) {
     double cycle = eager_attempts * attempt, seconds = clock->unsteady_seconds;
     if (spacing < clock->period && seconds > cycle && fmod(seconds, cycle) > attempt)
         return clock->read_end + 1.2 * fmax(clock->period / 4, close_reads);
-    return clock->read_end + fmin(clock->period / 25, 0.004);
+    return next_close_read(clock);
 }
 
 double ergi_tick_clock_next_read(const ergi_tick_clock *clock, double spacing) {
     if (isnan(clock->read_end))
         return -INFINITY;
+    if (clock->read_end < clock->poll_until)
+        return next_close_read(clock);
     switch (clock->state) {
     case ERGI_CLOCK_LOCKED: return next_locked_read(clock, spacing);
     case ERGI_CLOCK_LEARNING: return next_learning_read(clock, spacing);

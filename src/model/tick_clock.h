@@ -24,9 +24,12 @@ enum { ERGI_MAX_SIGHTINGS = 24 };
 typedef struct {
     ergi_clock_state state;
     double nominal_period;
+    bool is_period_exact; /* the nominal one was measured on such a board */
     double period;
     double phase; /* the time of a recent tick */
     double period_error;
+    double best_known; /* the time about which the sightings fix the clock best */
+    double poll_until; /* reads follow each other closely until then */
     ergi_sighting sightings[ERGI_MAX_SIGHTINGS];
     size_t sighting_count;
     double read_start; /* the latest read; NaN before the first */
@@ -41,12 +44,15 @@ typedef struct {
 } ergi_tick_clock;
 
 /* A period of 0 expects a counter that is always current. */
-ergi_tick_clock ergi_tick_clock_start(double nominal_period);
+ergi_tick_clock ergi_tick_clock_start(double nominal_period, bool is_period_exact);
 
 void ergi_tick_clock_observe(ergi_tick_clock *clock, double start, double end, bool changed);
 
 /* The tick at or before `time`. The clock must be locked. */
 double ergi_tick_before(const ergi_tick_clock *clock, double time);
+
+/* The standard deviation of a predicted tick that comes from not knowing the period. */
+double ergi_tick_drift(const ergi_tick_clock *clock, double tick);
 
 /* How far from its predicted time a tick may be seen. */
 double ergi_tick_tolerance(const ergi_tick_clock *clock);

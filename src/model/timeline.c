@@ -11,6 +11,8 @@ static const double tick_jitter = 0.0004;
 static const double longest_wait_for_lock = 0.7;
 /* No board comes near this, so a step that needs more is a counter that restarted. */
 static const double impossible_watts = 20000;
+/* For a board of which nothing is known. */
+static const double default_ceiling = 5000;
 /* No host stays up for 300 years; the limit keeps arithmetic on times exact enough. */
 static const double latest_time = 1e10;
 
@@ -28,7 +30,9 @@ erg_status ergi_timeline_init(ergi_timeline *timeline, const erg_sensor_model *m
                          "counter wraps at 0 J or more");
     *timeline = (ergi_timeline){
         .model = *model,
-        .clock = ergi_tick_clock_start(model->counter_period_seconds),
+        .clock =
+            ergi_tick_clock_start(model->counter_period_seconds, model->power_delay_seconds > 0),
+        .check = ergi_counter_check_start(),
         .counter = NAN,
         .resumed_at = NAN,
         .oldest = NAN,
@@ -46,18 +50,7 @@ void ergi_timeline_free(ergi_timeline *timeline) {
     free(timeline->samples.items);
     free(timeline->utilization.items);
     free(timeline->warnings.items);
-}
-
-size_t ergi_first_from(const void *items, size_t count, size_t item_size, double time) {
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (*(const double *)((const char *)items + middle * item_size) < time)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
+    free(timeline->rejected.items);
 }
 
 static double last_tick_time(const ergi_timeline *timeline) {
@@ -66,8 +59,17 @@ static double last_tick_time(const ergi_timeline *timeline) {
 }
 
 static double last_sample_time(const ergi_timeline *timeline) {
-    const ergi_series *samples = &timeline->samples;
-    return samples->count ? samples->items[samples->count - 1].time : -INFINITY;
+    return ergi_series_end(&timeline->samples);
+}
+
+static double ceiling_watts(const erg_sensor_model *model) {
+    if (model->power_ceiling_watts > 0)
+        return fmax(model->power_ceiling_watts, 1.5 * model->power_limit_watts);
+    return isnan(model->power_limit_watts) ? default_ceiling : 5 * model->power_limit_watts;
+}
+
+bool ergi_timeline_is_plausible(const ergi_timeline *timeline, double watts) {
+    return watts <= ceiling_watts(&timeline->model);
 }
 
 /* The tick that made a step. A read that straddled a tick can have seen either side of it, and
@@ -90,11 +92,16 @@ static ergi_tick place_on_clock(const ergi_timeline *timeline, double tick) {
     double previous = last_tick_time(timeline);
     double ticks = round((tick - previous) / clock->period);
     double shift = tick - (previous + ticks * clock->period);
+    /* Neighbouring ticks drift together, so only the drift over a few of them is this one's own. */
+    double drift = fmin(ergi_tick_drift(clock, tick), fmax(ticks, 3) * clock->period_error);
+    double error = hypot(tick_jitter, drift);
     if (!(fabs(shift) < tolerance))
-        return (ergi_tick){tick, isnan(shift) ? tick_jitter : fabs(shift), 0};
+        return (ergi_tick){tick, isnan(shift) ? error : fabs(shift), 0};
     double slew = ticks * fmax(2e-4 * clock->period, clock->period_error);
-    return (ergi_tick){tick - shift + fmin(fmax(shift, -slew), slew),
-                       hypot(tick_jitter, clock->period_error), 0};
+    double taken_up = fmin(fmax(shift, -slew), slew);
+    return (ergi_tick){
+        tick - shift + taken_up,
+        hypot(error, clock->is_period_exact ? clock->period_error : shift - taken_up), 0};
 }
 
 static ergi_tick place_step(const ergi_timeline *timeline, size_t index) {
@@ -169,15 +176,56 @@ static void distrust_last_step(ergi_timeline *timeline) {
         last->joules = NAN;
 }
 
+/* The steps after `time` count as unknown, and the samples stand in for them. */
+static void void_steps(ergi_timeline *timeline, double time) {
+    for (size_t i = ERGI_FIRST_FROM(&timeline->ticks, time); i < timeline->ticks.count; i++)
+        timeline->ticks.items[i].joules = NAN;
+    for (size_t i = 0; i < timeline->unplaced.count; i++)
+        if (timeline->unplaced.items[i].read_end > time)
+            timeline->unplaced.items[i].joules = NAN;
+}
+
+static erg_status add_step(ergi_timeline *timeline, ergi_step step) {
+    const ergi_tick_clock *clock = &timeline->clock;
+    if (!ERGI_PUSH(&timeline->unplaced, step))
+        return ERGI_OUT_OF_MEMORY();
+    ergi_bracket bracket = {step.after, step.read_end};
+    if (clock->state == ERGI_CLOCK_LOCKED)
+        bracket.earliest =
+            fmax(step.after, step.read_start - clock->period - 3 * ergi_tick_tolerance(clock));
+    double ceiling = ceiling_watts(&timeline->model);
+    double false_from = ergi_counter_check_step(&timeline->check, bracket, step.joules, ceiling);
+    if (step.read_end < timeline->check.false_until)
+        false_from = fmin(false_from, step.read_start - clock->period);
+    if (false_from == INFINITY)
+        return ERG_OK;
+    void_steps(timeline, false_from);
+    /* The power readings have their own ticks. */
+    if (!ergi_timeline_uses_counter(timeline))
+        timeline->ticks.count = 0;
+    return ergi_series_append(&timeline->rejected,
+                              (ergi_point){.time = step.read_start, .value = ceiling});
+}
+
+/* A drained counter is given up, with all that it said of the time not yet folded. */
+static void compare_counter(ergi_timeline *timeline) {
+    ergi_counter_check_compare(&timeline->check, &timeline->model, &timeline->samples,
+                               timeline->newest);
+    timeline->clock.poll_until = fmax(timeline->clock.poll_until, timeline->check.poll_until);
+    if (timeline->check.is_drained)
+        timeline->ticks.count = timeline->unplaced.count = 0;
+}
+
 static erg_status add_counter_read(ergi_timeline *timeline, const erg_reading *read) {
     ergi_tick_clock *clock = &timeline->clock;
-    if (read->start < clock->read_start)
+    if (read->start < clock->read_start || timeline->check.is_drained)
         return ERG_OK;
     bool changed = read->value != timeline->counter;
     ergi_step step = {isnan(clock->read_start) ? -INFINITY : clock->read_start, read->start,
                       read->end, read->start, counted_joules(timeline, read)};
-    if (changed && !ERGI_PUSH(&timeline->unplaced, step))
-        return ERGI_OUT_OF_MEMORY();
+    timeline->check.open.reads++;
+    if (changed)
+        ERGI_TRY(add_step(timeline, step));
     if (timeline->unplaced.count)
         timeline->unplaced.items[timeline->unplaced.count - 1].held_until = read->start;
     timeline->counter = read->value;
@@ -188,12 +236,6 @@ static erg_status add_counter_read(ergi_timeline *timeline, const erg_reading *r
     return ERG_OK;
 }
 
-static erg_status append(ergi_series *series, ergi_point point) {
-    if (series->count && point.time <= series->items[series->count - 1].time)
-        return ERG_OK;
-    return ERGI_PUSH(series, point) ? ERG_OK : ERGI_OUT_OF_MEMORY();
-}
-
 /* An H100 samples on a steady clock, but stamps late while it is busy, as after each tick. A sample
  * that is a little late was still taken on time; one that is later may have been taken late too. */
 static ergi_point place_sample(ergi_timeline *timeline, double stamp, double watts) {
@@ -202,7 +244,7 @@ static ergi_point place_sample(ergi_timeline *timeline, double stamp, double wat
     const unsigned most_misses = 5;
     const erg_sensor_model *model = &timeline->model;
     if (model->power_delay_seconds == 0)
-        return (ergi_point){stamp, watts, false};
+        return (ergi_point){.time = stamp, .value = watts};
     double since = stamp - timeline->punctual_stamp + 2 * on_time;
     double late = fmod(since, model->power_period_seconds) - 2 * on_time;
     bool is_punctual = since > 0 && since < 1 && late < little_late;
@@ -216,7 +258,21 @@ static ergi_point place_sample(ergi_timeline *timeline, double stamp, double wat
         timeline->punctual_stamp = stamp;
     timeline->clock_misses = is_lost ? 0 : timeline->clock_misses;
     double time = is_punctual && late >= on_time ? stamp - late : stamp;
-    return (ergi_point){time - model->power_delay_seconds, watts, is_punctual};
+    return (ergi_point){time - model->power_delay_seconds, watts, is_punctual, 0};
+}
+
+static erg_status add_power(ergi_timeline *timeline, const erg_reading *reading) {
+    if (!ergi_timeline_is_plausible(timeline, reading->value))
+        return ergi_series_append(&timeline->rejected,
+                                  (ergi_point){.time = reading->start, .value = reading->value});
+    if (ergi_power_is_polled(&timeline->model))
+        ERGI_TRY(ergi_polled_power_add(&timeline->polled, &timeline->model, reading,
+                                       &timeline->samples));
+    else
+        ERGI_TRY(ergi_series_append(&timeline->samples,
+                                    place_sample(timeline, reading->start, reading->value)));
+    compare_counter(timeline);
+    return ERG_OK;
 }
 
 erg_status ergi_timeline_add(ergi_timeline *timeline, const erg_reading *reading) {
@@ -232,16 +288,17 @@ erg_status ergi_timeline_add(ergi_timeline *timeline, const erg_reading *reading
     if (reading->kind == ERG_READING_COUNTER && reading->end >= reading->start &&
         reading->end < latest_time)
         return add_counter_read(timeline, reading);
-    if (reading->kind == ERG_READING_POWER && value < impossible_watts)
-        return append(&timeline->samples, place_sample(timeline, reading->start, value));
+    if (reading->kind == ERG_READING_POWER)
+        return add_power(timeline, reading);
+    ergi_point point = {.time = reading->start, .value = value};
     if (reading->kind == ERG_READING_UTILIZATION)
-        return append(&timeline->utilization, (ergi_point){reading->start, value, false});
+        return ergi_series_append(&timeline->utilization, point);
     if (reading->kind == ERG_READING_SLOWDOWN && timeline->warnings.count) {
         double *latest = &timeline->warnings.items[timeline->warnings.count - 1].value;
         *latest = (uint32_t)*latest | ERGI_SLOWDOWN;
     }
     if (reading->kind == ERG_READING_WARNING && value <= UINT32_MAX)
-        return append(&timeline->warnings, (ergi_point){reading->start, value, false});
+        return ergi_series_append(&timeline->warnings, point);
     return ERG_OK;
 }
 
@@ -256,10 +313,20 @@ void ergi_timeline_forget_before(ergi_timeline *timeline, double time) {
     FORGET_BEFORE(&timeline->samples, time);
     FORGET_BEFORE(&timeline->utilization, time);
     FORGET_BEFORE(&timeline->warnings, time);
+    FORGET_BEFORE(&timeline->rejected, time);
 }
 
 bool ergi_timeline_uses_counter(const ergi_timeline *timeline) {
-    return timeline->model.has_counter && timeline->clock.state != ERGI_CLOCK_FROZEN;
+    bool is_replaced = timeline->check.is_drained ||
+                       (timeline->newest < timeline->check.false_until && timeline->samples.count);
+    return timeline->model.has_counter && timeline->clock.state != ERGI_CLOCK_FROZEN &&
+           !is_replaced;
+}
+
+bool ergi_timeline_holds_samples(const ergi_timeline *timeline) {
+    const erg_sensor_model *model = &timeline->model;
+    return ergi_power_is_polled(model) &&
+           model->power_window_seconds < 1.5 * model->power_period_seconds;
 }
 
 ergi_response ergi_timeline_sample_response(const ergi_timeline *timeline) {
@@ -269,12 +336,23 @@ ergi_response ergi_timeline_sample_response(const ergi_timeline *timeline) {
 ergi_response ergi_timeline_response(const ergi_timeline *timeline) {
     if (ergi_timeline_uses_counter(timeline))
         return (ergi_response){timeline->model.counter_lag_seconds, 0};
-    return ergi_timeline_sample_response(timeline);
+    return ergi_timeline_holds_samples(timeline) ? (ergi_response){0, 0}
+                                                 : ergi_timeline_sample_response(timeline);
 }
 
 double ergi_timeline_settling(const ergi_timeline *timeline) {
     const double remainder = 0.008;
     return ergi_response_settling(ergi_timeline_response(timeline), remainder);
+}
+
+double ergi_timeline_edge_variance(const ergi_timeline *timeline, double step_watts,
+                                   double seconds) {
+    /* Beneath its filter, NVIDIA's sensor looks at the power this often: on an H200, a burst of
+     * 2.1 ms reads as 1.7 ms or as 2.5 ms. */
+    const double grain = 0.00085;
+    /* Work far shorter than that takes its figure from the prior, and not from the readings. */
+    double weight = fmin(1, pow(seconds / grain, 2));
+    return timeline->model.has_history ? pow(weight * step_watts * grain, 2) / 12 : 0;
 }
 
 double ergi_timeline_resolution(const ergi_timeline *timeline) {
@@ -292,11 +370,28 @@ bool ergi_timeline_has_quick_samples(const ergi_timeline *timeline) {
            ergi_response_settling(ergi_timeline_sample_response(timeline), 0.05) <= 0.05;
 }
 
+double ergi_sampled_share(ergi_response response, double period) {
+    /* A lag weighs the past as a window of twice its length does. Neither means "not known". */
+    double seen = response.window > 0 ? response.window : 2 * response.lag;
+    return seen == 0 || seen > period ? 1 : seen / period;
+}
+
 double ergi_timeline_seen_share(const ergi_timeline *timeline) {
-    const erg_sensor_model *model = &timeline->model;
-    if (ergi_timeline_uses_counter(timeline) || model->power_window_seconds == 0)
+    if (ergi_timeline_uses_counter(timeline))
         return 1;
-    return fmin(1, model->power_window_seconds / model->power_period_seconds);
+    return ergi_sampled_share(ergi_timeline_sample_response(timeline),
+                              timeline->model.power_period_seconds);
+}
+
+double ergi_timeline_unseen_watts(const ergi_timeline *timeline, double mean_watts,
+                                  double idle_watts, double peak_watts) {
+    if (ergi_timeline_seen_share(timeline) == 1)
+        return 0;
+    /* Without a limit: boards idle at about a sixth of theirs. */
+    double limit = timeline->model.power_limit_watts;
+    double highest = fmax(peak_watts, isnan(limit) ? 6 * fmin(idle_watts, mean_watts) : limit);
+    /* The whole range, since a span's own kernels may lie entirely in the unseen time. */
+    return fmax(highest - mean_watts, mean_watts - (isnan(idle_watts) ? 0 : idle_watts));
 }
 
 double ergi_timeline_horizon(const ergi_timeline *timeline) {

@@ -2,7 +2,8 @@
 #ifndef ERGI_MODEL_TIMELINE_H
 #define ERGI_MODEL_TIMELINE_H
 
-#include "base/array.h"
+#include "model/counter_check.h"
+#include "model/polled_power.h"
 #include "model/response.h"
 #include "model/tick_clock.h"
 
@@ -14,14 +15,6 @@ typedef struct {
     double time_error; /* standard deviation */
     double joules;     /* since the tick before; NaN where the counter restarted or stood still */
 } ergi_tick;
-
-typedef struct {
-    double time;
-    double value;
-    bool is_punctual; /* a sample whose time is known to a fraction of a millisecond */
-} ergi_point;
-
-typedef ERGI_ARRAY(ergi_point) ergi_series;
 
 /* In a timeline's set of warnings, for ERG_READING_SLOWDOWN. */
 #define ERGI_SLOWDOWN UINT32_C(0x80000000)
@@ -43,7 +36,10 @@ typedef struct {
     ergi_series samples;     /* watts */
     ergi_series utilization; /* 0 to 1 */
     ergi_series warnings;    /* each set holds until the next */
-    double punctual_stamp;   /* of the latest sample that came on the samples' clock */
+    ergi_series rejected;    /* watts that the board cannot draw, from either source */
+    ergi_polled_power polled;
+    ergi_counter_check check;
+    double punctual_stamp; /* of the latest sample that came on the samples' clock */
     unsigned clock_misses; /* by how many those that missed it have lately outnumbered the others */
     double counter;        /* as last read */
     double carried_joules; /* from steps that could not be placed */
@@ -61,7 +57,15 @@ erg_status ergi_timeline_add(ergi_timeline *timeline, const erg_reading *reading
 /* Keeps one entry of each kind from before `time`. */
 void ergi_timeline_forget_before(ergi_timeline *timeline, double time);
 
+/* Not one that stands still, or a false or drained one that the power readings replace. */
 bool ergi_timeline_uses_counter(const ergi_timeline *timeline);
+
+/* Whether the board can draw that much. */
+bool ergi_timeline_is_plausible(const ergi_timeline *timeline, double watts);
+
+/* Whether each sample is the mean of at most the time since the one before. Then it is the energy
+ * of that time, and nothing is interpolated. */
+bool ergi_timeline_holds_samples(const ergi_timeline *timeline);
 
 /* The responses of the power samples, and of whatever gives the energy now. */
 ergi_response ergi_timeline_sample_response(const ergi_timeline *timeline);
@@ -69,6 +73,10 @@ ergi_response ergi_timeline_response(const ergi_timeline *timeline);
 
 /* The time after which work no longer shows in the energy, but for under a percent. */
 double ergi_timeline_settling(const ergi_timeline *timeline);
+
+/* The variance of the energy of work that lasts `seconds`, from one edge of `step_watts`. */
+double ergi_timeline_edge_variance(const ergi_timeline *timeline, double step_watts,
+                                   double seconds);
 
 /* The finest step in which the energy is known. */
 double ergi_timeline_resolution(const ergi_timeline *timeline);
@@ -80,6 +88,14 @@ bool ergi_timeline_has_quick_samples(const ergi_timeline *timeline);
  * only a part of their period. Work that beats with that period can hide in the rest. */
 double ergi_timeline_seen_share(const ergi_timeline *timeline);
 
+/* That of samples with this response and period. */
+double ergi_sampled_share(ergi_response response, double period);
+
+/* By how much the mean power of sampled time can be wrong, for what the samples do not see. It is a
+ * bound, which no length of time reduces. `idle_watts` may be NaN. */
+double ergi_timeline_unseen_watts(const ergi_timeline *timeline, double mean_watts,
+                                  double idle_watts, double peak_watts);
+
 /* Up to when the energy is known from its best source; -infinity at first. */
 double ergi_timeline_horizon(const ergi_timeline *timeline);
 
@@ -88,10 +104,5 @@ double ergi_timeline_reach(const ergi_timeline *timeline);
 
 /* Whether the sensor has shown enough of work that ended at `end` to measure it. */
 bool ergi_timeline_has_settled(const ergi_timeline *timeline, double end);
-
-/* The index of the first item at or after `time`, or the count. */
-size_t ergi_first_from(const void *items, size_t count, size_t item_size, double time);
-#define ERGI_FIRST_FROM(array, time)                                                               \
-    ergi_first_from((array)->items, (array)->count, ERGI_ITEM_SIZE(array), time)
 
 #endif

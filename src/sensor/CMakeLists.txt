@@ -1,6 +1,7 @@
 target_sources(gpuerg_objects PRIVATE
   amdgpu.c
   backends.c
+  boards.c
   drm_card.c
   gpu_metrics.c
   grace.c

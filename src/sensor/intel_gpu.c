@@ -1,5 +1,6 @@
 /* Intel's discrete GPUs: the energy counters that i915 and xe show in hwmon. */
 #include "base/error.h"
+#include "sensor/boards.h"
 #include "sensor/drm_card.h"
 
 #include <math.h>
@@ -13,6 +14,9 @@ static const char PACKAGE_ENERGY[] = "energy2_input";
 static const char *const limit_files[] = {"power1_max", "power2_max",       "power1_cap",
                                           "power2_cap", "power1_rated_max", "power2_rated_max",
                                           NULL};
+
+/* Above this the card throttles within microseconds. */
+static const char *const critical_files[] = {"power1_crit", "power2_crit", NULL};
 
 /* The card includes the package, but with some kernels its counter stays at 0. The two start from
  * different values, so the choice is made once: when the GPU is first seen awake. */
@@ -80,8 +84,11 @@ static bool set_up(ergi_drm_card *card) {
     if (!sensor->model.has_counter)
         snprintf(sensor->unreadable_reason, sizeof sensor->unreadable_reason,
                  "%s gives no energy counter for this GPU: %.200s", sensor->name, erg_last_error());
-    if (ergi_drm_check_awake(card) == ERG_OK)
+    sensor->model.power_ceiling_watts = ergi_board_ceiling_watts(ERG_VENDOR_INTEL, sensor->id.name);
+    if (ergi_drm_check_awake(card) == ERG_OK) {
         ergi_drm_read_limit(card, limit_files, &sensor->model.power_limit_watts);
+        ergi_drm_read_limit(card, critical_files, &sensor->model.power_ceiling_watts);
+    }
     card->ops.read_counter = sensor->model.has_counter ? read_counter : NULL;
     card->ops.read_state = read_state;
     card->ops.read_load = read_load;

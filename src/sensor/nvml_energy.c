@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "sensor/boards.h"
 #include "sensor/nvml_sensor.h"
 
 #include <math.h>
@@ -10,6 +11,9 @@
 enum { BATCH_SIZE = 256 };
 
 static const double FRESH_SAMPLE_SECONDS = 0.1;
+static const double USUAL_SAMPLE_PERIOD = 0.02;
+/* Some drivers keep one sample a second, which says less than polling does. */
+static const double LONGEST_SAMPLE_PERIOD = 0.05;
 
 static erg_status read_counter(ergi_sensor *base, double *joules) {
     ergi_nvml_sensor *sensor = (ergi_nvml_sensor *)base;
@@ -122,40 +126,42 @@ static bool is_usable(erg_status status, bool any_answered) {
            (!any_answered && (status == ERG_ERROR_DRIVER || status == ERG_ERROR_TIMEOUT));
 }
 
-/* NVML's manual: the plain reading is a 1 s average from Ampere on, except on the A100. */
-static void describe_power(ergi_nvml_sensor *sensor, int capability, bool has_instant,
-                           bool has_usage) {
+/* The mean time between the samples that the driver holds; NaN for too few to tell. */
+static double sample_period(const erg_reading *samples, size_t count) {
+    return count < 3 ? NAN : (samples[count - 1].start - samples[0].start) / (double)(count - 1);
+}
+
+static void describe_samples(erg_sensor_model *model, const ergi_nvidia_board *board,
+                             double period) {
+    bool is_usual = !(fabs(period / USUAL_SAMPLE_PERIOD - 1) > 0.3);
+    model->power_period_seconds = is_usual ? USUAL_SAMPLE_PERIOD : period;
+    model->power_lag_seconds = board->lag;
+    model->power_delay_seconds = is_usual ? board->sample_delay : 0;
+}
+
+static void describe_power(ergi_nvml_sensor *sensor, const ergi_nvidia_board *board,
+                           bool has_instant, bool has_usage) {
     erg_sensor_model *model = &sensor->base.model;
-    bool usage_is_average = capability > 80;
-    /* The instant field of Hopper and its successors in the data centre sees only part of each
-     * period, so its integral aliases on periodic load. That of the RTX boards sees all of it. */
-    bool instant_has_gaps = capability >= 90 && capability < 120;
-    bool will_be_integrated = !model->has_counter && !model->has_history;
-    sensor->reads_instant_power =
-        has_instant && !(has_usage && instant_has_gaps && will_be_integrated);
-    model->has_power = has_instant || has_usage;
-    if (model->has_history) {
-        model->power_period_seconds = 0.02;
-        /* Fitted to bursts on two H100s, which agreed within 0.3 ms. */
-        model->power_lag_seconds = 0.0132;
-        model->power_delay_seconds = capability == 90 ? 0.0032 : 0;
+    /* A reading that sees only part of each period aliases on periodic load, and a mean does not.
+     */
+    bool prefers_average = !model->has_counter && !model->has_history && has_usage &&
+                           board->usage_is_average && board->instant_window < board->period;
+    sensor->reads_instant_power = has_instant && !prefers_average;
+    if (model->has_history)
         return;
-    }
-    model->power_period_seconds = model->counter_period_seconds;
-    if (usage_is_average && !sensor->reads_instant_power)
-        model->power_window_seconds = 1;
-    else if (usage_is_average && !instant_has_gaps)
-        model->power_window_seconds = 0.1;
-    else
-        model->power_lag_seconds = model->counter_lag_seconds;
+    model->power_period_seconds = board->period;
+    model->power_window_seconds =
+        board->usage_is_average && !sensor->reads_instant_power ? 1 : board->instant_window;
+    model->power_lag_seconds = model->power_window_seconds == 0 ? board->lag : 0;
 }
 
 void ergi_nvml_probe_energy(ergi_nvml_sensor *sensor) {
     ergi_sensor *base = &sensor->base;
     double value;
+    erg_reading samples[BATCH_SIZE];
     size_t count;
     erg_status counter = read_counter(base, &value);
-    erg_status history = read_history(base, true, &(erg_reading){0}, 1, &count);
+    erg_status history = read_history(base, true, samples, BATCH_SIZE, &count);
     erg_status instant = read_instant_power(sensor, &value);
     erg_status usage = read_power_usage(sensor, &value);
     bool is_module = counts_module(sensor);
@@ -164,22 +170,31 @@ void ergi_nvml_probe_energy(ergi_nvml_sensor *sensor) {
     bool answered = counter == ERG_OK || count > 0 || instant == ERG_OK || usage == ERG_OK;
     sensor->sample_clock = (ergi_sample_clock){0};
 
-    int capability = compute_capability(sensor);
-    base->capability = capability;
+    base->capability = compute_capability(sensor);
+    const ergi_nvidia_board *board = ergi_nvidia_board_of(base->capability);
+    bool has_instant = is_usable(instant, answered);
+    bool has_usage = is_usable(usage, answered);
+    double period = sample_period(samples, count);
+    /* A driver that has just started holds no samples yet, but some never take any: wait for them
+     * only where a counter keeps the total. */
+    bool are_samples_quick = isnan(period) ? counter == ERG_OK : period <= LONGEST_SAMPLE_PERIOD;
     base->model = (erg_sensor_model){
         .size = sizeof base->model,
         .has_counter = is_usable(counter, answered),
-        /* A driver that has just started holds no sample yet, but some never take one: wait for
-         * them only where a counter keeps the total. */
-        .has_history =
-            history == ERG_OK ? count > 0 || counter == ERG_OK : is_usable(history, answered),
-        .counter_period_seconds = capability > 0 && capability < 75 ? 0.02 : 0.1,
+        .has_power = has_instant || has_usage,
+        .has_history = history == ERG_OK
+                           ? are_samples_quick || (count > 0 && !has_instant && !has_usage)
+                           : is_usable(history, answered),
+        .counter_period_seconds = board->period,
+        .power_ceiling_watts = ergi_board_ceiling_watts(ERG_VENDOR_NVIDIA, base->id.name),
         .counter_lag_seconds = 0.0125,
         .power_limit_watts = ergi_nvml_power_limit(sensor),
     };
     if (is_module && base->model.has_counter)
         base->model.warnings |= ERG_WARNING_INCLUDES_CPU;
-    describe_power(sensor, capability, is_usable(instant, answered), is_usable(usage, answered));
+    if (base->model.has_history)
+        describe_samples(&base->model, board, period);
+    describe_power(sensor, board, has_instant, has_usage);
     sensor->ops.read_counter = base->model.has_counter ? read_counter : NULL;
     sensor->ops.read_history = base->model.has_history ? read_history : NULL;
     sensor->ops.read_power = base->model.has_power ? read_power : NULL;

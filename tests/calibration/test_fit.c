@@ -189,7 +189,7 @@ static void a_recorded_h100_keeps_the_built_in_model(void **state) {
 
 /* A sampler that is starved sees only every second tick of a counter that steps every 50 ms. */
 static void a_period_that_was_never_watched_whole_is_unknown(void **state) {
-    ergi_tick_clock clock = ergi_tick_clock_start(0.1);
+    ergi_tick_clock clock = ergi_tick_clock_start(0.1, true);
     for (int i = 1; i <= 4; i++) {
         ergi_tick_clock_observe(&clock, 0.1 * i - 0.002, 0.1 * i - 0.001, true);
         ergi_tick_clock_observe(&clock, 0.1 * i - 0.001, 0.1 * i - 0.0005, false);

@@ -61,7 +61,7 @@ int run_apart(const struct CMUnitTest *tests, size_t count, char **arguments) {
 }
 
 erg_device *use_gpus(const char *format, ...) {
-    char gpus[256];
+    char gpus[2048];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(gpus, sizeof gpus, format, arguments);

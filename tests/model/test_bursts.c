@@ -2,18 +2,18 @@
 #include "model/recorded.h"
 #include "model/statistics.h"
 
-enum { BURSTS = 60 };
+enum { BURSTS = 60, ADD_BURSTS = 100 };
 
 static erg_analysis *analysis;
 static struct {
     double size_ms;
     double reference_joules;
-} bursts[BURSTS];
+} bursts[ADD_BURSTS];
 
 static void take_burst(const char *size, const double *n) {
     size_t id;
     assert_ok(erg_analysis_add_span(analysis, size, n[1], n[2], &id));
-    assert_that(id < BURSTS, "too many bursts");
+    assert_that(id < ADD_BURSTS, "too many bursts");
     bursts[id].size_ms = n[0];
     bursts[id].reference_joules = n[3];
 }
@@ -49,9 +49,28 @@ static void the_samples_resolve_what_the_counter_cannot(void **state) {
     assert_in_range(held, 54, BURSTS);
 }
 
+static void an_h200s_intervals_hold_at_every_length(void **state) {
+    assert_ok(erg_analysis_create(&h100, &analysis));
+    read_rows("tests/data/h200-add-bursts/bursts.csv", take_burst);
+    read_rows("tests/data/h200-add-bursts/readings.csv", take_reading);
+    const double sizes_ms[] = {1, 2, 5, 20, 100};
+    for (size_t size = 0; size < ERGI_COUNT_OF(sizes_ms); size++) {
+        size_t held = 0;
+        for (size_t i = 0; i < ADD_BURSTS; i++) {
+            erg_energy energy = ERG_INIT(erg_energy);
+            assert_ok(erg_analysis_span_energy(analysis, i, &energy));
+            held += bursts[i].size_ms == sizes_ms[size] &&
+                    fabs(energy.joules - bursts[i].reference_joules) <= energy.joules_error;
+        }
+        assert_that(held >= 18, "%zu of 20 hold at %g ms", held, sizes_ms[size]);
+    }
+    erg_analysis_destroy(analysis);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_samples_resolve_what_the_counter_cannot),
+        cmocka_unit_test(an_h200s_intervals_hold_at_every_length),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -102,12 +102,16 @@ static void the_model_says_what_a_power_reading_averages(void **state) {
         double window;
     } boards[] = {
         {"no_counter", 0},
-        {"no_samples", 0},
+        {"no_samples", 0.025},
         {"no_counter,no_samples", 1},
         {"no_counter,no_samples,capability=8.6,instant_window=0.1", 0.1},
         {"no_counter,no_samples,capability=8.6,no_instant", 1},
-        {"no_counter,no_samples,capability=8.0,no_instant", 0},
-        {"no_counter,no_samples,capability=6.1,no_instant", 0},
+        {"no_counter,no_samples,capability=8.0,no_instant", 0.025},
+        {"no_counter,no_samples,capability=6.1,no_instant", 0.005},
+        {"no_counter,no_samples,capability=3.5,no_instant", 0},
+        {"no_counter,no_samples,capability=7.5", 0.025},
+        {"no_counter,no_samples,capability=12.0", 1},
+        {"no_counter,sample_period=1,capability=8.9", 0.1},
     };
     for (size_t i = 0; i < ERGI_COUNT_OF(boards); i++) {
         ergi_sensor *sensor = board(boards[i].keys);

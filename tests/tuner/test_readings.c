@@ -55,7 +55,7 @@ static void two_samples_give_the_power_whatever_came_before(void **state) {
             for (int i = 0; i < 8; i++) {
                 double time = 1e-3 * (phase % 20 + 20 * i - 20);
                 points[i] = (ergi_point){
-                    time, 400 + (before - 400) * exp(-fmax(0, time - 0.004) / 0.013), false};
+                    time, 400 + (before - 400) * exp(-fmax(0, time - 0.004) / 0.013), false, 0};
                 points[i].time += i % 5 == phase / 20 ? 0.01 : 0;
             }
             ergi_series samples = {points, 8, 8};

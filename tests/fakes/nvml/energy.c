@@ -61,6 +61,26 @@ static double counter_at(int gpu, double time) {
     return joules * fake_board_number(gpu, "scale", 1) * fake_board_number(gpu, "counter_scale", 1);
 }
 
+/* What the reads have taken by the latest tick: each at most 81% of the time since the last. */
+static double drained_joules(int gpu, double now) {
+    static struct { double read_at, taken, shown; } reads[FAKE_BOARD_MAX_GPUS];
+    double drain = fake_board_number(gpu, "drain", 0);
+    if (drain == 0)
+        return 0;
+    if (tick_before(gpu, now) > tick_before(gpu, reads[gpu].read_at))
+        reads[gpu].shown = reads[gpu].taken;
+    reads[gpu].taken +=
+        fake_board_at(gpu, now).watts * fmin(drain, 0.81 * (now - reads[gpu].read_at));
+    reads[gpu].read_at = now;
+    return reads[gpu].shown;
+}
+
+static double shown_watts(int gpu, double time, double watts) {
+    double instead = fake_board_number(gpu, "false_watts", 0);
+    bool is_false = fmod(tick_before(gpu, time), fake_board_number(gpu, "false_every", 1)) == 0;
+    return instead > 0 && is_false ? instead : watts;
+}
+
 ergi_nvml_result nvmlDeviceGetTotalEnergyConsumption(ergi_nvml_device device,
                                                      unsigned long long *millijoules) {
     FAKE_NVML_ENTER(device);
@@ -68,7 +88,9 @@ ergi_nvml_result nvmlDeviceGetTotalEnergyConsumption(ergi_nvml_device device,
         return ERGI_NVML_ERROR_NOT_SUPPORTED;
     double cost = fake_board_number(device->gpu, "counter_cost", 0.0028);
     fake_nvml_sleep(cost / 2);
-    *millijoules = (unsigned long long)llround(1e3 * counter_at(device->gpu, fake_board_now()));
+    double now = fake_board_now();
+    *millijoules = (unsigned long long)llround(
+        1e3 * (counter_at(device->gpu, now) - drained_joules(device->gpu, now)));
     fake_nvml_sleep(cost / 2);
     return ERGI_NVML_SUCCESS;
 }
@@ -108,7 +130,7 @@ static unsigned copy_samples(int gpu, unsigned long long after, unsigned capacit
             noise * scatter(gpu, index, 2);
         /* The driver promises nothing about the rest of the union. */
         samples[count] = (ergi_nvml_sample){stamp, {.as_long_long = -1}};
-        samples[count++].value.as_unsigned = milliwatts_of(gpu, watts);
+        samples[count++].value.as_unsigned = milliwatts_of(gpu, shown_watts(gpu, time, watts));
     }
     return count;
 }
@@ -136,7 +158,7 @@ static ergi_nvml_result read_power(int gpu, bool average, unsigned *milliwatts) 
     double window = average ? 1 : fake_board_number(gpu, "instant_window", 0.025);
     double end = time_of_tick(gpu, tick_before(gpu, fake_board_now()));
     double joules = fake_board_at(gpu, end).joules - fake_board_at(gpu, end - window).joules;
-    *milliwatts = milliwatts_of(gpu, joules / window);
+    *milliwatts = milliwatts_of(gpu, shown_watts(gpu, fake_board_now(), joules / window));
     return ERGI_NVML_SUCCESS;
 }
 

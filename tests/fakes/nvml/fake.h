@@ -11,6 +11,9 @@
  *     glitch_every=0           every Nth step is 4% of a period's energy too large, the next less
  *     scale=1  counter_scale=1 multiply every reading, and the counter alone
  *     c2c  module_watts=0      a link to a Grace, and what the counter and the module scope add
+ *     drain=0                  seconds of energy that each read of the counter takes from it; the
+ *                              count is this process's own
+ *     false_watts=0  false_every=1   what the power readings say instead, on every Nth tick
  *     counter_cost=0.0028  samples_cost=0.0003  cost=0   seconds per call; `cost` is for every call
  *     no_counter  no_samples   not supported; with both, only the power readings are left
  *     empty_samples            supported, but never taken

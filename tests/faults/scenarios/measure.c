@@ -167,5 +167,10 @@ void calibration_scenario(void) {
     erg_power_profile profile = ERG_INIT(erg_power_profile);
     if (OK(erg_device_get_power_profile(device, &profile)) && profile.measured)
         EXPECT(fabs(profile.idle_watts - board_watts()) < 2);
+    erg_sensor_finding first;
+    size_t count;
+    if (OK(erg_calibration_path(device, path, sizeof path)) &&
+        OK(erg_device_check_sensor(device, NULL, path, &first, 1, &count)))
+        EXPECT(count > 0 && !(fabs(first.measured - first.assumed) > 0.01));
     erg_device_release(device);
 }

@@ -1,0 +1,166 @@
+/* Boards whose sensors are not an H100's, read by the sampler. */
+#include "measure/live.h"
+
+#include <stdio.h>
+
+#define RTX_4090 "capability=8.9,limit=450,instant_window=0.1,idle=27"
+#define LAPTOP "name=NVIDIA GeForce RTX 4090 Laptop GPU,capability=8.9,limit=0,idle=30,"
+
+/* A board's first moments come only once, so trials of them take a board each. */
+static void use_ten(const char *keys) {
+    char all[2048] = "";
+    for (int i = 0; i < 10; i++)
+        snprintf(all + strlen(all), sizeof all - strlen(all), "%s%s,phase=0.0%d3", i ? ";" : "",
+                 keys, i);
+    use_gpus("%s", all);
+}
+
+/* As `gpuerg run` watches a program that works from `delay` on. */
+static erg_energy watch_board(int index, double delay, double seconds, double watts) {
+    erg_device *device;
+    assert_ok(erg_device_find((char[]){(char)('0' + index), '\0'}, &device));
+    erg_monitor *monitor = start_monitor(device);
+    double start = erg_now() + delay;
+    fake_board_add_load(index, start, start + seconds, watts);
+    ergi_sleep_until(start + seconds);
+    erg_energy energy = finish_monitor(monitor);
+    erg_device_release(device);
+    return energy;
+}
+
+static erg_energy watch(erg_device *device, double seconds) {
+    erg_monitor *monitor = start_monitor(device);
+    pause_for(seconds);
+    return finish_monitor(monitor);
+}
+
+static void assert_drain_is_escaped(const char *keys) {
+    use_ten(keys);
+    for (int i = 0; i < 10; i++) {
+        erg_energy energy = watch_board(i, 0.023 * i, 4, 404);
+        double truth = 4 * 404 + 27 * energy.seconds;
+        assert_near(energy.joules, truth, fmin(0.03 * truth, 1.5 * energy.joules_error));
+        assert_int_equal(energy.method, ERG_METHOD_SAMPLES);
+        assert_int_equal(energy.warnings, 0);
+    }
+}
+
+static void samples_stand_in_for_a_counter_that_reads_drain(void **state) {
+    assert_drain_is_escaped(RTX_4090 ",drain=0.0106");
+}
+
+static void polls_stand_in_for_a_counter_that_reads_drain(void **state) {
+    assert_drain_is_escaped(RTX_4090 ",drain=0.0106,no_samples");
+}
+
+static void a_milder_drain_is_found_too(void **state) {
+    assert_drain_is_escaped(RTX_4090 ",drain=0.003");
+}
+
+static void a_sound_counter_stays_in_use_whenever_the_load_ends(void **state) {
+    use_ten(RTX_4090 ",no_samples");
+    for (int i = 0; i < 10; i++) {
+        fake_board_add_load(i, erg_now() - 1, erg_now() + 0.03 * i, 404);
+        assert_int_equal(watch_board(i, 0.5, 1, 404).method, ERG_METHOD_COUNTER);
+    }
+}
+
+static void regions_on_a_drained_counter_are_right(void **state) {
+    erg_device *device = use_gpus(RTX_4090 ",drain=0.0106,no_samples");
+    for (int i = 0; i < 4; i++) {
+        erg_span *region = begin_region(device, "busy");
+        work(1, 404);
+        assert_ok(erg_region_end(region));
+        erg_span_release(region);
+        pause_for(0.53);
+    }
+    erg_energy total = label_energy(device, "busy", 4);
+    assert_near(total.joules, 4 * 431, fmin(0.03 * 4 * 431, total.joules_error));
+}
+
+static void a_period_near_the_nominal_one_misleads_no_run(void **state) {
+    use_ten("capability=8.0,limit=250,idle=238,period=0.10115");
+    int held = 0;
+    for (int i = 0; i < 10; i++) {
+        erg_energy energy = watch_board(i, 0, 0.9 + 0.17 * i, 0);
+        held += fabs(energy.joules - 238 * energy.seconds) <= energy.joules_error;
+        assert_near(energy.mean_watts, 238, 2);
+        assert_near(energy.joules_error, 0, 0.02 * energy.joules);
+    }
+    assert_in_range(held, 9, 10);
+}
+
+static void one_sample_a_second_loses_nothing(void **state) {
+    erg_energy energy = watch(use_gpus("idle=31,no_counter,sample_period=1"), 4);
+    assert_near(energy.joules, 124, 0.5);
+    assert_near(energy.coverage, 1, 0);
+}
+
+static void work_that_hides_between_readings_is_in_the_interval(void **state) {
+    erg_device *device = use_gpus("capability=8.0,limit=250,idle=60,no_counter,no_samples");
+    double tick = 0.037 + 0.100003 * ceil(erg_now() / 0.100003);
+    for (int i = 0; i < 30; i++)
+        fake_board_add_load(0, tick + 0.1 * i + 0.01, tick + 0.1 * i + 0.06, 180);
+    erg_energy energy = watch(device, 2);
+    assert_near(energy.mean_watts, 60, 1);
+    assert_near(energy.joules, 150 * energy.seconds, energy.joules_error);
+}
+
+static void assert_laptop_rests(erg_device *device) {
+    erg_energy energy = watch(device, 4);
+    assert_near(energy.joules, 120, 1);
+    assert_near(energy.peak_watts, 30, 1);
+    assert_int_equal(energy.warnings, 0);
+}
+
+static void an_impossible_reading_is_passed_over(void **state) {
+    assert_laptop_rests(use_gpus(LAPTOP "no_counter,false_watts=593,false_every=10"));
+}
+
+static void impossible_readings_leave_a_sound_counter_alone(void **state) {
+    erg_device *device = use_gpus(LAPTOP "false_watts=593");
+    assert_laptop_rests(device);
+    double watts;
+    assert_ok(erg_device_power(device, &watts));
+    assert_near(watts, 30, 2);
+}
+
+static void assert_unknown(erg_device *device) {
+    erg_energy energy = watch(device, 4);
+    assert_true(isnan(energy.joules) && isnan(energy.peak_watts));
+    assert_warns(energy, ERG_WARNING_IMPLAUSIBLE_POWER);
+    assert_fails(erg_device_power(device, &(double){0}), ERG_ERROR_DRIVER, "far more than");
+}
+
+static void only_impossible_readings_give_no_figure(void **state) {
+    assert_unknown(use_gpus(LAPTOP "no_counter,false_watts=593"));
+}
+
+static void an_impossible_counter_gives_no_figure(void **state) {
+    assert_unknown(use_gpus(LAPTOP "no_power,no_samples,counter_scale=30"));
+}
+
+static void a_board_without_a_limit_may_draw_a_kilowatt(void **state) {
+    erg_energy energy = watch(use_gpus("name=NVIDIA B200,capability=10.0,limit=0,idle=1000"), 2);
+    assert_near(energy.mean_watts, 1000, 10);
+    assert_int_equal(energy.warnings, 0);
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(samples_stand_in_for_a_counter_that_reads_drain),
+        cmocka_unit_test(polls_stand_in_for_a_counter_that_reads_drain),
+        cmocka_unit_test(a_milder_drain_is_found_too),
+        cmocka_unit_test(a_sound_counter_stays_in_use_whenever_the_load_ends),
+        cmocka_unit_test(regions_on_a_drained_counter_are_right),
+        cmocka_unit_test(a_period_near_the_nominal_one_misleads_no_run),
+        cmocka_unit_test(one_sample_a_second_loses_nothing),
+        cmocka_unit_test(work_that_hides_between_readings_is_in_the_interval),
+        cmocka_unit_test(an_impossible_reading_is_passed_over),
+        cmocka_unit_test(impossible_readings_leave_a_sound_counter_alone),
+        cmocka_unit_test(only_impossible_readings_give_no_figure),
+        cmocka_unit_test(an_impossible_counter_gives_no_figure),
+        cmocka_unit_test(a_board_without_a_limit_may_draw_a_kilowatt),
+    };
+    return RUN_APART(tests, argv);
+}
