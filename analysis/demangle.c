@@ -7,7 +7,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <jansson.h>
+#include <search.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/time.h>
@@ -71,15 +71,15 @@ static bool passes_trial(demangler demangle, const char *symbol) {
 
 /* After one failure there are no more trials, so that a file of such symbols costs only one. */
 static bool is_safe(demangler demangle, const char *symbol) {
-    static json_t *passed;
+    static void *passed; /* a search tree */
     static bool has_failed;
-    if (!may_explode(symbol) || json_object_get(passed, symbol))
+    if (!may_explode(symbol) || tfind(symbol, &passed, compare_texts))
         return true;
     has_failed = has_failed || !passes_trial(demangle, symbol);
     if (has_failed)
         return false;
-    passed = passed ? passed : json_object();
-    json_object_set_new_nocheck(passed, symbol, json_true());
+    if (!tsearch(text_format("%s", symbol), &passed, compare_texts))
+        out_of_memory();
     return true;
 }
 

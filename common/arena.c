@@ -17,10 +17,6 @@ void *arena_copy(const void *bytes, size_t count) {
     return arena_keep(memcpy(xalloc(count), bytes, count));
 }
 
-static int compare_texts(const void *a, const void *b) {
-    return strcmp(a, b);
-}
-
 const char *intern(const char *text) {
     if (!text || !*text)
         return "";

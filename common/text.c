@@ -97,6 +97,10 @@ char *text_cut_short(const char *text, size_t bytes) {
     return text_format("%.*s%s", (int)kept, text, text[kept] ? "…" : "");
 }
 
+int compare_texts(const void *a, const void *b) {
+    return strcmp(a, b);
+}
+
 short_text spell_quantity(double value, const char *unit) {
     short_text phrase;
     erg_quantity_describe(value, unit, phrase.text, sizeof phrase.text);

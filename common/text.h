@@ -32,6 +32,9 @@ typedef struct {
 
 short_text spell_quantity(double value, const char *unit);
 
+/* strcmp(), for a search tree. */
+int compare_texts(const void *a, const void *b);
+
 /* Columns on a terminal. */
 size_t text_width(const char *text);
 

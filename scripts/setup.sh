@@ -29,6 +29,7 @@ TEST_PACKAGES=(
     python3-venv
     scdoc
     shellcheck
+    time
     zsh
 )
 # Installed where the release has them. A test that needs one is skipped without it.

@@ -2,9 +2,11 @@
 #ifndef STORE_DATABASE_H
 #define STORE_DATABASE_H
 
-#include "store/recording.h"
-
 #include <sqlite3.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct recording_reader recording_reader;
 
 struct recording_reader {
     sqlite3 *database;

@@ -79,6 +79,8 @@ class Result(_Tables, HasEnergy):
         self._files = files
         self._options = options
         self._data = json.loads(self._report("--json"))
+        if "tune_version" in self._data:
+            raise Error(f"{files[0]} is not a result with an energy, but a search's")
         self._regrouped: dict[str, list[dict[str, Any]]] = {}
 
     def _report(self, *words: str) -> str:
@@ -87,9 +89,7 @@ class Result(_Tables, HasEnergy):
     def _table(self, by: str) -> list[dict[str, Any]]:
         is_by_launch = self._data.get("grouping") == "launch"
         key = "kernels" if by == "launch" else f"{by}s"
-        rows = self._data.get(key)
-        is_table = isinstance(rows, list) and all(isinstance(row, dict) for row in rows)
-        if is_table and (by != "launch" or is_by_launch):
+        if key in self._data and key != "warnings" and (by != "launch" or is_by_launch):
             return list(self._data[key])
         if by == "device":
             return []

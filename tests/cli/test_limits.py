@@ -5,11 +5,13 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 from support.results import edit
 
 MEBIBYTE = 1 << 20
+SAMPLES = Path(__file__).parents[1] / "compatibility" / "samples"
 RESULT = {"schema": 1, "joules": 5, "joules_error": 1, "seconds": 2}
 SEARCH = ["-p", "A=1", "--block", "1", "--grid", "1"]
 # Each reads a file whose name is input.cu, with its limit in MiB and its exit status.
@@ -180,3 +182,46 @@ def test_too_many_senders_at_once(h100):
     result = h100.json("run", "--record", "run.db", sys.executable, "-c", SENDERS)
     [warning] = [each for each in result["warnings"] if each["code"] == "senders_refused"]
     assert "limit of 4096" in warning["message"] and result["lost_spans"] == 0
+
+
+ROW = '{"joules":1,"joules_error":1,"seconds":1,"name":"%d","symbol":"%d"},'
+
+
+@pytest.mark.skipif(bool(os.getenv("TEST_SANITIZER")), reason="a sanitizer has its own memory")
+@pytest.mark.parametrize(
+    ("key", "item"),
+    [
+        ("x", "{},"),
+        ("x", "[],"),
+        ("x", "1,"),
+        ("x", '{"%d":%d},'),
+        ("command", '"%d%d",'),
+        ("kernels", "null,"),
+        ("kernels", '{"name":"%d","path":"%d"},'),
+        ("kernels", ROW),
+        ("nodes", '{"cpu":{},"ranks":[%d,%d]},'),
+        ("regions", '{"warnings":[{"code":"%d"},{"code":"a%d"}]},'),
+    ],
+)
+def test_json_of_any_shape_takes_at_most_20_times_its_size(gpuerg, key, item):
+    items = (item % (i, i) if "%" in item else item for i in range(6_000_000 // len(item)))
+    path = gpuerg.folder / "a.json"
+    path.write_text(f'{{"schema":1,"joules":1,"{key}":[{"".join(items)}0]}}')
+    for words in (("report", "-o", "b.json", path), ("compare", path, path)):
+        assert peak_bytes(gpuerg, *words) < 20 * path.stat().st_size
+
+
+def peak_bytes(gpuerg, *words):
+    """By GNU time, since a child starts with the peak of the process that forked it."""
+    done = subprocess.run(
+        ["time", "-f", "%M", gpuerg.path, *words], cwd=gpuerg.folder, capture_output=True, text=True
+    )
+    assert done.returncode in (0, 1), done.stderr
+    return 1024 * int(done.stderr.split()[-1])
+
+
+def test_a_large_result_is_read_however_tightly_it_is_written(gpuerg):
+    result = json.loads((SAMPLES / "profile.json").read_text())
+    result["kernels"] = [result["kernels"][0] | {"symbol": f"k{i}"} for i in range(20_000)]
+    (gpuerg.folder / "a.json").write_text(json.dumps(result, separators=(",", ":")))
+    assert len(gpuerg.json("compare", "a.json", "a.json")["kernels"]) == 20_000

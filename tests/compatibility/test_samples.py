@@ -88,6 +88,11 @@ def test_compare_reads_each_result(samples, name):
     assert result["ratio"] == approx(1)
 
 
+@pytest.mark.parametrize("name", ["run", "runs", "profile", "replay", "ranges", "job", "bench"])
+def test_a_saved_result_opens_whole(samples, name):
+    assert_holds(samples.json("report", f"{name}.json"), stored(name), name)
+
+
 def test_what_measures_nothing_gives_the_stored_result(samples):
     for name, result in scenarios.exact_results(samples).items():
         assert_holds(result, stored(name), name)

@@ -121,7 +121,7 @@ def test_an_include_from_below_is_found(tmp_path, include):
 
 @pytest.mark.parametrize(
     "folder",
-    ["src", "include", "python", "bench", "examples", "common", "render", "trace", "tests"],
+    ["src", "include", "python", "bench", "examples", "trace", "tests", *TOOL_LAYERS[:-1]],
 )
 def test_no_files_use_each_other_in_a_circle(root, folder):
     assert circle(root, folder) == []
@@ -141,3 +141,12 @@ def test_a_circle_is_found(tmp_path, files):
     assert set(circle(root, "")) == {name[0] for name in files}
     (root / "a.c").write_text("")
     assert circle(root, "") == []
+
+
+def test_all_sql_is_in_the_store_and_analysis_knows_no_format(root):
+    def using(word, folders):
+        files = (file for folder in folders for file in sources(root, folder))
+        return {file.relative_to(root).parts[0] for file in files if word in file.read_text()}
+
+    assert using("sqlite3_", [*TOOL_LAYERS, "src", "trace", "python"]) == {"store"}
+    assert using("json_t", ["analysis", "store"]) == {"store"}
