@@ -62,7 +62,7 @@ def test_a_recording_that_was_cut_off(gpuerg):
 @pytest.mark.parametrize("others", ["", ";idle=100"])
 def test_a_sensor_that_died(gpuerg, others):
     run(gpuerg, "a", ONE + others, "sleep", 3)
-    run(gpuerg, "b", f"{ONE},fail_code=15,fail_from={time.monotonic() + 2}{others}", "sleep", 5)
+    run(gpuerg, "b", f"{ONE},fail_code=15,fail_from=2{others}", "sleep", 5)
     assert_fails(gpuerg, "energy is unknown")
 
 
