@@ -87,9 +87,19 @@ static void read_device(sqlite3_stmt *row, erg_device_identity *identity, erg_se
     model->warnings = (uint32_t)sqlite3_column_int64(row, column);
 }
 
+/* By its name, since the recordings of 1.0.0 lack it. */
+static double ceiling_watts(sqlite3_stmt *row) {
+    for (int column = 0; column < sqlite3_column_count(row); column++) {
+        const char *name = sqlite3_column_name(row, column);
+        if (name && strcmp(name, "power_ceiling_watts") == 0)
+            return fmax(column_number(row, column), 0);
+    }
+    return 0;
+}
+
 static void read_devices(recording_reader *reader, run_summary *summary) {
     sqlite3_stmt *rows =
-        database_query(reader, "SELECT " DEVICE_COLUMNS " FROM devices ORDER BY id");
+        database_query(reader, "SELECT " DEVICE_COLUMNS ", * FROM devices ORDER BY id");
     while (database_next(reader, rows)) {
         if (column_number(rows, 0) != (double)summary->device_count)
             recording_fail(reader, "it is damaged: a device is missing");
@@ -97,6 +107,7 @@ static void read_devices(recording_reader *reader, run_summary *summary) {
             break;
         device_summary *device = summary_add_device(summary);
         read_device(rows, &device->identity, &device->model);
+        device->model.power_ceiling_watts = ceiling_watts(rows);
         device->use = strcmp(column_text(rows, 1), UNUSED_GPU_KIND) == 0   ? ERG_USE_UNUSED
                       : strcmp(column_text(rows, 1), HIDDEN_GPU_KIND) == 0 ? ERG_USE_HIDDEN
                                                                            : ERG_USE_COUNTS;

@@ -36,8 +36,9 @@ static const char *const statement_texts[STATEMENT_COUNT] = {
     [SET_KIND] = "UPDATE devices SET kind = ? WHERE id = ?",
     [SET_METADATA] = "INSERT OR REPLACE INTO metadata VALUES (?, ?)",
     [ADD_WARNING] = "INSERT OR IGNORE INTO warnings VALUES (?, ?)",
-    [ADD_DEVICE] = ("INSERT INTO devices (" DEVICE_COLUMNS
-                    ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
+    [ADD_DEVICE] =
+        ("INSERT INTO devices (" DEVICE_COLUMNS ", power_ceiling_watts) VALUES (?, ?, ?, ?, ?, ?, "
+                                                "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
     [ADD_READING] = "INSERT INTO readings VALUES (NULL, ?, ?, ?, ?, ?)",
     [FIND_LABEL] = "SELECT id FROM labels WHERE kind = ? AND name = ?",
     [ADD_LABEL] = "INSERT INTO labels VALUES (NULL, ?, ?)",
@@ -184,13 +185,14 @@ void writer_commit(recording_writer *writer) {
 void writer_add_device(recording_writer *writer, size_t id, const device_summary *device) {
     const erg_device_identity *identity = &device->identity;
     const erg_sensor_model *model = &device->model;
-    run(writer, ADD_DEVICE, "itnnnnnniiirrrrrrrri", (int64_t)id,
+    run(writer, ADD_DEVICE, "itnnnnnniiirrrrrrrrir", (int64_t)id,
         identity->kind == ERG_DEVICE_CPU ? "cpu" : "gpu", identity->name, identity->unique_id,
         identity->board_id, identity->pci, identity->sensor, identity->driver_version,
         (int64_t)model->has_counter, (int64_t)model->has_power, (int64_t)model->has_history,
         model->counter_period_seconds, model->counter_lag_seconds, model->counter_wrap_joules,
         model->power_period_seconds, model->power_lag_seconds, model->power_window_seconds,
-        model->power_delay_seconds, model->power_limit_watts, (int64_t)model->warnings);
+        model->power_delay_seconds, model->power_limit_watts, (int64_t)model->warnings,
+        model->power_ceiling_watts);
     run(writer, SET_ARCHITECTURE, "ni", identity->architecture, (int64_t)id);
 }
 

@@ -50,7 +50,7 @@ def write_template(path: Path, place: int, options: argparse.Namespace) -> None:
             is_gpu = device < len(gpus)
             database.execute(
                 "INSERT INTO devices VALUES (?, ?, NULL, 'Generated', ?, NULL, NULL, 'generated', "
-                "NULL, 1, 0, ?, 0, 0, 0, ?, 0, 0, 0, 700, 0)",
+                "NULL, 1, 0, ?, 0, 0, 0, ?, 0, 0, 0, 700, 0, 0)",
                 (device, "gpu" if is_gpu else "cpu", name, is_gpu, is_gpu * SAMPLE_SECONDS),
             )
             database.execute(

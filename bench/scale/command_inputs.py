@@ -55,7 +55,7 @@ class Inputs:
             database.executemany("REPLACE INTO metadata VALUES (?, ?)", times.items())
             database.execute(
                 "INSERT INTO devices VALUES (0, 'gpu', 'sm_90', 'Generated', 'gpu', NULL, NULL, "
-                "'generated', NULL, 1, 0, 1, 0, 0, 0, ?, 0, 0, 0, 700, 0)",
+                "'generated', NULL, 1, 0, 1, 0, 0, 0, ?, 0, 0, 0, 700, 0, 0)",
                 [1 / SAMPLES_PER_SECOND],
             )
             database.execute(

@@ -5,6 +5,7 @@
 
 ```
 gpuerg devices --verbose
+gpuerg devices --check --record check.csv
 ```
 
 # SEE ALSO

@@ -46,3 +46,11 @@ def test_findings_outlast_a_file_that_cannot_be_written(gpuerg, tmp_path):
     assert "counter_period_seconds" in done.stdout
     assert "cannot write" in done.stderr
     assert "go with --check" in gpuerg("devices", "--record", "file", status=2).stderr
+
+
+def test_a_recording_keeps_what_the_board_can_draw(gpuerg):
+    laptop = "name=RTX 4090 Laptop GPU,limit=0,idle=30,no_counter,false_watts=593,false_every=10"
+    gpuerg.use_fakes("nvml", gpus=laptop)
+    gpuerg("run", "--record", "run.db", "sleep", 4)
+    (device,) = gpuerg.json("report", "run.db")["devices"]
+    assert (device["joules"], device["peak_watts"]) == pytest.approx((120, 30), abs=1)

@@ -61,6 +61,7 @@ def measured_results(gpuerg):
         "ranges": gpuerg.json("report", "--by", "range", "profile.db"),
         "job": gpuerg.json("report", "--mix-jobs", "run.db", "profile.db"),
         "bench": gpuerg.json("bench", "--builtin", "fma", "--max-time", "2s"),
+        "check": gpuerg.json("devices", "--check"),
         "watch": json.loads(gpuerg("watch", "--json", "--count", 1).stdout.splitlines()[-1]),
     }
     for name, result in results.items():

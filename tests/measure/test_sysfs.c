@@ -95,6 +95,25 @@ static void a_counter_that_wraps_loses_nothing(void **state) {
     assert_true(status == ERG_OK && watts > 0);
 }
 
+static void kilowatts_from_an_arc_are_no_figure(void **state) {
+    tree_put_card("card0", "xe", "8086:E20C", "0000:09:00.0");
+    tree_put(HWMON, "name=xe energy1_input=1000000 power1_crit=328000000");
+    erg_device *device;
+    assert_ok(erg_device_find("0000:09:00.0", &device));
+    erg_monitor *monitor = start_monitor(device);
+    double joules = 1;
+    for (int step = 0; step < 400; step++, pause_for(0.01)) {
+        char text[64];
+        joules += step / 50 % 4 == 3 ? 3 : step < 100 ? 9 : 38.68;
+        snprintf(text, sizeof text, "energy1_input=%.0f", joules * 1e6);
+        tree_put(HWMON, text);
+    }
+    erg_energy energy = finish_monitor(monitor);
+    assert_true(isnan(energy.joules) && isnan(energy.peak_watts));
+    assert_warns(energy, ERG_WARNING_IMPLAUSIBLE_POWER);
+    erg_device_release(device);
+}
+
 static void rapl_for_root_alone_leaves_the_gpu_intact(void **state) {
     put_package();
     erg_device_release(find_radeon("runtime_status=active"));
@@ -128,6 +147,7 @@ int main(int argc, char **argv) {
         tree_test(a_power_file_is_integrated),
         tree_test(a_suspended_gpu_is_not_woken),
         tree_test(a_counter_that_wraps_loses_nothing),
+        tree_test(kilowatts_from_an_arc_are_no_figure),
         tree_test(rapl_for_root_alone_leaves_the_gpu_intact),
         tree_test(a_gpu_that_woke_unseen_is_read_again),
     };
