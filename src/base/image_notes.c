@@ -25,8 +25,7 @@ void ergi_note_file(FILE *image, const char *path, struct timespec started) {
     fprintf(image, "\n" FILE_READ "%" PRIx64 " %s\n", is_settled ? stamp : 0, path);
 }
 
-char *ergi_notes_copy(const void *image, size_t bytes) {
-    const char *text = image;
+static size_t start_of_notes(const char *text, size_t bytes) {
     size_t start = bytes;
     while (start > 0 && text[start - 1] == '\n') {
         const char *before = memrchr(text, '\n', start - 1);
@@ -36,7 +35,18 @@ char *ergi_notes_copy(const void *image, size_t bytes) {
             break;
         start = line;
     }
-    return strndup(text + start, bytes - start);
+    return start;
+}
+
+char *ergi_notes_copy(const void *image, size_t bytes) {
+    size_t start = start_of_notes(image, bytes);
+    return strndup((const char *)image + start, bytes - start);
+}
+
+size_t ergi_size_without_noted_files(const void *image, size_t bytes) {
+    const char *text = image, *notes = text + start_of_notes(text, bytes);
+    const char *first = memmem(notes, (size_t)(text + bytes - notes), FILE_READ, strlen(FILE_READ));
+    return first ? (size_t)(first - text) : bytes;
 }
 
 /* What follows `word` and `end` at the start of `text`, or NULL. */

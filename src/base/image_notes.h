@@ -22,5 +22,7 @@ char *ergi_notes_copy(const void *image, size_t bytes);
 
 bool ergi_notes_have_kernel(const char *notes, const char *symbol, const char *name);
 bool ergi_noted_files_are_unchanged(const void *image, size_t bytes);
+/* The image's size up to its notes of files, which come last. */
+size_t ergi_size_without_noted_files(const void *image, size_t bytes);
 
 #endif

@@ -1,3 +1,4 @@
+#include "base/image_notes.h"
 #include "compute/cuda/compile.h"
 #include "compute/cuda/image.h"
 #include "runtime/program_cache.h"
@@ -91,7 +92,8 @@ erg_status erg_program_compile_cuda(const erg_program_source *source, const char
     free(code);
     ERGI_TRY(status);
     *cubin = binary.data;
-    *bytes = binary.size;
+    /* The caller may pass the cubin on, and this machine's paths should not go with it. */
+    *bytes = ergi_size_without_noted_files(binary.data, binary.size);
     return ERG_OK;
 }
 

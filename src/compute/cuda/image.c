@@ -38,7 +38,7 @@ static erg_status visit_cubin(const char *image, size_t bytes, ergi_kernel_visit
     ergi_cubin_open(&cubin, image, bytes);
     for (size_t i = 0; i < cubin.symbol_count; i++) {
         ergi_cubin_symbol symbol = ergi_cubin_symbol_at(&cubin, i);
-        if (symbol.is_kernel)
+        if (symbol.is_kernel && symbol.name[0])
             ERGI_TRY(visit(user, symbol.name, strlen(symbol.name)));
     }
     return ERG_OK;
