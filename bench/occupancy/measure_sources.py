@@ -62,6 +62,8 @@ def compare(gpuerg: Path, path: Path, architecture: str, options: list[str]) -> 
     found = sorted((kernel["registers"], kernel["shared_bytes"]) for kernel in kernels)
     if found == expected:
         return "equal", f"{len(found)} kernels"
+    if not expected:
+        return "only from gpuerg", f"{len(found)} kernels"
     return "different", f"{found}, and from nvcc {expected}"
 
 

@@ -70,9 +70,11 @@ uint64_t ergi_file_stamp(const char *path) {
     struct stat facts;
     if (stat(path, &facts) != 0)
         return 0;
-    const int64_t marks[] = {(int64_t)facts.st_ino, facts.st_size,        facts.st_mtim.tv_sec,
-                             facts.st_mtim.tv_nsec, facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec};
-    return ergi_hash(ERGI_HASH_START, marks, sizeof marks);
+    char marks[160];
+    snprintf(marks, sizeof marks, "%lu %ld %ld.%ld %ld.%ld", facts.st_ino, facts.st_size,
+             facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec, facts.st_ctim.tv_sec,
+             facts.st_ctim.tv_nsec);
+    return ergi_hash(ERGI_HASH_START, marks, strlen(marks));
 }
 
 /* A failure shows when the file is created. */
