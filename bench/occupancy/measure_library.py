@@ -57,7 +57,7 @@ def read_theirs(path: Path) -> Counter[Kernel]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="gpuerg's build folder")
-    parser.add_argument("library")
+    parser.add_argument("library", metavar="LIBRARY")
     parser.add_argument("--cuobjdump", default="cuobjdump")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()

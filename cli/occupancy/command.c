@@ -1,6 +1,7 @@
 #include "commands.h"
 #include "common/json.h"
 #include "occupancy/occupancy.h"
+#include "render/occupancy.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -123,7 +124,7 @@ static int run(int argc, char **argv) {
     if (status == CLI_EXIT_OK)
         status = analyse(&request, result);
     if (status == CLI_EXIT_OK)
-        status = cli_output_write(&arguments, &cli_occupancy_views, json_incref(result));
+        status = cli_output_write(&arguments, &occupancy_views, json_incref(result));
     json_decref(result);
     free(request.limits.items);
     cli_compiler_options_free(&request.compiler);

@@ -56,6 +56,4 @@ int cli_occupancy_add_kernel(const cli_occupancy_request *request, const erg_gpu
 int cli_occupancy_analyse(const cli_occupancy_request *request, const erg_gpu_spec *spec,
                           erg_kernel_demand demand, json_t *entry, json_t *result);
 
-extern const json_views cli_occupancy_views;
-
 #endif

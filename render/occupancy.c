@@ -1,8 +1,9 @@
-/* The result as text and as CSV. */
+#include "render/occupancy.h"
+
 #include "common/json.h"
 #include "common/text.h"
-#include "occupancy/occupancy.h"
 #include "render/csv.h"
+#include "render/occupancy_plot.h"
 #include "render/table.h"
 #include "render/terminal.h"
 
@@ -122,4 +123,4 @@ static void print_csv(FILE *stream, const json_t *result) {
     csv_table(stream, columns, kernels ? kernels : result);
 }
 
-const json_views cli_occupancy_views = {.text = print_text, .csv = print_csv};
+const json_views occupancy_views = {.text = print_text, .csv = print_csv};
