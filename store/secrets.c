@@ -84,7 +84,9 @@ static name_kind classify(slice name) {
             (is_qualified && (is_in(part, ambiguous_parts) || is_in(part, "keys tokens"))))
             return SECRET;
         bool is_folder = part.length == 3 && !before.length && strncmp(part.start, "PWD", 3) == 0;
-        if (is_in(part, ambiguous_parts) && (is_last || is_capitals) && !is_folder &&
+        bool is_ambiguous =
+            is_in(part, ambiguous_parts) || (is_capitals && matches(part, "token", true));
+        if (is_ambiguous && (is_last || is_capitals) && !is_folder &&
             !is_in(before, ordinary_qualifiers))
             return AMBIGUOUS;
         part = before;
@@ -94,7 +96,7 @@ static name_kind classify(slice name) {
 
 static bool is_secret_value(name_kind kind, slice value) {
     bool is_setting = is_in(value, "true false yes no on off none") ||
-                      (value.length < 4 && strspn(value.start, "0123456789") >= value.length);
+                      (value.length < 6 && strspn(value.start, "0123456789.") >= value.length);
     return value.length && (kind == SECRET || (kind == AMBIGUOUS && !is_setting));
 }
 
@@ -168,12 +170,14 @@ static void take_account(scanner *self, size_t length, bool hides_lone_name) {
 }
 
 static void take_url(scanner *self, slice scheme) {
+    const size_t longest_account = 512;
     copy(self, strlen("://"));
     size_t host = strcspn(self->next, "/" BLANKS), port = strcspn(self->next, ":/" BLANKS) + 1;
     /* What follows a colon and is no port is a password, even with a slash in it. */
     if (port < host && !memchr(self->next, '@', host) && *self->next != '[' &&
         port + strspn(self->next + port, "0123456789") < host)
-        host = strcspn(self->next, BLANKS);
+        while (host < longest_account && !strchr(BLANKS, self->next[host]))
+            host++;
     const char *at = memrchr(self->next, '@', host);
     if (at)
         take_account(self, (size_t)(at - self->next), is_in(scheme, "http https"));

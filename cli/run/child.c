@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "core/message.h"
+#include "store/secrets.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -26,6 +27,8 @@ sigset_t cli_handled_signals(void) {
 
 static _Noreturn void execute_when_released(const cli_child *child, int gate) {
     sigprocmask(SIG_SETMASK, &child->original_mask, NULL);
+    if (child->has_budget)
+        prctl(PR_SET_PDEATHSIG, (long)SIGTERM, 0L, 0L, 0L);
     char go;
     if (read(gate, &go, 1) != 1)
         _exit(CLI_EXIT_WRAPPER_FAILURE);
@@ -52,8 +55,8 @@ static bool fork_child(cli_child *child) {
     return child->pid > 0;
 }
 
-int cli_child_prepare(cli_child *child, char **command) {
-    *child = (cli_child){.command = command};
+int cli_child_prepare(cli_child *child, char **command, bool has_budget) {
+    *child = (cli_child){.command = command, .has_budget = has_budget};
     sigset_t handled = cli_handled_signals();
     sigprocmask(SIG_BLOCK, &handled, &child->original_mask);
     /* Orphans stay our descendants, so their work is not taken for another process's. */
@@ -84,7 +87,7 @@ int cli_child_release(cli_child *child) {
     int error;
     if (read(child->gate, &error, sizeof error) != sizeof error)
         return CLI_EXIT_OK; /* it runs, or a signal has ended it */
-    const char *name = child->command[0];
+    const char *name = *secrets_redact((text_list){(const char *const *)child->command, 1}).items;
     cli_note("cannot run '%s': %s", name,
              error == ENOENT && !strchr(name, '/') ? "command not found" : strerror(error));
     if (error == ENOENT && strchr(name, ' '))
@@ -191,11 +194,12 @@ void cli_child_handle_signals(cli_child *child) {
     }
 }
 
-void cli_child_see_out(cli_child *child, bool has_budget) {
+void cli_child_see_out(cli_child *child) {
     if (child->was_released && !child->has_ended) {
         fprintf(stderr, "gpuerg: the program %s\n",
-                has_budget ? "is ended, since its budget cannot be kept" : "goes on, unmeasured");
-        if (has_budget)
+                child->has_budget ? "is ended, since its budget cannot be kept"
+                                  : "goes on, unmeasured");
+        if (child->has_budget)
             kill(child->pid, SIGTERM); /* to list its descendants would take memory */
     }
     while (child->was_released && !child->has_ended) {

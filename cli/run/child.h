@@ -11,6 +11,7 @@
 
 typedef struct {
     char **command;
+    bool has_budget; /* so it may not go on without us */
     pid_t pid;
     int gate;    /* holds it back until cli_child_release() */
     int signals; /* readable when cli_child_handle_signals() has work */
@@ -34,7 +35,7 @@ bool cli_is_request_to_end(int number);
 
 /* Forks, but holds the program back. Call it before any driver is loaded or thread started, so
  * that the program inherits nothing of theirs. */
-int cli_child_prepare(cli_child *child, char **command);
+int cli_child_prepare(cli_child *child, char **command, bool has_budget);
 int cli_child_release(cli_child *child);
 
 /* Forwards signals and reaps children, without waiting for either. */
@@ -48,7 +49,7 @@ void cli_child_signal_family(const cli_child *child, int number);
 
 /* In place of all else, when nothing more can be measured: waits for the program to end. One that
  * has a budget is told to. */
-void cli_child_see_out(cli_child *child, bool has_budget);
+void cli_child_see_out(cli_child *child);
 
 /* After a prepare that succeeded. Signals have their usual effect on this process again. */
 void cli_child_finish(cli_child *child);

@@ -166,17 +166,17 @@ static int finish(session *self) {
 }
 
 /* Whoever waits for us means to wait for the program, and signals us to reach it. */
-static void give_up(void *user) {
-    session *self = user;
-    cli_child_see_out(&self->child, self->budget.left != NULL);
+static void give_up(void *child) {
+    cli_child_see_out(child);
     cli_scratch_remove();
 }
 
 static int run_child(session *self) {
-    int status = cli_child_prepare(&self->child, self->arguments.operands);
+    int status =
+        cli_child_prepare(&self->child, self->arguments.operands, !isnan(self->budget.joules));
     if (status != CLI_EXIT_OK)
         return status;
-    cli_before_giving_up(give_up, self);
+    cli_before_giving_up(give_up, &self->child);
     if (self->extension)
         self->extension->forked(self->extension->user);
     cli_scratch_remove_at_signals();

@@ -108,6 +108,13 @@ def test_no_descendant_outlives_the_budget(h100, wait_until, ending):
     assert not is_running(orphan)
 
 
+def test_the_program_does_not_outlive_a_killed_budget(h100, wait_until):
+    process = h100.start("run", "--budget", "1kWh", "sh", "-c", "echo $$; exec sleep 1000")
+    program = process.stdout.readline().strip()
+    process.kill()
+    wait_until(lambda: not is_running(program))
+
+
 @pytest.mark.parametrize("gpus", ["", "no_sensor"])
 def test_without_a_sensor_nothing_starts(gpuerg, gpus):
     done = gpuerg.use_fakes("nvml", gpus=gpus)(

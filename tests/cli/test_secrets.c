@@ -53,6 +53,7 @@ static void secrets_are_masked_and_the_rest_stays(void **state) {
          "python\t-c\tlogin(token=***; os.environ['HF_TOKEN'] = ***; go()"},
         {"a\thf_0123456789abcdefghij\tsshpass\t-p\tx\tmysql\t-pxy",
          "a\t***\tsshpass\t-p\t***\tmysql\t-p***"},
+        {"GHTOKEN=x\tTOKEN_DROPOUT=0.1", "GHTOKEN=***\tTOKEN_DROPOUT=0.1"},
         {"sh\t-c\twandb login 0123456789012345678901234567890123456789", "sh\t-c\twandb login ***"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)

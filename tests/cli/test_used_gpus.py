@@ -88,3 +88,13 @@ def test_a_budget_follows_the_same_boards(node, gpu, power, visible):
     env = {"CUDA_VISIBLE_DEVICES": visible}
     result = node.json("run", "--budget", 4 * power, *program, env=env, status=124)
     assert 3.8 < result["budget_reached_seconds"] < 8 and watts(result)[0] == power
+
+
+def test_traced_work_shows_the_board_and_profiles_merge(gpuerg):
+    gpuerg.use_fakes("nvml", "cuda", "cupti", gpus="idle=70;idle=350")
+    program = [gpuerg.build / "tests" / "bin" / "traced_program", "add:sum:0.3:1", "sync"]
+    for name in ("a.db", "b.db"):
+        result = gpuerg.json("profile", "--record", name, *program, env={"GPUERG_JOB": "a"})
+        assert len(result["devices"]) == 1 and watts(result)[2] == [350]
+    job = gpuerg.json("report", "a.db", "b.db")
+    assert len(job["devices"]) == 1 and job["kernels"][0]["calls"] == 2
