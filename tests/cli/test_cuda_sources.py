@@ -110,6 +110,7 @@ def test_without_nvcc_the_message_says_what_to_install(gpuerg):
 @needs_nvcc
 @pytest.mark.usefixtures("h100")
 def test_the_cache_notices_a_changed_header_or_compiler(gpuerg, counted_nvcc):
+    gpuerg.use_real_time()  # the times of files are real
     header = gpuerg.folder / "system" / "settings.h"
     header.parent.mkdir()
     header.write_text("#define WORDS 32\n")
