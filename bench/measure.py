@@ -9,7 +9,8 @@ from harness import runner
 TIME_LIMITS = {
     "bursts": (220, 45),
     "kernels": (95, 35),
-    "limit": (130, 60),
+    "limit": (150, 90),
+    "phases": (60, 60),
     "overhead": (20, 20),
     "monitor": (45, 25),
     "zeus": (45, 25),

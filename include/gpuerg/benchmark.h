@@ -32,7 +32,7 @@ typedef struct erg_benchmark_options {
     double min_seconds; /* of measuring; by default the least that the sensor allows */
     double max_seconds; /* of measuring; 10 by default */
     /* By default, until the power stops climbing, and at most 3 s. Whatever it is, work that
-     * exceeds the power limit is given up to 3 s to settle there. */
+     * exceeds the power limit is given up to 3 s to settle there, and measured for 1 s or more. */
     double warmup_seconds;
     erg_queue *queue; /* by default, the context's own */
     erg_benchmark_progress progress;

@@ -5,6 +5,7 @@ target_sources(gpuerg_objects PRIVATE
   heat.c
   claim.c
   steady.c
+  phases.c
   analysis.c
   background.c
   calibration_file.c

@@ -204,13 +204,27 @@ static void name_faults(ergi_cells *cells, const ergi_timeline *timeline) {
     }
 }
 
-/* A driver names its power limit whenever it trims a peak, even at a fifth of the limit. That
+/* A limiter holds the mean of about a second, and the power swings about that. */
+static bool is_at_limit(const ergi_cell *cell, const ergi_timeline *timeline) {
+    const double limiter_seconds = 1;
+    double limit = timeline->model.power_limit_watts;
+    if (!(ergi_cell_watts(cell) < 0.97 * limit))
+        return true;
+    /* The samples are fetched later than the counter. */
+    const ergi_series *samples = &timeline->samples;
+    double end = samples->count ? fmin(cell->end, samples->items[samples->count - 1].time) : 0;
+    double joules = integrate_samples(timeline, end - limiter_seconds, end).joules;
+    return joules >= 0.95 * limit * limiter_seconds;
+}
+
+/* A driver names its power limit whenever it trims a peak, and for half a second after. That
  * shapes a figure only while the power stays there. */
 static void confirm_throttling(ergi_cells *cells, const ergi_timeline *timeline) {
-    double least_watts = 0.97 * timeline->model.power_limit_watts;
     for (size_t i = 0; i < cells->count; i++) {
         ergi_cell *cell = &cells->items[i];
-        if (!(cell->warnings & ERGI_SLOWDOWN) && ergi_cell_watts(cell) < least_watts)
+        bool is_capped =
+            cell->warnings & ERG_WARNING_THROTTLED && !(cell->warnings & ERGI_SLOWDOWN);
+        if (is_capped && !is_at_limit(cell, timeline))
             cell->warnings &= ~(uint32_t)ERG_WARNING_THROTTLED;
         cell->warnings &= ~ERGI_SLOWDOWN;
     }

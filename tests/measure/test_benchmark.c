@@ -106,29 +106,67 @@ static void a_power_limit_that_only_trims_peaks_is_not_named(void **state) {
     assert_false(found.energy.warnings & ERG_WARNING_THROTTLED);
 }
 
-/* A limit of 380 W holds a kernel of 420 W down, after 0.6 s. */
-static void work_over_the_limit_gives_its_sustained_figure(void **state) {
-    erg_device *device = use_gpus("limit=380,limiter=0.6,throttle=4,noise=1");
-    double seconds = 0.002 * pow(KERNEL_WATTS / (380.0 - IDLE_WATTS), 0.35);
+/* Under a limit of 340 W, a kernel of 420 W is always held down. */
+static void assert_sustained(const char *limiter) {
+    erg_device *device = use_gpus("limit=340,throttle=4,noise=1,%s", limiter);
+    double joules = 340 * 0.002 * pow(KERNEL_WATTS / (340.0 - IDLE_WATTS), 0.38);
+    const erg_benchmark_options usual = {0};
     const erg_benchmark_options as_the_tuner = {.warmup_seconds = 0.06, .max_seconds = 0.4};
-    for (int i = 0; i < 2; i++) {
-        outcome found = benchmark(device, 0.002, i ? as_the_tuner : brief, ERG_OK);
-        assert_near(found.stats.min_seconds, seconds, 0.02 * seconds);
-        assert_true(found.energy.mean_watts < 1.02 * 380);
-        assert_measures(found.energy, 380 * found.energy.seconds);
+    for (int i = 0; i < 6; i++) {
+        pause_for(i % 3 ? 0 : 1);
+        outcome found = benchmark(device, 0.002, i % 2 ? as_the_tuner : usual, ERG_OK);
+        assert_near(found.energy.joules, joules, 0.02 * joules);
+        assert_measures(found.energy, joules);
+        assert_warns(found.energy, ERG_WARNING_THROTTLED);
+        assert_true(found.stats.warmup_seconds + found.stats.measuring_seconds < 6);
     }
 }
 
-static bool stop_once_restarted(const erg_energy *so_far, const erg_benchmark_stats *stats,
-                                void *user) {
-    return stats->warmup_seconds < 0.25;
+static void work_over_the_limit_gives_its_sustained_figure(void **state) {
+    assert_sustained("limiter=1.2");
+}
+
+static void a_limiter_that_swings_is_measured_over_its_cycles(void **state) {
+    assert_sustained("limiter=0.7,limiter_swing=0.2");
+}
+
+static bool stop_early(const erg_energy *so_far, const erg_benchmark_stats *stats, void *user) {
+    return stats->measuring_seconds < 0.5;
 }
 
 static void a_figure_from_before_the_limiter_acts_admits_it(void **state) {
-    erg_benchmark_options options = {.progress = stop_once_restarted};
+    erg_benchmark_options options = {.progress = stop_early};
     outcome found = benchmark(use_gpus("limit=380,limiter=60"), 0.002, options, ERG_OK);
     assert_warns(found.energy, ERG_WARNING_IMPRECISE);
-    assert_false(found.energy.joules - found.energy.joules_error > 381 * found.energy.seconds);
+    assert_true(found.energy.joules - found.energy.joules_error < 381 * found.energy.seconds);
+}
+
+static erg_status work_and_rest(void *period) {
+    double start = erg_now();
+    fake_board_add_load(0, start, start + 0.4 * *(double *)period, KERNEL_WATTS);
+    ergi_sleep_until(start + *(double *)period);
+    return ERG_OK;
+}
+
+static void work_that_beats_with_a_partial_sensor_is_seen_in_every_phase(void **state) {
+    erg_device *device = use_gpus(
+        "name=NVIDIA A100-PCIE-40GB,capability=8.0,no_counter,no_samples,period=0.101,noise=1");
+    const double ticks[] = {1, 0.5, 1.01, 2, 0.1, 0.25, 0.67};
+    for (size_t i = 0; i < ERGI_COUNT_OF(ticks); i++) {
+        double period = 0.101 * ticks[i];
+        erg_work work = {sizeof work, .submit = work_and_rest, .user = &period};
+        erg_energy energy = ERG_INIT(erg_energy);
+        assert_ok(erg_benchmark_work(device, &work, NULL, &energy, NULL));
+        double joules = (IDLE_WATTS + 0.4 * KERNEL_WATTS) * period;
+        assert_near(energy.joules, joules, fmin(0.03 * joules, energy.joules_error));
+    }
+}
+
+static void a_steady_kernel_on_a_partial_sensor_is_not_charged_for_the_pauses(void **state) {
+    erg_device *device =
+        use_gpus("name=NVIDIA A100-PCIE-40GB,capability=8.0,no_counter,no_samples");
+    outcome found = benchmark(device, 0.05, brief, ERG_OK);
+    assert_near(found.energy.joules, 0.05 * BUSY_WATTS, 0.0005 * BUSY_WATTS);
 }
 
 static void another_process_is_named(void **state) {
@@ -167,6 +205,9 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_power_limit_that_only_trims_peaks_is_not_named),
         cmocka_unit_test(work_over_the_limit_gives_its_sustained_figure),
         cmocka_unit_test(a_figure_from_before_the_limiter_acts_admits_it),
+        cmocka_unit_test(a_limiter_that_swings_is_measured_over_its_cycles),
+        cmocka_unit_test(work_that_beats_with_a_partial_sensor_is_seen_in_every_phase),
+        cmocka_unit_test(a_steady_kernel_on_a_partial_sensor_is_not_charged_for_the_pauses),
         cmocka_unit_test(another_process_is_named),
         cmocka_unit_test(a_dead_sensor_ends_the_benchmark),
         cmocka_unit_test(bad_options_are_named),

@@ -48,6 +48,13 @@ def test_the_launches_of_the_steady_interval_are_those_that_ran(replay, tmp_path
     assert attempt.launches * attempt.looped < 0.8 * (attempt.steady_end - attempt.steady_start)
 
 
+@pytest.mark.usefixtures("clock")
+def test_a_program_at_the_power_limit_is_looped_at_its_own_clock(replay):
+    gpu = "limit=250,limiter=0.01,limiter_reset=0.0005"
+    [attempt] = valid(replay("kernel:product:0.001:300 " * 6, gpu=gpu))
+    assert attempt.looped == pytest.approx(attempt.original, rel=0.01)
+
+
 def test_one_name_and_grid_with_different_work_has_two_keys(replay):
     result = replay("kernel:product:0.002:100:1 kernel:product:0.002:100:3")
     looped = {attempt.key: attempt.looped for attempt in valid(result)}

@@ -13,6 +13,8 @@ static const double steady_seconds = 0.17;
 static const double burst_seconds = 0.003;
 static const double pause_ratio = 0.3;
 static const double longest_paused_kernel = 0.005;
+/* A kernel this long gains little from warm caches unless it is too light to reach the cap. */
+static const double shortest_capped_kernel = 1e-4;
 static const double shortest_period = 5e-6;
 
 static struct {
@@ -63,7 +65,7 @@ double ergi_loop_seconds(double kernel_seconds) {
 }
 
 static const char *run_for(double seconds, const ergi_looped_work *work, double kernel_seconds,
-                           stretch *done) {
+                           bool pauses, stretch *done) {
     uint64_t burst = (uint64_t)ceil(burst_seconds / fmax(kernel_seconds, shortest_period));
     const char *failure = NULL;
     for (double end = erg_now() + seconds; !failure && (!done->launches || erg_now() < end);) {
@@ -73,7 +75,7 @@ static const char *run_for(double seconds, const ergi_looped_work *work, double 
         failure = failure ? failure : work->wait();
         done->launches += burst;
         done->busy_seconds += erg_now() - start;
-        if (kernel_seconds <= longest_paused_kernel)
+        if (pauses)
             ergi_sleep_until(start + (1 + pause_ratio) * (double)burst * kernel_seconds);
     }
     return failure;
@@ -88,18 +90,25 @@ static const char *check_duration(const erg_channel_replay *result) {
 }
 
 const char *ergi_loop_run(const ergi_looped_work *work, erg_channel_replay *result) {
+    double original = result->original_seconds;
+    bool pauses = original <= longest_paused_kernel;
     stretch lead = {0}, steady = {0};
-    const char *failure = run_for(lead_seconds, work, result->original_seconds, &lead);
-    bool does_nothing = lead.busy_seconds < result->original_seconds * (double)lead.launches / 2;
-    if (!failure && does_nothing) {
-        result->looped_seconds = lead.busy_seconds / (double)lead.launches;
+    const char *failure = run_for(lead_seconds, work, original, pauses, &lead);
+    double lead_period = lead.busy_seconds / (double)lead.launches;
+    if (!failure && lead_period < original / 2) {
+        result->looped_seconds = lead_period;
         if (check_duration(result))
             return check_duration(result);
+    }
+    /* In a program that is held at the cap, the pauses would give it a higher clock and voltage. */
+    if (!failure && pauses && original >= shortest_capped_kernel && lead_period < 0.95 * original) {
+        pauses = false;
+        failure = run_for(lead_seconds, work, original, pauses, &lead);
     }
     restart_tracing();
     result->steady_start = erg_now();
     if (!failure)
-        failure = run_for(steady_seconds, work, result->original_seconds, &steady);
+        failure = run_for(steady_seconds, work, original, pauses, &steady);
     result->steady_end = erg_now();
     if (failure)
         return failure;

@@ -9,6 +9,8 @@
  *     idle        120 watts
  *     limit       700 watts; reported only, without the next key
  *     limiter     the seconds for which kernels may draw 11% more, before they are slowed to it
+ *     limiter_swing  0: the part of the limit by which the power then swings; 0.2 on some H100s
+ *     limiter_reset  0.1 seconds: the pause after which it starts anew
  *     memory      85520809984 bytes
  *     capability  9.0
  *     lag         0.0125 seconds: the time constant of the energy counter

@@ -11,7 +11,6 @@ static const double loop_seconds[ERG_TUNE_STAGE_COUNT] = {
     [ERG_TUNE_STAGE_GLANCE] = 0.02, [ERG_TUNE_STAGE_SHORT] = 0.11, [ERG_TUNE_STAGE_LONG] = 0.24};
 /* Shorter than a benchmark's, since those in flight are wasted when a reading ends. */
 static const double batch_seconds = 0.002;
-static const double most_batch_launches = 256;
 static const double sample_patience = 0.3;
 /* Three or four ticks of a 100 ms counter. */
 static const double benchmark_seconds = 0.4;
@@ -49,45 +48,49 @@ static bool look_at_samples(ergi_sampler *sampler, double start, double *watts, 
     return is_known;
 }
 
-/* Without a sampler, measures the time alone. */
-static erg_status follow_loop(ergi_launch_loop *loop, ergi_sampler *sampler, double seconds,
-                              erg_tune_figures *figures) {
+typedef struct {
+    ergi_sampler *sampler; /* without one, only the time is measured */
+    double seconds;
+    double next_look;
+    bool has_power;
+    double watts, watts_error;
+    erg_tune_figures *figures;
+} brief_reading;
+
+static erg_status follow_loop(ergi_launch_loop *loop, void *user) {
+    brief_reading *self = user;
     const ergi_summary *times = &loop->seconds;
-    double watts = NAN, watts_error = NAN, next_look = seconds - 0.005;
-    for (bool has_power = false;;) {
-        ERGI_TRY(ergi_launch_loop_step(loop));
-        double elapsed = erg_now() - loop->started_at;
-        if (sampler && elapsed >= next_look) {
-            has_power = look_at_samples(sampler, loop->started_at, &watts, &watts_error);
-            next_look = elapsed + 0.002;
-        }
-        bool awaits_power = sampler && !has_power && elapsed < seconds + sample_patience;
-        if (elapsed < seconds || times->count < 2 || awaits_power)
-            continue;
-        /* A stall of the host lengthens a batch; the fastest one shows what is possible. */
-        figures->seconds = times->mean;
-        figures->seconds_error = times->mean - times->min;
-        figures->joules = has_power ? watts * times->mean : NAN;
-        figures->joules_error =
-            has_power ? hypot(watts_error * times->mean, watts * figures->seconds_error) : NAN;
-        return ERG_OK;
+    double elapsed = erg_now() - loop->started_at;
+    if (self->sampler && elapsed >= self->next_look) {
+        self->has_power =
+            look_at_samples(self->sampler, loop->started_at, &self->watts, &self->watts_error);
+        self->next_look = elapsed + 0.002;
     }
+    bool awaits_power =
+        self->sampler && !self->has_power && elapsed < self->seconds + sample_patience;
+    loop->is_done = elapsed >= self->seconds && times->count >= 2 && !awaits_power;
+    if (!loop->is_done)
+        return ERG_OK;
+    double watts = self->has_power ? self->watts : NAN;
+    /* A stall of the host lengthens a batch; the fastest one shows what is possible. */
+    double seconds_error = times->mean - times->min;
+    *self->figures =
+        (erg_tune_figures){times->mean, seconds_error, watts * times->mean,
+                           hypot(self->watts_error * times->mean, watts * seconds_error)};
+    return ERG_OK;
 }
 
 static erg_status read_briefly(ergi_worker *worker, const erg_range *range, ergi_sampler *sampler,
                                double seconds, double launch_seconds, erg_tune_figures *figures) {
-    double launches = fmin(ceil(batch_seconds / fmax(launch_seconds, 1e-9)), most_batch_launches);
-    /* As a region, the loop is not taken for idling. */
-    erg_span *region;
-    ERGI_TRY(erg_region_begin(worker->device, "tuning", &region));
-    ergi_launch_loop loop;
-    erg_status status = ergi_launch_loop_start_sized(&loop, worker->queue, worker->kernel, range,
-                                                     (unsigned)launches, launch_seconds);
-    if (status == ERG_OK)
-        status = follow_loop(&loop, sampler, seconds, figures);
-    erg_status stopped = ergi_launch_loop_stop(&loop);
-    erg_span_release(region);
-    return status != ERG_OK ? status : stopped;
+    const ergi_load load = {worker->device,
+                            "tuning",
+                            worker->queue,
+                            worker->kernel,
+                            range,
+                            .launch_seconds = launch_seconds,
+                            .batch_seconds = batch_seconds};
+    brief_reading reading = {sampler, seconds, .next_look = seconds - 0.005, .figures = figures};
+    return ergi_launch_loop_run(&load, follow_loop, &reading);
 }
 
 static erg_status benchmark(ergi_worker *worker, const erg_range *range, ergi_reply *reply) {
