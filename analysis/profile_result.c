@@ -3,25 +3,42 @@
 #include "analysis/balance.h"
 #include "analysis/profile_tables.h"
 #include "analysis/run.h"
+#include "common/arena.h"
+#include "common/text.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The parts of the energy from which each is worth a warning. */
 #define NOTABLE_UNRESOLVED 0.1
 #define NOTABLE_CLOSURE_GAP 0.05
 
-static const char *advice_on_replay(const energy_row *work, const run_metadata *metadata) {
-    if (!metadata_is_replayed(metadata))
-        return "`gpuerg profile --replay` measures each one's power";
-    if (work->replayed_share > 0)
-        return "a longer --replay-time measures more of them";
-    return "none was replayed: that needs a kernel that allows it, and that is still being "
-           "launched once the program has repeated itself";
+/* Why the heaviest kernel that replay left out was left out, or NULL. */
+static const char *main_replay_failure(const row_table *kernels) {
+    const energy_row *heaviest = NULL;
+    for (const energy_row *row = kernels->rows; row < kernels->rows + kernels->count; row++)
+        if (*row->replay_failure && (!heaviest || row->energy.joules > heaviest->energy.joules))
+            heaviest = row;
+    return heaviest ? heaviest->replay_failure : NULL;
 }
 
-static void warn_about_fit(warning_list *warnings, const energy_row *work,
+static const char *advice_on_replay(const energy_row *work, const row_table *kernels,
+                                    const run_metadata *metadata) {
+    if (!metadata_is_replayed(metadata))
+        return "`gpuerg profile --replay` measures each one's power";
+    const char *extent = work->replayed_share > 0 ? "not all were" : "none was";
+    const char *failure = main_replay_failure(kernels);
+    if (!failure)
+        return intern_own(text_format("%s replayed: that needs a kernel that is still being "
+                                      "launched once the program has repeated itself",
+                                      extent));
+    const char *remedy = strstr(failure, "time ran out") ? "; allow a longer --replay-time" : "";
+    return intern_own(text_format("%s replayed (the heaviest: %s)%s", extent, failure, remedy));
+}
+
+static void warn_about_fit(warning_list *warnings, const energy_row *work, const row_table *kernels,
                            const run_metadata *metadata) {
     if (work->unresolved_share >= NOTABLE_UNRESOLVED)
         warnings_add(
@@ -29,10 +46,10 @@ static void warn_about_fit(warning_list *warnings, const energy_row *work,
             "the sensor cannot tell apart kernels with %.0f%% of the work's energy, as they "
             "always run together or too briefly; their figures lean on their share of the time "
             "and have wide errors; %s",
-            100 * work->unresolved_share, advice_on_replay(work, metadata));
+            100 * work->unresolved_share, advice_on_replay(work, kernels, metadata));
     else if (metadata_is_replayed(metadata) && work->replayed_share == 0)
         warnings_add(warnings, "not_replayed", "the kernels' powers come from the run alone, as %s",
-                     advice_on_replay(work, metadata));
+                     advice_on_replay(work, kernels, metadata));
     if (fabs(work->closure - 1) > NOTABLE_CLOSURE_GAP)
         warnings_add(warnings, "poor_closure",
                      "the parts came to %.0f%% of the measured energy before they were adjusted to "
@@ -107,7 +124,8 @@ void profile_add_to(energy_result *result, const kernel_profile *profile, row_gr
     warn_about_end(&result->warnings, profile);
     balance_finish(result, grouping, metadata_is_replayed(metadata));
     if (result_row(result, TABLE_WORK))
-        warn_about_fit(&result->warnings, result_row(result, TABLE_WORK), metadata);
+        warn_about_fit(&result->warnings, result_row(result, TABLE_WORK),
+                       &result->tables[TABLE_KERNELS], metadata);
 }
 
 energy_result profile_result(const kernel_profile *profile, row_grouping grouping) {

@@ -26,6 +26,8 @@ static const double longest_warmup = 3;
 static const double limiter_seconds = 0.95;
 static const double limit_tolerance = 0.015;
 static const double deepest_swing = 0.7; /* of the limit */
+/* A processor may draw more than this for minutes, so nothing comes of waiting. */
+static const double highest_overshoot = 1.3;
 /* Without a sensor only the time is measured, and nothing else sets these. */
 static const double modelled_warmup = 0.05;
 static const double modelled_min_seconds = 0.3;
@@ -188,7 +190,9 @@ static bool is_limited(const benchmark *b) {
     const ergi_summary *blocks = &b->steady.blocks;
     double of_limit = b->energy.mean_watts / b->energy.power_limit_watts;
     bool swings = blocks->max > blocks->min * (1 + limit_tolerance) && of_limit > deepest_swing;
-    return blocks->count >= 2 && (of_limit > 1 + limit_tolerance || (b->is_held_down && swings));
+    bool exceeds = of_limit > 1 + limit_tolerance;
+    return blocks->count >= 2 &&
+           (b->is_held_down ? exceeds || swings : exceeds && of_limit < highest_overshoot);
 }
 
 /* Limited work runs as it will go on running once a whole cycle's mean power is the limit. */
