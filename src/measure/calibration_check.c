@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "device/device.h"
 #include "measure/calibration_run.h"
+#include "measure/launch_loop.h"
 #include "model/calibration_file.h"
 #include "model/sensor_check.h"
 
@@ -26,16 +27,20 @@ static void begin_stage(ergi_calibration_run *run, const char *stage, double sec
     run->stage_deadline = erg_now() + seconds;
 }
 
-static erg_status hold_load(ergi_calibration_run *run, double launch_seconds, ergi_burst *load) {
-    unsigned launches = (unsigned)fmin(ceil(0.1 / launch_seconds), 1000);
-    load->start = erg_now();
-    do {
-        ergi_burst burst;
-        ERGI_TRY(ergi_calibration_burst(run, launches, &burst));
-        ERGI_TRY(ergi_calibration_report(run));
-        load->end = erg_now();
-    } while (load->end < run->stage_deadline);
-    return ERG_OK;
+static erg_status follow_load(ergi_launch_loop *loop, void *user) {
+    ergi_calibration_run *run = user;
+    loop->is_done = erg_now() >= run->stage_deadline;
+    return ergi_calibration_report(run);
+}
+
+static erg_status hold_load(ergi_calibration_run *run, double launch_seconds, ergi_burst *held) {
+    const ergi_load load = {
+        run->device,     "calibration",          run->queue,
+        run->fma.kernel, &run->fma.launch.range, .launch_seconds = launch_seconds};
+    held->start = erg_now();
+    erg_status status = ergi_launch_loop_run(&load, follow_load, run);
+    held->end = erg_now();
+    return status;
 }
 
 static erg_status run_stages(ergi_calibration_run *run, double launch_seconds, double deadline) {

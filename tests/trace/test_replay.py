@@ -48,7 +48,6 @@ def test_the_launches_of_the_steady_interval_are_those_that_ran(replay, tmp_path
     assert attempt.launches * attempt.looped < 0.8 * (attempt.steady_end - attempt.steady_start)
 
 
-@pytest.mark.usefixtures("clock")
 def test_a_program_at_the_power_limit_is_looped_at_its_own_clock(replay):
     gpu = "limit=250,limiter=0.01,limiter_reset=0.0005"
     [attempt] = valid(replay("kernel:product:0.001:300 " * 6, gpu=gpu))

@@ -50,7 +50,8 @@ static void restart_tracing(void) {
     pthread_mutex_unlock(&traced.mutex);
 }
 
-static double mean_duration(stretch looped) {
+static double mean_duration(const ergi_looped_work *work, stretch looped) {
+    work->flush();
     pthread_mutex_lock(&traced.mutex);
     uint64_t count = traced.count;
     double seconds = traced.seconds;
@@ -93,6 +94,7 @@ const char *ergi_loop_run(const ergi_looped_work *work, erg_channel_replay *resu
     double original = result->original_seconds;
     bool pauses = original <= longest_paused_kernel;
     stretch lead = {0}, steady = {0};
+    restart_tracing();
     const char *failure = run_for(lead_seconds, work, original, pauses, &lead);
     double lead_period = lead.busy_seconds / (double)lead.launches;
     if (!failure && lead_period < original / 2) {
@@ -101,7 +103,8 @@ const char *ergi_loop_run(const ergi_looped_work *work, erg_channel_replay *resu
             return check_duration(result);
     }
     /* In a program that is held at the cap, the pauses would give it a higher clock and voltage. */
-    if (!failure && pauses && original >= shortest_capped_kernel && lead_period < 0.95 * original) {
+    if (!failure && pauses && original >= shortest_capped_kernel &&
+        mean_duration(work, lead) < 0.95 * original) {
         pauses = false;
         failure = run_for(lead_seconds, work, original, pauses, &lead);
     }
@@ -112,8 +115,7 @@ const char *ergi_loop_run(const ergi_looped_work *work, erg_channel_replay *resu
     result->steady_end = erg_now();
     if (failure)
         return failure;
-    work->flush();
     result->launches = steady.launches;
-    result->looped_seconds = mean_duration(steady);
+    result->looped_seconds = mean_duration(work, steady);
     return check_duration(result);
 }
