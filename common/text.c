@@ -1,6 +1,7 @@
 #include "common/text.h"
 
 #include <gpuerg/energy.h>
+#include <gpuerg_private.h>
 
 #include <locale.h>
 #include <stdint.h>

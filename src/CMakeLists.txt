@@ -44,11 +44,22 @@ foreach(library gpuerg gpuerg_static)
   target_link_libraries(${library} PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
 endforeach()
 
+# A name in this second version script wins over the pattern in the first.
+set(private_header ${PROJECT_SOURCE_DIR}/include/gpuerg_private.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${private_header})
+file(READ ${private_header} text)
+string(REGEX MATCHALL "\nERG_API[^(]+" private_names "${text}")
+list(TRANSFORM private_names REPLACE ".*[ *\n]" "")
+set(private_script ${CMAKE_CURRENT_BINARY_DIR}/private.map)
+file(CONFIGURE OUTPUT ${private_script}
+  CONTENT "GPUERG_PRIVATE_${PROJECT_VERSION} { global: ${private_names}; };\n")
+
 set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/gpuerg.map)
 set_target_properties(gpuerg PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}
-  LINK_DEPENDS ${version_script})
+  LINK_DEPENDS "${version_script};${private_script}")
 # nodelete: a dlclose() must not unmap the code under the sampler threads.
-target_link_options(gpuerg PRIVATE LINKER:--version-script=${version_script} LINKER:-z,nodelete)
+target_link_options(gpuerg PRIVATE LINKER:-z,nodelete
+  LINKER:--version-script=${version_script} LINKER:--version-script=${private_script})
 target_link_options(gpuerg_static INTERFACE LINKER:-z,nodelete)

@@ -6,6 +6,7 @@
 
 #include <gpuerg/analysis.h>
 #include <gpuerg/monitor.h>
+#include <gpuerg_private.h>
 
 /* The rows of a recording's `metadata` and `warnings`, which docs/formats.md describes. */
 typedef struct {

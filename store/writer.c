@@ -4,6 +4,8 @@
 #include "common/text.h"
 #include "store/format.h"
 
+#include <gpuerg_private.h>
+
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
@@ -38,7 +40,7 @@ static const char *const statement_texts[STATEMENT_COUNT] = {
     [ADD_WARNING] = "INSERT OR IGNORE INTO warnings VALUES (?, ?)",
     [ADD_DEVICE] =
         ("INSERT INTO devices (" DEVICE_COLUMNS ", power_ceiling_watts) VALUES (?, ?, ?, ?, ?, ?, "
-                                                "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
+         "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
     [ADD_READING] = "INSERT INTO readings VALUES (NULL, ?, ?, ?, ?, ?)",
     [FIND_LABEL] = "SELECT id FROM labels WHERE kind = ? AND name = ?",
     [ADD_LABEL] = "INSERT INTO labels VALUES (NULL, ?, ?)",

@@ -6,6 +6,7 @@
 #include "store/contents.h"
 
 #include <gpuerg/channel.h>
+#include <gpuerg_private.h>
 
 #include <sys/types.h>
 

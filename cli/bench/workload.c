@@ -4,6 +4,7 @@
 #include "core/devices.h"
 
 #include <gpuerg/builtin.h>
+#include <gpuerg_private.h>
 
 #include <math.h>
 #include <stdio.h>

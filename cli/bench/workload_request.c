@@ -2,6 +2,8 @@
 
 #include "common/text.h"
 
+#include <gpuerg_private.h>
+
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>

@@ -6,6 +6,8 @@
 #include "core/efficient.h"
 #include "render/energy.h"
 
+#include <gpuerg_private.h>
+
 #include <limits.h>
 #include <stdlib.h>
 

@@ -4,6 +4,8 @@
 #include "common/text.h"
 #include "core/input.h"
 
+#include <gpuerg_private.h>
+
 #include <stdlib.h>
 #include <string.h>
 

@@ -8,6 +8,7 @@
 #include "devices/warm_up.h"
 
 #include <gpuerg/gpuerg.h>
+#include <gpuerg_private.h>
 
 #include <stdlib.h>
 #include <string.h>

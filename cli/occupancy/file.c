@@ -4,6 +4,8 @@
 #include "occupancy/occupancy.h"
 #include "store/binary.h"
 
+#include <gpuerg_private.h>
+
 #include <stdlib.h>
 #include <string.h>
 

@@ -2,6 +2,8 @@
 #include "common/json.h"
 #include "occupancy/occupancy.h"
 
+#include <gpuerg_private.h>
+
 #include <stdlib.h>
 #include <string.h>
 

@@ -3,6 +3,8 @@
 #include "common/json.h"
 #include "render/energy.h"
 
+#include <gpuerg_private.h>
+
 #include <math.h>
 
 #define DEFAULT_GRACE_SECONDS 5.0

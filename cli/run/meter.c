@@ -7,6 +7,7 @@
 #include "render/energy.h"
 
 #include <gpuerg/backend.h>
+#include <gpuerg_private.h>
 
 #include <math.h>
 #include <stdlib.h>

@@ -5,6 +5,8 @@
 #include "common/text.h"
 #include "core/message.h"
 
+#include <gpuerg_private.h>
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

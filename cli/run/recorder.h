@@ -7,6 +7,8 @@
 #include "run/tracer.h"
 #include "store/writer.h"
 
+#include <gpuerg_private.h>
+
 /* How far a device's one-second totals have got, and its use as it is recorded. */
 typedef struct {
     double seconds;

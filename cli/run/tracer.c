@@ -4,6 +4,8 @@
 #include "common/limits.h"
 #include "common/text.h"
 
+#include <gpuerg_private.h>
+
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>

@@ -5,6 +5,7 @@
 #include "serve/history.h"
 
 #include <gpuerg/monitor.h>
+#include <gpuerg_private.h>
 
 #include <math.h>
 #include <pthread.h>

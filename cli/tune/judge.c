@@ -4,6 +4,8 @@
 #include "render/energy.h"
 #include "tune/result.h"
 
+#include <gpuerg_private.h>
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

@@ -7,6 +7,8 @@
 #include "core/input.h"
 #include "core/output.h"
 
+#include <gpuerg_private.h>
+
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>

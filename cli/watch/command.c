@@ -7,6 +7,8 @@
 #include "watch/screen.h"
 #include "watch/watch.h"
 
+#include <gpuerg_private.h>
+
 #include <errno.h>
 #include <math.h>
 #include <signal.h>

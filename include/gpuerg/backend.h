@@ -29,12 +29,6 @@ ERG_API erg_status erg_backend_get_report(erg_device_scope scope, size_t index,
  * end and for each device that the environment hides. Returns the full length, as snprintf does. */
 ERG_API size_t erg_backends_describe(erg_device_scope scope, char *text, size_t capacity);
 
-/* Only the lines about the environment, not indented; empty when it hides nothing. */
-ERG_API size_t erg_hidden_devices_describe(char *text, size_t capacity);
-
-/* Only why GPUs that the environment may hide count as visible; empty when there is no doubt. */
-ERG_API size_t erg_visibility_doubt_describe(char *text, size_t capacity);
-
 ERG_END_DECLS
 
 #endif

@@ -29,7 +29,7 @@ typedef struct erg_budget_options {
     erg_device *const *devices;
     size_t device_count;
     /* In their place: a running monitor that outlives the budget. Its GPUs count from its start,
-     * except those that erg_monitor_get_use() rules out. */
+     * except those that `finds_used_gpus` rules out. */
     erg_monitor *monitor;
 } erg_budget_options;
 

@@ -58,9 +58,6 @@ ERG_API erg_status erg_calibrate(erg_device *device, const erg_calibration_optio
  * version's file and ERG_ERROR_IO for one that is damaged or unreadable. */
 ERG_API erg_status erg_calibration_load(erg_device *device, erg_calibration *calibration);
 
-/* Where the device's calibration is, or would be, stored. PATH_MAX bytes always suffice. */
-ERG_API erg_status erg_calibration_path(erg_device *device, char *path, size_t capacity);
-
 /* One way in which a sensor behaves. Fixed in size, since it travels in arrays. */
 typedef struct erg_sensor_finding {
     const char *name; /* such as "counter_period_seconds"; valid for good */

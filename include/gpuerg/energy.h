@@ -75,9 +75,6 @@ ERG_API size_t erg_warning_describe(erg_warning warning, const erg_energy *energ
 /* One line: "5.02 J ± 0.14 J in 10.2 ms (492 W, counter)". */
 ERG_API size_t erg_energy_describe(const erg_energy *energy, char *text, size_t capacity);
 
-/* Three or four significant digits and an SI prefix, in any locale: "17.3 µs"; NaN is "unknown". */
-ERG_API size_t erg_quantity_describe(double value, const char *unit, char *text, size_t capacity);
-
 /* Adds the energy of another device over the same time. Start from ERG_INIT(erg_energy). A part
  * of unknown energy adds only its warnings. */
 ERG_API erg_status erg_energy_add(erg_energy *total, const erg_energy *part);

@@ -32,11 +32,6 @@ ERG_API size_t erg_listing_kernel_count(const erg_listing *listing);
 ERG_API erg_status erg_listing_get_kernel(const erg_listing *listing, size_t index,
                                           erg_listed_kernel *kernel);
 
-/* Whether `name` is that kernel's symbol, or its C++ name with or without outer namespaces and
- * template arguments. */
-ERG_API bool erg_listing_kernel_has_name(const erg_listing *listing, size_t index,
-                                         const char *name);
-
 ERG_END_DECLS
 
 #endif

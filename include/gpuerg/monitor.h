@@ -12,7 +12,7 @@ typedef struct erg_monitor erg_monitor;
 
 typedef struct erg_monitor_options {
     size_t size;
-    /* By default, ERG_DEVICES_MEASURABLE_GPUS; the total then has ERG_WARNING_NO_SENSOR if there
+    /* By default, ERG_DEVICES_DEFAULT_GPUS; the total then has ERG_WARNING_NO_SENSOR if there
      * are ERG_DEVICES_UNREADABLE_GPUS. A device without a sensor has unknown energy. */
     erg_device *const *devices;
     size_t device_count;
@@ -24,7 +24,7 @@ typedef struct erg_monitor_options {
     /* Work by this process's descendants is the monitored work, not another process's. Set when
      * this process itself does nothing on the devices. */
     bool watch_children;
-    /* Find out which of the GPUs the descendants use, for erg_monitor_get_use(). */
+    /* For `gpuerg run`, which asks which of the GPUs the descendants use. */
     bool finds_used_gpus;
     uint8_t reserved[5];
 } erg_monitor_options;
@@ -48,29 +48,10 @@ ERG_API erg_device *erg_monitor_device(const erg_monitor *monitor, size_t index)
 /* The energy so far, without waiting; after a stop, the final report. */
 ERG_API erg_status erg_monitor_energy(erg_monitor *monitor, size_t index, erg_energy *energy);
 
-typedef enum erg_use {
-    ERG_USE_COUNTS = 0, /* they use it, or it is visible and they have been seen on no GPU */
-    ERG_USE_UNUSED = 1,
-    ERG_USE_HIDDEN = 2, /* unused, and hidden from this process */
-    /* A process that cannot be identified, as in a container, has started on a hidden GPU and none
-     * on a visible one. Either it is theirs, or the visible GPUs count. */
-    ERG_USE_UNCLEAR = 3,
-} erg_use;
-
-/* Whether the device's energy is that of this process's descendants, by what has been seen so far.
- * Without `finds_used_gpus`, and for a processor, it always counts. */
-ERG_API erg_status erg_monitor_get_use(erg_monitor *monitor, size_t index, erg_use *use);
-
-/* For a caller that has seen them run work on it. */
-ERG_API erg_status erg_monitor_mark_used(erg_monitor *monitor, size_t index);
-
 /* The report as lines of text, with CO2 for an intensity such as ERG_DEFAULT_KG_CO2_PER_KWH.
  * Returns the full length, as snprintf does. */
 ERG_API size_t erg_monitor_describe(erg_monitor *monitor, double kg_co2_per_kwh, char *text,
                                     size_t capacity);
-
-/* When the monitor started and stopped, on the clock of erg_now(); *stop is NaN until then. */
-ERG_API erg_status erg_monitor_get_times(erg_monitor *monitor, double *start, double *stop);
 
 /* For recordings: with these two, an erg_analysis repeats the monitor's result, exactly if nothing
  * else measured the device. The second moves out the oldest readings not yet taken; call it until
@@ -79,10 +60,6 @@ ERG_API erg_status erg_monitor_get_sensor_model(erg_monitor *monitor, size_t ind
                                                 erg_sensor_model *model);
 ERG_API erg_status erg_monitor_take_readings(erg_monitor *monitor, size_t index,
                                              erg_reading *readings, size_t capacity, size_t *count);
-
-/* Reads every tick of the counters from now on, as regions do. For spans that come from another
- * process. It costs up to 5% of a core per NVIDIA GPU instead of 1%. */
-ERG_API erg_status erg_monitor_set_every_tick(erg_monitor *monitor, bool enabled);
 
 ERG_END_DECLS
 

@@ -49,9 +49,6 @@ typedef struct erg_gpu_spec {
  * lists the known names in erg_last_error(). */
 ERG_API erg_status erg_gpu_spec_find(const char *name, erg_gpu_spec *spec);
 
-/* The known architectures, from index 0; NULL after the last. */
-ERG_API const char *erg_gpu_spec_name(size_t index);
-
 /* A live device's limits, with its number of units where that is known. Starts the compute
  * drivers, but creates no context. ERG_ERROR_UNSUPPORTED for an architecture that is not known. */
 ERG_API erg_status erg_device_get_spec(erg_device *device, erg_gpu_spec *spec);

@@ -35,9 +35,6 @@ typedef struct erg_program_source {
     size_t kernel_count;
 } erg_program_source;
 
-/* By the file name's extension; ERG_LANGUAGE_UNKNOWN for one that names no language. */
-ERG_API erg_language erg_language_of_path(const char *path);
-
 /* The framework that runs `language` on the device. */
 ERG_API erg_status erg_language_framework(erg_language language, erg_device *device,
                                           erg_framework *framework);

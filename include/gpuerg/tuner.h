@@ -163,11 +163,6 @@ ERG_API erg_status erg_tuning_get_summary(const erg_tuning *tuning, erg_tune_sum
 ERG_API erg_status erg_tuning_get_configuration(const erg_tuning *tuning, size_t index,
                                                 erg_tune_configuration *configuration);
 
-/* A pure function, for entries gathered from shards: picks the winner, or -1, among those that
- * reached the latest stage, and marks the ties and the front. */
-ERG_API erg_status erg_tune_rank(erg_tune_objective objective, double slowdown,
-                                 erg_tune_entry *entries, size_t count, int64_t *winner);
-
 /* "energy", "final", "wrong_output", ...; NULL for a value that is none. */
 ERG_API const char *erg_tune_objective_name(erg_tune_objective objective);
 ERG_API const char *erg_tune_stage_name(erg_tune_stage stage);

@@ -24,7 +24,8 @@ asked for. Vendors' libraries are opened at run time. The headers document each 
 - The library prints nothing, installs no signal handler and does nothing when it is loaded. Handles
   inherited through *fork*(2) fail with *ERG_ERROR_FORKED*.
 
-A program runs with every later release of the same major version.
+A program that keeps to the installed headers runs with later releases, unless the changelog says
+otherwise.
 
 # FUNCTIONS
 

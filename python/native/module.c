@@ -1,5 +1,7 @@
 #include "native.h"
 
+#include <gpuerg_private.h>
+
 static int add_members(PyObject *module) {
     PyMethodDef *const tables[] = {native_benchmark_methods, native_device_methods,
                                    native_monitor_methods,   native_occupancy_methods,

@@ -7,6 +7,8 @@
 #include "device/init.h"
 #include "device/scope.h"
 
+#include <gpuerg_private.h>
+
 enum { MAX_BACKENDS = ERGI_MAX_SENSOR_BACKENDS + ERGI_MAX_FRAMEWORKS };
 
 typedef struct {

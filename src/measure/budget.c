@@ -9,6 +9,7 @@
 #include "runtime/timing.h"
 
 #include <gpuerg/budget.h>
+#include <gpuerg_private.h>
 
 #include <stdlib.h>
 

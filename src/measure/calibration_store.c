@@ -8,6 +8,8 @@
 #include "model/calibration_file.h"
 #include "model/energy.h"
 
+#include <gpuerg_private.h>
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

@@ -7,6 +7,7 @@
 #include "model/energy.h"
 
 #include <gpuerg/backend.h>
+#include <gpuerg_private.h>
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -4,6 +4,7 @@
 
 #include <gpuerg/backend.h>
 #include <gpuerg/monitor.h>
+#include <gpuerg_private.h>
 
 static void add_energy(ergi_text *out, const char *name, const erg_energy *energy) {
     char line[160];

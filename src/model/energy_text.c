@@ -4,6 +4,8 @@
 #include "base/sized.h"
 #include "base/text.h"
 
+#include <gpuerg_private.h>
+
 #include <math.h>
 
 const char *erg_method_name(erg_method method) {

@@ -3,6 +3,7 @@
 #define ERGI_MODEL_ENERGY_TEXT_H
 
 #include <gpuerg/energy.h>
+#include <gpuerg_private.h>
 
 enum { ERGI_QUANTITY_SIZE = 32 };
 

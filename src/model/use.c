@@ -1,5 +1,7 @@
 #include "model/use.h"
 
+#include <gpuerg_private.h>
+
 #include <math.h>
 
 static bool has_newcomer(const ergi_users *first, const ergi_users *now) {

@@ -2,7 +2,7 @@
 #ifndef ERGI_MODEL_USE_H
 #define ERGI_MODEL_USE_H
 
-#include <gpuerg/monitor.h>
+#include <gpuerg_private.h>
 
 enum { ERGI_MOST_UNIDENTIFIED = 64 };
 

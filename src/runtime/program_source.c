@@ -5,6 +5,8 @@
 #include "compute/backend.h"
 #include "device/device.h"
 
+#include <gpuerg_private.h>
+
 #include <string.h>
 #include <strings.h>
 

@@ -3,6 +3,8 @@
 #include "measure/meter.h"
 #include "support/test.h"
 
+#include <gpuerg_private.h>
+
 #include <dlfcn.h>
 
 static erg_device *device;

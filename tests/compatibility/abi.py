@@ -23,6 +23,11 @@ def hide_private_structs(corpus, headers):
             struct.attrib.update(kept, **{"is-declaration-only": "yes"})
 
 
+def drop_functions(corpus, names):
+    for parent in [*corpus.findall("elf-function-symbols"), *corpus.findall("abi-instr")]:
+        parent[:] = [item for item in parent if item.get("name") not in names]
+
+
 def drop_unused(corpus):
     """Leaves the exported functions and the types that they lead to."""
     types = {item.get("id"): item for item in corpus.iter() if item.get("id")}
@@ -43,6 +48,8 @@ def describe(library, headers):
     corpus = ElementTree.fromstring(
         subprocess.check_output(["abidw", *options, library], timeout=300)
     )
+    symbols = list(corpus.iter("elf-symbol"))
+    drop_functions(corpus, {s.get("name") for s in symbols if "PRIVATE" in s.get("version", "")})
     hide_private_structs(corpus, headers)
     drop_unused(corpus)
     # Of a function without types, abidiff compares the symbol alone, and says nothing.

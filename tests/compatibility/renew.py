@@ -1,4 +1,4 @@
-"""Adds what is new to the stored ABI, lists and samples."""
+"""Adds what the manual newly shows to the stored ABI, lists and samples."""
 
 import argparse
 import contextlib
@@ -56,20 +56,18 @@ def renew(scratch, arguments):
             sys.exit(f"{report}\n\nThat would break users, so nothing was stored.")
     abi.BASELINE.write_text(description)
     for name, lines in lists.items():
-        surface.path_of(name).write_text("".join(f"{line}\n" for line in sorted(lines)))
+        kept = surface.promised(name, lines) | (lines & surface.stored(name))
+        surface.path_of(name).write_text("".join(f"{line}\n" for line in sorted(kept)))
     if arguments.samples:
         for path in make_samples(scratch).iterdir():
-            is_kept = (scenarios.SAMPLES / path.name).exists() and not arguments.allow_breaks
-            if path.stem != "work" and not is_kept:
+            if path.stem != "work" and not (scenarios.SAMPLES / path.name).exists():
                 shutil.copy(path, scenarios.SAMPLES)
 
 
 def main():
     parser = argparse.ArgumentParser(prog="scripts/renew-baselines", description=__doc__)
     parser.add_argument("--samples", action="store_true", help="write samples too; needs NVRTC")
-    parser.add_argument(
-        "--allow-breaks", action="store_true", help="for a new major version: replace everything"
-    )
+    parser.add_argument("--allow-breaks", action="store_true", help="store losses too")
     with tempfile.TemporaryDirectory() as scratch:
         renew(Path(scratch), parser.parse_args())
 

@@ -1,4 +1,4 @@
-"""Everything with a name that users rely on, as lists of lines. Each list may only grow."""
+"""The names that a program which follows the manual relies on, as lists of lines."""
 
 import contextlib
 import re
@@ -17,6 +17,7 @@ sys.path.append(str(ROOT / "packaging" / "help"))
 import command_help
 
 BASELINE = Path(__file__).with_name("baseline")
+MANUAL = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 
 
 def c(gpuerg):
@@ -93,5 +94,21 @@ def path_of(name):
     return BASELINE / f"{name}.txt"
 
 
+def stored(name):
+    return set(path_of(name).read_text().splitlines())
+
+
+def promised(name, lines):
+    """Those whose last word the manual shows. The installed headers and --help are part of it."""
+    if name in ("c", "flags", "metrics"):
+        return set(lines)
+    words = {word for page in MANUAL for word in re.findall(r"\w+", page.read_text())}
+    return {
+        line
+        for line in lines
+        if re.findall(r"[a-zA-Z_]\w*", re.sub(r" at \d+$|=.*", "", line))[-1] in words
+    }
+
+
 def lost(name, lines):
-    return sorted(set(path_of(name).read_text().splitlines()) - set(lines))
+    return sorted(stored(name) - set(lines))

@@ -1,4 +1,4 @@
-"""No name that users rely on goes away or changes its meaning."""
+"""No name that a release's manual showed goes away or changes its meaning."""
 
 import pytest
 import surface

@@ -3,6 +3,8 @@
 #include "device/device.h"
 #include "device/machine.h"
 
+#include <gpuerg_private.h>
+
 #include <errno.h>
 #include <signal.h>
 #include <sys/resource.h>

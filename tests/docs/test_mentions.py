@@ -50,7 +50,7 @@ def options_by_command():
 
 @each_page
 def test_c_names(page):
-    assert mentions(page, r"\b(?:erg|ERG)_\w+") - words_in("include") == set()
+    assert mentions(page, r"\b(?:erg|ERG)_\w+") - words_in("include/gpuerg") == set()
     assert mentions(page, r"\bergi_\w+") - words_in("src") == set()
 
 

@@ -10,6 +10,8 @@
 #include "model/calibration_file.h"
 #include "runtime/program_cache.h"
 
+#include <gpuerg_private.h>
+
 #include <glob.h>
 #include <inttypes.h>
 #include <math.h>

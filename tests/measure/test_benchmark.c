@@ -3,6 +3,8 @@
 #include "measure/live.h"
 #include "model/calibration_file.h"
 
+#include <gpuerg_private.h>
+
 #include <limits.h>
 #include <unistd.h>
 

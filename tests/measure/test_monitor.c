@@ -1,6 +1,8 @@
 /* The monitor, and power readings, on the fake NVML. */
 #include "measure/live.h"
 
+#include <gpuerg_private.h>
+
 #include <pthread.h>
 
 static void a_report_has_every_figure(void **state) {

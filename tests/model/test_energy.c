@@ -3,6 +3,8 @@
 #include "model/statistics.h"
 #include "support/test.h"
 
+#include <gpuerg_private.h>
+
 static void a_hundred_watts_for_36_seconds(void **state) {
     const double watts[] = {90, 110, 100};
     erg_energy energy = ERG_INIT(erg_energy);

@@ -1,5 +1,7 @@
 #include "occupancy/support.h"
 
+#include <gpuerg_private.h>
+
 static erg_occupancy_advice advice_on(const char *name, erg_limiter limiter,
                                       const erg_kernel_demand *demand) {
     erg_gpu_spec spec = named(name);

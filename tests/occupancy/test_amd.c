@@ -1,6 +1,8 @@
 /* Against the "; Occupancy:" line of clang 19, for kernels that claim chosen resources. */
 #include "occupancy/support.h"
 
+#include <gpuerg_private.h>
+
 #include <unistd.h>
 
 enum { KERNELS = 256 };

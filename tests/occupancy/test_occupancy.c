@@ -1,6 +1,8 @@
 /* Fixed cases, which hold without any vendor's tools. */
 #include "occupancy/support.h"
 
+#include <gpuerg_private.h>
+
 #include <limits.h>
 
 #define assert_blocks(name, blocks, limiter_set, ...)                                              \

@@ -30,6 +30,7 @@ def test_the_tarball_runs_where_it_is_unpacked(run, build, version, fake_drivers
     run("tar", "-xf", tarball, cwd=tmp_path)
     prefix = tmp_path / tarball.name.removesuffix(".tar.gz")
     assert [name for name in LIBRARY_FILES if not any(prefix.rglob(name))] == []
+    assert not any(prefix.rglob("*private*"))
     assert_command_keeps_to(run, prefix, fake_drivers)
 
 

@@ -16,32 +16,31 @@ def headers(root):
     return found
 
 
-@pytest.fixture
-def declared(headers):
+def declared_in(*headers):
     text = "".join(header.read_text() for header in headers)
     return set(re.findall(r"^ERG_API[^;(]*?(\w+)\(", text, re.MULTILINE))
 
 
-@pytest.fixture
-def defined(run, build):
-    def defined(library, *options):
-        listing = run("nm", "--defined-only", "--extern-only", *options, build / "lib" / library)
-        return set(re.findall(r"^\w+ [^A] (\w+)", listing, re.MULTILINE))
-
-    return defined
-
-
-def test_the_shared_library_exports_only_the_public_api(declared, defined):
-    assert all(name.startswith("erg_") for name in declared)
-    assert defined("libgpuerg.so", "--dynamic") - declared == set()
+def test_the_shared_library_exports_each_function_under_its_headers_version(
+    run, root, build, headers
+):
+    listing = run("nm", "--defined-only", "--dynamic", build / "lib" / "libgpuerg.so")
+    exported = dict(re.findall(r"^\w+ [^A] (\w+)@*([A-Z_]*)", listing, re.MULTILINE))
+    expected = dict.fromkeys(declared_in(*headers), "GPUERG_")
+    expected |= dict.fromkeys(declared_in(root / "include/gpuerg_private.h"), "GPUERG_PRIVATE_")
+    assert exported == expected
+    assert all(name.startswith("erg_") for name in exported)
 
 
-def test_every_declared_function_is_exported(declared, defined):
-    assert declared - defined("libgpuerg.so", "--dynamic") == set()
+def test_no_example_needs_a_private_function(root):
+    private = declared_in(root / "include/gpuerg_private.h")
+    for example in root.glob("examples/*.[ch]*"):
+        assert private.isdisjoint(re.findall(r"\w+", example.read_text())), example
 
 
-def test_the_static_library_keeps_to_its_prefixes(defined):
-    names = defined("libgpuerg.a")
+def test_the_static_library_keeps_to_its_prefixes(run, build):
+    listing = run("nm", "--defined-only", "--extern-only", build / "lib" / "libgpuerg.a")
+    names = re.findall(r"^\w+ [^A] (\w+)", listing, re.MULTILINE)
     assert "erg_version" in names
     # Names with two underscores are the compiler's own.
     assert [name for name in names if not name.startswith(("erg_", "ergi_", "__"))] == []

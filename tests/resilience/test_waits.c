@@ -2,6 +2,8 @@
 #include "measure/live.h"
 #include "sensor/tree.h"
 
+#include <gpuerg_private.h>
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>

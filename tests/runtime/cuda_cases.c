@@ -3,6 +3,8 @@
 #include "runtime/objects.h"
 #include "vendor/cuda.h"
 
+#include <gpuerg_private.h>
+
 #include <dlfcn.h>
 
 #define assert_cuda(call) assert_int_equal(ergi_cuda.call, ERGI_CUDA_SUCCESS)

@@ -6,6 +6,8 @@
 #include "support/test.h"
 #include "vendor/nvrtc.h"
 
+#include <gpuerg_private.h>
+
 static void extensions_name_languages(void **state) {
     assert_int_equal(erg_language_of_path("a.b/k.CU"), ERG_LANGUAGE_CUDA);
     assert_int_equal(erg_language_of_path("k.cl"), ERG_LANGUAGE_OPENCL_C);

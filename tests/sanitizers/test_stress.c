@@ -4,6 +4,8 @@
  * interleave, every result has one right value: its own GPU's watts times its seconds. */
 #include "measure/live.h"
 
+#include <gpuerg_private.h>
+
 #include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,6 +1,8 @@
 #include "model/tuning/race.h"
 #include "support/test.h"
 
+#include <gpuerg_private.h>
+
 /* With errors of 1%. */
 static erg_tune_entry measured(erg_tune_stage stage, double seconds, double watts) {
     erg_tune_entry entry = ergi_race_blank_entry();

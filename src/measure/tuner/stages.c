@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "measure/tuner/search.h"
 
+#include <gpuerg_private.h>
+
 #include <math.h>
 
 /* A round visits each finalist twice, forwards and then backwards, so that a steady drift in power

@@ -2,6 +2,8 @@
 #include "base/sized.h"
 #include "measure/tuner/search.h"
 
+#include <gpuerg_private.h>
+
 #include <math.h>
 #include <stdlib.h>
 #include <unistd.h>

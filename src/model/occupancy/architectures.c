@@ -6,6 +6,7 @@
 #include "base/text.h"
 
 #include <gpuerg/occupancy.h>
+#include <gpuerg_private.h>
 
 #include <string.h>
 #include <strings.h>

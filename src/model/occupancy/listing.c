@@ -4,6 +4,8 @@
 #include "base/sized.h"
 #include "base/symbol.h"
 
+#include <gpuerg_private.h>
+
 #include <stdlib.h>
 #include <string.h>
 

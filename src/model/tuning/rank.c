@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "model/tuning/race.h"
 
+#include <gpuerg_private.h>
+
 #include <math.h>
 #include <stdlib.h>
 

@@ -4,6 +4,8 @@
 
 #include "fakes/board/board.h"
 
+#include <gpuerg_private.h>
+
 #include <limits.h>
 
 static double board_watts(void) {

@@ -1,6 +1,8 @@
 /* What needs no device, and so has to give exactly the same figures whenever it gives any. */
 #include "scenario.h"
 
+#include <gpuerg_private.h>
+
 /* Long enough for the ledger to fold. */
 enum { SECONDS = 8, TICKS_PER_SECOND = 10, SAMPLES_PER_TICK = 5 };
 

@@ -3,6 +3,8 @@
 
 #include "fakes/board/board.h"
 
+#include <gpuerg_private.h>
+
 #include <unistd.h>
 
 enum { MOST_READINGS = 4096 };

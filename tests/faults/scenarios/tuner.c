@@ -3,6 +3,8 @@
 
 #include "fakes/board/board.h"
 
+#include <gpuerg_private.h>
+
 static void expect_configurations(const erg_tuning *tuning, size_t count) {
     erg_tune_configuration found = ERG_INIT(erg_tune_configuration);
     for (size_t i = 0; i < count && OK(erg_tuning_get_configuration(tuning, i, &found)); i++) {

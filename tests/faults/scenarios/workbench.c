@@ -1,6 +1,8 @@
 /* A kernel to launch, on any framework. */
 #include "scenario.h"
 
+#include <gpuerg_private.h>
+
 const erg_range one_block = {{1}, {WORDS}};
 
 const char ptx_source[] = ".version 7.0\n.entry reverse(.param .u64 data, .param .u32 offset) {}\n";

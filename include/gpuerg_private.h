@@ -1,0 +1,61 @@
+/* What libgpuerg exports only for gpuerg's own command and Python package, so that they share its
+ * one copy of the devices and samplers with a user's code. This header is not installed, and its
+ * functions' symbol version is that of one release, so they may change at any time. */
+#ifndef GPUERG_PRIVATE_H
+#define GPUERG_PRIVATE_H
+
+#include <gpuerg/gpuerg.h>
+
+typedef enum erg_use {
+    ERG_USE_COUNTS = 0, /* they use it, or it is visible and they have been seen on no GPU */
+    ERG_USE_UNUSED = 1,
+    ERG_USE_HIDDEN = 2, /* unused, and hidden from this process */
+    /* A process that cannot be identified, as in a container, has started on a hidden GPU and none
+     * on a visible one. Either it is theirs, or the visible GPUs count. */
+    ERG_USE_UNCLEAR = 3,
+} erg_use;
+
+/* Of erg_backends_describe(), the lines about the environment, not indented; empty when it hides
+ * nothing. */
+ERG_API size_t erg_hidden_devices_describe(char *text, size_t capacity);
+
+/* Why GPUs that the environment may hide count as visible; empty when there is no such GPU. */
+ERG_API size_t erg_visibility_doubt_describe(char *text, size_t capacity);
+
+/* When the monitor started and stopped, on the clock of erg_now(); *stop is NaN until then. */
+ERG_API erg_status erg_monitor_get_times(erg_monitor *monitor, double *start, double *stop);
+
+/* Reads every tick of the counters from now on, as regions do. For spans that come from another
+ * process. It costs up to 5% of a core per NVIDIA GPU instead of 1%. */
+ERG_API erg_status erg_monitor_set_every_tick(erg_monitor *monitor, bool enabled);
+
+/* Whether the device's energy is that of this process's descendants, by what has been seen so far.
+ * Without `finds_used_gpus`, and for a processor, it always counts. */
+ERG_API erg_status erg_monitor_get_use(erg_monitor *monitor, size_t index, erg_use *use);
+
+/* For a caller that has seen them run work on it. */
+ERG_API erg_status erg_monitor_mark_used(erg_monitor *monitor, size_t index);
+
+/* Three or four significant digits and an SI prefix, in any locale: "17.3 µs"; NaN is "unknown". */
+ERG_API size_t erg_quantity_describe(double value, const char *unit, char *text, size_t capacity);
+
+/* By the file name's extension; ERG_LANGUAGE_UNKNOWN for one that names no language. */
+ERG_API erg_language erg_language_of_path(const char *path);
+
+/* Whether `name` is that kernel's symbol, or its C++ name with or without outer namespaces and
+ * template arguments. */
+ERG_API bool erg_listing_kernel_has_name(const erg_listing *listing, size_t index,
+                                         const char *name);
+
+/* The known architectures, from index 0; NULL after the last. */
+ERG_API const char *erg_gpu_spec_name(size_t index);
+
+/* A pure function, for entries gathered from shards: picks the winner, or -1, among those that
+ * reached the latest stage, and marks the ties and the front. */
+ERG_API erg_status erg_tune_rank(erg_tune_objective objective, double slowdown,
+                                 erg_tune_entry *entries, size_t count, int64_t *winner);
+
+/* Where the device's calibration is, or would be, stored. PATH_MAX bytes always suffice. */
+ERG_API erg_status erg_calibration_path(erg_device *device, char *path, size_t capacity);
+
+#endif
