@@ -55,7 +55,8 @@ function(gpuerg_add_test name)
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   target_include_directories(test_${name} PRIVATE
     ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
-  target_link_libraries(test_${name} PRIVATE ${ARG_LIBRARIES} gpuerg_static PkgConfig::CMOCKA m)
+  target_link_libraries(test_${name} PRIVATE
+    ${ARG_LIBRARIES} stepped_board gpuerg_static PkgConfig::CMOCKA m)
   set(command $<TARGET_FILE:test_${name}>)
   if(ARG_SIMULATED)
     list(PREPEND command simulate)

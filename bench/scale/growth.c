@@ -24,11 +24,11 @@ typedef struct {
 
 static void measure_spans(span_job job) {
     erg_analysis *analysis = NULL;
-    board b = board_with_analysis(&analysis);
+    simulation b = board_with_analysis(&analysis);
     char label[ERG_ID_SIZE];
     size_t id = 0;
     for (int64_t i = 0; i < job.count; i++) {
-        double seconds = board_vary(&b, job.spacing_seconds);
+        double seconds = job.spacing_seconds * simulation_uniform(&b, 0.5, 1.5);
         snprintf(label, sizeof label, "label %lld", (long long)(i % job.labels));
         check(erg_analysis_add_span(analysis, label, b.now, b.now + seconds * (double)job.overlap,
                                     job.is_held ? &id : NULL));
@@ -61,23 +61,23 @@ static void open_spans(int64_t count) {
     measure_spans((span_job){10000, 0.01, 8, count, true});
 }
 
-static void deliver_to_attribution(void *attribution, const erg_reading *readings, size_t count) {
-    check(erg_attribution_add_readings(attribution, readings, count));
+static void deliver_to_attribution(simulation *board, const erg_reading *reading) {
+    check(erg_attribution_add_readings(board->reader.user, reading, 1));
 }
 
-static void discard(void *user, const erg_reading *readings, size_t count) {
-    (void)user, (void)readings, (void)count;
+static void discard(simulation *board, const erg_reading *reading) {
+    (void)board, (void)reading;
 }
 
 /* The launches are worked out twice, since all readings come before the work. */
 static void attribute(int64_t launches, int64_t keys) {
     const double launch_seconds = 1e-4;
-    const erg_sensor_model model = board_model();
+    const erg_sensor_model model = h100_model();
     const double start = board_start(discard, NULL).now;
     const double seconds = (double)launches * launch_seconds;
     erg_attribution *attribution = NULL;
     check(erg_attribution_create(&model, start, start + seconds, &attribution));
-    board b = board_start(deliver_to_attribution, attribution);
+    simulation b = board_start(deliver_to_attribution, attribution);
     double joules_before = b.joules;
     for (int64_t i = 0; i < launches; i++)
         board_run_until(&b, b.now + launch_seconds, 200 + (double)(i % keys * 37 % 400));

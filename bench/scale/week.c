@@ -37,7 +37,7 @@ static bool report_labels(erg_analysis *analysis, const double *true_joules, int
 
 bool run_week(int64_t regions) {
     erg_analysis *analysis = NULL;
-    board b = board_with_analysis(&analysis);
+    simulation b = board_with_analysis(&analysis);
     const double start = b.now, seconds = (double)regions * region_seconds;
     size_t whole_run = 0;
     check(erg_analysis_add_span(analysis, NULL, start, start + seconds, &whole_run));
@@ -46,7 +46,7 @@ bool run_week(int64_t regions) {
     memory_trace trace = {0};
     for (int64_t done = 1; done <= regions; done++) {
         /* Edges vary around an even pace, so that the last is the end of the run. */
-        double shift = done < regions ? 0.8 * (board_vary(&b, 1) - 1) : 0;
+        double shift = done < regions ? simulation_uniform(&b, -0.4, 0.4) : 0;
         double end = start + ((double)done + shift) * region_seconds;
         int label = (int)(done % LABELS);
         true_joules[label] += label_watts[label] * (end - b.now);

@@ -1,3 +1,7 @@
+add_library(stepped_board STATIC board.c)
+target_include_directories(stepped_board PRIVATE
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
+
 gpuerg_add_test(energy SOURCES test_energy.c)
 gpuerg_add_test(trace SOURCES test_trace.c)
 gpuerg_add_test(estimator SOURCES test_estimator.c simulation.c)

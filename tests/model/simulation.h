@@ -5,12 +5,23 @@
 
 #include "model/ledger.h"
 
+typedef struct simulation simulation;
+
+/* Who reads the sensor. */
 typedef struct {
+    void (*deliver)(simulation *sim, const erg_reading *reading);
+    double (*next_read)(simulation *sim); /* of the counter */
+    void *user;
+    bool skips_ahead; /* from reading to reading; only for a true integral with samples */
+} simulation_reader;
+
+struct simulation {
     /* The truth, which a test may change at any time: */
     double idle_watts;
     double period; /* 0 for a counter that is always current */
     double lag;
-    double noise; /* of the power, as a part of it, over 0.1 s */
+    double noise;           /* of the power, as a part of it, over 0.1 s */
+    bool has_exact_counter; /* the noise is in the samples alone */
     double read_seconds;
     double sum_spacing; /* the counter adds up samples this far apart; 0 for a true integral */
     double counter_scale;
@@ -29,6 +40,8 @@ typedef struct {
     double joules; /* drawn so far */
     size_t counter_reads;
 
+    const erg_sensor_model *model;
+    simulation_reader reader;
     double lagged_watts;
     double averaged_watts[100]; /* over the parts of the power window */
     double shown_counter;
@@ -37,7 +50,7 @@ typedef struct {
     double next_summand;
     double next_read;
     double read_value; /* of the read in progress, or NaN */
-} simulation;
+};
 
 /* A span, with the energy that it really took. */
 typedef struct {
@@ -54,6 +67,10 @@ simulation *simulation_of_summing_counter(uint64_t seed);
 /* The truth starts as `model` says. */
 simulation *simulation_start(erg_sensor_model model, uint64_t seed);
 void simulation_free(simulation *sim);
+
+/* For another reader than the sampler: there is then no ledger, and nothing to free. */
+void simulation_init(simulation *sim, const erg_sensor_model *model, simulation_reader reader,
+                     uint64_t seed);
 
 double simulation_uniform(simulation *sim, double low, double high);
 

@@ -2,6 +2,7 @@
  * question costs one binary search, and a new line only what lies after its start. */
 #include "fakes/board/board.h"
 #include "fakes/board/internal.h"
+#include "fakes/board/lag.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -133,10 +134,6 @@ static void read_new_lines(void) {
     close(file);
 }
 
-static double approach(double from, double to, double seconds, double lag) {
-    return lag > 0 ? to + (from - to) * exp(-seconds / lag) : to;
-}
-
 /* The totals at `time`, given the first `count` steps. */
 static totals totals_at(const history *load, size_t count, double time) {
     if (count == 0)
@@ -146,8 +143,8 @@ static totals totals_at(const history *load, size_t count, double time) {
     lags *lagged = &now.lagged_watts;
     now.joules += now.watts * seconds;
     now.busy_seconds += now.loads > 0 ? seconds : 0;
-    lagged->counter = approach(lagged->counter, now.watts, seconds, load->lags.counter);
-    lagged->sample = approach(lagged->sample, now.watts, seconds, load->lags.sample);
+    lagged->counter = fake_lagged_watts(lagged->counter, now.watts, seconds, load->lags.counter);
+    lagged->sample = fake_lagged_watts(lagged->sample, now.watts, seconds, load->lags.sample);
     return now;
 }
 
