@@ -16,6 +16,7 @@ INJECTOR = FAULTY / "lib" / "gpuerg" / "libgpuerg-inject.so"
 PROGRAM = BUILD / "tests" / "bin" / "traced_program"
 SECONDS = 0.004
 STEPS = 150
+EM_CUDA = 190
 # A replay is safe only if these answer.
 GUARDS = ("cuModuleGetGlobal_v2", "cuPointerGetAttribute", "cuptiEnableCallback")
 
@@ -33,7 +34,7 @@ def cubin_with_a_variable(kernel):
         (names.index(b".nv.global"), 8, 0, 4, 0),
         (names.index(b".nv.info."), 1, 0, 0, 0),
     ]
-    header = struct.pack("<4s36xQ12xHH", b"\x7fELF", 64, len(sections), 1)
+    header = struct.pack("<5s13xH20xQ12xHH", b"\x7fELF\x02", EM_CUDA, 64, len(sections), 1)
     return header + b"".join(struct.pack("<II16xQQI20x", *s) for s in sections) + symbol + names
 
 

@@ -53,6 +53,7 @@ def test_each_binary_and_the_programs_within_it_are_the_targets(cross, build, na
     assert machines(cross / name) == [EM_AARCH64] * len(machines(build / name))
 
 
+@pytest.mark.real_time
 def test_run_records_a_python_program_and_report_reads_it(
     run, root, build, sysroot, cross, fake_drivers, tmp_path
 ):
