@@ -195,19 +195,34 @@ unpack_prometheus() {
     done
 }
 
-# A compiler for an old glibc, and libraries that were built for it. Fails without conda or its kin.
-install_release_tools() {
-    local list=packaging/release-packages.txt conda platform compiler
-    cmp -s $list $RELEASE_TOOLS/packages.txt && return
+# create_conda_environment FOLDER ARGUMENT... Fails without conda or its kin.
+create_conda_environment() {
+    local conda
     conda=$(type -P micromamba mamba conda | head -n 1) || true
     conda=${conda:-${MAMBA_EXE:-${CONDA_EXE-}}}
     [[ -n $conda ]] || return
+    rm -rf "$1"
+    "$conda" create --yes --quiet --prefix "$PWD/$1" --override-channels --channel conda-forge \
+        "${@:2}" >/dev/null
+}
+
+# With a Python of its own. PyPI's build would bring gigabytes of CUDA.
+install_torch() {
+    local folder=.venv/torch list=requirements-torch.txt
+    cmp -s scripts/$list $folder/$list && return
+    step "Installing PyTorch into $folder"
+    create_conda_environment $folder --file scripts/$list && cp scripts/$list $folder/
+}
+
+# A compiler for an old glibc, and libraries that were built for it.
+install_release_tools() {
+    local list=packaging/release-packages.txt platform compiler
+    cmp -s $list $RELEASE_TOOLS/packages.txt && return
     platform=linux-$(uname -m | sed s/x86_64/64/)
     compiler=("gcc_impl_$platform=12" "sysroot_$platform=$RELEASE_GLIBC")
     step "Installing the release tools into $RELEASE_TOOLS"
-    rm -rf $RELEASE_TOOLS
-    CONDA_OVERRIDE_GLIBC=$RELEASE_GLIBC "$conda" create --yes --quiet --prefix "$PWD/$RELEASE_TOOLS" \
-        --override-channels --channel conda-forge --file $list "${compiler[@]}" >/dev/null || return
+    CONDA_OVERRIDE_GLIBC=$RELEASE_GLIBC \
+        create_conda_environment $RELEASE_TOOLS --file $list "${compiler[@]}" || return
     # conda's compiler would have every program look for its libraries in that folder.
     sed -i -E 's/-rpath [^ }]+//' $RELEASE_TOOLS/lib/gcc/*/*/specs
     cp $list $RELEASE_TOOLS/packages.txt
@@ -253,6 +268,7 @@ install_test_tools() {
     unpack_prometheus
     install_python_tools
     install_cupti_wheels
+    install_torch || echo "There is no PyTorch, so its tests skip." >&2
     unpack_aarch64_libraries || echo "There are no aarch64 libraries, so their tests skip." >&2
     install_release_tools || echo "There are no release tools, so their tests skip." >&2
 }

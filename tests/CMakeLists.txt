@@ -20,7 +20,7 @@ set(unsanitized_tests
   occupancy_amd
   "packaging.*"
   "project_.*"
-  python_wheel
+  "python_(torch|wheel)"
   serve_prometheus
 )
 set(threaded_tests

@@ -186,6 +186,12 @@ def measure(label: Any = None, *, device: Selection = None, sync: bool | None = 
     return Measurement(label, device, sync)
 
 
+# torch.compile would trace into these, past their caches, and warn of it. This is the mark that
+# torch.compiler.disable leaves, which cannot be called without importing PyTorch.
+for _function in (measure, Measurement.__enter__, Measurement.__exit__):
+    _function.__dict__["_torchdynamo_disable"] = True
+
+
 @dataclass(frozen=True, kw_only=True)
 class Total(Energy):
     """The energy of all of a label's regions."""

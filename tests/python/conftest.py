@@ -14,6 +14,7 @@ from support.clock import clock_settings
 
 HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("GPUERG_BUILD_DIR", HERE.parents[1] / "build" / "dev")).resolve()
+TORCH_PYTHON = HERE.parents[1] / ".venv" / "torch" / "bin" / "python"
 PRELUDE = "import os, sys, time, gpuerg; from helpers import *\n"
 
 
@@ -49,18 +50,32 @@ def machine(clock, tmp_path):
 def python(machine, tmp_path):
     """Runs a program, whose assertions are the test's. Keywords go into its environment."""
 
-    def run(program, **environment):
+    def run(program, interpreter=sys.executable, **environment):
         script = tmp_path / "program.py"
         script.write_text(PRELUDE + textwrap.dedent(program))
         path = {"PYTHONPATH": f"{BUILD / 'python'}{os.pathsep}{HERE / 'stand_ins'}"}
         done = subprocess.run(
-            [sys.executable, "-B", script],
+            [interpreter, "-B", script],
             env=machine | path | sanitizer_settings() | environment,
             capture_output=True,
             encoding="utf-8",
             timeout=120,
         )
         assert done.returncode == 0, done.stderr
-        assert done.stderr == ""
+        assert done.stderr == "", done.stderr
+
+    return run
+
+
+@pytest.fixture
+def real_torch(python):
+    """As `python`, where `torch` is imported, and is PyTorch's build for the processor."""
+    if not TORCH_PYTHON.exists():
+        pytest.skip("scripts/test has not installed PyTorch, which takes micromamba or conda")
+
+    def run(program, **environment):
+        # The stand-ins go last on the path, so that only their helpers are found.
+        start = "sys.path.sort(key=lambda folder: 'stand_ins' in folder); import torch\n"
+        python(start + textwrap.dedent(program), TORCH_PYTHON, OMP_NUM_THREADS="1", **environment)
 
     return run
