@@ -18,7 +18,7 @@
 /* Why the heaviest kernel that replay left out was left out, or NULL. */
 static const char *main_replay_failure(const row_table *kernels) {
     const energy_row *heaviest = NULL;
-    for (const energy_row *row = kernels->rows; row < kernels->rows + kernels->count; row++)
+    FOR_ROWS (row, kernels)
         if (*row->replay_failure && (!heaviest || row->energy.joules > heaviest->energy.joules))
             heaviest = row;
     return heaviest ? heaviest->replay_failure : NULL;
