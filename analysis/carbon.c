@@ -27,7 +27,7 @@ void carbon_add_energy(carbon_rates *carbon, weighted_energy *sum, double start,
     double grams_per_kwh = NAN;
     if (!carbon->failure)
         carbon->failure =
-            cli_series_mean(&carbon->series, start, end, &grams_per_kwh, &carbon->last_period);
+            series_mean(&carbon->series, start, end, &grams_per_kwh, &carbon->last_period);
     sum->joules += joules;
     sum->weighted += joules * grams_per_kwh;
 }
@@ -47,19 +47,14 @@ static double mean_intensity(const carbon_rates *carbon, const weighted_energy *
 static void describe_file(const carbon_rates *carbon, run_metadata *metadata) {
     const char *place = carbon->hints.place;
     char *when = carbon->series.is_yearly && carbon->last_period
-                     ? text_format("%.4s", cli_describe_time(carbon->last_period->start).text)
+                     ? text_format("%s", series_year(carbon->last_period).text)
                      : text_format("weighted by the energy over time");
     set_intensity(metadata, mean_intensity(carbon, &carbon->gpus),
-                  text_format("'%s' of %s, %s%s%s%s", carbon->series.heading, carbon->file,
-                              carbon->series.assumes_unit ? "taken as g/kWh, " : "",
+                  text_format("'%s' of %s, %s%s%s", carbon->series.heading, carbon->file,
+
                               place ? place : "", place ? ", " : "", when));
     free(when);
     metadata->cpu_co2_grams_per_kwh = mean_intensity(carbon, &carbon->cpus);
-    if (carbon->series.assumes_utc)
-        warnings_add(
-            &metadata->warnings, "carbon_timezone",
-            "the times in %s name no zone, and are taken as UTC; --carbon-timezone names theirs",
-            carbon->file);
     if (carbon->failure)
         warnings_add(&metadata->warnings, "carbon_gap", "the CO2 is unknown: %s: %s", carbon->file,
                      carbon->failure);
@@ -68,7 +63,8 @@ static void describe_file(const carbon_rates *carbon, run_metadata *metadata) {
 }
 
 void carbon_describe(const carbon_rates *carbon, run_metadata *metadata) {
-    const cli_country *country = carbon->hints.place ? cli_country_find(carbon->hints.place) : NULL;
+    const country_intensity *country =
+        carbon->hints.place ? country_find(carbon->hints.place) : NULL;
     if (carbon->file || country || !isnan(carbon->intensity)) {
         metadata->warnings = warnings_without(metadata->warnings, "carbon_");
         metadata->co2_has_gap = -1;
@@ -77,7 +73,7 @@ void carbon_describe(const carbon_rates *carbon, run_metadata *metadata) {
         describe_file(carbon, metadata);
     else if (country)
         set_intensity(metadata, country->grams_per_kwh,
-                      text_format("%s, " CLI_COUNTRIES_SOURCE, country->name));
+                      text_format("%s, " COUNTRIES_SOURCE, country->name));
     else if (!isnan(carbon->intensity))
         set_intensity(metadata, carbon->intensity, text_format("given with --carbon-intensity"));
     else if (isnan(metadata->co2_grams_per_kwh) && !*metadata->co2_source)

@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_CARBON_H
 #define ANALYSIS_CARBON_H
 
-#include "store/carbon/file.h"
+#include "store/carbon/table.h"
 #include "store/summary.h"
 
 /* Energy, and the same weighted by its intensity. */
@@ -14,12 +14,12 @@ typedef struct {
 typedef struct {
     /* NaN or NULL unless given: */
     double intensity, pue, price;
-    const char *file, *zone;
-    cli_carbon_hints hints; /* its place is --country */
+    const char *file;
+    carbon_hints hints; /* its place is --country */
     /* With a file: */
-    cli_series series;
+    carbon_series series;
     weighted_energy gpus, cpus;
-    const cli_period *last_period;
+    const carbon_period *last_period;
     char *failure; /* the first time that the file does not cover */
 } carbon_rates;
 

@@ -3,9 +3,14 @@ pkg_check_modules(JANSSON IMPORTED_TARGET jansson>=2.11)
 pkg_check_modules(SQLITE IMPORTED_TARGET sqlite3>=3.31)
 pkg_check_modules(MICROHTTPD libmicrohttpd>=0.9.71)
 pkg_check_modules(BINARIES IMPORTED_TARGET libelf liblz4 libzstd)
-if(NOT JANSSON_FOUND OR NOT SQLITE_FOUND OR NOT MICROHTTPD_FOUND OR NOT BINARIES_FOUND)
-  message(FATAL_ERROR "The command needs Jansson, SQLite, libmicrohttpd, libelf, LZ4 and Zstandard "
-    "(libjansson-dev, libsqlite3-dev, libmicrohttpd-dev, libelf-dev, liblz4-dev, libzstd-dev). "
+pkg_check_modules(UTF8PROC IMPORTED_TARGET libutf8proc)
+find_library(CSV_LIBRARY csv)
+if(NOT UTF8PROC_FOUND OR NOT CSV_LIBRARY
+   OR NOT JANSSON_FOUND OR NOT SQLITE_FOUND OR NOT MICROHTTPD_FOUND OR NOT BINARIES_FOUND)
+  message(FATAL_ERROR "The command needs Jansson, SQLite, libmicrohttpd, libelf, LZ4, Zstandard, "
+    "utf8proc and libcsv "
+    "(libjansson-dev, libsqlite3-dev, libmicrohttpd-dev, libelf-dev, liblz4-dev, libzstd-dev, "
+    "libutf8proc-dev, libcsv-dev). "
     "To build the library alone, pass -DGPUERG_BUILD_COMMAND=OFF.")
 endif()
 
@@ -21,7 +26,7 @@ target_include_directories(gpuerg_commands PUBLIC
 target_include_directories(gpuerg_commands SYSTEM PRIVATE ${MICROHTTPD_INCLUDE_DIRS})
 target_compile_options(gpuerg_commands PRIVATE -Wmissing-prototypes)
 target_link_libraries(gpuerg_commands PUBLIC PkgConfig::JANSSON PkgConfig::SQLITE
-  PkgConfig::BINARIES m ${CMAKE_DL_LIBS})
+  PkgConfig::BINARIES PkgConfig::UTF8PROC ${CSV_LIBRARY} m ${CMAKE_DL_LIBS})
 find_package(Threads REQUIRED)
 target_link_libraries(gpuerg_commands PUBLIC Threads::Threads)
 

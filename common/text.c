@@ -3,12 +3,11 @@
 #include <gpuerg/energy.h>
 #include <gpuerg_private.h>
 
-#include <locale.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <wchar.h>
+#include <utf8proc.h>
 
 char *text_vformat(const char *format, va_list arguments) {
     char *text;
@@ -26,48 +25,33 @@ char *text_format(const char *format, ...) {
 }
 
 /* The length of the character that starts `text`, or 0 if that is not UTF-8. */
-static size_t decode(const char *text, uint32_t *character) {
-    static const uint32_t least_of_length[] = {0, 0, 0x80, 0x800, 0x10000};
-    unsigned char lead = (unsigned char)text[0];
-    *character = lead;
-    if (lead < 0x80)
-        return 1;
-    if (lead < 0xc0 || lead > 0xf4)
-        return 0;
-    size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-    uint32_t value = lead & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        value = value << 6 | (text[i] & 0x3f);
-    }
-    if (value < least_of_length[length] || value > 0x10ffff || (value >= 0xd800 && value < 0xe000))
-        return 0;
-    *character = value;
-    return length;
+static size_t decode(const char *text, int32_t *character) {
+    utf8proc_ssize_t length =
+        utf8proc_iterate((const uint8_t *)text, (utf8proc_ssize_t)strnlen(text, 4), character);
+    return length > 0 ? (size_t)length : 0;
 }
 
-static bool is_anything(uint32_t character) {
+static bool is_anything(int32_t character) {
     (void)character;
     return true;
 }
 
-static bool is_harmless(uint32_t character) {
+static bool is_harmless(int32_t character) {
     bool controls = character < 0x20 || (character >= 0x7f && character < 0xa0);
     bool reorders = (character >= 0x2028 && character <= 0x202e) ||
                     (character >= 0x2066 && character <= 0x2069);
     return !controls && !reorders;
 }
 
-static bool is_harmless_in_lines(uint32_t character) {
+static bool is_harmless_in_lines(int32_t character) {
     return character == '\n' || character == '\t' || is_harmless(character);
 }
 
-static char *escape(const char *text, bool (*keeps)(uint32_t character)) {
+static char *escape(const char *text, bool (*keeps)(int32_t character)) {
     enum { ESCAPE_LENGTH = 4 };
     char *escaped = xalloc(strlen(text) * ESCAPE_LENGTH + 1);
     for (char *end = escaped; *text;) {
-        uint32_t character;
+        int32_t character;
         size_t length = decode(text, &character);
         if (length && keeps(character)) {
             end = mempcpy(end, text, length);
@@ -91,6 +75,22 @@ char *text_harmless_lines(const char *text) {
     return escape(text, is_harmless_in_lines);
 }
 
+char *text_plain(const char *text) {
+    char *valid = text_valid_utf8(text), *plain = valid;
+    for (const char *next = valid; *next && plain == valid; next++)
+        if (*next & 0x80 && utf8proc_map((uint8_t *)valid, 0, (uint8_t **)&plain,
+                                         UTF8PROC_NULLTERM | UTF8PROC_COMPAT | UTF8PROC_COMPOSE |
+                                             UTF8PROC_LUMP | UTF8PROC_IGNORE) < 0)
+            out_of_memory();
+    size_t start = strspn(plain, " \t"), end = strlen(plain);
+    while (end > start && strchr(" \t", plain[end - 1]))
+        end--;
+    char *trimmed = text_format("%.*s", (int)(end - start), plain + start);
+    free(plain == valid ? NULL : plain);
+    free(valid);
+    return trimmed;
+}
+
 char *text_cut_short(const char *text, size_t bytes) {
     size_t kept = strnlen(text, bytes);
     while (kept > 0 && (text[kept] & 0xc0) == 0x80)
@@ -108,25 +108,12 @@ short_text spell_quantity(double value, const char *unit) {
     return phrase;
 }
 
-static size_t character_width(uint32_t character) {
-    /* The command itself stays in the C locale, which knows no wide characters. */
-    static locale_t unicode;
-    if (character < 0x300)
-        return 1;
-    if (!unicode)
-        unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    locale_t previous = uselocale(unicode);
-    int width = wcwidth((wchar_t)character);
-    uselocale(previous);
-    return width < 0 ? 1 : (size_t)width;
-}
-
 size_t text_width(const char *text) {
     size_t width = 0;
     while (*text) {
-        uint32_t character;
+        int32_t character;
         size_t length = decode(text, &character);
-        width += character_width(character);
+        width += length && character >= 0x300 ? (size_t)utf8proc_charwidth(character) : 1;
         text += length ? length : 1;
     }
     return width;

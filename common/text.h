@@ -22,6 +22,10 @@ char *text_harmless(const char *text);
 /* The same, but newlines and tabs stay. */
 char *text_harmless_lines(const char *text);
 
+/* Trimmed, with ASCII for typeset spaces, dashes, quotes and digits, and without what is invisible.
+ */
+char *text_plain(const char *text);
+
 /* At most that many bytes of whole characters, and "…" if there were more. */
 char *text_cut_short(const char *text, size_t bytes);
 

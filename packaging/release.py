@@ -95,6 +95,14 @@ def write_licences(libraries: set[Path], folder: Path) -> None:
         # SQLite is in the public domain.
         if texts.is_dir() or package["license"] != "blessing":
             shutil.copytree(texts, folder / package["name"])
+    # See scripts/setup.sh.
+    from_system = {path for path in libraries if path.name.startswith("libcsv.so")}
+    if from_system:
+        libraries = libraries - from_system
+        lines.append("libcsv, as Debian builds it: LGPL-2.1-or-later")
+        (folder / "libcsv").mkdir()
+        for text in ("doc/libcsv-dev/copyright", "common-licenses/LGPL-2.1"):
+            shutil.copy(Path("/usr/share", text), folder / "libcsv")
     if libraries:
         sys.exit(f"no package has a licence for {libraries}")
     (folder / "README").write_text("\n".join(lines) + "\n")

@@ -8,7 +8,7 @@ RELEASE_GLIBC=2.28
 RELEASE_TOOLS=build/release-tools
 
 BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config libjansson-dev libmicrohttpd-dev libsqlite3-dev
-    libelf-dev liblz4-dev libzstd-dev)
+    libelf-dev liblz4-dev libzstd-dev libutf8proc-dev libcsv-dev)
 POCL_PACKAGES=(ocl-icd-libopencl1 pocl-opencl-icd)
 TEST_PACKAGES=(
     "${BUILD_PACKAGES[@]}" "${POCL_PACKAGES[@]}"
@@ -30,6 +30,7 @@ TEST_PACKAGES=(
     scdoc
     shellcheck
     time
+    tzdata
     zsh
 )
 # Installed where the release has them. A test that needs one is skipped without it.
@@ -225,6 +226,10 @@ install_release_tools() {
         create_conda_environment $RELEASE_TOOLS --file $list "${compiler[@]}" || return
     # conda's compiler would have every program look for its libraries in that folder.
     sed -i -E 's/-rpath [^ }]+//' $RELEASE_TOOLS/lib/gcc/*/*/specs
+    # conda-forge has no libcsv. The system's needs little of glibc, as the release's check confirms.
+    install_packages libcsv-dev
+    cp /usr/include/csv.h $RELEASE_TOOLS/include
+    cp -P "$(dirname "$(realpath "$(cc -print-file-name=libcsv.so)")")"/libcsv.so* $RELEASE_TOOLS/lib
     cp $list $RELEASE_TOOLS/packages.txt
 }
 

@@ -1,10 +1,11 @@
 #include "core/carbon_options.h"
 
+#include "common/file.h"
 #include "common/limits.h"
 #include "common/text.h"
 #include "core/destination.h"
-#include "core/input.h"
 #include "store/carbon/countries.h"
+#include "store/carbon/headings.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -17,21 +18,21 @@ static const char *parse_pue(const char *text, void *target) {
 }
 
 static const char *parse_order(const char *text, void *target) {
-    cli_date_order order = strcasecmp(text, "dmy") == 0   ? CLI_DAY_FIRST
-                           : strcasecmp(text, "mdy") == 0 ? CLI_MONTH_FIRST
-                                                          : CLI_ORDER_UNKNOWN;
-    *(cli_date_order *)target = order;
+    date_order order = strcasecmp(text, "dmy") == 0   ? DAY_FIRST
+                       : strcasecmp(text, "mdy") == 0 ? MONTH_FIRST
+                                                      : ORDER_UNKNOWN;
+    *(date_order *)target = order;
     return order ? NULL : "dmy or mdy";
 }
 
-/* The C library takes a zone that it does not know for UTC. */
 static const char *parse_zone(const char *text, void *target) {
-    const char *folder = getenv("TZDIR");
-    char *path = text_format("%s/%s", folder && *folder ? folder : "/usr/share/zoneinfo", text);
-    bool is_known = strcmp(text, "UTC") == 0 || file_starts_with(path, "TZif", strlen("TZif"));
-    free(path);
     *(const char **)target = text;
-    return is_known ? NULL : "UTC, or a zone of the tzdata package such as Europe/Paris";
+    return zone_is_known(text) ? NULL : "UTC, or a zone of the tzdata package such as Europe/Paris";
+}
+
+static const char *parse_unit(const char *text, void *target) {
+    *(double *)target = unit_factor(text);
+    return *(double *)target > 0 ? NULL : "g, kg, t or lb per kWh, MWh, GWh or MJ, such as lb/MWh";
 }
 
 cli_option cli_carbon_option(carbon_rates *carbon, size_t index) {
@@ -44,46 +45,25 @@ cli_option cli_carbon_option(carbon_rates *carbon, size_t index) {
          cli_parse_string, &carbon->file},
         {"carbon-column", 0, "TEXT", "part of the heading of that file's intensity",
          cli_parse_string, &carbon->hints.column},
+        {"carbon-unit", 0, "UNIT", "such as g/kWh or lb/MWh, if that file names none", parse_unit,
+         &carbon->hints.factor},
         {"carbon-dates", 0, "ORDER", "dmy or mdy, for its dates such as 01/02/2024", parse_order,
          &carbon->hints.order},
         {"carbon-timezone", 0, "ZONE", "such as Europe/Paris, for its times without a zone",
-         parse_zone, &carbon->zone},
+         parse_zone, &carbon->hints.zone},
         {"pue", 0, "RATIO", "the facility's energy over its computers', for CO2 and cost",
          parse_pue, &carbon->pue},
         {"price", 0, "PRICE", "of a kWh, in any currency", cli_parse_number, &carbon->price}};
     return options[index];
 }
 
-static double local_to_utc(double seconds) {
-    struct tm fields;
-    gmtime_r(&(time_t){(time_t)seconds}, &fields);
-    fields.tm_isdst = -1;
-    return (double)mktime(&fields);
-}
-
-/* No thread runs yet, and the program gets its own TZ back. */
-static char *parse_in_zone(carbon_rates *carbon, char *text, size_t bytes) {
-    if (!carbon->zone)
-        return cli_parse_carbon_file(text, bytes, &carbon->hints, &carbon->series);
-    const char *inherited = getenv("TZ");
-    char *saved = inherited ? text_format("%s", inherited) : NULL;
-    carbon->hints.to_utc = local_to_utc;
-    if (setenv("TZ", carbon->zone, true) != 0)
-        out_of_memory();
-    char *failure = cli_parse_carbon_file(text, bytes, &carbon->hints, &carbon->series);
-    if ((saved ? setenv("TZ", saved, true) : unsetenv("TZ")) != 0)
-        out_of_memory();
-    tzset();
-    free(saved);
-    return failure;
-}
-
 static int load_file(carbon_rates *carbon, bool is_for_now) {
+    char *text;
     size_t bytes;
-    char *text = cli_read_file(carbon->file, LIMIT_FILE_MEBIBYTES, &bytes);
-    if (!text)
-        return is_for_now ? CLI_EXIT_WRAPPER_FAILURE : CLI_EXIT_FAILURE;
-    carbon->failure = parse_in_zone(carbon, text, bytes);
+    int status = cli_check(file_read_text(carbon->file, LIMIT_FILE_MEBIBYTES, &text, &bytes));
+    if (status != CLI_EXIT_OK)
+        return status;
+    carbon->failure = carbon_table_parse(text, bytes, &carbon->hints, &carbon->series);
     free(text);
     if (carbon->failure)
         return cli_fail("%s: %s", carbon->file, carbon->failure);
@@ -106,12 +86,13 @@ int cli_carbon_load(carbon_rates *carbon, const cli_arguments *arguments) {
         return cli_fail("will not write the result over '%s': it is also an input", carbon->file);
     if (carbon->file)
         return load_file(carbon, arguments->command->wraps_program);
-    if (carbon->hints.column || carbon->hints.order || carbon->zone)
-        return cli_usage_error(
-            "--carbon-column, --carbon-dates and --carbon-timezone need --carbon-file");
-    if (!country || cli_country_find(country))
+    if (carbon->hints.column || carbon->hints.order || carbon->hints.zone ||
+        carbon->hints.factor > 0)
+        return cli_usage_error("--carbon-column, --carbon-unit, --carbon-dates and "
+                               "--carbon-timezone need --carbon-file");
+    if (!country || country_find(country))
         return CLI_EXIT_OK;
-    char *codes = cli_country_codes();
+    char *codes = country_codes();
     int status =
         cli_usage_error("there is no figure for the country '%s', so give --carbon-intensity or "
                         "--carbon-file; there are figures for %s",

@@ -2,19 +2,23 @@
 #ifndef STORE_CARBON_COUNTRIES_H
 #define STORE_CARBON_COUNTRIES_H
 
-#define CLI_COUNTRIES_SOURCE "2023; Ember and the Energy Institute, through Our World in Data"
+#include <stdbool.h>
+
+#define COUNTRIES_SOURCE "2023; Ember and the Energy Institute, through Our World in Data"
 
 typedef struct {
-    const char *two_letters;
-    const char *three_letters;
+    const char *code;
     const char *name;
     double grams_per_kwh;
-} cli_country;
+} country_intensity;
+
+/* Whether two places are one, such as "AT" and "aut". */
+bool country_is_same(const char *a, const char *b);
 
 /* By either code or by name, in any case. NULL if it is not in the table. */
-const cli_country *cli_country_find(const char *text);
+const country_intensity *country_find(const char *text);
 
 /* Their three-letter codes. The caller frees the text. */
-char *cli_country_codes(void);
+char *country_codes(void);
 
 #endif

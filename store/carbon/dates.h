@@ -1,36 +1,32 @@
-/* Dates and times as people and spreadsheets spell them. */
+/* Dates and times in a table, through the C library's formats and zones. */
 #ifndef STORE_CARBON_DATES_H
 #define STORE_CARBON_DATES_H
 
-#include <stdbool.h>
+#include "common/text.h"
 
-typedef enum { CLI_ORDER_UNKNOWN, CLI_DAY_FIRST, CLI_MONTH_FIRST } cli_date_order;
+/* Of a date such as 01/02/2024. */
+typedef enum { ORDER_UNKNOWN, DAY_FIRST, MONTH_FIRST } date_order;
 
 typedef struct {
-    int year, month, day;
-    double seconds;        /* after that day's start */
-    double offset_seconds; /* east of UTC; NaN if it names no zone */
+    double seconds;        /* since 1970, on its own clock */
+    double offset_seconds; /* of that clock, east of UTC; NaN if it names no zone */
     bool has_clock;
-    bool is_year;        /* and nothing else */
-    bool may_be_swapped; /* such as 01/02/2024, whose first number is in `day` */
-} cli_date;
+    bool starts_month;
+    bool starts_year;
+} table_date;
 
-bool cli_parse_date(const char *text, cli_date *date);
+bool date_parse(const char *text, date_order order, table_date *date);
 
-/* Seconds east of UTC in a heading such as "Time (GMT-5)"; NaN unless it names exactly one zone. */
-double cli_offset_named(const char *heading);
+/* Of the zone that is the whole text, such as "Z", "+01:00", "GMT-5" or "EST"; else NaN. */
+double zone_offset(const char *text);
 
-/* The order that the date itself rules in, if it rules the other out. */
-cli_date_order cli_date_order_shown(const cli_date *date);
+/* Whether the system knows a zone such as Europe/Paris. */
+bool zone_is_known(const char *name);
 
-/* Seconds since 1970 on the date's own clock; NaN if there is no such day. */
-double cli_date_seconds(const cli_date *date, cli_date_order order);
-
-typedef struct {
-    char text[32];
-} cli_time_text;
+/* Changes times from that zone's clock to UTC. No other thread may be running. */
+void zone_convert(const char *name, double *const *times, size_t count);
 
 /* "2024-01-31 12:00 UTC" */
-cli_time_text cli_describe_time(double unix_seconds);
+short_text spell_date(double unix_seconds);
 
 #endif

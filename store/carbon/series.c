@@ -5,27 +5,30 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { NEIGHBOURS = 4, FEWEST_THINNED_VALUES = 4 };
 
 /* Months differ in length, and so do days when the clocks change. */
 #define GAP_STEPS 1.5
+/* Yearly figures are published a year or two late. */
+#define YEARLY_LIFE_SECONDS (4 * 365.25 * 86400)
 
 static int compare_numbers(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 static int by_time_and_line(const void *a, const void *b) {
-    const cli_period *first = a, *second = b;
+    const carbon_period *first = a, *second = b;
     int order = compare_numbers(&first->start, &second->start);
     return order ? order : (first->line > second->line) - (first->line < second->line);
 }
 
-static void merge_equal_times(cli_series *series) {
+static void merge_equal_times(carbon_series *series) {
     size_t kept = 0;
     for (size_t i = 0; i < series->count; i++) {
-        const cli_period *next = &series->periods[i];
-        cli_period *last = kept ? &series->periods[kept - 1] : NULL;
+        const carbon_period *next = &series->periods[i];
+        carbon_period *last = kept ? &series->periods[kept - 1] : NULL;
         if (!last || last->start != next->start)
             series->periods[kept++] = *next;
         else if (isnan(last->grams_per_kwh))
@@ -37,7 +40,7 @@ static void merge_equal_times(cli_series *series) {
 }
 
 /* Some files have rows more often than this column has values. */
-static bool is_thinned(const cli_series *series) {
+static bool is_thinned(const carbon_series *series) {
     size_t values = 0;
     for (size_t i = 0; i < series->count; i++) {
         if (isnan(series->periods[i].grams_per_kwh))
@@ -49,7 +52,7 @@ static bool is_thinned(const cli_series *series) {
     return values >= FEWEST_THINNED_VALUES;
 }
 
-static void drop_empty_periods(cli_series *series) {
+static void drop_empty_periods(carbon_series *series) {
     size_t kept = 0;
     for (size_t i = 0; i < series->count; i++)
         if (!isnan(series->periods[i].grams_per_kwh))
@@ -68,7 +71,7 @@ static double step_near(const double *times, size_t count, size_t row) {
     return steps[(found - 1) / 2];
 }
 
-static void set_extents(cli_series *series, bool times_are_ends) {
+static void set_extents(carbon_series *series, bool times_are_ends) {
     size_t count = series->count;
     double *times = xresize(NULL, count, sizeof *times);
     for (size_t i = 0; i < count; i++)
@@ -77,7 +80,9 @@ static void set_extents(cli_series *series, bool times_are_ends) {
         /* Past either end of the file this wraps round, or reaches `count`. */
         size_t other = times_are_ends ? i - 1 : i + 1;
         double length = other < count ? fabs(times[other] - times[i]) : INFINITY;
-        if (!series->is_yearly) {
+        if (series->is_yearly) {
+            length = fmin(length, YEARLY_LIFE_SECONDS);
+        } else {
             double step = step_near(times, count, other < i ? other : i);
             length = length > GAP_STEPS * step ? step : length;
         }
@@ -87,7 +92,7 @@ static void set_extents(cli_series *series, bool times_are_ends) {
     free(times);
 }
 
-char *cli_series_settle(cli_series *series, bool times_are_ends) {
+char *series_settle(carbon_series *series, bool times_are_ends) {
     if (series->count > 0)
         qsort(series->periods, series->count, sizeof *series->periods, by_time_and_line);
     merge_equal_times(series);
@@ -103,8 +108,14 @@ char *cli_series_settle(cli_series *series, bool times_are_ends) {
     return NULL;
 }
 
+short_text series_year(const carbon_period *period) {
+    short_text year = spell_date(period->start + 86400); /* in any zone */
+    year.text[strlen("2024")] = '\0';
+    return year;
+}
+
 /* The first period that ends after `time`, or series->count. */
-static size_t find_period(const cli_series *series, double time) {
+static size_t find_period(const carbon_series *series, double time) {
     size_t low = 0;
     for (size_t high = series->count; low < high;) {
         size_t middle = low + (high - low) / 2;
@@ -116,33 +127,37 @@ static size_t find_period(const cli_series *series, double time) {
     return low;
 }
 
-static char *check_period(const cli_series *series, size_t index, double time) {
-    const cli_period *period = &series->periods[index];
+static char *check_period(const carbon_series *series, size_t index, double time) {
+    const carbon_period *period = &series->periods[index];
+    if (series->is_yearly && index > 0 && (index == series->count || time < period->start))
+        return text_format("line %zu: its latest year before the run is %s, which is too long "
+                           "before %.4s; take a newer table, or give --carbon-intensity",
+                           period[-1].line, series_year(&period[-1]).text, spell_date(time).text);
     if (index == series->count)
         return text_format("line %zu: it ends at %s, and the run needs %s", period[-1].line,
-                           cli_describe_time(period[-1].end).text, cli_describe_time(time).text);
+                           spell_date(period[-1].end).text, spell_date(time).text);
     if (!(time >= period->start) && index == 0)
         return text_format("line %zu: it starts at %s, and the run needs %s", period->line,
-                           cli_describe_time(period->start).text, cli_describe_time(time).text);
+                           spell_date(period->start).text, spell_date(time).text);
     if (time < period->start)
         return text_format(
             "line %zu: the run falls in a gap between this row and line %zu, from %s "
             "to %s; fill it in",
-            period->line, period[-1].line, cli_describe_time(period[-1].end).text,
-            cli_describe_time(period->start).text);
+            period->line, period[-1].line, spell_date(period[-1].end).text,
+            spell_date(period->start).text);
     if (period->rival_line)
         return text_format(
             "line %zu: it gives %s another intensity than line %zu does; keep one, choose a zone "
             "with --country, or add UTC offsets if the clocks went back",
-            period->rival_line, cli_describe_time(period->start).text, period->line);
+            period->rival_line, spell_date(period->start).text, period->line);
     if (isnan(period->grams_per_kwh))
         return text_format("line %zu: there is a gap, as %s has no intensity; fill it in",
-                           period->line, cli_describe_time(period->start).text);
+                           period->line, spell_date(period->start).text);
     return NULL;
 }
 
-char *cli_series_mean(const cli_series *series, double start, double end, double *grams_per_kwh,
-                      const cli_period **last) {
+char *series_mean(const carbon_series *series, double start, double end, double *grams_per_kwh,
+                  const carbon_period **last) {
     double sum = 0, time = start;
     size_t index = find_period(series, start);
     do {

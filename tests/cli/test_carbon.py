@@ -4,7 +4,6 @@ import contextlib
 import sqlite3
 import time
 from datetime import datetime, timezone
-from pathlib import Path
 
 import pytest
 
@@ -87,7 +86,7 @@ def test_bad_options_start_nothing(h100, options, cause):
 def test_a_live_run_is_weighed(h100):
     now = int(time.time())
     path = h100.folder / "now.csv"
-    path.write_text(rows("timestamp,intensity", now - 5000, now - 10, values=(1, 77)))
+    path.write_text(rows("timestamp,g/kWh", now - 5000, now - 10, values=(1, 77)))
     result = h100.json("run", "--carbon-file", path, "sleep", 0.3)
     assert result["co2_grams_per_kwh"] == pytest.approx(77)
     path.write_text(hours("12:00,1", "13:00,2"))
@@ -111,26 +110,32 @@ def test_a_live_run_is_weighed(h100):
                 strict=True,
             )
         ),
-        '\ufeffsep=;\r\nIntensity; by date\r\n\r\nDatum;Zeit (UTC);"CO2-Intensität"\r\n;;\r\n'
+        '\ufeffsep=;\r\nIntensity; by date\r\n\r\nDatum;Zeit (UTC);"CO2-Intensität g/kWh"\r\n;;\r\n'
         "05.03.2024;13:00;300,0\r\n05.03.2024;12:00;100,0\r\nMittel;;200\r\nQuelle: Netz 2024\r\n",
         rows("time\tCO2 (kg/kWh)", 1709640000, 1709643600000, ("0.1", "0.3"), "\t"),
         rows("UTC time at end of hour,g/kWh", "2024-03-05 13:00", "2024-03-05 14:00"),
         rows("time,MOER (lbs/MWh)", 1709640000, 1709643600, POUNDS),
-        rows("date,g/kWh", '"Tue, Mar 5, 2024 12:00 PM"', "5-Mar-24 1:00 pm"),
+        rows("date UTC,g/kWh", '"Tue, Mar 5, 2024 12:00 PM"', "5-Mar-24 1:00 pm"),
         rows("Time (GMT-5),g/kWh", "2024-03-05 07:00", "2024-03-05 08:00"),
         rows("Time (UTC \u2212 05:00),g/kWh", "2024-03-05 07:00", "2024-03-05 08:00"),
         rows("Time (UTC +5:30),g/kWh", "2024-03-05 17:30", "2024-03-05 18:30"),
         rows("Date,Time (UTC+1),g/kWh", "2024-03-05,13:00-14:00", "2024-03-05,14:00 - 15:00"),
         rows(
-            "Date,Hour (start-end),g/kWh", "2024-03-05,12:00\u201313:00", "2024-03-05,13:00-14:00"
+            "Date (UTC),Hour (start-end),g/kWh",
+            "2024-03-05,12:00\u201313:00",
+            "2024-03-05,13:00-14:00",
         ),
         rows("time,Intensity\n,(lb/MWh)", 1709640000, 1709643600, POUNDS),
         rows("time,Unit,Value", "1709640000,lbs/MWh", "1709643600,lbs/MWh", POUNDS),
-        rows("Intensity in gCO2/kWh\ntime,Value", 1709640000, 1709643600),
-        rows("date,g/kWh", "45356.5", "45356.541667"),
-        rows("date,time,g/kWh", "45356,12:00", "45356,13:00"),
+        rows("Hour (EST),gCO2/kWh", "2024-03-05 07:00", "2024-03-05 08:00"),
+        rows("time,g/kWh", "2024-03-05 13:00 CET", "2024-03-05 15:00:00 CEST"),
+        rows("time,forecast intensity gCO2/kWh,actual gCO2/kWh", "1709640000,1", "1709643600,2"),
+        rows("Hour ending (UTC+11),g/kWh", "2024-03-05 24:00", "2024-03-06 1:00"),
+        rows('\ufeff"time",\u00a0g/kWh', "1709640000\u00a0", "\u202f1709643600"),
+        rows("date UTC,g/kWh", "45356.5", "45356.541667"),
+        rows("date,time (GMT),g/kWh", "45356,12:00", "45356,13:00"),
         rows("date,g/kWh", "20240305T1200Z", "2024/03/05 08:00:00.000-0500"),
-        rows("date,g/kWh", "3/5/2024 12:00", "3/5/2024 13:00") + "3/13/2024 0:00,1\n",
+        rows("date UTC,g/kWh", "3/5/2024 12:00", "3/5/2024 13:00") + "3/13/2024 0:00,1\n",
         hours("01:00,5", "02:00,#DIV/0!", "11:00,5", "12:00,100", "12:00,100", "13:00,300"),
     ],
 )
@@ -142,21 +147,68 @@ def test_intensity_is_weighted_by_energy(report, content):
 
 
 def test_options_settle_what_a_file_leaves_open(report):
-    content = rows("date,a g/kWh,b g/kWh", "05/03/2024 13:00,1", "05/03/2024 14:00,1")
-    options = ["--carbon-dates", "dmy", "--carbon-column", "b g"]
-    assumed = report(content.replace(" 13:", " 12:").replace(" 14:", " 13:"), *options)
-    assert [warning["code"] for warning in assumed["warnings"]] == ["carbon_timezone"]
-    if not Path("/usr/share/zoneinfo/Europe/Paris").exists():
-        pytest.skip("tzdata is not installed")
-    result = report(content, *options, "--carbon-timezone", "Europe/Paris")
+    content = rows("date,a rate,b rate", "05/03/2024 13:00,1", "05/03/2024 14:00,1", POUNDS)
+    options = []
+    for option, value in [
+        ("--carbon-column", "b ra"),
+        ("--carbon-unit", "lb/MWh"),
+        ("--carbon-dates", "dmy"),
+        ("--carbon-timezone", "Europe/Paris"),
+    ]:
+        assert option in report(content, *options, status=1)
+        options += [option, value]
+    result = report(content, *options)
     assert (result["co2_grams_per_kwh"], result["warnings"]) == (pytest.approx(WEIGHTED), [])
+    assert "another unit" in report(hours("12:00,1", "13:00,1"), "--carbon-unit", "t/MWh", status=1)
 
 
-@pytest.mark.parametrize("zone", ["GMT/BST", "BST/GMT", "UTC+1/+2", "UTC+5.5", "local"])
-def test_what_is_assumed_is_said(report, zone):
-    result = report(rows(f"Time ({zone}),intensity", "2024-03-05 12:00", "2024-03-05 13:00"))
-    assert [warning["code"] for warning in result["warnings"]] == ["carbon_timezone"]
-    assert "taken as g/kWh" in result["co2_source"]
+@pytest.mark.parametrize(
+    "zone", ["GMT/BST", "BST/GMT", "UTC+1/+2", "UTC+5.5", "local", "CST", "IST", "CET", "XYZ"]
+)
+def test_a_zone_is_never_assumed(report, zone):
+    content = rows(f"Time ({zone}),g/kWh", "2024-03-05 06:00", "2024-03-05 07:00")
+    assert "--carbon-timezone" in report(content, status=1)
+    result = report(content, "--carbon-timezone", "America/Chicago")
+    assert result["co2_grams_per_kwh"] == pytest.approx(WEIGHTED)
+
+
+QUARTERS = [("13:00", 9), ("13:30", 100), ("14:00", 300), ("14:30", 9)]
+RTE = "Périmètre\tNature\tDate\tHeures\tConsommation\tPrévision J-1\tTaux de Co2\r\n" + "".join(
+    f"France\tDonnées consolidées\t2024-03-05\t{clock}\t61000\t60000\t{value}\t\r\n"
+    f"France\tDonnées consolidées\t2024-03-05\t{clock[:3]}{int(clock[3:]) + 15}\t\t60000\t\t\r\n"
+    for clock, value in QUARTERS
+)
+
+
+@pytest.mark.parametrize(
+    ("content", "country", "intensity"),
+    [
+        ((RTE + "RTE ne pourra être tenu responsable, en 2024\r\n").encode("latin-1"), "FR", 250),
+        (RTE, "FRA", 250),
+        (
+            "Minutes5UTC;Minutes5DK;PriceArea;CO2Emission\n"
+            "2024-03-05 13:00:00;2024-03-05 14:00:00;DK1;300,000000\n"
+            "2024-03-05 13:00:00;2024-03-05 14:00:00;DK2;1,000000\n"
+            "2024-03-05 12:55:00;2024-03-05 13:55:00;DK1;100,000000\n",
+            "DK1",
+            250,
+        ),
+        (
+            "Area,Country code,Year,Category,Variable,Unit,Value\n"
+            "Austria,AUT,2024,Electricity generation,Hydro,TWh,41.5\n"
+            "Austria,AUT,2024,Electricity imports,Net imports,TWh,-4.5\n"
+            "Austria,AUT,2024,Power sector emissions,CO2 intensity,gCO2/kWh,103\n"
+            "Austria,AUT,2024,Power sector emissions,Total emissions,mtCO2,7.9\n",
+            "AT",
+            103,
+        ),
+        ("Datetime (UTC),Zone Id,Intensity gCO2eq/kWh\n2024-01-01 00:00:00,FR,19\n", "FR", 19),
+        ("Entity,Code,Year,gCO2/kWh\nDenmark,DNK,2022,144\nPortugal,PRT,2022,112\n", "pt", 112),
+        ("Zone,Date,gCO2/kWh\nZW,2024-02,1\nZW,2024-03,2\nZM,2024-03,3\n", "ZWE", 2),
+    ],
+)
+def test_published_layouts(report, content, country, intensity):
+    assert report(content, "--country", country)["co2_grams_per_kwh"] == pytest.approx(intensity)
 
 
 def test_by_country_and_year(report):
@@ -191,11 +243,16 @@ def test_by_country_and_year(report):
         (hours("12:00,100,5", "13:00,300,5"), "line 2: it has 3 cells"),
         (hours("12:00,1", '13:00,"1'), "line 3: a quote"),
         (hours("12:00,1.021", "13:00,950").replace(",", ";"), "line 2: '1.021' is ambiguous"),
-        (rows("date,g/kWh", "2024-02-30", "2024-03-05"), "line 2: there is no such day"),
-        (rows("date,intensity", "2024-03-04", "2024-03-05", ("0.3", "0.4")), "names no unit"),
+        (rows("date,g/kWh", "2024-03-05", "2024-02-30"), "line 3: '2024-02-30' is not a date"),
+        (rows("date,intensity", "2024-03-04", "2024-03-05", ("0.3", "0.4")), "--carbon-unit"),
         (rows("date,a g/kWh,b g/kWh", "2024-03-04,1", "2024-03-05,1"), "--carbon-column"),
         (rows("date,MOER", "2024-03-04", "2024-03-05"), "line 1: the unit of 'MOER' is unknown"),
-        (rows("In lb/MWh\ndate,Value", "2024-03-04", "2024-03-05"), "line 1: 'In lb/MWh' names"),
+        (rows("In lb/MWh\ndate,Value", "2024-03-04", "2024-03-05"), "line 2: the unit of"),
+        (rows("point_time,value", 1709640000, 1709643600), "--carbon-unit"),
+        (rows("time,g/kWh forecast,real", "1709640000,1", "1709643600,1"), "--carbon-column"),
+        (rows("Year,Intensity (g/kWh)", 2004, 2005), "is 2005, which is too long before 2024"),
+        (rows("Year,Intensity (g/kWh)", 2020, 2030), "is 2020, which is too long before 2024"),
+        (rows("date,g/kWh", "2024-03-04", "2024-03-05"), "--carbon-timezone"),
         (hours("11:00-12:00,1", "12:00-13:00,1"), "line 3: '2024-03-05 12:00-13:00' is not"),
         (rows("date,CO2 (t/h)", "2024-03-04", "2024-03-05"), "no header"),
         (hours("12:00,1").encode("utf-16"), "UTF-8"),

@@ -61,10 +61,12 @@ def test_the_deb_names_what_it_needs(run, deb, version):
     depends = re.findall(r"(\S+) \(>=", run("dpkg-deb", "--field", deb, "Depends"))
     assert sorted(depends) == [
         "libc6",
+        "libcsv3",
         "libelf1",
         "libjansson4",
         "liblz4-1",
         "libsqlite3-0",
+        "libutf8proc2",
         "libzstd1",
     ]
     assert "libmicrohttpd12" in run("dpkg-deb", "--field", deb, "Recommends")
