@@ -200,12 +200,14 @@ void cli_child_see_out(cli_child *child) {
                 child->has_budget ? "is ended, since its budget cannot be kept"
                                   : "goes on, unmeasured");
         if (child->has_budget)
-            kill(child->pid, SIGTERM); /* to list its descendants would take memory */
+            kill(child->pid, SIGTERM);
     }
     while (child->was_released && !child->has_ended) {
         poll(&(struct pollfd){.fd = child->signals, .events = POLLIN}, 1, -1);
         cli_child_handle_signals(child);
     }
+    if (child->has_budget && child->was_released && child->gate >= 0)
+        cli_kill_children(child->sentinel.pid, &child->strangers);
     cli_child_finish(child);
 }
 

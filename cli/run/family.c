@@ -4,6 +4,7 @@
 #include "core/parse.h"
 
 #include <dirent.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,22 +27,40 @@ static void add(cli_pids *pids, pid_t pid) {
     pids->items[pids->count++] = pid;
 }
 
+/* NULL if there is none to find. */
+static DIR *start_search(void) {
+    siginfo_t any;
+    return waitid(P_ALL, 0, &any, WEXITED | WNOHANG | WNOWAIT) == 0 ? opendir("/proc") : NULL;
+}
+
+/* 0 after the last one, which ends the search. */
+static pid_t next_child(DIR *processes, pid_t ignored, const cli_pids *also_ignored) {
+    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
+        int pid;
+        if (!cli_parse_positive_int(entry->d_name, &pid) && pid != ignored &&
+            !contains(also_ignored, pid) && is_running_child(pid))
+            return pid;
+    }
+    if (processes)
+        closedir(processes);
+    return 0;
+}
+
 cli_pids cli_list_children(pid_t ignored, const cli_pids *also_ignored) {
     cli_pids children = {0};
-    siginfo_t any;
-    bool has_children = waitid(P_ALL, 0, &any, WEXITED | WNOHANG | WNOWAIT) == 0;
-    DIR *processes = has_children ? opendir("/proc") : NULL;
-    if (!processes)
-        return children;
-    for (const struct dirent *entry; (entry = readdir(processes));) {
-        int pid;
-        if (cli_parse_positive_int(entry->d_name, &pid) || pid == ignored ||
-            contains(also_ignored, pid) || !is_running_child(pid))
-            continue;
+    DIR *processes = start_search();
+    for (pid_t pid; (pid = next_child(processes, ignored, also_ignored));)
         add(&children, pid);
-    }
-    closedir(processes);
     return children;
+}
+
+void cli_kill_children(pid_t ignored, const cli_pids *also_ignored) {
+    for (bool has_killed = true; has_killed;) {
+        has_killed = false;
+        DIR *processes = start_search();
+        for (pid_t pid; (pid = next_child(processes, ignored, also_ignored));)
+            has_killed |= kill(pid, SIGKILL) == 0 && waitpid(pid, NULL, 0) == pid;
+    }
 }
 
 /* 0 if the process has gone. */

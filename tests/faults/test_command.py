@@ -84,12 +84,17 @@ class Measuring(Command):
 
 class Wrapping(Measuring):
     def __init__(self, folder, *arguments, program):
+        self.has_budget = "--budget" in arguments
         script = f": >started; {program} && : >finished"
         super().__init__(folder, *arguments, "--json", "-o", "-", "--", "sh", "-c", script)
 
     def complaints(self, run, clean):
         has_started, has_finished = ((run.folder / n).exists() for n in ("started", "finished"))
-        if has_started != has_finished or (run.status == 0 and not has_finished):
+        # Without memory a budget cannot be kept, so its program may not go on.
+        may_be_ended = self.has_budget and run.status == 125 and "out of memory" in run.stderr
+        if (has_started != has_finished and not may_be_ended) or (
+            run.status == 0 and not has_finished
+        ):
             return [f"the program did not finish: {run.stderr}"]
         if run.status not in (0, 125):
             return [f"exit status {run.status}: {run.stderr}"]
