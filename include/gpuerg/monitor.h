@@ -24,9 +24,10 @@ typedef struct erg_monitor_options {
     /* Work by this process's descendants is the monitored work, not another process's. Set when
      * this process itself does nothing on the devices. */
     bool watch_children;
+    uint8_t reserved[6];
     /* For `gpuerg run`, which asks which of the GPUs the descendants use. */
     bool finds_used_gpus;
-    uint8_t reserved[5];
+    uint8_t more_reserved[7];
 } erg_monitor_options;
 
 /* In place of a device's index: all of them together, a shared sensor counted once. */

@@ -318,6 +318,7 @@ def watts_in_container(gpuerg, minors, **env):
     """Of each GPU that is listed where the tree is /sys, and /dev has just these render nodes."""
     if subprocess.run("unshare -rm mount -t tmpfs none /dev", shell=True).returncode:
         pytest.skip("no mount namespace can be made")
+    gpuerg.use_real_time()
     script = f"""mount --bind '{gpuerg.sysfs}' /sys; mount -t tmpfs none /dev; mkdir /dev/dri
         for minor in {" ".join(map(str, minors))}; do : > /dev/dri/renderD$minor; done
         exec '{gpuerg.path}' devices --json"""

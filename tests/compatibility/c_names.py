@@ -38,7 +38,9 @@ def statements(code):
     yield from (f"CONSTANT({name});" for name in set(re.findall(r"\bERG_\w+", code)))
     for struct, body in re.findall(r"struct (erg_\w+) \{(.*?)\}", code, re.DOTALL):
         members = list(member_names(body))
-        yield from (f"MEMBER({struct}, {member});" for member in members if member != "reserved")
+        yield from (
+            f"MEMBER({struct}, {member});" for member in members if "reserved" not in member
+        )
         if members[0] != "size":
             yield f"SIZE({struct});"
 

@@ -11,7 +11,18 @@ from manual import PAGES, Page
 
 # test_surface.py holds the product to these lists.
 BASELINE = ROOT / "tests" / "compatibility" / "baseline"
-PRODUCT = ("include", "src", "cli", "trace", "python", "packaging")
+PRODUCT = (
+    "include",
+    "src",
+    "common",
+    "store",
+    "analysis",
+    "render",
+    "cli",
+    "trace",
+    "python",
+    "packaging",
+)
 SUPPORT = ("tests", "bench", "scripts", "examples", "CMakeLists.txt")
 # Those of Slurm, torchrun and the linker.
 FOREIGN_OPTIONS = {"--gpus-per-task", "--rdzv-id", "--wrap"}
