@@ -16,15 +16,27 @@
 #define ADDRESS_OF(name) &cli_##name##_command,
 static const cli_command *const commands[] = {CLI_COMMANDS(ADDRESS_OF) NULL};
 
+static const cli_option options[] = {
+    {"help", 'h', NULL, "show this help; `gpuerg COMMAND --help` describes a command", NULL, NULL},
+    {"version", 'V', NULL, "show the version", NULL, NULL},
+    {0}};
+
 static void print_help(FILE *stream) {
     fputs("Usage: gpuerg COMMAND [OPTIONS]\n\nMeasures the energy of GPU work.\n\nCommands:\n",
           stream);
     for (const cli_command *const *command = commands; *command; command++)
         fprintf(stream, "  %-11s %s\n", (*command)->name, (*command)->summary);
-    fputs("\nOptions:\n"
-          "  -h, --help     show this help; `gpuerg COMMAND --help` describes a command\n"
-          "  -V, --version  show the version\n",
-          stream);
+    fputs("\nOptions:\n", stream);
+    for (const cli_option *option = options; option->name; option++)
+        fprintf(stream, "  -%c, --%-8s %s\n", option->letter, option->name, option->help);
+}
+
+/* As a command whose operand is one of the others. */
+static int describe(void) {
+    cli_choices names = {.value = "COMMAND"};
+    for (const cli_command *const *command = commands; *command; command++)
+        cli_add_choice(&names, (*command)->name, false);
+    return cli_describe(&(cli_command){.name = "", .summary = "", .usage = names.value}, options);
 }
 
 /* Keeps a file from landing on a closed standard stream. The stream still fails when it is used,
@@ -66,7 +78,7 @@ int main(int argc, char **argv) {
         printf("gpuerg %s\n", erg_version());
         return cli_flush_stdout();
     }
-    int status = run_command(argc - 1, argv + 1);
+    int status = strcmp(argv[1], "--describe") == 0 ? describe() : run_command(argc - 1, argv + 1);
     arena_release();
     return status;
 }

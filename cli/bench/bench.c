@@ -71,8 +71,8 @@ static int check(const cli_arguments *arguments, const cli_workload_request *req
 static cli_arguments read_arguments(int argc, char **argv, cli_workload_request *request,
                                     erg_benchmark_options *timing) {
     const cli_option options[] = {
-        {"builtin", 0, "NAME", "copy (bound by memory) or fma (by arithmetic)", cli_parse_string,
-         &request->builtin},
+        {"builtin", 0, "NAME copy fma", "copy (bound by memory) or fma (by arithmetic)",
+         cli_parse_string, &request->builtin},
         {"scale", 0, "FACTOR", "multiply a built-in kernel's work (default: 1)", cli_parse_positive,
          &request->scale},
         {"kernel", 'k', "NAME", "which of the file's kernels (default: its only one)",
@@ -84,8 +84,9 @@ static cli_arguments read_arguments(int argc, char **argv, cli_workload_request 
         {"arg", 'a', "ARGUMENT", "the kernel's next argument", cli_parse_arg, &request->arguments},
         cli_define_option(&request->compiler),
         cli_compiler_option(&request->compiler),
-        {"framework", 0, "NAME", "cuda, opencl or level-zero (default: by the language)",
-         cli_parse_framework, &request->framework},
+        {"framework", 0, "NAME cuda opencl level-zero",
+         "cuda, opencl or level-zero (default: by the language)", cli_parse_framework,
+         &request->framework},
         {"flops", 0, "N", "operations in a launch, to show FLOP/J", cli_parse_amount,
          &request->flops},
         {"bytes", 0, "BYTES", "what a launch moves, to show B/J", cli_parse_amount,

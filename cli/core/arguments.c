@@ -1,9 +1,9 @@
 #include "core/arguments.h"
 
+#include "common/arena.h"
 #include "common/limits.h"
 #include "common/text.h"
 #include "core/efficient.h"
-#include "render/table.h"
 
 #include <assert.h>
 #include <getopt.h>
@@ -13,7 +13,7 @@
 enum { MAX_OPTIONS = 48, FIRST_LONG_CODE = 256 };
 
 typedef struct {
-    cli_option options[MAX_OPTIONS];
+    cli_option options[MAX_OPTIONS + 1];
     int count;
     struct option long_options[MAX_OPTIONS + 1];
     char letters[2 * MAX_OPTIONS + 3];
@@ -26,16 +26,16 @@ static const char *const format_names[] = {"text",   "json",  "csv",     "html",
 typedef struct {
     unsigned offered;
     unsigned chosen; /* 0 until one is */
-    char names[64];  /* "text, json or csv" */
+    cli_choices choices;
 } format_choice;
 
 static format_choice offer_formats(const cli_command *command) {
     format_choice choice = {.offered =
                                 FORMAT_TEXT | FORMAT_JSON | FORMAT_CSV | command->more_formats};
-    char *end = choice.names;
+    choice.choices.value = "FORMAT";
     for (unsigned i = 0, left = choice.offered; left; i++, left >>= 1)
         if (left & 1)
-            end = stpcpy(stpcpy(end, i == 0 ? "" : left == 1 ? " or " : ", "), format_names[i]);
+            cli_add_choice(&choice.choices, format_names[i], left == 1);
     return choice;
 }
 
@@ -48,7 +48,7 @@ static const char *parse_format(const char *text, void *target) {
             return NULL;
         }
     }
-    return choice->names;
+    return choice->choices.prose;
 }
 
 static const char *parse_json(const char *text, void *target) {
@@ -62,7 +62,7 @@ static void choose_by_extension(const char *output, format_choice *choice) {
     format_choice any = {.offered = ~0U};
     if (extension && parse_format(extension + 1, choice) && !parse_format(extension + 1, &any))
         exit(cli_usage_error("-o '%s': this command writes %s; rename the file, or give --format",
-                             output, choice->names));
+                             output, choice->choices.prose));
 }
 
 /* Two values would silently lose one. */
@@ -75,13 +75,13 @@ static void add_options(option_set *set, const cli_option *options) {
         assert(set->count < MAX_OPTIONS);
         set->options[set->count] = *options;
         set->long_options[set->count] =
-            (struct option){options->name, options->value_name ? required_argument : no_argument,
-                            NULL, options->letter ? options->letter : FIRST_LONG_CODE + set->count};
+            (struct option){options->name, options->value ? required_argument : no_argument, NULL,
+                            options->letter ? options->letter : FIRST_LONG_CODE + set->count};
         set->count++;
         if (options->letter) {
             char *end = strchr(set->letters, '\0');
             end[0] = options->letter;
-            end[1] = options->value_name ? ':' : '\0';
+            end[1] = options->value ? ':' : '\0';
         }
     }
 }
@@ -93,28 +93,11 @@ static const cli_option *option_of_code(const option_set *set, int code) {
     return NULL;
 }
 
-static int print_help(const cli_command *command, const option_set *set) {
-    printf("Usage: gpuerg %s %s\n\n%s%s\nOptions:\n", command->name, command->usage,
-           command->details ? command->details : command->summary, command->details ? "" : "\n");
-    static const text_column columns[] = {{NULL, ALIGN_LEFT}, {NULL, ALIGN_LEFT}};
-    text_table table = text_table_start(columns, COUNT_OF(columns), "  ");
-    for (const cli_option *option = set->options; option < set->options + set->count; option++) {
-        if (!option->help)
-            continue;
-        const char letter[] = {'-', option->letter, ',', '\0'};
-        text_table_add(&table, "%3s --%s %s", option->letter ? letter : "", option->name,
-                       option->value_name ? option->value_name : "");
-        text_table_add(&table, "%s", option->help);
-    }
-    text_table_finish(&table, stdout);
-    return cli_flush_stdout();
-}
-
 static int refuse_option(const option_set *set, const char *word) {
     const cli_option *option = option_of_code(set, optopt);
     if (option)
         return cli_usage_error("--%s %s", option->name,
-                               option->value_name ? "needs a value" : "takes no value");
+                               option->value ? "needs a value" : "takes no value");
     if (optopt)
         return cli_usage_error("unknown option '-%c'", optopt);
     return cli_usage_error("unknown option '%s'", word);
@@ -142,8 +125,8 @@ static void read_options(const cli_command *command, const option_set *set, int 
             refuse_abbreviation(option, argv);
         if (count > LIMIT_OPTIONS)
             exit(cli_usage_error("there are over %d options, which is the limit", LIMIT_OPTIONS));
-        if (code == 'h')
-            exit(print_help(command, set));
+        if (!option->parse)
+            exit((code == 'h' ? cli_print_help : cli_describe)(command, set->options));
         const char *expected = option->parse(optarg, option->target);
         if (expected)
             exit(cli_usage_error("--%s '%s': expected %s", option->name, optarg, expected));
@@ -159,20 +142,21 @@ cli_arguments cli_parse_more_arguments(const cli_command *command, const cli_opt
                                        const cli_option *more, int argc, char **argv) {
     cli_arguments arguments = {.command = command};
     format_choice format = offer_formats(command);
-    char format_help[2 * sizeof format.names];
-    snprintf(format_help, sizeof format_help, "%s (default: by -o, else text)", format.names);
+    const char *format_help =
+        intern_own(text_format("%s (default: by -o, else text)", format.choices.prose));
     bool has_output = !command->refuses_output;
     const cli_option common[] = {
-        {"device", 'd', "SELECTOR",
+        {"device", 'd', "SELECTOR nvidia amd intel cpu efficient",
          command->refuses_device
              ? NULL
              : "an index, UUID, PCI address, vendor, part of a name, or efficient",
          parse_once, &arguments.device},
-        {"format", 0, "FORMAT", has_output ? format_help : NULL, parse_format, &format},
+        {"format", 0, format.choices.value, has_output ? format_help : NULL, parse_format, &format},
         {"json", 0, NULL, has_output ? "short for --format json" : NULL, parse_json, &format},
         {"output", 'o', "FILE", has_output ? "write the result there; - is standard output" : NULL,
          parse_once, &arguments.output},
         {"help", 'h', NULL, "show this help", NULL, NULL},
+        {"describe", 0, NULL, NULL, NULL, NULL},
         {0}};
     option_set set = {0};
     memcpy(set.letters, command->wraps_program ? "+:" : ":", 2);

@@ -1,36 +1,10 @@
-/* A command, and its command line. One table of options drives both parsing and --help. */
+/* Reads a command line. */
 #ifndef CLI_CORE_ARGUMENTS_H
 #define CLI_CORE_ARGUMENTS_H
 
+#include "core/help.h"
 #include "core/message.h"
-#include "core/parse.h"
 #include "render/format.h"
-
-#include <stdbool.h>
-
-typedef struct {
-    const char *name;
-    const char *summary; /* a few words, for the list of commands */
-    const char *usage;   /* what follows the name: "[OPTIONS] FILE" */
-    const char *details; /* paragraphs for --help, each line ending in a newline; or NULL */
-    /* Its options end at the first operand, it reports on standard error and it fails with 125. */
-    bool wraps_program;
-    unsigned more_formats; /* the set of those beside text, JSON and CSV */
-    /* --help leaves out the common options that the command refuses. */
-    bool refuses_device;
-    bool refuses_output;
-    /* argv[0] is the command's name. Returns the exit status. */
-    int (*run)(int argc, char **argv);
-} cli_command;
-
-typedef struct {
-    const char *name;       /* NULL ends the table */
-    char letter;            /* or 0 */
-    const char *value_name; /* NULL if it takes no value */
-    const char *help;       /* NULL keeps it out of --help */
-    cli_parser parse;
-    void *target;
-} cli_option;
 
 /* The options that every command takes, and its operands. */
 typedef struct {

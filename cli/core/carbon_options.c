@@ -47,7 +47,7 @@ cli_option cli_carbon_option(carbon_rates *carbon, size_t index) {
          cli_parse_string, &carbon->hints.column},
         {"carbon-unit", 0, "UNIT", "such as g/kWh or lb/MWh, if that file names none", parse_unit,
          &carbon->hints.factor},
-        {"carbon-dates", 0, "ORDER", "dmy or mdy, for its dates such as 01/02/2024", parse_order,
+        {"carbon-dates", 0, "ORDER dmy mdy", "dmy or mdy, for its dates such as 01/02/2024", parse_order,
          &carbon->hints.order},
         {"carbon-timezone", 0, "ZONE", "such as Europe/Paris, for its times without a zone",
          parse_zone, &carbon->hints.zone},

@@ -6,24 +6,22 @@
 #include "core/output.h"
 #include "render/result.h"
 
-/* "kernel, launch, range or region" */
-static const char *grouping_names(void) {
-    const char *names = "kernel, launch";
+static cli_choices groupings(void) {
+    cli_choices choices = {"WHAT kernel launch", "kernel, launch"};
     FOR_TABLES (id)
         if (table_specs[id].heading && id != TABLE_KERNELS)
-            names = intern_own(text_format("%s%s%s", names, id == TABLE_COUNT - 1 ? " or " : ", ",
-                                           table_specs[id].scope));
-    return names;
+            cli_add_choice(&choices, table_specs[id].scope, id == TABLE_COUNT - 1);
+    return choices;
 }
 
 static const char *parse_grouping(const char *text, void *target) {
-    return grouping_named(text, target) ? NULL : grouping_names();
+    return grouping_named(text, target) ? NULL : groupings().prose;
 }
 
 cli_option cli_grouping_option(row_grouping *target) {
     const char *help =
-        intern_own(text_format("a row for each %s (default: kernel)", grouping_names()));
-    return (cli_option){"by", 0, "WHAT", help, parse_grouping, target};
+        intern_own(text_format("a row for each %s (default: kernel)", groupings().prose));
+    return (cli_option){"by", 0, groupings().value, help, parse_grouping, target};
 }
 
 static int output_total(const cli_arguments *arguments, const char *recording,

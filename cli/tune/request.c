@@ -83,7 +83,7 @@ static void parse_words(cli_tune_request *request) {
          cli_parse_string, &program->kernel},
         cli_define_option(&program->compiler),
         cli_compiler_option(&program->compiler),
-        {"objective", 0, "NAME", "energy (default), time, or edp: their product",
+        {"objective", 0, "NAME energy time edp", "energy (default), time, or edp: their product",
          cli_tune_parse_objective, &search->objective},
         {"max-slowdown", 0, "SHARE", "least energy within this of the fastest", cli_parse_share,
          &search->slowdown},

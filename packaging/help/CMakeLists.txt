@@ -1,4 +1,4 @@
-# Completions and man pages, made from the built command's own --help.
+# Completions and man pages, made from the built command's tables of options.
 
 find_package(Python3 3.8 COMPONENTS Interpreter)
 if(NOT Python3_FOUND)

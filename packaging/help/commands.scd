@@ -1,4 +1,4 @@
-; The sections of each command's page that follow those made from its --help.
+; The sections of each command's page that follow those made from its table of options.
 
 ; gpuerg devices
 # EXAMPLES

@@ -1,4 +1,4 @@
-"""Writes the completions and man pages from what the command's --help prints."""
+"""Writes the completions and man pages from the command's tables of options."""
 
 import argparse
 import os

@@ -27,6 +27,8 @@ CASES = {
     "bench --framework le": "level-zero",
     "tune --objective ed": "edp",
     "report --carbon-dates d": "dmy",
+    "serve --dcgm-host-label Ho": "Hostname",
+    "watch --device nv": "nvidia",
     "tune -p A=1:4 -a i32=1 -a i32=2 --resu": "--resume",
     "report tra": "train.db",
     "report train.db --mix": "--mix-jobs",
