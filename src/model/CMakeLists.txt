@@ -27,6 +27,9 @@ target_sources(gpuerg_objects PRIVATE
   timeline.c
   use.c
   window.c
+  estimator.c
+  solver.c
+  terms.c
   energy.c
   energy_text.c
   statistics.c

@@ -50,12 +50,22 @@ erg_status erg_analysis_add_readings(erg_analysis *analysis, const erg_reading *
     return ERG_OK;
 }
 
+static erg_status check_times(const char *what, double start, double end) {
+    if (isfinite(start) && isfinite(end) && start <= end)
+        return ERG_OK;
+    return ERGI_INVALID("a %s cannot run from %g s to %g s", what, start, end);
+}
+
+erg_status erg_analysis_add_replay(erg_analysis *analysis, double start, double end) {
+    ERGI_REQUIRE(analysis);
+    ERGI_TRY(check_times("replay", start, end));
+    return ergi_estimator_add_replay(&analysis->ledger.estimator, start, end);
+}
+
 erg_status erg_analysis_add_span(erg_analysis *analysis, const char *label, double start,
                                  double end, size_t *id) {
     ERGI_REQUIRE(analysis);
-    if (!isfinite(start) || !isfinite(end) || end < start)
-        return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT, "a span cannot run from %g s to %g s", start,
-                         end);
+    ERGI_TRY(check_times("span", start, end));
     ergi_label *interned = NULL;
     if (label)
         ERGI_TRY(ergi_labels_intern(&analysis->labels, label, &interned));

@@ -116,7 +116,7 @@ static bool find_steady_power(const side *s, double edge, ergi_segment *half, do
     double noise = fmax(found.deviation, least_variation * found.watts);
     if (!(hypot(noise, unexplained) <= most_variation * found.watts))
         return false;
-    half->class_index = ERGI_NO_CLASS;
+    half->is_known = true;
     half->watts = found.watts;
     /* The level's own error is the same in each of the two or so cells that it is used in. */
     half->deviation = hypot(noise * sqrt(1 + 2 / (double)found.evidence), unexplained);
@@ -133,24 +133,25 @@ static level level_between(const ergi_point *a, const ergi_timeline *timeline) {
     return (level){watts, hypot(fabs(b->value - a->value) / 2, 3 * least_variation * watts), 2};
 }
 
-/* Cuts `zone`, a part of `gap`, at the samples. Samples outside the gap show other work, so the
- * bits at its ends take their neighbour's power, with a doubt as large as the next step. */
-static erg_status follow_samples(ergi_segments *split, ergi_segment zone, const ergi_segment *gap,
+/* Cuts `margin`, a part of `gap`, at the samples. Samples outside the gap show other work, so the
+ * bits at its ends take their neighbour's power, with an error as large as the next step. */
+static erg_status follow_samples(ergi_segments *split, ergi_segment margin, const ergi_segment *gap,
                                  const ergi_timeline *timeline) {
     const ergi_series *samples = &timeline->samples;
     size_t first = ERGI_FIRST_FROM(samples, gap->start + sample_lateness / 2);
     size_t end = ERGI_FIRST_FROM(samples, gap->end);
-    ergi_segment piece = zone;
-    for (size_t next = ERGI_FIRST_FROM(samples, zone.start + 1e-6); piece.start < zone.end;
+    ergi_segment piece = margin;
+    for (size_t next = ERGI_FIRST_FROM(samples, margin.start + 1e-6); piece.start < margin.end;
          next++) {
-        piece.end = next < samples->count ? fmin(samples->items[next].time, zone.end) : zone.end;
+        piece.end =
+            next < samples->count ? fmin(samples->items[next].time, margin.end) : margin.end;
         size_t pair = next <= first ? first : next < end ? next - 1 : end - 2;
         level found = level_between(&samples->items[pair], timeline);
         if (pair + 1 != next && next > 0 && next < samples->count)
             found.deviation =
                 hypot(found.deviation,
                       (found.watts - level_between(&samples->items[next - 1], timeline).watts) / 3);
-        piece.class_index = ERGI_NO_CLASS;
+        piece.is_known = true;
         piece.watts = found.watts;
         piece.deviation = found.deviation;
         if (!ERGI_PUSH(split, piece))
@@ -160,31 +161,31 @@ static erg_status follow_samples(ergi_segments *split, ergi_segment zone, const 
     return ERG_OK;
 }
 
-/* Unmarked work near an edge says little about the rest of its gap. So that zone follows the
- * samples if it has any, and is otherwise a class of its own. */
+/* Unmarked work near an edge says little about the rest of its gap. So the part near the edge
+ * follows the samples if it has any, and is otherwise a term of its own. */
 static erg_status add_unsteady(ergi_segments *split, ergi_segment half, bool edge_is_at_start,
                                double near, const ergi_segment *gap,
                                const ergi_timeline *timeline) {
     near = fmin(near, half.end - half.start);
-    ergi_segment zone = half;
+    ergi_segment margin = half;
     ergi_segment rest = half;
     if (edge_is_at_start)
-        zone.end = rest.start = fmin(half.start + near, half.end);
+        margin.end = rest.start = fmin(half.start + near, half.end);
     else
-        zone.start = rest.end = fmax(half.end - near, half.start);
-    zone.key += (split->count + 1) * UINT64_C(0xd6e8feb86659fd93);
+        margin.start = rest.end = fmax(half.end - near, half.start);
+    margin.key += (split->count + 1) * UINT64_C(0xd6e8feb86659fd93);
     const ergi_series *samples = &timeline->samples;
     size_t inside =
-        ERGI_FIRST_FROM(samples, fmin(gap->end, zone.end + near)) -
-        ERGI_FIRST_FROM(samples, fmax(gap->start + sample_lateness / 2, zone.start - near));
+        ERGI_FIRST_FROM(samples, fmin(gap->end, margin.end + near)) -
+        ERGI_FIRST_FROM(samples, fmax(gap->start + sample_lateness / 2, margin.start - near));
     bool has_samples = ergi_timeline_has_quick_samples(timeline) && inside >= 2 &&
                        (double)(inside + 2) * timeline->model.power_period_seconds > near;
     bool has_rest = rest.end > rest.start;
     if (has_rest && !edge_is_at_start && !ERGI_PUSH(split, rest))
         return ERGI_OUT_OF_MEMORY();
     if (has_samples)
-        ERGI_TRY(follow_samples(split, zone, gap, timeline));
-    else if (!ERGI_PUSH(split, zone))
+        ERGI_TRY(follow_samples(split, margin, gap, timeline));
+    else if (!ERGI_PUSH(split, margin))
         return ERGI_OUT_OF_MEMORY();
     return has_rest && edge_is_at_start && !ERGI_PUSH(split, rest) ? ERGI_OUT_OF_MEMORY() : ERG_OK;
 }
@@ -228,9 +229,25 @@ static erg_status add_half(search *s, const ergi_segment *gap, ergi_segment half
                         s->timeline);
 }
 
+/* A replay saves, loops and restores, so it may draw anything at any instant. With that deviation
+ * its cells say next to nothing of the work beside it, and it takes what they leave unexplained. */
+static erg_status add_replay(search *s, ergi_segment replay) {
+    ergi_summary watts = {0};
+    for (size_t k = ERGI_FIRST_FROM(s->cells, replay.start);
+         k < s->cells->count && s->cells->items[k].start < replay.end; k++)
+        if (s->cells->items[k].source != ERGI_CELL_UNKNOWN)
+            ergi_summary_add(&watts, ergi_cell_watts(&s->cells->items[k]));
+    replay.is_known = true;
+    replay.watts = watts.mean;
+    replay.deviation = fmax(watts.max, s->timeline->model.power_limit_watts) / 2;
+    return ERGI_PUSH(&s->split, replay) ? ERG_OK : ERGI_OUT_OF_MEMORY();
+}
+
 static erg_status add_segment(search *s, const ergi_segment *segment, bool is_first, bool is_last) {
-    const double shortest_gap = 0.03;
-    if (segment->is_work || segment->end - segment->start < shortest_gap || (is_first && is_last))
+    if (segment->is_replay)
+        return add_replay(s, *segment);
+    if (segment->is_work || segment->end - segment->start < ERGI_SHORTEST_GAP ||
+        (is_first && is_last))
         return ERGI_PUSH(&s->split, *segment) ? ERG_OK : ERGI_OUT_OF_MEMORY();
     /* The window's own ends are not edges, so the gaps there have one side. */
     double middle = (segment->start + segment->end) / 2;

@@ -14,58 +14,97 @@ ergi_claim ergi_claim_start(ergi_window *window, bool is_work) {
 }
 
 static bool follows_samples(const ergi_claim *claim, size_t cell) {
-    const ergi_cell_fit *found = &claim->window->cell_fits.items[cell];
-    return claim->is_work && found->has_background && found->summed_samples;
+    return claim->is_work && claim->window->cell_fits.items[cell].follows_samples;
 }
 
-static void add_part(ergi_claim *claim, const ergi_segment *segment, const ergi_walk *walk,
-                     double duty) {
-    ergi_window *window = claim->window;
-    ergi_claimed_cell *claimed = &window->claimed.items[walk->cell];
-    double watts = ergi_window_watts(window, segment);
-    double seconds = duty * walk->seconds;
-    double spread = ergi_square(ergi_window_deviation(window, segment)) * seconds;
-    double wander = ergi_cell_wander(&window->cells.items[walk->cell]) * seconds;
-    bool by_samples = follows_samples(claim, walk->cell);
-    claimed->seconds += seconds;
-    claimed->variance += spread * walk->seconds + wander;
-    claimed->covariance +=
-        spread * (by_samples ? ergi_walk_row_seconds(walk, 0) : walk->seconds) + wander;
-    claim->tally.joules += watts * seconds;
-    claim->tally.concurrent_seconds += segment->is_concurrent ? seconds : 0;
-    if (by_samples)
-        claim->tally.variance +=
-            unevenness * ergi_square(watts - window->fit.lowest_watts) * seconds;
-    /* The claimant's time is finely mixed with others', so it may draw any power. */
-    claim->tally.power_error += seconds * (1 - duty) * window->fit.highest_watts / 3;
-    claim->tally.shared_seconds += seconds * (1 - duty);
-    if (segment->class_index != ERGI_NO_CLASS) {
-        claimed->class_seconds += seconds;
-        claim->class_seconds[segment->class_index] += seconds;
-    }
-    claim->first_cell = walk->cell < claim->first_cell ? walk->cell : claim->first_cell;
-    claim->end_cell = walk->cell >= claim->end_cell ? walk->cell + 1 : claim->end_cell;
+/* A share of a segment, which draws one power. */
+typedef struct {
+    const ergi_term *term; /* NULL if that power is known */
+    double share;
+    double duty; /* the part of that share that is the claimant's */
+    double watts;
+    double deviation;
+} portion;
+
+static portion portion_of(const ergi_window *window, uint32_t index, double share, double duty) {
+    const ergi_term *term = &window->terms.all.items[index];
+    return (portion){term, share, duty, window->fit.solver.values[term->column] + term->offset,
+                     window->fit.deviation[term->column]};
 }
 
-static void add_segment(ergi_claim *claim, const ergi_segment *segment, double start, double end,
-                        double duty) {
+static void add_term(ergi_claim *claim, ergi_claimed_cell *claimed, const ergi_term *term,
+                     double seconds) {
     const ergi_window *window = claim->window;
-    for (ergi_walk walk = ergi_walk_from(window, start, end); ergi_walk_on(&walk);) {
-        if (walk.cell < window->first_open_cell || walk.cell >= window->end_open_cell)
+    claimed->column_seconds += seconds;
+    claim->seconds[term->column] += seconds;
+    claim->tally.unbent_joules += (window->fit.unbent_watts[term->column] + term->offset) * seconds;
+    if (!window->terms.columns[term->column].is_pool)
+        return;
+    /* Its power may be far from its pool's. In one segment alone, that is just a deviation. */
+    claimed->pooled_seconds += seconds;
+    if (term->segment_count > 1)
+        claimed->pooled_error += seconds * fmax(window->fit.solver.priors[term->column].deviation,
+                                                term->expected.deviation);
+}
+
+static void add_to_cell(ergi_claim *claim, const ergi_segment *segment, const portion *part,
+                        size_t k) {
+    ergi_window *window = claim->window;
+    ergi_claimed_cell *claimed = &window->claimed.items[k];
+    const ergi_exposure *shown =
+        &window->exposures.items[segment->first_exposure + k - segment->first_cell];
+    double seconds = part->duty * part->share * shown->seconds;
+    double spread = ergi_square(part->deviation) * part->share * seconds;
+    bool by_samples = follows_samples(claim, k);
+    claimed->seconds += seconds;
+    claimed->joules += part->watts * seconds;
+    claimed->variance += spread * shown->seconds;
+    claimed->covariance += spread * (by_samples ? shown->row_seconds : shown->seconds);
+    if (!part->term || part->term->expected.kind != ERGI_TERM_EXTRA)
+        claimed->own_seconds += seconds;
+    if (part->term)
+        add_term(claim, claimed, part->term, seconds);
+    ergi_tally *tally = &claim->tally;
+    tally->concurrent_seconds += segment->is_concurrent ? seconds : 0;
+    if (by_samples)
+        tally->variance +=
+            unevenness * ergi_square(part->watts - window->fit.lowest_watts) * seconds;
+    /* The claimant's time is finely mixed with others', so it may draw any power. */
+    tally->pooled_error += seconds * (1 - part->duty) * window->fit.highest_watts / 3;
+    tally->shared_seconds += seconds * (1 - part->duty);
+}
+
+static void add_portion(ergi_claim *claim, const ergi_segment *segment, portion part) {
+    const ergi_window *window = claim->window;
+    size_t k = segment->first_cell;
+    for (k = k < window->first_open_cell ? window->first_open_cell : k;
+         k < segment->end_cell && k < window->end_open_cell; k++) {
+        const ergi_cell *cell = &window->cells.items[k];
+        claim->tally.warnings |= cell->start < segment->end ? cell->warnings : 0;
+        if (cell->source == ERGI_CELL_UNKNOWN)
             continue;
-        const ergi_cell *cell = &window->cells.items[walk.cell];
-        claim->tally.warnings |= cell->start < end ? cell->warnings : 0;
-        if (cell->source != ERGI_CELL_UNKNOWN)
-            add_part(claim, segment, &walk, duty);
+        add_to_cell(claim, segment, &part, k);
+        claim->first_cell = k < claim->first_cell ? k : claim->first_cell;
+        claim->end_cell = k >= claim->end_cell ? k + 1 : claim->end_cell;
     }
 }
 
-/* Counts the readings from `start` to `end`, and notes the highest power among them. */
+void ergi_claim_add_rest(ergi_claim *claim, const ergi_segment *segment, double duty) {
+    portion known = {NULL, segment->rest, duty, segment->watts, segment->deviation};
+    if (segment->rest > 0)
+        add_portion(claim, segment,
+                    segment->is_known
+                        ? known
+                        : portion_of(claim->window, segment->term, segment->rest, duty));
+}
+
+void ergi_claim_add_part(ergi_claim *claim, const ergi_segment *segment, const ergi_part *part) {
+    add_portion(
+        claim, segment,
+        portion_of(claim->window, part->term, part->seconds * segment->share_per_second, 1));
+}
+
 static void add_readings(ergi_tally *tally, const ergi_window *window, double start, double end) {
-    if (window->first_open_cell >= window->end_open_cell)
-        return;
-    start = fmax(start, window->cells.items[window->first_open_cell].start);
-    end = fmin(end, window->cells.items[window->end_open_cell - 1].end);
     ergi_tally_add_samples(tally, window->timeline, start, end);
     for (size_t k = ERGI_FIRST_FROM(&window->cells, start);
          k < window->cells.count && window->cells.items[k].end <= end; k++) {
@@ -79,49 +118,66 @@ static void add_readings(ergi_tally *tally, const ergi_window *window, double st
     }
 }
 
-static void add_edge(ergi_claim *claim, const ergi_segment *after, double seconds) {
-    const ergi_window *window = claim->window;
-    size_t cell = ERGI_FIRST_FROM(&window->cells, after->start);
-    if (cell >= window->first_open_cell && cell < window->end_open_cell)
-        claim->tally.variance += ergi_timeline_edge_variance(
-            window->timeline,
-            ergi_window_watts(window, after) - ergi_window_watts(window, after - 1), seconds);
+void ergi_claim_readings(ergi_tally *tally, const ergi_window *window, double start, double end) {
+    if (window->first_open_cell >= window->end_open_cell)
+        return;
+    start = fmax(start, window->cells.items[window->first_open_cell].start);
+    end = fmin(end, window->cells.items[window->end_open_cell - 1].end);
+    const ergi_periods *replays = window->replays;
+    double tail =
+        fmax(ergi_timeline_settling(window->timeline),
+             ergi_response_settling(ergi_timeline_sample_response(window->timeline), 0.01));
+    for (size_t i = ERGI_FIRST_FROM(replays, start - tail);
+         i < replays->count && replays->items[i].start < end; i++) {
+        add_readings(tally, window, start, replays->items[i].start);
+        start = replays->items[i].end + tail;
+    }
+    add_readings(tally, window, start, end);
 }
 
-void ergi_claim_add(ergi_claim *claim, double start, double end, double duty) {
+void ergi_claim_add_span(ergi_claim *claim, double start, double end, double duty) {
     const ergi_segments *segments = &claim->window->segments;
     for (size_t i = ERGI_FIRST_FROM(segments, start);
          i < segments->count && segments->items[i].start < end; i++) {
         const ergi_segment *segment = &segments->items[i];
-        if (segment->end > start)
-            add_segment(claim, segment, fmax(start, segment->start), fmin(end, segment->end), duty);
-        if (claim->is_work && segment->start >= start && i > 0)
-            add_edge(claim, segment, end - start);
-        if (claim->is_work && segment->end == end && i + 1 < segments->count)
-            add_edge(claim, segment + 1, end - start);
+        if (segment->end > start && !(claim->is_work && segment->is_replay))
+            ergi_claim_add_rest(claim, segment, duty);
     }
-    add_readings(&claim->tally, claim->window, start, end);
+    ergi_claim_readings(&claim->tally, claim->window, start, end);
 }
 
 /* Takes the claim's share of the cell's residual, and returns that of the counter's total in it. */
 static double take_residual(ergi_claim *claim, size_t k) {
     const ergi_window *window = claim->window;
+    const ergi_cell *cell = &window->cells.items[k];
     const ergi_row *row = &window->rows.items[k];
     const ergi_cell_fit *found = &window->cell_fits.items[k];
     const ergi_claimed_cell *claimed = &window->claimed.items[k];
     bool by_samples = follows_samples(claim, k);
-    double share = claimed->covariance / (by_samples ? row->variance : found->variance);
-    double error = by_samples ? found->timing_error : window->cells.items[k].own_error;
+    double wander = ergi_cell_wander(cell) * claimed->own_seconds;
+    double covariance = claimed->covariance + wander;
+    double share = covariance / (by_samples ? row->variance : found->variance);
+    double error = by_samples ? 0 : cell->own_error;
+    double joules = claimed->joules + share * (by_samples ? row->residual : found->residual);
     ergi_tally *tally = &claim->tally;
-    tally->joules += share * (by_samples ? row->residual : found->residual);
+    tally->joules += joules;
+    tally->heating_joules += joules - found->warmth * claimed->own_seconds;
     tally->variance +=
-        fmax(0, claimed->variance - share * claimed->covariance) + ergi_square(share * error);
-    double others = -claimed->class_seconds;
-    for (int c = 0; c < window->fit.class_count; c++) {
-        others += found->class_seconds[c];
-        /* An error in the class's power comes back, this much, through the residual. */
-        claim->class_seconds[c] -= share * (by_samples ? row->seconds[c] : found->class_seconds[c]);
+        fmax(0, claimed->variance + wander - share * covariance) + ergi_square(share * error);
+    if (by_samples && !found->has_background && window->surplus.fitted_joules > 0)
+        claim->surplus_share += claimed->joules / window->surplus.fitted_joules;
+    double others = -claimed->column_seconds;
+    double pooled = 0;
+    for (size_t c = 0; c < window->terms.column_count; c++) {
+        others += found->seconds[c];
+        pooled += window->terms.columns[c].is_pool ? found->seconds[c] : 0;
+        /* An error in the column's power comes back, this much, through the residual. */
+        claim->seconds[c] -= share * (by_samples ? row->seconds[c] : found->seconds[c]);
     }
+    /* What a pool's terms differ by cancels among them. */
+    if (claimed->pooled_seconds > 0)
+        tally->pooled_error += claimed->pooled_error * fmax(0, 1 - share) *
+                               fmax(0, 1 - claimed->pooled_seconds / pooled);
     tally->shared_seconds += fmin(claimed->seconds, fmax(0, others));
     return by_samples ? 0 : share;
 }
@@ -158,7 +214,7 @@ ergi_tally ergi_claim_settle(ergi_claim *claim) {
         double share = 0;
         if (window->claimed.items[k].seconds > 0) {
             share = take_residual(claim, k);
-            take_cell(tally, &window->cells.items[k], window->claimed.items[k].seconds);
+            take_cell(tally, &window->cells.items[k], window->claimed.items[k].own_seconds);
         }
         /* Where the open cells end, the claim goes on in other cells. */
         bool goes_on = (k == window->first_open_cell && k > 0) ||
@@ -168,8 +224,18 @@ ergi_tally ergi_claim_settle(ergi_claim *claim) {
         previous_share = share;
         window->claimed.items[k] = (ergi_claimed_cell){0};
     }
-    double power_variance = ergi_matrix_quadratic(window->fit.covariance, claim->class_seconds,
-                                                  (size_t)window->fit.class_count);
-    tally->power_error = hypot(tally->power_error, sqrt(fmax(0, power_variance)));
+    const ergi_surplus *surplus = &window->surplus;
+    tally->joules += claim->surplus_share * surplus->joules;
+    tally->variance +=
+        ergi_square(claim->surplus_share) * fmax(surplus->variance, ergi_square(surplus->joules));
+    size_t order = window->terms.column_count;
+    for (size_t c = 0; c < order; c++)
+        claim->seconds[c] -= claim->surplus_share * surplus->seconds[c];
+    for (size_t c = 0; c < order; c++)
+        tally->power_errors[window->error_sources[c]] =
+            (float)ergi_dot(&window->error_factor[c * order], claim->seconds, order);
+    tally->noise_variance =
+        fmax(0, ergi_matrix_quadratic(window->fit.noise_covariance, claim->seconds, order));
+    tally->noise_error = sqrt(tally->noise_variance);
     return *tally;
 }

@@ -10,14 +10,18 @@
 typedef struct {
     double drift;
     double warming;
+    double squares; /* of the changes in power */
+    double count;
 } ergi_heat;
+
+/* The warmth is the power, smoothed as the chip's temperature smooths it: this is that after a
+ * cell, from that before it. NaN after an unknown cell. */
+double ergi_warmth_after(double warmth, const ergi_cell *cell);
 
 /* Learns from the cells from `first` to before `end`. */
 void ergi_heat_learn(ergi_heat *heat, const ergi_cells *cells, size_t first, size_t end);
 
+/* The part of the energy above the warmth that heat moves to a later time. */
 double ergi_heat_share(const ergi_heat *heat);
-
-/* The joules that heat can carry across the edges of work that lasts `seconds`. */
-double ergi_heat_doubt(double share, double dynamic_joules, double seconds);
 
 #endif

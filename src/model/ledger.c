@@ -5,25 +5,16 @@
 
 #include <stdlib.h>
 
-/* Cells are folded a block at a time, by a fit that also sees as much again on either side. */
-static const double block_seconds = 3.2;
-/* A counter that answers again within this time closes the gap, so folding waits for it. */
-static const double longest_silence = 60;
 /* Spans of one label that lie within this time become one, which bounds the cost of a flood. */
 static const double merged_seconds = 0.001;
 /* The clock's resolution: a span that began and ended within one step of it still took time. */
 static const double shortest_span = 2e-9;
 
-erg_status ergi_ledger_init(ergi_ledger *ledger, const erg_sensor_model *model) {
-    *ledger = (ergi_ledger){.folded_until = NAN, .last_idle_watts = NAN};
-    return ergi_timeline_init(&ledger->timeline, model);
-}
-
 void ergi_ledger_free(ergi_ledger *ledger) {
     for (size_t i = 0; i < ledger->spans.count; i++)
         free(ledger->spans.items[i]);
     free(ledger->spans.items);
-    ergi_window_free(&ledger->window);
+    ergi_estimator_free(&ledger->estimator);
     ergi_timeline_free(&ledger->timeline);
 }
 
@@ -50,7 +41,7 @@ static bool merge_span(ergi_label *label, double start, double end) {
 erg_status ergi_ledger_add_span(ergi_ledger *ledger, ergi_label *label, double start, double end,
                                 ergi_span **held) {
     end = end_after(start, end);
-    ledger->is_window_current = false;
+    ledger->estimator.is_window_current = false;
     if (held || !label || !merge_span(label, start, end)) {
         ergi_span *span = malloc(sizeof *span);
         ergi_tally *folded = held ? calloc(1, sizeof *folded) : NULL;
@@ -68,15 +59,14 @@ erg_status ergi_ledger_add_span(ergi_ledger *ledger, ergi_label *label, double s
     if (label) {
         label->span_count++;
         /* Time that was folded before the span arrived still counts, as time without readings. */
-        label->folded.seconds +=
-            start < ledger->folded_until ? fmin(end, ledger->folded_until) - start : 0;
+        label->folded.seconds += fmax(0, fmin(end, ledger->estimator.folded_until) - start);
     }
     return ERG_OK;
 }
 
 void ergi_ledger_end_span(ergi_ledger *ledger, ergi_span *span, double end) {
     span->end = end_after(span->start, end);
-    ledger->is_window_current = false;
+    ledger->estimator.is_window_current = false;
 }
 
 void ergi_ledger_release_span(ergi_span *span) {
@@ -94,12 +84,8 @@ static int by_label_and_start(const void *a, const void *b) {
     return (left->start > right->start) - (left->start < right->start);
 }
 
-/* The start of the cells that are not folded yet. */
-static double open_from(const ergi_ledger *ledger) {
-    return isnan(ledger->folded_until) ? -INFINITY : ledger->folded_until;
-}
-
-static erg_status fit_window(ergi_ledger *ledger, double end) {
+static erg_status cut(void *work, ergi_window *window, double start, double end) {
+    ergi_ledger *ledger = work;
     const uint64_t watch_key = UINT64_C(0x9e3779b97f4a7c15);
     size_t count = ledger->spans.count;
     ergi_interval *intervals = malloc((count + 1) * sizeof *intervals);
@@ -113,16 +99,13 @@ static erg_status fit_window(ergi_ledger *ledger, double end) {
             (ergi_interval){span->start, span->end, span->label ? span->label->key : watch_key,
                             span->label, span->label && span->label->names_kernel};
     }
-    const ergi_timeline *timeline = &ledger->timeline;
-    double oldest =
-        fmin(timeline->oldest, timeline->ticks.count ? timeline->ticks.items[0].time : NAN);
-    ergi_window_bounds bounds = {fmax(oldest, open_from(ledger) - block_seconds), open_from(ledger),
-                                 end, ledger->last_idle_watts};
-    if (!(bounds.start < end))
-        bounds.start = bounds.end = 0;
-    erg_status status = ergi_window_fit(&ledger->window, timeline, intervals, count, bounds);
+    erg_status status = ergi_segments_build(&window->segments, intervals, count, start, end);
     free(intervals);
     return status;
+}
+
+static double own_seconds(const ergi_ledger *ledger, double start, double end) {
+    return fmax(0, end - start - ergi_periods_overlap(&ledger->estimator.replays, start, end));
 }
 
 /* The share of one label's spans, from `first` on, in the open cells and up to `until`. Moves
@@ -130,7 +113,7 @@ static erg_status fit_window(ergi_ledger *ledger, double end) {
 static ergi_tally claim_label(ergi_ledger *ledger, size_t *first, double until, double open_end) {
     ergi_span *const *spans = ledger->spans.items;
     const ergi_label *label = spans[*first]->label;
-    ergi_claim claim = ergi_claim_start(&ledger->window, true);
+    ergi_claim claim = ergi_claim_start(&ledger->estimator.window, true);
     double claimed_until = -INFINITY;
     double seconds = 0;
     for (; *first < ledger->spans.count && spans[*first]->label == label; ++*first) {
@@ -140,8 +123,9 @@ static ergi_tally claim_label(ergi_ledger *ledger, size_t *first, double until, 
         if (!label || start >= end || start >= until)
             continue;
         double duty = isnan(span->busy_seconds) ? 1 : span->busy_seconds / (end - span->start);
-        ergi_claim_add(&claim, start, end, duty);
-        seconds += duty * fmax(0, fmin(end, until) - fmax(start, open_from(ledger)));
+        ergi_claim_add_span(&claim, start, end, duty);
+        seconds += duty * own_seconds(ledger, fmax(start, ledger->estimator.folded_until),
+                                      fmin(end, until));
         claimed_until = end;
     }
     ergi_tally tally = ergi_claim_settle(&claim);
@@ -166,21 +150,14 @@ static void drop_spans_before(ergi_ledger *ledger, double time) {
     ledger->spans.count = kept;
 }
 
-/* Folds the cells that end by `until`, and at least one. */
-static erg_status fold(ergi_ledger *ledger, double until, double known_until) {
-    ergi_window *window = &ledger->window;
-    ERGI_TRY(fit_window(ledger, known_until));
-    size_t end = ERGI_FIRST_FROM(&window->cells, until);
-    if (end >= window->cells.count)
-        return ERG_OK;
-    window->end_open_cell = end + 1;
-    until = window->cells.items[end].end;
+static erg_status fold(void *work, ergi_window *window, double until, double kept_from) {
+    ergi_ledger *ledger = work;
     for (size_t i = 0; i < ledger->spans.count; i++) {
         ergi_span *span = ledger->spans.items[i];
         if (!span->folded || span->start >= until)
             continue;
         ergi_claim claim = ergi_claim_start(window, span->label);
-        ergi_claim_add(&claim, span->start, span->end, 1);
+        ergi_claim_add_span(&claim, span->start, span->end, 1);
         ergi_tally share = ergi_claim_settle(&claim);
         ergi_tally_add(span->folded, &share);
     }
@@ -190,47 +167,19 @@ static erg_status fold(ergi_ledger *ledger, double until, double known_until) {
         if (label)
             ergi_tally_add(&label->folded, &share);
     }
-    ergi_heat_learn(&ledger->folded_heat, &window->cells, window->first_open_cell,
-                    window->end_open_cell);
-    double kept_from = until - block_seconds;
-    ledger->last_idle_watts =
-        window->cells.items[ERGI_FIRST_FROM(&window->cells, kept_from)].idle_watts;
-    ledger->folded_until = until;
-    /* The cells of the next fit begin at a tick, which may be a little earlier. */
-    kept_from -= 1.5 + ergi_response_settling(window->response, 1e-9);
     drop_spans_before(ledger, kept_from);
-    ergi_timeline_forget_before(&ledger->timeline, kept_from);
     return ERG_OK;
+}
+
+erg_status ergi_ledger_init(ergi_ledger *ledger, const erg_sensor_model *model) {
+    static const ergi_work_ops ops = {.cut = cut, .fold = fold};
+    *ledger = (ergi_ledger){0};
+    ergi_estimator_init(&ledger->estimator, &ledger->timeline, &ops, ledger);
+    return ergi_timeline_init(&ledger->timeline, model);
 }
 
 erg_status ergi_ledger_add_reading(ergi_ledger *ledger, const erg_reading *reading) {
-    ergi_timeline *timeline = &ledger->timeline;
-    ledger->is_window_current = false;
-    ERGI_TRY(ergi_timeline_add(timeline, reading));
-    double known_until = timeline->newest;
-    if (ergi_timeline_uses_counter(timeline))
-        known_until = fmax(ergi_timeline_horizon(timeline), known_until - longest_silence);
-    if (known_until >= fmax(open_from(ledger), timeline->oldest) + 2 * block_seconds)
-        return fold(ledger, known_until - block_seconds, known_until);
-    return ERG_OK;
-}
-
-static erg_status fit_to_date(ergi_ledger *ledger) {
-    if (ledger->is_window_current)
-        return ERG_OK;
-    ERGI_TRY(
-        fit_window(ledger, fmax(ergi_timeline_reach(&ledger->timeline), ledger->timeline.newest)));
-    const ergi_window *window = &ledger->window;
-    ledger->window_heat = ledger->folded_heat;
-    ergi_heat_learn(&ledger->window_heat, &window->cells, window->first_open_cell,
-                    window->end_open_cell);
-    ledger->is_window_current = true;
-    return ERG_OK;
-}
-
-static erg_energy work_energy(const ergi_ledger *ledger, const ergi_tally *tally) {
-    const ergi_heat *heat = ledger->is_window_current ? &ledger->window_heat : &ledger->folded_heat;
-    return ergi_tally_work_energy(tally, &ledger->timeline, ergi_heat_share(heat));
+    return ergi_estimator_add_reading(&ledger->estimator, reading);
 }
 
 erg_status ergi_ledger_span_energy(ergi_ledger *ledger, const ergi_span *span, erg_energy *energy) {
@@ -242,15 +191,15 @@ erg_status ergi_ledger_span_energy(ergi_ledger *ledger, const ergi_span *span, e
         end = fmax(end, span->start);
     }
     if (span->is_listed) {
-        ERGI_TRY(fit_to_date(ledger));
-        ergi_claim claim = ergi_claim_start(&ledger->window, span->label);
-        ergi_claim_add(&claim, span->start, end, 1);
+        ERGI_TRY(ergi_estimator_update(&ledger->estimator));
+        ergi_claim claim = ergi_claim_start(&ledger->estimator.window, span->label);
+        ergi_claim_add_span(&claim, span->start, end, 1);
         ergi_tally share = ergi_claim_settle(&claim);
         ergi_tally_add(&tally, &share);
     }
-    tally.seconds = end - span->start;
-    *energy =
-        span->label ? work_energy(ledger, &tally) : ergi_tally_energy(&tally, &ledger->timeline);
+    tally.seconds = span->label ? own_seconds(ledger, span->start, end) : end - span->start;
+    *energy = span->label ? ergi_estimator_work_energy(&ledger->estimator, &tally)
+                          : ergi_tally_energy(&tally, &ledger->timeline);
     if (span->label && span->label->names_kernel && tally.concurrent_seconds > 0.05 * tally.seconds)
         energy->warnings |= ERG_WARNING_CONCURRENT;
     return ERG_OK;
@@ -258,7 +207,7 @@ erg_status ergi_ledger_span_energy(ergi_ledger *ledger, const ergi_span *span, e
 
 erg_status ergi_ledger_label_energy(ergi_ledger *ledger, const ergi_label *label,
                                     erg_energy *energy) {
-    ERGI_TRY(fit_to_date(ledger));
+    ERGI_TRY(ergi_estimator_update(&ledger->estimator));
     /* The fit sorted the spans by label. */
     size_t first = 0;
     for (size_t end = ledger->spans.count; first < end;) {
@@ -275,11 +224,11 @@ erg_status ergi_ledger_label_energy(ergi_ledger *ledger, const ergi_label *label
             claim_label(ledger, &first, INFINITY, isinf(reach) ? ledger->timeline.newest : reach);
         ergi_tally_add(&tally, &share);
     }
-    *energy = work_energy(ledger, &tally);
+    *energy = ergi_estimator_work_energy(&ledger->estimator, &tally);
     return ERG_OK;
 }
 
 erg_status ergi_ledger_cells(ergi_ledger *ledger, const ergi_cells **cells) {
-    *cells = &ledger->window.cells;
-    return fit_to_date(ledger);
+    *cells = &ledger->estimator.window.cells;
+    return ergi_estimator_update(&ledger->estimator);
 }

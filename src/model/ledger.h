@@ -1,12 +1,10 @@
-/* One device's timeline and spans, for any length of time in flat memory. Every few seconds the
- * oldest cells are folded: their energy goes to the tallies of the spans and labels, once, and they
- * are dropped. Folding follows the readings alone, so a replay repeats it. Not thread-safe. */
+/* One device's timeline and the spans on it, as the estimator's work: what it folds goes to the
+ * tallies of the spans and their labels. Not thread-safe. */
 #ifndef ERGI_MODEL_LEDGER_H
 #define ERGI_MODEL_LEDGER_H
 
-#include "model/heat.h"
+#include "model/estimator.h"
 #include "model/labels.h"
-#include "model/window.h"
 
 struct ergi_span {
     double start;
@@ -20,14 +18,10 @@ struct ergi_span {
 typedef struct {
     ergi_timeline timeline;
     ERGI_ARRAY(ergi_span *) spans; /* those that unfolded cells may depend on */
-    double folded_until;           /* NaN before the first fold */
-    double last_idle_watts;
-    ergi_heat folded_heat;
-    ergi_window window;
-    ergi_heat window_heat; /* with that of the current window's open cells */
-    bool is_window_current;
+    ergi_estimator estimator;
 } ergi_ledger;
 
+/* The ledger stays where it is from here on. */
 erg_status ergi_ledger_init(ergi_ledger *ledger, const erg_sensor_model *model);
 
 /* Release the held spans first. */

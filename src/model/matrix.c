@@ -1,5 +1,14 @@
 #include "model/matrix.h"
 
+#include <math.h>
+
+double ergi_dot(const double *a, const double *b, size_t order) {
+    double sum = 0;
+    for (size_t i = 0; i < order; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
 /* Gauss-Jordan elimination, which needs no pivoting on a positive definite matrix. */
 bool ergi_matrix_invert(double *matrix, size_t order) {
     for (size_t pivot = 0; pivot < order; pivot++) {
@@ -29,4 +38,61 @@ double ergi_matrix_quadratic(const double *matrix, const double *vector, size_t 
         for (size_t column = 0; vector[row] != 0 && column < order; column++)
             sum += vector[row] * matrix[row * order + column] * vector[column];
     return sum;
+}
+
+void ergi_matrix_multiply(double *restrict product, const double *left, const double *right,
+                          size_t order) {
+    for (size_t r = 0; r < order; r++)
+        for (size_t c = 0; c < order; c++)
+            product[r * order + c] = ergi_dot(left + r * order, right + c * order, order);
+}
+
+void ergi_matrix_add_square(double *restrict matrix, const double *restrict vector, double weight,
+                            size_t order) {
+    for (size_t r = 0; r < order; r++) {
+        double factor = weight * vector[r];
+        for (size_t c = 0; c < order && factor != 0; c++)
+            matrix[r * order + c] += factor * vector[c];
+    }
+}
+
+static void rotate(double *a, double *b, size_t stride, size_t count, double cosine, double sine) {
+    for (size_t i = 0; i < count * stride; i += stride) {
+        double first = a[i];
+        a[i] = cosine * first - sine * b[i];
+        b[i] = sine * first + cosine * b[i];
+    }
+}
+
+/* Jacobi's rotations make it diagonal, and gather its eigenvectors as columns. */
+void ergi_matrix_root(double *matrix, size_t order) {
+    ergi_matrix vectors;
+    for (size_t i = 0; i < order * order; i++)
+        vectors[i] = i % (order + 1) == 0;
+    bool is_diagonal = false;
+    for (int sweep = 0; sweep < 20 && !is_diagonal; sweep++) {
+        is_diagonal = true;
+        for (size_t p = 0; p < order; p++) {
+            for (size_t q = p + 1; q < order; q++) {
+                double pp = matrix[p * order + p];
+                double qq = matrix[q * order + q];
+                double pq = matrix[p * order + q];
+                if (!(pq * pq > 1e-12 * fabs(pp * qq)))
+                    continue;
+                is_diagonal = false;
+                double angle = atan(2 * pq / (qq - pp)) / 2;
+                double cosine = cos(angle);
+                double sine = sin(angle);
+                rotate(matrix + p, matrix + q, order, order, cosine, sine);
+                rotate(matrix + p * order, matrix + q * order, 1, order, cosine, sine);
+                rotate(vectors + p, vectors + q, order, order, cosine, sine);
+            }
+        }
+    }
+    for (size_t c = 0; c < order; c++) {
+        double scale = sqrt(sqrt(fmax(0, matrix[c * order + c])));
+        for (size_t r = 0; r < order; r++)
+            vectors[r * order + c] *= scale;
+    }
+    ergi_matrix_multiply(matrix, vectors, vectors, order);
 }

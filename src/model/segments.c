@@ -1,9 +1,35 @@
 #include "model/segments.h"
 
 #include "base/error.h"
+#include "model/timeline.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+
+erg_status ergi_periods_add(ergi_periods *periods, double start, double end) {
+    if (!ERGI_RESERVE(periods, periods->count + 1))
+        return ERGI_OUT_OF_MEMORY();
+    ergi_period *items = periods->items;
+    size_t first = ERGI_FIRST_FROM(periods, start);
+    size_t later = first;
+    for (; later < periods->count && items[later].start <= end; later++) {
+        start = fmin(start, items[later].start);
+        end = fmax(end, items[later].end);
+    }
+    memmove(items + first + 1, items + later, (periods->count - later) * sizeof *items);
+    items[first] = (ergi_period){end, start};
+    periods->count += 1 - (later - first);
+    return ERG_OK;
+}
+
+double ergi_periods_overlap(const ergi_periods *periods, double start, double end) {
+    double seconds = 0;
+    for (size_t i = ERGI_FIRST_FROM(periods, start);
+         i < periods->count && periods->items[i].start < end; i++)
+        seconds += fmax(0, fmin(periods->items[i].end, end) - fmax(periods->items[i].start, start));
+    return seconds;
+}
 
 typedef struct {
     double time;
@@ -34,7 +60,7 @@ erg_status ergi_segments_build(ergi_segments *segments, const ergi_interval *int
     qsort(edges, 2 * count + 1, sizeof *edges, by_time);
 
     segments->count = 0;
-    ergi_segment open = {.start = start};
+    ergi_segment open = {.start = start, .rest = 1};
     int work = 0;
     int launches = 0;
     for (size_t i = 0; i <= 2 * count; i++) {
@@ -53,57 +79,26 @@ erg_status ergi_segments_build(ergi_segments *segments, const ergi_interval *int
     return ERG_OK;
 }
 
-typedef struct {
-    uint64_t key;
-    double seconds;
-} class_time;
-
-static int by_key(const void *a, const void *b) {
-    uint64_t left = ((const class_time *)a)->key;
-    uint64_t right = ((const class_time *)b)->key;
-    return (left > right) - (left < right);
-}
-
-static int longest_first(const void *a, const void *b) {
-    double difference = ((const class_time *)b)->seconds - ((const class_time *)a)->seconds;
-    return difference != 0 ? (difference > 0) - (difference < 0) : by_key(a, b);
-}
-
-/* Adds up the times of equal keys, and returns how many keys there are. */
-static size_t merge_keys(class_time *times, size_t count) {
-    qsort(times, count, sizeof *times, by_key);
-    size_t merged = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (merged && times[merged - 1].key == times[i].key)
-            times[merged - 1].seconds += times[i].seconds;
-        else
-            times[merged++] = times[i];
-    }
-    return merged;
-}
-
-erg_status ergi_segments_classify(ergi_segments *segments, int *class_count) {
-    class_time *times = malloc((segments->count + 1) * sizeof *times);
-    if (!times)
-        return ERGI_OUT_OF_MEMORY();
-    size_t count = 0;
+erg_status ergi_segments_mark_replays(ergi_segments *segments, const ergi_periods *replays) {
+    if (replays->count == 0)
+        return ERG_OK;
+    ergi_segments cut = {0};
     for (size_t i = 0; i < segments->count; i++) {
-        const ergi_segment *segment = &segments->items[i];
-        if (segment->class_index != ERGI_NO_CLASS)
-            times[count++] = (class_time){segment->key, segment->end - segment->start};
+        const ergi_segment *whole = &segments->items[i];
+        for (ergi_segment piece = *whole; piece.start < whole->end; piece.start = piece.end) {
+            size_t next = ERGI_FIRST_FROM(replays, nextafter(piece.start, INFINITY));
+            ergi_period replay =
+                next < replays->count ? replays->items[next] : (ergi_period){INFINITY, INFINITY};
+            piece.is_replay = replay.start <= piece.start;
+            piece.is_work = whole->is_work || piece.is_replay;
+            piece.end = fmin(whole->end, piece.is_replay ? replay.end : replay.start);
+            if (!ERGI_PUSH(&cut, piece)) {
+                free(cut.items);
+                return ERGI_OUT_OF_MEMORY();
+            }
+        }
     }
-    count = merge_keys(times, count);
-    qsort(times, count, sizeof *times, longest_first);
-    *class_count = count < ERGI_MAX_CLASSES ? (int)count : ERGI_MAX_CLASSES;
-    for (size_t i = 0; i < segments->count; i++) {
-        ergi_segment *segment = &segments->items[i];
-        if (segment->class_index == ERGI_NO_CLASS)
-            continue;
-        int index = 0;
-        while (index < *class_count - 1 && times[index].key != segment->key)
-            index++;
-        segment->class_index = index;
-    }
-    free(times);
+    free(segments->items);
+    *segments = cut;
     return ERG_OK;
 }

@@ -1,7 +1,5 @@
 #include "model/statistics.h"
 
-#include "base/array.h"
-
 #include <math.h>
 #include <stdlib.h>
 
@@ -18,19 +16,10 @@ double ergi_summary_deviation(const ergi_summary *summary) {
     return summary->count < 2 ? NAN : sqrt(summary->squares / (double)(summary->count - 1));
 }
 
-static double student_t95(size_t freedom) {
-    static const double exact[] = {12.706, 4.303, 3.182, 2.776};
-    if (freedom <= ERGI_COUNT_OF(exact))
-        return exact[freedom - 1];
-    /* The Cornish-Fisher expansion, good to 0.1% from here on. */
-    double inverse = 1 / (double)freedom;
-    return ERGI_Z95 + inverse * (2.372 + inverse * (2.823 + inverse * 2.556));
-}
-
 double ergi_summary_error(const ergi_summary *summary) {
     if (summary->count < 2)
         return NAN;
-    return student_t95(summary->count - 1) * ergi_summary_deviation(summary) /
+    return ergi_student_t95((double)summary->count - 1) * ergi_summary_deviation(summary) /
            sqrt((double)summary->count);
 }
 

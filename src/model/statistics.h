@@ -1,10 +1,9 @@
 #ifndef ERGI_MODEL_STATISTICS_H
 #define ERGI_MODEL_STATISTICS_H
 
-#include <stddef.h>
+#include "model/student.h"
 
-/* Standard deviations in the half-width of a 95% interval. */
-#define ERGI_Z95 1.96
+#include <stddef.h>
 
 /* A running summary of values. Starts as {0}. */
 typedef struct {

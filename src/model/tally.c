@@ -1,26 +1,64 @@
 #include "model/tally.h"
 
 #include "model/energy.h"
-#include "model/heat.h"
 #include "model/statistics.h"
 
-void ergi_tally_add(ergi_tally *sum, const ergi_tally *part) {
-    sum->seconds += part->seconds;
-    sum->seen_seconds += part->seen_seconds;
-    sum->sampled_seconds += part->sampled_seconds;
-    sum->shared_seconds += part->shared_seconds;
-    sum->concurrent_seconds += part->concurrent_seconds;
-    sum->throttled_seconds += part->throttled_seconds;
-    sum->joules += part->joules;
-    sum->variance += part->variance;
-    sum->power_error += part->power_error;
-    sum->idle_joules += part->idle_joules;
-    sum->idle_seconds += part->idle_seconds;
+void ergi_tally_add_share(ergi_tally *sum, const ergi_tally *part, double share) {
+    sum->seconds += share * part->seconds;
+    sum->seen_seconds += share * part->seen_seconds;
+    sum->sampled_seconds += share * part->sampled_seconds;
+    sum->shared_seconds += share * part->shared_seconds;
+    sum->concurrent_seconds += share * part->concurrent_seconds;
+    sum->throttled_seconds += share * part->throttled_seconds;
+    sum->joules += share * part->joules;
+    sum->variance += share * part->variance;
+    sum->unbent_joules += share * part->unbent_joules;
+    sum->heating_joules += share * part->heating_joules;
+    sum->noise_error += share * part->noise_error;
+    sum->noise_variance += share * share * part->noise_variance;
+    sum->pooled_error += share * part->pooled_error;
+    for (size_t i = 0; i < ERGI_MAX_ORDER; i++)
+        sum->power_errors[i] += (float)(share * part->power_errors[i]);
+    sum->idle_joules += share * part->idle_joules;
+    sum->idle_seconds += share * part->idle_seconds;
     sum->peak_watts = fmax(sum->peak_watts, part->peak_watts);
-    sum->compared_counted_joules += part->compared_counted_joules;
-    sum->compared_sampled_joules += part->compared_sampled_joules;
+    sum->compared_counted_joules += share * part->compared_counted_joules;
+    sum->compared_sampled_joules += share * part->compared_sampled_joules;
     sum->sample_count += part->sample_count;
     sum->warnings |= part->warnings;
+}
+
+void ergi_tally_add(ergi_tally *sum, const ergi_tally *part) {
+    ergi_tally_add_share(sum, part, 1);
+}
+
+static double power_variance(const ergi_tally *tally) {
+    double variance = 0;
+    for (size_t i = 0; i < ERGI_MAX_ORDER; i++)
+        variance += ergi_square(tally->power_errors[i]);
+    return variance;
+}
+
+void ergi_tally_average_noise(ergi_tally *tally) {
+    /* Each reading is in three fits. The model's own faults pass for noise but repeat with the
+     * program, so no more than a minute's fits count as independent. */
+    const double overlap = 3;
+    const double most_independent = 6;
+    double whole = power_variance(tally);
+    double noise = fmin(ergi_square(tally->noise_error), whole);
+    if (noise > 0) {
+        double left = overlap * tally->noise_variance / ergi_square(tally->noise_error);
+        left = fmin(fmax(left, 1 / most_independent), 1);
+        for (size_t i = 0; i < ERGI_MAX_ORDER; i++)
+            tally->power_errors[i] *= (float)sqrt(1 - (1 - left) * noise / whole);
+    }
+    tally->noise_error = tally->noise_variance = 0;
+}
+
+static double power_error(const ergi_tally *tally) {
+    ergi_tally averaged = *tally;
+    ergi_tally_average_noise(&averaged);
+    return ERGI_Z95 * sqrt(power_variance(&averaged) + ergi_square(tally->pooled_error));
 }
 
 void ergi_tally_add_samples(ergi_tally *tally, const ergi_timeline *timeline, double start,
@@ -85,7 +123,8 @@ static erg_energy energy_of(const ergi_tally *tally, const ergi_timeline *timeli
     energy.coverage = measured_seconds / tally->seconds;
     energy.warnings |= has_gap ? ERG_WARNING_SENSOR_GAP : 0;
     energy.joules = energy.mean_watts * measured_seconds;
-    energy.joules_error = ERGI_Z95 * hypot(sqrt(tally->variance), tally->power_error) +
+    energy.joules_shared_error = power_error(tally);
+    energy.joules_error = hypot(ERGI_Z95 * sqrt(tally->variance), energy.joules_shared_error) +
                           unseen * unseen_watts * (has_gap ? 1 : 0.5);
     energy.joules_error +=
         tally->sampled_seconds * ergi_timeline_unseen_watts(timeline, energy.mean_watts,
@@ -111,13 +150,13 @@ erg_energy ergi_tally_work_energy(const ergi_tally *tally, const ergi_timeline *
     erg_energy energy = energy_of(tally, timeline, true);
     if (energy.method == ERG_METHOD_NONE)
         return energy;
-    double heating = isnan(energy.dynamic_joules) ? energy.joules : energy.dynamic_joules;
-    energy.joules_error =
-        hypot(energy.joules_error, ergi_heat_doubt(heat_share, heating, energy.seconds));
+    double heat_error = heat_share * tally->heating_joules;
+    energy.joules_error = hypot(energy.joules_error, heat_error);
+    energy.joules_shared_error = hypot(energy.joules_shared_error, heat_error);
     if (tally->shared_seconds <= 0.05 * tally->seen_seconds)
         return energy;
     energy.method = ERG_METHOD_ATTRIBUTED;
-    if (ERGI_Z95 * tally->power_error > 0.15 * energy.joules)
+    if (power_error(tally) > 0.15 * energy.joules)
         energy.warnings |= ERG_WARNING_TIME_SHARED;
     return energy;
 }

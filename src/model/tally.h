@@ -1,7 +1,8 @@
-/* What a span or a label has been given so far. Tallies of different cells add up. */
+/* What a span, a label or a kernel has been given so far. Tallies of different cells add up. */
 #ifndef ERGI_MODEL_TALLY_H
 #define ERGI_MODEL_TALLY_H
 
+#include "model/matrix.h"
 #include "model/timeline.h"
 
 /* Starts as {0}. */
@@ -13,8 +14,15 @@ typedef struct {
     double concurrent_seconds; /* of those, beside another launch */
     double throttled_seconds;  /* of those, in cells with ERG_WARNING_THROTTLED */
     double joules;
-    double variance;    /* of the errors that average out */
-    double power_error; /* the standard deviation from the classes' powers, which does not */
+    double unbent_joules;  /* at the regression's unbent powers, and without any residual */
+    double heating_joules; /* those above the chip's warmth: see heat.h */
+    double variance;       /* of the errors that average out */
+    /* Standard deviations, of the errors that do not. Those of the fitted powers are kept by their
+     * independent sources, so that in a sum of tallies they cancel or add up as they should. */
+    float power_errors[ERGI_MAX_ORDER];
+    double noise_error;    /* the part of those that is from noise, */
+    double noise_variance; /* and the sum of its squares */
+    double pooled_error;   /* from being given the power of other work */
     double idle_joules;
     double idle_seconds; /* for which the idle power is known */
     double peak_watts;
@@ -25,6 +33,12 @@ typedef struct {
 } ergi_tally;
 
 void ergi_tally_add(ergi_tally *sum, const ergi_tally *part);
+
+/* Adds the part `share`, 0 to 1, of the tally's time. */
+void ergi_tally_add_share(ergi_tally *sum, const ergi_tally *part, double share);
+
+/* Takes out of the power errors what averages out over the fits. Comes after the last claim. */
+void ergi_tally_average_noise(ergi_tally *tally);
 
 /* Counts the samples from `start` to `end`, and notes the highest. */
 void ergi_tally_add_samples(ergi_tally *tally, const ergi_timeline *timeline, double start,

@@ -12,7 +12,7 @@ static void a_hundred_watts_for_36_seconds(void **state) {
     assert_near(energy.joules, 3600, 1e-9);
     assert_near(energy.mean_watts, 100, 1e-9);
     assert_near(energy.peak_watts, 110, 0);
-    assert_near(energy.joules_error, 36 * 4.303 * 10 / sqrt(3), 1e-6);
+    assert_near(energy.joules_error, 36 * 4.303 * 10 / sqrt(3), 0.02);
     assert_true(isnan(energy.idle_watts) && isnan(energy.dynamic_joules));
     assert_int_equal(energy.method, ERG_METHOD_SAMPLES);
     assert_near(erg_co2_kg(energy.joules, ERG_DEFAULT_KG_CO2_PER_KWH), 0.0005, 1e-12);

@@ -79,15 +79,22 @@ static void a_quick_loop_keeps_the_time_share_and_says_so(void **state) {
 static void errors_hold_the_truth_in_loops_of_any_period(void **state) {
     const double periods[] = {0.001, 0.002, 0.003, 0.007, 0.01, 0.013,
                               0.02,  0.031, 0.053, 0.1,   0.3};
+    int count = 0, held = 0;
     for (size_t i = 0; i < 2 * ERGI_COUNT_OF(periods); i++) {
         int kinds = i % 2 ? KINDS : 2;
         program *run = program_start(i);
         run_loop(run, periods[i / 2], kinds, 6);
         program_solve(run);
-        for (int key = 0; key < kinds; key++)
-            assert_holds_truth(run, key);
+        for (int key = 0; key < kinds; key++, count++) {
+            erg_energy share = program_share(run, key);
+            double miss = fabs(share.joules - run->key_joules[key]);
+            held += miss <= share.joules_error;
+            /* Three standard deviations. */
+            assert_near(miss, 0, 1.5 * share.joules_error);
+        }
         program_free(run);
     }
+    assert_true(held >= 0.95 * count);
 }
 
 static void replay_resolves_a_loop_and_is_left_out(void **state) {

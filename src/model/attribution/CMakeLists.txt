@@ -1,9 +1,6 @@
 target_sources(gpuerg_objects PRIVATE
   attribution.c
-  equations.c
-  fit.c
+  priors.c
   shares.c
-  solver.c
   sweep.c
-  zones.c
 )

@@ -1,6 +1,8 @@
-/* The public face of the attribution: it checks arguments and the order of calls. */
+/* A tracer's work as the estimator's. It holds the readings back, and hands them on behind the
+ * work. */
 #include "base/error.h"
 #include "base/sized.h"
+#include "model/attribution/priors.h"
 #include "model/attribution/shares.h"
 
 #include <stdlib.h>
@@ -9,9 +11,16 @@ typedef enum { TAKES_READINGS, TAKES_WORK, FAILED, SOLVED } stage;
 
 struct erg_attribution {
     stage stage;
-    ergi_zones zones;
+    double start;
+    double end;
+    double last_start; /* of the work, before it was cut to those */
+    ERGI_ARRAY(erg_reading) readings;
+    size_t next_reading;
+    ERGI_ARRAY(erg_replay) replays;
+    ergi_timeline timeline;
+    ergi_estimator estimator;
     ergi_sweep sweep;
-    ergi_fit fit;
+    ergi_priors priors;
     ergi_shares shares;
 };
 
@@ -44,11 +53,57 @@ static erg_status check_stage(const erg_attribution *attribution, stage earliest
                      "only then gives shares");
 }
 
+static erg_status cut(void *work, ergi_window *window, double start, double end) {
+    return ergi_sweep_cut(&((erg_attribution *)work)->sweep, window, start, end);
+}
+
+static void expect(void *work, ergi_window *window) {
+    erg_attribution *attribution = work;
+    ergi_priors_expect(&attribution->priors, &attribution->sweep, window);
+}
+
+static erg_status fold(void *work, ergi_window *window, double until, double kept_from) {
+    erg_attribution *attribution = work;
+    (void)until;
+    ERGI_TRY(ergi_shares_claim(&attribution->shares, window));
+    ergi_sweep_forget_before(&attribution->sweep, kept_from);
+    return ERG_OK;
+}
+
+static erg_status measure_loops(erg_attribution *attribution) {
+    ergi_timeline whole;
+    ERGI_TRY(ergi_timeline_init(&whole, &attribution->timeline.model));
+    erg_status status = ERG_OK;
+    for (size_t i = 0; i < attribution->readings.count && status == ERG_OK; i++)
+        status = ergi_timeline_add(&whole, &attribution->readings.items[i]);
+    if (status == ERG_OK)
+        status = ergi_priors_measure_loops(&attribution->priors, &whole, attribution->replays.items,
+                                           attribution->replays.count);
+    ergi_timeline_free(&whole);
+    return status;
+}
+
+/* What fails half way cannot be done again. */
+static erg_status go_on(erg_attribution *attribution, erg_status status) {
+    attribution->stage = status == ERG_OK ? TAKES_WORK : FAILED;
+    return status;
+}
+
 static erg_status start_taking_work(erg_attribution *attribution) {
     ERGI_TRY(check_stage(attribution, TAKES_READINGS, TAKES_WORK));
-    if (attribution->stage == TAKES_READINGS)
-        ERGI_TRY(ergi_zones_build(&attribution->zones));
-    attribution->stage = TAKES_WORK;
+    bool has_loops = attribution->stage == TAKES_READINGS && attribution->replays.count > 0;
+    return go_on(attribution, has_loops ? measure_loops(attribution) : ERG_OK);
+}
+
+/* Hands on the readings that can show no work that is yet to come. */
+static erg_status catch_up(erg_attribution *attribution) {
+    const double margin = 0.5;
+    for (; attribution->next_reading < attribution->readings.count; attribution->next_reading++) {
+        const erg_reading *reading = &attribution->readings.items[attribution->next_reading];
+        if (reading->start > attribution->sweep.now - margin)
+            break;
+        ERGI_TRY(ergi_estimator_add_reading(&attribution->estimator, reading));
+    }
     return ERG_OK;
 }
 
@@ -65,8 +120,14 @@ erg_status erg_attribution_create(const erg_sensor_model *model, double start, d
     erg_attribution *created = calloc(1, sizeof *created);
     if (!created)
         return ERGI_OUT_OF_MEMORY();
-    created->zones = (ergi_zones){.start = start, .end = end, .timeline = timeline};
-    created->sweep = ergi_sweep_start(&created->zones);
+    static const ergi_work_ops ops = {cut, expect, fold};
+    created->start = start;
+    created->end = end;
+    created->last_start = -INFINITY;
+    created->timeline = timeline;
+    created->sweep = ergi_sweep_start();
+    created->shares = (ergi_shares){.sweep = &created->sweep, .estimator = &created->estimator};
+    ergi_estimator_init(&created->estimator, &created->timeline, &ops, created);
     *attribution = created;
     return ERG_OK;
 }
@@ -74,10 +135,13 @@ erg_status erg_attribution_create(const erg_sensor_model *model, double start, d
 void erg_attribution_destroy(erg_attribution *attribution) {
     if (!attribution)
         return;
-    free(attribution->shares.term_seconds);
-    ergi_fit_free(&attribution->fit);
+    ergi_shares_free(&attribution->shares);
     ergi_sweep_free(&attribution->sweep);
-    ergi_zones_free(&attribution->zones);
+    ergi_estimator_free(&attribution->estimator);
+    ergi_timeline_free(&attribution->timeline);
+    free(attribution->priors.loops.items);
+    free(attribution->readings.items);
+    free(attribution->replays.items);
     free(attribution);
 }
 
@@ -87,7 +151,8 @@ erg_status erg_attribution_add_readings(erg_attribution *attribution, const erg_
     if (count)
         ERGI_REQUIRE(readings);
     for (size_t i = 0; i < count; i++)
-        ERGI_TRY(ergi_timeline_add(&attribution->zones.timeline, &readings[i]));
+        if (!ERGI_PUSH(&attribution->readings, readings[i]))
+            return ERGI_OUT_OF_MEMORY();
     return ERG_OK;
 }
 
@@ -102,7 +167,10 @@ erg_status erg_attribution_add_replay(erg_attribution *attribution, const erg_re
                                  whole.loop_start < whole.loop_end && whole.loop_end <= whole.end))
         return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT,
                          "a replay's loop has launches that take time, and lies within the replay");
-    return ERGI_PUSH(&attribution->zones.replays, whole) ? ERG_OK : ERGI_OUT_OF_MEMORY();
+    ERGI_TRY(ergi_estimator_add_replay(&attribution->estimator,
+                                       fmax(whole.start, attribution->start),
+                                       fmin(whole.end, attribution->end)));
+    return ERGI_PUSH(&attribution->replays, whole) ? ERG_OK : ERGI_OUT_OF_MEMORY();
 }
 
 erg_status erg_attribution_add_account(erg_attribution *attribution, size_t key, size_t *account) {
@@ -119,7 +187,26 @@ erg_status erg_attribution_add_work(erg_attribution *attribution, size_t account
     ERGI_TRY(start_taking_work(attribution));
     ERGI_TRY(check_account(attribution, account));
     ERGI_TRY(check_times(start, end));
-    return ergi_sweep_add_work(&attribution->sweep, account, start, end);
+    if (start < attribution->last_start)
+        return ERGI_INVALID("work must come in order of its start");
+    attribution->last_start = start;
+    start = start > attribution->start ? start : attribution->start;
+    end = end < attribution->end ? end : attribution->end;
+    if (end <= start)
+        return ERG_OK;
+    ERGI_TRY(ergi_sweep_add_work(&attribution->sweep, account, start, end));
+    return go_on(attribution, catch_up(attribution));
+}
+
+static double replayed_share(const erg_attribution *attribution) {
+    double replayed = 0;
+    double all = 0;
+    for (size_t key = 0; key < attribution->sweep.keys.count; key++) {
+        double seconds = attribution->sweep.keys.items[key].seconds[ERGI_OWN];
+        replayed += isnan(ergi_priors_loop_watts(&attribution->priors, key)) ? 0 : seconds;
+        all += seconds;
+    }
+    return replayed > 0 ? replayed / all : 0;
 }
 
 static erg_status write_energy(erg_energy *theirs, const erg_energy *ours) {
@@ -137,18 +224,20 @@ erg_status erg_attribution_solve(erg_attribution *attribution, const erg_energy 
     ERGI_TRY(start_taking_work(attribution));
     attribution->stage = FAILED;
     ERGI_TRY(ergi_sweep_finish(&attribution->sweep));
-    ergi_zones_measure_work(&attribution->zones, &attribution->sweep.busy);
-    ERGI_TRY(ergi_fit_solve(&attribution->fit, &attribution->sweep));
-    ergi_shares *shares = &attribution->shares;
-    ERGI_TRY(ergi_shares_settle(shares, &attribution->fit, &whole_total));
+    ERGI_TRY(catch_up(attribution));
+    ERGI_TRY(ergi_estimator_update(&attribution->estimator));
+    ERGI_TRY(ergi_shares_claim(&attribution->shares, &attribution->estimator.window));
+    ergi_balance balance =
+        ergi_shares_settle(&attribution->shares, &whole_total, attribution->start, attribution->end,
+                           attribution->priors.idle.watts);
     attribution->stage = SOLVED;
 
-    ERGI_TRY(write_energy(whole.work, &shares->work));
-    ERGI_TRY(write_energy(whole.idle, &shares->idle));
-    ERGI_TRY(write_energy(whole.replay, &shares->replay));
-    whole.closure = shares->closure;
-    whole.replayed_share = shares->replayed_share;
-    whole.unresolved_share = shares->unresolved_share;
+    ERGI_TRY(write_energy(whole.work, &balance.work));
+    ERGI_TRY(write_energy(whole.idle, &balance.idle));
+    ERGI_TRY(write_energy(whole.replay, &balance.replay));
+    whole.closure = balance.closure;
+    whole.replayed_share = replayed_share(attribution);
+    whole.unresolved_share = balance.unresolved_share;
     return ERGI_SIZED_WRITE(result, &whole);
 }
 
@@ -166,10 +255,6 @@ erg_status erg_attribution_energy(erg_attribution *attribution, const size_t *ac
 erg_status erg_attribution_replay_power(erg_attribution *attribution, size_t key, double *watts) {
     ERGI_TRY(check_stage(attribution, SOLVED, SOLVED));
     ERGI_REQUIRE(watts);
-    bool is_known = key < attribution->sweep.terms.count / ERGI_TERMS_PER_KEY;
-    const ergi_loop *loop = is_known ? &attribution->fit.loops[key] : NULL;
-    *watts = loop && loop->launches > 0 ? ergi_fit_idle_watts(&attribution->fit) +
-                                              ergi_fit_loop_watts(&attribution->fit, loop)
-                                        : NAN;
+    *watts = ergi_priors_loop_watts(&attribution->priors, key);
     return ERG_OK;
 }

@@ -1,199 +1,294 @@
 #include "model/attribution/shares.h"
 
 #include "base/error.h"
+#include "model/claim.h"
 #include "model/energy.h"
-#include "model/matrix.h"
 #include "model/statistics.h"
 
 #include <stdlib.h>
 
-/* A kernel's power moves this much with the chip's heat and with what ran before it. */
-static const double power_deviation = 0.0075;
 /* Work is told from other work if its error is below this part of its energy. */
 static const double widest_resolved_error = 0.15;
 static const double least_concurrent_part = 0.1;
 
-/* Some of the work, as the fit sees it. */
+void ergi_shares_free(ergi_shares *shares) {
+    for (size_t t = 0; t < shares->terms.count; t++)
+        free(shares->terms.items[t]);
+    free(shares->terms.items);
+}
+
+static ergi_term_share *share_of(const ergi_shares *shares, size_t term) {
+    return term < shares->terms.count ? shares->terms.items[term] : NULL;
+}
+
+/* One of the parts that show in the open cells. Those of a term form a list, from 1. */
 typedef struct {
-    ergi_vector column_seconds;
-    double seconds[ERGI_TERMS_PER_KEY];
-    double pooled_variance; /* a term in a pool may draw any power */
-} portion;
+    uint32_t segment;
+    uint32_t next;
+} part_link;
 
-static void add_term(portion *part, const ergi_fit *fit, size_t term, double seconds) {
-    size_t column = fit->columns[term];
-    part->column_seconds[column] += seconds;
-    part->seconds[term % ERGI_TERMS_PER_KEY] += seconds;
-    if (column < ERGI_FIRST_TERM_COLUMN)
-        part->pooled_variance += ergi_square(seconds * fit->solver.priors[column].deviation);
-}
+typedef struct {
+    size_t first_part;
+    part_link *links;
+    uint32_t *heads; /* of each term */
+    float *peaks;    /* of each segment */
+} part_lists;
 
-/* The work in one kind of zone, or in all for ERGI_ZONE_KINDS. */
-static portion portion_in(const ergi_fit *fit, ergi_zone_kind kind) {
-    portion part = {0};
-    for (size_t i = 0; i < fit->sweep->terms.count; i++) {
-        const ergi_term *term = &fit->sweep->terms.items[i];
-        add_term(&part, fit, i,
-                 kind == ERGI_ZONE_KINDS ? ergi_term_seconds(term) : term->zone_seconds[kind]);
+static erg_status claim_term(ergi_shares *shares, ergi_window *window, size_t term,
+                             const part_lists *lists) {
+    while (shares->terms.count <= term)
+        if (!ERGI_PUSH(&shares->terms, NULL))
+            return ERGI_OUT_OF_MEMORY();
+    ergi_term_share **share = &shares->terms.items[term];
+    if (!*share && !(*share = calloc(1, sizeof **share)))
+        return ERGI_OUT_OF_MEMORY();
+    ergi_claim claim = ergi_claim_start(window, true);
+    for (uint32_t at = lists->heads[term]; at; at = lists->links[at - 1].next) {
+        /* Where a replay's edge cuts a segment, its pieces have the same parts. */
+        size_t first = lists->links[at - 1].segment;
+        const ergi_segment *segments = window->segments.items;
+        for (size_t i = first; i < window->segments.count && segments[i].part_count > 0 &&
+                               segments[i].first_part == segments[first].first_part;
+             i++) {
+            ergi_claim_add_part(&claim, &segments[i],
+                                &window->terms.parts[lists->first_part + at - 1]);
+            if (lists->peaks[i] > claim.tally.peak_watts)
+                claim.tally.peak_watts = lists->peaks[i];
+        }
     }
-    return part;
+    ergi_tally tally = ergi_claim_settle(&claim);
+    ergi_tally_add(&(*share)->tally, &tally);
+    return ERG_OK;
 }
 
-static double fitted_joules(const ergi_fit *fit, const portion *part) {
-    double joules = 0;
-    for (size_t c = ERGI_COLUMN_POOL; c < fit->solver.equations.order; c++)
-        joules += part->column_seconds[c] * fit->solver.values[c];
-    return joules;
+/* Claims for all the work together, and lists each term's parts on the way. */
+static void claim_work(ergi_shares *shares, ergi_window *window, size_t first, size_t end,
+                       part_lists *lists) {
+    ergi_claim claim = ergi_claim_start(window, true);
+    size_t listed = lists->first_part;
+    for (size_t i = first; i < end; i++) {
+        const ergi_segment *segment = &window->segments.items[i];
+        ergi_tally readings = {0};
+        ergi_claim_readings(&readings, window, segment->start, segment->end);
+        lists->peaks[i] = (float)readings.peak_watts;
+        if (segment->part_count > 0)
+            claim.tally.peak_watts = fmax(claim.tally.peak_watts, readings.peak_watts);
+        for (size_t p = segment->first_part; p < segment->first_part + segment->part_count; p++) {
+            const ergi_part *part = &window->terms.parts[p];
+            ergi_claim_add_part(&claim, segment, part);
+            if (p < listed)
+                continue;
+            lists->links[p - lists->first_part] =
+                (part_link){(uint32_t)i, lists->heads[part->term]};
+            listed = p + 1;
+            lists->heads[part->term] = (uint32_t)(listed - lists->first_part);
+        }
+    }
+    ergi_tally tally = ergi_claim_settle(&claim);
+    ergi_tally_add(&shares->work, &tally);
 }
 
-/* The joules stand for the part `covered` of the seconds. */
-static erg_energy attributed(const ergi_shares *shares, double joules, double error, double seconds,
-                             double covered) {
+static void claim_replays(ergi_shares *shares, ergi_window *window) {
+    ergi_claim claim = ergi_claim_start(window, false);
+    for (size_t i = 0; i < window->segments.count; i++)
+        if (window->segments.items[i].is_replay)
+            ergi_claim_add_rest(&claim, &window->segments.items[i], 1);
+    ergi_tally tally = ergi_claim_settle(&claim);
+    ergi_tally_add(&shares->replays, &tally);
+}
+
+erg_status ergi_shares_claim(ergi_shares *shares, ergi_window *window) {
+    const ergi_segment *segments = window->segments.items;
+    size_t first = 0;
+    size_t end = window->segments.count;
+    while (first < end && segments[first].end_cell <= window->first_open_cell)
+        first++;
+    while (first < end && segments[end - 1].first_cell >= window->end_open_cell)
+        end--;
+    if (first == end)
+        return ERG_OK;
+    size_t part_count =
+        segments[end - 1].first_part + segments[end - 1].part_count - segments[first].first_part;
+    part_lists lists = {segments[first].first_part, calloc(part_count + 1, sizeof(part_link)),
+                        calloc(window->terms.all.count + 1, sizeof(uint32_t)),
+                        calloc(window->segments.count, sizeof(float))};
+    erg_status status = lists.links && lists.heads && lists.peaks ? ERG_OK : ERGI_OUT_OF_MEMORY();
+    if (status == ERG_OK) {
+        claim_work(shares, window, first, end, &lists);
+        claim_replays(shares, window);
+    }
+    for (size_t term = 0; status == ERG_OK && term < window->terms.all.count; term++)
+        if (lists.heads[term])
+            status = claim_term(shares, window, term, &lists);
+    free(lists.links);
+    free(lists.heads);
+    free(lists.peaks);
+    return status;
+}
+
+/* Some terms, or parts of them, together. */
+typedef struct {
+    ergi_tally tally;
+    double joules;
+    double extra_seconds;
+    double pooled_variance;
+} term_set;
+
+static void add_term(term_set *set, const ergi_term_share *share, double part) {
+    if (!share || part == 0)
+        return;
+    ergi_tally_add_share(&set->tally, &share->tally, part);
+    set->joules += part * share->joules;
+    set->pooled_variance += ergi_square(part * share->tally.pooled_error);
+}
+
+/* The sensor measured `whole` for all the terms together, whose own variances add up to `sum`. So a
+ * set is known at least as well as the whole and the other terms are. */
+static double set_variance(double own, double sum, double whole) {
+    return fmin(own, whole + fmax(0, sum - own));
+}
+
+static erg_energy attributed(const ergi_shares *shares, double joules, double seconds,
+                             const erg_energy *measured) {
     erg_energy energy = ergi_unknown_energy(seconds, 0);
-    if (isnan(shares->total.joules))
+    if (!shares->is_measured || (seconds > 0 && isnan(measured->joules)))
         return energy;
+    double measured_seconds = seconds * measured->coverage;
     energy.method = ERG_METHOD_ATTRIBUTED;
     energy.joules = joules;
-    energy.joules_error = error;
-    energy.mean_watts = seconds * covered > 0 ? joules / (seconds * covered) : NAN;
-    energy.idle_watts = ergi_fit_idle_watts(shares->fit);
-    energy.dynamic_joules = fmax(0, joules - energy.idle_watts * seconds * covered);
-    energy.coverage = shares->total.coverage;
+    energy.joules_error = fmax(0, measured->joules_error);
+    energy.joules_shared_error = measured->joules_shared_error;
+    energy.mean_watts = measured_seconds > 0 ? joules / measured_seconds : NAN;
+    energy.idle_watts = shares->idle_watts;
+    energy.dynamic_joules = fmax(0, joules - shares->idle_watts * measured_seconds);
+    energy.coverage = seconds > 0 ? measured->coverage : 1;
     energy.sample_count = -1;
     return energy;
 }
 
-static erg_energy energy_of(const ergi_shares *shares, const portion *part) {
-    const ergi_fit *fit = shares->fit;
-    double own = part->seconds[ERGI_OWN];
-    double extra = part->seconds[ERGI_EXTRA];
-    double fitted = fitted_joules(fit, part);
-    double joules = shares->scale * fitted;
-    double variance = fmax(0, ergi_matrix_quadratic(fit->solver.covariance, part->column_seconds,
-                                                    fit->solver.equations.order)) +
-                      part->pooled_variance + ergi_square(power_deviation * joules);
-    double widest = fmax(fit->sweep->zones->highest_watts * (own + extra) - joules,
-                         joules - ergi_fit_idle_watts(fit) * own);
-    double error = hypot(fmin(ERGI_Z95 * sqrt(variance), widest), joules - fitted);
-    erg_energy energy = attributed(shares, joules, error, own, shares->covered);
-    if (energy.joules_error > widest_resolved_error * joules)
+static erg_energy energy_of(const ergi_shares *shares, term_set set) {
+    ergi_tally *tally = &set.tally;
+    tally->variance = set_variance(tally->variance, shares->variance, shares->work.variance);
+    tally->pooled_error = sqrt(set_variance(set.pooled_variance, shares->pooled_variance,
+                                            ergi_square(shares->work.pooled_error)));
+    erg_energy measured = ergi_estimator_work_energy(shares->estimator, tally);
+    erg_energy energy = attributed(shares, set.joules, tally->seconds, &measured);
+    if (energy.joules_error > widest_resolved_error * energy.joules)
         energy.warnings |= ERG_WARNING_TIME_SHARED;
-    if (extra > least_concurrent_part * (own + extra))
+    if (set.extra_seconds > least_concurrent_part * (tally->seconds + set.extra_seconds))
         energy.warnings |= ERG_WARNING_CONCURRENT;
     return energy;
 }
 
 erg_energy ergi_shares_of(ergi_shares *shares, const size_t *accounts, size_t count) {
-    const ergi_account *all = shares->fit->sweep->accounts.items;
-    portion part = {0};
+    const ergi_sweep *sweep = shares->sweep;
+    term_set set = {0};
     /* By term, since accounts of one key share their error. */
-    for (size_t i = 0; i < count; i++)
-        for (size_t t = 0; t < ERGI_TERMS_PER_KEY; t++)
-            shares->term_seconds[all[accounts[i]].key * ERGI_TERMS_PER_KEY + t] +=
-                all[accounts[i]].seconds[t];
     for (size_t i = 0; i < count; i++) {
+        const ergi_account *account = &sweep->accounts.items[accounts[i]];
+        set.tally.seconds += account->seconds[ERGI_OWN];
+        set.extra_seconds += account->seconds[ERGI_EXTRA];
         for (size_t t = 0; t < ERGI_TERMS_PER_KEY; t++) {
-            size_t term = all[accounts[i]].key * ERGI_TERMS_PER_KEY + t;
-            add_term(&part, shares->fit, term, shares->term_seconds[term]);
-            shares->term_seconds[term] = 0;
+            ergi_term_share *share = share_of(shares, account->key * ERGI_TERMS_PER_KEY + t);
+            if (share)
+                share->wanted += account->seconds[t] / sweep->keys.items[account->key].seconds[t];
         }
     }
-    return energy_of(shares, &part);
-}
-
-/* Sets the closure, and the scale that gives out what the fit left unexplained. */
-static void close_balance(ergi_shares *shares) {
-    const ergi_fit *fit = shares->fit;
-    const ergi_zones *zones = fit->sweep->zones;
-    portion clean = portion_in(fit, ERGI_ZONE_CLEAN);
-    double work = fitted_joules(fit, &clean);
-    double gaps = ergi_fit_idle_watts(fit) * (zones->active_seconds - clean.seconds[ERGI_OWN]);
-    double parts = work + gaps;
-    /* The fit has bent the loops' powers towards the total, which would prove nothing. */
-    ergi_vector unbent = {0};
-    ergi_fit_unbent_powers(fit, unbent);
-    for (size_t c = ERGI_COLUMN_POOL; c < fit->solver.equations.order && shares->replayed_share > 0;
-         c++)
-        parts += clean.column_seconds[c] * (unbent[c] - fit->solver.values[c]);
-    shares->closure = work > 0 && zones->active_joules > 0 ? parts / zones->active_joules : NAN;
-    /* By variance, so that the noise of a long idle time does not land on a little work. */
-    double rest = zones->active_joules - work - gaps;
-    shares->scale =
-        work > 0 ? fmax(0, 1 + rest * work / (ergi_square(work) + ergi_square(gaps))) : 1;
-}
-
-static void settle_replays(ergi_shares *shares) {
-    const ergi_fit *fit = shares->fit;
-    const ergi_zones *zones = fit->sweep->zones;
-    portion beside = portion_in(fit, ERGI_ZONE_REPLAY);
-    erg_energy work = energy_of(shares, &beside);
-    double gaps = ergi_fit_idle_watts(fit) *
-                  fmax(0, zones->replay_zone_seconds - zones->paused_seconds - work.seconds);
-    double joules =
-        fmin(fmax(0, zones->replay_zone_joules - work.joules - gaps), shares->total.joules);
-    /* At each edge of a zone, the sensor's lag carries some energy across. */
-    double edge_error =
-        zones->paused_seconds > 0
-            ? ergi_response_backlog(ergi_timeline_response(&zones->timeline), INFINITY) *
-                  zones->highest_watts
-            : 0;
-    shares->replay =
-        attributed(shares, joules, hypot(work.joules_error, edge_error), zones->paused_seconds, 1);
-}
-
-static void find_shares_of_work(ergi_shares *shares) {
-    const ergi_fit *fit = shares->fit;
-    double unresolved = 0;
-    for (size_t term = 0; term < fit->sweep->terms.count; term += ERGI_TERMS_PER_KEY) {
-        portion key = {0};
-        for (size_t t = term; t < term + ERGI_TERMS_PER_KEY; t++)
-            add_term(&key, fit, t, ergi_term_seconds(&fit->sweep->terms.items[t]));
-        erg_energy energy = energy_of(shares, &key);
-        unresolved += energy.warnings & ERG_WARNING_TIME_SHARED ? energy.joules : 0;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t t = 0; t < ERGI_TERMS_PER_KEY; t++) {
+            size_t key = sweep->accounts.items[accounts[i]].key;
+            ergi_term_share *share = share_of(shares, key * ERGI_TERMS_PER_KEY + t);
+            if (!share)
+                continue;
+            add_term(&set, share, share->wanted);
+            share->wanted = 0;
+        }
     }
-    shares->unresolved_share = shares->work.joules > 0 ? unresolved / shares->work.joules : NAN;
+    return energy_of(shares, set);
 }
 
-static double replayed_share(const ergi_fit *fit, const portion *all) {
-    double seconds = 0;
-    for (size_t c = ERGI_FIRST_TERM_COLUMN; c < fit->solver.equations.order; c++)
-        if (fit->terms[c] % ERGI_TERMS_PER_KEY == ERGI_OWN &&
-            fit->loops[fit->terms[c] / ERGI_TERMS_PER_KEY].launches > 0)
-            seconds += all->column_seconds[c];
-    return seconds > 0 ? seconds / all->seconds[ERGI_OWN] : 0;
+static void add_key(term_set *set, const ergi_shares *shares, size_t key) {
+    set->tally.seconds += shares->sweep->keys.items[key].seconds[ERGI_OWN];
+    set->extra_seconds += shares->sweep->keys.items[key].seconds[ERGI_EXTRA];
+    for (size_t t = 0; t < ERGI_TERMS_PER_KEY; t++)
+        add_term(set, share_of(shares, key * ERGI_TERMS_PER_KEY + t), 1);
 }
 
-erg_status ergi_shares_settle(ergi_shares *shares, const ergi_fit *fit, const erg_energy *total) {
-    const ergi_zones *zones = fit->sweep->zones;
-    *shares = (ergi_shares){.fit = fit, .total = *total, .covered = 1};
-    shares->term_seconds = calloc(fit->sweep->terms.count + 1, sizeof *shares->term_seconds);
-    if (!shares->term_seconds)
-        return ERGI_OUT_OF_MEMORY();
-    portion all = portion_in(fit, ERGI_ZONE_KINDS);
-    shares->replayed_share = replayed_share(fit, &all);
-    close_balance(shares);
-    settle_replays(shares);
+/* Gives the key's terms the joules that a label with their tallies has, and returns those. */
+static double settle_key(ergi_shares *shares, size_t key) {
+    ergi_term_share *own = share_of(shares, key * ERGI_TERMS_PER_KEY + ERGI_OWN);
+    ergi_term_share *extra = share_of(shares, key * ERGI_TERMS_PER_KEY + ERGI_EXTRA);
+    if (!own)
+        return 0;
+    ergi_tally_average_noise(&own->tally);
+    if (extra)
+        ergi_tally_average_noise(&extra->tally);
+    term_set set = {0};
+    add_key(&set, shares, key);
+    shares->variance += set.tally.variance;
+    shares->pooled_variance += set.pooled_variance;
+    double joules = fmax(0, ergi_estimator_work_energy(shares->estimator, &set.tally).joules);
+    own->joules = joules;
+    if (extra) {
+        extra->joules = fmin(fmax(0, extra->tally.joules), joules);
+        own->joules -= extra->joules;
+    }
+    return joules;
+}
 
-    double available = total->joules - shares->replay.joules;
-    double idle_seconds =
-        fmax(0, zones->end - zones->start - zones->paused_seconds - all.seconds[ERGI_OWN]);
-    double fitted = fitted_joules(fit, &all);
-    /* A total that lacks a gap of the sensor takes joules from the work, but none of its power. */
-    if (total->coverage < 1 && shares->scale * fitted > available)
-        shares->covered = available / (shares->scale * fitted);
-    if (fitted > 0 && (shares->scale * fitted > available || idle_seconds == 0))
-        shares->scale = available / fitted;
-    shares->work = energy_of(shares, &all);
-    double idle_joules = fmax(0, available - shares->work.joules);
-    double gap_seconds = fmax(0, zones->active_seconds - fit->busy_seconds[ERGI_ZONE_CLEAN]);
-    size_t order = fit->solver.equations.order;
-    double idle_error =
-        ERGI_Z95 * gap_seconds *
-        sqrt(fmax(0, fit->solver.covariance[ERGI_COLUMN_IDLE * order + ERGI_COLUMN_IDLE]));
-    shares->idle =
-        attributed(shares, idle_joules, hypot(idle_error, total->joules_error), idle_seconds, 1);
+static double unresolved_joules(const ergi_shares *shares) {
+    double joules = 0;
+    for (size_t key = 0; key * ERGI_TERMS_PER_KEY < shares->terms.count; key++) {
+        term_set set = {0};
+        add_key(&set, shares, key);
+        joules += energy_of(shares, set).warnings & ERG_WARNING_TIME_SHARED ? set.joules : 0;
+    }
+    return joules;
+}
+
+ergi_balance ergi_shares_settle(ergi_shares *shares, const erg_energy *total, double start,
+                                double end, double idle_watts) {
+    const ergi_sweep *sweep = shares->sweep;
+    shares->idle_watts = idle_watts;
+    shares->is_measured = !isnan(total->joules);
+    ergi_balance balance;
+    shares->replays.seconds = ergi_periods_overlap(&shares->estimator->replays, start, end);
+    erg_energy replays = ergi_tally_energy(&shares->replays, shares->estimator->timeline);
+    double replay_joules = fmin(fmax(0, replays.joules), total->joules);
+    balance.replay = attributed(shares, replay_joules, shares->replays.seconds, &replays);
+
+    double joules = 0;
+    double idle_seconds = end - start - shares->replays.seconds;
+    for (size_t key = 0; key < sweep->keys.count; key++) {
+        joules += settle_key(shares, key);
+        idle_seconds -= sweep->keys.items[key].seconds[ERGI_OWN];
+    }
+    /* The rest of the total is idle, unless noise leaves none, or there was no idle time. */
+    double available = total->joules - replay_joules;
+    if (joules > 0 && (joules > available || idle_seconds <= 0))
+        for (size_t t = 0; t < shares->terms.count; t++)
+            if (shares->terms.items[t])
+                shares->terms.items[t]->joules *= available / joules;
+    term_set all = {0};
+    for (size_t key = 0; key < sweep->keys.count; key++)
+        add_key(&all, shares, key);
+    balance.work = energy_of(shares, all);
+
+    erg_energy rest = *total;
+    double others_error = hypot(fmax(0, balance.work.joules_error), fmax(0, replays.joules_error));
+    rest.joules_error = hypot(total->joules_error, others_error);
+    rest.joules_shared_error = balance.work.joules_shared_error;
+    rest.coverage = 1;
+    balance.idle =
+        attributed(shares, fmax(0, available - all.joules), fmax(0, idle_seconds), &rest);
     if (total->coverage < 1 && idle_seconds > 0)
-        shares->idle.mean_watts = shares->idle.idle_watts;
-    find_shares_of_work(shares);
-    return ERG_OK;
+        balance.idle.mean_watts = idle_watts;
+
+    double gaps = idle_watts * sweep->tail_seconds;
+    balance.closure = shares->work.joules > 0
+                          ? (shares->work.unbent_joules + gaps) / (shares->work.joules + gaps)
+                          : NAN;
+    balance.unresolved_share =
+        balance.work.joules > 0 ? unresolved_joules(shares) / balance.work.joules : NAN;
+    return balance;
 }

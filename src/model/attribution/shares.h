@@ -1,25 +1,46 @@
-/* From fitted powers to energies that add up to the measured total. */
+/* Each key's claims on the windows, and from those the energy of any set of accounts. */
 #ifndef ERGI_MODEL_ATTRIBUTION_SHARES_H
 #define ERGI_MODEL_ATTRIBUTION_SHARES_H
 
-#include "model/attribution/fit.h"
+#include "model/attribution/sweep.h"
+#include "model/estimator.h"
 
 typedef struct {
-    const ergi_fit *fit;
-    erg_energy total;
-    double scale;         /* of the work's fitted energy */
-    double covered;       /* the part of the work's time that its joules stand for */
-    double *term_seconds; /* all 0 between calls */
+    ergi_tally tally;
+    double joules; /* once settled */
+    double wanted; /* the part of it in the set being added up; 0 between calls */
+} ergi_term_share;
+
+/* Starts as {0}, but for its first two members. */
+typedef struct {
+    const ergi_sweep *sweep;
+    const ergi_estimator *estimator;
+    ERGI_ARRAY(ergi_term_share *) terms; /* NULL for one that has claimed nothing */
+    ergi_tally work;
+    ergi_tally replays;
+    /* Once settled: */
+    double variance; /* the sums over the terms */
+    double pooled_variance;
+    double idle_watts;
+    bool is_measured;
+} ergi_shares;
+
+void ergi_shares_free(ergi_shares *shares);
+
+/* Claims the window's open cells. */
+erg_status ergi_shares_claim(ergi_shares *shares, ergi_window *window);
+
+typedef struct {
     erg_energy work;
     erg_energy idle;
     erg_energy replay;
     double closure;
-    double replayed_share;
     double unresolved_share;
-} ergi_shares;
+} ergi_balance;
 
-/* free(shares->term_seconds) ends it. */
-erg_status ergi_shares_settle(ergi_shares *shares, const ergi_fit *fit, const erg_energy *total);
+/* After the last claim. Divides `total`, the device's energy from `start` to `end`. */
+ergi_balance ergi_shares_settle(ergi_shares *shares, const erg_energy *total, double start,
+                                double end, double idle_watts);
 
 erg_energy ergi_shares_of(ergi_shares *shares, const size_t *accounts, size_t count);
 

@@ -1,5 +1,5 @@
-/* One pass over the work, in order of time. It adds up each account's time exactly, and keeps a
- * bounded record of when each key ran, for the regression.
+/* One pass over a tracer's work, in order of time. It adds up each account's time exactly, and cuts
+ * time into the estimator's segments.
  *
  * While N pieces of work overlap, each has 1/N of the time as its own and the rest as extra. Work
  * that shares a full GPU draws nothing for its extra time, and work that fits side by side draws as
@@ -7,10 +7,9 @@
 #ifndef ERGI_MODEL_ATTRIBUTION_SWEEP_H
 #define ERGI_MODEL_ATTRIBUTION_SWEEP_H
 
-#include "model/attribution/zones.h"
+#include "model/window.h"
 
-#define ERGI_BIN_SECONDS 0.001
-
+/* Term T of key K is at K x ERGI_TERMS_PER_KEY + T. */
 enum { ERGI_OWN, ERGI_EXTRA, ERGI_TERMS_PER_KEY };
 
 typedef struct {
@@ -18,19 +17,12 @@ typedef struct {
     double seconds[ERGI_TERMS_PER_KEY];
 } ergi_account;
 
-/* Term T of key K is at K x ERGI_TERMS_PER_KEY + T. */
 typedef struct {
-    double zone_seconds[ERGI_ZONE_KINDS];
-    int64_t count;     /* pieces of work; in the own term */
-    size_t last_entry; /* where it may find its entry of the current bin */
-} ergi_term;
-
-/* A term's time in one bin. */
-typedef struct {
-    double bin; /* a whole number, counted from the run's start; first, for ergi_first_from() */
-    float seconds;
-    uint32_t term;
-} ergi_entry;
+    double seconds[ERGI_TERMS_PER_KEY];
+    double launches;
+    double launch_seconds;                /* of all of those, to their ends */
+    size_t last_part[ERGI_TERMS_PER_KEY]; /* where it may find its part of the latest segment */
+} ergi_key;
 
 typedef struct {
     double end;
@@ -38,33 +30,29 @@ typedef struct {
 } ergi_running;
 
 typedef struct {
-    const ergi_zones *zones;
     ERGI_ARRAY(ergi_account) accounts;
-    ERGI_ARRAY(ergi_term) terms;
-    ergi_segments busy; /* short gaps included */
-    /* A long run keeps the entries of every so many blocks of bins, evenly over its length. */
-    ERGI_ARRAY(ergi_entry) entries;
-    int64_t block_stride;
-    size_t block_count;
+    ERGI_ARRAY(ergi_key) keys;
+    ergi_segments segments; /* adjoining, up to now */
+    ERGI_ARRAY(ergi_part) parts;
     ERGI_ARRAY(ergi_running) running;
-    double now; /* since the run's start */
+    bool is_gathering; /* short stretches may still join the latest segment */
+    double now;
+    double first_start; /* of any work; infinity before it */
     double last_start;
-    size_t zone;
+    double tail_seconds; /* of the gaps, as far as they closely follow work */
 } ergi_sweep;
 
-ergi_sweep ergi_sweep_start(const ergi_zones *zones);
+ergi_sweep ergi_sweep_start(void);
 void ergi_sweep_free(ergi_sweep *sweep);
 
 erg_status ergi_sweep_add_account(ergi_sweep *sweep, size_t key);
+
+/* `start` is not before now, and is now afterwards. */
 erg_status ergi_sweep_add_work(ergi_sweep *sweep, size_t account, double start, double end);
 erg_status ergi_sweep_finish(ergi_sweep *sweep);
 
-/* Whether the entries hold all the work in these bins. */
-bool ergi_sweep_has_kept(const ergi_sweep *sweep, int64_t first_bin, int64_t last_bin);
-
-static inline double ergi_term_seconds(const ergi_term *term) {
-    return term->zone_seconds[ERGI_ZONE_CLEAN] + term->zone_seconds[ERGI_ZONE_REPLAY] +
-           term->zone_seconds[ERGI_ZONE_UNKNOWN];
-}
+/* As in ergi_work_ops. */
+erg_status ergi_sweep_cut(const ergi_sweep *sweep, ergi_window *window, double start, double end);
+void ergi_sweep_forget_before(ergi_sweep *sweep, double time);
 
 #endif

@@ -46,7 +46,8 @@ static size_t make_readings(const erg_reading **made) {
 static bool feed(erg_analysis *analysis, size_t *whole) {
     const erg_reading *readings;
     size_t count = make_readings(&readings);
-    bool is_fed = OK(erg_analysis_add_span(analysis, NULL, 0.3, SECONDS - 0.7, whole));
+    bool is_fed = OK(erg_analysis_add_span(analysis, NULL, 0.3, SECONDS - 0.7, whole)) &&
+                  OK(erg_analysis_add_replay(analysis, 3.6, 3.8));
     for (int second = 0; is_fed && second < SECONDS - 1; second++)
         is_fed = OK(erg_analysis_add_span(analysis, "first", second + 0.5, second + 0.55, NULL)) &&
                  OK(erg_analysis_add_span(analysis, "rest", second + 0.55, second + 1, NULL));

@@ -1,0 +1,168 @@
+#include "model/attribution/priors.h"
+
+#include "base/error.h"
+
+#include <stdlib.h>
+
+/* A loop finds the caches and the clocks in another state than the program does. */
+static const double loop_deviation = 0.02;
+
+/* The samples of a replay's steady loop, or else its whole ticks. There may be none. */
+static erg_status summarise_loop(ergi_summary *watts, ergi_cells *cells,
+                                 const ergi_timeline *timeline, const erg_replay *replay) {
+    const ergi_series *samples = &timeline->samples;
+    if (ergi_timeline_has_quick_samples(timeline))
+        for (size_t i = ERGI_FIRST_FROM(samples, replay->loop_start);
+             i < samples->count && samples->items[i].time <= replay->loop_end; i++)
+            ergi_summary_add(watts, samples->items[i].value);
+    if (watts->count > 0)
+        return ERG_OK;
+    ERGI_TRY(ergi_cells_build(cells, timeline, replay->loop_start, NAN, replay->loop_end));
+    for (size_t i = 0; i < cells->count; i++) {
+        const ergi_cell *cell = &cells->items[i];
+        if (cell->is_tick && cell->start >= replay->loop_start && cell->end <= replay->loop_end)
+            ergi_summary_add(watts, ergi_cell_watts(cell));
+    }
+    return ERG_OK;
+}
+
+static erg_status add_loop(ergi_priors *priors, const erg_replay *replay, ergi_summary watts) {
+    while (priors->loops.count <= replay->key)
+        if (!ERGI_PUSH(&priors->loops, (ergi_loop){0}))
+            return ERGI_OUT_OF_MEMORY();
+    double seconds = replay->loop_end - replay->loop_start;
+    ergi_loop *loop = &priors->loops.items[replay->key];
+    loop->seconds += seconds;
+    loop->joules += watts.mean * seconds;
+    if (watts.count > 1)
+        loop->variance +=
+            ergi_square(ergi_summary_deviation(&watts) * seconds) / (double)watts.count;
+    loop->launches += (double)replay->launches;
+    loop->busy_seconds += (double)replay->launches * replay->launch_seconds;
+    return ERG_OK;
+}
+
+erg_status ergi_priors_measure_loops(ergi_priors *priors, const ergi_timeline *timeline,
+                                     const erg_replay *replays, size_t count) {
+    ergi_cells cells = {0};
+    erg_status status = ERG_OK;
+    for (size_t i = 0; i < count && status == ERG_OK; i++) {
+        ergi_summary watts = {0};
+        if (replays[i].launches > 0 && replays[i].key < ERG_MAX_ATTRIBUTION_KEYS)
+            status = summarise_loop(&watts, &cells, timeline, &replays[i]);
+        if (status == ERG_OK && watts.count > 0)
+            status = add_loop(priors, &replays[i], watts);
+    }
+    free(cells.items);
+    return status;
+}
+
+double ergi_priors_loop_watts(const ergi_priors *priors, size_t key) {
+    if (key >= priors->loops.count || priors->loops.items[key].launches == 0)
+        return NAN;
+    const ergi_loop *loop = &priors->loops.items[key];
+    double idle = priors->idle.watts;
+    return idle + fmax(0, loop->joules - idle * loop->seconds) / loop->busy_seconds;
+}
+
+/* What carries over from a loop is the energy of a launch above idle. That also holds where the
+ * power cap slowed the loop, though less surely. */
+static ergi_expectation expect_from_loop(const ergi_priors *priors, size_t index,
+                                         const ergi_key *key) {
+    const ergi_loop *loop = &priors->loops.items[index];
+    double looped = ergi_priors_loop_watts(priors, index) - priors->idle.watts;
+    double slowdown = loop->busy_seconds / loop->launches / (key->launch_seconds / key->launches);
+    double watts = priors->idle.watts + looped * slowdown;
+    return (ergi_expectation){ERGI_TERM_EXPECTED, watts,
+                              sqrt(ergi_square(1 + loop_deviation * watts) +
+                                   ergi_square(looped * (slowdown - 1) / 2) +
+                                   loop->variance / ergi_square(loop->busy_seconds))};
+}
+
+/* A window's known cells, and the work in them. */
+typedef struct {
+    double joules;
+    double seconds;
+    double busy_seconds;
+    double lowest_watts;
+} load;
+
+static double busy_seconds(const ergi_segments *segments, double start, double end) {
+    double seconds = 0;
+    for (size_t i = ERGI_FIRST_FROM(segments, start);
+         i < segments->count && segments->items[i].start < end; i++) {
+        const ergi_segment *segment = &segments->items[i];
+        seconds += (segment->is_replay ? 1 : 1 - segment->rest) *
+                   (fmin(segment->end, end) - fmax(segment->start, start));
+    }
+    return seconds;
+}
+
+/* A context raises idle power, and all work has one. So the highest levels count, and are trusted
+ * if they came between pieces of work or after such a rise. */
+static void add_idle_level(ergi_priors *priors, double watts, bool is_between_work) {
+    const double rise = 1.2;
+    ergi_summary *levels = &priors->idle_levels;
+    if (levels->count > 0 && watts > rise * levels->mean) {
+        *levels = (ergi_summary){0};
+        priors->is_idle_trusted = true;
+    }
+    priors->is_idle_trusted |= is_between_work;
+    if (rise * watts >= levels->mean)
+        ergi_summary_add(levels, watts);
+}
+
+/* Notes the window's idle levels, and returns its load in and just after work. */
+static load follow_idle(ergi_priors *priors, const ergi_sweep *sweep, const ergi_window *window) {
+    double settling = ergi_timeline_settling(window->timeline);
+    load sum = {.lowest_watts = NAN};
+    for (size_t k = 0; k < window->cells.count; k++) {
+        const ergi_cell *cell = &window->cells.items[k];
+        double watts = ergi_cell_watts(cell);
+        if (cell->source == ERGI_CELL_UNKNOWN)
+            continue;
+        if (busy_seconds(&window->segments, cell->start - settling, cell->end) > 0) {
+            sum.joules += cell->joules;
+            sum.seconds += ergi_cell_seconds(cell);
+            sum.busy_seconds += busy_seconds(&window->segments, cell->start, cell->end);
+            sum.lowest_watts = fmin(sum.lowest_watts, watts);
+        } else if (fabs(watts - cell->idle_watts) <= 0.03 * cell->idle_watts) {
+            /* Other cells only carry a level on. */
+            add_idle_level(priors, cell->idle_watts,
+                           cell->start > sweep->first_start && cell->end < sweep->last_start);
+        }
+    }
+    return sum;
+}
+
+static void expect_idle(ergi_priors *priors, const ergi_sweep *sweep, const ergi_window *window) {
+    load seen = follow_idle(priors, sweep, window);
+    double level = priors->idle_levels.mean;
+    /* Boards idle at about a sixth of their limit. */
+    double typical = fmin(seen.lowest_watts, window->timeline->model.power_limit_watts / 6);
+    double watts = priors->is_idle_trusted ? level : fmax(level, typical);
+    double deviation = 1 + watts * (priors->is_idle_trusted ? 0.05 : 0.33);
+    priors->idle = (ergi_expectation){ERGI_TERM_IDLE, watts, deviation};
+
+    /* Where no work could explain what was drawn above a guess, the guess is wrong, and would push
+     * the work to its bound. The work then draws anything from the mean to the highest. */
+    double gaps = seen.seconds - seen.busy_seconds;
+    double most_work = window->fit.highest_watts * seen.busy_seconds;
+    if (priors->idle_levels.count > 0 ||
+        !(gaps > 1e-6 &&
+          seen.joules > ERGI_MOST_OVERSHOOT * most_work + (watts + 2 * deviation) * gaps))
+        return;
+    double most = seen.joules / seen.seconds;
+    double least = (seen.joules - most_work) / gaps;
+    priors->idle.watts = (least + most) / 2;
+    priors->idle.deviation = fmax(deviation, most - least);
+}
+
+void ergi_priors_expect(ergi_priors *priors, const ergi_sweep *sweep, ergi_window *window) {
+    expect_idle(priors, sweep, window);
+    window->terms.gaps = priors->idle;
+    for (size_t k = 0; k < priors->loops.count && k < sweep->keys.count; k++)
+        if (priors->loops.items[k].launches > 0 && sweep->keys.items[k].launches > 0)
+            window->terms.all.items[k * ERGI_TERMS_PER_KEY + ERGI_OWN].expected =
+                expect_from_loop(priors, k, &sweep->keys.items[k]);
+}

@@ -1,0 +1,38 @@
+/* What is known of a trace's powers apart from the readings beside it: a replayed key's from its
+ * loops, and that of the gaps, in which nothing runs. */
+#ifndef ERGI_MODEL_ATTRIBUTION_PRIORS_H
+#define ERGI_MODEL_ATTRIBUTION_PRIORS_H
+
+#include "model/attribution/sweep.h"
+#include "model/statistics.h"
+
+#include <gpuerg/attribution.h>
+
+/* A key's replays together. */
+typedef struct {
+    double seconds;
+    double joules;
+    double variance; /* of the joules: samples catch the ripple of a loop's pauses */
+    double launches;
+    double busy_seconds;
+} ergi_loop;
+
+/* Starts as {0}; free(priors.loops.items) ends it. */
+typedef struct {
+    ERGI_ARRAY(ergi_loop) loops; /* of each key, up to the last that has any */
+    ergi_summary idle_levels;    /* since the last rise */
+    bool is_idle_trusted;
+    ergi_expectation idle; /* as of the latest window */
+} ergi_priors;
+
+/* `timeline` has the whole run, since a loop also speaks for the launches before it. */
+erg_status ergi_priors_measure_loops(ergi_priors *priors, const ergi_timeline *timeline,
+                                     const erg_replay *replays, size_t count);
+
+/* The power of a key's launches in its loops; NaN if it has none that could be measured. */
+double ergi_priors_loop_watts(const ergi_priors *priors, size_t key);
+
+/* As in ergi_work_ops. */
+void ergi_priors_expect(ergi_priors *priors, const ergi_sweep *sweep, ergi_window *window);
+
+#endif
