@@ -27,7 +27,7 @@ void balance_leave_out_replay(erg_energy *total, const erg_energy *replay) {
     if (!isnan(total->dynamic_joules))
         total->dynamic_joules = fmax(0, total->dynamic_joules - replay->dynamic_joules);
     total->mean_watts = total->joules / (total->seconds - unseen_seconds);
-    total->peak_watts = NAN; /* it may be a loop's */
+    total->peak_watts = fmax(total->peak_watts, total->mean_watts);
 }
 
 void balance_set_idle(erg_energy *total, const gpu_balance *balance) {

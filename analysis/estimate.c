@@ -38,6 +38,13 @@ static void add_spans_until(estimate *self, double time) {
                                                             span->end, NULL));
 }
 
+static void add_replays(estimate *self) {
+    recording_cursor replays = recording_replays(self->reader, self->summary->device_count);
+    for (recorded_replay replay; next_replay(&replays, &replay);)
+        recording_check(self->reader, erg_analysis_add_replay(self->devices[replay.device].analysis,
+                                                              replay.start, replay.end));
+}
+
 static void add_readings_and_spans(estimate *self) {
     self->spans = recording_spans(self->reader, SPAN_REGION, self->summary->device_count);
     self->has_next = next_span(&self->spans, &self->next);
@@ -84,6 +91,8 @@ char *estimate_run(const char *path, run_summary *summary) {
                                         device->analysis, NULL, summary->metadata.start_seconds,
                                         summary->metadata.stop_seconds, &device->whole_run));
     }
+    if (metadata_is_replayed(&summary->metadata))
+        add_replays(&self);
     add_readings_and_spans(&self);
     for (size_t i = 0; i < summary->device_count && !recording_has_failed(reader); i++) {
         recording_check(reader, erg_analysis_span_energy(self.devices[i].analysis,

@@ -2,14 +2,6 @@
 
 #include <math.h>
 
-#define Z95 1.96
-
-/* Student's t for 95%, within 1%. Welch's degrees of freedom need not be whole. */
-static double coverage_factor(double freedom) {
-    double x = 1 / fmax(freedom, 1);
-    return Z95 + x * (2.372 + x * (2.823 + x * (2.556 + x * (1.590 + x * 1.405))));
-}
-
 static double square(double value) {
     return value * value;
 }
@@ -31,14 +23,14 @@ static double measuring_error(const run_sample *sample) {
 }
 
 double sample_own_deviation(const run_sample *sample) {
-    double variance =
-        square(sample->deviation) - fmax(independent_variance(sample), 0) / square(Z95);
+    double variance = square(sample->deviation) -
+                      fmax(independent_variance(sample), 0) / square(erg_student_t95(INFINITY));
     return variance < 0 ? 0 : sqrt(variance);
 }
 
 /* A few runs can agree by chance, so no error is taken to be below the measuring error. */
 double sample_mean_error(const run_sample *sample) {
-    return fmax(coverage_factor(sample->runs - 1) * sample->deviation / sqrt(sample->runs),
+    return fmax(erg_student_t95(sample->runs - 1) * sample->deviation / sqrt(sample->runs),
                 measuring_error(sample));
 }
 
@@ -46,14 +38,14 @@ double sample_mean_error(const run_sample *sample) {
 static double error_from_runs(const run_sample *a, const run_sample *b) {
     if (isnan(a->deviation) || isnan(b->deviation)) {
         const run_sample *repeated = isnan(a->deviation) ? b : a;
-        return coverage_factor(repeated->runs - 1) * repeated->deviation / repeated->mean *
+        return erg_student_t95(repeated->runs - 1) * repeated->deviation / repeated->mean *
                sqrt(1 / a->runs + 1 / b->runs);
     }
     double first = square(a->deviation / a->mean) / a->runs;
     double second = square(b->deviation / b->mean) / b->runs;
     double freedom =
         square(first + second) / (square(first) / (a->runs - 1) + square(second) / (b->runs - 1));
-    return coverage_factor(freedom) * sqrt(first + second);
+    return erg_student_t95(freedom) * sqrt(first + second);
 }
 
 double sample_ratio_error(const run_sample *a, const run_sample *b) {

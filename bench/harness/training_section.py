@@ -4,7 +4,6 @@ Steps of two separate runs differ by more than the target, so one process trains
 `gpuerg run` comes and goes beside it.
 """
 
-import math
 import statistics
 import time
 from collections.abc import Callable
@@ -12,10 +11,10 @@ from collections.abc import Callable
 from .child import sleeper_under
 from .results import Row
 from .session import Session
+from .turns import mean_with_error
 
 PHASE_SECONDS = 1.0  # holds one of the counter's reads
-# Pairs of phases, with Student's t for a 95% interval of their mean.
-FULL_PAIRS, QUICK_PAIRS = (10, 2.262), (2, 12.706)
+FULL_PAIRS, QUICK_PAIRS = 10, 2  # of phases
 
 Step = Callable[[], None]
 
@@ -64,7 +63,7 @@ def watched_step_seconds(step: Step, gpuerg: str) -> float:
 
 
 def run(session: Session) -> None:
-    count, student_t = QUICK_PAIRS if session.quick else FULL_PAIRS
+    count = QUICK_PAIRS if session.quick else FULL_PAIRS
     step = transformer_step()
     for _ in range(2):
         step_seconds(step)
@@ -80,6 +79,5 @@ def run(session: Session) -> None:
         session.save([], step_seconds=pairs)
 
     slowdowns = [pair["watched"] / pair["alone"] - 1 for pair in pairs]
-    error = student_t * statistics.stdev(slowdowns) / math.sqrt(count)
-    mean = statistics.fmean(slowdowns)
+    mean, error = mean_with_error(slowdowns)
     session.save([Row("run: slowdown of training", "%", mean, 0.005, ours_error=error)])

@@ -89,7 +89,8 @@ def rounds(turns: Sequence[tuple[Player, str]], count: int) -> list[list[float]]
 
 
 def mean_with_error(values: Sequence[float]) -> tuple[float, float]:
-    """With the half-width of its 95% interval, by an expansion of Student's t."""
-    freedom = len(values) - 1
-    student_t = 1.96 + 2.372 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3
+    """With the half-width of its 95% interval."""
+    from scipy import stats  # here, so that the sections without an interval need no SciPy
+
+    student_t = float(stats.t.ppf(0.975, len(values) - 1))
     return statistics.fmean(values), student_t * statistics.stdev(values) / math.sqrt(len(values))

@@ -1,5 +1,6 @@
 #include "model/statistics.h"
 
+#include <gpuerg/energy.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -16,10 +17,17 @@ double ergi_summary_deviation(const ergi_summary *summary) {
     return summary->count < 2 ? NAN : sqrt(summary->squares / (double)(summary->count - 1));
 }
 
+/* The Cornish-Fisher expansion to its fourth term, and two more that make it exact at 1 and 2. */
+double erg_student_t95(double freedom) {
+    double x = freedom > 1 ? 1 / freedom : 1;
+    return ERGI_Z95 +
+           x * (2.372 + x * (2.823 + x * (2.556 + x * (1.590 + x * (0.667 + x * 0.738)))));
+}
+
 double ergi_summary_error(const ergi_summary *summary) {
     if (summary->count < 2)
         return NAN;
-    return ergi_student_t95((double)summary->count - 1) * ergi_summary_deviation(summary) /
+    return erg_student_t95((double)summary->count - 1) * ergi_summary_deviation(summary) /
            sqrt((double)summary->count);
 }
 

@@ -1,9 +1,10 @@
 #ifndef ERGI_MODEL_STATISTICS_H
 #define ERGI_MODEL_STATISTICS_H
 
-#include "model/student.h"
-
 #include <stddef.h>
+
+/* Standard deviations in the half-width of a 95% interval. */
+#define ERGI_Z95 1.96
 
 /* A running summary of values. Starts as {0}. */
 typedef struct {

@@ -89,6 +89,10 @@ static void the_error_of_a_mean_follows_students_t(void **state) {
     for (int i = 0; i < 11; i++)
         ergi_summary_add(&values, i);
     assert_near(ergi_summary_error(&values), 2.228, 0.001);
+    const double table[][2] = {
+        {1, 12.706}, {1.5, 6.017}, {3, 3.182}, {30, 2.042}, {INFINITY, 1.96}};
+    for (size_t i = 0; i < sizeof table / sizeof *table; i++)
+        assert_near(erg_student_t95(table[i][0]), table[i][1], 0.001 * table[i][1]);
 }
 
 int main(void) {

@@ -128,13 +128,13 @@ static void a_steady_run_has_a_narrow_error_and_a_true_peak(void **state) {
 }
 
 static void regression_recovers_each_kernel_of_a_random_mix(void **state) {
-    const double alone[] = {502, 508, 123};
+    /* The mean of each kernel's two steady runs. */
+    const double alone[] = {501.8, 508.0, 123.0};
     for (int kernel = 0; kernel < 3; kernel++) {
         const erg_energy *total = &mix_totals[kernel];
-        assert_near(total->mean_watts, alone[kernel], fmax(0.04 * alone[kernel], 10));
-        /* The two steady runs of a kernel are themselves up to 5 W apart. */
-        assert_near(total->mean_watts, alone[kernel], total->joules_error / total->seconds + 5);
-        assert_true(total->joules_error / total->seconds < 25);
+        assert_near(total->mean_watts, alone[kernel], 0.02 * alone[kernel]);
+        assert_near(total->mean_watts, alone[kernel], total->joules_error / total->seconds);
+        assert_true(total->joules_error / total->seconds < 10);
         assert_int_equal(total->method, ERG_METHOD_ATTRIBUTED);
     }
 }

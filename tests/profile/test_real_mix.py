@@ -10,7 +10,8 @@ import pytest
 from support.results import codes, edit
 
 DATA = Path(__file__).resolve().parents[1] / "data" / "h100-probe"
-ALONE_WATTS = {"fma": 502, "copy": 508, "spin": 123}
+# The mean of each kernel's two steady runs.
+ALONE_WATTS = {"fma": 501.8, "copy": 508.0, "spin": 123.0}
 TABLES = """
 ALTER TABLE devices ADD architecture;
 CREATE TABLE kernels (id INTEGER PRIMARY KEY, device, kind, label, grid_x, grid_y, grid_z, block_x,
@@ -61,9 +62,8 @@ def test_each_kernel_of_the_real_mix_gets_its_power(gpuerg, mix):
     assert result["warnings"] == []
     for row in result["kernels"]:
         alone = ALONE_WATTS[row["name"]]
-        assert row["mean_watts"] == pytest.approx(alone, rel=0.05, abs=10)
-        # The two steady runs of a kernel are themselves up to 5 W apart.
-        assert abs(row["mean_watts"] - alone) <= row["joules_error"] / row["seconds"] + 5
+        assert row["mean_watts"] == pytest.approx(alone, rel=0.02)
+        assert abs(row["mean_watts"] - alone) <= row["joules_error"] / row["seconds"]
         assert (row["occupancy"], row["limiters"]) == (0.5, ["registers"])
     assert result["work"]["joules"] + result["idle"]["joules"] == pytest.approx(result["joules"])
     assert result["closure"] == pytest.approx(1, abs=0.01)

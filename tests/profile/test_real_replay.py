@@ -26,7 +26,7 @@ def test_each_kernel_gets_its_power_alone(gpuerg, loop):
     rows = {row["name"]: row for row in result["kernels"]}
     for name, alone in ALONE_WATTS.items():
         error = rows[name]["joules_error"] / rows[name]["seconds"]
-        assert abs(rows[name]["mean_watts"] - alone) <= error + 10
+        assert abs(rows[name]["mean_watts"] - alone) <= error
         assert error < 0.1 * alone
 
 
@@ -37,6 +37,27 @@ def test_the_shares_add_up_without_the_replays(gpuerg, loop):
     assert sum(part["joules"] for part in parts) == pytest.approx(result["joules"])
     assert result["joules"] + result["replay"]["joules"] == pytest.approx(COUNTER_JOULES, rel=0.002)
     assert result["closure"] == pytest.approx(1, abs=0.05)
+
+
+def test_the_peak_is_that_of_the_programs_own_time(gpuerg, loop):
+    """The heaviest kernel draws over 600 W in its own loop, and the six in turn about 400."""
+    assert 400 < gpuerg.json("report", loop)["peak_watts"] < 500
+
+
+def test_a_region_leaves_out_the_replays_in_it(gpuerg, loop):
+    edit(
+        loop,
+        """INSERT INTO labels (kind, name) VALUES ('region', 'all');
+        INSERT INTO spans (device, label, start_seconds, end_seconds, pid)
+        SELECT 0, last_insert_rowid(), min(value), max(value), 1 FROM metadata
+        WHERE key IN ('start_seconds', 'stop_seconds')""",
+    )
+    result = gpuerg.json("report", loop)
+    (region,) = result["regions"]
+    assert region["seconds"] == pytest.approx(result["seconds"])
+    assert region["joules"] == pytest.approx(result["joules"], abs=region["joules_error"])
+    assert region["joules_error"] < 0.1 * result["replay"]["joules"]
+    assert region["peak_watts"] == result["peak_watts"]
 
 
 def test_folded_stacks_have_the_energies_of_the_table(gpuerg, loop):

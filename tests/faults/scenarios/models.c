@@ -73,6 +73,7 @@ void analysis_scenario(void) {
     if (OK(erg_energy_from_power(2, (double[]){100, 300}, 2, NULL, &part)) &&
         OK(erg_energy_add(&sum, &part)))
         ENERGY_FACTS(sum);
+    FACT(erg_student_t95(2));
 }
 
 static bool add_work(erg_attribution *attribution, size_t accounts[2]) {
