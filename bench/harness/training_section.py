@@ -4,7 +4,6 @@ Steps of two separate runs differ by more than the target, so one process trains
 `gpuerg run` comes and goes beside it.
 """
 
-import statistics
 import time
 from collections.abc import Callable
 

@@ -76,6 +76,8 @@ static void add_to_cell(ergi_claim *claim, const ergi_segment *segment, const po
 
 static void add_portion(ergi_claim *claim, const ergi_segment *segment, portion part) {
     const ergi_window *window = claim->window;
+    if (claim->is_work)
+        claim->tally.variance += part.duty * part.share * segment->edge_variance;
     size_t k = segment->first_cell;
     for (k = k < window->first_open_cell ? window->first_open_cell : k;
          k < segment->end_cell && k < window->end_open_cell; k++) {

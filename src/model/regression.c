@@ -12,8 +12,9 @@ static const double lone_power_prior = 1 / 3.0;
 static const double deviation_prior = 0.15;
 /* How well a sensor's delay and lag are known beforehand, as standard deviations. */
 static const double timing_priors[ERGI_TIMINGS] = {0.002, 0.001};
-/* The scatter of the H100's samples about their fitted response, as a time. */
-static const double sample_jitter = 0.0006;
+/* The scatter of the H100's samples about their fitted response, as a time. It is 0.6 ms, of which
+ * the edges' own variance holds 0.25 ms in quadrature. */
+static const double sample_jitter = 0.00055;
 /* Of the angle between two patterns in time. Below it, one can hide a quarter of the other's miss
  * at most. */
 static const double most_cosine_apart = 0.5;

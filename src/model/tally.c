@@ -126,9 +126,11 @@ static erg_energy energy_of(const ergi_tally *tally, const ergi_timeline *timeli
     energy.joules_shared_error = power_error(tally);
     energy.joules_error = hypot(ERGI_Z95 * sqrt(tally->variance), energy.joules_shared_error) +
                           unseen * unseen_watts * (has_gap ? 1 : 0.5);
-    energy.joules_error +=
+    double hidden_joules =
         tally->sampled_seconds * ergi_timeline_unseen_watts(timeline, energy.mean_watts,
                                                             energy.idle_watts, energy.peak_watts);
+    energy.joules_error += hidden_joules;
+    energy.joules_shared_error += hidden_joules;
     if (!isnan(energy.idle_watts))
         energy.dynamic_joules = fmax(0, energy.joules - energy.idle_watts * measured_seconds);
     if (tally->compared_counted_joules > 0)

@@ -272,6 +272,29 @@ static void find_residuals(ergi_window *window) {
     }
 }
 
+static double mean_watts(const ergi_window *window, const ergi_segment *segment) {
+    mixture mix;
+    find_mixture(&mix, &window->terms, segment);
+    return mix.known_watts +
+           ergi_dot(mix.shares, window->fit.solver.values, window->fit.solver.order);
+}
+
+static void find_edge_variances(ergi_window *window) {
+    if (window->first_open_cell >= window->end_open_cell)
+        return;
+    ergi_segment *segments = window->segments.items;
+    size_t i =
+        ERGI_FIRST_FROM(&window->segments, window->cells.items[window->first_open_cell].start);
+    double before = i < window->segments.count ? mean_watts(window, &segments[i]) : 0;
+    for (i++; i < window->segments.count && segments[i].first_cell < window->end_open_cell; i++) {
+        double after = mean_watts(window, &segments[i]);
+        for (ergi_segment *side = &segments[i - 1]; side <= &segments[i]; side++)
+            side->edge_variance += ergi_timeline_edge_variance(window->timeline, after - before,
+                                                               side->end - side->start);
+        before = after;
+    }
+}
+
 /* The samples tell how work divides a cell, and the counter how much there was. In one cell they
  * differ by the counter's coarseness, which cancels over many. Background, where there is any,
  * takes that difference. */
@@ -356,6 +379,7 @@ erg_status ergi_window_fit(ergi_window *window, const ergi_work_ops *ops, void *
     choose_rows(window);
     ergi_regression_solve(&window->fit, &window->terms, window->rows.items, window->rows.count);
     find_residuals(window);
+    find_edge_variances(window);
     find_surplus(window);
     return ERG_OK;
 }
