@@ -9,6 +9,7 @@ import subprocess
 
 # Their text is how they work, or changes with every release.
 ANY_VALUE = re.compile(r"ERG_(API|BEGIN_DECLS|END_DECLS|VERSION\w*)|.*\)")
+PADDING = {"reserved", "more_reserved"}
 PROGRAM = """
 #include <gpuerg/gpuerg.h>
 #include <stdio.h>
@@ -38,9 +39,7 @@ def statements(code):
     yield from (f"CONSTANT({name});" for name in set(re.findall(r"\bERG_\w+", code)))
     for struct, body in re.findall(r"struct (erg_\w+) \{(.*?)\}", code, re.DOTALL):
         members = list(member_names(body))
-        yield from (
-            f"MEMBER({struct}, {member});" for member in members if "reserved" not in member
-        )
+        yield from (f"MEMBER({struct}, {member});" for member in members if member not in PADDING)
         if members[0] != "size":
             yield f"SIZE({struct});"
 
