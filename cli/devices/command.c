@@ -2,10 +2,11 @@
 #include "commands.h"
 #include "common/json.h"
 #include "common/text.h"
+#include "core/output.h"
 #include "devices/check.h"
 #include "devices/inquiry.h"
-#include "devices/views.h"
 #include "devices/warm_up.h"
+#include "render/devices.h"
 
 #include <gpuerg/gpuerg.h>
 #include <gpuerg_private.h>
@@ -28,15 +29,8 @@ static void add_backends(json_t *result, bool verbose) {
     for (size_t i = 0; erg_backend_get_report(ERG_DEVICES_ALL, i, &report) == ERG_OK; i++) {
         if (is_fault(&report))
             json_warn(result, "backend_failed", "%s: %s", report.name, report.detail);
-        if (!verbose)
-            continue;
-        json_t *entry = json_append_object(backends);
-        json_set_string(entry, "name", report.name);
-        json_set_string(entry, "role", report.is_sensor ? "sensor" : "compute");
-        json_set_string(entry, "status", erg_status_string(report.status));
-        json_set_count(entry, "device_count", report.device_count);
-        json_set_string(entry, "detail", report.detail);
-        json_set_string(entry, "remedy", report.remedy);
+        if (verbose)
+            json_add_backend(backends, &report);
     }
 }
 
@@ -58,7 +52,7 @@ static int report(const cli_arguments *arguments, const cli_devices *all, const 
     }
     add_visibility(result);
     add_backends(result, verbose || all->count == 0);
-    return cli_output_write(arguments, &cli_devices_views, result);
+    return cli_output_write(arguments, &devices_views, result);
 }
 
 static int run(int argc, char **argv) {

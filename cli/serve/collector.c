@@ -1,8 +1,8 @@
 #include "serve/collector.h"
 
+#include "analysis/history.h"
 #include "common/text.h"
 #include "core/message.h"
-#include "serve/history.h"
 
 #include <gpuerg/monitor.h>
 #include <gpuerg_private.h>
@@ -21,7 +21,7 @@ static const double usual_lateness = 0.4;
 static const double longest_lateness = 1.5;
 
 typedef struct {
-    cli_history history;
+    energy_history history;
     double counter; /* as last read */
     double counted_at;
     double heard_at;
@@ -83,7 +83,7 @@ static int add_device(cli_collector *collector, erg_device *device) {
         .news = {.counter = NAN, .counted_at = -INFINITY, .heard_at = -INFINITY, .coverage = NAN},
         .state_read_at = -INFINITY,
     };
-    cli_history_add(&one->news.history, (cli_total){.time = collector->start});
+    history_add(&one->news.history, (running_total){.time = collector->start});
     int error = pthread_create(&one->thread, NULL, follow_state, one);
     if (error)
         return cli_fail("cannot start a thread: %s", strerror(error));
@@ -162,7 +162,7 @@ static void advance_device(cli_collector *collector, size_t index) {
     if (!hear_sensor(collector->monitor, index, &news))
         return;
     if (erg_monitor_energy(collector->monitor, index, &energy) == ERG_OK) {
-        cli_history_add(&news.history, (cli_total){collector->start + energy.seconds, energy.joules,
+        history_add(&news.history, (running_total){collector->start + energy.seconds, energy.joules,
                                                    energy.seconds * energy.coverage});
         news.coverage = energy.coverage;
         news.warnings = energy.warnings;
@@ -194,8 +194,8 @@ static double known(int64_t value) {
     return value < 0 ? NAN : (double)value;
 }
 
-cli_figures cli_collector_figures(cli_collector *collector, size_t index) {
-    const uint32_t doubts = ERG_WARNING_IMPLAUSIBLE_POWER | ERG_WARNING_SENSORS_DISAGREE;
+device_figures cli_collector_figures(cli_collector *collector, size_t index) {
+    const uint32_t implausible = ERG_WARNING_IMPLAUSIBLE_POWER | ERG_WARNING_SENSORS_DISAGREE;
     pthread_mutex_lock(&collector->lock);
     collected one = collector->devices[index];
     pthread_mutex_unlock(&collector->lock);
@@ -206,13 +206,13 @@ cli_figures cli_collector_figures(cli_collector *collector, size_t index) {
     if (now > one.state_read_at + state_spacing * collector->interval + longest_lateness)
         one.state =
             (erg_device_state){sizeof one.state, NAN, NAN, NAN, NAN, NAN, -1, -1, .throttled = -1};
-    return (cli_figures){
-        .joules = cli_history_joules_at(&one.news.history, now - counter_delay(collector)),
-        .watts = is_up ? cli_history_watts(&one.news.history, collector->interval) : NAN,
+    return (device_figures){
+        .joules = history_joules_at(&one.news.history, now - counter_delay(collector)),
+        .watts = is_up ? history_watts(&one.news.history, collector->interval) : NAN,
         .coverage = is_up ? one.news.coverage : NAN,
         .sensor_up = is_up,
         .sensor_counting = one.news.counted_at > recently,
-        .sensor_plausible = !(one.news.warnings & doubts),
+        .sensor_plausible = !(one.news.warnings & implausible),
         .utilization = one.state.utilization,
         .memory_used_bytes =
             known(one.state.memory_total_bytes) - known(one.state.memory_free_bytes),

@@ -2,26 +2,9 @@
 #ifndef CLI_SERVE_COLLECTOR_H
 #define CLI_SERVE_COLLECTOR_H
 
-#include <gpuerg/device.h>
+#include "render/metrics.h"
 
-/* One device at one moment. What is unknown or out of date is NaN. */
-typedef struct {
-    double joules;
-    double watts;
-    double coverage;
-    double sensor_up;
-    double sensor_counting;
-    double sensor_plausible;
-    double utilization;
-    double memory_used_bytes;
-    double memory_free_bytes;
-    double memory_total_bytes;
-    double temperature_celsius;
-    double core_clock_hertz;
-    double memory_clock_hertz;
-    double power_limit_watts;
-    double throttled;
-} cli_figures;
+#include <gpuerg/device.h>
 
 typedef struct cli_collector cli_collector;
 
@@ -37,6 +20,6 @@ void cli_collector_advance(cli_collector *collector);
 bool cli_collector_is_ready(const cli_collector *collector);
 
 /* From any thread. */
-cli_figures cli_collector_figures(cli_collector *collector, size_t index);
+device_figures cli_collector_figures(cli_collector *collector, size_t index);
 
 #endif

@@ -53,6 +53,19 @@ static int serve_site(const serve_request *request, cli_site *site, int bound) {
     return CLI_EXIT_OK;
 }
 
+/* NVIDIA's tools number the boards by PCI address. */
+static size_t nvidia_index(const erg_device_identity *own) {
+    cli_devices gpus;
+    cli_devices_list(ERG_DEVICES_MEASURABLE_GPUS, &gpus);
+    size_t index = 0;
+    for (size_t i = 0; i < gpus.count; i++) {
+        erg_device_identity other = cli_identity_of(gpus.items[i]);
+        index += other.vendor == ERG_VENDOR_NVIDIA && strcmp(other.pci, own->pci) < 0;
+    }
+    cli_devices_free(&gpus);
+    return index;
+}
+
 static int serve_devices(serve_request *request, const cli_devices *served) {
     int bound = cli_address_bind(&request->address);
     if (bound < 0)
@@ -62,12 +75,16 @@ static int serve_devices(serve_request *request, const cli_devices *served) {
         close(bound);
         return CLI_EXIT_FAILURE;
     }
-    cli_labels *labels = xresize(NULL, served->count, sizeof *labels);
-    for (size_t i = 0; i < served->count; i++)
-        labels[i] = cli_labels_of(served->items[i], request->dcgm_host_label);
+    metric_labels *labels = xresize(NULL, served->count, sizeof *labels);
+    for (size_t i = 0; i < served->count; i++) {
+        erg_device_identity identity = cli_identity_of(served->items[i]);
+        const char *host_label = request->dcgm_host_label;
+        labels[i] =
+            metric_labels_of(&identity, host_label, host_label ? nvidia_index(&identity) : 0);
+    }
     int status = serve_site(request, &(cli_site){collector, labels, served->count}, bound);
     for (size_t i = 0; i < served->count; i++)
-        cli_labels_free(&labels[i]);
+        metric_labels_free(&labels[i]);
     free(labels);
     cli_collector_destroy(collector);
     return status;

@@ -66,6 +66,21 @@ static enum MHD_Result respond(struct MHD_Connection *connection, unsigned statu
     return result;
 }
 
+/* False, with nothing written, if there is no such page. */
+static bool write_page(const cli_site *site, const char *path, FILE *stream) {
+    metrics_page *page = strcmp(path, "/metrics") == 0   ? render_metrics
+                         : strcmp(path, "/healthz") == 0 ? render_health
+                                                         : NULL;
+    if (!page)
+        return false;
+    device_figures *figures = xresize(NULL, site->count, sizeof *figures);
+    for (size_t i = 0; i < site->count; i++)
+        figures[i] = cli_collector_figures(site->collector, i);
+    page(stream, site->labels, figures, site->count);
+    free(figures);
+    return true;
+}
+
 static enum MHD_Result respond_with_page(struct MHD_Connection *connection, const cli_site *site,
                                          const char *path) {
     char *body = NULL;
@@ -73,7 +88,7 @@ static enum MHD_Result respond_with_page(struct MHD_Connection *connection, cons
     FILE *stream = open_memstream(&body, &size);
     if (!stream)
         return MHD_NO;
-    bool exists = cli_write_page(site, path, stream);
+    bool exists = write_page(site, path, stream);
     if (!exists)
         fputs("gpuerg serves /metrics and /healthz\n", stream);
     bool is_cut = ferror(stream);

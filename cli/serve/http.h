@@ -2,7 +2,13 @@
 #ifndef CLI_SERVE_HTTP_H
 #define CLI_SERVE_HTTP_H
 
-#include "serve/pages.h"
+#include "serve/collector.h"
+
+typedef struct {
+    cli_collector *collector;
+    const metric_labels *labels; /* one for each of the collector's devices */
+    size_t count;
+} cli_site;
 
 typedef struct cli_http cli_http;
 

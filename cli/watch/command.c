@@ -4,9 +4,11 @@
 #include "core/interrupt.h"
 #include "core/output.h"
 #include "render/terminal.h"
+#include "render/watch.h"
+#include "run/meter.h"
 #include "watch/screen.h"
-#include "watch/watch.h"
 
+#include <gpuerg/power.h>
 #include <gpuerg_private.h>
 
 #include <errno.h>
@@ -19,6 +21,8 @@
 #define SHORTEST_INTERVAL_SECONDS 0.1
 /* How soon a new size of the window shows. */
 #define LONGEST_WAIT_SECONDS 0.2
+/* Each question to a sensor that hangs holds up the others for seconds. */
+#define RETRY_SECONDS 10.0
 
 typedef struct {
     cli_arguments arguments;
@@ -27,10 +31,37 @@ typedef struct {
     FILE *stream;
     bool is_live;
     cli_meter meter;
-    cli_watched *devices;
+    watched_device *devices;
     json_t *frame; /* the latest */
     json_t *told;  /* the warnings that standard error has had, by device and code */
 } watcher;
+
+static void read_watts(erg_device *device, watched_device *watched) {
+    double watts = NAN;
+    if (erg_now() >= watched->next_try && !cli_was_interrupted()) {
+        double asked = erg_now();
+        erg_status status = erg_device_power(device, &watts);
+        snprintf(watched->failure, sizeof watched->failure, "%s",
+                 status == ERG_OK ? "" : erg_last_error());
+        if (status == ERG_ERROR_TIMEOUT)
+            watched->next_try = asked + RETRY_SECONDS;
+    }
+    watched->watts[watched->count++ % WATCH_HISTORY] = watts;
+}
+
+/* The final one comes after cli_meter_stop(). */
+static json_t *read_frame(watcher *self, bool is_final) {
+    run_summary *summary = &self->meter.summary;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    for (size_t i = 0; i < summary->device_count; i++) {
+        if (!is_final)
+            read_watts(erg_monitor_device(self->meter.monitor, i), &self->devices[i]);
+        if (erg_monitor_energy(self->meter.monitor, i, &summary->devices[i].energy) != ERG_OK)
+            summary->devices[i].energy = unknown_energy(NAN);
+    }
+    return watch_frame(summary, self->devices, now, is_final);
+}
 
 static char *render(const watcher *self, bool warnings) {
     text_buffer buffer;
@@ -38,7 +69,8 @@ static char *render(const watcher *self, bool warnings) {
     if (warnings)
         render_json_warnings(buffer.stream, FORMAT_WARNINGS, self->frame);
     else
-        cli_watch_draw(buffer.stream, self->frame, self->devices, cli_screen_measure().columns);
+        render_watch_screen(buffer.stream, self->frame, self->devices,
+                            cli_screen_measure().columns);
     return text_buffer_close(&buffer);
 }
 
@@ -70,12 +102,12 @@ static void tell_new_warnings(watcher *self) {
 /* Returns whether it could be written. */
 static bool show_frame(watcher *self, bool is_final) {
     json_decref(self->frame);
-    self->frame = cli_watch_frame(&self->meter, self->devices, is_final);
+    self->frame = read_frame(self, is_final);
     if (self->is_live && !is_final) {
         draw(self);
         return !ferror(stdout);
     }
-    cli_watch_print_lines(self->stream, self->arguments.format, self->frame);
+    render_watch_lines(self->stream, self->arguments.format, self->frame);
     if (fflush(self->stream) != 0)
         return false;
     if (is_final)
@@ -119,7 +151,7 @@ static int follow(watcher *self) {
     terminal_style_for(fileno(self->stream));
     if (self->is_live)
         cli_screen_enter();
-    cli_watch_print_header(self->stream, self->arguments.format);
+    render_watch_header(self->stream, self->arguments.format);
     bool is_written = show_frames(self);
     int error = errno;
     cli_screen_leave();

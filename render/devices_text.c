@@ -1,4 +1,4 @@
-#include "devices/views.h"
+#include "render/devices.h"
 
 #include "common/json.h"
 #include "common/text.h"
@@ -188,4 +188,4 @@ static void print_csv(FILE *stream, const json_t *result) {
     csv_table(stream, columns, json_object_get(result, "devices"));
 }
 
-const json_views cli_devices_views = {.text = print_text, .csv = print_csv};
+const json_views devices_views = {.text = print_text, .csv = print_csv};

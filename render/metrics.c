@@ -1,19 +1,18 @@
-#include "serve/pages.h"
+#include "render/metrics.h"
 
 #include "common/text.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
+#include <stddef.h>
 
 typedef struct {
     const char *name;
-    size_t figure; /* its offset in cli_figures */
+    size_t figure; /* its offset in device_figures */
     double scale;
     const char *help;
 } metric;
 
-#define FIGURE(member) offsetof(cli_figures, member)
+#define FIGURE(member) offsetof(device_figures, member)
 
 static const metric own_metrics[] = {
     {"hw_energy_joules_total", FIGURE(joules), 1, "Energy since the exporter started."},
@@ -50,50 +49,38 @@ static void write_heading(FILE *stream, const char *name, const char *type, cons
 }
 
 /* An unknown figure has no series. */
-static void write_metric(FILE *stream, const cli_site *site, const cli_figures *figures,
-                         const metric *shown, bool is_dcgm) {
+static void write_metric(FILE *stream, const metric_labels *labels, const device_figures *figures,
+                         size_t count, const metric *shown, bool is_dcgm) {
     bool has_heading = false;
-    for (size_t i = 0; i < site->count; i++) {
-        const char *labels = is_dcgm ? site->labels[i].dcgm : site->labels[i].hardware;
+    for (size_t i = 0; i < count; i++) {
+        const char *own = is_dcgm ? labels[i].dcgm : labels[i].hardware;
         double value = *(const double *)((const char *)&figures[i] + shown->figure);
-        if (!labels || !isfinite(value))
+        if (!own || !isfinite(value))
             continue;
         if (!has_heading)
             write_heading(stream, shown->name,
                           shown->figure == FIGURE(joules) ? "counter" : "gauge", shown->help);
         has_heading = true;
-        fprintf(stream, "%s{%s} %.14g\n", shown->name, labels, value * shown->scale);
+        fprintf(stream, "%s{%s} %.14g\n", shown->name, own, value * shown->scale);
     }
 }
 
-static void write_metrics(const cli_site *site, FILE *stream) {
-    cli_figures *figures = xresize(NULL, site->count, sizeof *figures);
-    for (size_t i = 0; i < site->count; i++)
-        figures[i] = cli_collector_figures(site->collector, i);
+void render_metrics(FILE *stream, const metric_labels *labels, const device_figures *figures,
+                    size_t count) {
     for (size_t i = 0; i < COUNT_OF(own_metrics); i++)
-        write_metric(stream, site, figures, &own_metrics[i], false);
+        write_metric(stream, labels, figures, count, &own_metrics[i], false);
     write_heading(stream, "gpuerg_device_info", "gauge", "A device and its sensor.");
-    for (size_t i = 0; i < site->count; i++)
-        fprintf(stream, "gpuerg_device_info{%s} 1\n", site->labels[i].details);
+    for (size_t i = 0; i < count; i++)
+        fprintf(stream, "gpuerg_device_info{%s} 1\n", labels[i].details);
     for (size_t i = 0; i < COUNT_OF(dcgm_metrics); i++)
-        write_metric(stream, site, figures, &dcgm_metrics[i], true);
-    free(figures);
+        write_metric(stream, labels, figures, count, &dcgm_metrics[i], true);
 }
 
 /* A silent sensor is no failure of the exporter: a restart would lose the other devices too. */
-static void write_health(const cli_site *site, FILE *stream) {
+void render_health(FILE *stream, const metric_labels *labels, const device_figures *figures,
+                   size_t count) {
     fputs("ok\n", stream);
-    for (size_t i = 0; i < site->count; i++)
-        if (cli_collector_figures(site->collector, i).sensor_up == 0)
-            fprintf(stream, "silent sensor: %s\n", site->labels[i].hardware);
-}
-
-bool cli_write_page(const cli_site *site, const char *path, FILE *stream) {
-    if (strcmp(path, "/metrics") == 0)
-        write_metrics(site, stream);
-    else if (strcmp(path, "/healthz") == 0)
-        write_health(site, stream);
-    else
-        return false;
-    return true;
+    for (size_t i = 0; i < count; i++)
+        if (figures[i].sensor_up == 0)
+            fprintf(stream, "silent sensor: %s\n", labels[i].hardware);
 }

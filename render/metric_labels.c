@@ -1,7 +1,6 @@
-#include "serve/labels.h"
+#include "render/metric_labels.h"
 
 #include "common/text.h"
-#include "core/devices.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -39,24 +38,12 @@ static char *joined(const label *labels, size_t count) {
     return text;
 }
 
-/* NVIDIA's tools number the boards by PCI address. */
-static size_t nvidia_index(const erg_device_identity *own) {
-    cli_devices gpus;
-    cli_devices_list(ERG_DEVICES_MEASURABLE_GPUS, &gpus);
-    size_t index = 0;
-    for (size_t i = 0; i < gpus.count; i++) {
-        erg_device_identity other = cli_identity_of(gpus.items[i]);
-        index += other.vendor == ERG_VENDOR_NVIDIA && strcmp(other.pci, own->pci) < 0;
-    }
-    cli_devices_free(&gpus);
-    return index;
-}
-
-static char *dcgm_labels(const erg_device_identity *identity, const char *host_label) {
+static char *dcgm_labels(const erg_device_identity *identity, const char *host_label,
+                         size_t index) {
     const char *padded_domain = "00000000";
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, HOST_NAME_MAX);
-    char *node = text_format("nvidia%zu", nvidia_index(identity));
+    char *node = text_format("nvidia%zu", index);
     size_t digits = strcspn(identity->pci, ":");
     char *bus_id =
         text_format("%s%s", digits && digits < 8 ? padded_domain + digits : "", identity->pci);
@@ -77,29 +64,31 @@ static char *dcgm_labels(const erg_device_identity *identity, const char *host_l
     return text;
 }
 
-cli_labels cli_labels_of(erg_device *device, const char *dcgm_host_label) {
+metric_labels metric_labels_of(const erg_device_identity *identity, const char *dcgm_host_label,
+                               size_t nvidia_index) {
     enum { ON_EVERY_SERIES = 3 };
-    erg_device_identity identity = cli_identity_of(device);
     const label labels[] = {
-        {"hw_id", identity.unique_id},
-        {"hw_type", erg_device_kind_name(identity.kind)},
-        {"hw_name", identity.name},
-        {"hw_vendor", erg_vendor_name(identity.vendor)},
-        {"hw_driver_version", identity.driver_version},
-        {"pci", identity.pci},
-        {"sensor", identity.sensor},
-        {"includes_cpu", identity.includes_cpu ? "true" : "false"},
-        {"shares_sensor", identity.shares_sensor ? "true" : "false"},
+        {"hw_id", identity->unique_id},
+        {"hw_type", erg_device_kind_name(identity->kind)},
+        {"hw_name", identity->name},
+        {"hw_vendor", erg_vendor_name(identity->vendor)},
+        {"hw_driver_version", identity->driver_version},
+        {"pci", identity->pci},
+        {"sensor", identity->sensor},
+        {"includes_cpu", identity->includes_cpu ? "true" : "false"},
+        {"shares_sensor", identity->shares_sensor ? "true" : "false"},
     };
-    bool is_nvidia_gpu = identity.vendor == ERG_VENDOR_NVIDIA && identity.kind == ERG_DEVICE_GPU;
-    return (cli_labels){
+    bool is_nvidia_gpu = identity->vendor == ERG_VENDOR_NVIDIA && identity->kind == ERG_DEVICE_GPU;
+    return (metric_labels){
         .hardware = joined(labels, ON_EVERY_SERIES),
         .details = joined(labels, COUNT_OF(labels)),
-        .dcgm = dcgm_host_label && is_nvidia_gpu ? dcgm_labels(&identity, dcgm_host_label) : NULL,
+        .dcgm = dcgm_host_label && is_nvidia_gpu
+                    ? dcgm_labels(identity, dcgm_host_label, nvidia_index)
+                    : NULL,
     };
 }
 
-void cli_labels_free(cli_labels *labels) {
+void metric_labels_free(metric_labels *labels) {
     free(labels->hardware);
     free(labels->details);
     free(labels->dcgm);

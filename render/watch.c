@@ -1,9 +1,9 @@
+#include "render/watch.h"
 #include "common/json.h"
 #include "common/text.h"
 #include "render/csv.h"
 #include "render/energy.h"
 #include "render/terminal.h"
-#include "watch/watch.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,7 +14,7 @@ static const char *const csv_columns[] = {"time",     "final", "name",  "unique_
                                           "pci",      "kind",  "watts", CSV_ENERGY_COLUMNS,
                                           "warnings", NULL};
 
-void cli_watch_print_header(FILE *stream, output_format format) {
+void render_watch_header(FILE *stream, output_format format) {
     if (format == FORMAT_CSV)
         csv_header(stream, csv_columns);
 }
@@ -40,7 +40,7 @@ static void print_row(FILE *stream, const json_t *frame, const json_t *device) {
     json_decref(row);
 }
 
-void cli_watch_print_lines(FILE *stream, output_format format, const json_t *frame) {
+void render_watch_lines(FILE *stream, output_format format, const json_t *frame) {
     if (format == FORMAT_JSON) {
         json_dumpf(frame, stream, JSON_COMPACT | JSON_ENSURE_ASCII | RESULT_JSON_PRECISION);
         fputc('\n', stream);
@@ -54,17 +54,17 @@ void cli_watch_print_lines(FILE *stream, output_format format, const json_t *fra
 }
 
 /* From 0 to the power limit, or to the highest value shown where that is above it or unknown. */
-static void draw_sparkline(FILE *stream, const cli_watched *watched, double limit, int columns) {
+static void draw_sparkline(FILE *stream, const watched_device *watched, double limit, int columns) {
     static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     const int scale_columns = 14, levels = COUNT_OF(bars);
-    size_t width = (size_t)fmin(fmax(columns - scale_columns, 1), CLI_WATCH_HISTORY);
+    size_t width = (size_t)fmin(fmax(columns - scale_columns, 1), WATCH_HISTORY);
     size_t first = watched->count > width ? watched->count - width : 0;
     double top = limit > 0 ? limit : 0;
     for (size_t i = first; i < watched->count; i++)
-        top = fmax(top, watched->watts[i % CLI_WATCH_HISTORY]);
+        top = fmax(top, watched->watts[i % WATCH_HISTORY]);
     fputs("  ", stream);
     for (size_t i = first; i < watched->count; i++) {
-        double watts = watched->watts[i % CLI_WATCH_HISTORY];
+        double watts = watched->watts[i % WATCH_HISTORY];
         int level = (int)fmin(fmax(levels * watts / top, 0), levels - 1);
         terminal_print(stream, isnan(watts) ? STYLE_YELLOW : STYLE_CYAN, "%s",
                        isnan(watts) ? "·" : bars[level]);
@@ -75,7 +75,7 @@ static void draw_sparkline(FILE *stream, const cli_watched *watched, double limi
     fputc('\n', stream);
 }
 
-static void draw_device(FILE *stream, const json_t *device, const cli_watched *watched,
+static void draw_device(FILE *stream, const json_t *device, const watched_device *watched,
                         int columns) {
     char *name = text_harmless(json_get_string(device, "name"));
     terminal_print(stream, STYLE_BOLD, "%s", name);
@@ -89,7 +89,8 @@ static void draw_device(FILE *stream, const json_t *device, const cli_watched *w
     draw_sparkline(stream, watched, json_get_number(device, "power_limit_watts"), columns);
 }
 
-void cli_watch_draw(FILE *stream, const json_t *frame, const cli_watched *devices, int columns) {
+void render_watch_screen(FILE *stream, const json_t *frame, const watched_device *devices,
+                         int columns) {
     const json_t *entries = json_object_get(frame, "devices");
     long seconds = lround(fmax(json_get_number(json_array_get(entries, 0), "seconds"), 0));
     terminal_print(stream, STYLE_DIM, "gpuerg watch  %ld:%02ld:%02ld  Ctrl-C or q ends it\n",

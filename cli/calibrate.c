@@ -1,13 +1,17 @@
-#include "calibrate/result.h"
 #include "commands.h"
 #include "common/json.h"
 #include "common/text.h"
 #include "core/devices.h"
+#include "core/efficient.h"
 #include "core/interrupt.h"
+#include "core/output.h"
+#include "render/calibration.h"
 #include "render/terminal.h"
 
 #include <gpuerg/builtin.h>
+#include <gpuerg_private.h>
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -32,11 +36,19 @@ static const char *code_of_load_failure(erg_status status) {
     }
 }
 
+static void add_calibration(session *self, erg_device *device, const erg_calibration *calibration,
+                            bool is_stored) {
+    erg_device_identity identity = cli_identity_of(device);
+    char path[PATH_MAX];
+    bool has_path = is_stored && erg_calibration_path(device, path, sizeof path) == ERG_OK;
+    json_add_calibration(self->result, &identity, calibration, has_path ? path : "");
+}
+
 static void show(session *self, erg_device *device, const char *description) {
     erg_calibration calibration = ERG_INIT(erg_calibration);
     erg_status status = erg_calibration_load(device, &calibration);
     if (status == ERG_OK)
-        cli_add_calibration(self->result, device, &calibration, true);
+        add_calibration(self, device, &calibration, true);
     else
         json_warn(self->result, code_of_load_failure(status), "%s: %s", description,
                   erg_last_error());
@@ -55,7 +67,7 @@ static void calibrate(session *self, erg_device *device, char *description) {
         json_warn(self->result, "calibration_failed", "%s: %s", description, erg_last_error());
     }
     if (!isnan(calibration.unix_seconds))
-        cli_add_calibration(self->result, device, &calibration, status == ERG_OK);
+        add_calibration(self, device, &calibration, status == ERG_OK);
 }
 
 /* A device that cannot run the kernels fails the command only if it was asked for. */
@@ -93,6 +105,28 @@ static erg_status visit_selected(session *self, const char *selector) {
     return status;
 }
 
+static erg_status fill_ranking(json_t *ranking, erg_bound bound) {
+    cli_devices ranked;
+    erg_status status = cli_devices_rank(bound, &ranked);
+    for (size_t i = 0; i < ranked.count && status == ERG_OK; i++) {
+        erg_device_identity identity = cli_identity_of(ranked.items[i]);
+        erg_efficiency efficiency = ERG_INIT(erg_efficiency);
+        status = erg_device_get_efficiency(ranked.items[i], bound, &efficiency);
+        if (status == ERG_OK)
+            json_add_rank(ranking, &identity, bound, &efficiency);
+    }
+    cli_devices_free(&ranked);
+    return status;
+}
+
+static erg_status set_rankings(json_t *result) {
+    json_t *rankings = json_set_object(result, "ranking");
+    erg_status status = ERG_OK;
+    for (erg_bound bound = ERG_BOUND_COMPUTE; bound <= ERG_BOUND_MEMORY && !status; bound++)
+        status = fill_ranking(json_set_array(rankings, cli_bound_name(bound)), bound);
+    return status;
+}
+
 /* With no figure to show, the warnings are the causes of the failure. */
 static int fail_with_warnings(json_t *result) {
     const json_t *warnings = json_object_get(result, "warnings");
@@ -112,14 +146,14 @@ static int report(session *self, const cli_arguments *arguments) {
     if (!self->shows)
         cli_catch_interrupts();
     if ((arguments->device ? visit_selected(self, arguments->device) : visit_all(self)) != ERG_OK ||
-        cli_set_rankings(self->result) != ERG_OK) {
+        set_rankings(self->result) != ERG_OK) {
         json_decref(self->result);
         return cli_library_failure();
     }
     const json_t *ranking = json_object_get(json_object_get(self->result, "ranking"), "compute");
     if (json_array_size(devices) == 0 && (!self->shows || json_array_size(ranking) == 0))
         return fail_with_warnings(self->result);
-    int status = cli_output_write(arguments, &cli_calibrate_views, self->result);
+    int status = cli_output_write(arguments, &calibration_views, self->result);
     return self->has_failed || cli_was_interrupted() ? CLI_EXIT_FAILURE : status;
 }
 

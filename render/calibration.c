@@ -1,15 +1,10 @@
-#include "calibrate/result.h"
+#include "render/calibration.h"
 
 #include "common/json.h"
 #include "common/text.h"
-#include "core/devices.h"
-#include "core/efficient.h"
 #include "render/energy.h"
 
 #include <gpuerg_private.h>
-
-#include <limits.h>
-#include <stdlib.h>
 
 #define SET_FIGURE(entry, calibration, name) json_set_number(entry, #name, (calibration)->name)
 
@@ -46,54 +41,28 @@ static void warn(json_t *object, uint32_t warnings, const char *name) {
                      name);
 }
 
-void cli_add_calibration(json_t *result, erg_device *device, const erg_calibration *calibration,
-                         bool is_stored) {
-    erg_device_identity identity = cli_identity_of(device);
+void json_add_calibration(json_t *result, const erg_device_identity *identity,
+                          const erg_calibration *calibration, const char *path) {
     json_t *entry = json_append_object(json_object_get(result, "devices"));
-    json_set_identity(entry, &identity);
+    json_set_identity(entry, identity);
     set_figures(entry, calibration);
-    json_set_calibration(entry, identity.sensor);
-    char path[PATH_MAX];
-    bool has_path = is_stored && erg_calibration_path(device, path, sizeof path) == ERG_OK;
-    json_set_string(entry, "file", has_path ? path : "");
+    json_set_calibration(entry, identity->sensor);
+    json_set_string(entry, "file", path);
     json_set_array(entry, "warnings");
-    warn(entry, calibration->warnings, identity.name);
-    warn(result, calibration->warnings, identity.name);
+    warn(entry, calibration->warnings, identity->name);
+    warn(result, calibration->warnings, identity->name);
 }
 
-static erg_status add_place(json_t *ranking, erg_device *device, erg_bound bound) {
-
-    erg_efficiency efficiency = ERG_INIT(erg_efficiency);
-    erg_status status = erg_device_get_efficiency(device, bound, &efficiency);
-    if (status != ERG_OK)
-        return status;
-    erg_device_identity identity = cli_identity_of(device);
+void json_add_rank(json_t *ranking, const erg_device_identity *identity, erg_bound bound,
+                   const erg_efficiency *efficiency) {
     json_t *place = json_append_object(ranking);
     bool is_compute = bound == ERG_BOUND_COMPUTE;
-    json_set_identity(place, &identity);
-    json_set_string(place, "basis", erg_efficiency_basis_name(efficiency.basis));
+    json_set_identity(place, identity);
+    json_set_string(place, "basis", erg_efficiency_basis_name(efficiency->basis));
     json_set_number(place, is_compute ? "flops_per_joule" : "bytes_per_joule",
-                    efficiency.work_per_joule);
+                    efficiency->work_per_joule);
     json_set_number(place, is_compute ? "flops_per_joule_error" : "bytes_per_joule_error",
-                    efficiency.work_per_joule_error);
+                    efficiency->work_per_joule_error);
     json_set_number(place, is_compute ? "flops_per_second" : "bytes_per_second",
-                    efficiency.work_per_second);
-    return ERG_OK;
-}
-
-static erg_status fill_ranking(json_t *ranking, erg_bound bound) {
-    cli_devices ranked;
-    erg_status status = cli_devices_rank(bound, &ranked);
-    for (size_t i = 0; i < ranked.count && status == ERG_OK; i++)
-        status = add_place(ranking, ranked.items[i], bound);
-    cli_devices_free(&ranked);
-    return status;
-}
-
-erg_status cli_set_rankings(json_t *result) {
-    json_t *rankings = json_set_object(result, "ranking");
-    erg_status status = ERG_OK;
-    for (erg_bound bound = ERG_BOUND_COMPUTE; bound <= ERG_BOUND_MEMORY && !status; bound++)
-        status = fill_ranking(json_set_array(rankings, cli_bound_name(bound)), bound);
-    return status;
+                    efficiency->work_per_second);
 }

@@ -1,6 +1,6 @@
-#include "calibrate/result.h"
 #include "common/json.h"
 #include "common/text.h"
+#include "render/calibration.h"
 #include "render/csv.h"
 #include "render/energy.h"
 #include "render/table.h"
@@ -109,4 +109,4 @@ static void print_csv(FILE *stream, const json_t *result) {
     csv_table(stream, columns, json_object_get(result, "devices"));
 }
 
-const json_views cli_calibrate_views = {.text = print_text, .csv = print_csv};
+const json_views calibration_views = {.text = print_text, .csv = print_csv};

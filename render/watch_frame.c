@@ -1,39 +1,16 @@
 #include "common/json.h"
 #include "common/text.h"
-#include "core/devices.h"
-#include "core/interrupt.h"
 #include "render/energy.h"
 #include "render/record.h"
-#include "watch/watch.h"
-
-#include <gpuerg/power.h>
+#include "render/watch.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <time.h>
 
-/* Each question to a sensor that hangs holds up the others for seconds. */
-#define RETRY_SECONDS 10.0
-
-static double read_watts(erg_device *device, cli_watched *watched) {
-    double watts = NAN;
-    if (erg_now() >= watched->next_try && !cli_was_interrupted()) {
-        double asked = erg_now();
-        erg_status status = erg_device_power(device, &watts);
-        snprintf(watched->failure, sizeof watched->failure, "%s",
-                 status == ERG_OK ? "" : erg_last_error());
-        if (status == ERG_ERROR_TIMEOUT)
-            watched->next_try = asked + RETRY_SECONDS;
-    }
-    watched->watts[watched->count++ % CLI_WATCH_HISTORY] = watts;
-    return watts;
-}
-
-static void set_time(json_t *frame) {
-    struct timespec now;
+static void set_time(json_t *frame, struct timespec now) {
     struct tm fields;
     char seconds[32] = "";
-    clock_gettime(CLOCK_REALTIME, &now);
     if (gmtime_r(&now.tv_sec, &fields))
         strftime(seconds, sizeof seconds, "%Y-%m-%dT%H:%M:%S", &fields);
     char *text = text_format("%s.%03ldZ", seconds, now.tv_nsec / 1000000);
@@ -44,7 +21,7 @@ static void set_time(json_t *frame) {
 /* To the device's entry as they are, and to the frame with the device's name. */
 static void add_warnings(json_t *frame, json_t *entry, const device_summary *device,
                          const char *failure) {
-    const char *subject = cli_short_id_of(&device->identity);
+    const char *subject = json_short_id(entry);
     json_set_array(entry, "warnings");
     if (*failure) {
         json_warn(entry, "no_reading", "%s", failure);
@@ -61,23 +38,21 @@ static void add_warnings(json_t *frame, json_t *entry, const device_summary *dev
     json_warn_energy(frame, &device->energy, mask, subject);
 }
 
-json_t *cli_watch_frame(cli_meter *meter, cli_watched *devices, bool is_final) {
-    run_summary *summary = &meter->summary;
+json_t *watch_frame(const run_summary *summary, const watched_device *devices, struct timespec time,
+                    bool is_final) {
     json_t *frame = json_result_create();
     json_object_set_new(frame, "warnings", json_of_warnings(summary->metadata.warnings));
-    set_time(frame);
+    set_time(frame, time);
     json_set_flag(frame, "final", is_final);
     json_t *entries = json_set_array(frame, "devices");
     for (size_t i = 0; i < summary->device_count; i++) {
-        device_summary *device = &summary->devices[i];
-        erg_device *handle = erg_monitor_device(meter->monitor, i);
+        const device_summary *device = &summary->devices[i];
         json_t *entry = json_append_object(entries);
         json_set_identity(entry, &device->identity);
         json_set_string(entry, "kind", erg_device_kind_name(device->identity.kind));
-        json_set_number(entry, "watts", is_final ? NAN : read_watts(handle, &devices[i]));
+        json_set_number(entry, "watts",
+                        is_final ? NAN : devices[i].watts[(devices[i].count - 1) % WATCH_HISTORY]);
         json_set_number(entry, "power_limit_watts", device->model.power_limit_watts);
-        if (erg_monitor_energy(meter->monitor, i, &device->energy) != ERG_OK)
-            device->energy = unknown_energy(NAN);
         json_set_energy(entry, &device->energy);
         add_warnings(frame, entry, device, is_final ? "" : devices[i].failure);
     }
