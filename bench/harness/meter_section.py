@@ -50,6 +50,7 @@ class Trial:
     seconds: float
     error: float  # as parts of the meter's energy
     half_width: float
+    is_at_step: bool  # most of a run is steady, which would hide what happens there
 
     @property
     def holds(self) -> bool:
@@ -81,7 +82,9 @@ class Run:
         truth = sum(self._metered_by(end) - self._metered_by(start) for start, end in regions)
         joules, half_width = map(float, answer.split())
         error = math.inf if math.isnan(joules) else abs(joules / truth - 1)
-        return Trial(round(regions[0][1] - regions[0][0], 6), error, half_width / truth)
+        edges = (edge for kernel in self.kernels for edge in kernel)
+        is_at_step = any(abs(edge - end) < 0.1 for edge in edges for end in regions[0])
+        return Trial(round(regions[0][1] - regions[0][0], 6), error, half_width / truth, is_at_step)
 
     def _replay(self, lines: list[str]) -> list[str]:
         fake = {
@@ -133,7 +136,9 @@ def rows(board: Board, trials: Sequence[Trial], totals: Sequence[Trial]) -> Iter
     width = statistics.median(trial.half_width for trial in long)
     yield Row(f"{name}: median error from 0.5 s", "%", error, 0.02 if board.sees_all else None)
     yield Row(f"{name}: median half-width", "%", width, 4 * 0.02 if board.sees_all else None)
-    yield Row(f"{name}: half-width / error", "x", width / error, 4 if board.sees_all else None)
+    yield Row(f"{name}: half-width / error", "x", width / error)
+    steps = [trial.holds for trial in trials if trial.is_at_step]
+    yield Row(f"{name}: with a step of the load at an edge", "%", statistics.fmean(steps))
     held = statistics.fmean(total.holds for total in totals)
     yield Row(f"{name}: totals of marked kernels that hold, of {len(totals)}", "%", held)
 

@@ -91,8 +91,8 @@ double ergi_timeline_seen_share(const ergi_timeline *timeline);
 /* That of samples with this response and period. */
 double ergi_sampled_share(ergi_response response, double period);
 
-/* By how much the mean power of sampled time can be wrong, for what the samples do not see. It is a
- * bound, which no length of time reduces. `idle_watts` may be NaN. */
+/* By how much the mean power of sampled time can be wrong, for what the samples do not see or for
+ * their drift. No length of time reduces it. `idle_watts` may be NaN. */
 double ergi_timeline_unseen_watts(const ergi_timeline *timeline, double mean_watts,
                                   double idle_watts, double peak_watts);
 
