@@ -243,12 +243,64 @@ static erg_status add_replay(search *s, ergi_segment replay) {
     return ERGI_PUSH(&s->split, replay) ? ERG_OK : ERGI_OUT_OF_MEMORY();
 }
 
+/* For a gap between two spans that is shorter than a cell and that no sample sees into. If the
+ * cells around it are level, that is its power. But those of work that repeats with the tick are
+ * level too, so each span has to hold a whole cell. Gaps between shorter spans are one term: as a
+ * term each, their many priors would decide what the readings cannot. False for other gaps. */
+static bool settle_short_gap(const search *s, const ergi_segment *gap, ergi_segment *settled) {
+    double resolution = ergi_timeline_resolution(s->timeline);
+    if (ergi_timeline_has_quick_samples(s->timeline) || !gap[-1].is_work || !gap[1].is_work ||
+        gap->end - gap->start >= resolution)
+        return false;
+    *settled = *gap;
+    size_t first = ERGI_FIRST_FROM(s->cells, gap->start);
+    size_t last = ERGI_FIRST_FROM(s->cells, gap->end) + 1;
+    if (first-- == 0 || last >= s->cells->count ||
+        s->cells->items[first].start < gap[-1].start + ergi_timeline_settling(s->timeline) ||
+        s->cells->items[last].end > gap[1].end)
+        return true;
+    ergi_summary watts = {0};
+    for (size_t k = first; k <= last; k++)
+        ergi_summary_add(&watts, ergi_cell_watts(&s->cells->items[k]));
+    settled->is_known = true;
+    settled->watts = watts.mean;
+    settled->deviation = fmax(watts.max - watts.min, least_variation * watts.mean) * resolution /
+                         (gap->end - gap->start);
+    return watts.max - watts.min < most_variation * watts.mean;
+}
+
+static void allow_for_step(const search *s, ergi_segment *gap, double edge) {
+    size_t k = ERGI_FIRST_FROM(s->cells, edge);
+    if (k < s->cells->count && s->cells->items[k].source != ERGI_CELL_UNKNOWN)
+        gap->deviation =
+            hypot(gap->deviation, (ergi_cell_watts(&s->cells->items[k]) - gap->watts) / sqrt(3));
+}
+
+/* If the power after a span is not that before it, the load does not keep to the span. It may have
+ * changed just outside, in the cell of either edge. */
+static void allow_for_steps(search *s) {
+    const double notable = 0.25;
+    ergi_segment *items = s->split.items;
+    for (size_t i = 1; i + 1 < s->split.count; i++) {
+        ergi_segment *before = &items[i - 1];
+        ergi_segment *after = &items[i + 1];
+        if (!items[i].is_work || !before->is_known || !after->is_known ||
+            fabs(after->watts - before->watts) < notable * fmax(after->watts, before->watts))
+            continue;
+        allow_for_step(s, before, items[i].start);
+        allow_for_step(s, after, items[i].end);
+    }
+}
+
 static erg_status add_segment(search *s, const ergi_segment *segment, bool is_first, bool is_last) {
     if (segment->is_replay)
         return add_replay(s, *segment);
     if (segment->is_work || segment->end - segment->start < ERGI_SHORTEST_GAP ||
         (is_first && is_last))
         return ERGI_PUSH(&s->split, *segment) ? ERG_OK : ERGI_OUT_OF_MEMORY();
+    ergi_segment settled;
+    if (!is_first && !is_last && settle_short_gap(s, segment, &settled))
+        return ERGI_PUSH(&s->split, settled) ? ERG_OK : ERGI_OUT_OF_MEMORY();
     /* The window's own ends are not edges, so the gaps there have one side. */
     double middle = (segment->start + segment->end) / 2;
     ergi_segment after = *segment;
@@ -264,6 +316,8 @@ erg_status ergi_background_find(ergi_segments *segments, const ergi_cells *cells
     erg_status status = ERG_OK;
     for (size_t i = 0; status == ERG_OK && i < segments->count; i++)
         status = add_segment(&s, &segments->items[i], i == 0, i + 1 == segments->count);
+    if (!ergi_timeline_has_quick_samples(timeline))
+        allow_for_steps(&s);
     free(segments->items);
     *segments = s.split;
     return status;

@@ -14,15 +14,16 @@ static double longest_sample_gap(const ergi_timeline *timeline) {
 typedef struct {
     double joules;
     double variance;
+    double time_error;
 } sampled_energy;
 
 /* A change between two samples could have come at any time between them. */
 static sampled_energy interpolated(const ergi_point *b, double start, double end) {
     const ergi_point *a = b - 1;
     double along = ((start + end) / 2 - a->time) / (b->time - a->time);
-    return (sampled_energy){(a->value + along * (b->value - a->value)) * (end - start),
-                            ergi_square(b->value - a->value) * (b->time - a->time) * (end - start) /
-                                12};
+    return (sampled_energy){
+        (a->value + along * (b->value - a->value)) * (end - start),
+        ergi_square(b->value - a->value) * (b->time - a->time) * (end - start) / 12, 0};
 }
 
 /* The mean of a period is exact, but for the times of its two ticks. A part of the period may hold
@@ -40,17 +41,18 @@ static sampled_energy held(const ergi_timeline *timeline, const ergi_point *b, d
     double whole = ergi_square(before * a->time_error) + ergi_square(after * b->time_error) +
                    ergi_square(missed);
     double uneven = fmax(fabs(before), fabs(after)) * (end - start) * (1 - part) / 2;
-    return (sampled_energy){(b->value * apart - missed) * part, whole * part + ergi_square(uneven)};
+    return (sampled_energy){(b->value * apart - missed) * part, whole * part + ergi_square(uneven),
+                            fmaxf(a->time_error, b->time_error)};
 }
 
 /* NaN where samples are missing. */
 static sampled_energy integrate_samples(const ergi_timeline *timeline, double start, double end) {
     const ergi_series *samples = &timeline->samples;
-    const sampled_energy unknown = {NAN, NAN};
+    const sampled_energy unknown = {NAN, NAN, 0};
     size_t next = ERGI_FIRST_FROM(samples, start + instant);
     if (next == 0)
         return unknown;
-    sampled_energy sum = {0, 0};
+    sampled_energy sum = {0};
     for (double time = start; time < end - instant; next++) {
         if (next == samples->count)
             return unknown;
@@ -62,6 +64,7 @@ static sampled_energy integrate_samples(const ergi_timeline *timeline, double st
                                                                     : interpolated(b, time, until);
         sum.joules += part.joules;
         sum.variance += part.variance;
+        sum.time_error = fmax(sum.time_error, part.time_error);
         time = until;
     }
     return sum;
@@ -119,6 +122,7 @@ static ergi_cell sampled_cell(const ergi_timeline *timeline, double start, doubl
         .source = is_known ? ERGI_CELL_SAMPLED : ERGI_CELL_UNKNOWN,
         .joules = is_known ? sampled.joules : 0,
         .own_error = is_known ? sqrt(sampled.variance) : 0,
+        .time_error = sampled.time_error,
         .sampled_joules = sampled.joules,
         .idle_watts = NAN,
         .warnings = warnings_during(timeline, start, end),
@@ -172,6 +176,7 @@ static void share_count(ergi_cell *cells, size_t count, const ergi_tick *tick,
             (variance + (fills_blind ? 0 : ergi_square(rest))) * along * (1 - along) +
             ergi_square(rest / 2) * blind_part * (1 - blind_part);
         cell->source = ERGI_CELL_COUNTED;
+        cell->time_error = 0;
         /* NVIDIA's counter adds up samples of its own, and misplaces a change as the others do. */
         cell->own_error = model->has_history ? cell->own_error : 0;
         cell->edge_error =

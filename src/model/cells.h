@@ -17,6 +17,7 @@ typedef struct {
     double edge_error;     /* of the energy counted by `end`: one cell's gain is the next's loss */
     double start_error;    /* likewise by `start`, if that is a tick */
     double own_error;      /* of this cell's energy alone; all are standard deviations */
+    double time_error;     /* of each edge, where polls placed it and so set the cell's length */
     double sampled_joules; /* the samples' integral; NaN where they do not cover the cell */
     double idle_watts;     /* see idle.h */
     uint32_t warnings;

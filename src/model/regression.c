@@ -69,8 +69,12 @@ static void gather_equations(const problem *p) {
                                ergi_square(misplaced) / row->variance, order);
         ergi_matrix_add_square(solver->jitter, row->curvatures,
                                ergi_square(ergi_square(misplaced) / 2) / row->variance, order);
-        for (size_t c = 0; c < order; c++)
+        for (size_t c = 0; c < order; c++) {
             solver->pull[c] += row->seconds[c] * row->joules / row->variance;
+            /* A misplaced edge changes the mix of a cell, but not its mean power. */
+            solver->jitter[c * order + c] +=
+                ergi_square(fmin(M_SQRT2 * row->time_error, row->seconds[c] / 4)) / row->variance;
+        }
     }
 }
 

@@ -36,6 +36,7 @@ typedef struct {
     ergi_vector curvatures; /* of the seconds against the delay */
     double joules;          /* less those known ones */
     double fixed_variance;  /* from those, and from the sensor's noise */
+    double time_error;      /* of each of its edges alone */
     /* Results: */
     double variance;
     double residual;

@@ -385,12 +385,12 @@ double ergi_timeline_seen_share(const ergi_timeline *timeline) {
 
 double ergi_timeline_unseen_watts(const ergi_timeline *timeline, double mean_watts,
                                   double idle_watts, double peak_watts) {
-    /* Beside a meter, a board at rest reads up to this part of its limit more after a load than
-     * before it. */
+    /* Beside a meter, polled power at rest reads up to this part of its limit more after a load
+     * than before it. */
     const double drift = 0.005;
     double limit = timeline->model.power_limit_watts;
     if (ergi_timeline_seen_share(timeline) == 1)
-        return ergi_power_is_polled(&timeline->model) ? drift * fmax(limit, peak_watts) : 0;
+        return timeline->model.has_history ? 0 : drift * fmax(limit, peak_watts);
     /* Without a limit: boards idle at about a sixth of theirs. */
     double highest = fmax(peak_watts, isnan(limit) ? 6 * fmin(idle_watts, mean_watts) : limit);
     /* The whole range, since a span's own kernels may lie entirely in the unseen time. */

@@ -91,6 +91,7 @@ static erg_status start_rows(ergi_window *window) {
         window->rows.items[k] = (ergi_row){
             .kind = cell->source == ERGI_CELL_UNKNOWN ? ERGI_ROW_UNUSED : ERGI_ROW_CELL,
             .joules = cell->joules,
+            .time_error = cell->time_error,
             .fixed_variance = wander + ergi_square(misplaced_joules(&window->cells, k)),
         };
         ERGI_TRY(take_samples(window, k));

@@ -111,7 +111,7 @@ typedef struct {
     size_t held;
 } score;
 
-static void try_board(score *s) {
+static erg_analysis *start_analysis(void) {
     const erg_sensor_model model = {
         .size = sizeof model,
         .has_counter = board.counter != NO_COUNTER,
@@ -127,6 +127,11 @@ static void try_board(score *s) {
     };
     erg_analysis *analysis;
     assert_ok(erg_analysis_create(&model, &analysis));
+    return analysis;
+}
+
+static void try_board(score *s) {
+    erg_analysis *analysis = start_analysis();
     for (size_t r = 0, id; r < REGIONS; r++)
         assert_ok(erg_analysis_add_span(analysis, (char[]){(char)('a' + r), 0},
                                         board.regions[r].start, board.regions[r].end, &id));
@@ -167,7 +172,8 @@ static bool passes(counter_kind counter, power_kind power) {
     print_message("counter %d, power %d: %zu of %d hold; from 0.5 s, error %.4f and width %.4f\n",
                   counter, power, s.held, VARIANTS * REGIONS, error, width);
     bool is_sharp = counter == SOUND || power == SAMPLES || power == WHOLE_PERIOD;
-    return s.held >= 0.9 * VARIANTS * REGIONS && (!is_sharp || (error <= 0.02 && width <= 0.08));
+    return (double)s.held >= 0.9 * VARIANTS * REGIONS &&
+           (!is_sharp || (error <= 0.02 && width <= 0.08));
 }
 
 static void intervals_hold_on_every_kind_of_sensor(void **state) {
@@ -178,7 +184,78 @@ static void intervals_hold_on_every_kind_of_sensor(void **state) {
     assert_true(all_pass);
 }
 
+/* A board with only the mean of each period, that draws 240 W for `on` of every `pace` seconds from
+ * the third second to the sixth, and otherwise 50 W. */
+static erg_analysis *start_polled_board(uint64_t seed, double on, double pace) {
+    board.counter = NO_COUNTER;
+    board.power = WHOLE_PERIOD;
+    board.period = 0.1;
+    board.spikes = board.coarse_polls = false;
+    board.random = (seed + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    board.phase = uniform(0, 0.1);
+    for (int i = 0; i < MILLISECONDS; i++) {
+        bool is_on = i >= 3000 && i < 6000 && fmod(i + 0.5, 1e3 * pace) < 1e3 * on;
+        board.joules[i + 1] = board.joules[i] + (is_on ? 240 : 50) * uniform(0.95, 1.05) / 1e3;
+    }
+    return start_analysis();
+}
+
+static erg_energy span_energy(erg_analysis *analysis, size_t id) {
+    erg_energy energy = ERG_INIT(erg_energy);
+    assert_ok(erg_analysis_span_energy(analysis, id, &energy));
+    return energy;
+}
+
+static void a_step_near_an_edge_is_in_the_interval(void **state) {
+    enum { TRIALS = 100 };
+    int held = 0;
+    for (uint64_t seed = 0; seed < TRIALS; seed++) {
+        erg_analysis *analysis = start_polled_board(seed, 1, 1);
+        double edge = (seed % 2 ? 3 : 6) + uniform(-0.1, 0.1);
+        double start = seed / 2 % 2 ? edge : edge - 0.4;
+        assert_ok(erg_analysis_add_span(analysis, "a", start, start + 0.4, &(size_t){0}));
+        read_sensor(analysis, 7.5);
+        erg_energy energy = span_energy(analysis, 0);
+        double truth = at(board.joules, start + 0.4) - at(board.joules, start);
+        held += fabs(energy.joules - truth) <= energy.joules_error;
+        erg_analysis_destroy(analysis);
+    }
+    assert_in_range(held, 0.9 * TRIALS, TRIALS);
+}
+
+static void short_gaps_after_a_step_leave_steady_readings_alone(void **state) {
+    erg_analysis *analysis = start_polled_board(1, 1, 1);
+    for (int r = 0; r < 20; r++)
+        assert_ok(erg_analysis_add_span(analysis, (char[]){(char)('a' + r), 0}, 4 + 0.3 * r,
+                                        4.25 + 0.3 * r, &(size_t){0}));
+    read_sensor(analysis, 11);
+    for (size_t r = 8; r < 20; r++)
+        assert_near(span_energy(analysis, r).mean_watts, 50, 1.5);
+    erg_analysis_destroy(analysis);
+}
+
+static void kernels_that_repeat_with_the_tick_are_not_taken_for_level_power(void **state) {
+    enum { TRIALS = 20 };
+    int held = 0;
+    for (uint64_t seed = 0; seed < TRIALS; seed++) {
+        erg_analysis *analysis = start_polled_board(seed, 0.05, 0.1);
+        for (int k = 0; k < 30; k++)
+            assert_ok(erg_analysis_add_span(analysis, "k", 3 + 0.1 * k, 3.05 + 0.1 * k, NULL));
+        read_sensor(analysis, 7.5);
+        erg_energy total = ERG_INIT(erg_energy);
+        assert_ok(erg_analysis_label_energy(analysis, "k", &total, NULL));
+        held += fabs(total.joules - 240 * 1.5) <= total.joules_error;
+        erg_analysis_destroy(analysis);
+    }
+    assert_in_range(held, 0.9 * TRIALS, TRIALS);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(intervals_hold_on_every_kind_of_sensor)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(intervals_hold_on_every_kind_of_sensor),
+        cmocka_unit_test(a_step_near_an_edge_is_in_the_interval),
+        cmocka_unit_test(short_gaps_after_a_step_leave_steady_readings_alone),
+        cmocka_unit_test(kernels_that_repeat_with_the_tick_are_not_taken_for_level_power),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
