@@ -205,6 +205,16 @@ static double within_cell(const ergi_cells *cells, double time, bool is_after) {
     return fmax(0, is_after ? cells->items[k].end - time : time - cells->items[k].start);
 }
 
+/* Whether the cell that holds `time` is like those on either side, as far as they are known. */
+static bool is_level_at(const ergi_cells *cells, double time) {
+    size_t k = ERGI_FIRST_FROM(cells, time);
+    ergi_summary watts = {0};
+    for (size_t i = k ? k - 1 : 0; i <= k + 1 && i < cells->count; i++)
+        if (cells->items[i].source != ERGI_CELL_UNKNOWN)
+            ergi_summary_add(&watts, ergi_cell_watts(&cells->items[i]));
+    return watts.count > 1 && watts.max - watts.min < 2 * least_variation * watts.mean;
+}
+
 static erg_status add_half(search *s, const ergi_segment *gap, ergi_segment half,
                            bool edge_is_at_start) {
     if (half.end <= half.start)
@@ -213,7 +223,8 @@ static erg_status add_half(search *s, const ergi_segment *gap, ergi_segment half
     /* A watched program starts and ends its work near the edges, so the cells there need not be
      * like their neighbours, and only samples could tell. */
     const ergi_segment *beyond = edge_is_at_start ? gap - 1 : gap + 1;
-    if (gap->key && !beyond->is_work && !ergi_timeline_has_quick_samples(s->timeline))
+    if (gap->key && !beyond->is_work && !ergi_timeline_has_quick_samples(s->timeline) &&
+        !is_level_at(s->cells, edge))
         return add_unsteady(&s->split, half, edge_is_at_start,
                             within_cell(s->cells, edge, edge_is_at_start), gap, s->timeline);
     double tail = ergi_timeline_settling(s->timeline);
