@@ -59,7 +59,7 @@ static const char *parse_json(const char *text, void *target) {
 /* Text under another format's extension would only show as wrong once the work is done. */
 static void choose_by_extension(const char *output, format_choice *choice) {
     const char *extension = strrchr(output, '.');
-    format_choice any = {.offered = ~0U};
+    format_choice any = {.offered = ~0U, .choices.prose = "a format"};
     if (extension && parse_format(extension + 1, choice) && !parse_format(extension + 1, &any))
         exit(cli_usage_error("-o '%s': this command writes %s; rename the file, or give --format",
                              output, choice->choices.prose));
