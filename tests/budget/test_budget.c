@@ -86,7 +86,7 @@ static void a_budget_counts_launches_and_the_idling_between(void **state) {
     double left;
     assert_ok(erg_budget_left(budget, &left, &energy));
     assert_near(left, limit - energy.joules, 1e-6);
-    assert_near(energy.joules, 120 * energy.seconds + 2 * 60, energy.joules_error + 12);
+    assert_near(energy.joules, 120 * energy.seconds + 2 * 60, energy.joules_error);
     assert_fails(erg_budget_check(budget, 1), ERG_ERROR_INVALID_ARGUMENT, "stopped");
     erg_budget_destroy(budget);
 }

@@ -71,7 +71,7 @@ def test_cuda_source_and_binaries(h100, tmp_path, kind):
     arguments = [f"scale.{kind}", *SCALE[1:]]
     result = h100.json("bench", *arguments)
     assert (result["kernel"], result["framework"]) == ("scale", "cuda")
-    assert result["joules"] == pytest.approx(0.16, abs=0.008 + result["joules_error"])
+    assert result["joules"] == pytest.approx(0.16, abs=result["joules_error"])
     assert "--arg 'i64=9'" in h100("bench", *arguments[:-1], "i64=9", status=1).stderr
 
 

@@ -37,7 +37,7 @@ def test_the_energy_of_a_known_load(h100, keys, method):
     result = h100.use_fakes("nvml", gpus=keys).json("run", *burn(0, 1, 300))
     truth = 300 + 120 * result["seconds"]
     assert result["joules"] == pytest.approx(truth, rel=0.03)
-    assert abs(result["joules"] - truth) <= result["joules_error"] + 0.002 * truth
+    assert abs(result["joules"] - truth) <= result["joules_error"]
     assert result["co2_grams"] == pytest.approx(result["joules"] / 3.6e6 * 500)
     assert (result["method"], result["exit_code"], result["cpu"]) == (method, 0, None)
     assert result["devices"][0]["pci"] == "0000:10:00.0"

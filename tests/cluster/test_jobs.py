@@ -35,8 +35,7 @@ def test_short_ranks_that_overlap_under_a_changing_load(gpuerg, gpu):
     )
     result = gpuerg.json("report", *paths)
     assert result["seconds"] == pytest.approx(stop - start)
-    # The error is that of a 95% interval, and this must always pass.
-    assert abs(result["joules"] - truth) <= 2 * result["joules_error"] + 0.002 * truth
+    assert abs(result["joules"] - truth) <= result["joules_error"]
     assert result["joules"] == pytest.approx(truth, rel=0.1)
 
 

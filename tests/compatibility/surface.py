@@ -77,13 +77,11 @@ def keys(gpuerg):
 def metrics(gpuerg):
     gpuerg.use_fakes("nvml", "cuda")
     exporter = Exporter(gpuerg.start("serve", "--listen", 0, "--interval", "200ms", "--dcgm"))
-    # A figure that is out of date has no series, as happens on a loaded machine.
-    for _ in range(10):
-        text = exporter.request("/metrics")[1]
-        yield from re.findall(r"^# TYPE (.*)", text, re.MULTILINE)
-        for name, labels in re.findall(r"^(\w+)\{(.*)\}", text, re.MULTILINE):
-            yield from (f"{name} has {label}" for label in re.findall(r'(\w+)=".*?"', labels))
-        time.sleep(0.2)
+    time.sleep(2)  # some series need several readings
+    text = exporter.request("/metrics")[1]
+    yield from re.findall(r"^# TYPE (.*)", text, re.MULTILINE)
+    for name, labels in re.findall(r"^(\w+)\{(.*)\}", text, re.MULTILINE):
+        yield from (f"{name} has {label}" for label in re.findall(r'(\w+)=".*?"', labels))
     exporter.stop()
 
 

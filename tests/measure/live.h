@@ -61,7 +61,7 @@ erg_energy finish_monitor(erg_monitor *monitor);
 /* A 95% interval may miss, but not by its own width again. It must also say something. */
 #define assert_measures(energy, truth)                                                             \
     do {                                                                                           \
-        assert_near((energy).joules, (truth), 2 * (energy).joules_error + 0.01 * (truth));         \
+        assert_near((energy).joules, (truth), 2 * (energy).joules_error);                          \
         assert_near((energy).joules_error, 0, 0.5 * (truth));                                      \
     } while (0)
 

@@ -9,7 +9,7 @@ static void a_launch_gives_its_energy(void **state) {
     assert_ok(erg_launch_energy(NULL, burst.kernel, &one_thread, &energy));
     assert_true(energy.seconds > 0.299);
     assert_measures_above_idle(energy, 0.3 * KERNEL_WATTS);
-    assert_near(energy.dynamic_joules, 0.3 * KERNEL_WATTS, 2 * energy.joules_error + 2);
+    assert_near(energy.dynamic_joules, 0.3 * KERNEL_WATTS, 2 * energy.joules_error);
     assert_near(energy.peak_watts, BUSY_WATTS, 0.1 * BUSY_WATTS);
     assert_near(energy.mean_watts * energy.seconds, energy.joules, 1e-6);
     assert_int_equal(energy.method, ERG_METHOD_COUNTER);

@@ -29,6 +29,15 @@ def test_a_profile_and_its_reports(cupti, program):
     assert (hot["mean_watts"], cool["mean_watts"]) == pytest.approx((520, 170), rel=0.08)
     assert 0 < hot["occupancy"] <= 1 and hot["limiters"]
     assert (kernels["node"]["calls"], kernels["[copy to device]"]["bytes"]) == (2, 4096)
+    # The parts add up by construction, so each is held to what the board really drew.
+    loads = [map(float, line.split()[1:]) for line in cupti.load.read_text().splitlines()]
+    busy = [(end - start, 120 + watts) for start, end, watts in loads]
+    idle_joules = 120 * (result["seconds"] - sum(seconds for seconds, _ in busy))
+    truths = [(result, idle_joules + sum(seconds * watts for seconds, watts in busy))]
+    truths += [(result["idle"], idle_joules)]
+    truths += [(row, row["seconds"] * watts) for row, watts in ((hot, 520), (cool, 170))]
+    for row, truth in truths:
+        assert row["joules"] == pytest.approx(truth, abs=row["joules_error"])
     parts = [row["joules"] for row in result["kernels"]] + [result["idle"]["joules"]]
     assert sum(parts) == pytest.approx(result["joules"], rel=1e-9)
     assert result["closure"] == pytest.approx(1, abs=0.05) and result["replay"] is None

@@ -101,8 +101,13 @@ def test_bench_gives_the_energy_of_one_call(python, name, call):
 def test_bench_says_when_the_gpu_waits_for_the_calls(python):
     python("""
         import torch
-        result = gpuerg.bench(lambda: torch.streams[0].launch(0.000001), max_seconds=0.5)
-        assert "launch_bound" in codes(result) or result.seconds >= 0.001, result
+
+        def slow_call():
+            time.sleep(0.0005)
+            torch.streams[0].launch(0.000001)
+
+        result = gpuerg.bench(slow_call, max_seconds=0.5)
+        assert "launch_bound" in codes(result), result
     """)
 
 

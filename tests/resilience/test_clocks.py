@@ -118,5 +118,5 @@ def test_a_stop_gives_a_benchmark_no_confident_wrong_figure(h100):
     time.sleep(2)
     stop_for(process, 2.5)
     result = json.loads(process.communicate(timeout=120)[0])
-    assert abs(result["joules"] - 0.42) <= result["joules_error"] + 0.02
+    assert abs(result["joules"] - 0.42) <= result["joules_error"]
     assert "sensor_gap" not in codes(result)

@@ -18,9 +18,9 @@
 
 static const int64_t start = 1000 * SECOND;
 static const int64_t free_work = SECOND / 10;
-/* For each thread that waits, a wait may end this much late, and so together with others. That
- * keeps many threads cheap, and lets them race. */
-static const int64_t timer_slack = SECOND / 20000;
+/* For each thread that waits beyond a few, a wait may end this much late, and so together with
+ * others. That keeps many threads cheap, and lets them race. */
+static const int64_t timer_slack = SECOND / 20000, punctual_waits = 6;
 /* How far a thread that spins on the clock may get ahead of the others. */
 static const int64_t lead = SECOND / 1000;
 /* A long wait goes by in steps, with a pause after each. The kernel may still be passing something
@@ -102,11 +102,12 @@ static int64_t keep_time(int64_t pause) {
     int waits = 0;
     int64_t next = next_deadline(&waits);
     int64_t ahead = next - shared->now;
+    int64_t lateness = (waits - least(waits, punctual_waits)) * timer_slack;
     if (are_blocked) {
         if (ahead > timer_slack) /* a shorter wait is no rest */
             paid_work = threads_work() + free_work;
         if (next != INT64_MAX && ahead > 0)
-            advance(least(ahead + waits * timer_slack, longest_step));
+            advance(least(ahead + lateness, longest_step));
     } else if (threads_work() > paid_work) {
         /* A wait that is due holds nothing up here, since it may never get a quiet moment. */
         int64_t step = least(threads_work() - paid_work, ahead > lead ? ahead : lead);

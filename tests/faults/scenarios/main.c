@@ -29,10 +29,10 @@ bool is_flagged(const erg_energy *energy) {
     return isnan(energy->joules) || (energy->warnings & doubts);
 }
 
-void expect_joules(const char *what, const erg_energy *energy, double truth, double slack) {
+void expect_joules(const char *what, const erg_energy *energy, double truth) {
     if (is_flagged(energy))
         printf("error %s: flagged %#x\n", what, energy->warnings);
-    else if (fabs(energy->joules - truth) > fmax(energy->joules_error, 0) + slack)
+    else if (fabs(energy->joules - truth) > fmax(energy->joules_error, 1e-9 * truth))
         printf("wrong %s: %g +- %g J with warnings %#x, not %g J\n", what, energy->joules,
                energy->joules_error, energy->warnings, truth);
 }

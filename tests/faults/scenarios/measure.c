@@ -13,7 +13,7 @@ static double board_watts(void) {
 }
 
 static void expect_launches(const char *what, const erg_energy *energy, int launches) {
-    expect_joules(what, energy, board_watts() * energy->seconds, 0.02 * energy->joules);
+    expect_joules(what, energy, board_watts() * energy->seconds);
     if (!is_flagged(energy) &&
         energy->seconds < 0.99 * launches * fake_board_number(0, "kernel_seconds", 0))
         printf("wrong %s: %d launches in %g s\n", what, launches, energy->seconds);

@@ -34,7 +34,7 @@ static void repeat_offline(erg_monitor *monitor, double start, double stop) {
         OK(erg_analysis_add_span(analysis, NULL, start, stop, &id)) &&
         OK(erg_analysis_add_readings(analysis, readings, count)) &&
         OK(erg_analysis_span_energy(analysis, id, &offline)))
-        expect_joules("offline", &offline, live.joules, live.joules_error + 0.02 * live.joules);
+        expect_joules("offline", &offline, live.joules);
     erg_analysis_destroy(analysis);
 }
 
@@ -57,7 +57,7 @@ void monitor_scenario(void) {
     double start, stop;
     if (OK(erg_monitor_get_times(monitor, &start, &stop)) &&
         OK(erg_monitor_energy(monitor, ERG_MONITOR_TOTAL, &total))) {
-        expect_joules("total", &total, true_joules(start, stop), 0.03 * true_joules(start, stop));
+        expect_joules("total", &total, true_joules(start, stop));
         if (erg_monitor_device_count(monitor))
             repeat_offline(monitor, start, stop);
     }

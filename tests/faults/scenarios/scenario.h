@@ -25,8 +25,8 @@ bool succeeded(erg_status status, const char *call);
 
 /* Whether the result is unknown, or says that a part of it is missing. */
 bool is_flagged(const erg_energy *energy);
-/* The result is flagged, or its error bar holds the truth, give or take `slack` joules. */
-void expect_joules(const char *what, const erg_energy *energy, double truth, double slack);
+/* The result is flagged, or its error bar holds the truth. */
+void expect_joules(const char *what, const erg_energy *energy, double truth);
 
 /* A kernel of the framework's own language with its arguments set, on the default device. */
 typedef struct {

@@ -20,7 +20,7 @@ def check_energy(result, busy_seconds, boards=1):
     """The rest of the region was idle."""
     truth = IDLE_WATTS * boards * result.seconds + WORK_WATTS * busy_seconds
     assert result.seconds >= 0.999 * busy_seconds, result
-    assert abs(result.joules - truth) <= result.joules_error + 0.01 * truth, (result, truth)
+    assert abs(result.joules - truth) <= result.joules_error, (result, truth)
 
 
 def codes(result):
