@@ -36,13 +36,33 @@ set(threaded_tests
   stress
   tuner_library
 )
+# These start first, so that none runs alone at the end.
+set(long_tests
+  "cli_(bench|calibrate|limits|tune)"
+  cluster_launchers
+  conformance
+  docs_code
+  "faults_(command|library)"
+  html_page
+  "packaging_(cpack|cross|release|subproject)"
+  "python_(torch|wheel)"
+  serve_prometheus
+  stress
+)
 function(gpuerg_label_test name)
-  foreach(label unsanitized threaded)
+  foreach(label unsanitized threaded long)
     list(JOIN ${label}_tests "|" patterns)
     if(name MATCHES "^(${patterns})$")
       set_property(TEST ${name} APPEND PROPERTY LABELS ${label})
     endif()
   endforeach()
+  get_test_property(${name} LABELS labels)
+  if(long IN_LIST labels)
+    set_property(TEST ${name} PROPERTY COST 1000)
+  endif()
+  if(TARGET test_${name} AND GPUERG_SANITIZER STREQUAL tsan AND NOT threaded IN_LIST labels)
+    set_property(TARGET test_${name} PROPERTY EXCLUDE_FROM_ALL ON)
+  endif()
 endfunction()
 
 # gpuerg_add_test(NAME [SIMULATED] SOURCES file... [LIBRARIES target...] [ENVIRONMENT name=value...])

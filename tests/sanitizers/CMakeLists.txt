@@ -11,6 +11,10 @@ if(NOT GPUERG_SANITIZER)
   return()
 endif()
 
+# Only tests that a sanitizer leaves out run these, unless one depends on them.
+set_property(DIRECTORY ${PROJECT_SOURCE_DIR}/bench PROPERTY EXCLUDE_FROM_ALL ON)
+set_property(DIRECTORY ${PROJECT_SOURCE_DIR}/examples PROPERTY EXCLUDE_FROM_ALL ON)
+
 function(link_sanitizer_defaults folder)
   get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
   foreach(target ${targets})
