@@ -1,7 +1,8 @@
 /* Splits a device's measured energy among work that is far shorter than its sensor's steps, such as
  * a traced program's kernels. Work with one key is taken to draw one power, and the powers come
- * from one non-negative regression over the whole run. Memory grows with the readings and the
- * accounts, but not with the amount of work.
+ * from the estimator of analysis.h: a key gets what a label with the same spans gets, except that
+ * the gaps that no reading sees into are expected to be idle. Memory grows with the readings and
+ * the accounts, but not with the amount of work.
  *
  * The order of calls: readings and replays, then work, then erg_attribution_solve(), then shares.
  * Thread safety: one thread uses an attribution at a time. */

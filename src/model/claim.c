@@ -58,6 +58,7 @@ static void add_to_cell(ergi_claim *claim, const ergi_segment *segment, const po
     bool by_samples = follows_samples(claim, k);
     claimed->seconds += seconds;
     claimed->joules += part->watts * seconds;
+    claimed->edge_variance += segment->edge_variance * seconds / (segment->end - segment->start);
     claimed->variance += spread * shown->seconds;
     claimed->covariance += spread * (by_samples ? shown->row_seconds : shown->seconds);
     if (!part->term || part->term->expected.kind != ERGI_TERM_EXTRA)
@@ -76,8 +77,6 @@ static void add_to_cell(ergi_claim *claim, const ergi_segment *segment, const po
 
 static void add_portion(ergi_claim *claim, const ergi_segment *segment, portion part) {
     const ergi_window *window = claim->window;
-    if (claim->is_work)
-        claim->tally.variance += part.duty * part.share * segment->edge_variance;
     size_t k = segment->first_cell;
     for (k = k < window->first_open_cell ? window->first_open_cell : k;
          k < segment->end_cell && k < window->end_open_cell; k++) {
@@ -166,6 +165,7 @@ static double take_residual(ergi_claim *claim, size_t k) {
     tally->heating_joules += joules - found->warmth * claimed->own_seconds;
     tally->variance +=
         fmax(0, claimed->variance + wander - share * covariance) + ergi_square(share * error);
+    tally->variance += claim->is_work ? fmin(share * share, 1) * claimed->edge_variance : 0;
     if (by_samples && !found->has_background && window->surplus.fitted_joules > 0)
         claim->surplus_share += claimed->joules / window->surplus.fitted_joules;
     double others = -claimed->column_seconds;

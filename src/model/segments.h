@@ -56,7 +56,7 @@ typedef struct {
     size_t first_cell;
     size_t end_cell;
     size_t first_exposure;
-    double edge_variance; /* of its energy, from those of its edges that lie in open cells */
+    double edge_variance; /* of its energy, from its edges */
 } ergi_segment;
 
 typedef ERGI_ARRAY(ergi_segment) ergi_segments;

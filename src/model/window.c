@@ -281,17 +281,18 @@ static double mean_watts(const ergi_window *window, const ergi_segment *segment)
 }
 
 static void find_edge_variances(ergi_window *window) {
-    if (window->first_open_cell >= window->end_open_cell)
-        return;
     ergi_segment *segments = window->segments.items;
-    size_t i =
-        ERGI_FIRST_FROM(&window->segments, window->cells.items[window->first_open_cell].start);
-    double before = i < window->segments.count ? mean_watts(window, &segments[i]) : 0;
-    for (i++; i < window->segments.count && segments[i].first_cell < window->end_open_cell; i++) {
+    double before = NAN;
+    for (size_t i = 0; i < window->segments.count; i++) {
+        /* Only the segments that show in open cells, and their neighbours. */
+        if (i + 1 < window->segments.count && segments[i + 1].end_cell <= window->first_open_cell)
+            continue;
+        if (i > 0 && segments[i - 1].first_cell >= window->end_open_cell)
+            break;
         double after = mean_watts(window, &segments[i]);
-        for (ergi_segment *side = &segments[i - 1]; side <= &segments[i]; side++)
-            side->edge_variance += ergi_timeline_edge_variance(window->timeline, after - before,
-                                                               side->end - side->start);
+        for (size_t side = i - 1; !isnan(before) && side <= i; side++)
+            segments[side].edge_variance += ergi_timeline_edge_variance(
+                window->timeline, after - before, segments[side].end - segments[side].start);
         before = after;
     }
 }

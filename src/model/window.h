@@ -40,6 +40,7 @@ typedef struct {
     double pooled_error;
     double joules;
     double variance;
+    double edge_variance;
     double covariance; /* with the residual that it takes a share of */
 } ergi_claimed_cell;
 

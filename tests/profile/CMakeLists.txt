@@ -1,4 +1,5 @@
 gpuerg_add_test(attribution SOURCES test_attribution.c program.c)
+gpuerg_add_test(one_estimator SOURCES test_one_estimator.c program.c)
 if(TARGET gpuerg_command)
   gpuerg_add_test(profile_names SOURCES test_names.c LIBRARIES gpuerg_commands)
   gpuerg_add_pytests(profile)

@@ -214,7 +214,7 @@ static void hundreds_of_light_kernels_leave_the_heavy_ones_right(void **state) {
     program_free(run);
 }
 
-static void a_long_run_is_fitted_on_a_part_and_counted_whole(void **state) {
+static void a_long_run_is_folded_and_counted_whole(void **state) {
     program *run = program_start(7);
     run_mix(run, 420);
     program_solve(run);
@@ -294,7 +294,7 @@ int main(void) {
         cmocka_unit_test(a_loop_that_was_slowed_gives_its_energy_per_launch),
         cmocka_unit_test(concurrent_work_gets_what_it_draws),
         cmocka_unit_test(hundreds_of_light_kernels_leave_the_heavy_ones_right),
-        cmocka_unit_test(a_long_run_is_fitted_on_a_part_and_counted_whole),
+        cmocka_unit_test(a_long_run_is_folded_and_counted_whole),
         cmocka_unit_test(idle_noise_does_not_land_on_a_tiny_kernel),
         cmocka_unit_test(work_in_a_gap_of_the_sensor_keeps_its_power),
         cmocka_unit_test(misuse_is_refused),

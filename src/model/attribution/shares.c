@@ -131,21 +131,31 @@ typedef struct {
     ergi_tally tally;
     double joules;
     double extra_seconds;
-    double pooled_variance;
+    ergi_error_sum noise;
+    ergi_error_sum pooling;
 } term_set;
+
+static void add_error(ergi_error_sum *sum, double deviation) {
+    sum->deviations += deviation;
+    sum->variances += deviation * deviation;
+}
 
 static void add_term(term_set *set, const ergi_term_share *share, double part) {
     if (!share || part == 0)
         return;
     ergi_tally_add_share(&set->tally, &share->tally, part);
     set->joules += part * share->joules;
-    set->pooled_variance += ergi_square(part * share->tally.pooled_error);
+    add_error(&set->noise, sqrt(part * share->tally.variance));
+    add_error(&set->pooling, part * share->tally.pooled_error);
 }
 
-/* The sensor measured `whole` for all the terms together, whose own variances add up to `sum`. So a
- * set is known at least as well as the whole and the other terms are. */
-static double set_variance(double own, double sum, double whole) {
-    return fmin(own, whole + fmax(0, sum - own));
+/* The variance of all the terms together is known, as `whole`. That gives their mean correlation,
+ * which is taken to hold within the set too. */
+static double set_variance(ergi_error_sum set, ergi_error_sum all, double whole) {
+    double all_pairs = ergi_square(all.deviations) - all.variances;
+    double pairs = ergi_square(set.deviations) - set.variances;
+    double correlation = all_pairs > 0 ? fmin((whole - all.variances) / all_pairs, 1) : 0;
+    return fmax(set.variances + correlation * pairs, fmin(set.variances, whole));
 }
 
 static erg_energy attributed(const ergi_shares *shares, double joules, double seconds,
@@ -168,9 +178,9 @@ static erg_energy attributed(const ergi_shares *shares, double joules, double se
 
 static erg_energy energy_of(const ergi_shares *shares, term_set set) {
     ergi_tally *tally = &set.tally;
-    tally->variance = set_variance(tally->variance, shares->variance, shares->work.variance);
-    tally->pooled_error = sqrt(set_variance(set.pooled_variance, shares->pooled_variance,
-                                            ergi_square(shares->work.pooled_error)));
+    tally->variance = set_variance(set.noise, shares->noise, shares->work.variance);
+    tally->pooled_error =
+        sqrt(set_variance(set.pooling, shares->pooling, ergi_square(shares->work.pooled_error)));
     erg_energy measured = ergi_estimator_work_energy(shares->estimator, tally);
     erg_energy energy = attributed(shares, set.joules, tally->seconds, &measured);
     if (energy.joules_error > widest_resolved_error * energy.joules)
@@ -225,8 +235,6 @@ static double settle_key(ergi_shares *shares, size_t key) {
         ergi_tally_average_noise(&extra->tally);
     term_set set = {0};
     add_key(&set, shares, key);
-    shares->variance += set.tally.variance;
-    shares->pooled_variance += set.pooled_variance;
     double joules = fmax(0, ergi_estimator_work_energy(shares->estimator, &set.tally).joules);
     own->joules = joules;
     if (extra) {
@@ -272,6 +280,8 @@ ergi_balance ergi_shares_settle(ergi_shares *shares, const erg_energy *total, do
     term_set all = {0};
     for (size_t key = 0; key < sweep->keys.count; key++)
         add_key(&all, shares, key);
+    shares->noise = all.noise;
+    shares->pooling = all.pooling;
     balance.work = energy_of(shares, all);
 
     erg_energy rest = *total;

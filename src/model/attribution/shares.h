@@ -11,6 +11,12 @@ typedef struct {
     double wanted; /* the part of it in the set being added up; 0 between calls */
 } ergi_term_share;
 
+/* Errors of several terms, whose correlations are not kept. */
+typedef struct {
+    double deviations;
+    double variances;
+} ergi_error_sum;
+
 /* Starts as {0}, but for its first two members. */
 typedef struct {
     const ergi_sweep *sweep;
@@ -19,8 +25,8 @@ typedef struct {
     ergi_tally work;
     ergi_tally replays;
     /* Once settled: */
-    double variance; /* the sums over the terms */
-    double pooled_variance;
+    ergi_error_sum noise; /* over all the terms */
+    ergi_error_sum pooling;
     double idle_watts;
     bool is_measured;
 } ergi_shares;

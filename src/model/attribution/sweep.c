@@ -8,6 +8,9 @@
 /* Stretches that are too short for any sensor to place are gathered, which bounds the segments. */
 static const double longest_gathered = 0.00025;
 static const double gathering_seconds = 0.001;
+/* A crowd of keys cannot be told apart by time anyway, so it gathers for longer. */
+static const double crowd_seconds = 0.004;
+static const uint32_t crowd = 64;
 /* For this long after work, the sensor shows its tail and then the power between work. */
 static const double tail_seconds = 0.15;
 
@@ -55,6 +58,11 @@ static void add_part(ergi_sweep *sweep, ergi_account *account, size_t kind, doub
     segment->part_count++;
 }
 
+static bool has_room(const ergi_segment *segment, double until) {
+    return until - segment->start <=
+           (segment->part_count < crowd ? gathering_seconds : crowd_seconds);
+}
+
 /* Gives the time up to `until` to the running work, and lets go of what ends there. */
 static void add_stretch(ergi_sweep *sweep, double until) {
     ergi_segments *segments = &sweep->segments;
@@ -62,7 +70,7 @@ static void add_stretch(ergi_sweep *sweep, double until) {
     double seconds = until - sweep->now;
     bool is_short = seconds < longest_gathered;
     if (!is_short || !sweep->is_gathering ||
-        until - segments->items[segments->count - 1].start > gathering_seconds)
+        !has_room(&segments->items[segments->count - 1], until))
         segments->items[segments->count++] =
             (ergi_segment){.start = sweep->now, .first_part = sweep->parts.count};
     sweep->is_gathering = is_short;
