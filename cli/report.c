@@ -11,7 +11,7 @@
 #include "store/json_file.h"
 #include "store/recording.h"
 #include "store/saved_result.h"
-#include "tune/result.h"
+#include "tune/merge.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -154,6 +154,8 @@ static int report_files(const cli_arguments *arguments, const job_options *optio
     const char *json = first_json(arguments);
     if (json && !saved_result_is_likely(json))
         return cli_tune_merge(arguments);
+    if (arguments->format == FORMAT_T4)
+        return cli_usage_error("--format t4 is for the results of `gpuerg tune`");
     if (json && arguments->operand_count > 1)
         return cli_fail("%s is a saved result, which does not say when each GPU was watched; to "
                         "merge runs, give their recordings, which --record FILE makes",
@@ -195,6 +197,6 @@ const cli_command cli_report_command = {
                "Given the recordings of a job's ranks, counts each device once in their total.\n"
                "Given a result in JSON, shows it in another format.\n"
                "Given the results of `gpuerg tune --shard I/N --json`, merges them.\n",
-    .more_formats = FORMAT_HTML | EXPORT_FORMATS,
+    .more_formats = FORMAT_HTML | FORMAT_T4 | EXPORT_FORMATS,
     .run = report,
 };

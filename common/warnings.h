@@ -32,6 +32,11 @@ warning_text warning_message(erg_warning warning, const erg_energy *energy, cons
 void warnings_add_energy(warning_list *list, const erg_energy *energy, uint32_t mask,
                          const char *subject);
 
+/* With the names that erg_kernel_zero_constants() gives. */
+#define ZERO_CONSTANT_MESSAGE                                                                      \
+    "constant memory holds only zeros (%s), and work on zeros draws less power: fill it with "     \
+    "--constant"
+
 /* NULL if there is none. */
 const warning_entry *warnings_find(warning_list list, const char *code);
 /* The first that has one of the codes, which end in NULL. */

@@ -55,6 +55,11 @@ ERG_API const char *erg_gpu_spec_name(size_t index);
 ERG_API erg_status erg_tune_rank(erg_tune_objective objective, double slowdown,
                                  erg_tune_entry *entries, size_t count, int64_t *winner);
 
+/* Evaluates a Python expression without parameters, such as "[2**i for i in range(5)]", and visits
+ * its value, or each of a list's, as text. Nothing is run as code. */
+typedef void (*erg_tune_visitor)(const char *value, bool is_number, void *user);
+ERG_API erg_status erg_tune_evaluate(const char *expression, erg_tune_visitor visit, void *user);
+
 /* Where the device's calibration is, or would be, stored. PATH_MAX bytes always suffice. */
 ERG_API erg_status erg_calibration_path(erg_device *device, char *path, size_t capacity);
 

@@ -2,6 +2,7 @@
 
 #include "common/json.h"
 #include "render/html/page.h"
+#include "render/t4.h"
 #include "render/terminal.h"
 
 static void print_warning(FILE *stream, output_format format, size_t index, const char *message) {
@@ -37,6 +38,7 @@ bool render_json(FILE *stream, output_format format, const void *subject) {
         shown->views->text(stream, shown->json);
     switch (format) {
     case FORMAT_JSON: print_json(stream, shown->json); break;
+    case FORMAT_T4: render_t4(stream, shown->json); break;
     case FORMAT_CSV: shown->views->csv(stream, shown->json); break;
     case FORMAT_HTML: html_print(stream, shown->json); break;
     default: render_json_warnings(stream, format, shown->json);

@@ -14,6 +14,7 @@ typedef enum {
     FORMAT_FOLDED = 1 << 4,
     FORMAT_TRACE = 1 << 5,
     FORMAT_MARKDOWN = 1 << 6,
+    FORMAT_T4 = 1 << 7,
     FORMAT_WARNINGS = 1 << 30, /* those alone, beside a format that has no place for them */
 } output_format;
 

@@ -164,6 +164,8 @@ install_python_tools() {
     python3 -m venv --clear .venv
     .venv/bin/python -m pip install --quiet --disable-pip-version-check \
         -r scripts/requirements.txt
+    # For its copies of the T1 and T4 schemas alone.
+    .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps kernel_tuner==1.4.0
     cp scripts/requirements.txt .venv/
 }
 

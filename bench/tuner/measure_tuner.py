@@ -48,7 +48,7 @@ def rows(name: str, found: Result) -> Iterator[Row]:
         for what, key in (("measuring", "measuring_seconds"), ("with compiling", "total_seconds")):
             peer = count * statistics.mean(entry[key] for entry in sample)
             label = f"{name}: sooner than Kernel Tuner ({what}, from {len(sample)} of {count})"
-            yield Row(label, "x", peer / ours, at_least=5)
+            yield Row(label, "x", peer / ours, at_least=15)
 
 
 class Trial:

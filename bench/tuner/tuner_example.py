@@ -19,6 +19,11 @@ class Example:
         self.name = name
         self.source = folder / f"{name}.cu"
         self.options = folder / f"{name}.options"
+        self.constants: dict[str, Any] = {}
+
+    def build(self, parameters: Result) -> tuple[str | None, Result]:
+        """The kernel's name, and the macros."""
+        return None, parameters
 
     def values_of(self, option: str) -> list[str]:
         return re.findall(rf"^--(?:{option}) (.*)$", self.options.read_text(), re.MULTILINE)
@@ -44,6 +49,8 @@ class ProgramSource(ctypes.Structure):
         ("options", ctypes.POINTER(ctypes.c_char_p)),
         ("option_count", ctypes.c_size_t),
         ("skip_cache", ctypes.c_bool),
+        ("kernels", ctypes.POINTER(ctypes.c_char_p)),
+        ("kernel_count", ctypes.c_size_t),
     )
 
 
@@ -76,7 +83,9 @@ class Launcher:
 
     def load(self, configuration: Result) -> tuple[object, object]:
         """The kernel and its range. It comes from the cache if a search has compiled it."""
-        options = [f"-D{name}={v}".encode() for name, v in configuration["parameters"].items()]
+        name, macros = self._example.build(configuration["parameters"])
+        names = [name.encode()] if name else []
+        options = [f"-D{macro}={value}".encode() for macro, value in macros.items()]
         source = ProgramSource(
             size=ctypes.sizeof(ProgramSource),
             language=LANGUAGE_CUDA,
@@ -84,9 +93,14 @@ class Launcher:
             name=bytes(self._example.source),
             options=(ctypes.c_char_p * len(options))(*options),
             option_count=len(options),
+            kernels=(ctypes.c_char_p * len(names))(*names),
+            kernel_count=len(names),
         )
         program = self._make("program_create", self._context, ctypes.byref(source))
-        kernel = self._make("kernel_create", program, None)
+        kernel = self._make("kernel_create", program, names[0] if names else None)
+        for variable, array in self._example.constants.items():
+            size = ctypes.c_size_t(array.nbytes)
+            self._call("kernel_set_constant", kernel, variable.encode(), array.tobytes(), size)
         for index, argument in enumerate(self._arguments):
             if isinstance(argument, ctypes.c_void_p):
                 self._call("kernel_set_buffer", kernel, index, argument)
@@ -96,6 +110,12 @@ class Launcher:
         shape = (ctypes.c_uint32 * 6)(*configuration["grid"], *configuration["block"])
         self._call("launch", None, kernel, shape)
         return kernel, shape
+
+    def read(self, index: int, like: Any) -> Any:
+        array = numpy.empty_like(like)
+        data, size = ctypes.c_void_p(array.ctypes.data), ctypes.c_size_t(array.nbytes)
+        self._call("buffer_read", None, self._arguments[index], ctypes.c_size_t(0), data, size)
+        return array
 
     def loop(self, loaded: tuple[object, object], launches: int) -> tuple[float, float]:
         start = time.monotonic()

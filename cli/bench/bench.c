@@ -82,6 +82,7 @@ static cli_arguments read_arguments(int argc, char **argv, cli_workload_request 
         {"block", 0, "X[,Y[,Z]]", "threads (work-items) in a block", cli_parse_dimensions,
          request->range.block},
         {"arg", 'a', "ARGUMENT", "the kernel's next argument", cli_parse_arg, &request->arguments},
+        cli_constant_option(&request->constants),
         cli_define_option(&request->compiler),
         cli_compiler_option(&request->compiler),
         {"framework", 0, "NAME cuda opencl level-zero",
@@ -134,7 +135,9 @@ const cli_command cli_bench_command = {
         "\n"
         "  --arg 'f32[1M]=random'    a buffer of random values; random:N keeps them below N\n"
         "  --arg 'f32[1M]=0'         a buffer of one value\n"
-        "  --arg i32=1024            a scalar: i8 to i64, u8 to u64, f16, f32 or f64\n"
+        "  --arg 'f32[1M]=x.npy'     a buffer from NumPy's file\n"
+        "  --arg i32=1024            a scalar: i8 to i64, u8 to u64, f16, bf16, f32 or f64\n"
+        "  --arg '{f32=2,i32=0}'     a struct\n"
         "  --arg 'local[4096]'       bytes of local memory; for CUDA's shared memory, last\n",
     .run = bench,
 };

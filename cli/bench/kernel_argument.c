@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "core/parse.h"
+#include "store/npy.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -9,17 +10,25 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #define HALF_MAX 65504.0
+#define BFLOAT_MAX 0x1.fep127
 
-/* The IEEE 754 binary16 of a value within its range, by a rounding such as nearbyint or floor. */
-static uint16_t half_bits(double value, double (*to_whole)(double)) {
-    enum { FRACTION_BITS = 10, LEAST_EXPONENT = -14, SIGN = 0x8000 };
+/* The most that any framework takes as one parameter, or as constant memory. */
+enum { MOST_STRUCT_BYTES = 65536 };
+
+/* The bits of a real of 16, for a value within its range, by a rounding such as nearbyint or floor.
+ */
+static uint16_t short_real_bits(erg_type type, double value, double (*to_whole)(double)) {
+    enum { SIGN = 0x8000 };
+    int fraction_bits = type == ERG_TYPE_F16 ? 10 : 7;
+    int least_exponent = type == ERG_TYPE_F16 ? -14 : -126;
     double size = fabs(value);
-    int exponent = size < ldexp(1, LEAST_EXPONENT) ? LEAST_EXPONENT : ilogb(size);
+    int exponent = size < ldexp(1, least_exponent) ? least_exponent : ilogb(size);
     /* The leading 1 of a normal number carries into the exponent's field, which completes it. */
-    int significand = (int)to_whole(ldexp(size, FRACTION_BITS - exponent));
-    int magnitude = ((exponent - LEAST_EXPONENT) << FRACTION_BITS) + significand;
+    int significand = (int)to_whole(ldexp(size, fraction_bits - exponent));
+    int magnitude = ((exponent - least_exponent) << fraction_bits) + significand;
     return (uint16_t)(magnitude | (signbit(value) ? SIGN : 0));
 }
 
@@ -28,29 +37,33 @@ static void store_bits(char *element, size_t bytes, uint64_t bits) {
     memcpy(element, (const char *)&bits + first, bytes);
 }
 
-static void store_real(char *element, size_t bytes, double value, double (*to_whole)(double)) {
-    if (bytes == sizeof(double))
-        memcpy(element, &value, bytes);
-    else if (bytes == sizeof(float))
-        memcpy(element, &(float){(float)value}, bytes);
+static void store_real(char *element, erg_type type, double value, double (*to_whole)(double)) {
+    if (type == ERG_TYPE_F64)
+        memcpy(element, &value, sizeof value);
+    else if (type == ERG_TYPE_F32)
+        memcpy(element, &(float){(float)value}, sizeof(float));
     else
-        store_bits(element, bytes, half_bits(value, to_whole));
+        store_bits(element, sizeof(uint16_t), short_real_bits(type, value, to_whole));
 }
 
 static double largest_value(const cli_kernel_argument *argument) {
-    size_t bytes = argument->element_bytes;
-    if (argument->number_kind == CLI_FLOATING)
-        return bytes == sizeof(double) ? DBL_MAX : bytes == sizeof(float) ? FLT_MAX : HALF_MAX;
-    return ldexp(1, 8 * (int)bytes - (argument->number_kind == CLI_SIGNED)) - 1;
+    switch (argument->type) {
+    case ERG_TYPE_F64: return DBL_MAX;
+    case ERG_TYPE_F32: return FLT_MAX;
+    case ERG_TYPE_BF16: return BFLOAT_MAX;
+    case ERG_TYPE_F16: return HALF_MAX;
+    default:
+        return ldexp(1, 8 * (int)argument->element_bytes - (argument->number_kind == CLI_SIGNED)) -
+               1;
+    }
 }
 
 static const char *parse_real(const char *text, cli_kernel_argument *argument) {
     double value;
     bool is_negative = text[0] == '-';
     if (cli_parse_number(text + is_negative, &value) || value > largest_value(argument))
-        return "a finite number that fits the type after '='";
-    store_real(argument->constant, argument->element_bytes, is_negative ? -value : value,
-               nearbyint);
+        return "a finite number that fits the type, random or a .npy file after '='";
+    store_real(argument->constant, argument->type, is_negative ? -value : value, nearbyint);
     return NULL;
 }
 
@@ -79,12 +92,16 @@ static const char *parse_integer(const char *text, cli_kernel_argument *argument
 }
 
 /* `text` follows "random". */
-static const char *parse_random(const char *text, cli_kernel_argument *argument) {
+static const char *parse_random(char *text, cli_kernel_argument *argument) {
     bool is_real = argument->number_kind == CLI_FLOATING;
-    argument->is_random = true;
+    argument->fill = CLI_FILL_RANDOM;
     argument->random_limit = is_real ? 1 : 0;
     if (argument->kind != CLI_BUFFER)
         return "a number after '=', since only a buffer can be random";
+    char *seed = text;
+    strsep(&seed, "@");
+    if (seed && cli_parse_size(seed, &argument->seed))
+        return "a whole number as the seed after '@'";
     if (!*text)
         return NULL;
     int64_t whole;
@@ -97,23 +114,27 @@ static const char *parse_random(const char *text, cli_kernel_argument *argument)
     return NULL;
 }
 
+/* A name is the kind of number, and then the bits. */
 static const char *parse_type(const char *name, cli_kernel_argument *argument) {
-    static const struct {
-        const char *name;
-        cli_number_kind kind;
-        size_t bytes;
-    } types[] = {{"i8", CLI_SIGNED, 1},    {"i16", CLI_SIGNED, 2},   {"i32", CLI_SIGNED, 4},
-                 {"i64", CLI_SIGNED, 8},   {"u8", CLI_UNSIGNED, 1},  {"u16", CLI_UNSIGNED, 2},
-                 {"u32", CLI_UNSIGNED, 4}, {"u64", CLI_UNSIGNED, 8}, {"f16", CLI_FLOATING, 2},
-                 {"f32", CLI_FLOATING, 4}, {"f64", CLI_FLOATING, 8}, {"local", CLI_UNSIGNED, 1}};
-    for (size_t i = 0; i < COUNT_OF(types); i++) {
-        if (strcmp(name, types[i].name) == 0) {
-            argument->number_kind = types[i].kind;
-            argument->element_bytes = types[i].bytes;
-            return NULL;
-        }
+    if (strcmp(name, "local") == 0)
+        return NULL;
+    for (erg_type type = ERG_TYPE_I8; erg_type_name(type); type++) {
+        if (strcmp(name, erg_type_name(type)) != 0)
+            continue;
+        argument->type = type;
+        argument->number_kind = *name == 'i'   ? CLI_SIGNED
+                                : *name == 'u' ? CLI_UNSIGNED
+                                               : CLI_FLOATING;
+        argument->element_bytes = strtoul(name + strcspn(name, "0123456789"), NULL, 10) / 8;
+        return NULL;
     }
-    return "a type first: i8, i16, i32, i64, u8, u16, u32, u64, f16, f32, f64 or local";
+    return "a type first: i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64 or local; or a "
+           "struct, as in {f32=2,i32=0}";
+}
+
+static bool is_npy(const char *path) {
+    const char *extension = strrchr(path, '.');
+    return extension && strcasecmp(extension, ".npy") == 0;
 }
 
 /* `text` follows "[". */
@@ -142,20 +163,99 @@ static const char *parse_parts(char *rest, cli_kernel_argument *argument) {
         return count && !rest ? NULL : "local[BYTES]";
     }
     if (!rest)
-        return count ? parse_random("", argument)
+        return count ? parse_random((char[]){""}, argument)
                      : "a value, as in i32=1024, or a count, as in f32[1M]";
+    size_t prefix = strncmp(rest, "file:", strlen("file:")) == 0 ? strlen("file:") : 0;
+    if (prefix || is_npy(rest)) {
+        argument->fill = CLI_FILL_FILE;
+        argument->path = strchr(argument->text, '=') + 1 + prefix;
+        return NULL;
+    }
     if (strncmp(rest, "random", strlen("random")) == 0)
         return parse_random(rest + strlen("random"), argument);
     return argument->number_kind == CLI_FLOATING ? parse_real(rest, argument)
                                                  : parse_integer(rest, argument);
 }
 
-const char *cli_parse_kernel_argument(const char *text, cli_kernel_argument *argument) {
-    *argument = (cli_kernel_argument){.text = text, .kind = CLI_SCALAR, .count = 1};
+static cli_kernel_argument blank_argument(const char *text) {
+    return (cli_kernel_argument){
+        .text = text, .number_kind = CLI_UNSIGNED, .element_bytes = 1, .count = 1, .seed = -1};
+}
+
+static const char *parse_plain(const char *text, cli_kernel_argument *argument) {
+    *argument = blank_argument(text);
     char *copy = text_format("%s", text);
     const char *expected = parse_parts(copy, argument);
     free(copy);
     return expected;
+}
+
+uint64_t cli_argument_seed(const cli_kernel_argument *argument, size_t place) {
+    return argument->seed >= 0 ? (uint64_t)argument->seed : place;
+}
+
+static void generate(const cli_kernel_argument *argument, size_t place, char *elements) {
+    uint64_t state = cli_argument_seed(argument, place);
+    if (argument->fill == CLI_FILL_RANDOM)
+        cli_random_elements(argument, &state, elements, argument->count);
+    for (size_t i = 0; argument->fill == CLI_FILL_CONSTANT && i < argument->count; i++)
+        memcpy(elements + i * argument->element_bytes, argument->constant, argument->element_bytes);
+}
+
+static size_t round_up(size_t bytes, size_t alignment) {
+    return (bytes + alignment - 1) / alignment * alignment;
+}
+
+/* As C does: each member at a multiple of its element's size. `contents` may be NULL. */
+static const char *lay_out_struct(const char *text, size_t *bytes, char *contents) {
+    size_t length = strlen(text), alignment = 1;
+    if (text[length - 1] != '}')
+        return "a struct's members between braces, as in {f32=2,i32[4]=0}";
+    char *copy = text_format("%.*s", (int)length - 2, text + 1), *rest = copy;
+    const char *expected = NULL;
+    *bytes = 0;
+    for (size_t place = 0; rest && !expected; place++) {
+        char *start = strsep(&rest, ","), *end = start + strlen(start);
+        while (end > start && end[-1] == ' ')
+            *--end = '\0';
+        cli_kernel_argument member;
+        expected = parse_plain(start + strspn(start, " "), &member);
+        if (!expected && (member.kind == CLI_LOCAL || member.fill == CLI_FILL_FILE))
+            expected = "numbers and arrays of them as a struct's members";
+        size_t offset = round_up(*bytes, member.element_bytes);
+        *bytes = offset + member.count * member.element_bytes;
+        if (!expected && *bytes > MOST_STRUCT_BYTES)
+            expected = "a struct within the limit of 64 KiB";
+        if (!expected && contents)
+            generate(&member, place, contents + offset);
+        alignment = member.element_bytes > alignment ? member.element_bytes : alignment;
+    }
+    *bytes = round_up(*bytes, alignment);
+    free(copy);
+    return expected;
+}
+
+const char *cli_parse_kernel_argument(const char *text, cli_kernel_argument *argument) {
+    if (text[0] != '{')
+        return parse_plain(text, argument);
+    *argument = blank_argument(text);
+    argument->fill = CLI_FILL_STRUCT;
+    return lay_out_struct(text, &argument->count, NULL);
+}
+
+char *cli_argument_contents(const cli_kernel_argument *argument, size_t place, char **contents) {
+    *contents = xalloc(argument->count * argument->element_bytes);
+    if (argument->fill == CLI_FILL_FILE)
+        return is_npy(argument->path)
+                   ? npy_read(argument->path, argument->type, argument->element_bytes,
+                              argument->count, *contents)
+                   : raw_array_read(argument->path, argument->element_bytes, argument->count,
+                                    *contents);
+    if (argument->fill == CLI_FILL_STRUCT)
+        lay_out_struct(argument->text, &(size_t){0}, *contents);
+    else
+        generate(argument, place, *contents);
+    return NULL;
 }
 
 /* SplitMix64, by Steele, Lea and Flood. */
@@ -176,7 +276,7 @@ void cli_random_elements(const cli_kernel_argument *argument, uint64_t *state, c
     for (char *element = elements; element < elements + count * bytes; element += bytes) {
         uint64_t bits = next_random(state);
         if (argument->number_kind == CLI_FLOATING)
-            store_real(element, bytes, (double)(bits >> (64 - digits)) * step, floor);
+            store_real(element, argument->type, (double)(bits >> (64 - digits)) * step, floor);
         else
             store_bits(element, bytes, limit > 0 ? bits % (uint64_t)limit : bits);
     }

@@ -20,6 +20,9 @@ energy_result cli_bench_result(const cli_workload *workload, const erg_energy *p
     *total = row_of(*per_launch);
     row_describe_device(total, &identity);
     result.warnings = total->warnings;
+    if (workload->zero_constants[0])
+        warnings_add(&result.warnings, "zero_constant", ZERO_CONSTANT_MESSAGE,
+                     workload->zero_constants);
     double flops = workload->flops > 0 ? workload->flops : NAN;
     double bytes = workload->bytes > 0 ? workload->bytes : NAN;
     result.benchmark = (benchmark_facts){

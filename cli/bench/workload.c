@@ -83,22 +83,51 @@ static erg_status fill_randomly(erg_buffer *buffer, const cli_kernel_argument *a
     return status;
 }
 
+/* `contents` is NULL for a buffer that is filled without a copy on the host. */
 static erg_status set_argument(erg_kernel *kernel, unsigned index,
-                               const cli_kernel_argument *argument) {
+                               const cli_kernel_argument *argument, const char *contents) {
     size_t bytes = argument->count * argument->element_bytes;
-    if (argument->kind == CLI_SCALAR)
-        return erg_kernel_set_scalar(kernel, index, argument->constant, bytes);
     if (argument->kind == CLI_LOCAL)
         return erg_kernel_set_local(kernel, index, bytes);
+    erg_status status =
+        erg_kernel_check_type(kernel, index, argument->type, argument->kind == CLI_BUFFER);
+    if (argument->kind == CLI_SCALAR)
+        return status ? status : erg_kernel_set_scalar(kernel, index, contents, bytes);
     erg_buffer *buffer = NULL;
-    erg_status status = erg_buffer_create(erg_kernel_context(kernel), bytes, &buffer);
+    if (status == ERG_OK)
+        status = erg_buffer_create(erg_kernel_context(kernel), bytes, &buffer);
     if (status == ERG_OK)
         status = erg_kernel_set_buffer(kernel, index, buffer);
     if (status == ERG_OK)
-        status = argument->is_random ? fill_randomly(buffer, argument, index)
-                                     : erg_buffer_fill(NULL, buffer, 0, argument->constant,
-                                                       argument->element_bytes, bytes);
+        status = contents ? erg_buffer_write(NULL, buffer, 0, contents, bytes)
+                 : argument->fill == CLI_FILL_RANDOM
+                     ? fill_randomly(buffer, argument, cli_argument_seed(argument, index))
+                     : erg_buffer_fill(NULL, buffer, 0, argument->constant, argument->element_bytes,
+                                       bytes);
     erg_buffer_destroy(buffer);
+    return status;
+}
+
+static int pass_argument(erg_kernel *kernel, unsigned index, const cli_kernel_argument *argument) {
+    char *contents = NULL;
+    int status = argument->kind == CLI_SCALAR || argument->fill == CLI_FILL_FILE
+                     ? cli_check(cli_argument_contents(argument, index, &contents))
+                     : CLI_EXIT_OK;
+    if (status == CLI_EXIT_OK && set_argument(kernel, index, argument, contents) != ERG_OK)
+        status = cli_fail("--arg '%s': %s", argument->text, erg_last_error());
+    free(contents);
+    return status;
+}
+
+static int pass_constant(erg_kernel *kernel, size_t index, const cli_constant *constant) {
+    const cli_kernel_argument *value = &constant->value;
+    char *contents;
+    int status =
+        cli_check(cli_argument_contents(value, CLI_FIRST_CONSTANT_PLACE + index, &contents));
+    if (status == CLI_EXIT_OK && erg_kernel_set_constant(kernel, constant->name, contents,
+                                                         value->count * value->element_bytes))
+        status = cli_fail("--constant '%s=%s': %s", constant->name, value->text, erg_last_error());
+    free(contents);
     return status;
 }
 
@@ -110,12 +139,14 @@ static int create_from_file(const cli_workload_request *request, cli_workload *w
     if (status == CLI_EXIT_OK)
         status = compile(request, &source, workload);
     cli_source_free(&source);
-    if (status != CLI_EXIT_OK)
-        return status;
-    for (unsigned i = 0; i < request->arguments.count; i++)
-        if (set_argument(workload->kernel, i, &request->arguments.items[i]) != ERG_OK)
-            return cli_fail("--arg '%s': %s", request->arguments.items[i].text, erg_last_error());
-    return CLI_EXIT_OK;
+    for (unsigned i = 0; i < request->arguments.count && status == CLI_EXIT_OK; i++)
+        status = pass_argument(workload->kernel, i, &request->arguments.items[i]);
+    for (size_t i = 0; i < request->constants.count && status == CLI_EXIT_OK; i++)
+        status = pass_constant(workload->kernel, i, &request->constants.items[i]);
+    if (status == CLI_EXIT_OK &&
+        erg_kernel_zero_constants(workload->kernel, workload->zero_constants))
+        return cli_library_failure();
+    return status;
 }
 
 int cli_workload_create(const cli_workload_request *request, cli_workload *workload) {

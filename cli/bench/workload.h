@@ -13,6 +13,17 @@ typedef struct {
     size_t count;
 } cli_kernel_arguments;
 
+/* A `__constant__` variable. */
+typedef struct {
+    char *name;
+    cli_kernel_argument value;
+} cli_constant;
+
+typedef struct {
+    cli_constant *items;
+    size_t count;
+} cli_constants;
+
 /* Starts as {0}: what is 0 or NULL was not given. */
 typedef struct {
     const char *device;
@@ -23,6 +34,7 @@ typedef struct {
     const char *kernel;
     cli_compiler_options compiler;
     cli_kernel_arguments arguments;
+    cli_constants constants;
     erg_range range;
     double flops;
     double bytes;
@@ -31,6 +43,12 @@ typedef struct {
 const char *cli_parse_arg(const char *text, void *target);        /* cli_kernel_arguments */
 const char *cli_parse_dimensions(const char *text, void *target); /* uint32_t[3] */
 const char *cli_parse_framework(const char *text, void *target);  /* erg_framework */
+
+/* The row of --constant in a table of options. */
+cli_option cli_constant_option(cli_constants *constants);
+
+/* Seeds that are not those of the arguments. */
+enum { CLI_FIRST_CONSTANT_PLACE = 1024 };
 
 /* Finds options that are missing or that contradict each other. */
 int cli_workload_request_check(const cli_workload_request *request);
@@ -46,6 +64,7 @@ typedef struct {
     erg_range range;
     double flops; /* of one launch; NaN if unknown */
     double bytes;
+    char zero_constants[ERG_NAME_SIZE];
 } cli_workload;
 
 /* Destroy the workload after a failure too. */

@@ -14,6 +14,26 @@ const char *cli_parse_arg(const char *text, void *target) {
     return cli_parse_kernel_argument(text, &arguments->items[arguments->count++]);
 }
 
+static const char *parse_constant(const char *text, void *target) {
+    cli_constants *constants = target;
+    size_t length = strcspn(text, "=");
+    constants->items = xgrow(constants->items, constants->count, sizeof(cli_constant));
+    cli_constant *constant = &constants->items[constants->count++];
+    constant->name = text_format("%.*s", (int)length, text);
+    if (length == 0 || !text[length])
+        return "a name and its contents, as in taps=f32[16]=random";
+    const char *expected = cli_parse_kernel_argument(text + length + 1, &constant->value);
+    const cli_kernel_argument *value = &constant->value;
+    if (!expected && (value->kind == CLI_LOCAL || value->count * value->element_bytes > 1 << 20))
+        return "contents that fit constant memory, as in taps=f32[16]=random";
+    return expected;
+}
+
+cli_option cli_constant_option(cli_constants *constants) {
+    return (cli_option){"constant",     0,        "NAME=ARGUMENT", "fill a __constant__ variable",
+                        parse_constant, constants};
+}
+
 const char *cli_parse_dimensions(const char *text, void *target) {
     uint32_t *dimensions = target;
     char *copy = text_format("%s", text);
@@ -53,8 +73,8 @@ static int check_builtin(const cli_workload_request *request) {
     if (strcmp(request->builtin, "copy") != 0 && strcmp(request->builtin, "fma") != 0)
         return cli_usage_error("--builtin '%s': expected copy or fma", request->builtin);
     if (request->kernel || cli_compiler_option_count(&request->compiler) ||
-        request->arguments.count || request->range.grid[0] || request->range.block[0] ||
-        request->flops > 0 || request->bytes > 0)
+        request->arguments.count || request->constants.count || request->range.grid[0] ||
+        request->range.block[0] || request->flops > 0 || request->bytes > 0)
         return cli_usage_error("a built-in kernel has its own code, shape and arguments; "
                                "--scale changes its size");
     return CLI_EXIT_OK;
@@ -80,4 +100,7 @@ int cli_workload_request_check(const cli_workload_request *request) {
 void cli_workload_request_free(cli_workload_request *request) {
     cli_compiler_options_free(&request->compiler);
     free(request->arguments.items);
+    for (size_t i = 0; i < request->constants.count; i++)
+        free(request->constants.items[i].name);
+    free(request->constants.items);
 }

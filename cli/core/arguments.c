@@ -20,8 +20,8 @@ typedef struct {
 } option_set;
 
 /* In the order of their bits. */
-static const char *const format_names[] = {"text",   "json",  "csv",     "html",
-                                           "folded", "trace", "markdown"};
+static const char *const format_names[] = {"text",   "json",  "csv",      "html",
+                                           "folded", "trace", "markdown", "t4"};
 
 typedef struct {
     unsigned offered;
@@ -113,6 +113,7 @@ static void refuse_abbreviation(const cli_option *option, char **argv) {
 }
 
 static void read_options(const cli_command *command, const option_set *set, int argc, char **argv) {
+    optind = 0; /* a command may read its line again */
     for (int count = 1;; count++) {
         int long_index = -1;
         int code = getopt_long(argc, argv, set->letters, set->long_options, &long_index);

@@ -48,9 +48,14 @@ static void add_options(const cli_compiler_options *given, bool is_source,
 
 int cli_source_read(const char *path, const cli_compiler_options *options,
                     erg_program_source *source) {
+    return cli_source_read_as(path, erg_language_of_path(path), options, source);
+}
+
+int cli_source_read_as(const char *path, erg_language language, const cli_compiler_options *options,
+                       erg_program_source *source) {
     *source = ERG_INIT(erg_program_source);
     source->name = path;
-    source->language = erg_language_of_path(path);
+    source->language = language;
     bool is_source =
         source->language == ERG_LANGUAGE_CUDA || source->language == ERG_LANGUAGE_OPENCL_C;
     if (options->defines.count && !is_source)

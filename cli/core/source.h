@@ -21,6 +21,8 @@ void cli_compiler_options_free(cli_compiler_options *options);
 /* Returns an exit status, and has printed the cause of a failure. Free the source after one too. */
 int cli_source_read(const char *path, const cli_compiler_options *options,
                     erg_program_source *source);
+int cli_source_read_as(const char *path, erg_language language, const cli_compiler_options *options,
+                       erg_program_source *source);
 void cli_source_free(erg_program_source *source);
 
 #endif

@@ -1,6 +1,11 @@
-#include "common/text.h"
-#include "tune/request.h"
+#include "tune/parsers.h"
 
+#include "common/text.h"
+#include "core/parse.h"
+
+#include <gpuerg_private.h>
+
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -34,70 +39,128 @@ static bool add_values(char *text, int64_t *values, size_t *count) {
     return true;
 }
 
-const char *cli_tune_parse_parameter(const char *text, void *target) {
-    cli_tune_parameters *parameters = target;
-    char *rest = text_format("%s", text);
-    int64_t *values = xalloc(MOST_VALUES * sizeof *values);
-    erg_tune_parameter parameter = {.name = strsep(&rest, "="), .values = values};
-    bool is_valid = rest;
-    while (is_valid && rest)
-        is_valid = add_values(strsep(&rest, ","), values, &parameter.value_count);
-    parameters->items = xresize(parameters->items, parameters->count + 1, sizeof parameter);
-    parameters->items[parameters->count++] = parameter;
-    return is_valid ? NULL
-                    : "a name and up to 4096 whole numbers, as in TILE=1,2,4, TILE=32:256:32 or "
-                      "TILE=1:64:x2";
+static void add_word(const char *word, bool is_number, void *target) {
+    cli_tune_parameter *parameter = target;
+    parameter->words = xgrow(parameter->words, parameter->count, sizeof(char *));
+    parameter->words[parameter->count++] = text_format("%s", word);
+    parameter->has_strings |= !is_number;
 }
 
-/* Random buffers are seeded as `gpuerg bench` seeds them. */
-static void *contents_of(const cli_kernel_argument *argument, uint64_t seed) {
-    char *data = xresize(NULL, argument->count, argument->element_bytes);
-    if (argument->is_random)
-        cli_random_elements(argument, &seed, data, argument->count);
-    for (size_t i = 0; !argument->is_random && i < argument->count; i++)
-        memcpy(data + i * argument->element_bytes, argument->constant, argument->element_bytes);
-    return data;
+static bool is_real(const char *word) {
+    double unused;
+    return !cli_parse_number(word + (word[0] == '-'), &unused);
+}
+
+/* What starts as a number and has a colon was meant as a range. */
+static bool add_words(char *text, cli_tune_parameter *parameter) {
+    while (text) {
+        const char *word = strsep(&text, ",");
+        word += strspn(word, " ");
+        if (!*word || parameter->count == MOST_VALUES ||
+            (isdigit((unsigned char)word[word[0] == '-']) && strchr(word, ':')))
+            return false;
+        add_word(word, is_real(word), parameter);
+    }
+    return true;
+}
+
+static void drop_words(cli_tune_parameter *parameter) {
+    for (size_t i = 0; parameter->words && i < parameter->count; i++)
+        free(parameter->words[i]);
+    free(parameter->words);
+    parameter->words = NULL;
+}
+
+/* A Python list that holds only whole numbers needs no words. */
+static void number_words(cli_tune_parameter *parameter) {
+    bool is_whole = !parameter->has_strings;
+    for (size_t i = 0; i < parameter->count && is_whole; i++)
+        is_whole = parse_signed(parameter->words[i], &parameter->values[i]);
+    if (is_whole)
+        drop_words(parameter);
+    for (size_t i = 0; i < parameter->count && !is_whole; i++)
+        parameter->values[i] = (int64_t)i;
+}
+
+static bool add_whole_numbers(const char *text, cli_tune_parameter *parameter) {
+    char *copy = text_format("%s", text), *rest = copy;
+    bool is_valid = true;
+    while (is_valid && rest) {
+        char *item = strsep(&rest, ",");
+        is_valid = add_values(item + strspn(item, " "), parameter->values, &parameter->count);
+    }
+    free(copy);
+    parameter->count = is_valid ? parameter->count : 0;
+    return is_valid;
+}
+
+const char *cli_tune_parse_parameter(const char *text, void *target) {
+    static const char expected[] =
+        "a name and up to 4096 whole numbers or words, as in TILE=1,2,4, TILE=32:256:32, "
+        "TILE=1:64:x2, REAL=float,double or TILE=[2**i for i in range(5)]";
+    cli_tune_parameters *parameters = target;
+    parameters->items = xgrow(parameters->items, parameters->count, sizeof(cli_tune_parameter));
+    cli_tune_parameter *parameter = &parameters->items[parameters->count++];
+    char *rest = text_format("%s", text);
+    *parameter = (cli_tune_parameter){.name = strsep(&rest, "="),
+                                      .values = xalloc(MOST_VALUES * sizeof(int64_t))};
+    if (!rest)
+        return expected;
+    bool is_list = rest[0] == '[' || strncmp(rest, "range(", strlen("range(")) == 0 ||
+                   strncmp(rest, "list(", strlen("list(")) == 0;
+    if (!is_list && add_whole_numbers(rest, parameter))
+        return NULL;
+    if (is_list ? erg_tune_evaluate(rest, add_word, parameter) != ERG_OK
+                : !add_words(rest, parameter))
+        return expected;
+    number_words(parameter);
+    return NULL;
+}
+
+void cli_tune_parameter_free(cli_tune_parameter *parameter) {
+    drop_words(parameter);
+    free(parameter->name);
+    free(parameter->values);
 }
 
 /* The search keeps each buffer on the host. */
-static bool fits_in_memory(const cli_tune_arguments *earlier, size_t bytes) {
-    double total = (double)bytes;
-    for (size_t i = 0; i < earlier->count; i++)
-        total +=
-            earlier->items[i].role == ERG_TUNE_ROLE_LOCAL ? 0 : (double)earlier->items[i].bytes;
+static bool fits_in_memory(const cli_tune_arguments *arguments) {
+    double total = 0;
+    for (size_t i = 0; i < arguments->count; i++) {
+        const cli_kernel_argument *parsed = &arguments->items[i].parsed;
+        total += parsed->kind == CLI_LOCAL ? 0 : (double)(parsed->count * parsed->element_bytes);
+    }
     return total <= (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
 }
 
 static const char *add_argument(const char *text, cli_tune_arguments *arguments,
-                                erg_tune_role buffer_role) {
+                                erg_tune_role role) {
     static const char local[] = "local[";
-    cli_kernel_argument parsed;
-    const char *expected = cli_parse_kernel_argument(text, &parsed);
-    erg_tune_argument argument = {.role = ERG_TUNE_ROLE_LOCAL, .bytes = parsed.count};
-    if (buffer_role != ERG_TUNE_ROLE_BUFFER && !expected && parsed.kind != CLI_BUFFER)
+    arguments->items = xgrow(arguments->items, arguments->count, sizeof(cli_tune_argument));
+    cli_tune_argument *argument = &arguments->items[arguments->count++];
+    *argument = (cli_tune_argument){.role = role};
+    cli_kernel_argument *parsed = &argument->parsed;
+    const char *expected = cli_parse_kernel_argument(text, parsed);
+    if (role != ERG_TUNE_ROLE_BUFFER && !expected && parsed->kind != CLI_BUFFER)
         return "a buffer, as in f32[1M]";
-    if (buffer_role == ERG_TUNE_ROLE_OUTPUT && strchr(text, '='))
+    if (role == ERG_TUNE_ROLE_OUTPUT && strchr(text, '='))
         return "no contents, since an output starts as NaN: give --arg if the kernel reads it";
-    if (expected && buffer_role == ERG_TUNE_ROLE_BUFFER &&
-        strncmp(text, local, strlen(local)) == 0 && text[strlen(text) - 1] == ']') {
+    /* Parts that a configuration does not use must add nothing. */
+    if (role == ERG_TUNE_ROLE_TOTAL && !strchr(text, '='))
+        parsed->fill = CLI_FILL_CONSTANT;
+    if (expected && role == ERG_TUNE_ROLE_BUFFER && strncmp(text, local, strlen(local)) == 0 &&
+        text[strlen(text) - 1] == ']') {
         const char *inner = text + strlen(local);
-        argument.bytes_expression = text_format("%.*s", (int)strlen(inner) - 1, inner);
+        argument->bytes_expression = text_format("%.*s", (int)strlen(inner) - 1, inner);
+        *parsed = (cli_kernel_argument){.kind = CLI_LOCAL, .count = 1};
     } else if (expected) {
         return expected;
-    } else if (parsed.kind != CLI_LOCAL) {
-        if (!fits_in_memory(arguments, parsed.count * parsed.element_bytes))
-            return "buffers that together stay within the limit of this machine's memory";
-        argument = (erg_tune_argument){
-            .role = parsed.kind == CLI_SCALAR ? ERG_TUNE_ROLE_SCALAR : buffer_role,
-            .is_floating = parsed.number_kind == CLI_FLOATING,
-            .element_bytes = parsed.element_bytes,
-            .bytes = parsed.count * parsed.element_bytes,
-            .data = buffer_role == ERG_TUNE_ROLE_OUTPUT ? NULL
-                                                        : contents_of(&parsed, arguments->count)};
     }
-    arguments->items = xresize(arguments->items, arguments->count + 1, sizeof argument);
-    arguments->items[arguments->count++] = argument;
-    return NULL;
+    if (parsed->kind != CLI_BUFFER)
+        argument->role = parsed->kind == CLI_LOCAL ? ERG_TUNE_ROLE_LOCAL : ERG_TUNE_ROLE_SCALAR;
+    return fits_in_memory(arguments)
+               ? NULL
+               : "buffers that together stay within the limit of this machine's memory";
 }
 
 const char *cli_tune_parse_arg(const char *text, void *target) {
@@ -108,8 +171,23 @@ const char *cli_tune_parse_out(const char *text, void *target) {
     return add_argument(text, target, ERG_TUNE_ROLE_OUTPUT);
 }
 
+const char *cli_tune_parse_total(const char *text, void *target) {
+    return add_argument(text, target, ERG_TUNE_ROLE_TOTAL);
+}
+
 const char *cli_tune_parse_scratch(const char *text, void *target) {
     return add_argument(text, target, ERG_TUNE_ROLE_SCRATCH);
+}
+
+const char *cli_tune_parse_trials(const char *text, void *target) {
+    erg_tune_options *options = target;
+    int count = 0;
+    options->max_share = 0;
+    bool is_valid = strchr(text, '%')
+                        ? !cli_parse_share(text, &options->max_share) && options->max_share > 0
+                        : !cli_parse_positive_int(text, &count);
+    options->max_trials = (size_t)count;
+    return is_valid ? NULL : "a number of configurations from 1, or a share such as 10%";
 }
 
 const char *cli_tune_parse_objective(const char *text, void *target) {

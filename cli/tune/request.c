@@ -1,10 +1,11 @@
 #include "tune/request.h"
 
 #include "commands.h"
+#include "common/file.h"
+#include "common/json.h"
 #include "common/limits.h"
 #include "common/text.h"
 #include "core/destination.h"
-#include "core/input.h"
 #include "core/output.h"
 
 #include <gpuerg_private.h>
@@ -13,6 +14,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static const char blanks[] = " \t\r\n";
 
@@ -38,8 +40,8 @@ static void add_line(cli_list *words, const char *line) {
 
 static int add_file(cli_list *words, const char *path) {
     size_t bytes;
-    char *text = cli_read_file(path, LIMIT_OPTION_FILE_MEBIBYTES, &bytes);
-    if (!text)
+    char *text;
+    if (cli_check(file_read_text(path, LIMIT_OPTION_FILE_MEBIBYTES, &text, &bytes)))
         return CLI_EXIT_FAILURE;
     bool is_text = strlen(text) == bytes;
     for (char *rest = text; rest && is_text;)
@@ -65,6 +67,9 @@ static void parse_words(cli_tune_request *request) {
     erg_tune_options *search = &request->options;
     cli_workload_request *program = &request->program;
     cli_tune_arguments *arguments = &request->arguments;
+    *problem = ERG_INIT(erg_tune_problem);
+    *search = ERG_INIT(erg_tune_options);
+    search->slowdown = NAN;
     const cli_option options[] = {
         {"param", 'p', "NAME=VALUES", "a macro, and the values to try", cli_tune_parse_parameter,
          &request->parameters},
@@ -78,7 +83,9 @@ static void parse_words(cli_tune_request *request) {
         {"grid", 0, "X[,Y[,Z]]", "blocks, in place of --size", cli_parse_string, &problem->grid},
         {"arg", 'a', "ARGUMENT", "the kernel's next argument", cli_tune_parse_arg, arguments},
         {"out", 0, "BUFFER", "the next, which it only writes", cli_tune_parse_out, arguments},
+        {"total", 0, "BUFFER", "the next, checked by its sum", cli_tune_parse_total, arguments},
         {"scratch", 0, "BUFFER", "the next, left unchecked", cli_tune_parse_scratch, arguments},
+        cli_constant_option(&program->constants),
         {"kernel", 'k', "NAME", "which of the file's kernels (default: its only one)",
          cli_parse_string, &program->kernel},
         cli_define_option(&program->compiler),
@@ -93,6 +100,12 @@ static void parse_words(cli_tune_request *request) {
          &problem->relative_tolerance},
         {"atol", 0, "NUMBER", "absolute tolerance (default: 0)", cli_parse_number,
          &problem->absolute_tolerance},
+        {"allow-no-output", 0, NULL, "tune a kernel whose work no check can see", cli_parse_flag,
+         &problem->allows_no_output},
+        {"max-time", 0, "TIME", "of the search; a model then picks what to try", parse_timeout,
+         &search->max_seconds},
+        {"max-trials", 0, "N", "likewise, in configurations or as a share", cli_tune_parse_trials,
+         search},
         {"finalists", 0, "N", "how many are measured precisely (default: 3)",
          cli_parse_positive_int, &search->finalists},
         {"precision", 0, "SHARE", "finalists this close may tie (default: 1%)", cli_parse_fraction,
@@ -107,13 +120,47 @@ static void parse_words(cli_tune_request *request) {
     request->common = cli_parse_arguments(&cli_tune_command, options, (int)request->words.count,
                                           (char **)request->words.items);
     program->file = request->common.operands[0];
-    problem->kernel = program->kernel;
-    problem->arguments = arguments->items;
-    problem->argument_count = arguments->count;
-    problem->parameters = request->parameters.items;
-    problem->parameter_count = request->parameters.count;
-    problem->constraints = request->constraints.items;
-    problem->constraint_count = request->constraints.count;
+    request->language = erg_language_of_path(program->file);
+}
+
+static void free_lists(cli_tune_request *request) {
+    for (size_t i = 0; i < request->parameters.count; i++)
+        cli_tune_parameter_free(&request->parameters.items[i]);
+    for (size_t i = 0; i < request->arguments.count; i++)
+        free(request->arguments.items[i].bytes_expression);
+    free(request->parameters.items);
+    free(request->arguments.items);
+    free(request->constraints.items);
+    cli_workload_request_free(&request->program);
+    *request = (cli_tune_request){.words = request->words, .t1 = request->t1};
+}
+
+/* Its options go before the command line's, which can so add to them or overrule them. */
+static int read_t1(cli_tune_request *request) {
+    int status = cli_check(t1_read(request->program.file, &request->t1));
+    if (status != CLI_EXIT_OK)
+        return status;
+    cli_list given = request->words;
+    request->words = (cli_list){0};
+    free_lists(request);
+    for (size_t i = 0; i < given.count; i++) {
+        add_word(&request->words, given.items[i], strlen(given.items[i]));
+        free((void *)given.items[i]);
+        for (size_t j = 0; i == 0 && j < json_array_size(request->t1.options); j++) {
+            const json_t *option = json_array_get(request->t1.options, j);
+            add_word(&request->words, json_string_value(option), json_string_length(option));
+        }
+    }
+    free(given.items);
+    parse_words(request);
+    request->program.file = request->t1.kernel_path;
+    request->language = request->t1.language;
+    request->problem.has_python_expressions = true;
+    char *passed_over = json_join(request->t1.passed_over, ", ");
+    if (*passed_over)
+        cli_note("passing over %s: the command line says how and where to search", passed_over);
+    free(passed_over);
+    return CLI_EXIT_OK;
 }
 
 static int check(const cli_tune_request *request) {
@@ -125,10 +172,11 @@ static int check(const cli_tune_request *request) {
         return cli_usage_error(
             "unexpected '%s': give one kernel's FILE, and a file of options as @FILE",
             request->common.operands[1]);
-    if (erg_language_of_path(request->program.file) == ERG_LANGUAGE_UNKNOWN)
-        return cli_usage_error("cannot tell the language of '%s': expected .cu or .cl",
-                               request->program.file);
-    if (problem->parameter_count == 0)
+    if (request->language == ERG_LANGUAGE_UNKNOWN)
+        return cli_usage_error(
+            "cannot tell the language of '%s': expected .cu, .cl, or .json for T1",
+            request->program.file);
+    if (request->parameters.count == 0)
         return cli_usage_error("give something to tune, as in --param BLOCK=64,128,256");
     if (!problem->block || !problem->grid == !problem->problem_size)
         return cli_usage_error("give --block, and either --size or --grid");
@@ -137,12 +185,13 @@ static int check(const cli_tune_request *request) {
         return cli_usage_error("--max-slowdown goes with --objective energy");
     if (resume && output && (strcmp(resume, output) == 0 || cli_is_same_file(resume, output)))
         return cli_usage_error("--resume and -o need different files");
+    if (output && cli_is_same_file(output, request->program.file))
+        return cli_fail("will not write the result over '%s': it is also an input", output);
     return cli_output_check(&request->common);
 }
 
 int cli_tune_request_read(int argc, char **argv, cli_tune_request *request) {
-    *request = (cli_tune_request){.problem = ERG_INIT(erg_tune_problem),
-                                  .options = ERG_INIT(erg_tune_options)};
+    *request = (cli_tune_request){0};
     for (int i = 0; i < argc; i++) {
         if (argv[i][0] != '@')
             add_word(&request->words, argv[i], strlen(argv[i]));
@@ -150,8 +199,10 @@ int cli_tune_request_read(int argc, char **argv, cli_tune_request *request) {
             return CLI_EXIT_FAILURE;
     }
     erg_tune_options *options = &request->options;
-    options->slowdown = NAN;
     parse_words(request);
+    const char *extension = request->program.file ? strrchr(request->program.file, '.') : NULL;
+    if (extension && strcasecmp(extension, ".json") == 0 && read_t1(request) != CLI_EXIT_OK)
+        return CLI_EXIT_FAILURE;
     int status = check(request);
     if (isnan(options->slowdown))
         options->slowdown = 0;
@@ -161,19 +212,9 @@ int cli_tune_request_read(int argc, char **argv, cli_tune_request *request) {
 }
 
 void cli_tune_request_free(cli_tune_request *request) {
-    for (size_t i = 0; i < request->parameters.count; i++) {
-        free((void *)request->parameters.items[i].name);
-        free((void *)request->parameters.items[i].values);
-    }
-    for (size_t i = 0; i < request->arguments.count; i++) {
-        free((void *)request->arguments.items[i].data);
-        free((void *)request->arguments.items[i].bytes_expression);
-    }
+    free_lists(request);
     for (size_t i = 0; i < request->words.count; i++)
         free((void *)request->words.items[i]);
     free(request->words.items);
-    free(request->parameters.items);
-    free(request->arguments.items);
-    free(request->constraints.items);
-    cli_workload_request_free(&request->program);
+    t1_free(&request->t1);
 }

@@ -2,12 +2,15 @@
 #include "common/json.h"
 #include "core/devices.h"
 #include "core/interrupt.h"
+#include "core/output.h"
 #include "render/terminal.h"
-#include "tune/result.h"
+#include "render/tuning.h"
+#include "render/tuning_json.h"
+#include "tune/problem.h"
 
 static bool show_progress(erg_tune_stage stage, size_t done, size_t total, void *user) {
     static const char *const activities[ERG_TUNE_STAGE_COUNT] = {
-        "Compiling, checking and timing", "Glancing at power", "Reading power",
+        "Compiling, checking and timing", "Reading power briefly", "Reading power",
         "Reading power for longer", "Measuring the finalists"};
     (void)user;
     if (total)
@@ -17,19 +20,34 @@ static bool show_progress(erg_tune_stage stage, size_t done, size_t total, void 
     return !cli_was_interrupted();
 }
 
-static int report(const cli_tune_request *request, json_t *result) {
+static int report(const cli_tune_request *request, const finished_search *search, double seconds) {
+    json_t *result = tuning_to_json(search);
+    json_set_number(result, "wall_seconds", seconds);
+    erg_tune_summary summary = ERG_INIT(erg_tune_summary);
+    erg_tuning_get_summary(search->tuning, &summary);
+    bool is_out_of_time =
+        request->options.max_seconds > 0 && seconds >= request->options.max_seconds;
+    bool lacks_output = summary.idle_count > 0 && summary.reference < 0;
     bool is_complete = json_is_true(json_object_get(result, "complete"));
     bool has_winner = json_is_object(json_object_get(result, "winner"));
     bool has_reference = json_get_count(result, "reference_index") >= 0;
-    int status = cli_output_write(&request->common, &cli_tune_views, result);
+    int status = cli_output_write(&request->common, &tuning_views, result);
     if (status != CLI_EXIT_OK || !is_complete)
         return CLI_EXIT_FAILURE;
-    if (!has_reference && request->problem.reference)
-        return cli_fail("no configuration that fits --reference works");
-    return has_winner ? CLI_EXIT_OK : cli_fail("no configuration works");
+    if (has_winner && has_reference)
+        return CLI_EXIT_OK;
+    if (is_out_of_time)
+        return cli_fail("no configuration was measured within --max-time");
+    if (lacks_output)
+        return cli_fail(
+            "no configuration gives an output by which work can be told from none: fill "
+            "the inputs with other values, or give what the kernel writes as --out; "
+            "--allow-no-output tunes it unchecked");
+    return cli_fail("no configuration %sworks",
+                    request->problem.reference ? "that fits --reference " : "");
 }
 
-static int search(cli_tune_request *request) {
+static int search(cli_tune_request *request, const cli_tune_problem *loaded) {
     double start = erg_now();
 
     erg_device *device = NULL;
@@ -38,12 +56,12 @@ static int search(cli_tune_request *request) {
         return cli_library_failure();
     request->options.progress = show_progress;
     cli_catch_interrupts();
-    erg_status searched = erg_tune(device, &request->problem, &request->options, &tuning);
+    erg_status searched = erg_tune(device, &loaded->problem, &request->options, &tuning);
     int status;
     if (searched == ERG_OK) {
-        json_t *result = cli_tune_result(request, device, tuning);
-        json_set_number(result, "wall_seconds", erg_now() - start);
-        status = report(request, result);
+        const finished_search finished = {&loaded->problem, loaded->has_strings, &request->options,
+                                          device, tuning};
+        status = report(request, &finished, erg_now() - start);
     } else {
         status = searched == ERG_ERROR_INVALID_ARGUMENT ? cli_usage_error("%s", erg_last_error())
                                                         : cli_library_failure();
@@ -56,14 +74,14 @@ static int search(cli_tune_request *request) {
 
 static int tune(int argc, char **argv) {
     cli_tune_request request;
-    erg_program_source source = {0};
     int status = cli_tune_request_read(argc, argv, &request);
-    if (status == CLI_EXIT_OK)
-        status = cli_source_read(request.program.file, &request.program.compiler, &source);
-    request.problem.source = &source;
-    if (status == CLI_EXIT_OK)
-        status = search(&request);
-    cli_source_free(&source);
+    if (status == CLI_EXIT_OK) {
+        cli_tune_problem loaded;
+        status = cli_tune_problem_load(&request, &loaded);
+        if (status == CLI_EXIT_OK)
+            status = search(&request, &loaded);
+        cli_tune_problem_free(&loaded);
+    }
     cli_tune_request_free(&request);
     return status;
 }
@@ -74,14 +92,16 @@ const cli_command cli_tune_command = {
     .usage = "[OPTIONS] [@OPTIONS_FILE] FILE",
     .details =
         "Tries the values of a kernel's macros and block size, checks each output, and races\n"
-        "the rest. FILE ends in .cu or .cl. Arguments are written as for `gpuerg bench`.\n"
+        "the rest. FILE ends in .cu or .cl, or is a T1 problem in .json. Arguments are written as\n"
+        "for `gpuerg bench`.\n"
         "\n"
         "  gpuerg tune scale.cu -p BLOCK=32:1024:x2 -p ITEMS=1,2,4 -c 'BLOCK*ITEMS <= 2048' \\\n"
         "      --size 16777216 --block BLOCK --tile 'BLOCK*ITEMS' --out 'f32[16M]' -a 'f32[16M]'\n"
         "\n"
-        "EXPR, X, Y, Z and the bytes of local[...] are C expressions of the parameters.\n"
+        "EXPR, X, Y, Z and the bytes of local[...] are expressions of the parameters, with C's\n"
+        "operators and Python's.\n"
         "An OPTIONS_FILE has one option and its value on each line, without quotes.\n"
         "`gpuerg report` merges the --json results of shards.\n",
-    .more_formats = FORMAT_HTML,
+    .more_formats = FORMAT_HTML | FORMAT_T4,
     .run = tune,
 };

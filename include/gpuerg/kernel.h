@@ -48,6 +48,40 @@ ERG_API erg_status erg_kernel_set_scalar(erg_kernel *kernel, unsigned index, con
  * the index after the last parameter. */
 ERG_API erg_status erg_kernel_set_local(erg_kernel *kernel, unsigned index, size_t bytes);
 
+/* The type of a scalar, or of a buffer's elements. */
+typedef enum erg_type {
+    ERG_TYPE_UNKNOWN = 0, /* such as a struct */
+    ERG_TYPE_I8 = 1,
+    ERG_TYPE_I16 = 2,
+    ERG_TYPE_I32 = 3,
+    ERG_TYPE_I64 = 4,
+    ERG_TYPE_U8 = 5,
+    ERG_TYPE_U16 = 6,
+    ERG_TYPE_U32 = 7,
+    ERG_TYPE_U64 = 8,
+    ERG_TYPE_F16 = 9,
+    ERG_TYPE_BF16 = 10,
+    ERG_TYPE_F32 = 11,
+    ERG_TYPE_F64 = 12,
+} erg_type;
+
+/* "i8", "bf16", ...; NULL for a value that is none, and for ERG_TYPE_UNKNOWN. */
+ERG_API const char *erg_type_name(erg_type type);
+
+/* Fails, naming both types, if a buffer or a scalar of that type does not suit the parameter. One
+ * whose type cannot be learnt takes any. The first call may compile the program's source again. */
+ERG_API erg_status erg_kernel_check_type(erg_kernel *kernel, unsigned index, erg_type type,
+                                         bool is_buffer);
+
+/* Writes the start of a CUDA `__constant__` variable, by its C++ name, and waits. All kernels of
+ * the program share it. */
+ERG_API erg_status erg_kernel_set_constant(erg_kernel *kernel, const char *name, const void *data,
+                                           size_t bytes);
+
+/* The names, between commas, of the variables that were never set and hold only zeros, with which
+ * a kernel draws less than it does at work. "" for none. */
+ERG_API erg_status erg_kernel_zero_constants(erg_kernel *kernel, char names[ERG_NAME_SIZE]);
+
 /* Queues a launch and returns. With a NULL queue, runs it on the context's own queue, and waits. */
 ERG_API erg_status erg_launch(erg_queue *queue, erg_kernel *kernel, const erg_range *range);
 

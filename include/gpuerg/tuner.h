@@ -1,8 +1,8 @@
 /* Finds the configuration of a kernel that uses the least energy or time.
  *
  * Configurations are compiled and run in processes of their own, so one that crashes or hangs
- * harms neither the caller nor the search. Expressions are C's, on 64-bit integers, with the
- * parameters' names, min(), max() and ceil_div().
+ * harms neither the caller nor the search. Expressions have C's operators and Python's, and
+ * the parameters' names; docs/tuning.md lists them.
  * Thread safety: a finished tuning may be shared between threads. */
 #ifndef GPUERG_TUNER_H
 #define GPUERG_TUNER_H
@@ -28,6 +28,7 @@ typedef enum erg_tune_role {
     ERG_TUNE_ROLE_OUTPUT = 2,  /* likewise, but starts as NaN, so that omitted writes show */
     ERG_TUNE_ROLE_SCRATCH = 3, /* starts as `data`, and may end as anything */
     ERG_TUNE_ROLE_LOCAL = 4,   /* as for erg_kernel_set_local() */
+    ERG_TUNE_ROLE_TOTAL = 5,   /* starts as `data`, and must end with the reference's sum */
 } erg_tune_role;
 
 typedef struct erg_tune_argument {
@@ -39,10 +40,17 @@ typedef struct erg_tune_argument {
     const char *bytes_expression; /* for local memory, in place of `bytes`; may be NULL */
 } erg_tune_argument;
 
+/* A `__constant__` variable, as for erg_kernel_set_constant(). */
+typedef struct erg_tune_constant {
+    const char *name;
+    const void *data;
+    size_t bytes;
+} erg_tune_constant;
+
 typedef struct erg_tune_problem {
     size_t size;
     const erg_program_source *source;
-    const char *kernel; /* NULL for the only one */
+    const char *kernel; /* NULL for the only one; parameters may be its template arguments */
     const erg_tune_argument *arguments;
     size_t argument_count;
     const erg_tune_parameter *parameters;
@@ -61,6 +69,19 @@ typedef struct erg_tune_problem {
      * default 1e-2, 1e-4 and 1e-10 for numbers of 2, 4 and 8 bytes. */
     double relative_tolerance;
     double absolute_tolerance;
+    /* NULL, or one for each argument. They are checked against the reference's kernel, and tell
+     * bfloat16 from binary16. */
+    const erg_type *argument_types;
+    const erg_tune_constant *constants;
+    size_t constant_count;
+    /* NULL, or one for each parameter: NULL for whole numbers, or else its `value_count` words,
+     * such as "float" or "0.5". Its values are then indices into those. */
+    const char *const *const *parameter_words;
+    /* `/` does not truncate, and `%`, bitwise operators and chains of comparisons are Python's. */
+    bool has_python_expressions;
+    /* Takes a reference even if a kernel that does nothing would pass the checks against it. */
+    bool allows_no_output;
+    uint8_t reserved[6];
 } erg_tune_problem;
 
 typedef enum erg_tune_objective {
@@ -97,10 +118,14 @@ typedef struct erg_tune_options {
     const char *resume_path; /* keeps each result as it comes, and goes on from those it holds */
     erg_tune_progress progress;
     void *user;
+    /* With any of these limits, a model of the results so far chooses what is tried. */
+    double max_seconds; /* of the whole search, finals included */
+    size_t max_trials;
+    double max_share; /* of the configurations, from 0 to 1 */
 } erg_tune_options;
 
 typedef enum erg_tune_outcome {
-    ERG_TUNE_OUTCOME_NOT_RUN = 0, /* it is another shard's, or the search was stopped */
+    ERG_TUNE_OUTCOME_NOT_RUN = 0, /* it is another shard's, or the search ended first */
     ERG_TUNE_OUTCOME_VALID = 1,
     ERG_TUNE_OUTCOME_COMPILE_FAILED = 2,
     ERG_TUNE_OUTCOME_CANNOT_LAUNCH = 3,
@@ -143,13 +168,16 @@ typedef struct erg_tune_summary {
     int64_t reference;
     erg_tune_objective objective; /* ERG_TUNE_OBJECTIVE_TIME where power could not be measured */
     erg_framework framework;
-    erg_method method; /* of the final figures */
-    uint32_t warnings; /* of the final figures */
-    bool is_complete;
-    bool has_output;    /* the reference changed a buffer, so the checks mean something */
+    erg_method method;  /* of the final figures */
+    uint32_t warnings;  /* of the final figures */
+    bool is_complete;   /* it was not stopped; reaching a limit completes it */
+    bool has_output;    /* a kernel that does nothing would fail the checks */
     double least_watts; /* that pruning took any configuration to draw */
     /* The first includes all that overlapped compiling. */
     double stage_seconds[ERG_TUNE_STAGE_COUNT];
+    size_t untried_count; /* of this shard's configurations */
+    size_t idle_count;    /* refused as the reference, since they could not be told from no work */
+    char zero_constants[ERG_NAME_SIZE]; /* the reference's; see erg_kernel_zero_constants() */
 } erg_tune_summary;
 
 typedef struct erg_tuning erg_tuning;

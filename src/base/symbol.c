@@ -16,6 +16,11 @@ typedef struct {
         size_t start, end;
     } parts[MOST_PARTS];
     size_t part_count;
+    /* And "T_", "T0_" and so on. */
+    struct {
+        size_t start, end;
+    } arguments[MOST_PARTS];
+    size_t argument_count;
     int depth;
     bool is_plain; /* stop at the template arguments */
 } reader;
@@ -72,6 +77,23 @@ static bool read_reference(reader *self) {
                                            self->parts[index].end - self->parts[index].start);
 }
 
+static bool read_template_parameter(reader *self) {
+    char *end = (char *)self->at;
+    size_t index = ergi_is_digit(*end) ? strtoul(self->at, &end, 10) + 1 : 0;
+    self->at = end;
+    return take(self, '_') && index < self->argument_count &&
+           put(self, self->text.data + self->arguments[index].start,
+               self->arguments[index].end - self->arguments[index].start);
+}
+
+/* Together they make one part. NULL for none. */
+static const char *read_qualifiers(reader *self) {
+    bool is_restricted = take(self, 'r'), is_volatile = take(self, 'V');
+    if (take(self, 'K'))
+        return is_volatile ? " const volatile" : " const";
+    return is_volatile ? " volatile" : is_restricted ? "" : NULL;
+}
+
 /* NOLINTBEGIN(misc-no-recursion): MOST_DEPTH bounds it. */
 static bool read_arguments(reader *self);
 
@@ -115,7 +137,9 @@ static bool read_type(reader *self) {
     if (built_in)
         return self->at++, put_word(self, built_in);
     size_t start = self->text.length;
-    const char *suffix = take(self, 'P') ? "*" : take(self, 'K') ? " const" : NULL;
+    if (take(self, 'T'))
+        return read_template_parameter(self) && remember(self, start);
+    const char *suffix = take(self, 'P') ? "*" : read_qualifiers(self);
     bool is_read = ++self->depth < MOST_DEPTH &&
                    (suffix ? read_type(self) && put_word(self, suffix) && remember(self, start)
                            : read_name(self));
@@ -138,15 +162,29 @@ static bool read_number(reader *self) {
     return put(self, digits, (size_t)(self->at - digits)) && take(self, 'E');
 }
 
+static bool read_argument(reader *self, bool is_numbered) {
+    size_t start = self->text.length;
+    bool is_read = take(self, 'L') ? read_number(self) : read_type(self);
+    if (is_numbered && self->argument_count < MOST_PARTS) {
+        self->arguments[self->argument_count].start = start;
+        self->arguments[self->argument_count++].end = self->text.length;
+    }
+    return is_read;
+}
+
 static bool read_arguments(reader *self) {
     size_t start = self->text.length;
+    /* Those of the function itself, up to a pack. */
+    bool is_numbered = self->depth == 0;
+    self->argument_count = is_numbered ? 0 : self->argument_count;
     for (size_t open_lists = 1; open_lists;) {
+        is_numbered &= *self->at != 'J';
         if (take(self, 'J')) /* a pack */
             open_lists++;
         else if (take(self, 'E'))
             open_lists--;
         else if ((self->text.length > start && !put_word(self, ", ")) ||
-                 !(take(self, 'L') ? read_number(self) : read_type(self)))
+                 !read_argument(self, is_numbered))
             return false;
     }
     return true;
@@ -173,6 +211,23 @@ char *ergi_plain_name(const char *symbol) {
 
 bool ergi_full_name(const char *symbol, char name[ERGI_FULL_NAME_SIZE]) {
     return demangle(symbol, false, name, ERGI_FULL_NAME_SIZE);
+}
+
+void ergi_parameter_list(const char *symbol, char list[ERGI_FULL_NAME_SIZE]) {
+    list[0] = '\0';
+    if (!ergi_starts_with(symbol, "_Z"))
+        return;
+    char all[ERGI_FULL_NAME_SIZE];
+    reader self = {.at = symbol + 2, .text = ergi_text_start(all, sizeof all)};
+    if (!read_name(&self) || self.part_count == 0)
+        return;
+    /* The function's own name is no part, and only a template's symbol has its result, void. */
+    self.part_count--;
+    take(&self, 'v');
+    size_t start = self.text.length, end = start;
+    while (*self.at && read_type(&self) && put_word(&self, "\n"))
+        end = self.text.length;
+    snprintf(list, ERGI_FULL_NAME_SIZE, "%.*s", (int)(end - start), all + start);
 }
 
 /* Spaces do not count, and neither does the "u" of "128u". */

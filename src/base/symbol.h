@@ -1,4 +1,4 @@
-/* C++ names and their symbols, in the Itanium ABI. A kernel's parameters are left out. */
+/* C++ names and their symbols, in the Itanium ABI. */
 #ifndef ERGI_BASE_SYMBOL_H
 #define ERGI_BASE_SYMBOL_H
 
@@ -12,6 +12,10 @@ char *ergi_plain_name(const char *symbol);
 /* "blas::scale<float>". False for a symbol that is not mangled, and for template arguments other
  * than numbers, named types, and pointers to those. */
 bool ergi_full_name(const char *symbol, char name[ERGI_FULL_NAME_SIZE]);
+
+/* The types of a kernel's parameters, such as "float const*", each followed by a line break. The
+ * list ends before one that cannot be read. */
+void ergi_parameter_list(const char *symbol, char list[ERGI_FULL_NAME_SIZE]);
 
 /* From worse to better. */
 typedef enum {

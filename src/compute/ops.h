@@ -95,6 +95,10 @@ struct ergi_compute_ops {
     const char *(*program_kernel_name)(void *program, size_t index);
     /* Optional: the notes of its image (base/image_notes.h). */
     const char *(*program_notes)(void *program);
+    /* Both optional: the symbol of each `__constant__` variable in turn, and its place as a
+     * buffer's handle. */
+    const char *(*program_constant_name)(void *program, size_t index);
+    erg_status (*program_constant)(void *program, const char *symbol, void **buffer, size_t *bytes);
 
     /* Sets *parameter_count, to -1 where it is unknown. The runtime launches a kernel only when
      * that many arguments are set. ERG_ERROR_NOT_FOUND for a symbol that the program lacks. */
@@ -104,6 +108,8 @@ struct ergi_compute_ops {
     /* Copies the value. Refuses an index, a kind or a size that does not fit the kernel, with
      * ERG_ERROR_INVALID_ARGUMENT; the runtime adds the kernel's name and the index. */
     erg_status (*kernel_set_argument)(void *kernel, unsigned index, const ergi_argument *argument);
+    /* Optional: as the source spells it, such as "float4*". Leaves `name` alone if unknown. */
+    void (*kernel_parameter_type)(void *kernel, unsigned index, char name[ERG_NAME_SIZE]);
     /* Overwrites the members that it knows; they start at -1. */
     erg_status (*kernel_resources)(void *kernel, erg_kernel_resources *resources);
     /* Submits the launch, so that it runs without a further call. */

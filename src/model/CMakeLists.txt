@@ -20,6 +20,7 @@ target_sources(gpuerg_objects PRIVATE
   labels.c
   ledger.c
   matrix.c
+  parameter_type.c
   regression.c
   segments.c
   tally.c

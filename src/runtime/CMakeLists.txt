@@ -2,6 +2,7 @@ target_sources(gpuerg_objects PRIVATE
   buffer.c
   builtin.c
   builtin_sources.c
+  constant.c
   context.c
   device_clock.c
   event.c
@@ -10,6 +11,7 @@ target_sources(gpuerg_objects PRIVATE
   kernel_name.c
   launch.c
   occupancy.c
+  parameter_types.c
   program.c
   program_cache.c
   program_cache_trim.c

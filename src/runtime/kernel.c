@@ -1,5 +1,6 @@
 #include "base/sized.h"
 #include "runtime/kernel_name.h"
+#include "runtime/parameter_types.h"
 
 #include <gpuerg/budget.h>
 
@@ -19,7 +20,8 @@ static erg_status load(erg_kernel *kernel, const char *name) {
     const char *symbol;
     ERGI_TRY(ergi_find_symbol(kernel->program, name, &symbol));
     kernel->name = ergi_plain_name(symbol);
-    if (!kernel->name)
+    kernel->symbol = strdup(symbol);
+    if (!kernel->name || !kernel->symbol)
         return ERGI_OUT_OF_MEMORY();
     void *handle;
     int count = -1;
@@ -39,6 +41,9 @@ static void free_kernel(erg_kernel *kernel) {
     erg_program_destroy(kernel->program);
     free(kernel->arguments.items);
     free(kernel->history.items);
+    free(kernel->types.items);
+    free(kernel->set_constants.items);
+    free(kernel->symbol);
     free(kernel->name);
     free(kernel);
 }
@@ -90,6 +95,13 @@ static erg_status pass_argument(erg_kernel *kernel, unsigned index, const ergi_a
         return ERGI_INVALID("a kernel has at most %d parameters", ERGI_MOST_ARGUMENTS);
     if (argument->bytes == 0 || (argument->value && argument->bytes > LARGEST_SCALAR))
         return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT, "it cannot have %zu bytes", argument->bytes);
+    /* Some OpenCL drivers take any size for a struct. */
+    const ergi_parameter_type *type = NULL;
+    if (argument->kind == ERGI_ARGUMENT_SCALAR && kernel->context->ops->kernel_parameter_type)
+        ERGI_TRY(ergi_parameter_type_of(kernel, index, &type));
+    if (type && type->bytes && type->bytes != argument->bytes)
+        return ERGI_INVALID("the parameter is a %s of %zu bytes, not %zu", type->name, type->bytes,
+                            argument->bytes);
     if (!ERGI_RESERVE(&kernel->arguments, (size_t)index + 1))
         return ERGI_OUT_OF_MEMORY();
     ERGI_TRY(kernel->context->ops->kernel_set_argument(kernel->handle, index, argument));
@@ -130,6 +142,25 @@ erg_status erg_kernel_set_scalar(erg_kernel *kernel, unsigned index, const void 
 erg_status erg_kernel_set_local(erg_kernel *kernel, unsigned index, size_t bytes) {
     ERGI_REQUIRE_HANDLE(kernel);
     return set_argument(kernel, index, (ergi_argument){ERGI_ARGUMENT_LOCAL, NULL, bytes}, NULL);
+}
+
+erg_status erg_kernel_check_type(erg_kernel *kernel, unsigned index, erg_type type,
+                                 bool is_buffer) {
+    ERGI_REQUIRE_HANDLE(kernel);
+    if (type == ERG_TYPE_UNKNOWN)
+        return ERG_OK;
+    if (!erg_type_name(type))
+        return ERGI_INVALID("%d is not a type", (int)type);
+    const ergi_parameter_type *wanted;
+    ERGI_TRY(ergi_parameter_type_of(kernel, index, &wanted));
+    if (!wanted || !wanted->name[0] || ergi_parameter_type_takes(wanted, type, is_buffer))
+        return ERG_OK;
+    const char *element = erg_type_name(wanted->element);
+    return ERGI_INVALID("argument %u of %s: the parameter is %s, which takes %s%s%s, not %s of %s",
+                        index, kernel->name, wanted->name,
+                        wanted->is_pointer ? "a buffer" : "a scalar", element ? " of " : "",
+                        element ? element : "", is_buffer ? "a buffer" : "a scalar",
+                        erg_type_name(type));
 }
 
 void ergi_kernel_remember(erg_kernel *kernel, const erg_range *range, double joules) {

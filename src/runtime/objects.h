@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/fork.h"
 #include "compute/ops.h"
+#include "model/parameter_type.h"
 #include "runtime/history.h"
 #include "runtime/timing.h"
 
@@ -56,6 +57,7 @@ struct erg_program {
     erg_context *context;
     void *handle;
     atomic_size_t references;
+    erg_program_source source; /* a copy, if it is text; else all 0 */
 };
 
 typedef struct {
@@ -71,6 +73,10 @@ struct erg_kernel {
     char *name;
     ERGI_ARRAY(ergi_argument_slot) arguments; /* all that a launch needs */
     size_t first_unset;
+    char *symbol;
+    bool has_types, is_probed;
+    ERGI_ARRAY(ergi_parameter_type) types;
+    ERGI_ARRAY(void *) set_constants;
     ergi_history history;
 };
 

@@ -19,6 +19,28 @@ static erg_status read_source(const erg_program_source *theirs, erg_program_sour
     return ERG_OK;
 }
 
+/* In one block, which starts with the options. A kernel's types may need it compiled again. */
+static erg_status keep_source(erg_program *program, const erg_program_source *source) {
+    size_t bytes = source->code_bytes + strlen(source->name) + 2;
+    for (size_t i = 0; i < source->option_count; i++)
+        bytes += sizeof(char *) + strlen(source->options[i]) + 1;
+    const char **options = malloc(bytes);
+    if (!options)
+        return ERGI_OUT_OF_MEMORY();
+    char *next = (char *)(options + source->option_count);
+    for (size_t i = 0; i < source->option_count; i++) {
+        options[i] = next;
+        next = stpcpy(next, source->options[i]) + 1;
+    }
+    program->source = *source;
+    program->source.options = options;
+    program->source.name = next;
+    program->source.code =
+        memcpy(stpcpy(next, source->name) + 1, source->code, source->code_bytes + 1);
+    program->source.kernel_count = 0;
+    return ERG_OK;
+}
+
 static erg_status build(erg_context *context, const erg_program_source *source,
                         erg_program **program) {
     const ergi_language *facts;
@@ -35,11 +57,15 @@ static erg_status build(erg_context *context, const erg_program_source *source,
     else
         ERGI_TRY(context->ops->program_create(context->handle, source, &handle, NULL));
     *program = malloc(sizeof **program);
-    if (!*program) {
+    if (*program)
+        **program = (erg_program){.context = context, .handle = handle, .references = 1};
+    if (!*program || (facts->is_text && keep_source(*program, source) != ERG_OK)) {
         context->ops->program_destroy(handle);
+        free(*program);
+        *program = NULL;
         return ERGI_OUT_OF_MEMORY();
     }
-    **program = (erg_program){ergi_context_retain(context), handle, 1};
+    ergi_context_retain(context);
     return ERG_OK;
 }
 
@@ -61,6 +87,7 @@ void erg_program_destroy(erg_program *program) {
         return;
     program->context->ops->program_destroy(program->handle);
     erg_context_destroy(program->context);
+    free((void *)program->source.options);
     free(program);
 }
 

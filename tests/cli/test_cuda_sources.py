@@ -133,7 +133,7 @@ def test_the_cache_notices_a_changed_header_or_compiler(gpuerg, counted_nvcc):
 def test_tune_makes_an_instance_for_each_configuration(h100):
     (h100.folder / "k.cu").write_text(TEMPLATE + HOST_CODE)
     options = ("-k", "blas::turn<float, TILE>", "-p", "TILE=32,64", "--objective", "time")
-    result = h100.json("tune", "k.cu", *options, *LAUNCH)
+    result = h100.json("tune", "k.cu", *options, *LAUNCH, "--allow-no-output")
     assert [entry["outcome"] for entry in result["configurations"]] == ["valid", "valid"]
 
 

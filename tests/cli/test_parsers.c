@@ -70,6 +70,9 @@ static void integers_get_their_exact_bits(void **state) {
 static void reals_get_their_exact_bits(void **state) {
     assert_constant("f32=-1.5", float, -1.5F);
     assert_constant("f64=1e-3", double, 1e-3);
+    assert_constant("bf16=1.5", uint16_t, 0x3fc0);
+    assert_constant("bf16=-3.14159", uint16_t, 0xc049);
+    assert_constant("bf16=1e-40", uint16_t, 0x0001);
     assert_constant("f16=1", uint16_t, 0x3c00);
     assert_constant("f16=-65504", uint16_t, 0xfbff);
     assert_constant("f16=0.1", uint16_t, 0x2e66);
@@ -99,6 +102,13 @@ static void bad_kernel_arguments_are_refused(void **state) {
                                         "u8[4]=random:257",
                                         "i32[4]=random:0.5",
                                         "f32[4]=randomly",
+                                        "bf16=3.4e38",
+                                        "{",
+                                        "{}",
+                                        "{f32=1",
+                                        "{f32=1,}",
+                                        "{f32[64K]=0}",
+                                        "f32[4]=random@x",
                                         "f64[4000000000G]=0"};
     cli_kernel_argument argument;
     for (size_t i = 0; i < COUNT_OF(texts); i++)

@@ -43,7 +43,7 @@ __device__ __noinline__ void load() { asm volatile(LOAD); }
 extern "C" __global__ void work(float *data) { load(); }
 """
 FAKE_OPTIONS = ["work.cu", "-p", "K=0:4", "--grid", 1, "--block", 32, "-a", "f32[16]"]
-FAKE_OPTIONS += ["-X", "-arch=compute_90"]
+FAKE_OPTIONS += ["-X", "-arch=compute_90", "--allow-no-output"]
 
 
 def by_value(result, name):
@@ -84,6 +84,11 @@ def test_each_fault_is_recorded_and_the_search_goes_on(pocl):
     assert "time_only" in codes(result)
 
 
+def test_a_hang_is_tried_again_with_a_longer_timeout(pocl):
+    search = ["tune", "scale.cl", "-p", "FAULT=0,5", *FAULTY_OPTIONS, "--resume", "r", "--timeout"]
+    assert [pocl.json(*search, limit)["resumed_count"] for limit in (4, 4, 4.1)] == [0, 2, 1]
+
+
 def test_a_search_in_which_nothing_works_says_why(pocl):
     done = pocl("tune", "scale.cl", "-p", "FAULT=1,3", *FAULTY_OPTIONS, status=1)
     assert "no configuration works" in done.stderr
@@ -106,6 +111,48 @@ def test_a_slower_configuration_wins_by_drawing_less(board):
     assert entries[2]["on_front"]
     assert not entries[0]["on_front"]
     assert "no_output" in codes(result)
+
+
+def test_a_large_space_is_searched_within_the_time_limit(board):
+    ptx = ".version 7.0\n.target sm_70\n.visible .entry work() { ret; }\n"
+    (board.folder / "work.ptx").write_text(ptx)
+    options = [
+        "-p",
+        "A=1:100",
+        "-p",
+        "B=1:1000",
+        "--grid",
+        "B",
+        "--block",
+        "A",
+        "--allow-no-output",
+    ]
+    result = board.json("tune", "work.ptx", *options, "--max-time", "4s")
+    assert result["configuration_count"] == 100_000
+    assert result["untried_count"] == 100_000 - len(result["configurations"]) > 0
+    assert result["complete"]
+    assert result["winner"]
+    assert "partial_search" in codes(result)
+
+
+def test_a_template_takes_its_own_parameters_and_constants(board):
+    source = """
+        __constant__ float gain, unused[2];
+        template <typename T, int N>
+        __global__ void work(float *x) { x[N] = T(gain + unused[1]); }"""
+    (board.folder / "work.cu").write_text(source)
+    options = ["-k", "work<T, N>", "-p", "T=float,int", "-p", "N=1", "--constant", "gain=f32=2"]
+    result = board.json("tune", *FAKE_OPTIONS, "-c", "K == 0", *options, "--objective", "time")
+    assert result["outcomes"]["valid"] == 2
+    assert any("(unused)" in warning["message"] for warning in result["warnings"])
+
+
+def test_every_stage_gives_the_sustained_figure_at_the_power_limit(board):
+    board.use_fakes("nvml", "cuda", gpus="limit=600,limiter=1")
+    stages = board.json("tune", *FAKE_OPTIONS, "-c", "K == 1")["winner"]["stages"]
+    assert stages["final"]["mean_watts"] == pytest.approx(600, rel=0.02)
+    for stage in ("glance", "short", "long"):
+        assert stages[stage]["joules"] == pytest.approx(stages["final"]["joules"], rel=0.02)
 
 
 def test_a_slowdown_limits_the_choice(board):
@@ -194,7 +241,7 @@ def test_report_merges_shards_from_two_boards(board):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        (["-p", "A=1,x"], "whole numbers"),
+        (["-p", "A=1,,2"], "whole numbers"),
         (["-p", "A=0:8:x2"], "whole numbers"),
         (["-c", "Q > 1"], "no parameter has the name"),
         (["--shard", "3/2"], "I/N"),

@@ -15,7 +15,7 @@ LOOP = (
 )
 # One search of two kernels. The fake driver reads the load of work.cu from its PTX.
 SEARCH = ["-p", "K=0:3", "--grid", 1, "--block", 32, "-a", "f32[32]", "--finalists", 1]
-CUDA_SEARCH = ["work.cu", *SEARCH, "-X", "-arch=compute_90"]
+CUDA_SEARCH = ["work.cu", *SEARCH, "-X", "-arch=compute_90", "--allow-no-output"]
 OPENCL_SEARCH = ["work.cl", *SEARCH]
 
 

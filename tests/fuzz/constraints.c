@@ -3,8 +3,10 @@
 #include "fuzz/fuzz.h"
 
 #include "common/text.h"
-#include "model/tuning/expression.h"
+#include "model/tuning/evaluate.h"
 #include "model/tuning/space.h"
+
+#include <gpuerg_private.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,9 +18,14 @@ static const erg_tune_parameter parameters[] = {
 
 static bool evaluate(const char *text, const int64_t *values, int64_t *result) {
     ergi_expression expression;
-    bool has_value = ergi_expression_parse(&expression, text, 1, parameters,
-                                           ERGI_COUNT_OF(parameters)) == ERG_OK &&
-                     ergi_expression_evaluate(&expression, values, result) == ERG_OK;
+    const erg_tune_problem problem = {.parameters = parameters,
+                                      .parameter_count = ERGI_COUNT_OF(parameters)};
+    ergi_value value;
+    bool has_value =
+        ergi_expression_parse(&expression, text, 1, &problem) == ERG_OK &&
+        ergi_evaluate(&expression, (ergi_value[]){ergi_whole(values[0]), ergi_whole(values[1])},
+                      &value) == ERG_OK;
+    *result = has_value && ergi_value_is_true(&value);
     ergi_expression_free(&expression);
     return has_value;
 }
@@ -46,9 +53,14 @@ static void check_space(const ergi_space *space, const char *constraint) {
     }
 }
 
+static void check_value(const char *value, bool is_number, void *user) {
+    EXPECT(!is_number || ergi_value_read_number(value).length == (int)strlen(value));
+}
+
 void fuzz_constraints(char *data, size_t size) {
     const char *constraint = fuzz_next_line(&data);
     check_negation(constraint);
+    erg_tune_evaluate(constraint, check_value, NULL);
 
     erg_tune_argument local = {.role = ERG_TUNE_ROLE_LOCAL, .bytes = 4};
     erg_tune_problem problem = {.parameters = parameters,

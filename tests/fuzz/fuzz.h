@@ -24,6 +24,7 @@ typedef void fuzz_target(char *data, size_t size);
     X(results) \
     X(spirv) \
     X(stored_files) \
+    X(tuning_files) \
     /* end */
 /* clang-format on */
 

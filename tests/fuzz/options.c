@@ -43,7 +43,10 @@ static void check_kernel_argument(const char *text) {
     if (cli_parse_kernel_argument(text, &argument))
         return;
     EXPECT(argument.count > 0 && argument.count <= PTRDIFF_MAX / argument.element_bytes);
-    if (!argument.is_random)
+    char *contents = NULL;
+    EXPECT(argument.fill != CLI_FILL_STRUCT || !cli_argument_contents(&argument, 0, &contents));
+    free(contents);
+    if (argument.fill != CLI_FILL_RANDOM)
         return;
     uint64_t state = 1;
     char *elements = xalloc(COUNT * argument.element_bytes);
@@ -91,16 +94,6 @@ static int read_request(int argc, char **argv) {
     return cli_tune_request_read(argc, argv, &request);
 }
 
-/* The tuner fills its buffers as it reads their options, and "efficient" starts the drivers. */
-static bool is_costly(const char *text) {
-    for (const char *count = text; (count = strchr(count, '['));) {
-        size_t digits = strspn(++count, "0123456789");
-        if (digits > 4 || (count[digits] && strchr("kKMG", count[digits])))
-            return true;
-    }
-    return strstr(text, "efficient");
-}
-
 static void check_tuning_options(const char *text, size_t size) {
     char *word = text_format("@%s", fuzz_write_file("options", text, size).text);
     /* Two kernels are refused before anything looks at the paths that the file may name. */
@@ -111,7 +104,8 @@ static void check_tuning_options(const char *text, size_t size) {
 
 void fuzz_options(char *data, size_t size) {
     enum { MOST_LINES = 10 };
-    if (data[0] == '-' && !is_costly(data))
+    /* That device's name would start the drivers. */
+    if (data[0] == '-' && !strstr(data, "efficient"))
         check_tuning_options(data, size);
     const char *lines[MOST_LINES + 1] = {0};
     for (size_t i = 0; i < MOST_LINES; i++)

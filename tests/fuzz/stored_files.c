@@ -86,7 +86,7 @@ enum { CONFIGURATIONS = 4 };
 
 static void check_race(const ergi_race *race) {
     size_t left, chosen[CONFIGURATIONS + 1];
-    EXPECT(ergi_race_next_glance(race, &left) < CONFIGURATIONS);
+    EXPECT(ergi_race_next_to_read(race, &left) < CONFIGURATIONS);
     for (erg_tune_stage stage = ERG_TUNE_STAGE_SHORT; stage <= ERG_TUNE_STAGE_FINAL; stage++)
         EXPECT(ergi_race_select(race, stage, 2, chosen) <= 3);
     int64_t winner = -1;

@@ -15,7 +15,8 @@ static const erg_tune_problem problem = {.size = sizeof problem,
                                          .parameters = &parameter,
                                          .parameter_count = 1,
                                          .block = "THREADS",
-                                         .problem_size = "1000"};
+                                         .problem_size = "1000",
+                                         .allows_no_output = true};
 
 static int open_device(void **state) {
     return erg_device_default((erg_device **)state) != ERG_OK;

@@ -5,44 +5,41 @@
 
 #define assert_differs(call, cause) assert_fails(call, ERG_ERROR_INVALID_ARGUMENT, cause)
 
-static const ergi_tolerance usual = {0};
-
 static void only_close_numbers_pass(void **state) {
-    const erg_tune_argument floats = {ERG_TUNE_ROLE_OUTPUT, true, 4, 12, NULL, NULL};
+    ergi_output floats = {.argument = {ERG_TUNE_ROLE_OUTPUT, true, 4, 12, NULL, NULL}};
     const float right[] = {0, 100, INFINITY};
-    assert_ok(ergi_output_compare(&floats, usual, right, (float[]){-0.0F, 100.005F, INFINITY}));
-    assert_differs(ergi_output_compare(&floats, usual, right, (float[]){0, 101, INFINITY}),
-                   "1 is 101");
-    assert_differs(ergi_output_compare(&floats, usual, right, (float[]){0, NAN, INFINITY}),
-                   "1 is nan");
-    assert_differs(ergi_output_compare(&floats, usual, right, (float[]){0, 100, 1}), "2 is 1");
+    assert_ok(ergi_output_compare(&floats, right, (float[]){-0.0F, 100.005F, INFINITY}));
+    assert_differs(ergi_output_compare(&floats, right, (float[]){0, 101, INFINITY}), "1 is 101");
+    assert_differs(ergi_output_compare(&floats, right, (float[]){0, NAN, INFINITY}), "1 is nan");
+    assert_differs(ergi_output_compare(&floats, right, (float[]){0, 100, 1}), "2 is 1");
     float near[] = {0.01F, 100, INFINITY};
-    assert_differs(ergi_output_compare(&floats, usual, right, near), "element 0");
-    assert_ok(ergi_output_compare(&floats, (ergi_tolerance){0, 0.1}, right, near));
+    assert_differs(ergi_output_compare(&floats, right, near), "element 0");
+    floats.tolerance.absolute = 0.1;
+    assert_ok(ergi_output_compare(&floats, right, near));
     memset(near, ERGI_UNWRITTEN_BYTE, sizeof *near);
-    assert_differs(ergi_output_compare(&floats, usual, right, near), "0 was not written");
+    assert_differs(ergi_output_compare(&floats, right, near), "0 was not written");
 
-    erg_tune_argument shorts = {ERG_TUNE_ROLE_BUFFER, true, 2, 2, NULL, NULL};
+    ergi_output shorts = {.argument = {ERG_TUNE_ROLE_BUFFER, true, 2, 2, NULL, NULL}};
     const uint16_t one = 0x3c00, next = 0x3c01, two = 0x4000;
-    assert_ok(ergi_output_compare(&shorts, usual, &one, &next));
-    assert_differs(ergi_output_compare(&shorts, usual, &one, &two), "is 2, and the reference's 1");
-    shorts.is_floating = false;
-    assert_differs(ergi_output_compare(&shorts, usual, &one, &next), "differs");
+    assert_ok(ergi_output_compare(&shorts, &one, &next));
+    assert_differs(ergi_output_compare(&shorts, &one, &two), "is 2, and the reference's 1");
+    shorts.argument.is_floating = false;
+    assert_differs(ergi_output_compare(&shorts, &one, &next), "differs");
 }
 
 static void a_reference_that_would_hide_faults_is_refused(void **state) {
     float after[] = {1, NAN};
-    erg_tune_argument argument = {ERG_TUNE_ROLE_BUFFER, true, 4, 8, (float[]){1, 2}, NULL};
-    bool is_changed;
-    assert_differs(ergi_output_vet(&argument, after, &is_changed), "element 1 is NaN");
-    assert_ok(ergi_output_vet(&argument, argument.data, &is_changed));
-    assert_false(is_changed);
-    argument.role = ERG_TUNE_ROLE_OUTPUT;
+    ergi_output output = {.argument = {ERG_TUNE_ROLE_BUFFER, true, 4, 8, (float[]){1, 2}, NULL}};
+    bool shows_work;
+    assert_differs(ergi_output_vet(&output, after, &shows_work), "element 1 is NaN");
+    assert_ok(ergi_output_vet(&output, output.argument.data, &shows_work));
+    assert_false(shows_work);
+    output.argument.role = ERG_TUNE_ROLE_OUTPUT;
     memset(after, ERGI_UNWRITTEN_BYTE, sizeof after);
-    assert_differs(ergi_output_vet(&argument, after, &is_changed), "nothing was written");
+    assert_differs(ergi_output_vet(&output, after, &shows_work), "nothing was written");
     after[0] = 3;
-    assert_ok(ergi_output_vet(&argument, after, &is_changed));
-    assert_true(is_changed);
+    assert_ok(ergi_output_vet(&output, after, &shows_work));
+    assert_true(shows_work);
 }
 
 /* As on an H100: a dead time of 4 ms, a lag of 13 ms where the sensor model says 15 ms, and every

@@ -1,18 +1,82 @@
-#include "model/tuning/expression.h"
+#include "model/tuning/evaluate.h"
 #include "model/tuning/space.h"
 #include "support/test.h"
+
+#include <gpuerg_private.h>
 
 static const int64_t xs[] = {16, 32, 64}, ys[] = {1, 3};
 static const erg_tune_parameter parameters[] = {{"X", xs, 3}, {"XY", ys, 2}};
 
 /* With X = 16 and XY = 3. */
-static erg_status calculate(const char *text, int64_t *result) {
+static erg_status calculate_as(bool is_python, const char *text, int64_t *result) {
+    const erg_tune_problem problem = {
+        .parameters = parameters, .parameter_count = 2, .has_python_expressions = is_python};
     ergi_expression expression;
-    erg_status status = ergi_expression_parse(&expression, text, 1, parameters, 2);
+    ergi_value value = {0};
+    erg_status status = ergi_expression_parse(&expression, text, 1, &problem);
     if (status == ERG_OK)
-        status = ergi_expression_evaluate(&expression, (int64_t[]){16, 3}, result);
+        status = ergi_evaluate(&expression, (ergi_value[]){ergi_whole(16), ergi_whole(3)}, &value);
     ergi_expression_free(&expression);
+    *result = value.whole;
     return status;
+}
+
+static erg_status calculate(const char *text, int64_t *result) {
+    return calculate_as(false, text, result);
+}
+
+static void expressions_have_the_values_that_python_gives(void **state) {
+    const struct {
+        const char *text;
+        int64_t in_c, in_python;
+    } cases[] = {{"X > 20 or X > 1 and XY < 3", 0, 0},
+                 {"0 or X and XY", 3, 3},
+                 {"not X == 4", 1, 1},
+                 {"not not X and not 0", 1, 1},
+                 {"(XY - 6) // 4", -1, -1},
+                 {"2 ** XY ** 2", 512, 512},
+                 {"-2 ** 2", -4, -4},
+                 {"2 ** X ** 2 > 512", 1, 1},
+                 {"2 ** -1 == 0.5", 1, 1},
+                 {"2 < XY <= 2", 0, 0},
+                 {"1 < XY < X <= 16", 1, 1},
+                 {"XY in [1, 3]", 1, 1},
+                 {"XY not in (1, 3)", 0, 0},
+                 {"X in range(0, 17, 8)", 1, 1},
+                 {"1 if X < 3 else 2 if False else 5", 5, 5},
+                 {"max(1, X, XY) + min([4, 2]) + abs(-1)", 19, 19},
+                 {"int(-7.5 // 2) + math.ceil(X * 0.1)", -2, -2},
+                 {"'a' != \"b\"", 1, 1},
+                 {"int(X / XY * 3)", 15, 16},
+                 {"-X % XY", -1, 2},
+                 {"X & 1 == 0", 0, 1},
+                 {"1 < XY == 1", 1, 0}};
+    for (size_t i = 0; i < ERGI_COUNT_OF(cases); i++) {
+        int64_t in_c, in_python;
+        assert_ok(calculate_as(false, cases[i].text, &in_c));
+        assert_ok(calculate_as(true, cases[i].text, &in_python));
+        assert_that(in_c == cases[i].in_c && in_python == cases[i].in_python,
+                    "%s gave %lld and %lld", cases[i].text, (long long)in_c, (long long)in_python);
+    }
+}
+
+static void join(const char *value, bool is_number, void *text) {
+    ergi_text_add(text, is_number ? "%s " : "'%s' ", value);
+}
+
+static void a_list_gives_its_values_in_order(void **state) {
+    const char *const cases[][2] = {{"[1, 2,] + list(range(32, 96+1, 32))", "1 2 32 64 96 "},
+                                    {"[2**i for i in range(5) if i % 2]", "2 8 "},
+                                    {"[x / 2 for x in (1, 2)]", "0.5 1.0 "},
+                                    {"range(3, 0, -2)", "3 1 "},
+                                    {"['float', \"1\", True]", "'float' '1' 1 "},
+                                    {"[4, 5][1]", "5 "}};
+    for (size_t i = 0; i < ERGI_COUNT_OF(cases); i++) {
+        char joined[64];
+        ergi_text text = ergi_text_start(joined, sizeof joined);
+        assert_ok(erg_tune_evaluate(cases[i][0], join, &text));
+        assert_string_equal(joined, cases[i][1]);
+    }
 }
 
 static void expressions_have_the_values_that_c_gives(void **state) {
@@ -44,21 +108,25 @@ static void expressions_have_the_values_that_c_gives(void **state) {
 }
 
 static void a_bad_expression_names_its_fault(void **state) {
-    const char *const cases[][2] = {{"", "at the end"},
-                                    {"X +", "expected a number"},
-                                    {"Z > 1", "no parameter has the name at \"Z"},
-                                    {"X = 1", "expected an operator"},
-                                    {"1.5", "expected an operator"},
-                                    {"(X", "expected ')'"},
-                                    {"X, XY", "too many commas"},
-                                    {"1 <= X <= 8", "need &&"},
-                                    {"min(X)", "second argument"},
-                                    {"010", "starts with 0"},
-                                    {"99999999999999999999", "too large"},
-                                    {"X / (XY - 3)", "by zero"},
-                                    {"X << 62", "overflows"},
-                                    {"X << -1", "shifts"},
-                                    {"(-9223372036854775807 - 1) % -1", "overflows"}};
+    const char *const cases[][2] = {
+        {"", "at the end"},
+        {"X +", "expected a number"},
+        {"Z > 1", "no parameter has the name at \"Z"},
+        {"X = 1", "expected an operator"},
+        {"3 ** 50 % 7", "overflows"},
+        {"X in [Z]", "no parameter has the name at \"Z"},
+        {"'a' + 1", "with a word"},
+        {"[X]", "a list where"},
+        {"(X", "expected ')'"},
+        {"X, XY", "too many commas"},
+        {"max([max(range(4000)) for i in range(4000)])", "million steps"},
+        {"ceil_div(X)", "second argument"},
+        {"010", "starts with 0"},
+        {"99999999999999999999", "too large"},
+        {"X / (XY - 3)", "by zero"},
+        {"X << 62", "overflows"},
+        {"X << -1", "shifts"},
+        {"(-9223372036854775807 - 1) % -1", "overflows"}};
     for (size_t i = 0; i < ERGI_COUNT_OF(cases); i++)
         assert_fails(calculate(cases[i][0], &(int64_t){0}), ERG_ERROR_INVALID_ARGUMENT,
                      cases[i][1]);
@@ -66,7 +134,7 @@ static void a_bad_expression_names_its_fault(void **state) {
 
 static void no_text_exhausts_the_stack(void **state) {
     static char text[200001];
-    const char *const pieces[] = {"((", "--", "1+", "1?"};
+    const char *const pieces[] = {"((", "--", "1+", "1?", "[["};
     for (size_t i = 0; i < ERGI_COUNT_OF(pieces); i++) {
         for (size_t at = 0; at + 1 < sizeof text; at++)
             text[at] = pieces[i][at % 2];
@@ -172,6 +240,8 @@ static void a_space_past_a_limit_is_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(expressions_have_the_values_that_c_gives),
+        cmocka_unit_test(expressions_have_the_values_that_python_gives),
+        cmocka_unit_test(a_list_gives_its_values_in_order),
         cmocka_unit_test(a_bad_expression_names_its_fault),
         cmocka_unit_test(no_text_exhausts_the_stack),
         cmocka_unit_test(random_text_gives_a_value_or_a_message),

@@ -29,10 +29,12 @@ typedef struct {
     atomic_bool may_capture; /* the caller knows the stream */
 } ergi_cuda_queue;
 
+typedef ERGI_ARRAY(char *) ergi_cuda_names;
+
 typedef struct {
     ergi_cuda_context *context;
     ergi_cu_module native;
-    ERGI_ARRAY(char *) kernels;
+    ergi_cuda_names kernels, constants;
     char *notes;
     erg_listing *listing; /* what a cubin says and the driver does not; else NULL */
 } ergi_cuda_program;
@@ -125,6 +127,8 @@ erg_status ergi_cuda_copy(void *handle, void *destination, size_t destination_of
                           size_t source_offset, size_t bytes);
 erg_status ergi_cuda_fill(void *handle, void *buffer, size_t offset, const void *pattern,
                           size_t pattern_bytes, size_t bytes);
+const char *ergi_cuda_constant_name(void *program, size_t index);
+erg_status ergi_cuda_constant(void *program, const char *symbol, void **buffer, size_t *bytes);
 
 /* program.c */
 erg_status ergi_cuda_program_create(void *context, const erg_program_source *source, void **created,

@@ -77,3 +77,36 @@ erg_status ergi_image_visit_kernels(const void *image, size_t bytes, ergi_kernel
     default: return ERG_OK;
     }
 }
+
+/* Such as ".visible .const .align 4 .b8 taps[64] = {...};". */
+static erg_status visit_ptx_constants(const char *text, ergi_kernel_visitor visit, void *user) {
+    for (const char *at = text; *at; at = step(at)) {
+        if (strncmp(at, ".const ", strlen(".const ")) != 0 ||
+            (at > text && !strchr(" \t\n", at[-1])))
+            continue;
+        const char *end = at + strcspn(at, "[=;,)\n"), *name;
+        while (strchr(" \t", end[-1]))
+            end--;
+        for (name = end; name > at && !strchr(" \t", name[-1]);)
+            name--;
+        ERGI_TRY(visit(user, name, (size_t)(end - name)));
+    }
+    return ERG_OK;
+}
+
+erg_status ergi_image_visit_constants(const void *image, size_t bytes, ergi_kernel_visitor visit,
+                                      void *user) {
+    ergi_cubin cubin;
+    if (ergi_image_kind_of(image, bytes) == ERGI_IMAGE_TEXT)
+        return visit_ptx_constants(image, visit, user);
+    if (ergi_cubin_open(&cubin, image, bytes))
+        return ERG_OK;
+    for (size_t i = 0; i < cubin.symbol_count; i++) {
+        ergi_cubin_symbol symbol = ergi_cubin_symbol_at(&cubin, i);
+        /* The other banks hold parameters, and the compiler's own tables. */
+        if (symbol.size &&
+            strcmp(ergi_cubin_section_name(&cubin, symbol.section), ".nv.constant3") == 0)
+            ERGI_TRY(visit(user, symbol.name, strlen(symbol.name)));
+    }
+    return ERG_OK;
+}

@@ -17,4 +17,8 @@ typedef erg_status (*ergi_kernel_visitor)(void *user, const char *name, size_t l
 erg_status ergi_image_visit_kernels(const void *image, size_t bytes, ergi_kernel_visitor visit,
                                     void *user);
 
+/* Likewise its `__constant__` variables. */
+erg_status ergi_image_visit_constants(const void *image, size_t bytes, ergi_kernel_visitor visit,
+                                      void *user);
+
 #endif

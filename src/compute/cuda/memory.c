@@ -99,3 +99,21 @@ erg_status ergi_cuda_fill(void *handle, void *buffer, size_t offset, const void 
                      fill(queue->native, address(buffer, offset), pattern, pattern_bytes, bytes),
                      "fill a buffer");
 }
+
+const char *ergi_cuda_constant_name(void *program, size_t index) {
+    const ergi_cuda_names *names = &((ergi_cuda_program *)program)->constants;
+    return index < names->count ? names->items[index] : NULL;
+}
+
+erg_status ergi_cuda_constant(void *program, const char *symbol, void **buffer, size_t *bytes) {
+    const ergi_cuda_program *owner = program;
+    ergi_cu_pointer pointer = 0;
+    ergi_cu_result result;
+    ERGI_CUDA_CALL(result, owner->context,
+                   ergi_cuda.cuModuleGetGlobal_v2(&pointer, bytes, owner->native, symbol));
+    *buffer = (void *)(uintptr_t)pointer;
+    if (result == ERGI_CUDA_ERROR_NOT_FOUND)
+        return ERGI_FAIL(ERG_ERROR_NOT_FOUND, "the program has no __constant__ variable %s",
+                         symbol);
+    return ergi_cuda_check(result, "find a __constant__ variable");
+}

@@ -6,13 +6,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-static erg_status add_kernel(void *user, const char *name, size_t length) {
-    ergi_cuda_program *program = user;
+static erg_status add_name(void *user, const char *name, size_t length) {
+    ergi_cuda_names *names = user;
     char *copy = strndup(name, length);
-    if (copy && ERGI_PUSH(&program->kernels, copy))
+    if (copy && ERGI_PUSH(names, copy))
         return ERG_OK;
     free(copy);
     return ERGI_OUT_OF_MEMORY();
+}
+
+static void free_names(ergi_cuda_names *names) {
+    for (size_t i = 0; i < names->count; i++)
+        free(names->items[i]);
+    free(names->items);
 }
 
 /* Drivers before CUDA 12.4 cannot tell; their kernels can still be taken by symbol. */
@@ -30,7 +36,7 @@ static erg_status ask_for_kernels(ergi_cuda_program *program) {
     for (unsigned i = 0; i < count && status == ERG_OK; i++) {
         const char *name;
         if (ergi_cuda.cuFuncGetName(&name, functions[i]) == ERGI_CUDA_SUCCESS)
-            status = add_kernel(program, name, strlen(name));
+            status = add_name(&program->kernels, name, strlen(name));
     }
     free(functions);
     return status;
@@ -57,7 +63,8 @@ static erg_status load_module(ergi_cuda_program *program, const char *name, cons
         return ERGI_OUT_OF_MEMORY();
     if (ergi_image_kind_of(image, bytes) == ERGI_IMAGE_CUBIN)
         (void)erg_listing_parse(image, bytes, &program->listing);
-    ERGI_TRY(ergi_image_visit_kernels(image, bytes, add_kernel, program));
+    ERGI_TRY(ergi_image_visit_kernels(image, bytes, add_name, &program->kernels));
+    ERGI_TRY(ergi_image_visit_constants(image, bytes, add_name, &program->constants));
     return program->kernels.count ? ERG_OK : ask_for_kernels(program);
 }
 
@@ -126,9 +133,8 @@ void ergi_cuda_program_destroy(void *handle) {
     ergi_cuda_program *program = handle;
     if (program->native)
         ERGI_CUDA_RELEASE(program->context, ergi_cuda.cuModuleUnload(program->native));
-    for (size_t i = 0; i < program->kernels.count; i++)
-        free(program->kernels.items[i]);
-    free(program->kernels.items);
+    free_names(&program->kernels);
+    free_names(&program->constants);
     free(program->notes);
     erg_listing_destroy(program->listing);
     free(program);

@@ -59,6 +59,11 @@ static erg_status check_kind(const opencl_kernel *kernel, unsigned index,
     return ergi_check_argument_kind(wanted, given);
 }
 
+void ergi_opencl_kernel_parameter_type(void *handle, unsigned index, char name[ERG_NAME_SIZE]) {
+    ergi_opencl.clGetKernelArgInfo(((opencl_kernel *)handle)->native, index,
+                                   ERGI_CL_KERNEL_ARG_TYPE_NAME, ERG_NAME_SIZE - 1, name, NULL);
+}
+
 /* Some drivers abort at the launch instead. */
 static erg_status check_local_memory(const opencl_kernel *kernel, unsigned index, size_t bytes) {
     uint64_t total;

@@ -101,6 +101,7 @@ erg_status ergi_opencl_kernel_create(void *owner, const char *symbol, void **cre
 void ergi_opencl_kernel_destroy(void *handle);
 erg_status ergi_opencl_kernel_set_argument(void *handle, unsigned index,
                                            const ergi_argument *argument);
+void ergi_opencl_kernel_parameter_type(void *handle, unsigned index, char name[ERG_NAME_SIZE]);
 erg_status ergi_opencl_kernel_resources(void *handle, erg_kernel_resources *resources);
 erg_status ergi_opencl_launch(void *handle, const ergi_launch *launch);
 

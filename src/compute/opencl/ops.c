@@ -27,6 +27,7 @@ const ergi_compute_ops ergi_opencl_ops = {
     .kernel_create = ergi_opencl_kernel_create,
     .kernel_destroy = ergi_opencl_kernel_destroy,
     .kernel_set_argument = ergi_opencl_kernel_set_argument,
+    .kernel_parameter_type = ergi_opencl_kernel_parameter_type,
     .kernel_resources = ergi_opencl_kernel_resources,
     .launch = ergi_opencl_launch,
     .event_create = ergi_opencl_event_create,

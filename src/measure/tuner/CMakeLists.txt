@@ -1,6 +1,7 @@
 target_sources(gpuerg_objects PRIVATE message.c)
 target_sources(gpuerg_tuner_objects PRIVATE
   compilers.c
+  headers.c
   journal.c
   problem.c
   process.c

@@ -20,23 +20,59 @@ static erg_status start(ergi_search *search, ergi_process *process) {
     return ERG_OK;
 }
 
-static erg_status hand_out(ergi_search *search, ergi_compiler *compiler) {
-    size_t *next = &search->next_to_compile;
-    for (; *next < search->race.count; ++*next) {
-        if (ergi_search_is_pending(search, *next) && ergi_search_has_source_text(search))
-            break;
-        search->builds[*next].is_compiled = true;
+size_t ergi_compilers_backlog(ergi_search *search, int64_t *ready) {
+    size_t kept = 0;
+    *ready = -1;
+    for (size_t i = 0; i < search->backlog.count; i++) {
+        size_t index = search->backlog.items[i];
+        if (!ergi_search_is_pending(search, index))
+            continue;
+        search->backlog.items[kept++] = index;
+        if (*ready < 0 && search->builds[index].is_compiled)
+            *ready = (int64_t)index;
     }
-    if (*next == search->race.count)
-        return ERG_OK;
-    if (!compiler->process.pid)
-        ERGI_TRY(start(search, &compiler->process));
-    compiler->configuration = (*next)++;
-    ergi_payload payload = {0};
-    ERGI_TRY(ergi_search_options(search, compiler->configuration, &payload.text));
-    ergi_process_ask(&compiler->process, &(ergi_request){.kind = ERGI_REQUEST_COMPILE}, &payload,
-                     ERGI_COMPILE_TIMEOUT_SECONDS);
-    ergi_payload_free(&payload);
+    return search->backlog.count = kept;
+}
+
+/* A guide's choice is only as good as the results before it, so few are made ahead. Where kernels
+ * run on the processor, compiling and timing take turns. */
+static bool guide_must_wait(ergi_search *search, int jobs) {
+    int64_t ready;
+    return ergi_compilers_backlog(search, &ready) > (size_t)jobs ||
+           (search->target.runs_on_host && (ready >= 0 || search->runner.awaited));
+}
+
+/* -1 for none, at least for now. */
+static int64_t choose(ergi_search *search, int jobs) {
+    if (search->trials_left == 0 || (search->guide && guide_must_wait(search, jobs)))
+        return -1;
+    size_t *next = &search->next_in_order;
+    while (*next < search->race.count && !ergi_search_is_pending(search, *next))
+        ++*next;
+    int64_t index = search->guide                ? ergi_guide_next(search->guide)
+                    : *next < search->race.count ? (int64_t)(*next)++
+                                                 : -1;
+    search->trials_left = index < 0 ? 0 : search->trials_left - 1;
+    return index;
+}
+
+static erg_status hand_out(ergi_search *search, ergi_compiler *compiler, int jobs) {
+    for (int64_t index; !compiler->process.awaited && (index = choose(search, jobs)) >= 0;) {
+        if (!ERGI_PUSH(&search->backlog, (size_t)index))
+            return ERGI_OUT_OF_MEMORY();
+        if (!ergi_search_has_source_text(search)) {
+            search->builds[index].is_compiled = true;
+            continue;
+        }
+        if (!compiler->process.pid)
+            ERGI_TRY(start(search, &compiler->process));
+        compiler->configuration = (size_t)index;
+        ergi_payload payload = {0};
+        ERGI_TRY(ergi_search_options(search, compiler->configuration, &payload.text));
+        ergi_process_ask(&compiler->process, &(ergi_request){.kind = ERGI_REQUEST_COMPILE},
+                         &payload, ERGI_COMPILE_TIMEOUT_SECONDS);
+        ergi_payload_free(&payload);
+    }
     return ERG_OK;
 }
 
@@ -70,8 +106,7 @@ erg_status ergi_compilers_serve(ergi_search *search) {
          compiler++) {
         while (ergi_process_is_due(&compiler->process))
             ERGI_TRY(collect(search, compiler));
-        if (!compiler->process.awaited)
-            ERGI_TRY(hand_out(search, compiler));
+        ERGI_TRY(hand_out(search, compiler, jobs));
     }
     return ERG_OK;
 }
@@ -80,10 +115,11 @@ bool ergi_compilers_are_busy(const ergi_search *search) {
     for (int i = 0; i < search->options.jobs; i++)
         if (search->compilers[i].process.awaited)
             return true;
-    return search->next_to_compile < search->race.count;
+    return false;
 }
 
 void ergi_compilers_end(ergi_search *search) {
+    search->trials_left = 0;
     for (int i = 0; i < ERGI_MOST_JOBS; i++)
         ergi_process_end(&search->compilers[i].process);
 }

@@ -9,13 +9,14 @@
 #include "runtime/program_cache.h"
 
 typedef enum {
-    ERGI_REQUEST_SOURCE,   /* text: the source's name, and the kernel's; data: the code */
+    ERGI_REQUEST_SOURCE,   /* text: the source's name; data: the code */
     ERGI_REQUEST_DEVICE,   /* text: its unique id; the reply's data: an ergi_tune_target */
     ERGI_REQUEST_TARGET,   /* for a compiler; text: the device's unique id; data: the target */
-    ERGI_REQUEST_COMPILE,  /* text: the options; the reply's data: the binary, if there is one */
+    ERGI_REQUEST_COMPILE,  /* text: the kernel's name, and options; the reply's data: any binary */
     ERGI_REQUEST_ARGUMENT, /* data: its contents */
+    ERGI_REQUEST_CONSTANT, /* text: its name; data: its contents */
     ERGI_REQUEST_IDLE,     /* the reply's figures: those of one second at rest */
-    ERGI_REQUEST_LOAD,     /* text: the options; data: the binary, or nothing to have it built */
+    ERGI_REQUEST_LOAD, /* text: as for compiling; data: the binary, or nothing to have it built */
     /* These two run what was loaded last. */
     ERGI_REQUEST_REFERENCE,
     ERGI_REQUEST_MEASURE,
@@ -38,9 +39,12 @@ typedef struct {
     bool skip_cache;
     ergi_tolerance tolerance;
     erg_tune_argument argument; /* without its pointers */
+    erg_type type;
+    bool is_reference; /* of a load: then the types and the constants are checked */
     size_t configuration;
     ergi_launch_shape shape;
     erg_tune_stage stage;
+    double watts; /* at the stage before; NaN if that read none */
 } ergi_request;
 
 /* Its text says what went wrong. */
@@ -52,6 +56,7 @@ typedef struct {
     erg_tune_figures figures;
     erg_method method;
     uint32_t warnings;
+    char zero_constants[ERG_NAME_SIZE];
 } ergi_reply;
 
 /* As received, both parts come from malloc() and are followed by a NUL. */

@@ -4,6 +4,7 @@
 #include "base/sized.h"
 #include "base/text.h"
 #include "measure/tuner/search.h"
+#include "model/tuning/expression.h"
 #include "runtime/program_source.h"
 
 #include <inttypes.h>
@@ -22,8 +23,15 @@ bool ergi_search_is_pending(const ergi_search *search, size_t index) {
            search->tuning->entries[index].outcome == ERG_TUNE_OUTCOME_NOT_RUN;
 }
 
+size_t ergi_search_count_pending(const ergi_search *search) {
+    size_t count = 0;
+    for (size_t i = 0; i < search->race.count; i++)
+        count += ergi_search_is_pending(search, i);
+    return count;
+}
+
 static erg_status check_argument(const erg_tune_argument *argument, size_t index) {
-    if ((unsigned)argument->role > ERG_TUNE_ROLE_LOCAL)
+    if ((unsigned)argument->role > ERG_TUNE_ROLE_TOTAL)
         return ERGI_INVALID("argument %zu has no known role", index);
     if (argument->role == ERG_TUNE_ROLE_LOCAL)
         return ERG_OK;
@@ -60,8 +68,9 @@ static erg_status read_options(erg_tune_options *ours, const erg_tune_options *o
     ERGI_TRY(ERGI_SIZED_READ(ours, options));
     if (!erg_tune_objective_name(ours->objective))
         return ERGI_INVALID("%d is not an objective", (int)ours->objective);
-    if (!(ours->slowdown >= 0 && ours->precision >= 0 && ours->timeout_seconds >= 0))
-        return ERGI_INVALID("a search's slowdown, precision and time limit cannot be negative");
+    if (!(ours->slowdown >= 0 && ours->precision >= 0 && ours->timeout_seconds >= 0 &&
+          ours->max_seconds >= 0 && ours->max_share >= 0))
+        return ERGI_INVALID("a search's slowdown, precision and limits cannot be negative");
     if (ours->jobs < 0 || ours->jobs > ERGI_MOST_JOBS || ours->finalists < 0 ||
         ours->finalists > ERGI_MOST_FINALISTS)
         return ERGI_INVALID("a search can have 1 to %d jobs, and 1 to %d finalists", ERGI_MOST_JOBS,
@@ -91,6 +100,9 @@ erg_status ergi_search_read_problem(ergi_search *search, const erg_tune_problem 
         return ERGI_INVALID("a kernel has at most %d arguments", ERGI_MOST_ARGUMENTS);
     for (size_t i = 0; problem->arguments && i < problem->argument_count; i++)
         ERGI_TRY(check_argument(&problem->arguments[i], i));
+    for (size_t i = 0; i < problem->constant_count; i++)
+        if (!problem->constants || !problem->constants[i].name || !problem->constants[i].data)
+            return ERGI_INVALID("constant %zu has no name, or no data", i);
     return read_options(&search->options, options);
 }
 
@@ -110,7 +122,22 @@ static void mix_text(uint64_t *hash, const char *text) {
     mix(hash, text, text ? strlen(text) : 0);
 }
 
-void ergi_search_name(const ergi_search *search, char id[ERG_ID_SIZE]) {
+/* A problem without any of these keeps the name that its stored files have. */
+static void mix_optional_parts(uint64_t *hash, const erg_tune_problem *problem) {
+    for (size_t i = 0; problem->argument_types && i < problem->argument_count; i++)
+        if (problem->argument_types[i] == ERG_TYPE_BF16)
+            mix(hash, &i, sizeof i);
+    for (size_t i = 0; i < problem->constant_count; i++) {
+        mix_text(hash, problem->constants[i].name);
+        mix(hash, problem->constants[i].data, problem->constants[i].bytes);
+    }
+    for (size_t i = 0; problem->parameter_words && i < problem->parameter_count; i++)
+        for (size_t j = 0; problem->parameter_words[i] && j < problem->parameters[i].value_count;
+             j++)
+            mix_text(hash, problem->parameter_words[i][j]);
+}
+
+erg_status ergi_search_name(ergi_search *search) {
     const erg_tune_problem *problem = &search->problem;
     const ergi_space *space = &search->tuning->space;
     uint64_t hash = ERGI_HASH_START;
@@ -138,28 +165,88 @@ void ergi_search_name(const ergi_search *search, char id[ERG_ID_SIZE]) {
         mix(&hash, shape->local_bytes, sizeof shape->local_bytes);
         mix(&hash, &shape->may_be_reference, sizeof shape->may_be_reference);
     }
-    snprintf(id, ERG_ID_SIZE, "%016" PRIx64, hash);
+    mix_optional_parts(&hash, problem);
+    search->name = hash;
+    if (ergi_search_has_source_text(search))
+        ERGI_TRY(ergi_headers_find(problem, &search->source, &search->headers));
+    for (size_t i = 0; i < search->headers.count; i++)
+        mix(&hash, &search->headers.items[i].hash, sizeof hash);
+    snprintf(search->tuning->summary.search_id, ERG_ID_SIZE, "%016" PRIx64, hash);
+    return ERG_OK;
 }
 
 void ergi_search_send_source(const ergi_search *search, ergi_process *process) {
     const erg_program_source *source = &search->source;
-    char names[2 * PATH_MAX + 2];
-    int length = snprintf(names, sizeof names, "%.*s%c%.*s", PATH_MAX, source->name, '\0', PATH_MAX,
-                          search->problem.kernel ? search->problem.kernel : "");
     ergi_request request = {
         .kind = ERGI_REQUEST_SOURCE,
         .language = source->language,
         .skip_cache = source->skip_cache,
         .tolerance = {search->problem.relative_tolerance, search->problem.absolute_tolerance}};
-    ergi_payload payload = {{names, (size_t)length}, {(void *)source->code, source->code_bytes}};
+    ergi_payload payload = {{(void *)source->name, strlen(source->name)},
+                            {(void *)source->code, source->code_bytes}};
     ergi_process_ask(process, &request, &payload, ERGI_COMPILE_TIMEOUT_SECONDS);
+}
+
+static bool has_name(const char *text, const char *end, const char *name) {
+    for (size_t length; text < end; text += length ? length : 1) {
+        length = ergi_identifier_length(text);
+        if (length == strlen(name) && ergi_starts_with(text, name))
+            return true;
+    }
+    return false;
+}
+
+/* Such a parameter gets no macro, which would wreck `template <int TILE>`. */
+static bool is_template_parameter(const ergi_search *search, const char *name) {
+    const char *kernel = search->problem.kernel, *code = search->source.code;
+    if (!kernel || !has_name(kernel, kernel + strlen(kernel), name))
+        return false;
+    for (const char *end = code + search->source.code_bytes;
+         (code = memmem(code, (size_t)(end - code), "template", strlen("template")));) {
+        code += strlen("template");
+        const char *close = memchr(code, '>', (size_t)(end - code));
+        if (close && code[strspn(code, " \t\r\n")] == '<' && has_name(code, close, name))
+            return true;
+    }
+    return false;
+}
+
+static void write_kernel_name(const erg_tune_problem *problem, const int64_t *values,
+                              ergi_text *text) {
+    const char *name = problem->kernel ? problem->kernel : "", *arguments = strchrnul(name, '<');
+    for (size_t length; *name; name += length) {
+        length = ergi_identifier_length(name) ? ergi_identifier_length(name) : 1;
+        size_t i = name > arguments ? 0 : problem->parameter_count;
+        while (i < problem->parameter_count &&
+               !has_name(name, name + length, problem->parameters[i].name))
+            i++;
+        if (i < problem->parameter_count)
+            ergi_space_write_value(problem, i, values[i], text);
+        else
+            ergi_text_add(text, "%.*s", (int)length, name);
+    }
+    ergi_text_add(text, "%c", 0);
+}
+
+static void write_macro(const ergi_search *search, size_t parameter, int64_t value,
+                        ergi_text *text) {
+    const char *const *const *words = search->problem.parameter_words;
+    /* OpenCL takes all options as one string. */
+    bool needs_quotes = search->source.language == ERG_LANGUAGE_OPENCL_C && words &&
+                        words[parameter] && strchr(words[parameter][value], ' ');
+    const char *quote = needs_quotes ? "\"" : "";
+    ergi_text_add(text, "-D%s=%s", search->problem.parameters[parameter].name, quote);
+    ergi_space_write_value(&search->problem, parameter, value, text);
+    ergi_text_add(text, "%s%c", quote, 0);
 }
 
 static void write_options(const ergi_search *search, size_t index, ergi_text *text) {
     const int64_t *values = ergi_space_values(&search->tuning->space, index);
+    write_kernel_name(&search->problem, values, text);
     for (size_t i = 0; ergi_search_has_source_text(search) && i < search->problem.parameter_count;
          i++)
-        ergi_text_add(text, "-D%s=%" PRId64 "%c", search->problem.parameters[i].name, values[i], 0);
+        if (!is_template_parameter(search, search->problem.parameters[i].name))
+            write_macro(search, i, values[i], text);
     for (size_t i = 0; i < search->source.option_count; i++)
         ergi_text_add(text, "%s%c", search->source.options[i], 0);
 }

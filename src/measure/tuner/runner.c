@@ -10,10 +10,12 @@
 enum { POLL_MILLISECONDS = 50, START_TIMEOUT_SECONDS = 120 };
 /* All shards need the same reference, so each looks for it among the others' configurations too. */
 enum { MOST_SHARED_FAILURES = 64 };
+/* After so many references without an effect, it is the arguments that are at fault. */
+enum { MOST_IDLE_REFERENCES = 64 };
 
 static const double progress_spacing = 0.1;
-/* A measurement makes about this many launches at most, besides looping for a second or two. */
-static const double most_launches = 12, looping_seconds = 3;
+/* A measurement makes about this many launches at most, besides looping for a few seconds. */
+static const double most_launches = 12, looping_seconds = 6;
 /* Idle power falls a little as a board cools. */
 static const double idle_margin = 0.9;
 
@@ -24,6 +26,8 @@ erg_status ergi_search_wait(ergi_search *search) {
                                       search->options.user))
             return ERGI_FAIL(ERG_ERROR_CANCELLED, "the search was stopped");
     }
+    if (erg_now() >= search->deadline)
+        return ERGI_FAIL(ERG_ERROR_CANCELLED, "the time limit came before the search had begun");
     struct pollfd sockets[ERGI_MOST_JOBS + 1];
     nfds_t count = 0;
     for (int i = 0; i <= search->options.jobs; i++) {
@@ -73,16 +77,23 @@ erg_status ergi_runner_open(ergi_search *search) {
 }
 
 static erg_status send_arguments(ergi_search *search) {
-    for (size_t i = 0; i < search->problem.argument_count; i++) {
-        ergi_request request = {.kind = ERGI_REQUEST_ARGUMENT,
-                                .argument = search->problem.arguments[i]};
+    const erg_tune_problem *problem = &search->problem;
+    ergi_reply reply;
+    for (size_t i = 0; i < problem->argument_count; i++) {
+        ergi_request request = {.kind = ERGI_REQUEST_ARGUMENT, .argument = problem->arguments[i]};
         erg_tune_argument *argument = &request.argument;
         ergi_payload payload = {0};
         if (argument->role != ERG_TUNE_ROLE_OUTPUT && argument->role != ERG_TUNE_ROLE_LOCAL)
             payload.data = (ergi_binary){(void *)argument->data, argument->bytes};
         argument->data = argument->bytes_expression = NULL;
-        ergi_reply reply;
+        request.type = problem->argument_types ? problem->argument_types[i] : ERG_TYPE_UNKNOWN;
         ERGI_TRY(set_up(search, request, payload, &reply));
+    }
+    for (size_t i = 0; i < problem->constant_count; i++) {
+        const erg_tune_constant *constant = &problem->constants[i];
+        ergi_payload payload = {{(void *)constant->name, strlen(constant->name)},
+                                {(void *)constant->data, constant->bytes}};
+        ERGI_TRY(set_up(search, (ergi_request){.kind = ERGI_REQUEST_CONSTANT}, payload, &reply));
     }
     return ERG_OK;
 }
@@ -90,12 +101,15 @@ static erg_status send_arguments(ergi_search *search) {
 static erg_status run(ergi_search *search, ergi_request request, ergi_reply *reply) {
     size_t index = request.configuration;
     request.shape = search->tuning->space.shapes.items[index];
-    ergi_payload payload = {.data = search->builds[index].binary};
+    /* A binary may have lost the types that its source shows. */
+    ergi_payload payload = {.data = request.is_reference ? (ergi_binary){0}
+                                                         : search->builds[index].binary};
     ERGI_TRY(ergi_search_options(search, index, &payload.text));
     double timeout = search->options.timeout_seconds;
+    const erg_tune_figures *latest = ergi_race_latest(&search->race.entries[index]);
+    request.watts = latest->joules / latest->seconds;
     if (request.stage != ERG_TUNE_STAGE_TIMED)
-        timeout += looping_seconds +
-                   most_launches * fmax(0, ergi_race_latest(&search->race.entries[index])->seconds);
+        timeout += looping_seconds + most_launches * fmax(0, latest->seconds);
     /* Building must not use up the kernel's time. */
     ergi_request building = request;
     building.kind = ERGI_REQUEST_LOAD;
@@ -117,24 +131,56 @@ static erg_status run_reference(ergi_search *search, size_t index, ergi_reply *r
         ERGI_TRY(ergi_runner_open(search));
         ERGI_TRY(send_arguments(search));
     }
-    return run(search, (ergi_request){.kind = ERGI_REQUEST_REFERENCE, .configuration = index},
+    return run(search,
+               (ergi_request){
+                   .kind = ERGI_REQUEST_REFERENCE, .is_reference = true, .configuration = index},
                reply);
 }
 
+/* The results that were resumed passed or failed against a reference that did nothing. */
+static erg_status forget_checks(ergi_search *search) {
+    for (size_t i = 0; i < search->race.count; i++) {
+        erg_tune_entry *entry = &search->race.entries[i];
+        if (entry->outcome != ERG_TUNE_OUTCOME_VALID &&
+            entry->outcome != ERG_TUNE_OUTCOME_WRONG_OUTPUT)
+            continue;
+        entry->outcome = ERG_TUNE_OUTCOME_NOT_RUN;
+        entry->stage = ERG_TUNE_STAGE_TIMED;
+        free(search->tuning->messages[i]);
+        search->tuning->messages[i] = NULL;
+        search->builds[i].is_compiled = true;
+        if (!ERGI_PUSH(&search->backlog, i))
+            return ERGI_OUT_OF_MEMORY();
+    }
+    return ERG_OK;
+}
+
 static erg_status try_as_reference(ergi_search *search, size_t index) {
+    erg_tune_summary *summary = &search->tuning->summary;
     ergi_reply reply;
     ERGI_TRY(run_reference(search, index, &reply));
-    search->tuning->summary.has_output = reply.has_output;
     if (reply.outcome != ERG_TUNE_OUTCOME_VALID)
         return ergi_journal_add_failure(search, index, reply.outcome, erg_last_error());
-    search->tuning->summary.reference = (int64_t)index;
-    return ERG_OK;
+    memcpy(summary->zero_constants, reply.zero_constants, sizeof reply.zero_constants);
+    summary->has_output = reply.has_output;
+    if (reply.has_output || search->problem.allows_no_output) {
+        summary->reference = (int64_t)index;
+        return ERG_OK;
+    }
+    if (search->race.entries[index].outcome == ERG_TUNE_OUTCOME_VALID)
+        ERGI_TRY(forget_checks(search));
+    summary->idle_count++;
+    return ergi_journal_note_failure(search, index, ERG_TUNE_OUTCOME_WRONG_OUTPUT,
+                                     "it changed no buffer that is checked, beyond the tolerance, "
+                                     "so it cannot be told from a kernel that does nothing");
 }
 
 static erg_status find_reference(ergi_search *search) {
     const erg_tuning *tuning = search->tuning;
     const char *last_failure = "";
-    for (size_t i = 0, tried = 0; i < search->race.count && tuning->summary.reference < 0; i++) {
+    for (size_t i = 0, tried = 0; i < search->race.count && tuning->summary.reference < 0 &&
+                                  tuning->summary.idle_count < MOST_IDLE_REFERENCES;
+         i++) {
         if (!tuning->space.shapes.items[i].may_be_reference)
             continue;
         if (search->options.shard_count > 1 && tried++ == MOST_SHARED_FAILURES)

@@ -1,5 +1,5 @@
-/* The order of a search: time everything, glance at what could win, halve twice, and hold finals.
- */
+/* The order of a search: time everything, read the power of what could win, halve twice, and hold
+ * finals. The rules for who goes on are in model/tuning/. */
 #include "base/error.h"
 #include "measure/tuner/search.h"
 
@@ -7,15 +7,8 @@
 
 #include <math.h>
 
-/* A round visits each finalist twice, forwards and then backwards, so that a steady drift in power
- * falls on all alike. */
-enum { MOST_ROUNDS = 3, VISITS_PER_ROUND = 2 };
-
-typedef struct {
-    size_t count;
-    size_t chosen[ERGI_MOST_FINALISTS + 2]; /* room for the fastest and the reference */
-    erg_tune_figures visits[ERGI_MOST_FINALISTS + 2][MOST_ROUNDS * VISITS_PER_ROUND];
-} finals;
+/* What the stages after the first take, and the most of a time limit that is kept for them. */
+static const double finalist_seconds = 2.4, reference_seconds = 0.6, most_reserve = 0.5;
 
 static erg_status measure(ergi_search *search, size_t index, erg_tune_stage stage) {
     ergi_reply reply;
@@ -31,40 +24,41 @@ static void show(ergi_search *search, erg_tune_stage stage, size_t done, size_t 
     search->total = total;
 }
 
-/* Returns one that is ready to be timed, or -1. */
-static int64_t next_to_time(const ergi_search *search, size_t *pending) {
-    int64_t next = -1;
-    *pending = 0;
-    for (size_t i = 0; i < search->race.count; i++) {
-        if (!ergi_search_is_pending(search, i))
-            continue;
-        ++*pending;
-        if (next < 0 && search->builds[i].is_compiled)
-            next = (int64_t)i;
-    }
-    return search->target.runs_on_host && ergi_compilers_are_busy(search) ? -1 : next;
+/* Whether a stage has to end, so that those after it fit in the time limit. */
+static bool is_overdue(const ergi_search *search, erg_tune_stage stage) {
+    static const double reserve_after[ERG_TUNE_STAGE_COUNT] = {1, 0.85, 0.7, 0.55, 0.1};
+    double reserve = fmin(most_reserve * search->options.max_seconds,
+                          finalist_seconds * search->options.finalists + reference_seconds);
+    return erg_now() > search->deadline - reserve_after[stage] * reserve;
 }
 
-/* While the device would wait for the compilers, it glances at the fastest so far. */
+/* While the device would wait for the compilers, it reads the power of the fastest so far. A guide
+ * needs those readings, so there they go first. */
 static erg_status time_all(ergi_search *search) {
-    size_t total, pending, unused;
-    next_to_time(search, &total);
-    for (;;) {
-        int64_t next = next_to_time(search, &pending);
-        if (pending == 0)
-            return ERG_OK;
-        show(search, ERG_TUNE_STAGE_TIMED, total - pending, total);
-        erg_tune_stage stage = next < 0 ? ERG_TUNE_STAGE_GLANCE : ERG_TUNE_STAGE_TIMED;
-        if (next < 0 && !search->target.sensor_covers_host)
-            next = ergi_race_next_glance(&search->race, &unused);
-        ERGI_TRY(next < 0 ? ergi_search_wait(search) : measure(search, (size_t)next, stage));
+    int64_t ready;
+    size_t total = ergi_compilers_backlog(search, &ready) + search->trials_left, unused;
+    for (size_t left; (left = ergi_compilers_backlog(search, &ready) + search->trials_left) > 0 &&
+                      !is_overdue(search, ERG_TUNE_STAGE_TIMED);) {
+        show(search, ERG_TUNE_STAGE_TIMED, total > left ? total - left : 0, total);
+        if (search->target.runs_on_host && ergi_compilers_are_busy(search))
+            ready = -1;
+        int64_t unread = (ready < 0 || search->guide) && !search->target.sensor_covers_host
+                             ? ergi_race_next_to_read(&search->race, &unused)
+                             : -1;
+        ERGI_TRY(unread >= 0  ? measure(search, (size_t)unread, ERG_TUNE_STAGE_GLANCE)
+                 : ready >= 0 ? measure(search, (size_t)ready, ERG_TUNE_STAGE_TIMED)
+                              : ergi_search_wait(search));
     }
+    ergi_compilers_end(search);
+    return ERG_OK;
 }
 
-static erg_status glance_at_all(ergi_search *search) {
+static erg_status read_all(ergi_search *search) {
     size_t left;
     int64_t next;
-    for (size_t done = 0; (next = ergi_race_next_glance(&search->race, &left)) >= 0; done++) {
+    for (size_t done = 0; (next = ergi_race_next_to_read(&search->race, &left)) >= 0 &&
+                          (done == 0 || !is_overdue(search, ERG_TUNE_STAGE_GLANCE));
+         done++) {
         show(search, ERG_TUNE_STAGE_GLANCE, done, done + left);
         ERGI_TRY(measure(search, (size_t)next, ERG_TUNE_STAGE_GLANCE));
     }
@@ -75,7 +69,7 @@ static erg_status halve(ergi_search *search, erg_tune_stage stage) {
     size_t chosen[4 * ERGI_MOST_FINALISTS + 1];
     size_t most = (size_t)search->options.finalists << (ERG_TUNE_STAGE_FINAL - stage);
     size_t count = ergi_race_select(&search->race, stage, most, chosen);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && (i == 0 || !is_overdue(search, stage)); i++) {
         show(search, stage, i, count);
         if (search->race.entries[chosen[i]].stage < stage)
             ERGI_TRY(measure(search, chosen[i], stage));
@@ -83,63 +77,23 @@ static erg_status halve(ergi_search *search, erg_tune_stage stage) {
     return ERG_OK;
 }
 
-static bool has_failed(const ergi_search *search, size_t index) {
-    return search->race.entries[index].outcome > ERG_TUNE_OUTCOME_VALID;
-}
-
-static erg_status hold_round(ergi_search *search, finals *f, size_t round) {
+static erg_status hold_finals(ergi_search *search) {
     erg_tune_summary *summary = &search->tuning->summary;
-    for (size_t turn = 0; turn < VISITS_PER_ROUND * f->count; turn++) {
-        bool is_backwards = turn >= f->count;
-        size_t place = is_backwards ? 2 * f->count - 1 - turn : turn;
-        show(search, ERG_TUNE_STAGE_FINAL, turn, VISITS_PER_ROUND * f->count);
-        if (has_failed(search, f->chosen[place]))
-            continue;
+    ergi_finals finals;
+    ergi_finals_start(&finals, &search->race, (size_t)search->options.finalists,
+                      (size_t)summary->reference, search->options.precision);
+    for (int64_t next; (next = ergi_finals_next(&finals)) >= 0;) {
+        if (finals.round + finals.turn > 1 && is_overdue(search, ERG_TUNE_STAGE_FINAL))
+            break;
+        show(search, ERG_TUNE_STAGE_FINAL, finals.turn - 1, finals.turn_count);
         ergi_reply reply;
-        ERGI_TRY(ergi_runner_measure(search, f->chosen[place], ERG_TUNE_STAGE_FINAL, &reply));
-        f->visits[place][VISITS_PER_ROUND * round + is_backwards] = reply.figures;
+        ERGI_TRY(ergi_runner_measure(search, (size_t)next, ERG_TUNE_STAGE_FINAL, &reply));
+        if (reply.outcome != ERG_TUNE_OUTCOME_VALID)
+            continue;
         summary->warnings |= reply.warnings;
         summary->method = reply.method > summary->method ? reply.method : summary->method;
-    }
-    for (size_t i = 0; i < f->count; i++)
-        if (!has_failed(search, f->chosen[i]))
-            ERGI_TRY(ergi_journal_add_figures(
-                search, f->chosen[i], ERG_TUNE_STAGE_FINAL,
-                ergi_race_pool(f->visits[i], VISITS_PER_ROUND * (round + 1))));
-    return ERG_OK;
-}
-
-/* More rounds help only while the winner has a rival, and one of the two is imprecise. */
-static erg_status is_open(ergi_search *search, const finals *f, bool *open) {
-    const ergi_race *race = &search->race;
-    int64_t winner;
-    ERGI_TRY(erg_tune_rank(race->objective, race->slowdown, race->entries, race->count, &winner));
-    bool has_rival = false, is_imprecise = false;
-    for (size_t i = 0; i < f->count; i++) {
-        const erg_tune_entry *entry = &race->entries[f->chosen[i]];
-        double error, score = ergi_race_score(race->objective, ergi_race_latest(entry), &error);
-        has_rival |= entry->is_tied;
-        if (entry->is_tied || (int64_t)f->chosen[i] == winner)
-            is_imprecise |= error > search->options.precision * score;
-    }
-    *open = has_rival && is_imprecise;
-    return ERG_OK;
-}
-
-static erg_status hold_finals(ergi_search *search) {
-    finals f;
-    f.count = ergi_race_select(&search->race, ERG_TUNE_STAGE_FINAL,
-                               (size_t)search->options.finalists, f.chosen);
-    size_t reference = (size_t)search->tuning->summary.reference;
-    bool lacks_reference = true;
-    for (size_t i = 0; i < f.count; i++)
-        lacks_reference &= f.chosen[i] != reference;
-    if (lacks_reference)
-        f.chosen[f.count++] = reference;
-    bool open = true;
-    for (size_t round = 0; round < MOST_ROUNDS && open; round++) {
-        ERGI_TRY(hold_round(search, &f, round));
-        ERGI_TRY(is_open(search, &f, &open));
+        ERGI_TRY(ergi_journal_add_figures(search, (size_t)next, ERG_TUNE_STAGE_FINAL,
+                                          ergi_finals_add(&finals, reply.figures)));
     }
     return ERG_OK;
 }
@@ -147,7 +101,7 @@ static erg_status hold_finals(ergi_search *search) {
 static erg_status run_stage(ergi_search *search, erg_tune_stage stage) {
     double start = erg_now();
     erg_status status = stage == ERG_TUNE_STAGE_TIMED    ? time_all(search)
-                        : stage == ERG_TUNE_STAGE_GLANCE ? glance_at_all(search)
+                        : stage == ERG_TUNE_STAGE_GLANCE ? read_all(search)
                         : stage == ERG_TUNE_STAGE_FINAL  ? hold_finals(search)
                                                          : halve(search, stage);
     search->tuning->summary.stage_seconds[stage] += erg_now() - start;
@@ -157,8 +111,40 @@ static erg_status run_stage(ergi_search *search, erg_tune_stage stage) {
 static size_t count_failures(const ergi_search *search) {
     size_t count = 0;
     for (size_t i = 0; i < search->race.count; i++)
-        count += has_failed(search, i);
+        count += search->race.entries[i].outcome > ERG_TUNE_OUTCOME_VALID;
     return count;
+}
+
+/* Those that were resumed count towards a limit. */
+static erg_status plan_trials(ergi_search *search) {
+    const erg_tune_options *options = &search->options;
+    size_t resumed = search->tuning->summary.resumed_count;
+    size_t pending = ergi_search_count_pending(search);
+    double most = options->max_trials ? (double)options->max_trials : INFINITY;
+    if (options->max_share > 0)
+        most = fmin(most, ceil(options->max_share * (double)(pending + resumed)));
+    search->trials_left = (size_t)fmin((double)pending, fmax(0, most - (double)resumed));
+    if (search->trials_left == pending && isinf(search->deadline))
+        return ERG_OK;
+    ERGI_TRY(ergi_guide_create(&search->race, resumed, &search->guide));
+    for (size_t i = 0; i < search->race.count; i++)
+        if (!ergi_search_is_pending(search, i))
+            ergi_guide_exclude(search->guide, i);
+    /* The reference is a trial too, whatever the guide thinks of it. */
+    size_t reference = 0;
+    while (!search->tuning->space.shapes.items[reference].may_be_reference)
+        reference++;
+    search->trials_left -= search->trials_left > 0 && ergi_search_is_pending(search, reference);
+    ergi_guide_exclude(search->guide, reference);
+    return ERG_OK;
+}
+
+static erg_status enter_reference(ergi_search *search) {
+    size_t reference = (size_t)search->tuning->summary.reference;
+    if (!search->guide || search->race.entries[reference].outcome != ERG_TUNE_OUTCOME_NOT_RUN)
+        return ERG_OK;
+    ergi_guide_exclude(search->guide, reference);
+    return measure(search, reference, ERG_TUNE_STAGE_TIMED);
 }
 
 erg_status ergi_search_run(ergi_search *search) {
@@ -167,14 +153,15 @@ erg_status ergi_search_run(ergi_search *search) {
     summary->framework = search->target.framework;
     if (!search->target.has_sensor)
         search->race.objective = ERG_TUNE_OBJECTIVE_TIME;
-    ergi_search_name(search, summary->search_id);
+    ERGI_TRY(ergi_search_name(search));
     ERGI_TRY(ergi_journal_open(search));
+    ERGI_TRY(plan_trials(search));
     search->may_compile = true;
     ERGI_TRY(ergi_runner_prepare(search));
     if (summary->reference < 0)
         return ERG_OK;
+    ERGI_TRY(enter_reference(search));
     ERGI_TRY(run_stage(search, ERG_TUNE_STAGE_TIMED));
-    ergi_compilers_end(search);
     /* One that fails late may have kept others out, so the race is then run again. */
     for (size_t failures = SIZE_MAX; failures != count_failures(search);) {
         failures = count_failures(search);

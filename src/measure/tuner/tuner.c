@@ -14,6 +14,8 @@ static erg_status begin(ergi_search *search, erg_device *device, const erg_tune_
     search->identity = ERG_INIT(erg_device_identity);
     ERGI_TRY(erg_device_get_identity(device, &search->identity));
     ERGI_TRY(ergi_search_read_problem(search, problem, options));
+    search->deadline =
+        search->options.max_seconds > 0 ? erg_now() + search->options.max_seconds : INFINITY;
     ERGI_TRY(ergi_space_build(&tuning->space, &search->problem));
     size_t count = tuning->space.shapes.count;
     tuning->entries = calloc(count, sizeof *tuning->entries);
@@ -24,8 +26,12 @@ static erg_status begin(ergi_search *search, erg_device *device, const erg_tune_
     for (size_t i = 0; i < count; i++)
         tuning->entries[i] = ergi_race_blank_entry();
     tuning->summary = (erg_tune_summary){.configuration_count = count, .reference = -1};
-    search->race =
-        (ergi_race){search->options.objective, search->options.slowdown, 0, tuning->entries, count};
+    search->race = (ergi_race){.objective = search->options.objective,
+                               .slowdown = search->options.slowdown,
+                               .entries = tuning->entries,
+                               .count = count,
+                               .levels = tuning->space.levels.items,
+                               .parameter_count = tuning->space.parameter_count};
     return ERG_OK;
 }
 
@@ -33,7 +39,8 @@ static erg_status conclude(ergi_search *search, bool is_complete) {
     erg_tune_summary *summary = &search->tuning->summary;
     ergi_race *race = &search->race;
     summary->is_complete = is_complete;
-    summary->least_watts = race->least_watts;
+    summary->least_watts = ergi_race_least_watts(race);
+    summary->untried_count = ergi_search_count_pending(search);
     summary->objective = race->objective;
     ERGI_TRY(erg_tune_rank(race->objective, race->slowdown, race->entries, race->count,
                            &summary->winner));
@@ -54,6 +61,9 @@ static void end(ergi_search *search) {
     for (size_t i = 0; i < search->race.count; i++)
         free(search->builds[i].binary.data);
     free(search->builds);
+    free(search->backlog.items);
+    ergi_guide_destroy(search->guide);
+    ergi_headers_free(&search->headers);
 }
 
 erg_status erg_tune(erg_device *device, const erg_tune_problem *problem,
@@ -68,7 +78,7 @@ erg_status erg_tune(erg_device *device, const erg_tune_problem *problem,
         status = ergi_search_run(&search);
     /* Before the search has its name, there is nothing to show. */
     if (status == ERG_OK || (status == ERG_ERROR_CANCELLED && search.may_compile))
-        status = conclude(&search, status == ERG_OK);
+        status = conclude(&search, status == ERG_OK || erg_now() >= search.deadline);
     end(&search);
     if (status == ERG_OK)
         *tuning = search.tuning;

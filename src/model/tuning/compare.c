@@ -16,15 +16,18 @@ static double half_value(uint16_t bits) {
     return bits >> 15 ? -size : size;
 }
 
-static inline double real_at(const char *element, size_t bytes) {
+static inline double real_at(const ergi_output *output, const char *element) {
     double wide;
     float single;
     uint16_t half;
-    if (bytes == sizeof wide)
+    if (output->argument.element_bytes == sizeof wide)
         return *(double *)memcpy(&wide, element, sizeof wide);
-    if (bytes == sizeof single)
+    if (output->argument.element_bytes == sizeof single)
         return *(float *)memcpy(&single, element, sizeof single);
-    return half_value(*(uint16_t *)memcpy(&half, element, sizeof half));
+    memcpy(&half, element, sizeof half);
+    if (output->type != ERG_TYPE_BF16)
+        return half_value(half);
+    return *(float *)memcpy(&single, &(uint32_t){(uint32_t)half << 16}, sizeof single);
 }
 
 static bool is_unwritten(const erg_tune_argument *argument, const char *element) {
@@ -34,64 +37,101 @@ static bool is_unwritten(const erg_tune_argument *argument, const char *element)
     return argument->role == ERG_TUNE_ROLE_OUTPUT;
 }
 
-static inline bool agrees(const erg_tune_argument *argument, ergi_tolerance tolerance,
-                          const char *expected, const char *actual) {
-    size_t bytes = argument->element_bytes;
-    if (argument->is_floating) {
-        double right = real_at(expected, bytes);
-        if (isfinite(right) && fabs(real_at(actual, bytes) - right) <=
-                                   tolerance.absolute + tolerance.relative * fabs(right))
+static double allowed_difference(const ergi_output *output, double size) {
+    size_t bytes = output->argument.element_bytes;
+    double usual = bytes == sizeof(double) ? 1e-10 : bytes == sizeof(float) ? 1e-4 : 1e-2;
+    double relative = output->tolerance.relative > 0 ? output->tolerance.relative : usual;
+    return output->tolerance.absolute + relative * size;
+}
+
+static inline bool agrees(const ergi_output *output, const char *expected, const char *actual) {
+    if (output->argument.is_floating) {
+        double right = real_at(output, expected);
+        if (isfinite(right) &&
+            fabs(real_at(output, actual) - right) <= allowed_difference(output, fabs(right)))
             return true;
     }
-    return memcmp(expected, actual, bytes) == 0;
+    return memcmp(expected, actual, output->argument.element_bytes) == 0;
 }
 
-static erg_status describe(const erg_tune_argument *argument, size_t index, const char *expected,
+static erg_status describe(const ergi_output *output, size_t index, const char *expected,
                            const char *actual) {
-    const erg_status differs = ERG_ERROR_INVALID_ARGUMENT;
-    if (is_unwritten(argument, actual))
-        return ERGI_FAIL(differs, "element %zu was not written", index);
-    if (is_unwritten(argument, expected))
-        return ERGI_FAIL(differs, "element %zu was written, but not by the reference", index);
-    if (!argument->is_floating)
-        return ERGI_FAIL(differs, "element %zu differs from the reference's", index);
-    return ERGI_FAIL(differs, "element %zu is %.9g, and the reference's %.9g", index,
-                     real_at(actual, argument->element_bytes),
-                     real_at(expected, argument->element_bytes));
+    if (is_unwritten(&output->argument, actual))
+        return ERGI_INVALID("element %zu was not written", index);
+    if (is_unwritten(&output->argument, expected))
+        return ERGI_INVALID("element %zu was written, but not by the reference", index);
+    if (!output->argument.is_floating)
+        return ERGI_INVALID("element %zu differs from the reference's", index);
+    return ERGI_INVALID("element %zu is %.9g, and the reference's %.9g", index,
+                        real_at(output, actual), real_at(output, expected));
 }
 
-erg_status ergi_output_compare(const erg_tune_argument *argument, ergi_tolerance tolerance,
-                               const void *expected, const void *actual) {
-    size_t step = argument->element_bytes;
-    if (tolerance.relative == 0)
-        tolerance.relative = step == sizeof(double) ? 1e-10 : step == sizeof(float) ? 1e-4 : 1e-2;
+typedef struct {
+    double real;
+    double size;    /* the sum of the magnitudes, by which the rounding of the parts goes */
+    uint64_t whole; /* wraps as an element does, since the parts may have */
+} total;
+
+static total add_up(const ergi_output *output, const char *elements) {
+    total sum = {0};
+    size_t step = output->argument.element_bytes;
+    size_t low = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sizeof(uint64_t) - step : 0;
+    for (const char *at = elements; at < elements + output->argument.bytes; at += step) {
+        uint64_t whole = 0;
+        memcpy((char *)&whole + low, at, step);
+        double real = output->argument.is_floating ? real_at(output, at) : 0;
+        sum = (total){sum.real + real, sum.size + fabs(real), sum.whole + whole};
+    }
+    sum.whole &= UINT64_MAX >> (64 - 8 * step);
+    return sum;
+}
+
+static erg_status compare_totals(const ergi_output *output, const char *expected,
+                                 const char *actual) {
+    total right = add_up(output, expected), ours = add_up(output, actual);
+    if (!output->argument.is_floating)
+        return ours.whole == right.whole ? ERG_OK
+                                         : ERGI_INVALID("the total differs from the reference's");
+    if (ours.real == right.real ||
+        (isfinite(right.size) &&
+         fabs(ours.real - right.real) <= allowed_difference(output, right.size)))
+        return ERG_OK;
+    return ERGI_INVALID("the total is %.9g, and the reference's %.9g", ours.real, right.real);
+}
+
+erg_status ergi_output_compare(const ergi_output *output, const void *expected,
+                               const void *actual) {
+    if (output->argument.role == ERG_TUNE_ROLE_TOTAL)
+        return compare_totals(output, expected, actual);
+    size_t step = output->argument.element_bytes, bytes = output->argument.bytes;
     const char *right = expected, *ours = actual;
-    for (size_t start = 0; start < argument->bytes; start += PIECE_BYTES) {
-        size_t end = argument->bytes - start < PIECE_BYTES ? argument->bytes : start + PIECE_BYTES;
+    for (size_t start = 0; start < bytes; start += PIECE_BYTES) {
+        size_t end = bytes - start < PIECE_BYTES ? bytes : start + PIECE_BYTES;
         if (memcmp(right + start, ours + start, end - start) == 0)
             continue;
         for (size_t at = start; at < end; at += step)
-            if (!agrees(argument, tolerance, right + at, ours + at))
-                return describe(argument, at / step, right + at, ours + at);
+            if (!agrees(output, right + at, ours + at))
+                return describe(output, at / step, right + at, ours + at);
     }
     return ERG_OK;
 }
 
-erg_status ergi_output_vet(const erg_tune_argument *argument, const void *expected,
-                           bool *is_changed) {
+erg_status ergi_output_vet(const ergi_output *output, const void *expected, bool *shows_work) {
+    const erg_tune_argument *argument = &output->argument;
     const char *after = expected, *before = argument->data;
     size_t step = argument->element_bytes;
-    bool is_output = argument->role == ERG_TUNE_ROLE_OUTPUT;
-    *is_changed = false;
+    bool is_output = argument->role == ERG_TUNE_ROLE_OUTPUT, is_changed = false;
+    *shows_work = false;
     if (!is_output && memcmp(before, after, argument->bytes) == 0)
         return ERG_OK;
     for (size_t at = 0; at < argument->bytes; at += step) {
         if (is_output ? is_unwritten(argument, after + at)
                       : memcmp(before + at, after + at, step) == 0)
             continue;
-        *is_changed = true;
-        if (argument->is_floating && isnan(real_at(after + at, step)))
-            return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT, "element %zu is NaN", at / step);
+        is_changed = true;
+        if (argument->is_floating && isnan(real_at(output, after + at)))
+            return ERGI_INVALID("element %zu is NaN", at / step);
     }
-    return *is_changed ? ERG_OK : ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT, "nothing was written");
+    *shows_work = is_changed && (is_output || ergi_output_compare(output, after, before) != ERG_OK);
+    return is_changed ? ERG_OK : ERGI_INVALID("nothing was written");
 }

@@ -12,13 +12,18 @@ typedef struct {
     double absolute;
 } ergi_tolerance;
 
-/* ERG_ERROR_INVALID_ARGUMENT describes the first element that differs. */
-erg_status ergi_output_compare(const erg_tune_argument *argument, ergi_tolerance tolerance,
-                               const void *expected, const void *actual);
+/* A buffer, and how it is judged. */
+typedef struct {
+    erg_tune_argument argument;
+    erg_type type;
+    ergi_tolerance tolerance;
+} ergi_output;
 
-/* Whether the reference changed the buffer. Fails if what it left would hide a fault: a NaN of its
- * own making, or an output that it never wrote. */
-erg_status ergi_output_vet(const erg_tune_argument *argument, const void *expected,
-                           bool *is_changed);
+/* ERG_ERROR_INVALID_ARGUMENT describes the first element that differs. */
+erg_status ergi_output_compare(const ergi_output *output, const void *expected, const void *actual);
+
+/* Whether a kernel that left the buffer alone would be found wrong. Fails if what the reference
+ * left would hide a fault: a NaN of its own making, or an output that it never wrote. */
+erg_status ergi_output_vet(const ergi_output *output, const void *expected, bool *shows_work);
 
 #endif

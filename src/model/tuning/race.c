@@ -13,9 +13,27 @@ static const struct {
                                       [ERG_TUNE_STAGE_SHORT] = {0.02, 0.03, 0},
                                       [ERG_TUNE_STAGE_LONG] = {0.01, 0.02, 0}};
 
+/* This much of the first allowance is for a loop that is slower than single launches. Of 208
+ * kernels on an H200, none looped more than 3% faster. */
+static const double only_slower = 0.07;
+
+/* Once this many have been read, none is taken to draw less than that share of the least of them.
+ * One with a value that was read fewer than twice may still draw as little as idle. */
+enum { TELLING_READINGS = 16, TELLING_READINGS_OF_VALUE = 2 };
+static const double least_watts_share = 0.9;
+enum { MOST_PARAMETERS = 64, COUNTED_LEVELS = 64 };
+
+/* On an H100, holding a load of 780 W to 700 W makes it 4.6% slower. */
+static const double throttling_exponent = 0.42, at_limit = 0.995;
+
 /* What the others are held against. */
 typedef struct {
     double least_watts;
+    double least_watts_read;
+    size_t readings;
+    /* In a longer list of values, neighbours count as one. */
+    uint32_t readings_of[MOST_PARAMETERS][COUNTED_LEVELS];
+    int coarseness[MOST_PARAMETERS];
     double score;         /* that some configuration surely reaches */
     double seconds;       /* likewise */
     double least_seconds; /* that any might reach */
@@ -46,8 +64,37 @@ erg_tune_figures ergi_race_allow(erg_tune_stage stage, erg_tune_figures figures)
     return figures;
 }
 
+erg_tune_figures ergi_race_sustain(erg_tune_figures figures, double limit_watts,
+                                   double earlier_watts) {
+    double excess = figures.joules / figures.seconds / limit_watts;
+    if (!(excess > 1 || (earlier_watts > at_limit * limit_watts && excess > 0)))
+        return figures;
+    double seconds = figures.seconds * pow(excess, throttling_exponent);
+    /* Work that waits for memory is slowed less. */
+    double error = fabs(seconds - figures.seconds) / 2;
+    return (erg_tune_figures){seconds, figures.seconds_error + error, seconds * limit_watts,
+                              figures.joules_error + error * limit_watts};
+}
+
+static double least_watts_of(const ergi_race *race, const standard *bar, size_t index) {
+    bool is_known = race->levels && bar->readings >= TELLING_READINGS;
+    for (size_t i = 0; is_known && i < race->parameter_count; i++)
+        is_known = bar->readings_of[i][ergi_race_levels(race, index)[i] >> bar->coarseness[i]] >=
+                   TELLING_READINGS_OF_VALUE;
+    return is_known ? fmax(bar->least_watts, least_watts_share * bar->least_watts_read)
+                    : bar->least_watts;
+}
+
+static void count_reading(const ergi_race *race, size_t index, standard *bar) {
+    bar->readings++;
+    for (size_t i = 0; race->levels && i < race->parameter_count; i++)
+        bar->readings_of[i][ergi_race_levels(race, index)[i] >> bar->coarseness[i]]++;
+}
+
 static double least_seconds(const erg_tune_entry *entry) {
-    return fmax(0, ergi_race_latest(entry)->seconds - ergi_race_latest(entry)->seconds_error);
+    const erg_tune_figures *figures = ergi_race_latest(entry);
+    double one_sided = entry->stage == ERG_TUNE_STAGE_TIMED ? only_slower * figures->seconds : 0;
+    return fmax(0, figures->seconds - fmax(0, figures->seconds_error - one_sided));
 }
 
 /* Without a power reading, a configuration is given the least power that any can draw. */
@@ -57,16 +104,26 @@ static double least_score(const ergi_race *race, const standard *bar, const erg_
     if (!isnan(score - error))
         return score - error;
     double seconds = least_seconds(entry);
-    erg_tune_figures best_case = {.seconds = seconds, .joules = seconds * bar->least_watts};
+    double watts = least_watts_of(race, bar, (size_t)(entry - race->entries));
+    erg_tune_figures best_case = {.seconds = seconds, .joules = seconds * watts};
     return ergi_race_score(race->objective, &best_case, &error);
 }
 
 static standard find_standard(const ergi_race *race) {
-    standard bar = {race->least_watts, INFINITY, INFINITY, INFINITY};
+    standard bar = {.least_watts_read = INFINITY,
+                    .score = INFINITY,
+                    .seconds = INFINITY,
+                    .least_seconds = INFINITY};
     const erg_tune_entry *end = race->entries + race->count;
-    for (const erg_tune_entry *entry = race->entries; entry < end; entry++)
-        if (entry->outcome == ERG_TUNE_OUTCOME_VALID)
-            bar.least_seconds = fmin(bar.least_seconds, least_seconds(entry));
+    for (const erg_tune_entry *entry = race->entries; entry < end; entry++) {
+        if (entry->outcome != ERG_TUNE_OUTCOME_VALID)
+            continue;
+        bar.least_seconds = fmin(bar.least_seconds, least_seconds(entry));
+        for (size_t i = 0; race->levels && i < race->parameter_count; i++)
+            while (ergi_race_levels(race, (size_t)(entry - race->entries))[i] >>
+                   bar.coarseness[i] >= COUNTED_LEVELS)
+                bar.coarseness[i]++;
+    }
     for (const erg_tune_entry *entry = race->entries; entry < end; entry++) {
         /* Single launches promise nothing: a loop may be throttled. */
         if (entry->outcome != ERG_TUNE_OUTCOME_VALID || entry->stage == ERG_TUNE_STAGE_TIMED)
@@ -75,12 +132,47 @@ static standard find_standard(const ergi_race *race) {
         double error, score = ergi_race_score(race->objective, figures, &error);
         double most_seconds = figures->seconds + figures->seconds_error;
         bar.seconds = fmin(bar.seconds, most_seconds);
-        bar.least_watts = fmin(bar.least_watts, figures->joules / figures->seconds);
+        bar.least_watts_read = fmin(bar.least_watts_read, figures->joules / figures->seconds);
+        if (!isnan(figures->joules))
+            count_reading(race, (size_t)(entry - race->entries), &bar);
         if (race->objective != ERG_TUNE_OBJECTIVE_ENERGY_WITHIN ||
             most_seconds <= (1 + race->slowdown) * bar.least_seconds)
             bar.score = fmin(bar.score, score + error);
     }
+    bar.least_watts = fmin(race->least_watts, bar.least_watts_read);
     return bar;
+}
+
+double ergi_race_least_watts(const ergi_race *race) {
+    standard bar = find_standard(race);
+    return race->levels && bar.readings >= TELLING_READINGS
+               ? fmax(bar.least_watts, least_watts_share * bar.least_watts_read)
+               : bar.least_watts;
+}
+
+ergi_race_norms ergi_race_find_norms(const ergi_race *race) {
+    ergi_summary watts = {0};
+    double seconds = INFINITY;
+    for (size_t i = 0; i < race->count; i++) {
+        if (race->entries[i].outcome != ERG_TUNE_OUTCOME_VALID)
+            continue;
+        const erg_tune_figures *figures = ergi_race_latest(&race->entries[i]);
+        seconds = fmin(seconds, figures->seconds);
+        if (!isnan(figures->joules))
+            ergi_summary_add(&watts, figures->joules / figures->seconds);
+    }
+    return (ergi_race_norms){watts.count ? watts.mean : 1, seconds};
+}
+
+double ergi_race_estimate(const ergi_race *race, const ergi_race_norms *norms, size_t index) {
+    if (race->entries[index].outcome != ERG_TUNE_OUTCOME_VALID)
+        return NAN;
+    erg_tune_figures figures = *ergi_race_latest(&race->entries[index]);
+    figures.joules = isnan(figures.joules) ? figures.seconds * norms->watts : figures.joules;
+    double error, score = ergi_race_score(race->objective, &figures, &error);
+    if (race->objective == ERG_TUNE_OBJECTIVE_ENERGY_WITHIN)
+        score *= fmax(1, figures.seconds / ((1 + race->slowdown) * norms->seconds));
+    return score;
 }
 
 static bool contends(const ergi_race *race, const standard *bar, const erg_tune_entry *entry) {
@@ -114,7 +206,7 @@ static int64_t fastest_contender(const ergi_race *race, const standard *bar, erg
     return fastest;
 }
 
-int64_t ergi_race_next_glance(const ergi_race *race, size_t *left) {
+int64_t ergi_race_next_to_read(const ergi_race *race, size_t *left) {
     standard bar = find_standard(race);
     return fastest_contender(race, &bar, ERG_TUNE_STAGE_TIMED, ERG_TUNE_STAGE_TIMED, left);
 }

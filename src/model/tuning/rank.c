@@ -1,7 +1,7 @@
-/* The verdict on a search's entries: the winner, its ties and the front. */
+#include "model/tuning/rank.h"
+
 #include "base/array.h"
 #include "base/error.h"
-#include "model/tuning/race.h"
 
 #include <gpuerg_private.h>
 
@@ -51,6 +51,18 @@ static void mark_ties(const ergi_race *race, const erg_tune_entry *winner, doubl
     }
 }
 
+int64_t ergi_rank_winner(const ergi_race *race) {
+    for (int stage = ERG_TUNE_STAGE_FINAL; stage >= ERG_TUNE_STAGE_TIMED; stage--) {
+        double limit = seconds_limit(race, (erg_tune_stage)stage);
+        int64_t winner = find_winner(race, (erg_tune_stage)stage, limit);
+        if (winner >= 0) {
+            mark_ties(race, &race->entries[winner], limit);
+            return winner;
+        }
+    }
+    return -1;
+}
+
 static int by_time_then_energy(const void *a, const void *b) {
     const erg_tune_figures *x = ergi_race_latest(*(erg_tune_entry *const *)a);
     const erg_tune_figures *y = ergi_race_latest(*(erg_tune_entry *const *)b);
@@ -94,13 +106,9 @@ erg_status erg_tune_rank(erg_tune_objective objective, double slowdown, erg_tune
     }
     if (count == 0)
         return ERG_OK;
-    const ergi_race race = {objective, slowdown, 0, entries, count};
-    for (int stage = ERG_TUNE_STAGE_FINAL; stage >= ERG_TUNE_STAGE_TIMED && *winner < 0; stage--) {
-        double limit = seconds_limit(&race, (erg_tune_stage)stage);
-        *winner = find_winner(&race, (erg_tune_stage)stage, limit);
-        if (*winner >= 0)
-            mark_ties(&race, &entries[*winner], limit);
-    }
+    const ergi_race race = {
+        .objective = objective, .slowdown = slowdown, .entries = entries, .count = count};
+    *winner = ergi_rank_winner(&race);
     return mark_front(entries, count);
 }
 

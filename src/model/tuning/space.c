@@ -1,8 +1,7 @@
 #include "model/tuning/space.h"
 
 #include "base/error.h"
-#include "base/text.h"
-#include "model/tuning/expression.h"
+#include "model/tuning/evaluate.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -18,8 +17,44 @@ enum {
 /* Places in the list of a problem's expressions. One that was not given has a count of 0. */
 enum { BLOCK, SIZE, TILE, GRID, REFERENCE, LOCALS, CONSTRAINTS = LOCALS + ERGI_MOST_LOCALS };
 
-static erg_status check_parameter(const erg_tune_parameter *parameters, size_t index) {
-    const erg_tune_parameter *parameter = &parameters[index];
+/* One combination of values, while the space is walked. */
+typedef struct {
+    size_t digits[ERGI_MOST_PARAMETERS];
+    int64_t given[ERGI_MOST_PARAMETERS];
+    ergi_value values[ERGI_MOST_PARAMETERS];
+} combination;
+
+static const char *const *words_of(const erg_tune_problem *problem, size_t parameter) {
+    return problem->parameter_words ? problem->parameter_words[parameter] : NULL;
+}
+
+static ergi_value value_of(const erg_tune_problem *problem, size_t parameter, int64_t value) {
+    const char *const *words = words_of(problem, parameter);
+    return words ? ergi_value_of_word(words[value]) : ergi_whole(value);
+}
+
+void ergi_space_write_value(const erg_tune_problem *problem, size_t parameter, int64_t value,
+                            ergi_text *text) {
+    ergi_value written = value_of(problem, parameter, value);
+    ergi_value_write(&written, text);
+}
+
+static erg_status check_words(const erg_tune_parameter *parameter, const char *const *words) {
+    for (size_t i = 0; i < parameter->value_count; i++) {
+        if ((uint64_t)parameter->values[i] >= parameter->value_count || !words[i])
+            return ERGI_INVALID("the values of %s must be indices into its words", parameter->name);
+        if (strlen(words[i]) >= ERG_NAME_SIZE || strpbrk(words[i], "\r\n"))
+            return ERGI_INVALID("a word of %s is over one line of 255 bytes", parameter->name);
+        for (size_t j = 0; j < i; j++)
+            if (strcmp(words[i], words[j]) == 0)
+                return ERGI_INVALID("the parameter %s has the value %s twice", parameter->name,
+                                    words[i]);
+    }
+    return ERG_OK;
+}
+
+static erg_status check_parameter(const erg_tune_problem *problem, size_t index) {
+    const erg_tune_parameter *parameters = problem->parameters, *parameter = &parameters[index];
     const char *name = parameter->name ? parameter->name : "";
     if (!*name || name[ergi_identifier_length(name)] || strlen(name) >= ERG_ID_SIZE)
         return ERGI_INVALID("\"%.80s\" cannot name a parameter: use a short name fit for a macro",
@@ -34,7 +69,7 @@ static erg_status check_parameter(const erg_tune_parameter *parameters, size_t i
             if (parameter->values[i] == parameter->values[j])
                 return ERGI_INVALID("the parameter %s has the value %" PRId64 " twice", name,
                                     parameter->values[i]);
-    return ERG_OK;
+    return words_of(problem, index) ? check_words(parameter, words_of(problem, index)) : ERG_OK;
 }
 
 static erg_status check_problem(const erg_tune_problem *problem) {
@@ -53,19 +88,13 @@ static erg_status check_problem(const erg_tune_problem *problem) {
         return ERGI_INVALID("a tile goes with a problem size, not with a grid");
     double combinations = 1;
     for (size_t i = 0; i < problem->parameter_count; i++) {
-        ERGI_TRY(check_parameter(problem->parameters, i));
+        ERGI_TRY(check_parameter(problem, i));
         combinations *= (double)problem->parameters[i].value_count;
     }
     if (combinations > MOST_COMBINATIONS)
         return ERGI_INVALID("the values make more than %d combinations: give fewer",
                             MOST_COMBINATIONS);
     return ERG_OK;
-}
-
-static erg_status parse(const erg_tune_problem *problem, ergi_expression *expression,
-                        const char *text, int most) {
-    return ergi_expression_parse(expression, text, most, problem->parameters,
-                                 problem->parameter_count);
 }
 
 static erg_status parse_all(const erg_tune_problem *problem, ergi_expression *expressions) {
@@ -76,7 +105,8 @@ static erg_status parse_all(const erg_tune_problem *problem, ergi_expression *ex
                            [REFERENCE] = problem->reference};
     for (int i = BLOCK; i <= REFERENCE; i++)
         if (texts[i])
-            ERGI_TRY(parse(problem, &expressions[i], texts[i], i == REFERENCE ? 1 : 3));
+            ERGI_TRY(
+                ergi_expression_parse(&expressions[i], texts[i], i == REFERENCE ? 1 : 3, problem));
     size_t locals = 0;
     for (size_t i = 0; i < problem->argument_count; i++) {
         const erg_tune_argument *argument = &problem->arguments[i];
@@ -85,25 +115,35 @@ static erg_status parse_all(const erg_tune_problem *problem, ergi_expression *ex
         if (locals == ERGI_MOST_LOCALS)
             return ERGI_INVALID("at most %d arguments can be local memory", ERGI_MOST_LOCALS);
         if (argument->bytes_expression)
-            ERGI_TRY(parse(problem, &expressions[LOCALS + locals], argument->bytes_expression, 1));
+            ERGI_TRY(ergi_expression_parse(&expressions[LOCALS + locals],
+                                           argument->bytes_expression, 1, problem));
         locals++;
     }
     for (size_t i = 0; i < problem->constraint_count; i++)
-        ERGI_TRY(parse(problem, &expressions[CONSTRAINTS + i], problem->constraints[i], 1));
+        ERGI_TRY(ergi_expression_parse(&expressions[CONSTRAINTS + i], problem->constraints[i], 1,
+                                       problem));
     return ERG_OK;
 }
 
-static erg_status evaluate_sizes(const ergi_expression *expression, const int64_t *values,
+static erg_status evaluate_sizes(const ergi_expression *expression, const ergi_value *values,
                                  int64_t least, int64_t most, int64_t sizes[3]) {
-    sizes[0] = sizes[1] = sizes[2] = 1;
-    ERGI_TRY(ergi_expression_evaluate(expression, values, sizes));
-    for (int i = 0; i < 3; i++)
-        if (sizes[i] < least || sizes[i] > most)
-            return ERGI_INVALID("\"%.200s\" gives a size of %" PRId64, expression->text, sizes[i]);
+    ergi_value results[3] = {ergi_whole(1), ergi_whole(1), ergi_whole(1)};
+    ERGI_TRY(ergi_evaluate(expression, values, results));
+    for (int i = 0; i < 3; i++) {
+        ergi_value size = results[i];
+        if (ergi_value_combine(ERGI_TRUNCATE, &size, &results[i]) || size.real != results[i].real ||
+            size.whole < least || size.whole > most) {
+            char written[ERG_NAME_SIZE];
+            ergi_text text = ergi_text_start(written, sizeof written);
+            ergi_value_write(&results[i], &text);
+            return ERGI_INVALID("\"%.200s\" gives a size of %s", expression->text, written);
+        }
+        sizes[i] = size.whole;
+    }
     return ERG_OK;
 }
 
-static erg_status evaluate_range(const ergi_expression *expressions, const int64_t *values,
+static erg_status evaluate_range(const ergi_expression *expressions, const ergi_value *values,
                                  erg_range *range) {
     int64_t sizes[GRID + 1][3];
     for (int i = BLOCK; i <= GRID; i++)
@@ -121,12 +161,13 @@ static erg_status evaluate_range(const ergi_expression *expressions, const int64
 }
 
 static erg_status evaluate_shape(const erg_tune_problem *problem,
-                                 const ergi_expression *expressions, const int64_t *values,
+                                 const ergi_expression *expressions, const ergi_value *values,
                                  ergi_launch_shape *shape) {
     ERGI_TRY(evaluate_range(expressions, values, &shape->range));
-    int64_t results[3] = {1};
-    ERGI_TRY(ergi_expression_evaluate(&expressions[REFERENCE], values, results));
-    shape->may_be_reference = results[0] != 0;
+    ergi_value holds = ergi_whole(1);
+    ERGI_TRY(ergi_evaluate(&expressions[REFERENCE], values, &holds));
+    shape->may_be_reference = ergi_value_is_true(&holds);
+    int64_t results[3];
     for (size_t i = 0, local = 0; i < problem->argument_count; i++) {
         const erg_tune_argument *argument = &problem->arguments[i];
         if (argument->role != ERG_TUNE_ROLE_LOCAL)
@@ -138,47 +179,59 @@ static erg_status evaluate_shape(const erg_tune_problem *problem,
     return ERG_OK;
 }
 
+/* A model needs numbers in their order, and the user may list them in any. */
+static uint16_t level_of(const erg_tune_problem *problem, size_t parameter, int64_t value) {
+    uint16_t level = 0;
+    for (size_t i = 0; i < problem->parameters[parameter].value_count; i++)
+        level += problem->parameters[parameter].values[i] < value;
+    return level;
+}
+
 static erg_status consider(ergi_space *space, const erg_tune_problem *problem,
-                           const ergi_expression *expressions, const int64_t *values) {
+                           const ergi_expression *expressions, const combination *c) {
     for (size_t i = 0; i < problem->constraint_count; i++) {
-        int64_t holds;
-        ERGI_TRY(ergi_expression_evaluate(&expressions[CONSTRAINTS + i], values, &holds));
-        if (!holds)
+        ergi_value holds;
+        ERGI_TRY(ergi_evaluate(&expressions[CONSTRAINTS + i], c->values, &holds));
+        if (!ergi_value_is_true(&holds))
             return ERG_OK;
     }
     ergi_launch_shape shape = {0};
-    ERGI_TRY(evaluate_shape(problem, expressions, values, &shape));
+    ERGI_TRY(evaluate_shape(problem, expressions, c->values, &shape));
     for (size_t i = 0; i < space->parameter_count; i++)
-        if (!ERGI_PUSH(&space->values, values[i]))
+        if (!ERGI_PUSH(&space->values, c->given[i]) ||
+            !ERGI_PUSH(&space->levels, level_of(problem, i, c->given[i])))
             return ERGI_OUT_OF_MEMORY();
     return ERGI_PUSH(&space->shapes, shape) ? ERG_OK : ERGI_OUT_OF_MEMORY();
 }
 
-static erg_status blame(erg_status status, const erg_tune_problem *problem, const int64_t *values) {
+static erg_status blame(erg_status status, const erg_tune_problem *problem, const combination *c) {
     char settings[512];
     ergi_text text = ergi_text_start(settings, sizeof settings);
-    for (size_t i = 0; i < problem->parameter_count; i++)
-        ergi_text_add(&text, " %s=%" PRId64, problem->parameters[i].name, values[i]);
+    for (size_t i = 0; i < problem->parameter_count; i++) {
+        ergi_text_add(&text, " %s=", problem->parameters[i].name);
+        ergi_value_write(&c->values[i], &text);
+    }
     return ERGI_FAIL(status, "%s with%s", erg_last_error(), settings);
 }
 
 static erg_status enumerate(ergi_space *space, const erg_tune_problem *problem,
                             const ergi_expression *expressions) {
-    size_t digits[ERGI_MOST_PARAMETERS] = {0};
-    int64_t values[ERGI_MOST_PARAMETERS] = {0};
+    combination c = {0};
     for (size_t place = 1; place > 0;) {
-        for (size_t i = 0; i < problem->parameter_count; i++)
-            values[i] = problem->parameters[i].values[digits[i]];
-        erg_status status = consider(space, problem, expressions, values);
+        for (size_t i = place - 1; i < problem->parameter_count; i++) {
+            c.given[i] = problem->parameters[i].values[c.digits[i]];
+            c.values[i] = value_of(problem, i, c.given[i]);
+        }
+        erg_status status = consider(space, problem, expressions, &c);
         if (status != ERG_OK)
-            return blame(status, problem, values);
+            return blame(status, problem, &c);
         if (space->shapes.count > MOST_CONFIGURATIONS)
             return ERGI_INVALID(
                 "more than %d configurations meet the constraints: give fewer values",
                 MOST_CONFIGURATIONS);
         place = problem->parameter_count;
-        while (place > 0 && ++digits[place - 1] == problem->parameters[place - 1].value_count)
-            digits[--place] = 0;
+        while (place > 0 && ++c.digits[place - 1] == problem->parameters[place - 1].value_count)
+            c.digits[--place] = 0;
     }
     for (size_t i = 0; i < space->shapes.count; i++)
         if (space->shapes.items[i].may_be_reference)
@@ -206,5 +259,6 @@ erg_status ergi_space_build(ergi_space *space, const erg_tune_problem *problem) 
 
 void ergi_space_free(ergi_space *space) {
     free(space->values.items);
+    free(space->levels.items);
     free(space->shapes.items);
 }

@@ -3,6 +3,7 @@
 #define ERGI_MODEL_TUNING_SPACE_H
 
 #include "base/array.h"
+#include "base/text.h"
 
 #include <gpuerg/tuner.h>
 
@@ -17,12 +18,17 @@ typedef struct {
 typedef struct {
     size_t parameter_count;
     ERGI_ARRAY(int64_t) values;
+    ERGI_ARRAY(uint16_t) levels; /* of each value: its rank, or its place in a list of words */
     ERGI_ARRAY(ergi_launch_shape) shapes; /* one for each configuration */
 } ergi_space;
 
 /* Free the space after a failure too. */
 erg_status ergi_space_build(ergi_space *space, const erg_tune_problem *problem);
 void ergi_space_free(ergi_space *space);
+
+/* A parameter's value as the source sees it. */
+void ergi_space_write_value(const erg_tune_problem *problem, size_t parameter, int64_t value,
+                            ergi_text *text);
 
 static inline const int64_t *ergi_space_values(const ergi_space *space, size_t index) {
     return &space->values.items[index * space->parameter_count];

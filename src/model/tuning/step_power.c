@@ -5,7 +5,7 @@
 /* An H100's samples ignore a load for its first 4 ms. */
 static const double dead_seconds = 0.006;
 /* By this factor the true lag may differ from the sensor model's. */
-static const double lag_doubt = 1.2;
+static const double lag_tolerance = 1.2;
 
 enum { MOST_SAMPLES = 64 };
 
@@ -45,8 +45,8 @@ bool ergi_step_power(const ergi_series *samples, const erg_sensor_model *model, 
     first += (last - first) / 3;
     ergi_summary steps = {0}, unused = {0};
     *watts = fit(items + first, last - first, period, lag, &steps);
-    double doubt = fit(items + first, last - first, period, lag * lag_doubt, &unused) - *watts;
+    double bias = fit(items + first, last - first, period, lag * lag_tolerance, &unused) - *watts;
     double scatter = ERGI_Z95 * ergi_summary_deviation(&steps) / sqrt((double)steps.count);
-    *error = hypot(doubt, steps.count > 1 ? scatter : 0);
+    *error = hypot(bias, steps.count > 1 ? scatter : 0);
     return *watts > 0 && isfinite(*watts);
 }

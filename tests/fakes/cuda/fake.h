@@ -14,6 +14,7 @@
  *
  * In PTX, a comment "// fake: seconds=0.001 watts=300" sets those of the kernels that follow it.
  * There, "effect=N" gives a kernel of a pointer and a double one of the effects of observer.h.
+ * A module has the `__constant__` variables of its PTX, at zero.
  * An allocation of more than 256 MiB holds no data, so that the built-in copy stays cheap.
  *
  * cuInit() starts the library that CUDA_INJECTION64_PATH names, as the real one does.
@@ -40,6 +41,7 @@ ERGI_CUDA_REPLAY_SYMBOLS(PROTOTYPE)
 enum {
     FAKE_MAX_DEVICES = 64,
     FAKE_MAX_PARAMETERS = 64,
+    FAKE_MAX_CONSTANTS = 16,
     FAKE_MAX_THREADS = 1024,
     FAKE_SHARED_BYTES = 49152,
     FAKE_OPT_IN_SHARED_BYTES = 232448,
@@ -77,7 +79,17 @@ struct CUfunc_st {
 struct CUmod_st {
     size_t count;
     struct CUfunc_st *functions;
+    size_t constant_count;
+    struct {
+        char name[256];
+        size_t bytes;
+        void *data;
+    } constants[FAKE_MAX_CONSTANTS];
 };
+
+/* Device memory that holds zeros. */
+void *fake_allocate(size_t bytes);
+void fake_release(void *data);
 
 extern struct CUctx_st fake_devices[FAKE_MAX_DEVICES];
 extern int fake_device_count;

@@ -51,6 +51,15 @@ static ergi_cu_result release(uintptr_t data) {
     return 0;
 }
 
+void *fake_allocate(size_t bytes) {
+    void *data = NULL;
+    return allocate(bytes, ERGI_CU_MEMORYTYPE_DEVICE, &data) ? NULL : data;
+}
+
+void fake_release(void *data) {
+    release((uintptr_t)data);
+}
+
 static ergi_cu_result allocate_on_device(const char *name, ergi_cu_pointer *pointer, size_t bytes,
                                          bool is_managed) {
     ENTER_AS(name, NEEDS_NO_CAPTURE);

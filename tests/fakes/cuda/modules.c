@@ -42,7 +42,21 @@ static size_t parameter_bytes(const char *text) {
     return bytes;
 }
 
+/* Such as ".const .align 4 .b8 taps[64];". */
+static void read_constants(ergi_cu_module module, const char *text) {
+    for (; (text = strstr(text, ".const .align")) && module->constant_count < FAKE_MAX_CONSTANTS;
+         text++) {
+        char line[512];
+        size_t i = module->constant_count++;
+        snprintf(line, sizeof line, "%.*s", (int)strcspn(text, "=;"), text);
+        sscanf(line, ".const .align %*s %*s %255[^[ ]", module->constants[i].name);
+        module->constants[i].bytes = parameter_bytes(line);
+        module->constants[i].data = fake_allocate(module->constants[i].bytes);
+    }
+}
+
 static void read_ptx(ergi_cu_module module, const char *text) {
+    read_constants(module, text);
     for (const char *entry = text; (entry = strstr(entry, ".entry ")); entry++) {
         const char *name = entry + strlen(".entry ");
         ergi_cu_function function = add_function(module, name, strcspn(name, " \n({"));
@@ -103,6 +117,8 @@ ergi_cu_result cuModuleLoadDataEx(ergi_cu_module *module, const void *image, uns
 
 ergi_cu_result cuModuleUnload(ergi_cu_module module) {
     ENTER(NEEDS_NO_CAPTURE);
+    for (size_t i = 0; i < module->constant_count; i++)
+        fake_release(module->constants[i].data);
     free(module->functions);
     free(module);
     return 0;
@@ -114,6 +130,17 @@ ergi_cu_result cuModuleGetFunction(ergi_cu_function *function, ergi_cu_module mo
     for (size_t i = 0; i < module->count; i++)
         if (strcmp(module->functions[i].name, name) == 0) {
             *function = &module->functions[i];
+            return 0;
+        }
+    return ERGI_CUDA_ERROR_NOT_FOUND;
+}
+
+ergi_cu_result cuModuleGetGlobal_v2(ergi_cu_pointer *pointer, size_t *bytes, ergi_cu_module module,
+                                    const char *name) {
+    for (size_t i = 0; i < module->constant_count; i++)
+        if (strcmp(module->constants[i].name, name) == 0) {
+            *pointer = (uintptr_t)module->constants[i].data;
+            *bytes = module->constants[i].bytes;
             return 0;
         }
     return ERGI_CUDA_ERROR_NOT_FOUND;

@@ -48,12 +48,7 @@ ergi_cu_result cuFuncGetModule(ergi_cu_module *module, ergi_cu_function function
     return 0;
 }
 
-/* There are no libraries, and modules have no variables. */
+/* There are no libraries. */
 ergi_cu_result cuKernelGetFunction(ergi_cu_function *function, ergi_cu_kernel kernel) {
     return ERGI_CUDA_ERROR_INVALID_HANDLE;
-}
-
-ergi_cu_result cuModuleGetGlobal_v2(ergi_cu_pointer *pointer, size_t *bytes, ergi_cu_module module,
-                                    const char *name) {
-    return ERGI_CUDA_ERROR_NOT_FOUND;
 }

@@ -79,6 +79,8 @@ int32_t clGetKernelArgInfo(ergi_cl_kernel kernel, uint32_t index, QUERY) {
     const char *text = parameter(kernel, index);
     if (!text)
         return ERGI_CL_INVALID_ARG_INDEX;
+    if (name == ERGI_CL_KERNEL_ARG_TYPE_NAME) /* it compiles nothing, so it knows none */
+        return ERGI_CL_INVALID_ARG_VALUE;
     if (strncmp(text, "local", strlen("local")) == 0)
         return GIVE(uint32_t, ERGI_CL_KERNEL_ARG_ADDRESS_LOCAL);
     bool is_pointer = memchr(text, '*', strcspn(text, ",)"));

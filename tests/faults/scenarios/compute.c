@@ -41,6 +41,8 @@ static void transfer(const workbench *bench) {
 }
 
 static void describe(erg_kernel *kernel) {
+    if (OK(erg_kernel_check_type(kernel, 0, ERG_TYPE_I32, true)))
+        TEXT_FACT(erg_type_name(ERG_TYPE_I32));
     erg_kernel_resources resources = ERG_INIT(erg_kernel_resources);
     if (OK(erg_kernel_get_resources(kernel, &resources))) {
         FACT(resources.registers);
@@ -52,6 +54,13 @@ static void describe(erg_kernel *kernel) {
         FACT(demand.registers);
         FACT(demand.shared_bytes);
     }
+}
+
+static void fill_constants(erg_kernel *kernel) {
+    char names[ERG_NAME_SIZE];
+    if (OK(erg_kernel_set_constant(kernel, "taps", written, 8)) &&
+        OK(erg_kernel_zero_constants(kernel, names)))
+        EXPECT(strcmp(names, "gain") == 0);
 }
 
 static void time_launch(const workbench *bench, double least_seconds) {
@@ -136,6 +145,7 @@ void cuda_scenario(void) {
     workbench bench;
     if (workbench_open(&bench, ERG_FRAMEWORK_CUDA)) {
         use(&bench, fake_board_number(0, "kernel_seconds", 0));
+        fill_constants(bench.kernel);
         borrow(&bench, ERG_FRAMEWORK_CUDA, erg_queue_native(bench.queue));
         borrow(&bench, ERG_FRAMEWORK_CUDA, NULL);
         /* Only the fake driver sees a kernel here, so it is asked for the name, as of a fatbin. */

@@ -1,4 +1,4 @@
-/* A search of two configurations, and the same again from its journal. */
+/* A guided search of two configurations, and the same again from its journal. */
 #include "scenario.h"
 
 #include "fakes/board/board.h"
@@ -26,7 +26,7 @@ static void expect_configurations(const erg_tuning *tuning, size_t count) {
     }
 }
 
-static bool search(erg_device *device) {
+static bool search(erg_device *device, double max_seconds) {
     static const int zeros[WORDS];
     static const int64_t threads[] = {32, 64, 128};
     const erg_tune_argument arguments[] = {
@@ -40,12 +40,16 @@ static bool search(erg_device *device) {
                                 .argument_count = 2,
                                 .parameters = &(erg_tune_parameter){"THREADS", threads, 3},
                                 .parameter_count = 1,
-                                .constraints = (const char *[]){"THREADS < 128"},
+                                .constraints = (const char *[]){"THREADS in (32, 64)"},
                                 .constraint_count = 1,
                                 .block = "THREADS",
-                                .problem_size = "1000"};
-    erg_tune_options options = {
-        .size = sizeof options, .precision = 0.5, .jobs = 1, .resume_path = "journal"};
+                                .problem_size = "1000",
+                                .allows_no_output = true};
+    erg_tune_options options = {.size = sizeof options,
+                                .precision = 0.5,
+                                .jobs = 1,
+                                .resume_path = "journal",
+                                .max_seconds = max_seconds};
     erg_tuning *tuning;
     if (!OK(erg_tune(device, &problem, &options, &tuning)))
         return false;
@@ -58,11 +62,18 @@ static bool search(erg_device *device) {
     return true;
 }
 
+static void add_up(const char *value, bool is_number, void *sum) {
+    *(long *)sum += strtol(value, NULL, 10);
+}
+
 void tuner_scenario(void) {
+    long sum = 0;
+    if (OK(erg_tune_evaluate("[2**i for i in range(3) if i in (1, 2)]", add_up, &sum)))
+        EXPECT(sum == 6);
     erg_device *device;
     if (!OK(erg_device_default(&device)))
         return;
-    for (int i = 0; i < 2 && search(device); i++)
+    for (int i = 0; i < 2 && search(device, i ? 0 : 1000); i++)
         continue;
     erg_device_release(device);
 }

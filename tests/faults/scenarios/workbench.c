@@ -5,7 +5,9 @@
 
 const erg_range one_block = {{1}, {WORDS}};
 
-const char ptx_source[] = ".version 7.0\n.entry reverse(.param .u64 data, .param .u32 offset) {}\n";
+const char ptx_source[] =
+    ".version 7.0\n.const .align 4 .b8 taps[8];\n.const .align 4 .b8 gain[4];\n"
+    ".entry reverse(.param .u64 data, .param .u32 offset) {}\n";
 
 static const char opencl_source[] =
     "kernel void reverse(global int *data, int offset, local int *staged) {}\n";

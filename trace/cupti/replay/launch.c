@@ -71,8 +71,7 @@ static const char *add_variable(const char *name, void *user) {
     search *self = user;
     ergi_cu_pointer start = 0;
     size_t bytes = 0;
-    ergi_cu_result result =
-        ergi_cuda_replay.cuModuleGetGlobal_v2(&start, &bytes, self->module, name);
+    ergi_cu_result result = ergi_cuda.cuModuleGetGlobal_v2(&start, &bytes, self->module, name);
     ergi_extent variable = {start, bytes};
     if (result == ERGI_CUDA_ERROR_NOT_FOUND)
         return NULL; /* it is of another module with a kernel of this name */

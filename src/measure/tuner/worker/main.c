@@ -31,16 +31,12 @@ static void keep_to_itself(void) {
 }
 
 static void take_source(ergi_worker *worker, const ergi_request *request, ergi_payload *payload) {
-    const char *name = payload->text.data, *kernel = name + strlen(name) + 1;
     worker->source = (erg_program_source){.size = sizeof worker->source,
                                           .language = request->language,
                                           .code = payload->data.data,
                                           .code_bytes = payload->data.size,
-                                          .name = name,
+                                          .name = payload->text.data,
                                           .skip_cache = request->skip_cache};
-    worker->kernel_name = *kernel ? kernel : NULL;
-    worker->source.kernels = &worker->kernel_name;
-    worker->source.kernel_count = worker->kernel_name != NULL;
     worker->tolerance = request->tolerance;
     *payload = (ergi_payload){0};
 }
@@ -64,7 +60,9 @@ static erg_status serve_configuration(ergi_worker *worker, const ergi_request *r
     erg_program_source source = worker->source;
     source.options = options;
     const char *text = payload->text.data;
-    for (size_t at = 0; at < payload->text.size; at += strlen(text + at) + 1)
+    source.kernels = &text;
+    source.kernel_count = payload->text.size && *text;
+    for (size_t at = strlen(text) + 1; at < payload->text.size; at += strlen(text + at) + 1)
         options[source.option_count++] = text + at;
     erg_status status = ERG_OK;
     if (request->kind == ERGI_REQUEST_COMPILE)
@@ -89,7 +87,12 @@ static erg_status serve(ergi_worker *worker, const ergi_request *request, ergi_p
     case ERGI_REQUEST_TARGET: return become_compiler(worker, payload);
     case ERGI_REQUEST_ARGUMENT:
         payload->data.data = NULL;
-        return ergi_worker_add_argument(worker, request->argument, contents);
+        return ergi_worker_add_argument(worker, request, contents);
+    case ERGI_REQUEST_CONSTANT: {
+        erg_tune_constant constant = {payload->text.data, contents, payload->data.size};
+        *payload = (ergi_payload){0};
+        return ERGI_PUSH(&worker->constants, constant) ? ERG_OK : ERGI_OUT_OF_MEMORY();
+    }
     case ERGI_REQUEST_IDLE:
         if (erg_device_idle_power(worker->device, &reply->figures.joules) != ERG_OK)
             reply->figures.joules = NAN;

@@ -2,11 +2,12 @@
 #include "measure/launch_loop.h"
 #include "measure/meter.h"
 #include "measure/tuner/worker/worker.h"
+#include "model/tuning/race.h"
 #include "model/tuning/step_power.h"
 
 #include <gpuerg/benchmark.h>
 
-/* The least that a stage loops for. A glance ends as soon as two samples have seen it. */
+/* The least that a stage loops for. The first reading ends as soon as two samples have seen it. */
 static const double loop_seconds[ERG_TUNE_STAGE_COUNT] = {
     [ERG_TUNE_STAGE_GLANCE] = 0.02, [ERG_TUNE_STAGE_SHORT] = 0.11, [ERG_TUNE_STAGE_LONG] = 0.24};
 /* Shorter than a benchmark's, since those in flight are wasted when a reading ends. */
@@ -111,19 +112,23 @@ static erg_status benchmark(ergi_worker *worker, const erg_range *range, ergi_re
     return ERG_OK;
 }
 
-erg_status ergi_worker_read(ergi_worker *worker, const erg_range *range, erg_tune_stage stage,
-                            double launch_seconds, ergi_reply *reply) {
+erg_status ergi_worker_read(ergi_worker *worker, const ergi_request *request, double launch_seconds,
+                            ergi_reply *reply) {
+    const erg_range *range = &request->shape.range;
+    erg_tune_stage stage = request->stage;
     if (stage == ERG_TUNE_STAGE_TIMED)
         return time_launches(worker, range, launch_seconds, &reply->figures);
     ergi_meter *meter;
     ERGI_TRY(ergi_meter_of(worker->device, &meter));
     ergi_sampler *sampler = worker->target.has_sensor ? &meter->sampler : NULL;
     bool needs_ticks = false;
+    double limit_watts = NAN;
     if (sampler) {
         pthread_mutex_lock(&sampler->lock);
         if (sampler->ledger.timeline.samples.count == 0)
             ergi_sampler_await_current(sampler, 0);
         needs_ticks = !ergi_timeline_has_quick_samples(&sampler->ledger.timeline);
+        limit_watts = sampler->ledger.timeline.model.power_limit_watts;
         pthread_mutex_unlock(&sampler->lock);
     }
     if (stage == ERG_TUNE_STAGE_FINAL || needs_ticks)
@@ -131,6 +136,8 @@ erg_status ergi_worker_read(ergi_worker *worker, const erg_range *range, erg_tun
     /* The launch before may have included the kernel's loading. */
     if (launch_seconds < batch_seconds * 5)
         ERGI_TRY(ergi_worker_launch(worker, range, &launch_seconds));
-    return read_briefly(worker, range, sampler, loop_seconds[stage], launch_seconds,
-                        &reply->figures);
+    ERGI_TRY(
+        read_briefly(worker, range, sampler, loop_seconds[stage], launch_seconds, &reply->figures));
+    reply->figures = ergi_race_sustain(reply->figures, limit_watts, request->watts);
+    return ERG_OK;
 }

@@ -18,7 +18,8 @@ static erg_status load(ergi_worker *worker, erg_program_source source, const erg
     }
     erg_program *program;
     ERGI_TRY(erg_program_create(worker->context, &source, &program));
-    erg_status status = erg_kernel_create(program, worker->kernel_name, &worker->kernel);
+    erg_status status =
+        erg_kernel_create(program, source.kernel_count ? source.kernels[0] : NULL, &worker->kernel);
     erg_program_destroy(program);
     return status;
 }
@@ -53,14 +54,35 @@ static erg_status bind(ergi_worker *worker, const ergi_launch_shape *shape) {
         const ergi_worker_argument *held = &worker->arguments.items[i];
         if (held->buffer) {
             ERGI_TRY(erg_kernel_set_buffer(worker->kernel, i, held->buffer));
-        } else if (held->argument.role == ERG_TUNE_ROLE_LOCAL) {
+        } else if (held->output.argument.role == ERG_TUNE_ROLE_LOCAL) {
             /* OpenCL has no local memory of 0 bytes. */
             ERGI_TRY(erg_kernel_set_local(worker->kernel, i, *local_bytes ? *local_bytes : 1));
             local_bytes++;
         } else {
-            ERGI_TRY(erg_kernel_set_scalar(worker->kernel, i, held->argument.data,
-                                           held->argument.bytes));
+            ERGI_TRY(erg_kernel_set_scalar(worker->kernel, i, held->output.argument.data,
+                                           held->output.argument.bytes));
         }
+    }
+    return ERG_OK;
+}
+
+static erg_status check_types(const ergi_worker *worker) {
+    for (unsigned i = 0; i < worker->arguments.count; i++) {
+        const ergi_worker_argument *held = &worker->arguments.items[i];
+        if (held->output.argument.role != ERG_TUNE_ROLE_LOCAL)
+            ERGI_TRY(erg_kernel_check_type(worker->kernel, i, held->output.type, held->buffer));
+    }
+    return ERG_OK;
+}
+
+/* Another than the reference may do without a variable: its output shows whether it can. */
+static erg_status set_constants(const ergi_worker *worker, bool is_reference) {
+    for (size_t i = 0; i < worker->constants.count; i++) {
+        const erg_tune_constant *constant = &worker->constants.items[i];
+        erg_status status = erg_kernel_set_constant(worker->kernel, constant->name, constant->data,
+                                                    constant->bytes);
+        if (status != ERG_OK && (is_reference || status != ERG_ERROR_NOT_FOUND))
+            return status;
     }
     return ERG_OK;
 }
@@ -74,7 +96,10 @@ static erg_status make_ready(ergi_worker *worker, const ergi_request *request,
     worker->kernel_configuration = SIZE_MAX;
     ERGI_TRY(load(worker, *source, binary));
     ERGI_TRY(check_occupancy(worker, &request->shape));
+    if (request->is_reference)
+        ERGI_TRY(check_types(worker));
     ERGI_TRY(bind(worker, &request->shape));
+    ERGI_TRY(set_constants(worker, request->is_reference));
     worker->kernel_configuration = request->configuration;
     return ERG_OK;
 }
@@ -98,6 +123,8 @@ static erg_status check(ergi_worker *worker, const erg_range *range, bool *is_ri
 
 static erg_status run(ergi_worker *worker, const ergi_request *request, ergi_reply *reply) {
     const erg_range *range = &request->shape.range;
+    if (request->kind == ERGI_REQUEST_REFERENCE)
+        ERGI_TRY(erg_kernel_zero_constants(worker->kernel, reply->zero_constants));
     double seconds;
     ERGI_TRY(launch_afresh(worker, range, &seconds));
     bool is_right = true;
@@ -110,7 +137,7 @@ static erg_status run(ergi_worker *worker, const ergi_request *request, ergi_rep
         reply->outcome = ERG_TUNE_OUTCOME_WRONG_OUTPUT;
     if (!is_right || request->kind == ERGI_REQUEST_REFERENCE)
         return ERG_OK;
-    return ergi_worker_read(worker, range, request->stage, seconds, reply);
+    return ergi_worker_read(worker, request, seconds, reply);
 }
 
 void ergi_worker_try(ergi_worker *worker, const ergi_request *request,

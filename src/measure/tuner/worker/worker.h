@@ -6,7 +6,7 @@
 #include "measure/tuner/message.h"
 
 typedef struct {
-    erg_tune_argument argument;
+    ergi_output output;
     erg_buffer *buffer;
     erg_buffer *pristine; /* a copy of the data on the device, where there is room for one */
     void *expected;
@@ -14,7 +14,6 @@ typedef struct {
 
 typedef struct {
     erg_program_source source;
-    const char *kernel_name;
     ergi_tolerance tolerance;
     ergi_tune_target target;
     erg_device *device;
@@ -22,6 +21,7 @@ typedef struct {
     erg_queue *queue;
 
     ERGI_ARRAY(ergi_worker_argument) arguments;
+    ERGI_ARRAY(erg_tune_constant) constants;
     void *readback; /* room for the largest buffer */
 
     erg_kernel *kernel; /* the last that was loaded */
@@ -35,7 +35,7 @@ erg_status ergi_worker_compile(ergi_worker *worker, const erg_program_source *so
                                ergi_binary *binary);
 
 /* buffers.c. Those with `is_right` leave the reason in erg_last_error() when it is false. */
-erg_status ergi_worker_add_argument(ergi_worker *worker, erg_tune_argument argument, void *data);
+erg_status ergi_worker_add_argument(ergi_worker *worker, const ergi_request *request, void *data);
 erg_status ergi_worker_prepare_buffers(ergi_worker *worker);
 erg_status ergi_worker_restore(ergi_worker *worker);
 erg_status ergi_worker_keep_output(ergi_worker *worker, bool *is_right, bool *has_output);
@@ -51,7 +51,7 @@ void ergi_worker_try(ergi_worker *worker, const ergi_request *request,
 
 /* reading.c: the figures of the loaded kernel. */
 erg_status ergi_worker_launch(ergi_worker *worker, const erg_range *range, double *seconds);
-erg_status ergi_worker_read(ergi_worker *worker, const erg_range *range, erg_tune_stage stage,
-                            double launch_seconds, ergi_reply *reply);
+erg_status ergi_worker_read(ergi_worker *worker, const ergi_request *request, double launch_seconds,
+                            ergi_reply *reply);
 
 #endif

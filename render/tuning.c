@@ -1,10 +1,11 @@
+#include "render/tuning.h"
+
 #include "common/json.h"
-#include "common/text.h"
 #include "render/csv.h"
 #include "render/energy.h"
 #include "render/table.h"
 #include "render/terminal.h"
-#include "tune/result.h"
+#include "store/tuning.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -19,8 +20,12 @@ static char *settings_of(const json_t *configuration) {
     const char *name;
     json_t *value;
     json_object_foreach(json_object_get(configuration, "parameters"), name, value) {
-        char *longer =
-            text_format("%s%s%s=%lld", text, *text ? " " : "", name, json_integer_value(value));
+        char *number = json_is_string(value)
+                           ? NULL
+                           : json_dumps(value, JSON_ENCODE_ANY | RESULT_JSON_PRECISION);
+        char *longer = text_format("%s%s%s=%s", text, *text ? " " : "", name,
+                                   number ? number : json_string_value(value));
+        free(number);
         free(text);
         text = longer;
     }
@@ -37,7 +42,7 @@ static void print_settings(FILE *stream, const char *heading, terminal_style sty
 }
 
 static void print_heading(FILE *stream, const json_t *result) {
-    static const char *const words[CLI_TUNE_OUTCOME_COUNT] = {
+    static const char *const words[TUNING_OUTCOME_COUNT] = {
         "",        "ran correctly", "did not compile", "cannot launch", "gave wrong output",
         "crashed", "hung"};
     terminal_print(stream, STYLE_BOLD, "%s", json_get_string(result, "file"));
@@ -49,13 +54,15 @@ static void print_heading(FILE *stream, const json_t *result) {
         fprintf(stream, ", shard %" PRId64 "/%" PRId64, json_get_count(result, "shard"),
                 json_get_count(result, "shard_count"));
     const char *separator = "\n  ";
-    for (int outcome = ERG_TUNE_OUTCOME_VALID; outcome < CLI_TUNE_OUTCOME_COUNT; outcome++) {
+    for (int outcome = ERG_TUNE_OUTCOME_VALID; outcome < TUNING_OUTCOME_COUNT; outcome++) {
         int64_t count = json_get_count(json_object_get(result, "outcomes"),
                                        erg_tune_outcome_name((erg_tune_outcome)outcome));
         if (count > 0 || outcome == ERG_TUNE_OUTCOME_VALID)
             fprintf(stream, "%s%" PRId64 " %s", separator, count, words[outcome]);
         separator = ", ";
     }
+    if (json_get_count(result, "untried_count") > 0)
+        fprintf(stream, ", %" PRId64 " not tried", json_get_count(result, "untried_count"));
     if (!isnan(json_get_number(result, "wall_seconds")))
         fprintf(stream, "; searched in %s", spell_quantity_at(result, "wall_seconds", "s").text);
     fputc('\n', stream);
@@ -142,10 +149,10 @@ static void print_marked(FILE *stream, const json_t *result, const char *mark, c
 }
 
 static void print_failures(FILE *stream, const json_t *result) {
-    size_t i, shown[CLI_TUNE_OUTCOME_COUNT + 1] = {0}, total = 0;
+    size_t i, shown[TUNING_OUTCOME_COUNT + 1] = {0}, total = 0;
     json_t *configuration;
     json_array_foreach(json_object_get(result, "configurations"), i, configuration) {
-        erg_tune_outcome outcome = cli_tune_outcome(configuration);
+        erg_tune_outcome outcome = tuning_outcome(configuration);
         if (outcome <= ERG_TUNE_OUTCOME_VALID || shown[outcome]++ >= MOST_FAILURES_SHOWN)
             continue;
         if (total++ == 0)
@@ -191,4 +198,4 @@ static void print_csv(FILE *stream, const json_t *result) {
     json_decref(rows);
 }
 
-const json_views cli_tune_views = {.text = print_text, .csv = print_csv};
+const json_views tuning_views = {.text = print_text, .csv = print_csv};

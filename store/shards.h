@@ -1,0 +1,10 @@
+/* One result from those of a search's shards. */
+#ifndef STORE_SHARDS_H
+#define STORE_SHARDS_H
+
+#include <jansson.h>
+
+/* Returns NULL, or the cause of a failure, which the caller frees; then there is no result. */
+char *shards_merge(const json_t *parts, json_t **merged);
+
+#endif
