@@ -117,7 +117,7 @@ void file_release_pages(const mapped_file *file, const char *place) {
 
 char *file_read_text(const char *path, int most_mebibytes, char **text, size_t *bytes) {
     char *failure = file_read(path, most_mebibytes, text, bytes);
-    if (!failure && strncmp(*text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0) {
+    if (*text && strncmp(*text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0) {
         *bytes -= strlen(BYTE_ORDER_MARK);
         memmove(*text, *text + strlen(BYTE_ORDER_MARK), *bytes + 1);
     }

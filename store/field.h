@@ -101,6 +101,7 @@ struct record_type {
 };
 
 #define FIELD_AT(type, record, field) (*(type *)((char *)(record) + (field)->offset))
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `field` */
 #define FOR_FIELDS(field, of) for (const field_spec *field = (of)->fields; (field)->key; (field)++)
 
 static inline bool field_is_shown(const field_spec *field, unsigned shape) {

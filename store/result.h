@@ -23,7 +23,7 @@ typedef enum {
     TABLE_COUNT
 } table_id;
 
-typedef struct {
+typedef struct {       /* NOLINT(clang-analyzer-optin.performance.Padding): in reading order */
     const char *key;   /* in JSON; NULL if its row's members are the result's own */
     const char *scope; /* in CSV; NULL leaves it out */
     unsigned shape;    /* of its rows */

@@ -55,8 +55,10 @@ typedef struct {
     size_t count;
 } row_table;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `row` */
 #define FOR_ROWS(row, table)                                                                       \
     for (energy_row *row = (table)->rows; (row) && (row) < (table)->rows + (table)->count; (row)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 extern const record_type row_type;
 

@@ -20,9 +20,9 @@ typedef struct {
 } job_work;
 
 /* Also takes the replays out of the node's GPUs. */
-void job_work_add(job_work *work, job_node *node);
+void job_work_add(job_work *self, job_node *node);
 
 /* Once the result has its total. */
-void job_work_finish(job_work *work, size_t part_count);
+void job_work_finish(job_work *self, size_t part_count);
 
 #endif

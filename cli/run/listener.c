@@ -98,8 +98,8 @@ static void listen_at_path(cli_listener *listener, const char *name) {
 }
 
 bool cli_listener_open(cli_listener *listener) {
-    *listener =
-        (cli_listener){.events = epoll_create1(EPOLL_CLOEXEC), .sockets = {-1, -1}, .folder = -1};
+    *listener = (cli_listener){
+        .events = epoll_create1(EPOLL_CLOEXEC), .sockets = {-1, -1, -1}, .folder = -1};
     uint64_t random[3];
     if (listener->events < 0 || getrandom(random, sizeof random, 0) != sizeof random)
         return false;
@@ -111,6 +111,9 @@ bool cli_listener_open(cli_listener *listener) {
     if (listener->sockets[0] < 0)
         return false;
     listen_at_path(listener, name);
+    char own_name[32];
+    snprintf(own_name, sizeof own_name, ERG_CHANNEL_ANCESTOR_FORMAT, (int)getpid());
+    listener->sockets[2] = listen_at(listener, own_name, true);
     const char *outer =
         getenv(ERG_CHANNEL_VARIABLE) ? getenv(ERG_CHANNEL_RECEIVERS_VARIABLE) : NULL;
     char *list =
@@ -128,8 +131,8 @@ void cli_listener_close(cli_listener *listener) {
         remove_with_folder(listener->path);
     for (size_t i = 0; i < listener->waiting_count; i++)
         close(listener->waiting[i]);
-    const int files[] = {listener->sockets[0], listener->sockets[1], listener->folder,
-                         listener->events};
+    const int files[] = {listener->sockets[0], listener->sockets[1], listener->sockets[2],
+                         listener->folder, listener->events};
     for (size_t i = 0; i < COUNT_OF(files); i++)
         if (files[i] >= 0)
             close(files[i]);
@@ -192,8 +195,8 @@ void cli_listener_accept(cli_listener *listener, void (*take)(int ring, pid_t pi
             listener->waiting[kept++] = listener->waiting[i];
     listener->waiting_count = kept;
     listener->is_blocked = false;
-    for (size_t i = 0; i < COUNT_OF(listener->sockets) && listener->sockets[i] >= 0; i++) {
-        for (int count = 0; count < ACCEPTS_AT_ONCE; count++) {
+    for (size_t i = 0; i < COUNT_OF(listener->sockets); i++) {
+        for (int count = 0; count < ACCEPTS_AT_ONCE && listener->sockets[i] >= 0; count++) {
             int connection = accept4(listener->sockets[i], NULL, NULL, SOCK_CLOEXEC);
             listener->is_blocked |= connection < 0 && errno != EAGAIN;
             if (connection < 0)

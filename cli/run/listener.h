@@ -10,7 +10,7 @@ enum { LIMIT_WAITING_SENDERS = 64 };
 /* Starts as {.events = -1}. */
 typedef struct {
     int events;     /* an epoll set of all its sockets */
-    int sockets[2]; /* the abstract one, and the one with a path or -1 */
+    int sockets[3]; /* by its name; by its path and by its process id, each or -1 */
     int folder;     /* that holds the path, and is locked while it is in use; or -1 */
     char path[64];
     char key[33];

@@ -9,7 +9,8 @@
  * ERG_CHANNEL_RECEIVERS_VARIABLE lists that receiver and those around it, as "NAME:UID:KEY" with
  * spaces between them, and each gets a ring of its own. A listed receiver takes a ring from any
  * user who sends KEY in place of the one byte. For other network namespaces, it also listens at the
- * path ERG_CHANNEL_PATH_FORMAT of its NAME.
+ * path ERG_CHANNEL_PATH_FORMAT of its NAME. A process that has lost the variables tries the
+ * abstract name ERG_CHANNEL_ANCESTOR_FORMAT for each of its ancestors' process ids.
  *
  * Records never grow: a later version adds kinds. Thread safety: a ring has one writer at a time.
  */
@@ -21,6 +22,7 @@
 #define ERG_CHANNEL_VARIABLE "GPUERG_CHANNEL"
 #define ERG_CHANNEL_RECEIVERS_VARIABLE "GPUERG_RECEIVERS"
 #define ERG_CHANNEL_PATH_FORMAT "/dev/shm/%s/socket"
+#define ERG_CHANNEL_ANCESTOR_FORMAT "gpuerg-channel-of-%d"
 
 /* The injector traces a CUDA program into the channel. Its folder is gpuerg/ beside libgpuerg, in
  * the build tree and once installed. CUDA_INJECTION64_PATH and NVTX_INJECTION64_PATH name it. */

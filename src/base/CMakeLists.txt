@@ -1,4 +1,5 @@
 target_sources(gpuerg_objects PRIVATE
+  ancestors.c
   array.c
   channel.c
   clock.c

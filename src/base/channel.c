@@ -1,5 +1,6 @@
 #include "base/channel.h"
 
+#include "base/ancestors.h"
 #include "base/fork.h"
 
 #include <errno.h>
@@ -9,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -24,6 +26,7 @@ typedef struct {
     char name[WORD_SIZE];
     char key[WORD_SIZE]; /* empty unless it is listed */
     uid_t owner;
+    pid_t ancestor;             /* 0 unless it was found as one */
     erg_channel_header *header; /* NULL if it cannot be reached */
     size_t ring_bytes;
     uint64_t written_bytes;
@@ -80,13 +83,15 @@ static void create_ring(receiver *self) {
 }
 
 /* Once the receiver has gone, any user can take its name. */
-static bool is_trusted(int connection, uid_t owner) {
+static bool is_trusted(int connection, const receiver *to) {
     struct ucred peer;
     socklen_t bytes = sizeof peer;
     if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &bytes) != 0)
         return false;
     errno = EPERM;
-    return peer.uid == geteuid() || peer.uid == owner || peer.uid == 0;
+    if (to->ancestor)
+        return peer.pid == to->ancestor;
+    return peer.uid == geteuid() || peer.uid == to->owner || peer.uid == 0;
 }
 
 static bool send_file(int connection, int file, char *key) {
@@ -114,7 +119,7 @@ static bool reach(int connection, const receiver *to) {
     if (connect(connection, (struct sockaddr *)&address, bytes) == 0)
         return true;
     /* An abstract name holds in one network namespace only. */
-    return errno != EAGAIN && *to->key &&
+    return errno != EAGAIN && *to->key && !to->ancestor &&
            snprintf(address.sun_path, sizeof address.sun_path, ERG_CHANNEL_PATH_FORMAT, to->name) <
                (int)sizeof address.sun_path &&
            connect(connection, (struct sockaddr *)&address, sizeof address) == 0;
@@ -123,8 +128,7 @@ static bool reach(int connection, const receiver *to) {
 /* Leaves no descriptor in the host, unless the receiver's queue is full. */
 static void announce(receiver *self) {
     int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    bool is_sent = connection >= 0 && reach(connection, self) &&
-                   is_trusted(connection, self->owner) &&
+    bool is_sent = connection >= 0 && reach(connection, self) && is_trusted(connection, self) &&
                    send_file(connection, self->unannounced_file, self->key);
     bool is_busy = !is_sent && errno == EAGAIN;
     if (connection >= 0)
@@ -151,8 +155,23 @@ static void announce_all(channel *self) {
     self->count = kept;
 }
 
+/* sudo, env -i and many launchers drop the variables. */
+static void find_among_ancestors(channel *self) {
+    pid_t pid = getppid();
+    for (int i = 0; i < ERGI_MOST_ANCESTORS && pid > 0 && self->count < MOST_RECEIVERS; i++) {
+        receiver *to = &self->receivers[self->count++];
+        *to = (receiver){.key = "-", .ancestor = pid};
+        snprintf(to->name, sizeof to->name, ERG_CHANNEL_ANCESTOR_FORMAT, (int)pid);
+        create_ring(to);
+        announce_all(self);
+        pid = ergi_parent_of(pid);
+    }
+}
+
 static void open_channel(channel *self) {
     const char *name = secure_getenv(ERG_CHANNEL_VARIABLE);
+    if (!name && !getauxval(AT_SECURE))
+        find_among_ancestors(self);
     if (!name || !*name || strlen(name) >= WORD_SIZE)
         return;
     bool is_listed = false;

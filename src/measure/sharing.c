@@ -1,29 +1,15 @@
 #include "measure/sharing.h"
 
+#include "base/ancestors.h"
+
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-enum { MAX_PROCESSES = 256, MAX_ANCESTORS = 64, NOT_VISIBLE = -1 };
-
-static pid_t parent_of(pid_t pid) {
-    char text[512];
-    snprintf(text, sizeof text, "/proc/%d/stat", (int)pid);
-    FILE *file = fopen(text, "re");
-    if (!file)
-        return NOT_VISIBLE;
-    text[fread(text, 1, sizeof text - 1, file)] = '\0';
-    fclose(file);
-    /* "pid (name) S parent ...", where the name may hold anything. */
-    const char *name_end = strrchr(text, ')');
-    return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : NOT_VISIBLE;
-}
+enum { MAX_PROCESSES = 256 };
 
 static bool descends_from(pid_t pid, pid_t ancestor) {
-    for (int i = 0; i < MAX_ANCESTORS && pid > 0 && pid != ancestor; i++)
-        pid = parent_of(pid);
+    for (int i = 0; i < ERGI_MOST_ANCESTORS && pid > 0 && pid != ancestor; i++)
+        pid = ergi_parent_of(pid);
     return pid == ancestor;
 }
 
@@ -41,7 +27,7 @@ bool ergi_sharing_look(ergi_sharing *sharing, ergi_sensor *sensor, ergi_expected
     for (size_t i = 0; i < count && i < MAX_PROCESSES; i++) {
         if (pids[i] == self)
             lists_self = true;
-        else if (parent_of(pids[i]) == NOT_VISIBLE)
+        else if (ergi_parent_of(pids[i]) == ERGI_NOT_VISIBLE)
             unidentified++;
         else if (expected == ERGI_USERS_SELF || !descends_from(pids[i], self))
             lists_other = true;
@@ -67,7 +53,7 @@ ergi_users ergi_list_users(ergi_sensor *sensor) {
             continue;
         if (descends_from(pids[i], self))
             users.has_own = true;
-        else if (parent_of(pids[i]) != NOT_VISIBLE)
+        else if (ergi_parent_of(pids[i]) != ERGI_NOT_VISIBLE)
             users.has_other = true;
         else if (users.unidentified_count < ERGI_MOST_UNIDENTIFIED)
             users.unidentified[users.unidentified_count++] = pids[i];

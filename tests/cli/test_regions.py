@@ -35,6 +35,18 @@ def test_nested_runs_both_have_them(h100, sender):
     assert_four_steps(h100.json("report", "inner.db"))
 
 
+def test_a_scrubbed_environment_loses_nothing(h100, sender):
+    scrubbed = f"env -u GPUERG_CHANNEL -u GPUERG_RECEIVERS {sender} {' '.join(map(str, STEPS))}; :"
+    inner = [h100.path, "run", "--record", "inner.db", "sh", "-c", scrubbed]
+    assert_four_steps(h100.json("run", "--record", "outer.db", *inner))
+    assert_four_steps(h100.json("report", "inner.db"))
+
+
+def test_an_empty_variable_sends_nothing(h100, sender):
+    program = ["env", "GPUERG_CHANNEL=", sender, *STEPS]
+    assert h100.json("run", "--record", "a.db", *program)["regions"] == []
+
+
 @pytest.mark.real_time
 @pytest.mark.parametrize(
     "wrapper",

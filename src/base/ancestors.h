@@ -1,0 +1,12 @@
+/* The tree of processes. */
+#ifndef ERGI_BASE_ANCESTORS_H
+#define ERGI_BASE_ANCESTORS_H
+
+#include <sys/types.h>
+
+enum { ERGI_MOST_ANCESTORS = 64, ERGI_NOT_VISIBLE = -1 };
+
+/* 0 for the root of the tree. */
+pid_t ergi_parent_of(pid_t pid);
+
+#endif
