@@ -10,7 +10,7 @@ static const double default_period = 0.1;
 /* How far a device's crystal and the host's may differ: a measured period holds this well. */
 static const double crystal_error = 1e-4;
 /* And any other: an A100's is 1.2% longer than the usual one. */
-static const double nominal_error = 0.02;
+static const double nominal_error = 0.03;
 /* A counter that shows one value for this long has stopped. */
 static const double frozen_after = 1.2;
 static const double longest_probe_spacing = 20;
@@ -49,7 +49,8 @@ double ergi_tick_before(const ergi_tick_clock *clock, double time) {
 double ergi_tick_drift(const ergi_tick_clock *clock, double tick) {
     if (clock->is_period_exact)
         return 0;
-    return clock->period_error * hypot(1, (tick - clock->best_known) / clock->period);
+    return hypot(clock->phase_error,
+                 clock->period_error * (tick - clock->best_known) / clock->period);
 }
 
 double ergi_tick_tolerance(const ergi_tick_clock *clock) {
@@ -103,6 +104,7 @@ static bool fit_line(ergi_tick_clock *clock, size_t first, double period, bool t
     clock->period = period + correction;
     clock->period_error = 1 / sqrt(information);
     clock->phase = phase;
+    clock->phase_error = 1 / sqrt(w);
     clock->best_known = phase + wn / w * clock->period;
     clock->sighting_count = count;
     memmove(clock->sightings, seen, count * sizeof *seen);

@@ -28,8 +28,9 @@ typedef struct {
     double period;
     double phase; /* the time of a recent tick */
     double period_error;
-    double best_known; /* the time about which the sightings fix the clock best */
-    double poll_until; /* reads follow each other closely until then */
+    double best_known;  /* the time about which the sightings fix the clock best */
+    double phase_error; /* there */
+    double poll_until;  /* reads follow each other closely until then */
     ergi_sighting sightings[ERGI_MAX_SIGHTINGS];
     size_t sighting_count;
     double read_start; /* the latest read; NaN before the first */
@@ -51,7 +52,8 @@ void ergi_tick_clock_observe(ergi_tick_clock *clock, double start, double end, b
 /* The tick at or before `time`. The clock must be locked. */
 double ergi_tick_before(const ergi_tick_clock *clock, double time);
 
-/* The standard deviation of a predicted tick that comes from not knowing the period. */
+/* The standard deviation of a predicted tick while the period is being learned; 0 if it is exact.
+ */
 double ergi_tick_drift(const ergi_tick_clock *clock, double tick);
 
 /* How far from its predicted time a tick may be seen. */

@@ -92,8 +92,10 @@ static ergi_tick place_on_clock(const ergi_timeline *timeline, double tick) {
     double previous = last_tick_time(timeline);
     double ticks = round((tick - previous) / clock->period);
     double shift = tick - (previous + ticks * clock->period);
-    /* Neighbouring ticks drift together, so only the drift over a few of them is this one's own. */
-    double drift = fmin(ergi_tick_drift(clock, tick), fmax(ticks, 3) * clock->period_error);
+    /* Neighbouring ticks drift together. So only the drift over a few of them is this one's own,
+     * and an edge between two does not average their errors, as it would independent ones. */
+    double drift =
+        M_SQRT2 * fmin(ergi_tick_drift(clock, tick), fmax(ticks, 3) * clock->period_error);
     double error = hypot(tick_jitter, drift);
     if (!(fabs(shift) < tolerance))
         return (ergi_tick){tick, isnan(shift) ? error : fabs(shift), 0};

@@ -19,7 +19,7 @@ FOCUS = {
     "spans": "src/measure/(span|tracker|label|power)",
     "budgets": "src/measure/",
     "benchmark": "src/measure/|src/runtime/launch|src/compute/cuda/kernel",
-    "calibration": "src/measure/|src/runtime/builtin|src/model/(sensor_fit|calibration)",
+    "calibration": "src/measure/|src/runtime/builtin|src/model/(sensor_|calibration)",
     "tuner": "src/measure/tuner/|src/model/tuning/",
 }
 needs_level_zero = pytest.mark.skipif(

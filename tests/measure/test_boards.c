@@ -78,16 +78,24 @@ static void regions_on_a_drained_counter_are_right(void **state) {
     assert_near(total.joules, 4 * 431, fmin(0.03 * 4 * 431, total.joules_error));
 }
 
-static void a_period_near_the_nominal_one_misleads_no_run(void **state) {
-    use_ten("capability=8.0,limit=250,idle=238,period=0.10115");
+static void assert_runs_hold(const char *keys) {
+    use_ten(keys);
     int held = 0;
     for (int i = 0; i < 10; i++) {
         erg_energy energy = watch_board(i, 0, 0.9 + 0.17 * i, 0);
         held += fabs(energy.joules - 238 * energy.seconds) <= energy.joules_error;
-        assert_near(energy.mean_watts, 238, 2);
+        assert_near(energy.joules, 238 * energy.seconds, 2 * energy.joules_error);
         assert_near(energy.joules_error, 0, 0.02 * energy.joules);
     }
     assert_in_range(held, 9, 10);
+}
+
+static void an_a100s_period_misleads_no_run(void **state) {
+    assert_runs_hold("capability=8.0,limit=250,idle=238,period=0.10115");
+}
+
+static void nor_does_a_period_further_off(void **state) {
+    assert_runs_hold("capability=8.0,limit=250,idle=238,period=0.104");
 }
 
 static void one_sample_a_second_loses_nothing(void **state) {
@@ -153,7 +161,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_milder_drain_is_found_too),
         cmocka_unit_test(a_sound_counter_stays_in_use_whenever_the_load_ends),
         cmocka_unit_test(regions_on_a_drained_counter_are_right),
-        cmocka_unit_test(a_period_near_the_nominal_one_misleads_no_run),
+        cmocka_unit_test(an_a100s_period_misleads_no_run),
+        cmocka_unit_test(nor_does_a_period_further_off),
         cmocka_unit_test(one_sample_a_second_loses_nothing),
         cmocka_unit_test(work_that_hides_between_readings_is_in_the_interval),
         cmocka_unit_test(an_impossible_reading_is_passed_over),
