@@ -145,7 +145,7 @@ static erg_status parse_line(parser *p, char *line) {
 }
 
 static erg_status parse_lines(parser *p, const char *text, size_t bytes) {
-    size_t at = bytes >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    size_t at = ergi_mark_bytes(text, bytes);
     for (p->line = 1; at < bytes; p->line++) {
         char line[LINE_SIZE];
         size_t length = 0;

@@ -50,7 +50,6 @@ static void write_quoted(FILE *stream, const char *text, size_t length) {
 }
 
 static erg_status write_source(compilation *self, FILE *stream) {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     const erg_program_source *source = self->source;
     const char *code = source->code;
     /* Much older host code has these names, which CUDA 13 dropped. It only has to parse. */
@@ -61,7 +60,7 @@ static erg_status write_source(compilation *self, FILE *stream) {
           "#line 1 ",
           stream);
     write_quoted(stream, source->name, strlen(source->name));
-    fputs(code + (ergi_starts_with(code, byte_order_mark) ? strlen(byte_order_mark) : 0), stream);
+    fputs(code + ergi_mark_bytes(code, strlen(code)), stream);
     fputs("\n\n#line 1 \"the kernel's name\"\n", stream);
     for (size_t i = 0; i < source->kernel_count; i++)
         if (ergi_names_instance(source->kernels[i]))
