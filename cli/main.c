@@ -60,6 +60,21 @@ static int run_command(int argc, char **argv) {
     return cli_usage_error("unknown command '%s'", argv[0]);
 }
 
+/* argv is "--complete", and the words of the line up to the cursor. */
+static int complete(int argc, char **argv) {
+    if (argc > 2 && strcmp(argv[1], "help") != 0) {
+        argv[0] = argv[1];
+        argv[1] = "--complete";
+        return run_command(argc, argv);
+    }
+    if (argc == 2 && argv[1][0] == '-')
+        return cli_complete(&(cli_command){.usage = ""}, options, argv + 1);
+    puts(argc == 2 ? "words\nhelp\tdescribe a command" : "words");
+    for (const cli_command *const *command = commands; *command && argc <= 3; command++)
+        printf("%s\t%s\n", (*command)->name, (*command)->summary);
+    return cli_flush_stdout();
+}
+
 int main(int argc, char **argv) {
     reserve_standard_streams();
     json_set_alloc_funcs(xalloc, free);
@@ -78,7 +93,9 @@ int main(int argc, char **argv) {
         printf("gpuerg %s\n", erg_version());
         return cli_flush_stdout();
     }
-    int status = strcmp(argv[1], "--describe") == 0 ? describe() : run_command(argc - 1, argv + 1);
+    int status = strcmp(argv[1], "--describe") == 0   ? describe()
+                 : strcmp(argv[1], "--complete") == 0 ? complete(argc - 1, argv + 1)
+                                                      : run_command(argc - 1, argv + 1);
     arena_release();
     return status;
 }

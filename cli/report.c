@@ -173,7 +173,7 @@ static int report_files(const cli_arguments *arguments, const job_options *optio
 static int report(int argc, char **argv) {
     carbon_rates carbon = carbon_create();
     job_options wanted = {DEFAULT_GROUPING, false, &carbon, terminal_progress};
-    const cli_option options[] = {CLI_CARBON_OPTIONS(&carbon),
+    const cli_option options[] = {cli_carbon_options(&carbon),
                                   cli_grouping_option(&wanted.grouping),
                                   {"mix-jobs", 0, NULL,
                                    "merge recordings even if they are of different jobs",

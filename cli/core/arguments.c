@@ -70,8 +70,20 @@ static const char *parse_once(const char *text, void *target) {
     return *(const char **)target ? "one value only" : cli_parse_string(text, target);
 }
 
+cli_option cli_option_group(const cli_option *options) {
+    size_t count = 0;
+    while (options && options[count].name)
+        count++;
+    return (cli_option){
+        .name = "", .target = count ? arena_copy(options, (count + 1) * sizeof *options) : NULL};
+}
+
 static void add_options(option_set *set, const cli_option *options) {
     for (; options && options->name; options++) {
+        if (!*options->name) {
+            add_options(set, options->target);
+            continue;
+        }
         assert(set->count < MAX_OPTIONS);
         set->options[set->count] = *options;
         set->long_options[set->count] =
@@ -126,6 +138,8 @@ static void read_options(const cli_command *command, const option_set *set, int 
             refuse_abbreviation(option, argv);
         if (count > LIMIT_OPTIONS)
             exit(cli_usage_error("there are over %d options, which is the limit", LIMIT_OPTIONS));
+        if (strcmp(option->name, "complete") == 0)
+            exit(cli_complete(command, set->options, argv + optind));
         if (!option->parse)
             exit((code == 'h' ? cli_print_help : cli_describe)(command, set->options));
         const char *expected = option->parse(optarg, option->target);
@@ -136,11 +150,6 @@ static void read_options(const cli_command *command, const option_set *set, int 
 
 cli_arguments cli_parse_arguments(const cli_command *command, const cli_option *options, int argc,
                                   char **argv) {
-    return cli_parse_more_arguments(command, options, NULL, argc, argv);
-}
-
-cli_arguments cli_parse_more_arguments(const cli_command *command, const cli_option *options,
-                                       const cli_option *more, int argc, char **argv) {
     cli_arguments arguments = {.command = command};
     format_choice format = offer_formats(command);
     const char *format_help =
@@ -157,12 +166,12 @@ cli_arguments cli_parse_more_arguments(const cli_command *command, const cli_opt
         {"output", 'o', "FILE", has_output ? "write the result there; - is standard output" : NULL,
          parse_once, &arguments.output},
         {"help", 'h', NULL, "show this help", NULL, NULL},
-        {"describe", 0, NULL, NULL, NULL, NULL},
+        {.name = "describe"},
+        {.name = "complete"},
         {0}};
     option_set set = {0};
     memcpy(set.letters, command->wraps_program ? "+:" : ":", 2);
     add_options(&set, options);
-    add_options(&set, more);
     add_options(&set, common);
     read_options(command, &set, argc, argv);
 

@@ -21,8 +21,7 @@ typedef struct {
 cli_arguments cli_parse_arguments(const cli_command *command, const cli_option *options, int argc,
                                   char **argv);
 
-/* The same for two tables of options, either of which may be NULL. */
-cli_arguments cli_parse_more_arguments(const cli_command *command, const cli_option *options,
-                                       const cli_option *more, int argc, char **argv);
+/* One row that stands for a table, which it copies. `options` may be NULL. */
+cli_option cli_option_group(const cli_option *options);
 
 #endif

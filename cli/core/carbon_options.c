@@ -35,7 +35,7 @@ static const char *parse_unit(const char *text, void *target) {
     return *(double *)target > 0 ? NULL : "g, kg, t or lb per kWh, MWh, GWh or MJ, such as lb/MWh";
 }
 
-cli_option cli_carbon_option(carbon_rates *carbon, size_t index) {
+cli_option cli_carbon_options(carbon_rates *carbon) {
     const cli_option options[] = {
         {"carbon-intensity", 0, "G", "grams of CO2 per kWh (default: as recorded, or 500)",
          cli_parse_number, &carbon->intensity},
@@ -47,14 +47,15 @@ cli_option cli_carbon_option(carbon_rates *carbon, size_t index) {
          cli_parse_string, &carbon->hints.column},
         {"carbon-unit", 0, "UNIT", "such as g/kWh or lb/MWh, if that file names none", parse_unit,
          &carbon->hints.factor},
-        {"carbon-dates", 0, "ORDER dmy mdy", "dmy or mdy, for its dates such as 01/02/2024", parse_order,
-         &carbon->hints.order},
+        {"carbon-dates", 0, "ORDER dmy mdy", "dmy or mdy, for its dates such as 01/02/2024",
+         parse_order, &carbon->hints.order},
         {"carbon-timezone", 0, "ZONE", "such as Europe/Paris, for its times without a zone",
          parse_zone, &carbon->hints.zone},
         {"pue", 0, "RATIO", "the facility's energy over its computers', for CO2 and cost",
          parse_pue, &carbon->pue},
-        {"price", 0, "PRICE", "of a kWh, in any currency", cli_parse_number, &carbon->price}};
-    return options[index];
+        {"price", 0, "PRICE", "of a kWh, in any currency", cli_parse_number, &carbon->price},
+        {0}};
+    return cli_option_group(options);
 }
 
 static int load_file(carbon_rates *carbon, bool is_for_now) {

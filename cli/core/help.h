@@ -43,7 +43,12 @@ void cli_add_choice(cli_choices *choices, const char *word, bool is_last);
 
 /* These print to standard output, and return an exit status. */
 int cli_print_help(const cli_command *command, const cli_option *options);
-/* The same as JSON, for the build: packaging/help/ makes the man pages and completions of it. */
+/* The same as JSON, for the build: packaging/help/ makes the man pages of it. */
 int cli_describe(const cli_command *command, const cli_option *options);
+
+/* For the shells' scripts in packaging/help/: what the last of `words` can be. The first line is
+ * "files", "program N" if words[N] names a program to measure, or "words". Each line after that has
+ * a word, a tab and its help. */
+int cli_complete(const cli_command *command, const cli_option *options, char **words);
 
 #endif

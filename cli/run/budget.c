@@ -23,20 +23,15 @@ static const char *parse_energy(const char *text, void *target) {
     return value > 0 ? NULL : "an energy above 0 in J, kJ, MJ, Wh or kWh, such as 500J";
 }
 
-cli_option cli_budget_option(cli_budget *budget) {
-    return (cli_option){
-        "budget",     0,
-        "ENERGY",     "end the program, and exit 124, once the GPUs have used 500J, 2kWh, ...",
-        parse_energy, &budget->joules};
-}
-
-cli_option cli_grace_option(cli_budget *budget) {
-    return (cli_option){"grace",
-                        0,
-                        "TIME",
-                        "from the budget's SIGTERM to its SIGKILL (default: 5s)",
-                        cli_parse_duration,
-                        &budget->grace_seconds};
+cli_option cli_budget_options(cli_budget *budget) {
+    const cli_option options[] = {
+        {"budget", 0, "ENERGY",
+         "end the program, and exit 124, once the GPUs have used 500J, 2kWh, ...", parse_energy,
+         &budget->joules},
+        {"grace", 0, "TIME", "from the budget's SIGTERM to its SIGKILL (default: 5s)",
+         cli_parse_duration, &budget->grace_seconds},
+        {0}};
+    return cli_option_group(options);
 }
 
 /* A GPU that nobody reads could use any amount. */

@@ -21,8 +21,7 @@ typedef struct {
 cli_budget cli_budget_create(void);
 
 /* Rows for a table of options. */
-cli_option cli_budget_option(cli_budget *budget);
-cli_option cli_grace_option(cli_budget *budget);
+cli_option cli_budget_options(cli_budget *budget);
 
 /* Before the program starts. Returns an exit status, and has printed the cause of a refusal. */
 int cli_budget_start(cli_budget *budget, cli_meter *meter);

@@ -218,21 +218,20 @@ int cli_run_program(const cli_command *command, const cli_run_extension *extensi
     cli_repetition repetition = {
         1, 0, &self.arguments, &self.record, &self.budget, &self.rank.is_quiet, run_once, &self};
     const cli_option options[] = {
+        cli_option_group(extension ? extension->options : NULL),
         {"record", 0, "FILE", "keep the readings and the program's regions in a new SQLite file",
          cli_parse_string, &self.record},
-        cli_budget_option(&self.budget),
-        cli_grace_option(&self.budget),
+        cli_budget_options(&self.budget),
         {"runs", 0, "N", "run it N times, and give the mean and the spread", cli_parse_positive_int,
          &repetition.runs},
         {"warmup-runs", 0, "N", "run it N times before those, to warm the GPU up", cli_parse_int,
          &repetition.warmup_runs},
-        CLI_CARBON_OPTIONS(&self.carbon),
+        cli_carbon_options(&self.carbon),
         {"wait-descendants", 0, NULL, "go on until the processes that it started have ended too",
          cli_parse_flag, &self.waits_for_descendants},
         cli_all_ranks_option(&self.rank),
         {0}};
-    self.arguments = cli_parse_more_arguments(command, extension ? extension->options : NULL,
-                                              options, argc, argv);
+    self.arguments = cli_parse_arguments(command, options, argc, argv);
     if (self.arguments.operand_count == 0)
         return cli_usage_error("give a program to run, as in `gpuerg %s -- python train.py`",
                                command->name);

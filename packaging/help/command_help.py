@@ -11,7 +11,6 @@ class Option:
         self.name, self.letter, self.help = name, letter, help
         self.spellings = [f"-{letter}", f"--{name}"] if letter else [f"--{name}"]
         self.value_name, *self.choices = (value or "").split(" ")
-        self.takes_file = self.value_name == "FILE"
 
 
 class Command:
@@ -21,8 +20,6 @@ class Command:
         self.summary: str = given["summary"]
         self.usage: str = given["usage"]
         self.details: str = given["details"].strip("\n")
-        self.wraps_program: bool = given["wraps_program"]
-        self.takes_files = not self.wraps_program and self.usage != "[OPTIONS]"
         self.options = [Option(**option) for option in given["options"]]
 
 

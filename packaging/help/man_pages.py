@@ -1,12 +1,15 @@
-"""The man pages, in scdoc's markup."""
+"""Writes the man pages, through scdoc's markup."""
 
 from __future__ import annotations
 
+import argparse
+import os
 import re
+import subprocess
 import textwrap
 from pathlib import Path
 
-from command_help import Command, Option
+from command_help import Command, Option, read
 
 
 def _read(name: str) -> str:
@@ -73,3 +76,30 @@ def pages(
     for command in commands:
         made[f"gpuerg-{command.name}.1"] = _command_page(command, notes.get(command.name, ""))
     return {name: text.replace("@VERSION@", version) for name, text in made.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--output", type=Path, required=True)
+    parser.add_argument("--libraries", required=True, help="the folder of libgpuerg")
+    parser.add_argument("--scdoc", required=True)
+    parser.add_argument("--headers", type=Path, required=True, help="the public ones")
+    parser.add_argument("command", nargs="+", help="the words that run gpuerg")
+    arguments = parser.parse_args()
+
+    # Distributions build without a run path.
+    folders = filter(None, [arguments.libraries, os.environ.get("LD_LIBRARY_PATH")])
+    environment = {**os.environ, "LD_LIBRARY_PATH": os.pathsep.join(folders)}
+
+    def run(*words: str) -> str:
+        command = [*arguments.command, *words]
+        return subprocess.check_output(command, encoding="utf-8", env=environment)
+
+    for name, page in pages(*read(run), arguments.headers, run("--version").strip()).items():
+        path = arguments.output / f"man{name[-1]}" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(subprocess.check_output([arguments.scdoc], input=page.encode()))
+
+
+if __name__ == "__main__":
+    main()

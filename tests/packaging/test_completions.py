@@ -133,9 +133,13 @@ def test_every_option_of_every_command(run, prefix, complete):
 
 
 def test_every_value_on_offer_is_accepted(run, prefix):
-    text = (prefix / "share/fish/vendor_completions.d/gpuerg.fish").read_text()
-    offers = re.findall(r"__gpuerg_is (\w+).* -l (\S+).* -x -a '(.*?)'", text)
-    assert len(offers) > 10
-    for name, option, values in offers:
-        for value in values.split():
-            assert run(prefix / "bin" / "gpuerg", name, f"--{option}", value, "--help")
+    gpuerg = prefix / "bin" / "gpuerg"
+    offers = [
+        (name, option, value)
+        for name, options in options_by_command(run, gpuerg).items()
+        for option in options
+        for value in re.findall(r"^(\w\S*)\t$", run(gpuerg, "--complete", name, option, ""), re.M)
+    ]
+    assert len(offers) > 30
+    for words in offers:
+        assert run(gpuerg, *words, "--help")
