@@ -20,7 +20,7 @@ typedef enum erg_use {
 ERG_API size_t erg_hidden_devices_describe(char *text, size_t capacity);
 
 /* Why GPUs that the environment may hide count as visible; empty when there is no such GPU. */
-ERG_API size_t erg_visibility_doubt_describe(char *text, size_t capacity);
+ERG_API size_t erg_visibility_warning_describe(char *text, size_t capacity);
 
 /* When the monitor started and stopped, on the clock of erg_now(); *stop is NaN until then. */
 ERG_API erg_status erg_monitor_get_times(erg_monitor *monitor, double *start, double *stop);

@@ -17,7 +17,7 @@ size_t field_size(const field_spec *field) {
     }
 }
 
-void field_forget(const field_spec *field, void *record) {
+static void field_forget(const field_spec *field, void *record) {
     switch (field->type) {
     case FIELD_NUMBER: FIELD_AT(double, record, field) = NAN; break;
     case FIELD_COUNT: FIELD_AT(int64_t, record, field) = -1; break;

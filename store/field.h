@@ -109,7 +109,6 @@ static inline bool field_is_shown(const field_spec *field, unsigned shape) {
 }
 
 size_t field_size(const field_spec *field);
-void field_forget(const field_spec *field, void *record);
 
 /* Makes every member unknown. */
 void record_clear(const record_type *type, void *record);

@@ -52,11 +52,11 @@ static void warn_of_lost_devices(run_metadata *metadata, erg_device_scope scope,
 }
 
 /* Each makes a total wrong that would otherwise look right. */
-static void warn_of_doubtful_total(run_metadata *metadata) {
+static void warn_of_partial_total(run_metadata *metadata) {
     cli_warn_of_unreadable_gpus(&metadata->warnings);
-    char doubt[1024];
-    if (erg_visibility_doubt_describe(doubt, sizeof doubt) > 0)
-        warnings_add(&metadata->warnings, "visibility_unknown", "%s", doubt);
+    char warning[1024];
+    if (erg_visibility_warning_describe(warning, sizeof warning) > 0)
+        warnings_add(&metadata->warnings, "visibility_unknown", "%s", warning);
     warn_of_lost_devices(metadata, ERG_DEVICES_MEASURABLE_GPUS, "backend_failed");
 }
 
@@ -91,7 +91,7 @@ static int add_default_gpus(run_summary *summary, cli_devices *devices, bool has
         explain_no_gpu(&summary->metadata);
         return CLI_EXIT_OK;
     }
-    warn_of_doubtful_total(&summary->metadata);
+    warn_of_partial_total(&summary->metadata);
     /* The child may change the variable that hides them. */
     bool is_listed = !has_child || add_scope(summary, devices, ERG_DEVICES_HIDDEN_GPUS) == ERG_OK;
     return is_listed ? CLI_EXIT_OK : cli_library_failure();

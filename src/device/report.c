@@ -165,6 +165,6 @@ size_t erg_hidden_devices_describe(char *text, size_t capacity) {
     return describe_visibility(false, text, capacity);
 }
 
-size_t erg_visibility_doubt_describe(char *text, size_t capacity) {
+size_t erg_visibility_warning_describe(char *text, size_t capacity) {
     return describe_visibility(true, text, capacity);
 }

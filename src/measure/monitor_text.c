@@ -43,8 +43,8 @@ size_t erg_monitor_describe(erg_monitor *monitor, double kg_co2_per_kwh, char *t
             erg_warning_describe((erg_warning)warning, &total, message, sizeof message))
             ergi_text_add(&out, "Warning: %s\n", message);
     }
-    char doubt[1024];
-    if (erg_visibility_doubt_describe(doubt, sizeof doubt))
-        ergi_text_add(&out, "Warning: %s\n", doubt);
+    char warning[1024];
+    if (erg_visibility_warning_describe(warning, sizeof warning))
+        ergi_text_add(&out, "Warning: %s\n", warning);
     return out.length;
 }

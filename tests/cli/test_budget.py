@@ -142,7 +142,7 @@ def test_an_unreadable_gpu_beside_a_readable_one_is_named(h100):
 
 
 @pytest.mark.skipif(os.getenv("TEST_SANITIZER") == "tsan", reason="TSan writes a file at start")
-def test_doubt_about_cudas_order_is_a_warning(h100):
+def test_an_unknown_cuda_order_is_a_warning(h100):
     def forbid_files():  # the helper that asks CUDA is written to one
         resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
 

@@ -259,5 +259,5 @@ def test_by_country_and_year(report):
         ("", "no header"),
     ],
 )
-def test_a_doubtful_file_gets_a_message(report, content, cause):
+def test_an_ambiguous_file_gets_a_message(report, content, cause):
     assert cause in report(content, status=1)

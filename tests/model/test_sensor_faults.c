@@ -246,7 +246,7 @@ static void a_counter_that_stops_between_two_reads_loses_nothing(void **state) {
 }
 
 /* Reads this slow, as on a loaded host, never find the counter's clock. */
-static void the_first_ticks_doubt_is_in_the_error_bar(void **state) {
+static void the_first_ticks_uncertainty_is_in_the_error_bar(void **state) {
     enum { RUNS = 40 };
     int held = 0;
     for (int seed = 0; seed < RUNS; seed++) {
@@ -334,7 +334,7 @@ int main(void) {
         cmocka_unit_test(nonsense_readings_do_no_harm),
         cmocka_unit_test(a_read_that_was_held_up_misplaces_nothing),
         cmocka_unit_test(a_counter_that_stops_between_two_reads_loses_nothing),
-        cmocka_unit_test(the_first_ticks_doubt_is_in_the_error_bar),
+        cmocka_unit_test(the_first_ticks_uncertainty_is_in_the_error_bar),
         cmocka_unit_test(a_clock_that_cannot_be_found_is_not_sought_for_ever),
         cmocka_unit_test(work_just_after_a_start_stays_in_the_bar_without_samples),
         cmocka_unit_test(slow_reads_do_not_move_the_idle_power),

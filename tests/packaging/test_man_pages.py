@@ -64,10 +64,12 @@ def test_the_pages_refer_to_what_is_installed(prefix, page):
             assert (prefix / "share/doc/gpuerg/docs" / document).is_file()
 
 
-def test_the_librarys_page_lists_its_functions(run, prefix, page):
+def test_the_librarys_page_lists_its_functions(run, root, prefix, page):
     symbols = run("nm", "--dynamic", "--defined-only", next(prefix.rglob("libgpuerg.so")))
     listed = section(page("libgpuerg.3"), "FUNCTIONS")
-    assert set(re.findall(r"\berg_\w+", listed)) == set(re.findall(r"\berg_\w+", symbols))
+    private = re.findall(r"\b(erg_\w+)\(", (root / "include/gpuerg_private.h").read_text())
+    public = set(re.findall(r"\berg_\w+", symbols)) - set(private)
+    assert set(re.findall(r"\berg_\w+", listed)) == public
 
 
 def test_the_librarys_example_runs(run, prefix, page, fake_drivers, tmp_path):

@@ -24,9 +24,9 @@ bool succeeded(erg_status status, const char *call) {
 }
 
 bool is_flagged(const erg_energy *energy) {
-    const uint32_t doubts = ERG_WARNING_NO_SENSOR | ERG_WARNING_SENSOR_GAP | ERG_WARNING_MODELLED |
-                            ERG_WARNING_LOST_SPANS;
-    return isnan(energy->joules) || (energy->warnings & doubts);
+    const uint32_t flaws = ERG_WARNING_NO_SENSOR | ERG_WARNING_SENSOR_GAP | ERG_WARNING_MODELLED |
+                           ERG_WARNING_LOST_SPANS;
+    return isnan(energy->joules) || (energy->warnings & flaws);
 }
 
 void expect_joules(const char *what, const erg_energy *energy, double truth) {

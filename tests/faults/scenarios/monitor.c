@@ -12,7 +12,7 @@ enum { MOST_READINGS = 4096 };
 /* The test marks a board "hidden" if the environment hides it, and "steady" if it stands for a GPU
  * of a made-up /sys. */
 static double true_joules(double start, double end) {
-    bool knows_hidden = erg_visibility_doubt_describe(NULL, 0) == 0;
+    bool knows_hidden = erg_visibility_warning_describe(NULL, 0) == 0;
     double joules = 0;
     for (int gpu = 0; gpu < fake_board_count(); gpu++)
         if (!knows_hidden || !fake_board_flag(gpu, "hidden"))
