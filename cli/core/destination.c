@@ -1,7 +1,7 @@
 #include "core/destination.h"
 
+#include "common/file.h"
 #include "common/text.h"
-#include "core/input.h"
 #include "core/message.h"
 #include "core/parse.h"
 

@@ -1,23 +1,21 @@
 #include "core/source.h"
 
+#include "common/file.h"
 #include "common/limits.h"
 #include "common/text.h"
-#include "core/input.h"
 
 #include <gpuerg_private.h>
 
 #include <stdlib.h>
 #include <string.h>
 
-cli_option cli_define_option(cli_compiler_options *options) {
-    return (cli_option){"define",         'D', "NAME[=VALUE]", "define a macro", cli_parse_list,
-                        &options->defines};
-}
-
-cli_option cli_compiler_option(cli_compiler_options *options) {
-    return (cli_option){"compiler-option", 'X',
-                        "OPTION",          "pass an option to the compiler",
-                        cli_parse_list,    &options->others};
+cli_option cli_source_options(cli_compiler_options *options) {
+    const cli_option rows[] = {
+        {"define", 'D', "NAME[=VALUE]", "define a macro", cli_parse_list, &options->defines},
+        {"compiler-option", 'X', "OPTION", "pass an option to the compiler", cli_parse_list,
+         &options->others},
+        {0}};
+    return cli_option_group(rows);
 }
 
 size_t cli_compiler_option_count(const cli_compiler_options *options) {
@@ -60,9 +58,10 @@ int cli_source_read_as(const char *path, erg_language language, const cli_compil
         source->language == ERG_LANGUAGE_CUDA || source->language == ERG_LANGUAGE_OPENCL_C;
     if (options->defines.count && !is_source)
         return cli_usage_error("-D needs source code, and '%s' is already compiled", path);
-    source->code = cli_read_file(path, LIMIT_FILE_MEBIBYTES, &source->code_bytes);
-    if (!source->code)
+    char *code;
+    if (cli_check(file_read(path, LIMIT_FILE_MEBIBYTES, &code, &source->code_bytes)) != CLI_EXIT_OK)
         return CLI_EXIT_FAILURE;
+    source->code = code;
     if (source->code_bytes == 0)
         return cli_fail("%s is empty", path);
     add_options(options, is_source, source);

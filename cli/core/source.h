@@ -13,8 +13,7 @@ typedef struct {
 } cli_compiler_options;
 
 /* The rows of -D and -X in a table of options. */
-cli_option cli_define_option(cli_compiler_options *options);
-cli_option cli_compiler_option(cli_compiler_options *options);
+cli_option cli_source_options(cli_compiler_options *options);
 size_t cli_compiler_option_count(const cli_compiler_options *options);
 void cli_compiler_options_free(cli_compiler_options *options);
 

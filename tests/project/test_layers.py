@@ -121,7 +121,7 @@ def test_an_include_from_below_is_found(tmp_path, include):
 
 @pytest.mark.parametrize(
     "folder",
-    ["src", "include", "python", "bench", "examples", "trace", "tests", *TOOL_LAYERS[:-1]],
+    ["src", "include", "python", "bench", "examples", "trace", "tests", *TOOL_LAYERS],
 )
 def test_no_files_use_each_other_in_a_circle(root, folder):
     assert circle(root, folder) == []
