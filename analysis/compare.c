@@ -2,9 +2,11 @@
 
 #include "analysis/fairness.h"
 #include "analysis/rows.h"
+#include "analysis/stages.h"
 #include "analysis/statistics.h"
 #include "common/arena.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -108,6 +110,8 @@ static void warn_about_noise(result_comparison *comparison) {
     bool a_is_single = isnan(sample_at(comparison, &comparison->total, 0).deviation);
     bool b_is_single = isnan(sample_at(comparison, &comparison->total, 1).deviation);
     double error = comparison->total.ratio_error;
+    if (comparison->uses_step && comparison->step.ratio_error > error)
+        error = comparison->step.ratio_error;
     comparison->spread_known = !a_is_single && !b_is_single;
     if (a_is_single && b_is_single)
         warnings_add(
@@ -131,6 +135,25 @@ static void warn_about_noise(result_comparison *comparison) {
             100 * error);
 }
 
+/* A program that repeats its step more often may do more work, or the same in smaller steps. */
+static void compare_steps(result_comparison *comparison, const energy_result results[2]) {
+    const energy_row *a = result_row(&results[0], TABLE_STEP);
+    const energy_row *b = result_row(&results[1], TABLE_STEP);
+    if (!a || !b)
+        return;
+    comparison->step = change_of(comparison, a, b);
+    comparison->uses_step = stages_match(&results[0], &results[1]);
+    if (!comparison->uses_step)
+        warnings_add(&comparison->warnings, "steps_differ",
+                     "A repeats its step %" PRId64 " times and B %" PRId64
+                     " times, so a step may not be the same work in both; the total alone counts",
+                     a->repeats, b->repeats);
+}
+
+static bool has_risen(const row_change *change, double max_increase) {
+    return change->ratio - 1 > fmax(max_increase, change->ratio_error);
+}
+
 static const char *unit_of(const energy_result *result) {
     if (result->shape & IN_BENCHMARK && (!*result->unit || strcmp(result->unit, "call") == 0))
         return "launch";
@@ -151,11 +174,13 @@ char *compare_results(const energy_result results[2], const char *const files[2]
                            unit_of(&results[1]));
     comparison->total = change_of(comparison, result_total(&results[0]), result_total(&results[1]));
     comparison->unfairness = find_unfairness(results, &comparison->warnings);
-    bool has_risen =
-        comparison->total.ratio - 1 > fmax(max_increase, comparison->total.ratio_error);
+    compare_steps(comparison, results);
+    /* Neither may hide the other: a long start-up dilutes the step, and the step leaves it out. */
+    bool is_worse = has_risen(&comparison->total, max_increase) ||
+                    (comparison->uses_step && has_risen(&comparison->step, max_increase));
     comparison->verdict = isnan(max_increase)       ? GATE_OFF
                           : *comparison->unfairness ? GATE_UNFAIR
-                          : has_risen               ? GATE_REGRESSION
+                          : is_worse                ? GATE_REGRESSION
                                                     : GATE_PASSED;
     warn_about_noise(comparison);
     compare_tables(comparison, results);

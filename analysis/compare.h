@@ -21,6 +21,8 @@ typedef struct {
     const char *files[2];
     int64_t run_counts[2];
     row_change total;
+    row_change step;                 /* without sides, unless both have one */
+    bool uses_step;                  /* it is the same part of both, so it leads and is gated too */
     change_list tables[TABLE_COUNT]; /* in the arena, as are their rows */
     double max_increase;
     gate_verdict verdict;

@@ -3,6 +3,7 @@
 #include "analysis/estimate.h"
 #include "analysis/profile_result.h"
 #include "analysis/run.h"
+#include "analysis/stages.h"
 #include "common/file.h"
 #include "store/saved_result.h"
 
@@ -19,6 +20,7 @@ char *result_load(const char *path, energy_result *result) {
         failure = profile_close(&profile);
     } else if (!failure) {
         *result = run_result(&summary);
+        failure = stages_add_from_regions(result, path, &summary);
     }
     summary_destroy(&summary);
     return recording_blame(path, failure);

@@ -1,17 +1,13 @@
 #include "analysis/mean.h"
 
 #include "analysis/rows.h"
+#include "analysis/stages.h"
 #include "analysis/statistics.h"
 
 #include <math.h>
 
 static void divide_amounts(energy_row *row, double runs) {
-    row->energy.joules /= runs;
-    row->energy.dynamic_joules /= runs;
-    row->energy.seconds /= runs;
-    row->energy.joules_shared_error /= runs;
-    if (row->energy.sample_count > 0)
-        row->energy.sample_count = llround((double)row->energy.sample_count / runs);
+    energy_divide(&row->energy, runs);
     FOR_FIELDS (field, &row_type) {
         if (field->rule == TAKE_SUM && field->type == FIELD_NUMBER)
             FIELD_AT(double, row, field) /= runs;
@@ -43,10 +39,13 @@ static energy_row mean_of(const energy_row *rows, size_t count, const void *run_
 energy_result mean_result(const energy_result *runs, size_t count) {
     energy_result mean = runs[0];
     mean.shape |= IN_MEAN;
+    bool has_step = true;
+    for (size_t i = 0; i < count; i++)
+        has_step &= stages_match(&runs[0], &runs[i]);
     FOR_TABLES (id) {
         row_table *table = &mean.tables[id];
         *table = (row_table){0};
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count && (has_step || !(table_specs[id].shape & IN_STAGE)); i++)
             table_add_all(table, &runs[i].tables[id]);
         table_group(table, table_specs[id].is_single ? 0 : ALL_TAGS, mean_of, &count);
         if (table_specs[id].heading)

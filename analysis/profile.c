@@ -1,5 +1,6 @@
 #include "analysis/profile.h"
 
+#include "analysis/rows.h"
 #include "common/arena.h"
 
 #include <math.h>
@@ -129,6 +130,10 @@ static void add_launches(kernel_profile *profile) {
         account->calls++;
         account->bytes += (double)launch.bytes;
         account->seconds += launch.end - launch.start;
+        if (periods_contain(&profile->steps.cycles.steady, launch.start)) {
+            account->steady_calls++;
+            account->steady_seconds += launch.end - launch.start;
+        }
         recording_check(profile->reader, erg_attribution_add_work(attribution, account->number,
                                                                   launch.start, launch.end));
     }
@@ -158,6 +163,7 @@ kernel_profile profile_open(const char *path, const run_summary *summary) {
     profile.kernels =
         recording_read_kernels(profile.reader, summary->device_count, &profile.kernel_count);
     profile.replay_failures = xalloc(profile.kernel_count * sizeof(char *));
+    profile.steps = steps_find(profile.reader, summary, profile.kernels, profile.kernel_count);
     add_readings(&profile);
     add_replays(&profile);
     add_launches(&profile);
@@ -174,6 +180,7 @@ char *profile_close(kernel_profile *profile) {
     free(profile->kernels);
     free(profile->replay_failures);
     free(profile->accounts);
+    free(profile->steps.cycles.steady.items);
     return recording_close(profile->reader);
 }
 
@@ -187,5 +194,13 @@ erg_energy profile_energy(const kernel_profile *profile, work_account *const *ac
         profile->devices[profile_kernel(profile, accounts[0])->device].attribution;
     recording_check(profile->reader, erg_attribution_energy(attribution, numbers, count, &energy));
     free(numbers);
+    return energy;
+}
+
+erg_energy profile_step_energy(const kernel_profile *profile, work_account *account) {
+    erg_energy energy = profile_energy(profile, &account, 1);
+    double parts =
+        account->steady_seconds > 0 ? account->seconds / account->steady_seconds : INFINITY;
+    energy_divide(&energy, parts * (double)profile->steps.cycles.count);
     return energy;
 }

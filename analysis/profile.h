@@ -2,6 +2,7 @@
 #ifndef ANALYSIS_PROFILE_H
 #define ANALYSIS_PROFILE_H
 
+#include "analysis/steps.h"
 #include "store/contents.h"
 
 #include <gpuerg/attribution.h>
@@ -14,7 +15,9 @@ typedef struct {
     size_t number;               /* in its device's attribution */
     int64_t calls;
     double bytes;
-    double seconds; /* from each start to its end */
+    double seconds;       /* from each start to its end */
+    int64_t steady_calls; /* the parts of those in the steady steps */
+    double steady_seconds;
 } work_account;
 
 typedef struct {
@@ -34,6 +37,7 @@ typedef struct {
     const char **replay_failures; /* of each kernel: why its last attempt failed, or NULL */
     work_account **accounts;
     size_t account_count;
+    program_steps steps;
     double last_end; /* of any launch */
     bool has_other_ranges;
 } kernel_profile;
@@ -47,6 +51,9 @@ char *profile_close(kernel_profile *profile);
 /* Of accounts on one device. Errors that cancel between them do. */
 erg_energy profile_energy(const kernel_profile *profile, work_account *const *accounts,
                           size_t count);
+
+/* What an account has of one steady step, in a profile that has steps. */
+erg_energy profile_step_energy(const kernel_profile *profile, work_account *account);
 
 static inline const recorded_kernel *profile_kernel(const kernel_profile *profile,
                                                     const work_account *account) {

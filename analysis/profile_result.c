@@ -1,8 +1,10 @@
 #include "analysis/profile_result.h"
 
 #include "analysis/balance.h"
+#include "analysis/gaps.h"
 #include "analysis/profile_tables.h"
 #include "analysis/run.h"
+#include "analysis/stages.h"
 #include "common/arena.h"
 #include "common/text.h"
 
@@ -120,12 +122,33 @@ void profile_add_to(energy_result *result, const kernel_profile *profile, row_gr
         balance_add(result, &balance);
     }
     profile_add_rows(profile, grouping, result->tables);
+    gaps_add_to(&result->tables[TABLE_RANGES], profile);
     warn_about_trace(result, profile);
     warn_about_end(&result->warnings, profile);
     balance_finish(result, grouping, metadata_is_replayed(metadata));
     if (result_row(result, TABLE_WORK))
         warn_about_fit(&result->warnings, result_row(result, TABLE_WORK),
                        &result->tables[TABLE_KERNELS], metadata);
+}
+
+static void add_step(energy_result *result, const kernel_profile *profile) {
+    stages_add_to(result, profile->reader, profile->summary, &profile->steps);
+    energy_row *step = result_row(result, TABLE_STEP);
+    if (!step || profile->account_count == 0)
+        return;
+    double joules = 0, seconds = 0, calls = 0;
+    for (size_t i = 0; i < profile->account_count; i++) {
+        if (profile->accounts[i]->steady_calls == 0)
+            continue;
+        erg_energy part = profile_step_energy(profile, profile->accounts[i]);
+        joules += part.joules;
+        seconds += part.seconds;
+        calls += (double)profile->accounts[i]->steady_calls;
+    }
+    /* A kernel has one power for the whole run, which may be above that of the steady steps. */
+    step->kernel_joules = joules > step->energy.joules ? step->energy.joules : joules;
+    step->kernel_seconds = seconds;
+    step->calls = llround(calls / (double)step->count);
 }
 
 energy_result profile_result(const kernel_profile *profile, row_grouping grouping) {
@@ -140,5 +163,6 @@ energy_result profile_result(const kernel_profile *profile, row_grouping groupin
     energy_result result = run_result(&settled);
     free(settled.devices);
     profile_add_to(&result, profile, grouping);
+    add_step(&result, profile);
     return result;
 }

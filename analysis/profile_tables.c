@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEEPEST_PATH = 16 };
-
 /* An account's place in a row. */
 typedef struct {
     const recorded_kernel *kernel;
@@ -120,12 +118,12 @@ static void describe_kernel(energy_row *row, const kernel_profile *profile, cons
     describe_replays(row, profile, members, count);
 }
 
-static const char *name_of_path(const char *path) {
+const char *name_of_path(const char *path, const char *separator) {
     text_buffer name;
     text_buffer_open(&name);
     for (; *path; path++)
         if (*path == '\n')
-            fputs(" > ", name.stream);
+            fputs(separator, name.stream);
         else
             fputc(*path, name.stream);
     return intern_own(text_buffer_close(&name));
@@ -152,7 +150,7 @@ static energy_row make_row(const kernel_profile *profile, table_id id, const mem
     if (id == TABLE_KERNELS)
         describe_kernel(&row, profile, members, count);
     else
-        row.name = *value ? name_of_path(value) : table->untagged;
+        row.name = *value ? name_of_path(value, " > ") : table->untagged;
     return row;
 }
 

@@ -7,6 +7,12 @@
 
 #include <gpuerg/occupancy.h>
 
+/* The levels of a path that have rows. */
+enum { DEEPEST_PATH = 16 };
+
+/* With that between its levels; in the arena. */
+const char *name_of_path(const char *path, const char *separator);
+
 /* Adds a row for each value of a tag on each device. A table whose tag no launch has is left alone,
  * unless `grouping` asks for it. */
 void profile_add_rows(const kernel_profile *profile, row_grouping grouping,

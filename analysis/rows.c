@@ -61,6 +61,17 @@ void energy_append(erg_energy *sum, const erg_energy *part) {
     sum->power_limit_watts = fmax(both[0].power_limit_watts, part->power_limit_watts);
 }
 
+void energy_divide(erg_energy *energy, double parts) {
+    energy->joules /= parts;
+    energy->joules_error /= parts;
+    energy->joules_shared_error /= parts;
+    energy->dynamic_joules /= parts;
+    energy->integrated_joules /= parts;
+    energy->seconds /= parts;
+    if (energy->sample_count > 0)
+        energy->sample_count = llround((double)energy->sample_count / parts);
+}
+
 static double weight_of(const energy_row *row, field_rule rule) {
     switch (rule) {
     case TAKE_MEAN_BY_JOULES: return row->energy.joules;

@@ -12,6 +12,9 @@ typedef enum {
 /* IN_TURN for energies alone. Start from unknown_energy(0). */
 void energy_append(erg_energy *sum, const erg_energy *part);
 
+/* Leaves one of that many equal parts. */
+void energy_divide(erg_energy *energy, double parts);
+
 /* Each member by its own rule. A tag stays where all the rows have the same. Errors are added as
  * those of different devices or times; rows of one fit are better added by its estimator. */
 energy_row rows_add(const energy_row *rows, size_t count, addition how);

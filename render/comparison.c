@@ -55,6 +55,31 @@ static const char *spell_total(const result_comparison *comparison, int side) {
         spell_quantity(total->joules_deviation, "J").text));
 }
 
+/* "0.540 ± 0.011, 46.0% less" */
+static const char *spell_outcome(const row_change *change) {
+    return intern_own(text_format("%s, %s", spell_ratio(change).text, spell_change(change).text));
+}
+
+static const char *spell_steps(const row_change *step) {
+    return intern_own(text_format("%s in %s, then %s in %s", spell_side(step->sides[0]).text,
+                                  spell_quantity(step->sides[0]->energy.seconds, "s").text,
+                                  spell_side(step->sides[1]).text,
+                                  spell_quantity(step->sides[1]->energy.seconds, "s").text));
+}
+
+/* The step leads where it counts. */
+static const char *spell_headline(const result_comparison *comparison) {
+    if (!comparison->uses_step)
+        return spell_outcome(&comparison->total);
+    return intern_own(text_format("%s per step", spell_outcome(&comparison->step)));
+}
+
+static const char *spell_other_ratio(const result_comparison *comparison) {
+    return intern_own(comparison->uses_step
+                          ? text_format("%s in total", spell_outcome(&comparison->total))
+                          : text_format("%s per step", spell_outcome(&comparison->step)));
+}
+
 const char *spell_verdict(const result_comparison *comparison) {
     if (comparison->verdict == GATE_OFF)
         return "";
@@ -91,9 +116,12 @@ static void print_text(FILE *stream, const result_comparison *comparison) {
     for (int side = 0; side < 2; side++)
         fprintf(stream, "%c:      %s (%s)\n", 'A' + side, spell_total(comparison, side),
                 intern_own(text_harmless(comparison->files[side])));
+    if (comparison->step.sides[0])
+        fprintf(stream, "Step:   %s\n", spell_steps(&comparison->step));
     fputs("B / A:  ", stream);
-    terminal_print(stream, STYLE_BOLD, "%s, %s\n", spell_ratio(&comparison->total).text,
-                   spell_change(&comparison->total).text);
+    terminal_print(stream, STYLE_BOLD, "%s\n", spell_headline(comparison));
+    if (comparison->step.sides[0])
+        fprintf(stream, "        %s\n", spell_other_ratio(comparison));
     if (comparison->verdict != GATE_OFF)
         terminal_print(stream, comparison->verdict == GATE_PASSED ? STYLE_GREEN : STYLE_YELLOW,
                        "%s\n", spell_verdict(comparison));
@@ -132,8 +160,10 @@ static void print_markdown_table(FILE *stream, table_id id, change_list rows) {
 }
 
 static void print_markdown(FILE *stream, const result_comparison *comparison) {
-    fprintf(stream, "**GPU energy, B / A: %s, %s**\n\n", spell_ratio(&comparison->total).text,
-            spell_change(&comparison->total).text);
+    fprintf(stream, "**GPU energy, B / A: %s**\n\n", spell_headline(comparison));
+    if (comparison->step.sides[0])
+        fprintf(stream, "%s. A step took %s.\n\n", spell_other_ratio(comparison),
+                spell_steps(&comparison->step));
     if (comparison->verdict == GATE_UNFAIR) {
         fputs("Failed: ", stream);
         print_escaped(stream, comparison->unfairness);
@@ -184,6 +214,11 @@ static json_t *json_of_comparison(const result_comparison *comparison) {
     json_t *root = json_result_create();
     gate_verdict verdict = comparison->verdict;
     set_change(root, comparison, &comparison->total);
+    if (comparison->step.sides[0]) {
+        json_t *step = json_set_object(root, "steady_step");
+        set_change(step, comparison, &comparison->step);
+        json_set_flag(step, "is_same_work", comparison->uses_step);
+    }
     json_set_number(root, "max_increase", comparison->max_increase);
     json_set_flag(root, "passed", verdict == GATE_OFF ? -1 : verdict == GATE_PASSED);
     json_set_flag(root, "regression",
@@ -224,6 +259,8 @@ static void print_csv_row(FILE *stream, const char *scope, json_t *row) {
 static void print_csv(FILE *stream, json_t *root) {
     csv_header(stream, csv_columns);
     print_csv_row(stream, "total", root);
+    if (json_object_get(root, "steady_step"))
+        print_csv_row(stream, "steady_step", json_object_get(root, "steady_step"));
     FOR_TABLES (id) {
         json_t *rows = table_specs[id].heading ? json_object_get(root, table_specs[id].key) : NULL;
         for (size_t i = 0; i < json_array_size(rows); i++)

@@ -52,7 +52,8 @@ static const char *const columns[] = {
     "co2_grams", "co2_grams_per_kwh", "co2_source", "pue", "cost", "exit_code",
     "joules_deviation", "joules_mean_error",
     "calls", "share", "grid", "block", "registers", "shared_bytes", "occupancy", "limiters",
-    "bytes", "replay_watts", "closure", "symbol", "warnings", NULL};
+    "bytes", "replay_watts", "closure", "symbol", "warnings",
+    "kernel_joules", "kernel_seconds", NULL};
 static const char *const benchmark_columns[] = {
     "kernel", "name", "unique_id", "pci", "framework", CSV_ENERGY_COLUMNS, "launches",
     "seconds_error", "min_seconds", "max_seconds", "flops_per_second", "flops_per_joule",

@@ -96,6 +96,33 @@ static void print_headline(FILE *stream, const energy_result *result) {
         print_energy(stream, "CPU, apart:", &cpu->energy);
 }
 
+static void print_stage(FILE *stream, const char *heading, const energy_row *stage) {
+    if (stage && stage->energy.seconds > 0)
+        fprintf(stream, "  %-13s%s (%s) in %s\n", heading, spell_energy(&stage->energy).text,
+                spell_percent(stage->share, 1).text,
+                spell_quantity(stage->energy.seconds, "s").text);
+}
+
+static void print_stages(FILE *stream, const energy_result *result) {
+    const energy_row *step = result_row(result, TABLE_STEP);
+    if (!step)
+        return;
+    fputs("\n  Step:        ", stream);
+    terminal_print(stream, STYLE_GREEN, "%s", spell_energy(&step->energy).text);
+    fprintf(stream, " in %s", spell_quantity(step->energy.seconds, "s").text);
+    if (step->calls >= 0)
+        fprintf(stream, ", %s of it in %" PRId64 " launches",
+                spell_quantity(step->kernel_joules, "J").text, step->calls);
+    fprintf(stream, "\n  Steady:      %" PRId64 " of %" PRId64 " steps (%s)", step->count,
+            step->repeats, spell_percent(step->share, 1).text);
+    if (*step->name)
+        fprintf(stream, ", each from one '%s' to the next",
+                intern_own(text_harmless(spell_row_name(step))));
+    fputc('\n', stream);
+    print_stage(stream, "Start-up:", result_row(result, TABLE_STARTUP));
+    print_stage(stream, "Rest:", result_row(result, TABLE_REST));
+}
+
 static void print_imbalance(FILE *stream, const char *heading, const imbalance_facts *found) {
     if (!found)
         return;
@@ -177,6 +204,7 @@ void render_result_text(FILE *stream, const energy_result *result) {
         return;
     }
     print_headline(stream, result);
+    print_stages(stream, result);
     if (result->shape & IN_JOB)
         print_job(stream, result);
     if (result->shape & IN_JOB || result->tables[TABLE_DEVICES].count > 1)

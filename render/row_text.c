@@ -36,6 +36,7 @@ typedef enum {
     CALLS,
     TIME,
     ENERGY,
+    KERNEL_ENERGY,
     MEAN,
     PEAK,
     SHARE,
@@ -76,10 +77,11 @@ static void print_cell(FILE *cell, const energy_result *result, const energy_row
     case ID: fputs(row_short_id(row), cell); break;
     case GPU_COUNT: fprintf(cell, "%" PRId64, row->gpu_count); break;
     case RANKS: fputs(spell_ranks(row->ranks), cell); break;
-    case COUNT: fprintf(cell, "%" PRId64, row->count); break;
+    case COUNT: fprintf(cell, row->count < 0 ? "-" : "%" PRId64, row->count); break;
     case CALLS: fprintf(cell, "%" PRId64, row->calls); break;
     case TIME: fputs(spell_quantity(row->energy.seconds, "s").text, cell); break;
     case ENERGY: fputs(spell_energy(&row->energy).text, cell); break;
+    case KERNEL_ENERGY: fputs(spell_quantity(row->kernel_joules, "J").text, cell); break;
     case MEAN:
         fprintf(cell, "%s%s",
                 row->calls >= 0 && warnings_find(row->warnings, "time_shared") ? "~" : "",
@@ -106,6 +108,9 @@ typedef struct {
 #define JOB_COLUMNS {"Ranks", RANKS}, {"Time", TIME}, {"GPU energy", ENERGY}, {"Mean", MEAN}
 static const table_layout
     work_layout = {25, {WORK_COLUMNS}},
+    range_layout = {25, {{NULL, WORK_NAME}, {"Count", COUNT}, {"Calls", CALLS}, {"Time", TIME},
+                         {"Energy", ENERGY}, {"In kernels", KERNEL_ENERGY}, {"Power", MEAN},
+                         {"Share", SHARE}}},
     kernel_layout = {25, {WORK_COLUMNS, {"Occupancy", OCCUPANCY}, {"Limiter", LIMITERS}}},
     region_layout = {40, {{NULL, LABEL}, {"Device", ID}, {"Count", COUNT}, {"Time", TIME},
                           {"Energy", ENERGY}, {"Mean", MEAN}, {"Method", FLAGGED_METHOD}}},
@@ -116,6 +121,8 @@ static const table_layout
 /* clang-format on */
 
 static const table_layout *layout_of(unsigned shape) {
+    if (shape & IN_RANGE)
+        return &range_layout;
     if (shape & IN_WORK)
         return shape & IN_KERNEL ? &kernel_layout : &work_layout;
     if (shape & IN_DEVICE)

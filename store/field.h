@@ -77,6 +77,9 @@ enum {
     IN_REGION = 1 << 17,
     IN_WORK = 1 << 18, /* traced launches */
     IN_KERNEL = 1 << 19,
+    IN_RANGE = 1 << 21,
+    IN_STAGE = 1 << 22, /* start-up, the step or the rest */
+    IN_STEP = 1 << 23,
     /* Of the metadata in a recording. */
     IN_RECORDING = 1 << 20,
 };

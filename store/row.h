@@ -41,6 +41,10 @@ typedef struct energy_row {
     /* Of regions, and of traced work: */
     int64_t count, calls;
     double launch_seconds, replayed_share, replay_watts, closure, unresolved_share;
+    /* Of ranges and the step, whose energy includes the gaps between their kernels: */
+    double kernel_joules, kernel_seconds;
+    int64_t repeats;
+    const char *found_in;
     /* Of kernels: */
     const char *full_name, *kind, *replay_failure;
     int64_t variants, registers, shared_bytes, bytes;

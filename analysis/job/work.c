@@ -3,6 +3,7 @@
 #include "analysis/job/work.h"
 
 #include "analysis/balance.h"
+#include "analysis/gaps.h"
 #include "analysis/profile_result.h"
 #include "analysis/rows.h"
 
@@ -124,7 +125,12 @@ static void add_profile(job_work *self, const job_node *node, const job_part *pa
             continue;
         FOR_ROWS (row, &own->tables[id]) {
             const gpu_claims *gpu = &gpus[node_find_device(node, part, row->tags[TAG_DEVICE])];
-            discount(&table_add(&result->tables[id], row)->energy, &gpu->kernels, gpu->scale);
+            energy_row *added = table_add(&result->tables[id], row);
+            /* One rank's gaps may hold another's work. */
+            if (id == TABLE_RANGES && gpu->kernels.is_contended)
+                gaps_leave_out(added);
+            discount(&added->energy, &gpu->kernels, gpu->scale);
+            added->kernel_joules *= gpu->kernels.is_contended ? gpu->scale : 1;
         }
     }
     bool is_first = self->profile_count++ == 0;

@@ -2,6 +2,7 @@
 
 #include "analysis/profile_result.h"
 #include "analysis/run.h"
+#include "analysis/stages.h"
 #include "common/arena.h"
 #include "core/output.h"
 #include "render/result.h"
@@ -27,10 +28,11 @@ cli_option cli_grouping_option(row_grouping *target) {
 static int output_total(const cli_arguments *arguments, const char *recording,
                         const run_summary *summary) {
     energy_result result = run_result(summary);
+    char *failure = recording ? stages_add_from_regions(&result, recording, summary) : NULL;
     int status =
         cli_output(arguments, render_result, &(shown_result){&result, recording, summary, NULL});
     result_destroy(&result);
-    return status;
+    return failure ? cli_check(recording_blame(recording, failure)) : status;
 }
 
 int cli_output_run(const cli_arguments *arguments, const char *recording,

@@ -81,7 +81,7 @@ def test_kernels_are_summed_across_ranks(gpuerg):
     assert both["share"] == pytest.approx(both["joules"] / result["joules"])
     assert not codes(result) & {"kernels_contended", "one_rank"}
     step = gpuerg.json("report", "--by", "range", *paths)["ranges"][0]
-    assert (step["name"], step["joules"]) == ("step", pytest.approx(both["joules"]))
+    assert (step["name"], step["kernel_joules"]) == ("step", pytest.approx(both["joules"]))
     assert "both grid 4×1×1" in gpuerg("report", "--by", "launch", *paths).stdout
 
 

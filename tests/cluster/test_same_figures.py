@@ -118,8 +118,8 @@ def test_a_sum_is_the_same_by_every_path(gpuerg, ranks):
             assert side["joules"] == pytest.approx(row["joules"])
             assert side["joules_error"] == pytest.approx(row["joules_error"])
     everything = next(row for row in job["ranges"] if row["name"] == "all")
-    for name in FIGURES:
-        assert everything[name] == pytest.approx(job["work"][name])
+    for name in ("joules", "seconds"):
+        assert everything[f"kernel_{name}"] == pytest.approx(job["work"][name])
 
 
 @pytest.mark.parametrize(

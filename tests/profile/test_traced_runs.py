@@ -52,7 +52,7 @@ def test_a_profile_and_its_reports(cupti, program):
 
     ranges = by_name(cupti.json("report", "--by", "range", "run.db")["ranges"])
     assert set(ranges) == {"train", "train > forward", "train > backward", "(no range)"}
-    assert ranges["train"]["joules"] == pytest.approx(hot["joules"] + cool["joules"])
+    assert ranges["train"]["kernel_joules"] == pytest.approx(hot["joules"] + cool["joules"])
     assert ranges["train > forward"]["path"] == ["train", "forward"]
 
     folded = cupti("report", "--format", "folded", "run.db").stdout.splitlines()
