@@ -149,6 +149,7 @@ static erg_status forget_checks(ergi_search *search) {
         free(search->tuning->messages[i]);
         search->tuning->messages[i] = NULL;
         search->builds[i].is_compiled = true;
+        search->trials_left += !search->guide;
         if (!ERGI_PUSH(&search->backlog, i))
             return ERGI_OUT_OF_MEMORY();
     }

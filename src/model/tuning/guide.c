@@ -20,6 +20,9 @@ enum {
     LEARNING_GAP = 8, /* results between two steps of learning, at the least */
 };
 
+/* Trials crowd where the scores are good, which makes the model too sure of the rest. */
+static const double optimism = 1.5;
+
 enum { OPEN, CHOSEN, EXCLUDED };
 
 typedef struct {
@@ -34,6 +37,7 @@ struct ergi_guide {
     trial *trials; /* room for all */
     size_t learnt_at;
     size_t choices;
+    const uint16_t *leaders[LEADERS];
     ergi_gp gp;
 };
 
@@ -131,10 +135,19 @@ static size_t distance_of(const ergi_guide *g, size_t leaders, size_t index) {
     for (size_t i = 0; i < leaders; i++) {
         size_t differences = 0;
         for (size_t j = 0; j < g->gp.dimensions; j++)
-            differences += levels[j] != g->gp.points[i][j];
+            differences += levels[j] != g->leaders[i][j];
         least = differences < least ? differences : least;
     }
     return least - (least > 0);
+}
+
+/* The best, and then the best that lie apart from those, so that one valley does not take all. */
+static size_t find_leaders(ergi_guide *g, size_t valid, size_t most) {
+    size_t count = 0;
+    for (size_t i = 0; i < valid && count < most; i++)
+        if (distance_of(g, count, g->trials[i].index) + 1 == DISTANCES)
+            g->leaders[count++] = ergi_race_levels(g->race, g->trials[i].index);
+    return count;
 }
 
 /* By reservoir sampling. The score is left to the caller. */
@@ -169,7 +182,7 @@ static size_t most_promising(ergi_guide *g, trial *candidates, size_t count) {
     for (size_t i = 0; i < count; i += 1 + i / SHORTLIST) {
         const uint16_t *levels = ergi_race_levels(g->race, candidates[i].index);
         double improvement = expected_improvement(g->gp.values[0] - candidates[i].score,
-                                                  ergi_gp_deviation(&g->gp, levels));
+                                                  optimism * ergi_gp_deviation(&g->gp, levels));
         best = improvement > most ? i : best;
         most = fmax(most, improvement);
     }
@@ -188,11 +201,9 @@ int64_t ergi_guide_next(ergi_guide *guide) {
     trial candidates[DISTANCES * SAMPLE];
     /* The model smooths over the last few percent, which a step in one parameter often gains. */
     bool is_local = ++guide->choices % LOCAL_TURN == 0;
-    size_t count = draw_candidates(guide,
-                                   !has_model ? 0
-                                   : is_local ? 1
-                                              : LEADERS,
-                                   is_local, candidates);
+    size_t count =
+        draw_candidates(guide, has_model ? find_leaders(guide, valid, is_local ? 1 : LEADERS) : 0,
+                        is_local, candidates);
     if (count == 0)
         return -1;
     size_t place =
