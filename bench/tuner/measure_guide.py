@@ -67,7 +67,7 @@ def read_t4(path: Path) -> Space:
     space: Space = {}
     for result in results:
         measured = {each["name"]: each["value"] for each in result["measurements"]}
-        score = measured.get(result["objectives"][0])
+        score = measured.get(result["objectives"][0], math.nan)
         is_valid = result["invalidity"] == "correct" and isinstance(score, int | float)
         space[tuple(result["configuration"].values())] = score if is_valid else math.nan
     return space
