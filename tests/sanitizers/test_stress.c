@@ -46,10 +46,11 @@ typedef struct {
 
 static const double ample_joules = 1e9;
 
+/* Of so many 95% intervals some may miss, but none by its own width again. */
 static void check_energy(erg_energy energy, double watts) {
     assert_false(energy.warnings & ERG_WARNING_SENSOR_GAP);
     double truth = watts * energy.seconds;
-    assert_that(fabs(energy.joules - truth) <= energy.joules_error,
+    assert_that(fabs(energy.joules - truth) <= 2 * energy.joules_error,
                 "%g J +- %g in %g s at %g W, with the warnings %#x", energy.joules,
                 energy.joules_error, energy.seconds, watts, energy.warnings);
     assert_int_not_equal(energy.method, ERG_METHOD_MODELLED);
