@@ -14,6 +14,7 @@ typedef struct {
     kernel_profile *profile;
     void *tree;
     work_account **latest; /* of each kernel */
+    site_cache sites;
 } account_index;
 
 static void start_devices(kernel_profile *profile) {
@@ -68,10 +69,13 @@ static int compare_accounts(const void *a, const void *b) {
     const work_account *left = a, *right = b;
     if (left->kernel != right->kernel)
         return left->kernel < right->kernel ? -1 : 1;
+    if (left->site_id != right->site_id)
+        return left->site_id < right->site_id ? -1 : 1;
     return (left->range > right->range) - (left->range < right->range);
 }
 
-static void tag_account(kernel_profile *profile, work_account *account) {
+static void tag_account(account_index *index, work_account *account) {
+    kernel_profile *profile = index->profile;
     for (int tag = 0; tag < TAG_COUNT; tag++)
         account->tags[tag] = "";
     account->tags[TAG_KERNEL] =
@@ -80,6 +84,10 @@ static void tag_account(kernel_profile *profile, work_account *account) {
         account->tags[TAG_RANGE] = recording_label(profile->reader, account->range);
     else if (account->range == OTHER_RANGES)
         account->tags[TAG_RANGE] = "(other ranges)";
+    account->site = site_describe(&index->sites,
+                                  account->site_id ? &profile->sites[account->site_id - 1] : NULL,
+                                  account->tags[TAG_KERNEL]);
+    site_set_tags(&account->site, account->tags);
 }
 
 static work_account *add_account(account_index *index, erg_attribution *attribution,
@@ -87,7 +95,7 @@ static work_account *add_account(account_index *index, erg_attribution *attribut
     kernel_profile *profile = index->profile;
     work_account *account = xalloc(sizeof *account);
     *account = *wanted;
-    tag_account(profile, account);
+    tag_account(index, account);
     profile->accounts = xgrow(profile->accounts, profile->account_count, sizeof(work_account *));
     profile->accounts[profile->account_count++] = account;
     recording_check(profile->reader, erg_attribution_add_account(
@@ -100,9 +108,10 @@ static work_account *add_account(account_index *index, erg_attribution *attribut
 static work_account *account_of(account_index *index, erg_attribution *attribution,
                                 const recorded_launch *launch) {
     work_account **latest = &index->latest[launch->kernel];
-    if (*latest && (*latest)->range == launch->range)
+    int64_t site = (uint64_t)launch->site <= index->profile->site_count ? launch->site : 0;
+    if (*latest && (*latest)->range == launch->range && (*latest)->site_id == site)
         return *latest;
-    work_account wanted = {.kernel = launch->kernel, .range = launch->range};
+    work_account wanted = {.kernel = launch->kernel, .range = launch->range, .site_id = site};
     work_account **found = tfind(&wanted, &index->tree, compare_accounts);
     if (!found && wanted.range != 0 && index->profile->account_count >= MOST_RANGE_ACCOUNTS) {
         wanted.range = OTHER_RANGES;
@@ -118,7 +127,8 @@ static void keep_account(void *account) {
 }
 
 static void add_launches(kernel_profile *profile) {
-    account_index index = {profile, NULL, xalloc(profile->kernel_count * sizeof(work_account *))};
+    account_index index = {.profile = profile,
+                           .latest = xalloc(profile->kernel_count * sizeof(work_account *))};
     recording_cursor launches = recording_launches(profile->reader, profile->kernel_count, false);
     for (recorded_launch launch; next_launch(&launches, &launch);) {
         erg_attribution *attribution =
@@ -139,6 +149,7 @@ static void add_launches(kernel_profile *profile) {
     }
     tdestroy(index.tree, keep_account);
     free(index.latest);
+    site_cache_free(&index.sites);
 }
 
 static void solve(kernel_profile *profile) {
@@ -162,6 +173,7 @@ kernel_profile profile_open(const char *path, const run_summary *summary) {
     start_devices(&profile);
     profile.kernels =
         recording_read_kernels(profile.reader, summary->device_count, &profile.kernel_count);
+    profile.sites = recording_read_sites(profile.reader, &profile.site_count);
     profile.replay_failures = xalloc(profile.kernel_count * sizeof(char *));
     profile.steps = steps_find(profile.reader, summary, profile.kernels, profile.kernel_count);
     add_readings(&profile);
@@ -178,6 +190,7 @@ char *profile_close(kernel_profile *profile) {
         free(profile->accounts[i]);
     free(profile->devices);
     free(profile->kernels);
+    free(profile->sites);
     free(profile->replay_failures);
     free(profile->accounts);
     free(profile->steps.cycles.steady.items);

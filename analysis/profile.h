@@ -3,14 +3,16 @@
 #define ANALYSIS_PROFILE_H
 
 #include "analysis/steps.h"
-#include "store/contents.h"
+#include "analysis/sites.h"
 
 #include <gpuerg/attribution.h>
 
 /* The launches of one kernel that have the same tags. */
 typedef struct {
-    int64_t kernel; /* these two are its key */
+    int64_t kernel; /* these three are its key */
     int64_t range;
+    int64_t site_id;
+    work_site site;
     const char *tags[TAG_COUNT]; /* those of the launches: no host, device or region */
     size_t number;               /* in its device's attribution */
     int64_t calls;
@@ -34,6 +36,8 @@ typedef struct {
     profiled_device *devices; /* in the summary's order */
     recorded_kernel *kernels;
     size_t kernel_count;
+    recorded_site *sites;
+    size_t site_count;
     const char **replay_failures; /* of each kernel: why its last attempt failed, or NULL */
     work_account **accounts;
     size_t account_count;

@@ -4,6 +4,7 @@
 #include "analysis/names.h"
 #include "common/arena.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
@@ -129,6 +130,36 @@ const char *name_of_path(const char *path, const char *separator) {
     return intern_own(text_buffer_close(&name));
 }
 
+static double share_in_phase(const kernel_profile *profile, work_account *const *accounts,
+                             size_t count, const char *phase, double joules) {
+    work_account **chosen = xresize(NULL, count, sizeof(work_account *));
+    size_t chosen_count = 0;
+    bool has_phase = false;
+    for (size_t i = 0; i < count; i++) {
+        has_phase |= *accounts[i]->site.phase != '\0';
+        if (strcmp(accounts[i]->site.phase, phase) == 0)
+            chosen[chosen_count++] = accounts[i];
+    }
+    double part = chosen_count ? profile_energy(profile, chosen, chosen_count).joules : 0;
+    free(chosen);
+    return has_phase ? part / joules : NAN;
+}
+
+static void describe_line(energy_row *row, const stack_frame *frame) {
+    const char *file = basename(frame->file);
+    row->file = frame->file;
+    row->line = frame->line;
+    row->function = frame->function;
+    row->name = intern_own(
+        frame->line > 0 ? text_format("%s:%" PRId64 " in %s", file, frame->line, frame->function)
+                        : text_format("%s in %s", frame->function, file));
+}
+
+static void describe_operator(energy_row *row, const work_site *site) {
+    row->name = site->operator_name;
+    row->inputs = site->inputs;
+}
+
 static energy_row make_row(const kernel_profile *profile, table_id id, const member *members,
                            size_t count) {
     const table_spec *table = &table_specs[id];
@@ -141,6 +172,11 @@ static energy_row make_row(const kernel_profile *profile, table_id id, const mem
         seconds += accounts[i]->seconds;
     }
     energy_row row = row_of(profile_energy(profile, accounts, count));
+    if (table->shape & IN_PHASES) {
+        row.forward_share = share_in_phase(profile, accounts, count, "forward", row.energy.joules);
+        row.backward_share =
+            share_in_phase(profile, accounts, count, "backward", row.energy.joules);
+    }
     free(accounts);
     row_place_on(&row, &profile->summary->devices[members->kernel->device].identity);
     row.calls = calls;
@@ -149,8 +185,14 @@ static energy_row make_row(const kernel_profile *profile, table_id id, const mem
     row.tags[table->tag] = value;
     if (id == TABLE_KERNELS)
         describe_kernel(&row, profile, members, count);
+    else if (!*value)
+        row.name = table->untagged;
+    else if (id == TABLE_LINES)
+        describe_line(&row, members->account->site.line);
+    else if (id == TABLE_OPERATORS)
+        describe_operator(&row, &members->account->site);
     else
-        row.name = *value ? name_of_path(value, " > ") : table->untagged;
+        row.name = name_of_path(value, id == TABLE_RANGES ? " > " : ".");
     return row;
 }
 

@@ -2,14 +2,14 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON IMPORTED_TARGET jansson>=2.11)
 pkg_check_modules(SQLITE IMPORTED_TARGET sqlite3>=3.31)
 pkg_check_modules(MICROHTTPD libmicrohttpd>=0.9.71)
-pkg_check_modules(BINARIES IMPORTED_TARGET libelf liblz4 libzstd)
+pkg_check_modules(BINARIES IMPORTED_TARGET libelf libdw liblz4 libzstd)
 pkg_check_modules(UTF8PROC IMPORTED_TARGET libutf8proc)
 find_library(CSV_LIBRARY csv)
 if(NOT UTF8PROC_FOUND OR NOT CSV_LIBRARY
    OR NOT JANSSON_FOUND OR NOT SQLITE_FOUND OR NOT MICROHTTPD_FOUND OR NOT BINARIES_FOUND)
-  message(FATAL_ERROR "The command needs Jansson, SQLite, libmicrohttpd, libelf, LZ4, Zstandard, "
+  message(FATAL_ERROR "The command needs Jansson, SQLite, libmicrohttpd, libelf, libdw, LZ4, Zstandard, "
     "utf8proc and libcsv "
-    "(libjansson-dev, libsqlite3-dev, libmicrohttpd-dev, libelf-dev, liblz4-dev, libzstd-dev, "
+    "(libjansson-dev, libsqlite3-dev, libmicrohttpd-dev, libelf-dev, libdw-dev, liblz4-dev, libzstd-dev, "
     "libutf8proc-dev, libcsv-dev). "
     "To build the library alone, pass -DGPUERG_BUILD_COMMAND=OFF.")
 endif()

@@ -27,6 +27,7 @@ enum {
     LIMIT_METADATA = 1000,
     LIMIT_WARNINGS = 1000,
     LIMIT_KERNELS = 1000000,
+    LIMIT_SITES = 1000000,
     LIMIT_LABEL_BYTES = 4096,    /* of a region; the library takes no more */
     LIMIT_VALUE_KIBIBYTES = 257, /* the channel's longest text, with every byte escaped */
     LIMIT_COMMAND_MEBIBYTES = 32,

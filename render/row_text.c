@@ -7,6 +7,7 @@
 #include "render/terminal.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,10 +18,11 @@ enum { SHOWN_NAME_BYTES = 56, MOST_COLUMNS = 8 };
 /* Nested names differ at their ends, so a long path loses its outer levels first. */
 const char *spell_row_name(const energy_row *row) {
     const char *rest = row->name;
-    while (!*row->tags[TAG_KERNEL] && strlen(rest) > SHOWN_NAME_BYTES && strstr(rest, LEVEL_MARK))
-        rest = strstr(rest, LEVEL_MARK) + strlen(LEVEL_MARK);
+    const char *mark = *row->tags[TAG_MODULE] || *row->tags[TAG_LAYER] ? "." : LEVEL_MARK;
+    while (!*row->tags[TAG_KERNEL] && strlen(rest) > SHOWN_NAME_BYTES && strstr(rest, mark))
+        rest = strstr(rest, mark) + strlen(mark);
     const char *cut = intern_own(text_cut_short(rest, SHOWN_NAME_BYTES));
-    return rest == row->name ? cut : intern_own(text_format("…" LEVEL_MARK "%s", cut));
+    return rest == row->name ? cut : intern_own(text_format("…%s%s", mark, cut));
 }
 
 typedef enum {
@@ -40,8 +42,10 @@ typedef enum {
     MEAN,
     PEAK,
     SHARE,
+    BACKWARD,
     OCCUPANCY,
     LIMITERS,
+    INPUTS,
     METHOD,
     FLAGGED_METHOD,
     CPU,
@@ -89,6 +93,10 @@ static void print_cell(FILE *cell, const energy_result *result, const energy_row
         break;
     case PEAK: fputs(spell_quantity(row->energy.peak_watts, "W").text, cell); break;
     case SHARE: fputs(spell_percent(row->share, 1).text, cell); break;
+    case BACKWARD:
+        fputs(isnan(row->backward_share) ? "" : spell_percent(row->backward_share, 0).text, cell);
+        break;
+    case INPUTS: fputs(intern_own(text_cut_short(row->inputs, SHOWN_NAME_BYTES)), cell); break;
     case OCCUPANCY: fputs(spell_percent(row->occupancy, 0).text, cell); break;
     case LIMITERS: fputs(spell_texts(row->limiters, ", "), cell); break;
     case METHOD: fputs(spell_method(&row->energy), cell); break;
@@ -111,6 +119,8 @@ static const table_layout
     range_layout = {25, {{NULL, WORK_NAME}, {"Count", COUNT}, {"Calls", CALLS}, {"Time", TIME},
                          {"Energy", ENERGY}, {"In kernels", KERNEL_ENERGY}, {"Power", MEAN},
                          {"Share", SHARE}}},
+    site_layout = {25, {WORK_COLUMNS, {"Backward", BACKWARD}}},
+    operator_layout = {25, {WORK_COLUMNS, {"Inputs", INPUTS}}},
     kernel_layout = {25, {WORK_COLUMNS, {"Occupancy", OCCUPANCY}, {"Limiter", LIMITERS}}},
     region_layout = {40, {{NULL, LABEL}, {"Device", ID}, {"Count", COUNT}, {"Time", TIME},
                           {"Energy", ENERGY}, {"Mean", MEAN}, {"Method", FLAGGED_METHOD}}},
@@ -123,6 +133,8 @@ static const table_layout
 static const table_layout *layout_of(unsigned shape) {
     if (shape & IN_RANGE)
         return &range_layout;
+    if (shape & IN_PHASES)
+        return shape & IN_OPERATOR ? &operator_layout : &site_layout;
     if (shape & IN_WORK)
         return shape & IN_KERNEL ? &kernel_layout : &work_layout;
     if (shape & IN_DEVICE)

@@ -7,13 +7,14 @@
 
 #include <math.h>
 #include <search.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define READINGS "SELECT device, start_seconds, end_seconds, kind, value FROM readings "
 #define KNOWN_READING "kind BETWEEN 1 AND 7"
 #define TOTALS "SELECT device, start_seconds, end_seconds, joules FROM totals "
 
-enum { BRIEF_LAUNCH_COLUMNS = 5 };
+enum { BRIEF_LAUNCH_COLUMNS = 6 };
 
 const char *const work_kind_names[WORK_KINDS] = {"kernel", "copy", "memset"};
 
@@ -199,13 +200,38 @@ recorded_kernel *recording_read_kernels(recording_reader *reader, size_t device_
     return kernels;
 }
 
+/* Recordings of 1.0.0 have neither the table nor the launches' column. */
+static bool has_sites(recording_reader *reader) {
+    return database_number(reader, "SELECT count(*) FROM sqlite_master WHERE name = 'sites'") > 0;
+}
+
+recorded_site *recording_read_sites(recording_reader *reader, size_t *count) {
+    const char *sql = "SELECT id, phase, module, operator, inputs, stack FROM sites ORDER BY id";
+    recorded_site *sites = xalloc(sizeof *sites);
+    sqlite3_stmt *rows = has_sites(reader) ? database_query(reader, sql) : NULL;
+    *count = 0;
+    while (rows && database_next(reader, rows) &&
+           database_has_room(reader, *count, LIMIT_SITES, "sites")) {
+        if (column_number(rows, 0) != (double)*count + 1)
+            recording_fail(reader, "it is damaged: a site is missing");
+        const char *texts[SITE_LABELS];
+        for (int i = 0; i < SITE_LABELS; i++)
+            texts[i] = recording_label(reader, sqlite3_column_int64(rows, i + 1));
+        sites = xgrow(sites, *count, sizeof *sites);
+        sites[(*count)++] = (recorded_site){texts[0], texts[1], texts[2], texts[3], texts[4]};
+    }
+    sqlite3_finalize(rows);
+    return sites;
+}
+
 recording_cursor recording_launches(recording_reader *reader, size_t kernel_count,
                                     bool is_detailed) {
-    return cursor_of(reader, kernel_count,
-                     is_detailed ? "SELECT kernel, start_seconds, end_seconds, range, bytes, "
-                                   "stream, pid, in_graph FROM launches ORDER BY 2"
-                                 : "SELECT kernel, start_seconds, end_seconds, range, bytes "
-                                   "FROM launches ORDER BY 2");
+    char *sql = text_format(
+        "SELECT kernel, start_seconds, end_seconds, range, bytes, %s%s FROM launches ORDER BY 2",
+        has_sites(reader) ? "site" : "0", is_detailed ? ", stream, pid, in_graph" : "");
+    recording_cursor cursor = cursor_of(reader, kernel_count, sql);
+    free(sql);
+    return cursor;
 }
 
 bool next_launch(recording_cursor *cursor, recorded_launch *launch) {
@@ -215,11 +241,12 @@ bool next_launch(recording_cursor *cursor, recorded_launch *launch) {
     sqlite3_stmt *row = cursor->rows;
     *launch = (recorded_launch){.kernel = (int64_t)kernel,
                                 .range = sqlite3_column_int64(row, 3),
-                                .bytes = sqlite3_column_int64(row, 4)};
+                                .bytes = sqlite3_column_int64(row, 4),
+                                .site = sqlite3_column_int64(row, 5)};
     if (sqlite3_column_count(row) > BRIEF_LAUNCH_COLUMNS) {
-        launch->stream = sqlite3_column_int64(row, 5);
-        launch->pid = sqlite3_column_int64(row, 6);
-        launch->in_graph = sqlite3_column_int64(row, 7);
+        launch->stream = sqlite3_column_int64(row, 6);
+        launch->pid = sqlite3_column_int64(row, 7);
+        launch->in_graph = sqlite3_column_int64(row, 8);
     }
     return read_times(cursor, &launch->start, &launch->end);
 }

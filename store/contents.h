@@ -82,11 +82,23 @@ typedef struct {
 recorded_kernel *recording_read_kernels(recording_reader *reader, size_t device_count,
                                         size_t *count);
 
+/* Where the program launched some work. The texts are as gpuerg/channel.h has them, but with every
+ * address resolved; in the arena, and "" where unknown. */
+typedef struct {
+    const char *phase, *module, *operator_name, *inputs, *stack;
+} recorded_site;
+
+enum { SITE_LABELS = 5 };
+
+/* Site N is at N - 1. The caller frees them. */
+recorded_site *recording_read_sites(recording_reader *reader, size_t *count);
+
 typedef struct {
     double start;
     double end;
     int64_t kernel;
     int64_t range; /* a label, or 0 */
+    int64_t site;  /* unchecked; 0 for none */
     int64_t bytes;
     int64_t stream;
     int64_t pid;

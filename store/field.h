@@ -80,6 +80,9 @@ enum {
     IN_RANGE = 1 << 21,
     IN_STAGE = 1 << 22, /* start-up, the step or the rest */
     IN_STEP = 1 << 23,
+    IN_PHASES = 1 << 26, /* split by phase */
+    IN_OPERATOR = 1 << 27,
+    IN_LINE = 1 << 28,
     /* Of the metadata in a recording. */
     IN_RECORDING = 1 << 20,
 };

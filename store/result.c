@@ -7,6 +7,7 @@
 #define LISTED (IN_ENERGY | IN_LIST)
 #define DEVICE (LISTED | IN_IDENTITY | IN_SENSOR | IN_DEVICE)
 #define TOTAL (IN_ENERGY | IN_SENSOR | IN_TOTAL)
+#define BY_SITE (LISTED | IN_WORK | IN_PHASES)
 #define MEASURED (IN_RUN | IN_JOB)
 
 const table_spec table_specs[TABLE_COUNT] = {
@@ -28,6 +29,16 @@ const table_spec table_specs[TABLE_COUNT] = {
                        .heading = "Kernel", TAG_KERNEL, "symbol", FIELD_TEXT},
     [TABLE_RANGES] = {"ranges", "range", LISTED | IN_WORK | IN_RANGE, .heading = "Range", TAG_RANGE,
                       "path", FIELD_PATH, "(no range)"},
+    [TABLE_PHASES] = {"phases", "phase", LISTED | IN_WORK, .heading = "Phase", TAG_PHASE, "phase",
+                      FIELD_NAME, "(no phase)"},
+    [TABLE_MODULES] = {"modules", "module", BY_SITE, .heading = "Module", TAG_MODULE, "path",
+                       FIELD_PATH, "(no module)"},
+    [TABLE_LAYERS] = {"layers", "layer", BY_SITE, .heading = "Layer", TAG_LAYER, "path", FIELD_PATH,
+                      "(no module)"},
+    [TABLE_OPERATORS] = {"operators", "operator", BY_SITE | IN_OPERATOR, .heading = "Operator",
+                         TAG_OPERATOR, "signature", FIELD_NAME, "(no operator)"},
+    [TABLE_LINES] = {"lines", "line", BY_SITE | IN_LINE, .heading = "Line", TAG_LINE, "location",
+                     FIELD_NAME, "(no line)"},
     [TABLE_REGIONS] = {"regions", "region", LISTED | IN_REGION, IN_RUN, .heading = "Region",
                        TAG_REGION, "label", FIELD_NAME},
 };

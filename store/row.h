@@ -11,7 +11,12 @@ typedef enum {
     TAG_HOST,
     TAG_DEVICE, /* its unique id */
     TAG_REGION,
-    TAG_RANGE,  /* its path */
+    TAG_RANGE, /* its path */
+    TAG_PHASE,
+    TAG_MODULE,   /* its path, with repeated layers folded */
+    TAG_LAYER,    /* the same, with each apart */
+    TAG_OPERATOR, /* with its inputs */
+    TAG_LINE,
     TAG_KERNEL, /* its symbol */
     TAG_LAUNCH, /* its configuration, from row_tag_launch() */
     TAG_COUNT
@@ -45,6 +50,10 @@ typedef struct energy_row {
     double kernel_joules, kernel_seconds;
     int64_t repeats;
     const char *found_in;
+    /* Of modules, operators and lines: */
+    double forward_share, backward_share;
+    const char *inputs, *file, *function;
+    int64_t line;
     /* Of kernels: */
     const char *full_name, *kind, *replay_failure;
     int64_t variants, registers, shared_bytes, bytes;

@@ -28,6 +28,7 @@ typedef enum {
     SET_ENERGY,
     SET_ARCHITECTURE,
     ADD_KERNEL,
+    ADD_SITE,
     ADD_LAUNCH,
     ADD_RANGE,
     ADD_REPLAY,
@@ -49,7 +50,8 @@ static const char *const statement_texts[STATEMENT_COUNT] = {
     [SET_ENERGY] = "INSERT OR REPLACE INTO energies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     [SET_ARCHITECTURE] = "UPDATE devices SET architecture = ? WHERE id = ?",
     [ADD_KERNEL] = "INSERT INTO kernels VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-    [ADD_LAUNCH] = "INSERT OR IGNORE INTO launches VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+    [ADD_SITE] = "INSERT INTO sites VALUES (?, ?, ?, ?, ?, ?)",
+    [ADD_LAUNCH] = "INSERT OR IGNORE INTO launches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
     [ADD_RANGE] = "INSERT INTO ranges VALUES (?, ?, ?, ?, ?)",
     [ADD_REPLAY] = "INSERT INTO replays VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
 };
@@ -282,9 +284,13 @@ void writer_add_kernel(recording_writer *writer, int64_t id, const recorded_kern
         kernel->dynamic_shared_bytes, kernel->replay_key);
 }
 
+void writer_add_site(recording_writer *writer, int64_t id, const int64_t labels[SITE_LABELS]) {
+    run(writer, ADD_SITE, "iiiiii", id, labels[0], labels[1], labels[2], labels[3], labels[4]);
+}
+
 bool writer_add_launch(recording_writer *writer, const recorded_launch *launch) {
-    run(writer, ADD_LAUNCH, "riiriiii", launch->start, launch->kernel, launch->stream, launch->end,
-        launch->range, launch->pid, launch->in_graph, launch->bytes);
+    run(writer, ADD_LAUNCH, "riiriiiii", launch->start, launch->kernel, launch->stream, launch->end,
+        launch->range, launch->pid, launch->in_graph, launch->bytes, launch->site);
     return writer->failure || sqlite3_changes(writer->database) > 0;
 }
 

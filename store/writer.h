@@ -41,6 +41,9 @@ int64_t writer_label(recording_writer *writer, const char *kind, const char *nam
 
 void writer_add_kernel(recording_writer *writer, int64_t id, const recorded_kernel *kernel);
 
+/* `labels` are those of a recorded_site's members, in order. */
+void writer_add_site(recording_writer *writer, int64_t id, const int64_t labels[SITE_LABELS]);
+
 /* False for a launch that is there already. */
 bool writer_add_launch(recording_writer *writer, const recorded_launch *launch);
 void writer_add_range(recording_writer *writer, int64_t label, const erg_channel_range *range,

@@ -18,6 +18,7 @@
 
 typedef struct {
     bool replays;
+    bool omits_names;
     double replay_seconds; /* NaN unless it is given */
     row_grouping grouping;
     char *obstacle; /* why nothing can be traced, or NULL */
@@ -56,6 +57,8 @@ static int set_environment(request *self) {
                                                  : ceil(1000 * fmin(self->replay_seconds, 1e6)));
     is_set = is_set && (self->replays ? setenv(ERG_REPLAY_VARIABLE, milliseconds, true)
                                       : unsetenv(ERG_REPLAY_VARIABLE)) == 0;
+    is_set = is_set && (self->omits_names ? unsetenv(ERG_SITES_VARIABLE)
+                                          : setenv(ERG_SITES_VARIABLE, "1", true)) == 0;
     free(milliseconds);
     free(injector);
     return is_set ? CLI_EXIT_OK : cli_fail("cannot set the environment: %s", strerror(errno));
@@ -89,6 +92,8 @@ static int profile(int argc, char **argv) {
          cli_parse_flag, &self.replays},
         {"replay-time", 0, "TIME", "the time that --replay may add to each process (default: 18s)",
          cli_parse_duration, &self.replay_seconds},
+        {"no-names", 0, NULL, "trace kernels without their modules, operators and lines",
+         cli_parse_flag, &self.omits_names},
         cli_grouping_option(&self.grouping),
         {0}};
     const cli_run_extension extension = {options, &self, prepare, forked, describe, &self.grouping};
@@ -99,7 +104,7 @@ static int profile(int argc, char **argv) {
 
 const cli_command cli_profile_command = {
     .name = "profile",
-    .summary = "energy of each kernel of a CUDA program",
+    .summary = "energy of each kernel, module and line of a CUDA program",
     .usage = "[OPTIONS] [--] PROGRAM [ARGUMENTS...]",
     .details =
         "Runs a program as `gpuerg run` does, traces its CUDA kernels and copies, and splits\n"

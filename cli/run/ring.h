@@ -10,7 +10,8 @@
 /* What one of a sender's names stands for in the recording. */
 typedef struct {
     char *text;
-    int64_t labels[2]; /* as a kernel's name and as a range; 0 until it is used so */
+    int64_t labels[3]; /* as a kernel's name, a range and part of a site; 0 until it is used so */
+    int64_t site;      /* likewise */
     int64_t device;    /* 1 + its index, -1 if it is not measured, or 0 until it is used so */
 } cli_sender_name;
 

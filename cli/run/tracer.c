@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { AS_KERNEL, AS_RANGE, NOT_MEASURED = -1, MOST_WARNINGS = 100 };
+enum { AS_KERNEL, AS_RANGE, IN_SITE, NOT_MEASURED = -1, MOST_WARNINGS = 100 };
 
 typedef struct {
     recorded_kernel kernel; /* first, so that a kernel serves as the key */
@@ -19,6 +19,7 @@ typedef struct {
 
 void cli_tracer_free(cli_tracer *tracer) {
     tdestroy(tracer->kernels, free);
+    cli_symbols_free(&tracer->symbols);
 }
 
 /* NULL for 0, and for a name whose record was lost. */
@@ -48,6 +49,41 @@ static int64_t label_of(cli_tracer *tracer, cli_sender *sender, uint32_t id, int
         name->labels[use] =
             writer_label(tracer->writer, use == AS_RANGE ? "range" : "kernel", name->text);
     return name->labels[use];
+}
+
+static int64_t label_in_site(cli_tracer *tracer, cli_sender_name *name, bool is_stack) {
+    if (name && !name->labels[IN_SITE]) {
+        char *whole = is_stack ? cli_symbols_resolve(&tracer->symbols, name->text) : NULL;
+        /* Resolved, a stack can outgrow what a recording takes. It keeps its inner frames. */
+        const char *text = whole ? whole : name->text;
+        if (strlen(text) > ERG_CHANNEL_MAX_RECORD_BYTES)
+            text = strchrnul(text + strlen(text) - ERG_CHANNEL_MAX_RECORD_BYTES, '\n');
+        name->labels[IN_SITE] = writer_label(tracer->writer, "site", text + (*text == '\n'));
+        free(whole);
+    }
+    return name ? name->labels[IN_SITE] : 0;
+}
+
+static int64_t site_of(cli_tracer *tracer, cli_sender *sender, uint32_t id) {
+    cli_sender_name *name = name_of(sender, id);
+    if (!name || name->site)
+        return name ? name->site : 0;
+    if (tracer->site_count >= LIMIT_SITES) {
+        if (!warnings_find(tracer->summary->metadata.warnings, "too_many_names"))
+            warnings_add(&tracer->summary->metadata.warnings, "too_many_names",
+                         "work is launched from more than the limit of %d sites, so the later ones "
+                         "have no module, operator or line",
+                         LIMIT_SITES);
+        return 0;
+    }
+    int64_t labels[SITE_LABELS];
+    char *next = name->text;
+    for (int i = 0; i < SITE_LABELS; i++)
+        labels[i] = label_in_site(tracer, name_of(sender, (uint32_t)strtoul(next, &next, 10)),
+                                  i == SITE_LABELS - 1);
+    name->site = ++tracer->site_count;
+    writer_add_site(tracer->writer, name->site, labels);
+    return name->site;
 }
 
 /* A MIG instance has a UUID of its own, and some drivers tell none: then only a sole GPU will do.
@@ -119,7 +155,7 @@ static int64_t id_of(cli_tracer *tracer, recorded_kernel kernel) {
 }
 
 static void take_work(cli_tracer *tracer, cli_sender *sender, const erg_channel_work *work,
-                      recorded_kernel kernel, uint64_t bytes) {
+                      recorded_kernel kernel, uint64_t bytes, uint32_t site) {
     kernel.device = device_of(tracer, sender, work->device);
     if (kernel.device == NOT_MEASURED) {
         tracer->unmeasured++;
@@ -129,6 +165,7 @@ static void take_work(cli_tracer *tracer, cli_sender *sender, const erg_channel_
                               .end = work->end,
                               .kernel = id_of(tracer, kernel),
                               .range = label_of(tracer, sender, work->range, AS_RANGE),
+                              .site = site_of(tracer, sender, site),
                               .bytes = (int64_t)(bytes & INT64_MAX),
                               .stream = work->stream,
                               .pid = sender->pid,
@@ -145,7 +182,7 @@ static void take_kernel(cli_tracer *tracer, cli_sender *sender, const erg_channe
                               .static_shared_bytes = launch->static_shared_bytes,
                               .dynamic_shared_bytes = launch->dynamic_shared_bytes,
                               .replay_key = replay_key_of(sender, launch->key)};
-    take_work(tracer, sender, &launch->work, kernel, 0);
+    take_work(tracer, sender, &launch->work, kernel, 0, launch->site);
 }
 
 static void take_transfer(cli_tracer *tracer, cli_sender *sender,
@@ -164,7 +201,7 @@ static void take_transfer(cli_tracer *tracer, cli_sender *sender,
         *label = writer_label(tracer->writer, "kernel", names[direction]);
     recorded_kernel kernel = {.label = *label,
                               .kind = direction == ERG_CHANNEL_MEMSET ? WORK_MEMSET : WORK_COPY};
-    take_work(tracer, sender, &transfer->work, kernel, transfer->bytes);
+    take_work(tracer, sender, &transfer->work, kernel, transfer->bytes, transfer->site);
 }
 
 static void take_range(cli_tracer *tracer, cli_sender *sender, const erg_channel_range *range) {

@@ -3,6 +3,7 @@
 #define CLI_RUN_TRACER_H
 
 #include "run/ring.h"
+#include "run/symbols.h"
 #include "store/writer.h"
 
 /* Starts with only the first three set. */
@@ -12,6 +13,8 @@ typedef struct {
     erg_monitor *monitor; /* learns which GPUs have run work; may be NULL */
     void *kernels;        /* a search tree */
     int64_t kernel_count;
+    int64_t site_count;
+    cli_symbols symbols;
     int64_t sender_count;
     int64_t transfer_labels[ERG_CHANNEL_MEMSET + 1];
     int64_t others_label; /* 0 until there are too many kernels */

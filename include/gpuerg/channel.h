@@ -29,6 +29,8 @@
 #define ERG_INJECTOR_FILE "gpuerg/libgpuerg-inject.so"
 /* Turns replay on: the whole milliseconds that it may add to each process. */
 #define ERG_REPLAY_VARIABLE "GPUERG_REPLAY_MILLISECONDS"
+/* If it is set, work has a site. */
+#define ERG_SITES_VARIABLE "GPUERG_SITES"
 /* A file to which the injector appends what it does, and why. */
 #define ERG_INJECTOR_LOG_VARIABLE "GPUERG_INJECT_LOG"
 
@@ -97,7 +99,15 @@ typedef struct erg_channel_close {
  * count up from 1, and 0 stands for none. The string is one of:
  * - a kernel's name, mangled;
  * - a device's UUID, as "GPU-" and 8-4-4-4-12 lower-case digits (for MIG, the instance's);
- * - a path of NVTX ranges, outermost first, with a line feed between them. */
+ * - a path of NVTX ranges, outermost first, with a line feed between them;
+ * - a site, which is where the program launched some work: the ids of the five names below, in
+ *   decimal, with a space between them;
+ * - a phase: "forward", "backward" or "optimizer";
+ * - a path of modules, like that of ranges. One of several like layers is "*" and its number;
+ * - an operator;
+ * - its inputs, as "bf16[8,768], f32[768]";
+ * - a stack, outermost first, with a line feed between frames. A frame is a function, a file and a
+ *   line, with tabs between them; or nothing, a binary and an address in it, which starts "0x". */
 typedef struct erg_channel_name {
     erg_channel_record record;
     uint32_t id;
@@ -125,7 +135,7 @@ typedef struct erg_channel_kernel {
     uint32_t registers; /* per thread */
     uint32_t static_shared_bytes;
     uint32_t dynamic_shared_bytes;
-    uint32_t reserved;
+    uint32_t site; /* a name */
 } erg_channel_kernel;
 
 typedef enum erg_channel_direction {
@@ -143,7 +153,7 @@ typedef struct erg_channel_transfer {
     erg_channel_work work;
     uint64_t bytes;
     uint32_t direction;
-    uint32_t reserved;
+    uint32_t site; /* a name */
 } erg_channel_transfer;
 
 /* An NVTX range, as the host thread passed through it. */
