@@ -8,7 +8,7 @@ RELEASE_GLIBC=2.28
 RELEASE_TOOLS=build/release-tools
 
 BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config libjansson-dev libmicrohttpd-dev libsqlite3-dev
-    libelf-dev liblz4-dev libzstd-dev libutf8proc-dev libcsv-dev)
+    libelf-dev libdw-dev liblz4-dev libzstd-dev libutf8proc-dev libcsv-dev)
 POCL_PACKAGES=(ocl-icd-libopencl1 pocl-opencl-icd)
 TEST_PACKAGES=(
     "${BUILD_PACKAGES[@]}" "${POCL_PACKAGES[@]}"

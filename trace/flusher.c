@@ -5,6 +5,7 @@
 #include "base/thread.h"
 #include "log.h"
 #include "replay/replay.h"
+#include "sites/sites.h"
 #include "work.h"
 
 #include <stdlib.h>
@@ -32,6 +33,7 @@ static void *flush_regularly(void *unused) {
         flusher.tracer->flush();
         ergi_channel_flush();
         ergi_replay_choose();
+        ergi_sites_refresh();
         pthread_mutex_lock(&flusher.mutex);
         flusher.is_flushing = false;
         pthread_cond_broadcast(&flusher.changed);

@@ -5,6 +5,7 @@
 #include "log.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum { MOST_NAMES = 1 << 19 };
@@ -12,7 +13,7 @@ enum { MOST_NAMES = 1 << 19 };
 static struct registry {
     pthread_mutex_t mutex;
     ergi_table ids;
-    bool has_overflowed;
+    atomic_bool has_overflowed;
 } names = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
 /* A child has a ring of its own, in which nothing is named yet. */
@@ -30,8 +31,9 @@ static uint32_t add(const char *text, uint64_t hash, size_t limit) {
     if (names.ids.count >= limit) {
         if (!names.has_overflowed)
             ergi_notify("too_many_names",
-                        "the program has more than %zu names of ranges and "
-                        "kernels: further ranges count as the range around them",
+                        "the program has more than %zu names of ranges, sites and kernels: further "
+                        "ranges count as the range around them, and further sites have no module, "
+                        "operator or line",
                         limit);
         names.has_overflowed = true;
         return 0;
@@ -56,6 +58,10 @@ static uint32_t find_or_add(const char *text, size_t limit) {
 
 uint32_t ergi_name_id(const char *text) {
     return find_or_add(text, MOST_NAMES);
+}
+
+bool ergi_names_have_run_out(void) {
+    return names.has_overflowed;
 }
 
 uint32_t ergi_name_id_of_path(const char *path) {

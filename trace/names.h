@@ -7,7 +7,9 @@
 /* Sends the string when it is new. 0 if that fails, or if there are too many. */
 uint32_t ergi_name_id(const char *text);
 
-/* Likewise for a range's path, of which a program can make up any number: they get half the ids. */
+/* Likewise for a range's path or part of a site, of which a program can make up any number: they
+ * get half the ids. */
 uint32_t ergi_name_id_of_path(const char *path);
+bool ergi_names_have_run_out(void);
 
 #endif

@@ -114,6 +114,15 @@ int ergi_range_pop(void) {
     return stack.depth;
 }
 
+const char *ergi_range_innermost(size_t *length) {
+    if (stack.depth == 0 || stack.depth > MOST_DEPTH)
+        return NULL;
+    size_t start = stack.depth > 1 ? stack.ranges[stack.depth - 2].path_length + 1 : 0;
+    size_t end = stack.ranges[stack.depth - 1].path_length;
+    *length = end - start;
+    return start < end ? stack.path + start : NULL;
+}
+
 uint64_t ergi_range_start(const char *name) {
     note_range();
     char path[PATH_BYTES];

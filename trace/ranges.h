@@ -8,6 +8,9 @@
 int ergi_range_push(const char *name);
 int ergi_range_pop(void);
 
+/* The name of the thread's innermost, which no NUL ends; or NULL. */
+const char *ergi_range_innermost(size_t *length);
+
 /* Of the whole process. */
 uint64_t ergi_range_start(const char *name);
 void ergi_range_end(uint64_t id);

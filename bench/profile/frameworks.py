@@ -36,6 +36,18 @@ def with_triton() -> None:
     torch.cuda.synchronize()
 
 
+def with_numba() -> None:
+    from numba import cuda
+
+    def add_one(values):  # type: ignore[no-untyped-def]
+        values[cuda.grid(1)] += 1
+
+    kernel, values = cuda.jit(add_one), cuda.device_array(1 << 24)
+    for _ in range(LAUNCHES):
+        kernel[1 << 16, 256](values)
+    cuda.synchronize()
+
+
 def with_graphs() -> None:
     import torch
 

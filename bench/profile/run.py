@@ -16,6 +16,9 @@ TIME_LIMITS = {
     "slowdown": (130, 60),
     "resnet": (80, 45),
     "frameworks": (75, 75),
+    "names": (240, 76),
+    "planted": (60, 40),
+    "naming": (120, 70),
     "records": (180, 30),
 }
 # `records` needs no GPU, so it takes none of a GPU's time unless it is named.

@@ -120,6 +120,10 @@ char *cli_symbols_resolve(cli_symbols *symbols, const char *stack) {
     char *copy = text_format("%s", stack);
     for (char *rest = copy; rest;) {
         char *frame = strsep(&rest, "\n"), *address = strrchr(frame, '\t');
+        if (*frame == '\t' && (strstr(frame, "/libcuda.so") || strstr(frame, "/libcupti")))
+            break; /* the rest is the driver's and the tracer's */
+        if (frame != copy)
+            fputc('\n', resolved.stream);
         if (*frame == '\t' && address > frame && strncmp(address, "\t0x", 3) == 0) {
             *address++ = '\0';
             print_frames(resolved.stream, module_of(symbols, frame + 1), frame + 1,
@@ -127,8 +131,6 @@ char *cli_symbols_resolve(cli_symbols *symbols, const char *stack) {
         } else {
             fputs(frame, resolved.stream);
         }
-        if (rest)
-            fputc('\n', resolved.stream);
     }
     free(copy);
     return text_buffer_close(&resolved);

@@ -30,6 +30,11 @@ static erg_status bind_symbols(void *library, const char *name, const ergi_symbo
     return ERG_OK;
 }
 
+bool ergi_library_find(void *library, const ergi_symbol *symbols, size_t symbol_count,
+                       void *table) {
+    return bind_symbols(library, "a library", symbols, symbol_count, table) == ERG_OK;
+}
+
 erg_status ergi_library_load(const char *const *names, const ergi_symbol *symbols,
                              size_t symbol_count, void *table) {
     /* There a library gets a second, half-initialised libc, on which real drivers crash. */

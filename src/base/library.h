@@ -32,4 +32,7 @@ typedef struct {
 erg_status ergi_library_load(const char *const *names, const ergi_symbol *symbols,
                              size_t symbol_count, void *table);
 
+/* The same from a handle of dlopen(). False if a required symbol is missing. */
+bool ergi_library_find(void *library, const ergi_symbol *symbols, size_t symbol_count, void *table);
+
 #endif

@@ -92,7 +92,7 @@ class Traced(Subject):
 
 def test_tracing(sweeper, tmp_path):
     step = "push:step upload:64 add:sum:1e-5:1 graph:pair:1e-5:1 pop"
-    sweeper.sweep(Traced(tmp_path, step, FAULTS_WITHOUT="cuDeviceGetUuid_v2"))
+    sweeper.sweep(Traced(tmp_path, step, FAULTS_WITHOUT="cuDeviceGetUuid_v2", GPUERG_SITES=1))
 
 
 @pytest.mark.parametrize(

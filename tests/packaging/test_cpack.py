@@ -62,6 +62,7 @@ def test_the_deb_names_what_it_needs(run, deb, version):
     assert sorted(depends) == [
         "libc6",
         "libcsv3",
+        "libdw1",
         "libelf1",
         "libjansson4",
         "liblz4-1",

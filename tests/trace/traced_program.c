@@ -120,7 +120,7 @@ static void make_graph(step *self) {
 static void parse(step *self, char *text) {
     static const char *const kernels[] = {"graph", "kernel", "add", "claim", "sort", "zero"};
     for (size_t i = 0; i < MOST_WORDS; i++) {
-        const char *word = strsep(&text, ":");
+        const char *word = strsep(&text, i == 1 && is(self, "push") ? "" : ":");
         self->words[i] = word ? word : "1";
         self->numbers[i] = strtod(self->words[i], NULL);
     }

@@ -5,6 +5,7 @@
 #include "cupti/replay/watch.h"
 #include "cupti/subscription.h"
 #include "log.h"
+#include "sites/sites.h"
 #include "work.h"
 
 #include <math.h>
@@ -68,7 +69,8 @@ static void send_kernel(const ergi_cupti_kernel *from) {
                                      work_of(from->start, from->end, from->place, from->graph_node),
                                  .registers = from->registers,
                                  .static_shared_bytes = from->static_shared_bytes,
-                                 .dynamic_shared_bytes = from->dynamic_shared_bytes};
+                                 .dynamic_shared_bytes = from->dynamic_shared_bytes,
+                                 .site = ergi_site_of_work(from->correlation, from->graph_node)};
     memcpy(kernel.grid, from->grid, sizeof kernel.grid);
     memcpy(kernel.block, from->block, sizeof kernel.block);
     const char *name = from->name ? from->name : "(unnamed)";
@@ -103,6 +105,7 @@ static void send_transfer(const ergi_cupti_transfer *from) {
         .bytes = from->bytes,
         .direction = direction_of(from)};
     uint32_t correlation = is_peer ? from->peer.correlation : from->local.correlation;
+    transfer.site = ergi_site_of_work(correlation, (uint64_t)node[1] << 32 | node[0]);
     if (ergi_work_admit(&transfer.work, correlation, from->bytes ^ node[0]) &&
         !ergi_replay_claims(&transfer.work, NULL))
         ergi_work_send_transfer(&transfer);

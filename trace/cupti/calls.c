@@ -7,6 +7,7 @@
 #include "cupti/subscription.h"
 #include "log.h"
 #include "ranges.h"
+#include "sites/sites.h"
 
 #include <fnmatch.h>
 #include <pthread.h>
@@ -21,6 +22,7 @@ enum { MAKES_WORK = 1, LAUNCHES = 2, ENDS_CAPTURE = 4 };
 
 static ergi_cupti_subscriber subscription;
 static unsigned generation;
+static bool notes_sites;
 static uint8_t effects[MOST_CALLS];
 static uint8_t replay_roles[MOST_CALLS];
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -53,7 +55,7 @@ static void watch(unsigned changed, bool watches) {
 static void watch_work(void) {
     if (ergi_is_inherited(generation))
         return;
-    ergi_log("watching launches, for their NVTX ranges");
+    ergi_log("watching launches, for their NVTX ranges or sites");
     watch(MAKES_WORK, true);
 }
 
@@ -73,6 +75,7 @@ static uint8_t effects_of(const char *name) {
 void ergi_calls_start(ergi_cupti_subscriber subscriber) {
     subscription = subscriber;
     generation = ergi_generation();
+    notes_sites = ergi_sites_start();
     bool replays = ergi_replay_start_watching();
     for (uint32_t id = 1; id < MOST_CALLS; id++) {
         const char *name = NULL;
@@ -90,8 +93,25 @@ void ergi_calls_start(ergi_cupti_subscriber subscriber) {
     enable(ERGI_CUPTI_CB_DOMAIN_RESOURCE, ERGI_CUPTI_CBID_RESOURCE_CONTEXT_CREATED, true);
     if (replays) /* which watches all work already */
         enable(ERGI_CUPTI_CB_DOMAIN_RESOURCE, ERGI_CUPTI_CBID_RESOURCE_MODULE_LOADED, true);
+    else if (notes_sites)
+        watch_work();
     else
         ergi_ranges_watch(watch_work);
+    if (notes_sites) {
+        enable(ERGI_CUPTI_CB_DOMAIN_RESOURCE, ERGI_CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, true);
+        enable(ERGI_CUPTI_CB_DOMAIN_RESOURCE, ERGI_CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, true);
+    }
+}
+
+/* A graph is instantiated by copying its nodes, and records name the copies. */
+static void note_node(const ergi_cupti_graph *change, bool is_copy) {
+    uint64_t node, original;
+    if (!change || ergi_cupti.cuptiGetGraphNodeId(change->node, &node) != ERGI_CUPTI_SUCCESS)
+        return;
+    if (!is_copy)
+        ergi_sites_note_node(node);
+    else if (ergi_cupti.cuptiGetGraphNodeId(change->original_node, &original) == ERGI_CUPTI_SUCCESS)
+        ergi_sites_copy_node(original, node);
 }
 
 /* A launch leaves a record, unless it fails or is captured. */
@@ -115,8 +135,12 @@ void ergi_calls_receive(void *user, unsigned domain, uint32_t id, const void *da
         const ergi_cupti_call *call = data;
         if (effects[id] & (LAUNCHES | ENDS_CAPTURE))
             note_launch(effects[id], call);
-        if (effects[id] & MAKES_WORK && call->site == ERGI_CUPTI_API_ENTER)
+        if (effects[id] & MAKES_WORK && call->site == ERGI_CUPTI_API_ENTER) {
             ergi_ranges_note_call(call->correlation);
+            if (notes_sites)
+                ergi_sites_note_call(call->correlation,
+                                     effects[id] & LAUNCHES ? call->symbol : NULL);
+        }
         if (replay_roles[id])
             ergi_replay_on_call(replay_roles[id], call);
     } else if (domain == ERGI_CUPTI_CB_DOMAIN_RESOURCE) {
@@ -125,6 +149,10 @@ void ergi_calls_receive(void *user, unsigned domain, uint32_t id, const void *da
             ergi_replay_on_context();
         } else if (id == ERGI_CUPTI_CBID_RESOURCE_MODULE_LOADED) {
             ergi_replay_on_module(((const ergi_cupti_resource *)data)->module);
+        } else if (id == ERGI_CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED ||
+                   id == ERGI_CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED) {
+            note_node(((const ergi_cupti_resource *)data)->graph,
+                      id == ERGI_CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED);
         }
     }
 }

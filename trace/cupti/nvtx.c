@@ -5,6 +5,7 @@
 #include "base/channel.h"
 #include "log.h"
 #include "ranges.h"
+#include "utf8.h"
 
 #include <string.h>
 #include <wchar.h>
@@ -15,17 +16,10 @@ static const char *or_unnamed(const char *name) {
     return name && name[0] ? name : "(unnamed)";
 }
 
-/* To UTF-8, whatever the host's locale. */
 static const char *narrow(const wchar_t *wide, char name[NAME_BYTES]) {
-    static const unsigned char lead_bits[] = {0, 0xC0, 0xE0, 0xF0};
     size_t length = 0;
-    for (; wide && *wide && length + 4 < NAME_BYTES; wide++) {
-        uint32_t code = (uint32_t)*wide & 0x1FFFFF;
-        int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-        name[length++] = (char)(lead_bits[following] | code >> 6 * following);
-        while (following-- > 0)
-            name[length++] = (char)(0x80 | (code >> 6 * following & 0x3F));
-    }
+    for (; wide && *wide && length + ERGI_UTF8_BYTES < NAME_BYTES; wide++)
+        length += ergi_utf8_encode((uint32_t)*wide, name + length);
     name[length] = '\0';
     return or_unnamed(name);
 }

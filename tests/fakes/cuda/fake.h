@@ -118,6 +118,7 @@ void fake_wait_until(double time);
 
 void fake_start_injection(void);
 void fake_report_work(fake_work work, ergi_cu_stream stream);
+uint64_t fake_report_node(uint64_t original); /* returns the new one's id */
 void fake_report_call(fake_call *call);
 
 /* The body of a call that the observer sees before and after. `...` fills `type`. */

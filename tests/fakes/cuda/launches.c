@@ -10,6 +10,7 @@ struct CUgraph_st {
     double joules;
     size_t count;
     ergi_cu_kernel_node nodes[MAX_REPORTED_NODES];
+    uint64_t node_ids[MAX_REPORTED_NODES];
 };
 
 static ergi_cu_result check_launch(const ergi_cu_kernel_node *launch) {
@@ -27,7 +28,8 @@ static ergi_cu_result check_launch(const ergi_cu_kernel_node *launch) {
 }
 
 static ergi_cu_result run(ergi_cu_stream stream, double seconds, double watts,
-                          const ergi_cu_kernel_node *launches, size_t count, bool in_graph) {
+                          const ergi_cu_kernel_node *launches, size_t count,
+                          const uint64_t *node_ids) {
     stream = fake_stream(stream);
     EXPECT(stream, INVALID_HANDLE);
     if (stream->capture_status || seconds <= 0)
@@ -38,10 +40,10 @@ static ergi_cu_result run(ergi_cu_stream stream, double seconds, double watts,
     stream->busy_until = context->busy_until = start + seconds;
     fake_board_add_load(context->gpu, start, start + seconds, watts);
     for (size_t i = 0; i < count; i++) {
-        double end = start + (in_graph ? launches[i].function->seconds : seconds);
+        double end = start + (node_ids ? launches[i].function->seconds : seconds);
         fake_report_work((fake_work){.launch = &launches[i],
                                      .name = launches[i].function->name,
-                                     .in_graph = in_graph,
+                                     .graph_node = node_ids ? node_ids[i] : 0,
                                      .start = start,
                                      .end = end},
                          stream);
@@ -71,7 +73,7 @@ static ergi_cu_result launch_kernel(const ergi_cu_kernel_node *launch, ergi_cu_s
     ENTER_AS("cuLaunchKernel", NEEDS_CONTEXT);
     ergi_cu_result result = check_launch(launch);
     return result ? result
-                  : run(stream, take_effect(launch), launch->function->watts, launch, 1, false);
+                  : run(stream, take_effect(launch), launch->function->watts, launch, 1, NULL);
 }
 
 ergi_cu_result cuLaunchKernel(ergi_cu_function function, unsigned grid_x, unsigned grid_y,
@@ -132,8 +134,10 @@ ergi_cu_result cuGraphAddKernelNode(ergi_cu_node *node, ergi_cu_graph graph,
     double seconds = launch->function->seconds;
     graph->seconds = count ? graph->seconds + seconds : fmax(graph->seconds, seconds);
     graph->joules += seconds * launch->function->watts;
-    if (graph->count < MAX_REPORTED_NODES)
+    if (graph->count < MAX_REPORTED_NODES) {
+        graph->node_ids[graph->count] = fake_report_node(0);
         graph->nodes[graph->count++] = *launch;
+    }
     *node = (ergi_cu_node)graph;
     return check_launch(launch);
 }
@@ -144,6 +148,8 @@ ergi_cu_result cuGraphInstantiate_v2(ergi_cu_executable *executable, ergi_cu_gra
     ergi_cu_graph copy = malloc(sizeof *copy);
     EXPECT(copy, OUT_OF_MEMORY);
     *copy = *graph;
+    for (size_t i = 0; i < copy->count; i++)
+        copy->node_ids[i] = fake_report_node(graph->node_ids[i]);
     *executable = (ergi_cu_executable)copy;
     return 0;
 }
@@ -151,7 +157,7 @@ ergi_cu_result cuGraphInstantiate_v2(ergi_cu_executable *executable, ergi_cu_gra
 static ergi_cu_result launch_graph(ergi_cu_graph graph, ergi_cu_stream stream) {
     ENTER_AS("cuGraphLaunch", NEEDS_CONTEXT);
     return run(stream, graph->seconds, graph->joules / graph->seconds, graph->nodes, graph->count,
-               true);
+               graph->node_ids);
 }
 
 ergi_cu_result cuGraphLaunch(ergi_cu_executable executable, ergi_cu_stream stream) {

@@ -34,6 +34,14 @@ void fake_report_work(fake_work work, ergi_cu_stream stream) {
         observer->work(&work);
 }
 
+uint64_t fake_report_node(uint64_t original) {
+    static uint64_t last_id;
+    uint64_t id = ++last_id;
+    if (observer)
+        observer->node(id, original);
+    return id;
+}
+
 void fake_report_call(fake_call *call) {
     if (!observer)
         return;

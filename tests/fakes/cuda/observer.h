@@ -28,17 +28,18 @@ typedef struct {
 typedef struct {
     const ergi_cu_kernel_node *launch; /* NULL for a transfer */
     const char *name;
-    bool in_graph;
+    uint64_t graph_node; /* 0 outside graphs */
     erg_channel_direction direction;
     size_t bytes;
     double start, end;
     ergi_cupti_place place;
 } fake_work;
 
-/* Only `work` is called under the driver's lock. */
+/* `original` is 0 unless the node is a copy. All but `call` are called under the driver's lock. */
 typedef struct {
     void (*call)(fake_call *call);
     void (*work)(const fake_work *work);
+    void (*node)(uint64_t node, uint64_t original);
 } fake_observer;
 
 void fake_cuda_observe(const fake_observer *observer);

@@ -82,7 +82,7 @@ static void add_kernel(const fake_work *work, uint32_t correlation) {
                                 .correlation = correlation,
                                 .grid_id = ++last_grid_id,
                                 .name = work->name,
-                                .graph_node = work->in_graph};
+                                .graph_node = work->graph_node};
     memcpy(kernel.grid, work->launch->grid, sizeof kernel.grid);
     memcpy(kernel.block, work->launch->block, sizeof kernel.block);
     uint64_t start = timestamp(work->start), end = timestamp(work->end);

@@ -26,8 +26,10 @@ static const char *const calls[] = {
     "cuLaunchCooperativeKernel",
 };
 
+enum { MOST_IDS = 64 };
+
 static ergi_cupti_callback callback;
-static atomic_bool enabled[ERGI_CUPTI_CB_DOMAIN_RESOURCE + 1][ERGI_COUNT_OF(calls)];
+static atomic_bool enabled[ERGI_CUPTI_CB_DOMAIN_RESOURCE + 1][MOST_IDS];
 static _Thread_local uint32_t correlation;
 
 static void on_call(fake_call *call) {
@@ -53,9 +55,27 @@ static void on_work(const fake_work *work) {
     fake_cupti_add_work(work, correlation);
 }
 
+static void announce_node(uint32_t id, uint64_t node, uint64_t original) {
+    ergi_cupti_graph change = {.node = (ergi_cu_node)&node,
+                               .original_node = (ergi_cu_node)&original};
+    if (enabled[ERGI_CUPTI_CB_DOMAIN_RESOURCE][id])
+        callback(NULL, ERGI_CUPTI_CB_DOMAIN_RESOURCE, id, &(ergi_cupti_resource){.graph = &change});
+}
+
+static void on_node(uint64_t node, uint64_t original) {
+    announce_node(ERGI_CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, node, 0);
+    if (original)
+        announce_node(ERGI_CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, node, original);
+}
+
+ergi_cupti_result cuptiGetGraphNodeId(ergi_cu_node node, uint64_t *id) {
+    *id = *(const uint64_t *)node;
+    return 0;
+}
+
 ergi_cupti_result cuptiSubscribe(ergi_cupti_subscriber *subscriber, ergi_cupti_callback function,
                                  void *user) {
-    static const fake_observer observer = {on_call, on_work};
+    static const fake_observer observer = {on_call, on_work, on_node};
     ergi_cupti_result error = (ergi_cupti_result)fake_board_number(0, "cupti_error", 0);
     if (error || callback)
         return error ? error : ERGI_CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
@@ -84,7 +104,7 @@ static void announce_module(const char *path) {
 
 ergi_cupti_result cuptiEnableCallback(uint32_t enable, ergi_cupti_subscriber subscriber,
                                       unsigned domain, uint32_t id) {
-    if (!subscriber || domain >= ERGI_COUNT_OF(enabled) || id >= ERGI_COUNT_OF(calls))
+    if (!subscriber || domain >= ERGI_COUNT_OF(enabled) || id >= MOST_IDS)
         return ERGI_CUPTI_ERROR_INVALID_PARAMETER;
     enabled[domain][id] = enable;
     /* The fake driver loads only PTX, so a test names a cubin that stands for its modules. */

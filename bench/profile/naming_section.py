@@ -1,0 +1,27 @@
+"""How much names slow GPT-2's training step beyond tracing, over 200 steps in four pairs."""
+
+import json
+import statistics
+import sys
+from pathlib import Path
+
+from harness.results import Row
+from harness.session import Session
+from harness.turns import mean_with_error
+from profiled import Profiled
+
+
+def run(session: Session) -> None:
+    program = [sys.executable, str(Path(__file__).with_name("named_turns.py")), "4"]
+    profile = Profiled(session, "naming", program, keeps_recording=False)
+    if "modules" not in profile.result:
+        raise RuntimeError(f"nothing has a name: {profile.result['warnings']}")
+    pairs = [json.loads(line) for line in profile.output.splitlines()]
+    rows = []
+    for step, target in (("step", 0.01), ("host-bound step", None)):
+        slowdown, error = mean_with_error([p[step][0] / p[step][1] - 1 for p in pairs])
+        rows.append(Row(f"gpt2: {step}, traced", "s", statistics.fmean(p[step][1] for p in pairs)))
+        rows.append(
+            Row(f"gpt2: {step}, slowdown by names", "%", slowdown, target, ours_error=error)
+        )
+    session.save(rows, step_seconds=pairs)

@@ -1,0 +1,75 @@
+"""Kernels on the fake driver, for the programs of test_sites.py. They take it for a library."""
+
+import ctypes
+import functools
+import warnings
+from ctypes import byref, c_void_p
+
+driver = ctypes.CDLL("libcuda.so.1")
+
+
+def call(name, *arguments):
+    assert getattr(driver, name)(*arguments) == 0, name
+
+
+def create(name, *arguments):
+    handle = c_void_p()
+    call(name, byref(handle), *arguments)
+    return handle
+
+
+@functools.cache
+def context():
+    call("cuInit", 0)
+    return create("cuDevicePrimaryCtxRetain", 0)
+
+
+@functools.cache
+def kernel(name):
+    ptx = f".version 7.0\n.target sm_50\n// fake: seconds=0.002\n.visible .entry {name}() {{ ret; }}\n"
+    module = create("cuModuleLoadDataEx", ptx.encode(), 0, None, None)
+    return create("cuModuleGetFunction", module, name.encode())
+
+
+def launch(name="work"):
+    call("cuCtxPushCurrent_v2", context())
+    call("cuLaunchKernel", kernel(name), 1, 1, 1, 1, 1, 1, 0, None, None, None)
+    call("cuCtxSynchronize")
+    create("cuCtxPopCurrent_v2")
+
+
+class Graph:
+    def __init__(self):
+        call("cuCtxPushCurrent_v2", context())
+        self.handle, self.last = create("cuGraphCreate", 0), c_void_p()
+
+    def add(self, name):
+        node = (c_void_p * 16)(kernel(name))
+        (ctypes.c_uint * 6).from_buffer(node, 8)[:] = [1] * 6
+        self.last = create("cuGraphAddKernelNode", self.handle, byref(self.last), 1, node)
+
+    def replay(self, count):
+        executable = create("cuGraphInstantiate_v2", self.handle, None, None, 0)
+        for _ in range(count):
+            call("cuGraphLaunch", executable, None)
+        call("cuCtxSynchronize")
+
+
+def put_torch_on_the_gpu():
+    """Matrix products and the optimizer's additions launch a kernel. Keep what it returns."""
+    import torch
+
+    def launching(operator, target):
+        def run(*arguments, **options):
+            launch(operator.__name__)
+            return operator(*arguments, **options, out=target(*arguments))
+
+        return run
+
+    library = torch.library.Library("aten", "IMPL")
+    with warnings.catch_warnings(action="ignore"):
+        for name in ("mm", "addmm"):
+            library.impl(name, launching(getattr(torch, name), lambda a, *_: a.new_empty(0)), "CPU")
+        library.impl("addcdiv_", launching(torch.addcdiv, lambda a, *_: a), "CPU")
+    context()
+    return library

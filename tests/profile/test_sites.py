@@ -1,0 +1,249 @@
+"""Modules, operators and lines of unmodified programs, with real interpreters and real PyTorch.
+
+GPUERG_TEST_PYTHONS lists further interpreters, with colons between them.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).resolve().parent
+TORCH_PYTHON = HERE.parents[1] / ".venv" / "torch" / "bin" / "python"
+PYTHONS = [sys.executable, *filter(None, os.getenv("GPUERG_TEST_PYTHONS", "").split(":"))]
+
+needs_torch = pytest.mark.skipif(not TORCH_PYTHON.exists(), reason="PyTorch is not installed")
+
+
+@pytest.fixture
+def profile(cupti):
+    """The result of a program, which is recorded in run.db. `lines` has its lines by their marks."""
+    packages = cupti.folder / "site-packages"
+    packages.mkdir()
+    shutil.copy(HERE / "launching.py", packages)
+    preload = cupti.build / "sanitizer-preload"
+    libraries = cupti.env.get("LD_PRELOAD", "")
+    if preload.exists():
+        libraries += f":{preload.read_text()}"
+
+    def run(program, *options, python=sys.executable, name="train.py"):
+        text = "from launching import *\n" + textwrap.dedent(program)
+        (cupti.folder / name).write_text(text)
+        marked = ((n, line.partition("# ")[2]) for n, line in enumerate(text.split("\n"), 1))
+        run.lines = {mark: number for number, mark in marked if mark}
+        settings = [f"PYTHONPATH={packages}", f"LD_PRELOAD={libraries}", "PYTHONMALLOC=malloc"]
+        words = ["env", *settings, "OMP_NUM_THREADS=1", python, "-B", name]
+        return cupti.json("profile", "--record", "run.db", *options, "--", *words)
+
+    return run
+
+
+def calls(rows, key="name"):
+    return {row[key]: row["calls"] for row in rows}
+
+
+@pytest.mark.parametrize("python", PYTHONS)
+def test_work_has_the_innermost_line_of_the_users_own(profile, cupti, python):
+    program = """
+        import threading
+        def größe():
+            launch()  # inner
+        def produce():
+            yield launch()  # generator
+        for _ in range(3):
+            größe()
+        launch()  # top
+        list(produce())
+        thread = threading.Thread(target=größe)
+        thread.start()
+        thread.join()
+        graph = Graph()
+        graph.add("first")  # first
+        graph.add("second")  # second
+        graph.replay(5)
+        """
+    result = profile(program, python=python, name="größe.py")
+    counts = {"inner": 4, "generator": 1, "top": 1, "first": 5, "second": 5}
+    assert calls(result["lines"], "line") == {profile.lines[m]: n for m, n in counts.items()}
+    assert {row["file"] for row in result["lines"]} == {str(cupti.folder / "größe.py")}
+    assert f"größe.py:{profile.lines['inner']} in größe" in calls(result["lines"])
+    assert sum(row["joules"] for row in result["lines"]) == pytest.approx(result["work"]["joules"])
+    assert "modules" not in result
+    assert "in größe" in cupti("report", "--by", "line", "run.db").stdout
+
+
+def test_names_can_be_turned_off(profile):
+    result = profile("launch()", "--no-names")
+    assert calls(result["kernels"]) == {"work": 1}
+    assert "lines" not in result
+
+
+def test_a_stack_deeper_than_the_limit_keeps_its_inner_frames(profile):
+    program = """
+        import sys
+        sys.setrecursionlimit(5000)
+        def descend(depth):
+            return descend(depth - 1) if depth else launch()  # here
+        descend(3000)
+        """
+    assert calls(profile(program)["lines"], "line") == {profile.lines["here"]: 1}
+
+
+MODEL = """
+    import copy, gc, os, torch, weakref
+    from torch import nn
+    from torch.utils.checkpoint import checkpoint
+    kept = put_torch_on_the_gpu()
+    class Block(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.up, self.down = nn.Linear(4, 8), nn.Linear(8, 4)
+        def forward(self, x):
+            x = self.up(x)  # up
+            return self.down(x.tanh())  # down
+    class Net(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.h = nn.ModuleList(Block() for _ in range(3))
+            self.head = nn.Linear(4, 2, bias=False)
+        def forward(self, x, run=lambda block, x: block(x)):
+            for block in self.h:
+                x = run(block, x)
+            return self.head(x)  # head
+    torch.manual_seed(0)
+    net, x = Net(), torch.ones(5, 4, requires_grad=True)
+    """
+
+
+@needs_torch
+def test_backward_work_belongs_to_its_forward_module_and_line(profile, cupti):
+    program = """
+    optimizer = torch.optim.Adam(net.parameters())
+    for _ in range(2):
+        optimizer.step(lambda: net(x).sum().backward())  # step
+    """
+    result = profile(MODEL + program, python=TORCH_PYTHON)
+    # A layer has one product forward and two backward, and the net has 13 parameters.
+    assert calls(result["phases"]) == {"forward": 14, "backward": 28, "optimizer": 26}
+    assert calls(result["modules"]) == {
+        **{"Net": 42, "Net.h.*": 36, "Net.h.*.up": 18, "Net.h.*.down": 18},
+        **{"Net.head": 6, "Adam": 26},
+    }
+    assert calls(result["layers"])["Net.h.2.down"] == 6
+    counts = {"up": 18, "down": 18, "head": 6, "step": 26}
+    assert calls(result["lines"], "line") == {profile.lines[m]: n for m, n in counts.items()}
+    head = next(row for row in result["modules"] if row["path"] == ["Net", "head"])
+    assert head["backward_share"] == pytest.approx(2 / 3, abs=0.1)
+    assert head["forward_share"] + head["backward_share"] == pytest.approx(1)
+    assert calls(result["operators"], "signature")["aten::addmm(f32[8], f32[5,4], f32[4,8])"] == 6
+    assert "f32[8], f32[5,4], f32[4,8]" in cupti("report", "--by", "operator", "run.db").stdout
+    cupti("report", "-o", "saved.json", "run.db")
+    assert "Net.h.*.down" in cupti("report", "--by", "module", "saved.json").stdout
+    assert "Net.h.*.down" in cupti("compare", "--json", "saved.json", "run.db").stdout
+
+
+@needs_torch
+def test_what_programs_do_with_their_models(profile):
+    program = """
+    def again(block, x):
+        return checkpoint(block, x, use_reentrant=False, early_stop=False)
+    net(x, again).sum().backward()
+
+    if os.fork() == 0:
+        os._exit(int(nn.Tanh()(x).sum() == 0))
+    assert os.wait()[1] == 0
+
+    for index in range(20):
+        short = nn.Sequential()
+        short.add_module(f"only{index}", nn.Linear(4, 4))
+        short(torch.ones(index + 1, 4))
+        watch = weakref.ref(short)
+        del short
+        assert watch() is None
+    assert gc.isenabled()
+
+    class Wrapped(Net):
+        pass
+    torch.compile(Wrapped(), backend="eager")(x)
+
+    for rows in range(1, 21):
+        torch.ones(rows, 7, dtype=torch.bfloat16) @ torch.ones(7, 1, dtype=torch.bfloat16)
+
+    with torch.profiler.profile(record_shapes=True) as theirs:
+        x.tanh()
+    assert "aten::tanh" in [event.name for event in theirs.events()]
+    """
+    result = profile(MODEL + program, python=TORCH_PYTHON)
+    assert "profiler_blinded" in [warning["code"] for warning in result["warnings"]]
+    layers = calls(result["layers"])
+    assert layers["Net.h.1.up"] == layers["Net.h.1.down"] == 4
+    assert [layers[f"Sequential.only{index}"] for index in range(20)] == [1] * 20
+    assert layers["Wrapped"] == 7
+    operators = calls(result["operators"], "signature")
+    assert operators["aten::mm(bf16[16,7], bf16[7,1])"] == 1
+    assert operators["aten::mm(other shapes)"] == 4
+
+
+def compile_c(folder, text, *options):
+    if not shutil.which("cc"):
+        pytest.skip("no C compiler is installed")
+    (folder / "source.c").write_text(text)
+    subprocess.run(["cc", "source.c", *options], cwd=folder, check=True)
+
+
+def test_an_unknown_pytorch_is_left_alone(profile, cupti):
+    source = "unsigned long aoti_torch_abi_version(void) { return 3UL << 56; }"
+    compile_c(cupti.folder, source, "-shared", "-Wl,-soname,libtorch_cpu.so", "-o", "torch.so")
+    result = profile("ctypes.CDLL('./torch.so'); launch()  # here")
+    assert "names_unknown" in [warning["code"] for warning in result["warnings"]]
+    assert calls(result["lines"], "line") == {profile.lines["here"]: 1}
+
+
+NATIVE = r"""
+int cuInit(), cuDevicePrimaryCtxRetain(), cuCtxPushCurrent_v2(), cuModuleLoadDataEx();
+int cuModuleGetFunction(), cuLaunchKernel(), cuCtxSynchronize();
+void *context, *module, *kernel;
+static inline __attribute__((always_inline)) void work(void) { /* as nvcc's stub is named */
+    cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, 0L, 0L, 0L);
+}
+__attribute__((noinline)) void solve(void) {
+    work();
+    work();
+    cuCtxSynchronize();
+}
+int main(void) {
+    cuInit(0), cuDevicePrimaryCtxRetain(&context, 0), cuCtxPushCurrent_v2(context);
+    cuModuleLoadDataEx(&module, ".version 7.0\n.target sm_50\n.visible .entry work() { ret; }\n", 0, 0L, 0L);
+    cuModuleGetFunction(&kernel, module, "work");
+    for (int i = 0; i < 3; i++) {
+        solve();
+        work();
+    }
+    return cuCtxSynchronize();
+}"""
+
+
+@pytest.mark.parametrize(
+    ("option", "expected"),
+    [
+        ("-g", {"source.c:9 in solve": 3, "source.c:10 in solve": 3, "source.c:19 in main": 3}),
+        ("-g0", {"solve in solver": 6, "main in solver": 3}),
+    ],
+)
+def test_a_native_program_gives_its_function_and_line(cupti, option, expected):
+    if (cupti.build / "sanitizer-preload").exists():
+        pytest.skip("the program is not built with the sanitizers")
+    driver = cupti.build / "tests" / "fakes" / "cuda" / "libcuda.so.1"
+    compile_c(cupti.folder, NATIVE, "-std=gnu11", "-O2", option, driver, "-o", "solver")
+    assert calls(cupti.json("profile", "--", "./solver")["lines"]) == expected
+
+
+def test_xla_names_its_operations(cupti, program):
+    ranges = ["Thunk:#name=jit(f)/dot[a=(1,2)],hlo_op=gemm.1#", "Thunk:#hlo_op=copy.2,id=7#"]
+    steps = [f"push:{name} kernel:k:0.002:100 pop" for name in ranges]
+    result = cupti.json("profile", *program(" ".join(["push:step", *steps])))
+    assert calls(result["operators"]) == {"jit(f)/dot[a=(1,2)]": 1, "copy.2": 1}

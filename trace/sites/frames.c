@@ -1,0 +1,152 @@
+#include "sites/frames.h"
+
+#include "base/array.h"
+#include "base/text.h"
+#include "names.h"
+#include "sites/chain.h"
+#include "sites/memo.h"
+#include "utf8.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum { MOST_FRAMES = 1024, STACK_BYTES = 60000, FIRST_OWNER_WITHOUT_CODE = 3, TAG_BITS = 3 };
+
+static atomic_bool has_news;
+
+/* From 3.14 on, a frame's references have tags. */
+static ergi_py_object *reference_at(const void *frame, int offset) {
+    char *tagged = ERGI_MEMBER(char *, frame, offset);
+    return (uintptr_t)tagged <= TAG_BITS
+               ? NULL
+               : (ergi_py_object *)(tagged - ((uintptr_t)tagged & TAG_BITS));
+}
+
+/* NULL for a frame that the interpreter keeps for itself. */
+static const ergi_py_object *code_of(const void *frame) {
+    if (ergi_layout->owner &&
+        ERGI_MEMBER(char, frame, ergi_layout->owner) >= FIRST_OWNER_WITHOUT_CODE)
+        return NULL;
+    const ergi_py_object *code = reference_at(frame, ergi_layout->code);
+    return code && code->type == ergi_python.code_type ? code : NULL;
+}
+
+static const void *caller_of(const void *frame) {
+    return ERGI_MEMBER(void *, frame, ergi_layout->previous);
+}
+
+/* 3.10 has an index, and later versions a pointer into the code. */
+static intptr_t instruction_of(const void *frame) {
+    return ergi_layout->minor == 10 ? ERGI_MEMBER(int, frame, ergi_layout->instruction)
+                                    : ERGI_MEMBER(intptr_t, frame, ergi_layout->instruction);
+}
+
+static int line_of(const void *frame, const ergi_py_object *code) {
+    intptr_t offset = ergi_layout->minor == 10
+                          ? 2 * instruction_of(frame)
+                          : instruction_of(frame) - (intptr_t)code - code->type->bytes;
+    int line = ergi_python.PyCode_Addr2Line(code, (int)offset);
+    return line > 0 ? line : 0;
+}
+
+ergi_position ergi_frames_position(void) {
+    const void *thread = ergi_layout && ergi_python.Py_IsInitialized()
+                             ? ergi_python.PyGILState_GetThisThreadState()
+                             : NULL;
+    const void *frame = thread ? ERGI_MEMBER(void *, thread, ergi_layout->thread_frame) : NULL;
+    if (frame && ergi_layout->c_frame_frame >= 0)
+        frame = ERGI_MEMBER(void *, frame, ergi_layout->c_frame_frame);
+    while (frame && !code_of(frame))
+        frame = caller_of(frame);
+    return (ergi_position){frame, frame ? instruction_of(frame) : 0};
+}
+
+static void add_string(ergi_text *text, const ergi_py_object *string) {
+    ssize_t length = ergi_python.PyUnicode_GetLength(string);
+    for (ssize_t i = 0; i < length && text->length + ERGI_UTF8_BYTES < text->capacity; i++) {
+        uint32_t code = ergi_python.PyUnicode_ReadChar(string, i);
+        text->length += ergi_utf8_encode(code < ' ' ? ' ' : code, text->data + text->length);
+    }
+    ergi_text_add(text, "\t");
+}
+
+/* PyTorch's compiler runs operators from countless stacks of its own, which tell the user nothing.
+ */
+static bool starts_compiler(const char *frame) {
+    static const char *const files[] = {"/torch/_dynamo/convert_frame.py\t",
+                                        "/torch/_inductor/compile_fx.py\t",
+                                        "/torch/fx/experimental/proxy_tensor.py\t"};
+    for (size_t i = 0; i < ERGI_COUNT_OF(files); i++)
+        if (strstr(frame, files[i]))
+            return true;
+    return false;
+}
+
+/* `frames` has the innermost first. False if they do not fit. */
+static bool spell_stack(char *data, const void *const *frames, size_t count) {
+    ergi_text text = ergi_text_start(data, STACK_BYTES);
+    for (size_t i = count; i-- > 0;) {
+        const ergi_py_object *code = code_of(frames[i]);
+        size_t start = text.length;
+        ergi_text_add(&text, "%s", start ? "\n" : "");
+        add_string(&text, ERGI_MEMBER(ergi_py_object *, code, ergi_layout->code_name));
+        add_string(&text, ERGI_MEMBER(ergi_py_object *, code, ergi_layout->code_file));
+        ergi_text_add(&text, "%d", line_of(frames[i], code));
+        if (text.length + ERGI_UTF8_BYTES >= text.capacity)
+            return false;
+        if (starts_compiler(data + start))
+            break;
+    }
+    return true;
+}
+
+static uint32_t name_stack(const void *frame) {
+    struct {
+        const void *frames[MOST_FRAMES];
+        char text[STACK_BYTES];
+    } *stack = malloc(sizeof *stack);
+    size_t count = 0;
+    for (; stack && frame && count < MOST_FRAMES; frame = caller_of(frame))
+        if (code_of(frame))
+            stack->frames[count++] = frame;
+    while (count > 0 && !spell_stack(stack->text, stack->frames, count))
+        count /= 2;
+    uint32_t name = count > 0 ? ergi_name_id_of_path(stack->text) : 0;
+    free(stack);
+    has_news = true;
+    return name;
+}
+
+bool ergi_frames_take_news(void) {
+    return atomic_exchange(&has_news, false);
+}
+
+ergi_origin ergi_frames_origin(ergi_position position, const void *boundary, bool may_take_gil) {
+    if (!position.frame)
+        return (ergi_origin){0};
+    if (may_take_gil)
+        ergi_chain_find_classes();
+    ergi_chain chain;
+    chain.count = chain.hash = 0;
+    chain.optimizer = NULL;
+    uint64_t hash = 1;
+    bool is_inside = true;
+    const void *frame = position.frame;
+    for (size_t depth = 0; frame && depth < MOST_FRAMES; frame = caller_of(frame), depth++) {
+        const ergi_py_object *code = code_of(frame);
+        is_inside &= frame != boundary;
+        if (!code)
+            continue;
+        /* Its file and name tell it from dead code that lay at the same address. */
+        uintptr_t names = ERGI_MEMBER(uintptr_t, code, ergi_layout->code_file) << 16 ^
+                          ERGI_MEMBER(uintptr_t, code, ergi_layout->code_name);
+        hash = ergi_mix(ergi_mix(hash, names),
+                        (uintptr_t)code << 16 ^ (uintptr_t)instruction_of(frame));
+        if (is_inside && ERGI_MEMBER(int, code, ergi_layout->code_arguments) > 0)
+            ergi_chain_add(&chain, reference_at(frame, ergi_layout->locals), code);
+    }
+    uint32_t stack = ergi_memo_get(hash);
+    if (!stack && !ergi_names_have_run_out())
+        stack = ergi_memo_set(hash, name_stack(position.frame));
+    return (ergi_origin){ergi_chain_name(&chain, may_take_gil), stack, chain.optimizer != NULL};
+}

@@ -1,0 +1,29 @@
+/* Reads the calling thread's Python stack. That takes no GIL: the thread is in native code, so its
+ * frames and all that they hold stay as they are. */
+#ifndef ERGI_TRACE_SITES_FRAMES_H
+#define ERGI_TRACE_SITES_FRAMES_H
+
+#include <gpuerg/core.h>
+
+/* Where the program is. */
+typedef struct {
+    uint32_t module, stack; /* names, or 0 */
+    bool in_optimizer;
+} ergi_origin;
+
+/* The innermost frame, and how far that has come. Both are 0 in a thread that runs no Python. */
+typedef struct {
+    const void *frame;
+    intptr_t instruction;
+} ergi_position;
+
+ergi_position ergi_frames_position(void);
+
+/* Modules count only in the frames further in than `boundary`, which may be NULL. Pass
+ * `may_take_gil` only where the thread holds no lock that another could be waiting for. */
+ergi_origin ergi_frames_origin(ergi_position position, const void *boundary, bool may_take_gil);
+
+/* Whether a new stack has been seen since the last call. */
+bool ergi_frames_take_news(void);
+
+#endif

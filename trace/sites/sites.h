@@ -1,0 +1,25 @@
+/* Where the program launches its work: phase, module, operator and stack. It only watches, and no
+ * code of the program's is replaced or wrapped. Thread-safe, apart from the first two. */
+#ifndef ERGI_TRACE_SITES_H
+#define ERGI_TRACE_SITES_H
+
+#include <gpuerg/core.h>
+
+/* False unless sites are asked for. */
+bool ergi_sites_start(void);
+
+/* Looks for frameworks that were loaded since. It takes the loader's lock. */
+void ergi_sites_refresh(void);
+
+/* Notes the calling thread's site for the work of one driver call. `hint` is anything that tends to
+ * differ between callers, such as the kernel. */
+void ergi_sites_note_call(uint32_t correlation, const void *hint);
+
+/* Likewise for a new node of a graph, and for the copy of one. */
+void ergi_sites_note_node(uint64_t node);
+void ergi_sites_copy_node(uint64_t original, uint64_t copy);
+
+/* A name, or 0. `node` is 0 outside graphs. */
+uint32_t ergi_site_of_work(uint32_t correlation, uint64_t node);
+
+#endif
