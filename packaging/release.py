@@ -20,6 +20,8 @@ BINUTILS = f"{MACHINE}-conda-linux-gnu-"
 BUILD_TYPE = os.environ.get("CMAKE_BUILD_TYPE", "Release")
 # Those that every manylinux system has.
 SYSTEM_LIBRARY = re.compile(r"(lib(c|m|dl|rt|pthread|util|resolv|gcc_s|z)|ld-linux[\w-]*)\.so\.\d+")
+# Under /usr/share, on Debian and on RHEL.
+LIBCSV_LICENCES = ("doc/libcsv-dev/copyright", "common-licenses/LGPL-2.1", "licenses/libcsv/*")
 # The two builds compile the same sources, which ccache does once.
 ENVIRONMENT = os.environ | {
     "PATH": f"{TOOLS / 'bin'}:{os.environ['PATH']}",
@@ -99,10 +101,13 @@ def write_licences(libraries: set[Path], folder: Path) -> None:
     from_system = {path for path in libraries if path.name.startswith("libcsv.so")}
     if from_system:
         libraries = libraries - from_system
-        lines.append("libcsv, as Debian builds it: LGPL-2.1-or-later")
+        lines.append("libcsv, as the build machine's distribution has it: LGPL-2.1-or-later")
         (folder / "libcsv").mkdir()
-        for text in ("doc/libcsv-dev/copyright", "common-licenses/LGPL-2.1"):
-            shutil.copy(Path("/usr/share", text), folder / "libcsv")
+        notices = [path for name in LIBCSV_LICENCES for path in Path("/usr/share").glob(name)]
+        if not notices:
+            sys.exit("the licence of this system's libcsv is not installed")
+        for notice in notices:
+            shutil.copy(notice, folder / "libcsv")
     if libraries:
         sys.exit(f"no package has a licence for {libraries}")
     (folder / "README").write_text("\n".join(lines) + "\n")
@@ -116,6 +121,8 @@ def check(folder: Path, glibc: str) -> None:
         for version in set(re.findall(rb"\0GLIBC_(\d[\d.]*)(?=\0)", data)):
             if tuple(map(int, version.split(b"."))) > limit:
                 sys.exit(f"{binary} needs glibc {version.decode()}")
+        if b"\0GLIBC_ABI_DT_RELR\0" in data:
+            sys.exit(f"{binary} needs glibc 2.36, for its relocations")
         for name, path in libraries_of(binary).items():
             if not path.is_relative_to(folder):
                 sys.exit(f"{binary} takes {name} from outside: {path}")

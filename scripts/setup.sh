@@ -229,9 +229,9 @@ install_release_tools() {
     # conda's compiler would have every program look for its libraries in that folder.
     sed -i -E 's/-rpath [^ }]+//' $RELEASE_TOOLS/lib/gcc/*/*/specs
     # conda-forge has no libcsv. The system's needs little of glibc, as the release's check confirms.
-    install_packages libcsv-dev
-    cp /usr/include/csv.h $RELEASE_TOOLS/include
-    cp -P "$(dirname "$(realpath "$(cc -print-file-name=libcsv.so)")")"/libcsv.so* $RELEASE_TOOLS/lib
+    install_packages libcsv-dev && cp /usr/include/csv.h $RELEASE_TOOLS/include || return
+    find /usr/lib64 /usr/lib/"$(uname -m)"-linux-gnu -maxdepth 1 -name 'libcsv.so*' \
+        -exec cp -P {} $RELEASE_TOOLS/lib \; 2>/dev/null || true
     cp $list $RELEASE_TOOLS/packages.txt
 }
 
