@@ -1,5 +1,7 @@
 #include "analysis/statistics.h"
 
+#include <gpuerg_private.h>
+
 #include <math.h>
 
 static double square(double value) {

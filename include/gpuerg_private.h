@@ -63,4 +63,8 @@ ERG_API erg_status erg_tune_evaluate(const char *expression, erg_tune_visitor vi
 /* Where the device's calibration is, or would be, stored. PATH_MAX bytes always suffice. */
 ERG_API erg_status erg_calibration_path(erg_device *device, char *path, size_t capacity);
 
+/* Student's t, within 0.1%: the standard errors in half a 95% interval, as for the mean of repeated
+ * measurements. The degrees of freedom need not be whole, and count as 1 if fewer or NaN. */
+ERG_API double erg_student_t95(double freedom);
+
 #endif

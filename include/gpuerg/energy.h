@@ -79,10 +79,6 @@ ERG_API size_t erg_energy_describe(const erg_energy *energy, char *text, size_t 
  * of unknown energy adds only its warnings. */
 ERG_API erg_status erg_energy_add(erg_energy *total, const erg_energy *part);
 
-/* Student's t, within 0.1%: the standard errors in half a 95% interval, as for the mean of repeated
- * measurements. The degrees of freedom need not be whole, and count as 1 if fewer or NaN. */
-ERG_API double erg_student_t95(double freedom);
-
 #define ERG_DEFAULT_KG_CO2_PER_KWH 0.5
 
 /* Operational CO2; NaN for a negative intensity. */

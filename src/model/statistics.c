@@ -1,6 +1,7 @@
 #include "model/statistics.h"
 
 #include <gpuerg/energy.h>
+#include <gpuerg_private.h>
 #include <math.h>
 #include <stdlib.h>
 
