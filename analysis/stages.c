@@ -3,6 +3,8 @@
 #include "analysis/profile_tables.h"
 #include "analysis/rows.h"
 
+#include <gpuerg_private.h>
+
 #include <math.h>
 #include <stdlib.h>
 

@@ -26,7 +26,7 @@ LIBCSV_LICENCES = ("doc/libcsv-dev/copyright", "common-licenses/LGPL-2.1", "lice
 ENVIRONMENT = os.environ | {
     "PATH": f"{TOOLS / 'bin'}:{os.environ['PATH']}",
     "CC": f"{BINUTILS}gcc",
-    "CFLAGS": f"-ffile-prefix-map={ROOT}=.",
+    "CFLAGS": f"-ffile-prefix-map={ROOT}=. -Werror=implicit-function-declaration",
     "LDFLAGS": f"-Wl,-rpath-link,{TOOLS / 'lib'}",
     "CMAKE_C_COMPILER_LAUNCHER": "ccache",
     "CMAKE_GENERATOR": "Ninja",
@@ -144,10 +144,11 @@ def make_tarball(work: Path, glibc: str, output: Path) -> tuple[Path, Path]:
         "-DCMAKE_INSTALL_LIBDIR=lib",
     ]
     run("cmake", "-S", ROOT, "-B", build, *options)
-    run("cmake", "--build", build)
-    prefix = (
-        work / f"gpuerg-{run(build / 'bin' / 'gpuerg', '--version').split()[1]}-linux-{MACHINE}"
-    )
+    # The build runs the command, for its man pages.
+    libraries = {"LD_LIBRARY_PATH": str(TOOLS / "lib")}
+    run("cmake", "--build", build, **libraries)
+    version = run(build / "bin" / "gpuerg", "--version", **libraries).split()[1]
+    prefix = work / f"gpuerg-{version}-linux-{MACHINE}"
     run("cmake", "--install", build, "--prefix", prefix, "--strip")
     licences = prefix / "share" / "doc" / "gpuerg" / "bundled"
     write_licences(bundle(prefix), licences)

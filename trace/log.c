@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { LINE_BYTES = 1024 };
@@ -17,7 +18,7 @@ static void append_line(const char *prefix, const char *line) {
     if (file < 0)
         return;
     dprintf(file, "%lld us, process %d, thread %d: %s%s\n", (long long)(erg_now() * 1e6), getpid(),
-            gettid(), prefix, line);
+            (pid_t)syscall(SYS_gettid), prefix, line);
     close(file);
 }
 

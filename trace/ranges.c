@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { MOST_DEPTH = 64, PATH_BYTES = 4096, MOST_STARTED = 1024, REMEMBERED_CALLS = 1 << 20 };
@@ -92,8 +93,8 @@ static uint32_t innermost_path(void) {
 int ergi_range_push(const char *name) {
     note_range();
     if (!stack.thread) {
-        stack.thread = (uint32_t)gettid();
-        stack.is_main = gettid() == getpid();
+        stack.thread = (uint32_t)syscall(SYS_gettid);
+        stack.is_main = (pid_t)syscall(SYS_gettid) == getpid();
     }
     int depth = stack.depth++;
     if (depth < MOST_DEPTH)
@@ -150,7 +151,7 @@ void ergi_range_end(uint64_t id) {
     started.count = kept;
     last_started_path = kept ? started.ranges[kept - 1].range.path : 0;
     pthread_mutex_unlock(&started.mutex);
-    send_range(range, (uint32_t)gettid());
+    send_range(range, (uint32_t)syscall(SYS_gettid));
 }
 
 /* A thread without ranges works for the main one, as PyTorch's backward pass does. */
