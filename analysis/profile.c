@@ -1,5 +1,6 @@
 #include "analysis/profile.h"
 
+#include "analysis/advice/traits.h"
 #include "analysis/rows.h"
 #include "common/arena.h"
 
@@ -60,9 +61,13 @@ static void add_replay(kernel_profile *profile, erg_attribution *attribution,
 
 static void add_replays(kernel_profile *profile) {
     recording_cursor replays = recording_replays(profile->reader, profile->summary->device_count);
-    for (recorded_replay replay; next_replay(&replays, &replay);)
-        if (profile->devices[replay.device].attribution)
-            add_replay(profile, profile->devices[replay.device].attribution, &replay);
+    for (recorded_replay replay; next_replay(&replays, &replay);) {
+        profiled_device *device = &profile->devices[replay.device];
+        if (!device->attribution)
+            continue;
+        add_replay(profile, device->attribution, &replay);
+        sequence_skip(&device->sequence, replay.start, replay.end);
+    }
 }
 
 static int compare_accounts(const void *a, const void *b) {
@@ -80,6 +85,8 @@ static void tag_account(account_index *index, work_account *account) {
         account->tags[tag] = "";
     account->tags[TAG_KERNEL] =
         recording_label(profile->reader, profile_kernel(profile, account)->label);
+    account->roles.symbol = account->tags[TAG_KERNEL];
+    account->roles.traits = traits_of(account->roles.symbol);
     if (account->range > 0)
         account->tags[TAG_RANGE] = recording_label(profile->reader, account->range);
     else if (account->range == OTHER_RANGES)
@@ -131,8 +138,8 @@ static void add_launches(kernel_profile *profile) {
                            .latest = xalloc(profile->kernel_count * sizeof(work_account *))};
     recording_cursor launches = recording_launches(profile->reader, profile->kernel_count, false);
     for (recorded_launch launch; next_launch(&launches, &launch);) {
-        erg_attribution *attribution =
-            profile->devices[profile->kernels[launch.kernel].device].attribution;
+        profiled_device *device = &profile->devices[profile->kernels[launch.kernel].device];
+        erg_attribution *attribution = device->attribution;
         if (!attribution)
             continue;
         work_account *account = account_of(&index, attribution, &launch);
@@ -144,6 +151,7 @@ static void add_launches(kernel_profile *profile) {
             account->steady_calls++;
             account->steady_seconds += launch.end - launch.start;
         }
+        sequence_add(&device->sequence, &account->roles, launch.start, launch.end);
         recording_check(profile->reader, erg_attribution_add_work(attribution, account->number,
                                                                   launch.start, launch.end));
     }
@@ -155,6 +163,7 @@ static void add_launches(kernel_profile *profile) {
 static void solve(kernel_profile *profile) {
     for (size_t i = 0; i < profile->summary->device_count; i++) {
         profiled_device *device = &profile->devices[i];
+        sequence_finish(&device->sequence);
         device->work = device->idle = device->replay = unknown_energy(NAN);
         device->result = (erg_attribution_result){.size = sizeof device->result,
                                                   .work = &device->work,

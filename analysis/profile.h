@@ -2,6 +2,7 @@
 #ifndef ANALYSIS_PROFILE_H
 #define ANALYSIS_PROFILE_H
 
+#include "analysis/advice/sequence.h"
 #include "analysis/steps.h"
 #include "analysis/sites.h"
 
@@ -20,10 +21,12 @@ typedef struct {
     double seconds;       /* from each start to its end */
     int64_t steady_calls; /* the parts of those in the steady steps */
     double steady_seconds;
+    role_tally roles;
 } work_account;
 
 typedef struct {
     erg_attribution *attribution; /* NULL unless it is a GPU of the report */
+    launch_sequence sequence;
     erg_attribution_result result;
     erg_energy work;
     erg_energy idle;

@@ -1,5 +1,6 @@
 #include "analysis/profile_result.h"
 
+#include "analysis/advice/findings.h"
 #include "analysis/balance.h"
 #include "analysis/gaps.h"
 #include "analysis/profile_tables.h"
@@ -164,5 +165,6 @@ energy_result profile_result(const kernel_profile *profile, row_grouping groupin
     free(settled.devices);
     profile_add_to(&result, profile, grouping);
     add_step(&result, profile);
+    findings_add_to(&result, profile);
     return result;
 }

@@ -11,6 +11,7 @@
     X(run) \
     X(profile) \
     X(report) \
+    X(advise) \
     X(compare) \
     X(bench) \
     X(tune) \

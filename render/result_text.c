@@ -3,6 +3,7 @@
 #include "common/arena.h"
 #include "render/benchmark_text.h"
 #include "render/energy.h"
+#include "render/findings.h"
 #include "render/row_text.h"
 #include "render/terminal.h"
 
@@ -11,7 +12,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { SHOWN_COMMAND_BYTES = 200, SHOWN_FAILURES = 5 };
+enum { SHOWN_COMMAND_BYTES = 200, SHOWN_FAILURES = 5, SHOWN_FINDINGS = 3 };
 
 #define JOULES_PER_WATT_HOUR 3600.0
 
@@ -216,4 +217,5 @@ void render_result_text(FILE *stream, const energy_result *result) {
     if (grouping.table != TABLE_REGIONS)
         render_table(stream, result, grouping.table);
     print_balance(stream, result);
+    render_findings(stream, result, SHOWN_FINDINGS);
 }

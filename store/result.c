@@ -83,6 +83,14 @@ RECORD_TYPE(rank_type, rank_facts, MEMBER(rank_facts, job, TEXT), MEMBER(rank_fa
             MEMBER(rank_facts, gpus, TEXTS));
 RECORD_TYPE(unreadable_type, unreadable_file, MEMBER(unreadable_file, file, TEXT),
             MEMBER(unreadable_file, cause, TEXT));
+RECORD_TYPE(finding_type, finding, MEMBER(finding, code, TEXT), MEMBER(finding, message, TEXT),
+            MEMBER(finding, saving_joules, NUMBER), MEMBER(finding, min_saving_joules, NUMBER),
+            MEMBER(finding, max_saving_joules, NUMBER), MEMBER(finding, saving_share, NUMBER),
+            MEMBER(finding, change, TEXT), MEMBER(finding, changes_results, FLAG),
+            MEMBER(finding, joules, NUMBER), MEMBER(finding, seconds, NUMBER),
+            MEMBER(finding, count, COUNT), MEMBER(finding, module, TEXT),
+            MEMBER(finding, range, TEXT), MEMBER(finding, line, TEXT),
+            MEMBER(finding, kernel, TEXT));
 RECORD_TYPE(imbalance_type, imbalance_facts, MEMBER(imbalance_facts, above_mean, NUMBER),
             MEMBER(imbalance_facts, min_joules, NUMBER),
             MEMBER(imbalance_facts, mean_joules, NUMBER),
@@ -103,6 +111,7 @@ static const field_spec facts[] = {
     FACT(dropped_records, COUNT, IN_PROFILE),
     FACT(skipped_records, COUNT, IN_PROFILE),
     FACT(all_runs_joules, NUMBER, IN_RUN),
+    FACT(findings, RECORDS, IN_PROFILE, .only_in = IN_RUN, .nested = &finding_type),
     JOB(complete, FLAG, NULL),
     JOB(missing_ranks, COUNTS, NULL),
     JOB(cut_off_ranks, COUNTS, NULL),

@@ -102,6 +102,16 @@ typedef struct {
     double flops, flops_per_second, flops_per_joule, bytes, bytes_per_second, bytes_per_joule;
 } benchmark_facts;
 
+/* Some waste, and the change that mends it. */
+typedef struct {
+    const char *code, *message, *change;
+    bool changes_results;
+    double joules, seconds; /* of the evidence */
+    int64_t count;
+    const char *module, *range, *line, *kernel; /* where most of it is */
+    double saving_joules, min_saving_joules, max_saving_joules, saving_share;
+} finding;
+
 typedef struct {
     unsigned shape;        /* IN_RUN, IN_JOB or IN_BENCHMARK, with IN_PROFILE and IN_MEAN */
     run_metadata metadata; /* those that a result shows */
@@ -109,6 +119,7 @@ typedef struct {
     const char *grouping;
     int64_t dropped_records, skipped_records;
     double all_runs_joules;
+    record_list findings;
     job_facts job;
     benchmark_facts benchmark;
     row_table tables[TABLE_COUNT];

@@ -19,6 +19,7 @@ TIME_LIMITS = {
     "names": (240, 76),
     "planted": (60, 40),
     "naming": (120, 70),
+    "advice": (200, 200),
     "records": (180, 30),
 }
 # `records` needs no GPU, so it takes none of a GPU's time unless it is named.

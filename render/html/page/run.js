@@ -149,6 +149,7 @@ function runPage(result) {
     runsTable(result),
     runTables(result, timeline),
     occupancySection(result.kernels ?? []),
+    findingsSection(result),
     errorNote(result),
   ];
 }

@@ -1,0 +1,234 @@
+#include "analysis/advice/findings.h"
+
+#include "analysis/advice/rules.h"
+#include "analysis/advice/traits.h"
+#include "analysis/names.h"
+#include "common/arena.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A smaller saving is lost in the spread between runs. It is a part of the energy without the
+ * start-up, which says nothing of a longer run. Every program has some start-up. */
+#define NOTABLE_SAVING 0.03
+#define NOTABLE_STARTUP 0.1
+
+typedef struct {
+    const advice_rule *rule;
+    const work_account *account; /* NULL for the time outside all launches */
+    const char *group;           /* what heaviest_group() sums by */
+    int64_t count;
+    double seconds, joules, joules_error, saving;
+} claim;
+
+typedef struct {
+    const kernel_profile *profile;
+    claim *claims;
+    size_t claim_count;
+    double startup_joules;
+    bool knows_gaps;
+} advisor;
+
+/* What a second of each kind costs on one device. */
+typedef struct {
+    int capability;
+    double gap_watts;
+    double busy_share; /* a quicker kernel saves no idle power where the GPU then waits */
+} device_rates;
+
+static void offer(advisor *self, const evidence_row *row, claim offered, double savable_joules) {
+    for (offered.rule = advice_rules; offered.rule->code; offered.rule++) {
+        offered.saving = offered.rule->saved_share(row) * savable_joules;
+        if (offered.saving > 0) {
+            self->claims = xgrow(self->claims, self->claim_count, sizeof *self->claims);
+            self->claims[self->claim_count++] = offered;
+            return;
+        }
+    }
+}
+
+/* `kernel` is the energy of all its kernel's launches, which took `kernel_seconds`. */
+static void offer_account(advisor *self, const work_account *account, const device_rates *rates,
+                          const erg_energy *kernel, double kernel_seconds) {
+    const role_tally *tally = &account->roles;
+    double idle_joules = kernel->joules - fmin(kernel->dynamic_joules, kernel->joules);
+    double savable = 1 - (1 - rates->busy_share) * idle_joules / kernel->joules;
+    for (time_role role = 0; role < (self->knows_gaps ? ROLE_STARTUP : ROLE_LAUNCH_GAP); role++) {
+        evidence_row row = {role, tally->traits, rates->capability,
+                            account->bytes / account->seconds,
+                            tally->fused_seconds / tally->seconds[ROLE_CHAIN]};
+        claim part = {
+            .account = account, .count = tally->counts[role], .seconds = tally->seconds[role]};
+        bool is_gap = role >= ROLE_LAUNCH_GAP;
+        part.joules = part.seconds * (is_gap ? rates->gap_watts : kernel->joules / kernel_seconds);
+        part.joules_error = is_gap ? 0 : part.seconds * kernel->joules_error / kernel_seconds;
+        offer(self, &row, part, part.joules * (is_gap ? 1 : savable));
+    }
+}
+
+static int compare_kernels(const void *a, const void *b) {
+    const work_account *left = *(work_account *const *)a, *right = *(work_account *const *)b;
+    if (left->kernel != right->kernel)
+        return left->kernel < right->kernel ? -1 : 1;
+    return (left->number > right->number) - (left->number < right->number);
+}
+
+static void offer_accounts(advisor *self, work_account **accounts, size_t count,
+                           const device_rates *rates) {
+    qsort(accounts, count, sizeof(work_account *), compare_kernels);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        double seconds = 0;
+        for (; end < count && accounts[end]->kernel == accounts[first]->kernel; end++)
+            seconds += accounts[end]->seconds;
+        erg_energy energy = profile_energy(self->profile, accounts + first, end - first);
+        for (size_t i = first; i < end; i++)
+            offer_account(self, accounts[i], rates, &energy, seconds);
+    }
+}
+
+static void offer_device(advisor *self, size_t index, work_account **accounts) {
+    const kernel_profile *profile = self->profile;
+    const profiled_device *device = &profile->devices[index];
+    size_t count = 0;
+    double launch_gaps = 0, gaps = 0;
+    for (size_t i = 0; i < profile->account_count; i++) {
+        if ((size_t)profile_kernel(profile, profile->accounts[i])->device != index)
+            continue;
+        const double *seconds = (accounts[count++] = profile->accounts[i])->roles.seconds;
+        launch_gaps += seconds[ROLE_LAUNCH_GAP];
+        gaps += seconds[ROLE_LAUNCH_GAP] + seconds[ROLE_WAIT];
+    }
+    if (count == 0 || !(device->work.joules > 0))
+        return;
+    const char *architecture = profile->summary->devices[index].identity.architecture;
+    device_rates rates = {(int)strtol(architecture + strcspn(architecture, "123456789"), NULL, 10),
+                          fmin(device->work.idle_watts, device->idle.joules / gaps),
+                          device->work.seconds / (device->work.seconds + launch_gaps)};
+    offer_accounts(self, accounts, count, &rates);
+    claim rest = {.seconds = device->idle.seconds - gaps,
+                  .joules = device->idle.joules - (gaps > 0 ? gaps * rates.gap_watts : 0)};
+    self->startup_joules += fmax(rest.joules, 0);
+    if (self->knows_gaps && !metadata_may_lack_its_end(&profile->summary->metadata))
+        offer(self, &(evidence_row){.role = ROLE_STARTUP}, rest, rest.joules);
+}
+
+static int compare_groups(const void *a, const void *b) {
+    return strcmp(((const claim *)a)->group, ((const claim *)b)->group);
+}
+
+/* The value of a tag that has most of the saving, of those that are known; or "". */
+static const char *heaviest_group(claim *claims, size_t count, row_tag tag) {
+    for (size_t i = 0; i < count; i++)
+        claims[i].group = claims[i].account ? claims[i].account->tags[tag] : "";
+    qsort(claims, count, sizeof *claims, compare_groups);
+    const char *heaviest = "";
+    double most = 0, sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum = claims[i].saving + (i > 0 && claims[i].group == claims[i - 1].group ? sum : 0);
+        if (*claims[i].group && sum > most) {
+            most = sum;
+            heaviest = claims[i].group;
+        }
+    }
+    return heaviest;
+}
+
+/* Narrows the claims to those with that value, so that the parts of a place belong together. */
+static const char *narrow(claim **claims, size_t *count, row_tag tag) {
+    const char *value = heaviest_group(*claims, *count, tag);
+    while (*value && (*claims)->group != value)
+        ++*claims, --*count;
+    while (*value && (*claims)[*count - 1].group != value)
+        --*count;
+    const char *last_level = strrchr(value, '\n');
+    return last_level ? last_level + 1 : value;
+}
+
+static finding finding_of(claim *claims, size_t count, user_framework framework) {
+    const advice_rule *rule = claims->rule;
+    claim sum = {0};
+    for (size_t i = 0; i < count; i++) {
+        sum.count += claims[i].count;
+        sum.seconds += claims[i].seconds;
+        sum.joules += claims[i].joules;
+        sum.joules_error += claims[i].joules_error;
+        sum.saving += claims[i].saving;
+    }
+    double error = fmin(sum.joules_error / sum.joules, 1);
+    finding self = {.code = rule->code,
+                    .change =
+                        rule->changes[rule->changes[framework] ? framework : IN_ANY_FRAMEWORK],
+                    .changes_results = rule->changes_results,
+                    .joules = sum.joules,
+                    .seconds = sum.seconds,
+                    .count = sum.count > 0 ? sum.count : -1,
+                    .saving_joules = sum.saving,
+                    .min_saving_joules = sum.saving * fmax(0, 1 - hypot(1 - rule->least, error)),
+                    .max_saving_joules = sum.saving * (1 + hypot(rule->most - 1, error))};
+    const char *number = sum.count > 0 ? intern_own(text_format("%" PRId64 " ", sum.count)) : "";
+    self.message = intern_own(text_format("%s%s took %s and %s", number, rule->what,
+                                          spell_quantity(sum.seconds, "s").text,
+                                          spell_quantity(sum.joules, "J").text));
+    self.module = narrow(&claims, &count, TAG_MODULE);
+    self.range = narrow(&claims, &count, TAG_RANGE);
+    self.line = narrow(&claims, &count, TAG_LINE);
+    const char *symbol = heaviest_group(claims, count, TAG_KERNEL);
+    self.kernel = *symbol ? intern_own(name_of_symbol(symbol)) : "";
+    return self;
+}
+
+static user_framework framework_of(const kernel_profile *profile) {
+    unsigned traits = 0;
+    for (size_t i = 0; i < profile->account_count; i++)
+        traits |= profile->accounts[i]->roles.traits;
+    return traits & TRAIT_PYTORCH ? IN_PYTORCH : traits & TRAIT_XLA ? IN_JAX : IN_ANY_FRAMEWORK;
+}
+
+static int compare_rules(const void *a, const void *b) {
+    const claim *left = a, *right = b;
+    return (left->rule > right->rule) - (left->rule < right->rule);
+}
+
+static int compare_savings(const void *a, const void *b) {
+    const finding *left = a, *right = b;
+    return (left->saving_joules < right->saving_joules) -
+           (left->saving_joules > right->saving_joules);
+}
+
+static record_list findings_of(advisor *self, double total_joules) {
+    finding *found = NULL;
+    size_t count = 0;
+    user_framework framework = framework_of(self->profile);
+    qsort(self->claims, self->claim_count, sizeof *self->claims, compare_rules);
+    for (size_t first = 0, end = 0; first < self->claim_count; first = end) {
+        while (end < self->claim_count && self->claims[end].rule == self->claims[first].rule)
+            end++;
+        double notable = self->claims[first].account
+                             ? NOTABLE_SAVING * (total_joules - self->startup_joules)
+                             : NOTABLE_STARTUP * total_joules;
+        finding each = finding_of(self->claims + first, end - first, framework);
+        each.saving_share = each.saving_joules / total_joules;
+        if (each.saving_joules >= notable) {
+            found = xgrow(found, count, sizeof *found);
+            found[count++] = each;
+        }
+    }
+    if (!found)
+        return (record_list){0};
+    qsort(found, count, sizeof *found, compare_savings);
+    return (record_list){arena_keep(found), count};
+}
+
+void findings_add_to(energy_result *result, const kernel_profile *profile) {
+    /* A launch that is missing looks like a wait. */
+    advisor self = {.profile = profile, .knows_gaps = result->dropped_records == 0};
+    work_account **accounts = xalloc(profile->account_count * sizeof(work_account *));
+    for (size_t i = 0; i < profile->summary->device_count; i++)
+        offer_device(&self, i, accounts);
+    if (self.claims)
+        result->findings = findings_of(&self, result_total(result)->energy.joules);
+    free(self.claims);
+    free(accounts);
+}

@@ -1,0 +1,163 @@
+/* docs/advice.md gives the measurements behind the shares. */
+#include "analysis/advice/rules.h"
+
+#include "analysis/advice/traits.h"
+
+/* Pinned memory crosses PCIe 4 faster than this, and pageable memory slower. */
+#define PINNED_BYTES_PER_SECOND 18e9
+
+static bool is_alone_with(const evidence_row *row, unsigned traits) {
+    return row->role == ROLE_ALONE && row->traits & traits;
+}
+
+static double startup(const evidence_row *row) {
+    return row->role == ROLE_STARTUP ? 0.7 : 0;
+}
+
+static double idle_gaps(const evidence_row *row) {
+    return row->role == ROLE_WAIT ? 0.9 : 0;
+}
+
+static double launch_bound(const evidence_row *row) {
+    return row->role == ROLE_LAUNCH_GAP ? 0.9 : 0;
+}
+
+static double no_tensor_cores(const evidence_row *row) {
+    bool has_them = row->capability == 0 || row->capability >= 70;
+    return has_them && is_alone_with(row, TRAIT_PLAIN) ? 0.75 : 0;
+}
+
+static double unaligned_matmul(const evidence_row *row) {
+    return is_alone_with(row, TRAIT_UNALIGNED) ? 0.6 : 0;
+}
+
+static double unfused_attention(const evidence_row *row) {
+    return row->role == ROLE_ATTENTION ? 0.9 : 0;
+}
+
+static double unfused_optimizer(const evidence_row *row) {
+    return row->role == ROLE_OPTIMIZER ? 0.6 : 0;
+}
+
+static double unfused_elementwise(const evidence_row *row) {
+    return row->role == ROLE_CHAIN ? 1 - row->fused_share : 0;
+}
+
+static double transfers(const evidence_row *row) {
+    if (!is_alone_with(row, TRAIT_TO_DEVICE | TRAIT_TO_HOST))
+        return 0;
+    return row->bytes_per_second < PINNED_BYTES_PER_SECOND ? 0.75 : 0.5;
+}
+
+static double layouts(const evidence_row *row) {
+    return is_alone_with(row, TRAIT_LAYOUT) ? 0.9 : 0;
+}
+
+static double casts(const evidence_row *row) {
+    return is_alone_with(row, TRAIT_CAST) ? 0.5 : 0;
+}
+
+const advice_rule advice_rules[] = {
+    {"startup",
+     startup,
+     0,
+     1.4,
+     "waiting before or after the work",
+     false,
+     {"Prepare data and compile before the job gets its GPU, keep what was compiled, and exit when "
+      "the work is done."}},
+    {"idle_gaps",
+     idle_gaps,
+     0.3,
+     1.1,
+     "waits between steps",
+     false,
+     {"Load data and write checkpoints while the GPU works, and read results back less often.",
+      "Give the DataLoader num_workers=4 and pin_memory=True, call .item() and .cpu() less often, "
+      "and save checkpoints in the background.",
+      "Prefetch batches, and call block_until_ready() and device_get() less often."}},
+    {"launch_bound",
+     launch_bound,
+     0,
+     1.1,
+     "gaps between short kernels",
+     false,
+     {"Launch the step as a CUDA graph, or give each launch more work.",
+      "Capture the step in a torch.cuda.CUDAGraph, or use torch.compile(mode=\"reduce-overhead\"); "
+      "or use a larger batch.",
+      "Put the whole step under one jax.jit, with jax.lax.scan for its loops."}},
+    {"no_tensor_cores",
+     no_tensor_cores,
+     0.4,
+     1.25,
+     "products in plain fp32",
+     true,
+     {"Use TF32, bf16 or fp16 for products and convolutions.",
+      "Call torch.set_float32_matmul_precision(\"high\"), or run under torch.autocast(\"cuda\"), "
+      "which a GPU before Ampere needs.",
+      "Set jax.config.update(\"jax_default_matmul_precision\", \"tensorfloat32\"), or use "
+      "bfloat16."}},
+    {"unaligned_matmul",
+     unaligned_matmul,
+     0.5,
+     1.4,
+     "products with an unaligned dimension",
+     false,
+     {"Pad each dimension to a multiple of 8, or better 64.",
+      "Pad each dimension to a multiple of 8, or better 64. For a vocabulary in transformers: "
+      "model.resize_token_embeddings(len(tokenizer), pad_to_multiple_of=64), which changes the "
+      "loss a little unless the new tokens are masked."}},
+    {"unfused_attention",
+     unfused_attention,
+     0.5,
+     1.1,
+     "passes over attention's scores",
+     true,
+     {"Use a fused attention kernel, such as FlashAttention or cuDNN's.",
+      "Call torch.nn.functional.scaled_dot_product_attention; in transformers, pass "
+      "attn_implementation=\"sdpa\".",
+      "Call jax.nn.dot_product_attention with implementation=\"cudnn\"."}},
+    {"unfused_optimizer",
+     unfused_optimizer,
+     0.5,
+     1.3,
+     "separate passes of the optimizer",
+     true,
+     {"Update each weight in one kernel.",
+      "Pass fused=True to the optimizer; in Trainer, optim=\"adamw_torch_fused\"."}},
+    {"unfused_elementwise",
+     unfused_elementwise,
+     0.4,
+     1.1,
+     "pointwise kernels in a row",
+     true,
+     {"Fuse each chain into one kernel.",
+      "Wrap the module in torch.compile, or call the fused function, such as "
+      "F.gelu(x, approximate=\"tanh\") or F.rms_norm."}},
+    {"slow_copies",
+     transfers,
+     0.3,
+     1.3,
+     "transfers to and from the host",
+     false,
+     {"Keep on the GPU what is used again, and copy the rest from pinned memory while kernels run.",
+      "Keep on the GPU what is used again; copy the rest from pin_memory() with non_blocking=True.",
+      "Call jax.device_put once for what is used again, and prefetch the rest."}},
+    {"slow_copies",
+     layouts,
+     0.4,
+     1.1,
+     "changes of layout around convolutions",
+     true,
+     {"Keep the tensors in NHWC.",
+      "Convert the model and its inputs with .to(memory_format=torch.channels_last)."}},
+    {"slow_copies",
+     casts,
+     0,
+     2,
+     "casts and copies of strided tensors",
+     true,
+     {"Keep each tensor in the type and layout in which it is used.",
+      "Keep weights and activations in one type, as with model.bfloat16(), or let torch.compile "
+      "fuse the casts."}},
+    {0}};

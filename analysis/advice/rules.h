@@ -1,0 +1,33 @@
+/* The kinds of waste: how each is recognised, what mends it, and how much that saves. */
+#ifndef ANALYSIS_ADVICE_RULES_H
+#define ANALYSIS_ADVICE_RULES_H
+
+#include "analysis/advice/sequence.h"
+
+#include <stdbool.h>
+
+/* Launches of one kernel, or the waits before them, that have one role. */
+typedef struct {
+    time_role role;
+    unsigned traits;
+    int capability; /* of the GPU, such as 90; 0 if it is unknown */
+    double bytes_per_second;
+    double fused_share; /* of a chain's time, what one pass would take */
+} evidence_row;
+
+typedef enum { IN_ANY_FRAMEWORK, IN_PYTORCH, IN_JAX, FRAMEWORK_COUNT } user_framework;
+
+typedef struct {
+    const char *code; /* NULL ends the table */
+    /* The part of the row's energy that the change is expected to save; 0 passes it on. */
+    double (*saved_share)(const evidence_row *row);
+    double least, most; /* the range, in multiples of that */
+    const char *what;   /* the rows are */
+    bool changes_results;
+    const char *changes[FRAMEWORK_COUNT]; /* NULL stands for the first */
+} advice_rule;
+
+/* The first that takes a row has it alone, so no joule is promised twice. */
+extern const advice_rule advice_rules[];
+
+#endif

@@ -1,0 +1,24 @@
+/* What a kernel does, as far as its symbol tells. */
+#ifndef ANALYSIS_ADVICE_TRAITS_H
+#define ANALYSIS_ADVICE_TRAITS_H
+
+enum {
+    TRAIT_PRODUCT = 1 << 0,   /* of matrices, or a convolution */
+    TRAIT_PLAIN = 1 << 1,     /* in fp32, without tensor cores */
+    TRAIT_UNALIGNED = 1 << 2, /* on tensor cores, but fed an element or two at a time */
+    TRAIT_POINTWISE = 1 << 3,
+    TRAIT_CAST = 1 << 4, /* or a strided copy */
+    TRAIT_FILL = 1 << 5,
+    TRAIT_REDUCTION = 1 << 6,
+    TRAIT_SOFTMAX = 1 << 7,
+    TRAIT_UPDATE = 1 << 8, /* one of the many passes of an optimizer that is not fused */
+    TRAIT_LAYOUT = 1 << 9,
+    TRAIT_TO_DEVICE = 1 << 10,
+    TRAIT_TO_HOST = 1 << 11,
+    TRAIT_PYTORCH = 1 << 12,
+    TRAIT_XLA = 1 << 13,
+};
+
+unsigned traits_of(const char *symbol);
+
+#endif

@@ -1,0 +1,45 @@
+#include "analysis/load.h"
+#include "commands.h"
+#include "common/file.h"
+#include "core/output.h"
+#include "render/findings.h"
+
+static int write_advice(const cli_arguments *arguments, const energy_result *result) {
+    const char *path = arguments->operands[0];
+    if (!file_is_database(path))
+        return cli_fail("%s is a saved result; `gpuerg profile --record FILE` makes a recording",
+                        path);
+    if (result->tables[TABLE_KERNELS].count == 0)
+        return cli_fail("%s has no kernels; `gpuerg profile --record FILE` records them", path);
+    if (!(result_total(result)->energy.joules > 0))
+        return cli_fail("%s has no energy; `gpuerg report` says why", path);
+    return cli_output(arguments, render_advice, result);
+}
+
+static int advise(int argc, char **argv) {
+    cli_arguments arguments =
+        cli_parse_arguments(&cli_advise_command, (const cli_option[]){{0}}, argc, argv);
+    if (arguments.operand_count != 1)
+        return cli_usage_error("give one recording, made by `gpuerg profile --record FILE`");
+    if (arguments.device)
+        return cli_usage_error("--device does not apply; the findings cover the program's GPUs");
+    int status = cli_output_check(&arguments);
+    if (status != CLI_EXIT_OK)
+        return status;
+    energy_result result;
+    status = cli_check(result_load(arguments.operands[0], &result));
+    if (status == CLI_EXIT_OK)
+        status = write_advice(&arguments, &result);
+    result_destroy(&result);
+    return status;
+}
+
+const cli_command cli_advise_command = {
+    .name = "advise",
+    .summary = "where a profiled program wastes energy, and what to change",
+    .usage = "[OPTIONS] FILE",
+    .details = "Lists findings in a recording of `gpuerg profile`, largest expected saving first.\n"
+               "No joule is promised twice. `gpuerg compare` proves a saving.\n",
+    .refuses_device = true,
+    .run = advise,
+};

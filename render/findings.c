@@ -1,0 +1,94 @@
+#include "render/findings.h"
+
+#include "common/arena.h"
+#include "common/json.h"
+#include "render/csv.h"
+#include "render/energy.h"
+#include "render/record.h"
+#include "render/terminal.h"
+
+#include <stdint.h>
+
+enum { SHOWN_NAME_BYTES = 100 };
+
+static void print_part(FILE *stream, const char *heading, const char *text) {
+    if (*text)
+        fprintf(stream, "     %-8s %s\n", heading,
+                intern_own(text_harmless(intern_own(text_cut_short(text, SHOWN_NAME_BYTES)))));
+}
+
+static void print_finding(FILE *stream, size_t number, const finding *self) {
+    terminal_print(stream, STYLE_BOLD, "\n%3zu. %s: saves about %s (%s)", number,
+                   intern_own(text_harmless(self->code)),
+                   spell_quantity(self->saving_joules, "J").text,
+                   spell_percent(self->saving_share, 0).text);
+    fprintf(stream, ", expected between %s and %s\n",
+            spell_quantity(self->min_saving_joules, "J").text,
+            spell_quantity(self->max_saving_joules, "J").text);
+    print_part(stream, "Seen:", self->message);
+    print_part(stream, "Module:", self->module);
+    print_part(stream, "Range:", self->range);
+    print_part(stream, "Line:", self->line);
+    print_part(stream, "Kernel:", self->kernel);
+    fprintf(stream, "     Change:  %s %s\n", intern_own(text_harmless(self->change)),
+            self->changes_results ? "Rounding will differ." : "Results stay the same.");
+}
+
+void render_findings(FILE *stream, const energy_result *result, size_t most) {
+    const finding *findings = result->findings.items;
+    size_t count = result->findings.count;
+    if (count > 0)
+        fputs("\nTo spend less (modelled savings; prove each with `gpuerg compare`):\n", stream);
+    for (size_t i = 0; i < count && i < most; i++)
+        print_finding(stream, i + 1, &findings[i]);
+    if (count > most)
+        fprintf(stream, "\n     and %zu more, which `gpuerg advise` and JSON include\n",
+                count - most);
+}
+
+static void print_text(FILE *stream, const energy_result *result) {
+    const erg_energy *total = &result_total(result)->energy;
+    fprintf(stream, "The run took %s in %s.\n", spell_energy(total).text,
+            spell_quantity(total->seconds, "s").text);
+    if (result->findings.count == 0)
+        fputs("No findings: none of the kinds of waste that gpuerg knows is worth a change.\n",
+              stream);
+    render_findings(stream, result, SIZE_MAX);
+}
+
+bool render_advice(FILE *stream, output_format format, const void *subject) {
+    static const char *const columns[] = {"code",
+                                          "saving_joules",
+                                          "min_saving_joules",
+                                          "max_saving_joules",
+                                          "saving_share",
+                                          "message",
+                                          "change",
+                                          "changes_results",
+                                          "joules",
+                                          "seconds",
+                                          "count",
+                                          "module",
+                                          "range",
+                                          "line",
+                                          "kernel",
+                                          NULL};
+    const energy_result *result = subject;
+    if (format == FORMAT_TEXT)
+        print_text(stream, result);
+    if (format == FORMAT_TEXT || format == FORMAT_WARNINGS) {
+        render_warnings(stream, format, result->warnings);
+        return true;
+    }
+    json_t *root = json_result_create();
+    json_set_record(root, &metadata_type, result->shape, &result->metadata);
+    json_set_energy(root, &result_total(result)->energy);
+    json_set_record(root, &result_type, result->shape, result);
+    json_object_set_new(root, "warnings", json_of_warnings(result->warnings));
+    if (format == FORMAT_CSV)
+        csv_table(stream, columns, json_object_get(root, "findings"));
+    else
+        render_json(stream, format, &(shown_json){NULL, root});
+    json_decref(root);
+    return true;
+}

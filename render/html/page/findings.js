@@ -1,0 +1,31 @@
+// The changes that should save most.
+
+const SHOWN_FINDINGS = 3;
+
+function findingItem(finding) {
+  const [saving, least, most] = ["saving", "min_saving", "max_saving"].map((name) =>
+    quantity(finding[`${name}_joules`], "J"),
+  );
+  const title = `${finding.code}: saves about ${saving} (${percent(finding.saving_share, 0)})`;
+  const results = finding.changes_results ? "Rounding will differ." : "Results stay the same.";
+  const place = joined(finding.module, finding.range, finding.line, finding.kernel);
+  return html(
+    "li",
+    {},
+    html("p", {}, html("b", {}, title), `, expected between ${least} and ${most}`),
+    html("p", {}, `${finding.change} ${results}`),
+    note(joined(finding.message, place)),
+  );
+}
+
+function findingsSection({ findings = [] }) {
+  if (!findings.length) return null;
+  const more = findings.length - SHOWN_FINDINGS;
+  return section(
+    "findings",
+    "To spend less",
+    null,
+    html("ol", {}, findings.slice(0, SHOWN_FINDINGS).map(findingItem)),
+    note("Savings are modelled. ", more > 0 && `gpuerg advise lists ${more} more.`),
+  );
+}

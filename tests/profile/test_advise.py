@@ -1,0 +1,128 @@
+"""Each kind of waste is found where it is planted, and not in its mended twin."""
+
+import csv
+import lzma
+import sqlite3
+from pathlib import Path
+
+import pytest
+
+TRAINER = Path(__file__).parents[3] / "shared" / "traces" / "h100-trainer" / "gpt2.db.xz"
+PRODUCT = "kernel:nvjet_tst_192x128:0.004:400"
+UNALIGNED = "kernel:cutlass_75_tensorop_bf16_s1688gemm_bf16_128x128_tn_align{}:0.004:400"
+
+
+def pointwise(*names):
+    return " ".join(f"kernel:_ZN2at6native18elementwise_kernel{name}:0.001:400" for name in names)
+
+
+def loop(step, count=100):
+    return f"repeat:{count} {step} end sync"
+
+
+# A step that wastes, and its twin.
+PAIRS = {
+    "idle_gaps": (f"{PRODUCT} sync sleep:0.01", PRODUCT),
+    "launch_bound": ("repeat:8 kernel:k:0.0002:50 sync sleep:0.0003 end", "kernel:k:0.004:400"),
+    "no_tensor_cores": (
+        "kernel:sm80_xmma_gemm_f32f32_f32f32_f32_nn_ffma:0.004:400",
+        "kernel:sm90_xmma_gemm_f32f32_tf32f32_f32_nn:0.004:400",
+    ),
+    "unaligned_matmul": (UNALIGNED.format(1), UNALIGNED.format(16)),
+    "unfused_attention": (
+        f"{PRODUCT} {pointwise('Mul')} kernel:softmax_warp_forward:0.002:400 {PRODUCT}",
+        f"{PRODUCT} kernel:cunn_SoftMaxForward_LogSoftMax:0.002:400 {PRODUCT}",
+    ),
+    "unfused_optimizer": (
+        f"{PRODUCT} {pointwise('lerp', 'sqrt', 'addcdiv')}",
+        f"{PRODUCT} kernel:multi_tensor_apply_kernel_FusedAdam:0.003:400",
+    ),
+    "unfused_elementwise": (
+        f"{PRODUCT} {pointwise('pow', 'Mul', 'tanh', 'add')}",
+        f"{PRODUCT} {pointwise('Gelu', 'Gelu', 'Gelu')}",
+    ),
+    "slow_copies": (f"{PRODUCT} kernel:nchwToNhwcKernel:0.002:400", PRODUCT),
+}
+
+
+@pytest.fixture
+def findings(cupti, program):
+    def find(steps, *options):
+        (cupti.folder / "a.db").unlink(missing_ok=True)
+        cupti("profile", "--record", "a.db", *options, *program(steps))
+        return cupti.json("advise", "a.db")["findings"]
+
+    return find
+
+
+def codes(found):
+    return [each["code"] for each in found if each["code"] != "startup"]
+
+
+@pytest.mark.parametrize("code", PAIRS)
+def test_planted_waste_is_found_and_its_twin_has_none(findings, code):
+    wasteful, mended = PAIRS[code]
+    assert codes(findings(loop(wasteful))) == [code]
+    assert codes(findings(loop(mended))) == []
+
+
+def test_waits_cost_the_idle_power_and_start_up_is_apart(cupti, findings):
+    steps = f"upload:1024 sync sleep:3 {loop(f'{PRODUCT} sync sleep:0.03')} sleep:1"
+    found = {each["code"]: each for each in findings(steps)}
+    idle_watts = cupti.json("report", "a.db")["idle_watts"]
+    assert found["startup"]["seconds"] == pytest.approx(4, abs=0.3)
+    assert found["idle_gaps"]["seconds"] == pytest.approx(3, abs=0.15)
+    for each in found.values():
+        assert each["joules"] == pytest.approx(idle_watts * each["seconds"], rel=0.05)
+
+
+def test_a_replay_is_no_wait(findings):
+    assert codes(findings(loop(f"{PRODUCT} {PRODUCT} sync", 600), "--replay")) == []
+
+
+def test_lost_launches_are_no_waits(cupti, findings):
+    assert codes(findings(loop(PAIRS["idle_gaps"][0]))) == ["idle_gaps"]
+    with sqlite3.connect(cupti.folder / "a.db") as database:
+        database.execute("REPLACE INTO metadata VALUES ('dropped_launches', 9)")
+    database.close()
+    assert cupti.json("advise", "a.db")["findings"] == []
+
+
+def test_no_joule_is_promised_twice_and_every_view_agrees(cupti, findings):
+    step = " ".join(f"push:{code} {PAIRS[code][0]} pop" for code in PAIRS)
+    found = findings(loop(step, 30))
+    result = cupti.json("report", "a.db")
+    assert len(found) > 3 and result["findings"] == found
+    assert cupti.json("report", "--by", "launch", "a.db")["findings"] == found
+    assert sum(each["joules"] for each in found) <= result["joules"]
+    savings = [each["saving_joules"] for each in found]
+    assert savings == sorted(savings, reverse=True)
+    for each in found:
+        assert each["min_saving_joules"] < each["saving_joules"] < each["max_saving_joules"]
+        assert each["saving_joules"] < each["joules"]
+    [plain] = [each for each in found if each["code"] == "no_tensor_cores"]
+    assert plain["range"] == "no_tensor_cores" and plain["changes_results"]
+    assert "set_float32_matmul_precision" in plain["change"]
+    rows = csv.DictReader(cupti("advise", "--format", "csv", "a.db").stdout.splitlines())
+    assert [row["code"] for row in rows] == [each["code"] for each in found]
+    assert cupti("advise", "a.db").stdout.count("saves about") == len(found)
+    assert cupti("report", "a.db").stdout.count("saves about") == 3
+
+
+def test_a_tuned_program_is_told_so(cupti, findings):
+    assert findings(loop(PRODUCT, 1000)) == []
+    assert "No findings" in cupti("advise", "a.db").stdout
+
+
+def test_what_has_no_kernels_is_refused(cupti, program):
+    cupti("run", "--record", "a.db", "-o", "a.json", *program(PRODUCT))
+    assert "has no kernels" in cupti("advise", "a.db", status=1).stderr
+    assert "is a saved result" in cupti("advise", "a.json", status=1).stderr
+
+
+@pytest.mark.skipif(not TRAINER.exists(), reason="the trace is absent")
+def test_a_real_training_run(gpuerg):
+    (gpuerg.folder / "a.db").write_bytes(lzma.decompress(TRAINER.read_bytes()))
+    found = codes(gpuerg.json("advise", "a.db")["findings"])
+    assert set(found[:2]) == {"unfused_elementwise", "unaligned_matmul"}
+    assert not {"no_tensor_cores", "unfused_attention", "unfused_optimizer"} & set(found)
