@@ -13,7 +13,7 @@ LAYERS = ["base", "vendor", "model", "compute", "sensor", "device", "runtime", "
 # A benchmark's baselines call the vendors' libraries directly.
 TOOL_LAYERS = ["common", "store", "analysis", "render", "cli"]
 USERS = {name: TOOL_LAYERS[:index] for index, name in enumerate(TOOL_LAYERS)}
-USERS |= {"examples": [], "python": [], "bench": ["examples", "src/vendor"]}
+USERS |= {"examples": [], "python": [], "bench": ["examples", "src/vendor", "tests/model"]}
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 PROSE = re.compile(r"""/\*.*?\*/|'(?:\\.|[^'\\])'|"(?:\\.|[^"\\\n])*\"""", re.DOTALL)
 DEFINED = re.compile(r"^\w[^;{}=()]*?\b(\w+)\([^;{}]*\) \{", re.MULTILINE)
