@@ -3,6 +3,7 @@
 #include "analysis/advice/rules.h"
 #include "analysis/advice/traits.h"
 #include "analysis/names.h"
+#include "analysis/profile_tables.h"
 #include "common/arena.h"
 
 #include <inttypes.h>
@@ -142,8 +143,7 @@ static const char *narrow(claim **claims, size_t *count, row_tag tag) {
         ++*claims, --*count;
     while (*value && (*claims)[*count - 1].group != value)
         --*count;
-    const char *last_level = strrchr(value, '\n');
-    return last_level ? last_level + 1 : value;
+    return value;
 }
 
 static finding finding_of(claim *claims, size_t count, user_framework framework) {
@@ -171,8 +171,8 @@ static finding finding_of(claim *claims, size_t count, user_framework framework)
     self.message = intern_own(text_format("%s%s took %s and %s", number, rule->what,
                                           spell_quantity(sum.seconds, "s").text,
                                           spell_quantity(sum.joules, "J").text));
-    self.module = narrow(&claims, &count, TAG_MODULE);
-    self.range = narrow(&claims, &count, TAG_RANGE);
+    self.module = name_of_path(narrow(&claims, &count, TAG_MODULE), ".");
+    self.range = name_of_path(narrow(&claims, &count, TAG_RANGE), " > ");
     self.line = narrow(&claims, &count, TAG_LINE);
     const char *symbol = heaviest_group(claims, count, TAG_KERNEL);
     self.kernel = *symbol ? intern_own(name_of_symbol(symbol)) : "";
