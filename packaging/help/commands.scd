@@ -28,7 +28,7 @@ gpuerg run --budget 2kWh --grace 30s -- python train.py
 
 # SEE ALSO
 
-*gpuerg-profile*(1), *gpuerg-report*(1), *gpuerg*(1), and _command.md_ and _carbon.md_ in its manual.
+*gpuerg-profile*(1), *gpuerg-report*(1), *gpuerg*(1), and _measure.md_, _command.md_ and _carbon.md_ in its manual.
 
 ; gpuerg profile
 # EXIT STATUS
@@ -58,6 +58,18 @@ gpuerg report job-*.db
 
 *gpuerg-run*(1), *gpuerg-compare*(1), *gpuerg*(1), and _command.md_ and _clusters.md_ in its manual.
 
+; gpuerg advise
+# EXAMPLES
+
+```
+gpuerg profile --record train.db -- python train.py
+gpuerg advise train.db
+```
+
+# SEE ALSO
+
+*gpuerg-profile*(1), *gpuerg-compare*(1), *gpuerg*(1), and _use-less.md_ and _advice.md_ in its manual.
+
 ; gpuerg compare
 # EXAMPLES
 
@@ -80,7 +92,7 @@ gpuerg bench scale.cu --grid 4096 --block 256 --arg 'f32[1M]=random'
 
 # SEE ALSO
 
-*gpuerg-tune*(1), *gpuerg*(1), and _command.md_ in its manual.
+*gpuerg-tune*(1), *gpuerg*(1), and _tuning.md_ in its manual.
 
 ; gpuerg tune
 # EXAMPLES
@@ -109,7 +121,7 @@ gpuerg bench --builtin fma --device efficient:compute
 
 # SEE ALSO
 
-*gpuerg-devices*(1), *gpuerg*(1), and _calibration.md_ in its manual.
+*gpuerg-devices*(1), *gpuerg*(1), and _devices.md_ in its manual.
 
 ; gpuerg watch
 # EXAMPLES
@@ -121,7 +133,7 @@ gpuerg watch --count 60 -o power.csv
 
 # SEE ALSO
 
-*gpuerg-serve*(1), *gpuerg*(1), and _reports.md_ in its manual.
+*gpuerg-serve*(1), *gpuerg*(1), and _command.md_ in its manual.
 
 ; gpuerg serve
 # EXAMPLES

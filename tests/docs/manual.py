@@ -80,4 +80,4 @@ class Page:
 
 
 README = Page(ROOT / "README.md")
-PAGES = [README, *map(Page, sorted(ROOT.glob("docs/*.md")))]
+PAGES = [README, Page(ROOT / "CONTRIBUTING.md"), *map(Page, sorted(ROOT.glob("docs/*.md")))]

@@ -5,6 +5,7 @@ from cli.conftest import ROOT
 from manual import PAGES, README, Page
 
 OTHERS = [Page(path) for folder in ("bench", "tests") for path in ROOT.glob(f"{folder}/**/*.md")]
+OTHERS.append(Page(ROOT / "CHANGELOG.md"))
 
 
 @pytest.mark.parametrize("page", PAGES + OTHERS, ids=lambda page: str(page.path.relative_to(ROOT)))
@@ -19,4 +20,5 @@ def test_links_and_anchors_resolve(page):
 
 
 def test_the_readme_links_to_every_page():
-    assert {f"docs/{page.name}" for page in PAGES if page is not README} <= set(README.links())
+    pages = {str(page.path.relative_to(ROOT)) for page in PAGES if page is not README}
+    assert pages <= set(README.links())

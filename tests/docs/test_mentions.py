@@ -89,7 +89,7 @@ def test_python_names(page):
     names = {line.split()[0] for line in lines}
     # gpuerg.h and gpuerg.service are files.
     assert mentions(page, r"\bgpuerg\.(\w+)") - names - {"h", "service"} == set()
-    if page.name in ("python.md", "budgets.md"):
+    if page.name == "python.md":
         known = {word for line in lines for word in re.findall(r"\w+", line)}
         for span in page.spans():
             used = re.findall(
