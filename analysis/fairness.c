@@ -28,7 +28,7 @@ static char *find_failure(const energy_result *result) {
 }
 
 static char *find_gap(const energy_result *result) {
-
+    static const char *const faults[] = {"sensors_disagree", "implausible_power", NULL};
     const erg_energy *total = &result_total(result)->energy;
     bool is_modelled = total->method == ERG_METHOD_MODELLED;
     const warning_entry *loss = is_modelled ? NULL : find_loss(result->warnings);
@@ -39,10 +39,12 @@ static char *find_gap(const energy_result *result) {
         return text_format(
             "part of its energy is unknown: a sensor was silent for %.3g%% of the time",
             100 * (1 - total->coverage));
-    FOR_ROWS (row, &result->tables[TABLE_DEVICES])
-        if (warnings_find(row->warnings, "sensor_gap") || row->energy.coverage == 0)
-            return text_format("part of its energy is unknown: the sensor of %s was silent",
-                               row_short_id(row));
+    FOR_ROWS (row, &result->tables[TABLE_DEVICES]) {
+        bool was_silent = warnings_find(row->warnings, "sensor_gap") || row->energy.coverage == 0;
+        if (was_silent || warnings_find_any(row->warnings, faults))
+            return text_format("part of its energy is unknown: the sensor of %s was %s",
+                               row_short_id(row), was_silent ? "silent" : "faulty");
+    }
     return NULL;
 }
 

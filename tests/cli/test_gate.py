@@ -66,6 +66,13 @@ def test_a_sensor_that_died(gpuerg, others):
     assert_fails(gpuerg, "energy is unknown")
 
 
+@pytest.mark.parametrize("fault", ["counter_scale=0.5", "limit=30"])
+def test_a_sensor_that_is_faulty(gpuerg, fault):
+    run(gpuerg, "a", ONE, "sleep", 3)
+    run(gpuerg, "b", f"{ONE},{fault}", "sleep", 5)
+    assert_fails(gpuerg, "faulty")
+
+
 @pytest.mark.parametrize(
     ("gpus", "options", "cause"),
     [
