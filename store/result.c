@@ -14,7 +14,7 @@ const table_spec table_specs[TABLE_COUNT] = {
     [TABLE_TOTAL] = {NULL, "total", TOTAL | IN_HEADLINE, .is_single = true},
     [TABLE_NODES] = {"nodes", "node", IN_ENERGY | IN_NODE, .shown_in = IN_JOB},
     [TABLE_DEVICES] = {"devices", "gpu", DEVICE, .shown_in = MEASURED},
-    [TABLE_UNUSED_DEVICES] = {"unused_devices", "unused_gpu", DEVICE, .shown_in = IN_RUN},
+    [TABLE_UNUSED_DEVICES] = {"unused_devices", "unused_gpu", DEVICE, .shown_in = MEASURED},
     [TABLE_CPU] = {"cpu", NULL, TOTAL, MEASURED, .is_single = true},
     [TABLE_CPUS] = {"devices", "cpu", DEVICE, .parent = TABLE_CPU},
     [TABLE_RUNS] = {"runs", "run", LISTED | IN_ONE_RUN, .shown_in = IN_MEAN},

@@ -83,8 +83,7 @@ static void add_shares(device_total *total, const node_device *device) {
     }
 }
 
-static void add_device(job *self, device_total *total, const char *host,
-                       const node_device *device) {
+static energy_row device_row(const job *self, const char *host, const node_device *device) {
     erg_energy energy = device->energy;
     uint32_t among_ranks =
         device->observation_count > 1 ? energy.warnings & ERG_WARNING_OTHER_PROCESS : 0;
@@ -102,6 +101,12 @@ static void add_device(job *self, device_total *total, const char *host,
     for (size_t i = 0; i < device->observation_count; i++)
         ranks[i] = device->observations[i].part->summary.metadata.rank;
     row.ranks = list_ranks(ranks, device->observation_count);
+    return row;
+}
+
+static void add_device(job *self, device_total *total, const char *host,
+                       const node_device *device) {
+    energy_row row = device_row(self, host, device);
     warn_if_seen_elsewhere(self, &row, device);
     digest_add(&self->digest, row.warnings,
                intern_own(text_format("%s on %s", row_short_id(&row), host)));
@@ -134,6 +139,10 @@ static void add_node(job *self, const job_node *node) {
     energy_row row = add_devices(self, &self->gpus, node, node->seconds - node->paused_seconds);
     energy_row cpu = add_devices(self, &self->cpus, node, node->seconds);
     row.tags[TAG_HOST] = node->parts.items->summary.metadata.host;
+    for (size_t i = 0; i < node->unused_count; i++) {
+        energy_row unused = device_row(self, row.tags[TAG_HOST], &node->unused[i]);
+        table_add(&self->result->tables[TABLE_UNUSED_DEVICES], &unused);
+    }
     row.tags[TAG_DEVICE] = row.pci = "";
     row.cpu = isnan(cpu.energy.joules) ? NULL : arena_copy(&cpu, sizeof cpu);
     int64_t *ranks = xresize(NULL, node->parts.count, sizeof *ranks);

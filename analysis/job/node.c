@@ -120,7 +120,8 @@ static size_t list_observations(job_node *node) {
     for (const job_part *part = node->parts.items; part < node->parts.items + node->parts.count;
          part++) {
         for (size_t i = 0; i < part->summary.device_count; i++) {
-            if (part->summary.devices[i].identity.kind == ERG_DEVICE_OTHER)
+            const device_summary *device = &part->summary.devices[i];
+            if (device->identity.kind == ERG_DEVICE_OTHER && device->use != ERG_USE_UNUSED)
                 continue;
             node->observations = xgrow(node->observations, count, sizeof *node->observations);
             node->observations[count++] = (observation){part, i, 0};
@@ -128,6 +129,15 @@ static size_t list_observations(job_node *node) {
     }
     qsort(node->observations, count, sizeof *node->observations, compare_observations);
     return count;
+}
+
+static bool counts_for_a_rank(const observation *seen, const observation *all, size_t count) {
+    const char *id = physical_id(&device_of(seen)->identity);
+    for (const observation *other = all; other < all + count; other++)
+        if (device_of(other)->identity.kind != ERG_DEVICE_OTHER &&
+            strcmp(physical_id(&device_of(other)->identity), id) == 0)
+            return true;
+    return false;
 }
 
 job_node node_merge(job_parts parts, unreadable_files *unreadable) {
@@ -145,9 +155,14 @@ job_node node_merge(job_parts parts, unreadable_files *unreadable) {
         node_device device = {.identity = &device_of(&node.observations[first])->identity,
                               .observations = &node.observations[first],
                               .observation_count = end - first};
+        bool is_unused = device.identity->kind == ERG_DEVICE_OTHER;
+        if (is_unused && counts_for_a_rank(device.observations, node.observations, count))
+            continue;
         device.energy = merged_energy(&device, unreadable);
-        node.devices = xresize(node.devices, node.device_count + 1, sizeof *node.devices);
-        node.devices[node.device_count++] = device;
+        node_device **list = is_unused ? &node.unused : &node.devices;
+        size_t *listed = is_unused ? &node.unused_count : &node.device_count;
+        *list = xgrow(*list, *listed, sizeof device);
+        (*list)[(*listed)++] = device;
     }
     return node;
 }
@@ -155,6 +170,7 @@ job_node node_merge(job_parts parts, unreadable_files *unreadable) {
 void node_free(job_node *node) {
     free(node->observations);
     free(node->devices);
+    free(node->unused);
 }
 
 size_t node_find_device(const job_node *node, const job_part *part, const char *unique_id) {

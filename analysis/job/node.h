@@ -23,6 +23,8 @@ typedef struct {
     observation *observations;
     node_device *devices;
     size_t device_count;
+    node_device *unused; /* the visible GPUs that count for no rank */
+    size_t unused_count;
     double seconds;        /* in which any rank ran */
     double paused_seconds; /* of those, what every GPU spent in replays */
 } job_node;

@@ -79,7 +79,8 @@ def test_runs_and_jobs_agree(node):
     ]
     job = node.json("report", "1.db", "2.db")
     assert job["joules"] == pytest.approx(sum(rank["joules"] for rank in ranks), rel=0.01)
-    assert len(job["devices"]) == 2
+    assert watts(job)[1:] == ([70, 30], [350])
+    assert "Unused" in node("report", "1.db", "2.db").stdout
 
 
 @pytest.mark.parametrize(("gpu", "power", "visible"), [(1, 70, "0,1,2"), (0, 350, "2")])
