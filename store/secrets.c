@@ -16,7 +16,7 @@
 static const char secret_endings[] =
     "password passwords passwd passphrase passcode secret secrets credential credentials apikey "
     "apikeys authkey accesskey secretkey privatekey apitoken authtoken accesstoken hftoken "
-    "authorization sshpass";
+    "authorization sshpass webhook";
 /* These have ordinary meanings too, as in --eos-token, --sort-key and --token-budget. */
 static const char ambiguous_parts[] =
     "token key pass pwd pw auth pat jwt bearer cookie creds sig signature sas";
@@ -31,9 +31,11 @@ static const char ordinary_nouns[] =
     "file path dir name id ids env var type mode method url len length size count limit budget "
     "stdin helper sock ttl timeout";
 /* How some issuers start their tokens. */
-static const char *const token_prefixes[] = {"hf_",   "sk-",    "sk_",         "ghp_",   "gho_",
-                                             "ghs_",  "ghu_",   "github_pat_", "glpat-", "xoxb-",
-                                             "xoxp-", "nvapi-", "AKIA",        "AIza",   "eyJ"};
+static const char *const token_prefixes[] = {
+    "hf_",    "sk-",   "sk_",   "ghp_",   "gho_", "ghs_", "ghu_", "github_pat_",
+    "glpat-", "xoxb-", "xoxp-", "nvapi-", "AKIA", "ASIA", "AIza", "eyJ"};
+/* How programs are told to read a secret from their input. */
+static const char *const input_options[] = {"--password-stdin", "--with-token", "sudo -S"};
 
 typedef struct {
     const char *start;
@@ -75,6 +77,9 @@ static name_kind classify(slice name) {
     for (size_t i = 0; i < name.length; i++)
         is_capitals &= !islower((unsigned char)name.start[i]);
     slice part = take_last_part(&name);
+    slice rest = name;
+    if (is_in(part, "value") || (is_in(part, "url") && is_in(take_last_part(&rest), "webhook")))
+        part = take_last_part(&name);
     if (is_in(part, ordinary_nouns))
         return ORDINARY;
     for (bool is_last = true; part.length; is_last = false) {
@@ -100,6 +105,28 @@ static bool is_secret_value(name_kind kind, slice value) {
     return value.length && (kind == SECRET || (kind == AMBIGUOUS && !is_setting));
 }
 
+static int class_of(char c) {
+    return isdigit((unsigned char)c) ? 1 : isupper((unsigned char)c) ? 2 : 4;
+}
+
+/* A random key changes between digits, capitals and small letters at 3 characters in 5, and a name
+ * far more seldom. A checksum or a commit has no capitals, and stays readable. */
+static bool looks_random(slice word) {
+    const size_t shortest_key = 24;
+    size_t length = 0, changes = 0;
+    int classes = 0, last = 0;
+    for (size_t i = 0; i < word.length; i++) {
+        int class = isalnum((unsigned char)word.start[i]) ? class_of(word.start[i]) : 0;
+        length = class ? length + 1 : 0;
+        changes = class ? changes + (last && class != last) : 0;
+        classes = class ? classes | class : 0;
+        last = class;
+        if (length >= shortest_key && classes == 7 && 2 * changes >= length)
+            return strncmp(word.start, "_Z", 2) != 0; /* a C++ symbol */
+    }
+    return false;
+}
+
 static bool is_token(slice word) {
     const size_t shortest_random_run = 16;
     bool has_prefix = false;
@@ -110,7 +137,7 @@ static bool is_token(slice word) {
         if (run == shortest_random_run)
             return true;
     }
-    return false;
+    return looks_random(word);
 }
 
 typedef struct {
@@ -207,12 +234,23 @@ static bool take_assignment(scanner *self, slice name, char before) {
     return true;
 }
 
+/* Whether what is left of the script hands this command's output on as a secret. */
+static bool pipes_secret(const char *script) {
+    const char *pipe = script + strcspn(script, "|;&\n");
+    size_t length = *pipe == '|' ? 1 + strcspn(pipe + 1, "|;&\n") : 0;
+    for (size_t i = 0; i < COUNT_OF(input_options); i++)
+        if (memmem(pipe, length, input_options[i], strlen(input_options[i])))
+            return true;
+    return false;
+}
+
 /* What a word says about the one after it. */
 static void anticipate(scanner *self, slice word) {
     bool is_name = *word.start == '-' ||
                    (memchr(word.start, '_', word.length) && !memchr(word.start, '.', word.length));
     self->awaited = is_name || is_in(word, "bearer") ? classify(word) : ORDINARY;
-    if (self->takes_short_password && is_in(word, "-p"))
+    if ((self->takes_short_password && is_in(word, "-p")) ||
+        (is_in(word, "echo -n") && strncmp(self->next, " -n ", 4) != 0 && pipes_secret(self->next)))
         self->awaited = SECRET;
     self->awaits_account = is_in(word, "-u --user --proxy-user");
     self->follows_login = is_in(word, "login");
@@ -226,6 +264,9 @@ static void take_name(scanner *self, char before) {
     self->follows_login = false;
     if (is_token(name) || is_login_key) {
         mask(self, name.length);
+    } else if (is_in(name, "-----BEGIN")) {
+        const char *end = strstr(self->next, "-----END");
+        mask(self, end ? (size_t)(end - self->next) : strlen(self->next));
     } else if (self->takes_short_password && name.length > 2 && strncmp(name.start, "-p", 2) == 0) {
         copy(self, 2);
         mask(self, word_length(self));

@@ -55,6 +55,12 @@ static void secrets_are_masked_and_the_rest_stays(void **state) {
          "a\t***\tsshpass\t-p\t***\tmysql\t-p***"},
         {"GHTOKEN=x\tTOKEN_DROPOUT=0.1", "GHTOKEN=***\tTOKEN_DROPOUT=0.1"},
         {"sh\t-c\twandb login 0123456789012345678901234567890123456789", "sh\t-c\twandb login ***"},
+        {"--hf-token-value\tx\tSLACK_WEBHOOK_URL=https://host.invalid/x\ta8Kd2mQ7xT4bW9zR1nY6cV3e",
+         "--hf-token-value\t***\tSLACK_WEBHOOK_URL=***\t***"},
+        {"sh\t-c\techo a | wc; echo -n x | docker login --password-stdin; echo 'x y'|sudo -S a",
+         "sh\t-c\techo a | wc; echo -n *** | docker login --password-stdin; echo ***|sudo -S a"},
+        {"-----BEGIN PRIVATE KEY-----\nx\n-----END PRIVATE KEY-----",
+         "***-----END PRIVATE KEY-----"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         check(cases[i][0], cases[i][1]);
@@ -72,6 +78,8 @@ static void ordinary_words_stay_readable(void **state) {
         "a@b",
         "sh\t-c\tcd secrets && python make_token.py data; mkdir -p "
         "out\t\tsk-learn-baseline-of-march",
+        "--model\tQwen2ForSequenceClassification\t_Z4gemmIfLi128ELi64ELb1EEvPT2PKS0i\t--auth-url=x",
+        "--revision\t0a1b2c3d4e5f6a7b8c9d0a1b2c3d4e5f6a7b8c9d\tMeta-Llama-3.1-8B-Instruct-Q4_K_M",
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         check(cases[i], cases[i]);
