@@ -257,6 +257,30 @@ static erg_status add_segment(ergi_window *window, ergi_segment *segment) {
     return ERG_OK;
 }
 
+static bool is_short_gap(const ergi_window *window, size_t i) {
+    const ergi_segment *gap = &window->segments.items[i];
+    return i > 0 && i + 1 < window->segments.count && !gap->is_work && !gap->is_known &&
+           gap[-1].is_work && gap[1].is_work &&
+           gap->end - gap->start < ergi_timeline_resolution(window->timeline);
+}
+
+/* Where work repeats with the tick, only the cells at the two ends of the series hold another mix
+ * of it and its gaps. But the first may run on clocks that are still rising, and the same work may
+ * go on unmarked beyond either end, where it looks like a steady background. */
+static void distrust_series_ends(ergi_window *window) {
+    double deviation = (window->fit.highest_watts - window->fit.lowest_watts) / 2;
+    for (size_t i = 1; i + 1 < window->segments.count; i++) {
+        const ergi_segment *span = &window->segments.items[i];
+        bool is_end = (is_short_gap(window, i + 1) && !is_short_gap(window, i - 1)) ||
+                      (is_short_gap(window, i - 1) && !is_short_gap(window, i + 1));
+        if (!is_end || span->rest == 0 || window->terms.all.items[span->term].segment_count < 3)
+            continue;
+        const ergi_exposure *shown = &window->exposures.items[span->first_exposure];
+        for (size_t k = span->first_cell; k < span->end_cell; k++, shown++)
+            window->rows.items[k].fixed_variance += ergi_square(deviation * shown->row_seconds);
+    }
+}
+
 static void find_residuals(ergi_window *window) {
     const ergi_regression *fit = &window->fit;
     double warmth = NAN;
@@ -379,6 +403,8 @@ erg_status ergi_window_fit(ergi_window *window, const ergi_work_ops *ops, void *
     for (size_t i = 0; i < window->segments.count; i++)
         ERGI_TRY(add_segment(window, &window->segments.items[i]));
     choose_rows(window);
+    if (!ergi_timeline_has_quick_samples(window->timeline))
+        distrust_series_ends(window);
     ergi_regression_solve(&window->fit, &window->terms, window->rows.items, window->rows.count);
     find_residuals(window);
     find_edge_variances(window);

@@ -234,20 +234,36 @@ static void short_gaps_after_a_step_leave_steady_readings_alone(void **state) {
     erg_analysis_destroy(analysis);
 }
 
-static void kernels_that_repeat_with_the_tick_are_not_taken_for_level_power(void **state) {
+/* Of 30 kernels that repeat with the tick, those from `first` to `end` are marked. The very first
+ * saves `saved` watts. */
+static void assert_series_holds(int first, int end, double saved) {
     enum { TRIALS = 20 };
     int held = 0;
     for (uint64_t seed = 0; seed < TRIALS; seed++) {
         erg_analysis *analysis = start_polled_board(seed, 0.05, 0.1);
-        for (int k = 0; k < 30; k++)
+        for (int i = 3000; i <= MILLISECONDS; i++)
+            board.joules[i] -= saved * fmin(i - 3000, 50) / 1e3;
+        for (int k = first; k < end; k++)
             assert_ok(erg_analysis_add_span(analysis, "k", 3 + 0.1 * k, 3.05 + 0.1 * k, NULL));
         read_sensor(analysis, 7.5);
         erg_energy total = ERG_INIT(erg_energy);
         assert_ok(erg_analysis_label_energy(analysis, "k", &total, NULL));
-        held += fabs(total.joules - 240 * 1.5) <= total.joules_error;
+        held += fabs(total.joules - 0.05 * (240 * (end - first) - saved)) <= total.joules_error;
         erg_analysis_destroy(analysis);
     }
     assert_in_range(held, 0.9 * TRIALS, TRIALS);
+}
+
+static void kernels_that_repeat_with_the_tick_are_not_taken_for_level_power(void **state) {
+    assert_series_holds(0, 30, 0);
+}
+
+static void nor_for_the_first_of_them_on_a_slow_clock(void **state) {
+    assert_series_holds(0, 20, 95);
+}
+
+static void nor_for_the_unmarked_ones_around_them(void **state) {
+    assert_series_holds(8, 22, 0);
 }
 
 int main(void) {
@@ -256,6 +272,8 @@ int main(void) {
         cmocka_unit_test(a_step_near_an_edge_is_in_the_interval),
         cmocka_unit_test(short_gaps_after_a_step_leave_steady_readings_alone),
         cmocka_unit_test(kernels_that_repeat_with_the_tick_are_not_taken_for_level_power),
+        cmocka_unit_test(nor_for_the_first_of_them_on_a_slow_clock),
+        cmocka_unit_test(nor_for_the_unmarked_ones_around_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
