@@ -4,8 +4,9 @@
 #include <string.h>
 
 static const double shortest_stretch = 0.06;
-/* Reads a second from which a counter is being polled, as it is while its clock is learned. */
-static const double polling_rate = 70;
+/* Reads a second from which a counter is being polled, as it is while its clock is learned. Slow
+ * reads allow few more. */
+static const double polling_rate = 45;
 /* A drained counter keeps 19% while it is polled. One far below that has some other fault. */
 static const double least_drained = 0.1;
 static const double surely_drained = 0.33;
@@ -146,4 +147,19 @@ void ergi_counter_check_compare(ergi_counter_check *check, const erg_sensor_mode
     if (isnan(check->kept_when_polled) && judged_until > check->poll_until &&
         check->retries++ < MOST_RETRIES)
         check->poll_until = now + 2.3 * fmax(model->counter_period_seconds, shortest_stretch);
+}
+
+bool ergi_counter_check_is_suspect(const ergi_counter_check *check, const erg_sensor_model *model,
+                                   const ergi_series *samples) {
+    if (check->is_drained || !isnan(check->kept_otherwise) || model->counter_period_seconds == 0 ||
+        !samples->count)
+        return false;
+    bool is_low = check->kept_when_polled < perhaps_drained;
+    double watts = samples->items[samples->count - 1].value;
+    for (size_t i = 0; i < check->waiting_count && isnan(check->kept_when_polled); i++) {
+        const ergi_stretch *stretch = &check->waiting[i];
+        is_low |= is_polled(stretch) &&
+                  stretch->joules < perhaps_drained * watts * least_seconds(stretch);
+    }
+    return is_low;
 }

@@ -48,4 +48,8 @@ double ergi_counter_check_step(ergi_counter_check *check, ergi_bracket step, dou
 void ergi_counter_check_compare(ergi_counter_check *check, const erg_sensor_model *model,
                                 const ergi_series *samples, double now);
 
+/* Whether the counter looks drained, and the readings to come will tell. */
+bool ergi_counter_check_is_suspect(const ergi_counter_check *check, const erg_sensor_model *model,
+                                   const ergi_series *samples);
+
 #endif

@@ -137,6 +137,11 @@ static erg_energy energy_of(const ergi_tally *tally, const ergi_timeline *timeli
         energy.integrated_joules =
             energy.joules * tally->compared_sampled_joules / tally->compared_counted_joules;
     energy.warnings |= plausibility_warnings(&energy, model);
+    /* Either source may be the faulty one. */
+    if (energy.warnings & ERG_WARNING_SENSORS_DISAGREE) {
+        energy.joules_error += fabs(energy.integrated_joules - energy.joules);
+        energy.joules_shared_error += fabs(energy.integrated_joules - energy.joules);
+    }
     if (energy.seconds < ergi_timeline_resolution(timeline) &&
         energy.joules_error > 0.25 * energy.joules)
         energy.warnings |= ERG_WARNING_TOO_SHORT;

@@ -409,6 +409,8 @@ double ergi_timeline_reach(const ergi_timeline *timeline) {
 }
 
 bool ergi_timeline_has_settled(const ergi_timeline *timeline, double end) {
+    if (ergi_counter_check_is_suspect(&timeline->check, &timeline->model, &timeline->samples))
+        return false;
     /* What followed the work has to show too: in a few samples, or else in a whole step. */
     double settling = ergi_timeline_settling(timeline);
     double following = ergi_timeline_has_quick_samples(timeline)

@@ -1,9 +1,9 @@
 /* The sources:
  *
  *   [meter]  Readings beside an external meter, by Yang, Adámek and Armour: "Part-time Power
- *            Measurements", and github.com/JimZeyuYang/GPU_Power_Benchmark. bench/meter replays
- * them. [nvml]   NVML's manual: the plain reading is a 1 s mean from Ampere on, except on the
- * GA100. [ours]   Fitted to bursts on two H100s, which agreed within 0.3 ms. */
+ *            Measurements", and github.com/JimZeyuYang/GPU_Power_Benchmark.
+ *   [nvml]   NVML's manual: the plain reading is a 1 s mean from Ampere on, except on the GA100.
+ *   [ours]   Fitted to bursts on two H100s, which agreed within 0.3 ms. */
 #include "sensor/boards.h"
 
 #include "base/array.h"
@@ -31,6 +31,7 @@ static const struct {
     /* The largest take 175 W with Dynamic Boost (github.com/seerge/g-helper, issue 5772). */
     {ERG_VENDOR_NVIDIA, "Laptop GPU", 300},
     {ERG_VENDOR_NVIDIA, "Max-Q Design", 300},
+    {ERG_VENDOR_NVIDIA, "GeForce MX", 300},
     /* Assumed: well above any of Intel's boards. */
     {ERG_VENDOR_INTEL, "", 1000},
 };

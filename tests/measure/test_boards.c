@@ -57,6 +57,36 @@ static void a_milder_drain_is_found_too(void **state) {
     assert_drain_is_escaped(RTX_4090 ",drain=0.003");
 }
 
+static void so_is_a_drain_while_another_program_polls(void **state) {
+    assert_drain_is_escaped(RTX_4090 ",drain=0.0106,other_reads=50");
+}
+
+static void and_while_it_polls_without_pause(void **state) {
+    assert_drain_is_escaped(RTX_4090 ",drain=0.0106,other_reads=200,no_samples");
+}
+
+static void and_where_reads_are_slow(void **state) {
+    assert_drain_is_escaped(RTX_4090 ",drain=0.0106,counter_cost=0.012");
+}
+
+static void assert_short_runs_escape_the_drain(const char *keys) {
+    use_ten(keys);
+    for (int i = 0; i < 10; i++) {
+        erg_energy energy = watch_board(i, 0, 0.03 + 0.04 * i, 0);
+        assert_near(energy.joules, 431 * energy.seconds, energy.joules_error);
+        assert_int_equal(energy.method, ERG_METHOD_SAMPLES);
+    }
+}
+
+static void a_short_run_waits_until_a_drain_is_known(void **state) {
+    assert_short_runs_escape_the_drain("capability=8.9,limit=450,idle=431,drain=0.0106");
+}
+
+static void even_beside_a_mean_of_one_second(void **state) {
+    assert_short_runs_escape_the_drain(
+        "capability=8.9,limit=450,idle=431,drain=0.0106,no_samples,no_instant");
+}
+
 static void a_sound_counter_stays_in_use_whenever_the_load_ends(void **state) {
     use_ten(RTX_4090 ",no_samples");
     for (int i = 0; i < 10; i++) {
@@ -159,6 +189,11 @@ int main(int argc, char **argv) {
         cmocka_unit_test(samples_stand_in_for_a_counter_that_reads_drain),
         cmocka_unit_test(polls_stand_in_for_a_counter_that_reads_drain),
         cmocka_unit_test(a_milder_drain_is_found_too),
+        cmocka_unit_test(so_is_a_drain_while_another_program_polls),
+        cmocka_unit_test(and_while_it_polls_without_pause),
+        cmocka_unit_test(and_where_reads_are_slow),
+        cmocka_unit_test(a_short_run_waits_until_a_drain_is_known),
+        cmocka_unit_test(even_beside_a_mean_of_one_second),
         cmocka_unit_test(a_sound_counter_stays_in_use_whenever_the_load_ends),
         cmocka_unit_test(regions_on_a_drained_counter_are_right),
         cmocka_unit_test(an_a100s_period_misleads_no_run),

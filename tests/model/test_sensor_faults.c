@@ -170,6 +170,7 @@ static void a_counter_that_disagrees_with_the_samples_is_named(void **state) {
     erg_energy energy = watch(h100_model(), count_too_little, NULL, &truth);
     assert_true(energy.warnings & ERG_WARNING_SENSORS_DISAGREE);
     assert_near(energy.integrated_joules, truth, 0.01 * truth);
+    assert_near(energy.joules, truth, energy.joules_error);
 }
 
 static void power_far_over_the_limit_is_named(void **state) {

@@ -67,10 +67,12 @@ static double drained_joules(int gpu, double now) {
     double drain = fake_board_number(gpu, "drain", 0);
     if (drain == 0)
         return 0;
-    if (tick_before(gpu, now) > tick_before(gpu, reads[gpu].read_at))
-        reads[gpu].shown = reads[gpu].taken;
+    double others = fmin(drain * fake_board_number(gpu, "other_reads", 0), 0.81);
+    double tick = tick_before(gpu, now);
+    if (tick > tick_before(gpu, reads[gpu].read_at))
+        reads[gpu].shown = reads[gpu].taken + others * counter_at_tick(gpu, tick);
     reads[gpu].taken +=
-        fake_board_at(gpu, now).watts * fmin(drain, 0.81 * (now - reads[gpu].read_at));
+        fake_board_at(gpu, now).watts * fmin(drain, (0.81 - others) * (now - reads[gpu].read_at));
     reads[gpu].read_at = now;
     return reads[gpu].shown;
 }

@@ -13,6 +13,7 @@
  *     c2c  module_watts=0      a link to a Grace, and what the counter and the module scope add
  *     drain=0                  seconds of energy that each read of the counter takes from it; the
  *                              count is this process's own
+ *     other_reads=0            by other programs, each second
  *     false_watts=0  false_every=1   what the power readings say instead, on every Nth tick
  *     counter_cost=0.0028  samples_cost=0.0003  cost=0   seconds per call; `cost` is for every call
  *     no_counter  no_samples   not supported; with both, only the power readings are left
