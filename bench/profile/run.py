@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures `gpuerg profile` against its targets, on an NVIDIA GPU. See docs/profiling.md."""
+"""Measures `gpuerg profile` against its targets, on an NVIDIA GPU. See bench/README.md."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-/* How the library's time and memory grow; docs/limits.md has the figures. Exits with 1 if a target
+/* How the library's time and memory grow; README.md has the figures. Exits with 1 if a target
  * is missed. */
 #include "scale.h"
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures `gpuerg serve`: under many scrapes on fake GPUs, or idle on a real one.
 
-docs/metrics.md describes both parts.
+bench/README.md describes both parts.
 """
 
 import argparse
