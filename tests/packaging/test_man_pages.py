@@ -67,7 +67,8 @@ def test_the_pages_refer_to_what_is_installed(prefix, page):
 def test_the_librarys_page_lists_its_functions(run, root, prefix, page):
     symbols = run("nm", "--dynamic", "--defined-only", next(prefix.rglob("libgpuerg.so")))
     listed = section(page("libgpuerg.3"), "FUNCTIONS")
-    private = re.findall(r"\b(erg_\w+)\(", (root / "include/gpuerg_private.h").read_text())
+    header = (root / "include/gpuerg_private.h").read_text()
+    private = re.findall(r"ERG_API [^(]*\b(erg_\w+)\(", header)
     public = set(re.findall(r"\berg_\w+", symbols)) - set(private)
     assert set(re.findall(r"\berg_\w+", listed)) == public
 
