@@ -34,6 +34,7 @@ static const char ordinary_nouns[] =
 static const char *const token_prefixes[] = {
     "hf_",    "sk-",   "sk_",   "ghp_",   "gho_", "ghs_", "ghu_", "github_pat_",
     "glpat-", "xoxb-", "xoxp-", "nvapi-", "AKIA", "ASIA", "AIza", "eyJ"};
+static const char account_options[] = "-u --user --proxy-user";
 /* How programs are told to read a secret from their input. */
 static const char *const input_options[] = {"--password-stdin", "--with-token", "sudo -S"};
 
@@ -234,14 +235,16 @@ static bool take_assignment(scanner *self, slice name, char before) {
     return true;
 }
 
-/* Whether what is left of the script hands this command's output on as a secret. */
-static bool pipes_secret(const char *script) {
-    const char *pipe = script + strcspn(script, "|;&\n");
+/* The length of this command's arguments, if the script pipes its output on as a secret. Else 0. */
+static size_t piped_secret_length(const scanner *self) {
+    char script[4096];
+    snprintf(script, sizeof script, "%.*s", (int)sizeof script - 1, self->next);
+    const char *pipe = script + value_length(&(scanner){.next = script}, "|;&\n");
     size_t length = *pipe == '|' ? 1 + strcspn(pipe + 1, "|;&\n") : 0;
     for (size_t i = 0; i < COUNT_OF(input_options); i++)
         if (memmem(pipe, length, input_options[i], strlen(input_options[i])))
-            return true;
-    return false;
+            return (size_t)(pipe - script);
+    return 0;
 }
 
 /* What a word says about the one after it. */
@@ -249,12 +252,27 @@ static void anticipate(scanner *self, slice word) {
     bool is_name = *word.start == '-' ||
                    (memchr(word.start, '_', word.length) && !memchr(word.start, '.', word.length));
     self->awaited = is_name || is_in(word, "bearer") ? classify(word) : ORDINARY;
-    if ((self->takes_short_password && is_in(word, "-p")) ||
-        (is_in(word, "echo -n") && strncmp(self->next, " -n ", 4) != 0 && pipes_secret(self->next)))
+    if (self->takes_short_password && is_in(word, "-p"))
         self->awaited = SECRET;
-    self->awaits_account = is_in(word, "-u --user --proxy-user");
+    self->awaits_account = is_in(word, account_options);
     self->follows_login = is_in(word, "login");
     self->takes_short_password |= is_in(word, "sshpass mysql mysqldump login");
+}
+
+/* What follows a name that is itself no secret. */
+static void take_sequel(scanner *self, slice name, char before) {
+    size_t piped = is_in(name, "echo printf") && *self->next == ' ' ? piped_secret_length(self) : 0;
+    if (piped) {
+        copy(self, 1);
+        mask(self, piped - 1);
+    } else if (strncmp(self->next, "://", 3) == 0) {
+        take_url(self, name);
+    } else if (*self->next == '=' && is_in(name, account_options)) {
+        copy(self, 1);
+        take_account(self, word_length(self), false);
+    } else if (!take_assignment(self, name, before) && strchr(BLANKS, *self->next)) {
+        anticipate(self, name);
+    }
 }
 
 static void take_name(scanner *self, char before) {
@@ -272,10 +290,7 @@ static void take_name(scanner *self, char before) {
         mask(self, word_length(self));
     } else {
         copy(self, name.length);
-        if (strncmp(self->next, "://", 3) == 0)
-            take_url(self, name);
-        else if (!take_assignment(self, name, before) && strchr(BLANKS, *self->next))
-            anticipate(self, name);
+        take_sequel(self, name, before);
     }
 }
 
