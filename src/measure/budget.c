@@ -178,6 +178,8 @@ static double charge(account *own, const erg_energy *measured, double seconds) {
     bool is_known = !isnan(measured->joules);
     double seen_seconds = is_known ? measured->coverage * measured->seconds : 0;
     double joules = is_known ? measured->joules : 0;
+    if (measured->warnings & ERG_WARNING_SENSORS_DISAGREE)
+        joules = fmax(joules, measured->integrated_joules);
     double news = seen_seconds - own->measured_seconds;
     if (news >= reading_interval / 2) {
         own->recent_watts = fmax(0, (joules - own->measured_joules) / news);

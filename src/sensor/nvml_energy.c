@@ -25,6 +25,14 @@ static erg_status read_counter(ergi_sensor *base, double *joules) {
     return ERG_OK;
 }
 
+/* A board that answers is awake, so 0 is no reading, here or among the samples. */
+static erg_status take_milliwatts(double milliwatts, double *watts) {
+    if (milliwatts == 0)
+        return ERGI_FAIL(ERG_ERROR_DRIVER, "NVML reports 0 W, which no running board draws");
+    *watts = milliwatts / 1e3;
+    return ERG_OK;
+}
+
 static erg_status read_samples(const ergi_nvml_sensor *sensor, double after_wall,
                                ergi_sample_clock *clock, erg_reading *samples, size_t capacity,
                                size_t *count) {
@@ -40,9 +48,11 @@ static erg_status read_samples(const ergi_nvml_sensor *sensor, double after_wall
 
     erg_reading batch[BATCH_SIZE];
     size_t size = 0;
-    for (; result == ERGI_NVML_SUCCESS && size < received && size < BATCH_SIZE; size++)
-        batch[size] = (erg_reading){.start = (double)raw[size].wall_microseconds / 1e6,
-                                    .value = ergi_nvml_number(type, raw[size].value) / 1e3};
+    for (size_t i = 0; result == ERGI_NVML_SUCCESS && i < received && i < BATCH_SIZE; i++) {
+        batch[size] = (erg_reading){.start = (double)raw[i].wall_microseconds / 1e6,
+                                    .value = ergi_nvml_number(type, raw[i].value) / 1e3};
+        size += batch[size].value != 0;
+    }
     *count = ergi_sample_clock_place(clock, ergi_read_clock_pair(), batch, size, samples, capacity);
     return ERG_OK;
 }
@@ -75,8 +85,7 @@ static erg_status read_instant_power(const ergi_nvml_sensor *sensor, double *wat
     if (result == ERGI_NVML_SUCCESS)
         result = field.result;
     ERGI_TRY(ergi_nvml_check(sensor->nvml, result, "read the instant power"));
-    *watts = ergi_nvml_number(field.type, field.value) / 1e3;
-    return ERG_OK;
+    return take_milliwatts(ergi_nvml_number(field.type, field.value), watts);
 }
 
 static erg_status read_power_usage(const ergi_nvml_sensor *sensor, double *watts) {
@@ -84,8 +93,7 @@ static erg_status read_power_usage(const ergi_nvml_sensor *sensor, double *watts
     ergi_nvml_result result =
         ERGI_NVML_CALL(sensor->nvml, nvmlDeviceGetPowerUsage, sensor->device, &milliwatts);
     ERGI_TRY(ergi_nvml_check(sensor->nvml, result, "read the power"));
-    *watts = milliwatts / 1e3;
-    return ERG_OK;
+    return take_milliwatts(milliwatts, watts);
 }
 
 static erg_status read_power(ergi_sensor *base, double *watts) {

@@ -89,6 +89,13 @@ def test_time_that_a_sensor_misses_counts_at_the_power_limit(h100, fault):
     assert result["budget_reached_seconds"] < 6  # at the mean power it would be 100 s
 
 
+@pytest.mark.parametrize("fault", ["counter_scale=0.5", "no_counter,false_watts=0.0001"])
+def test_a_sensor_that_reads_low_lets_nothing_be_overspent(h100, fault):
+    h100.use_fakes("nvml", gpus=f"idle=250,{fault}")
+    result = h100.json("run", "--budget", "1kJ", "sleep", 20, status=124)
+    assert result["budget_reached_seconds"] < 4.4
+
+
 def test_runs_share_the_charge_for_missed_time(h100):
     h100.use_fakes("nvml", gpus="idle=10,limit=500,fail_from=0.5")
     h100("run", "--budget", "1kJ", "--runs", 8, "sleep", 1.5, status=124)
