@@ -280,6 +280,28 @@ static bool settle_short_gap(const search *s, const ergi_segment *gap, ergi_segm
     return watts.max - watts.min < most_variation * watts.mean;
 }
 
+/* For a watch too short to hold a cell that is free of the time before it. If the cells in which
+ * it shows are level, that is its power, within what could hide in their spread. */
+static bool settle_short_watch(const search *s, const ergi_segment *gap, ergi_segment *settled) {
+    double blur = ergi_timeline_settling(s->timeline) + ergi_timeline_resolution(s->timeline);
+    double seconds = gap->end - gap->start;
+    size_t last = ERGI_FIRST_FROM(s->cells, gap->end + ergi_timeline_settling(s->timeline));
+    if (ergi_timeline_has_quick_samples(s->timeline) || !gap->key || gap[-1].is_work ||
+        gap[1].is_work || seconds > 2 * blur || last == s->cells->count)
+        return false;
+    size_t first = ERGI_FIRST_FROM(s->cells, gap->start);
+    ergi_summary watts = {0};
+    for (size_t k = first ? first - 1 : 0; k <= last; k++)
+        if (k >= first || s->cells->items[k].source != ERGI_CELL_UNKNOWN)
+            ergi_summary_add(&watts, ergi_cell_watts(&s->cells->items[k]));
+    *settled = *gap;
+    settled->is_known = true;
+    settled->watts = watts.mean;
+    settled->deviation =
+        fmax(watts.max - watts.min, least_variation * watts.mean) * fmax(1, blur / seconds);
+    return watts.count > 2 && settled->deviation < most_variation * watts.mean;
+}
+
 static void allow_for_step(const search *s, ergi_segment *gap, double edge) {
     size_t k = ERGI_FIRST_FROM(s->cells, edge);
     if (k < s->cells->count && s->cells->items[k].source != ERGI_CELL_UNKNOWN)
@@ -310,7 +332,8 @@ static erg_status add_segment(search *s, const ergi_segment *segment, bool is_fi
         (is_first && is_last))
         return ERGI_PUSH(&s->split, *segment) ? ERG_OK : ERGI_OUT_OF_MEMORY();
     ergi_segment settled;
-    if (!is_first && !is_last && settle_short_gap(s, segment, &settled))
+    if (!is_first && !is_last &&
+        (settle_short_gap(s, segment, &settled) || settle_short_watch(s, segment, &settled)))
         return ERGI_PUSH(&s->split, settled) ? ERG_OK : ERGI_OUT_OF_MEMORY();
     /* The window's own ends are not edges, so the gaps there have one side. */
     double middle = (segment->start + segment->end) / 2;
