@@ -47,6 +47,11 @@ COUNTERS = {
     "class/powercap/intel-rapl:0/energy_uj": "1000000",
     "class/powercap/intel-rapl:0/max_energy_range_uj": "100000000",
 }
+GRACE = {
+    "class/hwmon/hwmon5/device/power1_oem_info": "Grace Power Socket 0",
+    "class/hwmon/hwmon5/device/power1_average": "130000000",
+    "class/hwmon/hwmon5/device/power1_average_interval": "50",
+}
 
 
 def lines(run, kind):
@@ -113,8 +118,9 @@ def test_nvidia_devices(sweeper, tmp_path):
     sweeper.sweep(Scenario(tmp_path, "devices", gpus, refusals=refusals), again=True)
 
 
-def test_devices_in_sysfs(sweeper, tmp_path):
-    tree = write_tree(tmp_path / "sys", SYSFS | COUNTERS)
+@pytest.mark.parametrize("files", [SYSFS | COUNTERS, GRACE], ids=["x86", "grace"])
+def test_devices_in_sysfs(sweeper, tmp_path, files):
+    tree = write_tree(tmp_path / "sys", files)
     settings = {"GPUERG_SYSFS_ROOT": tree, "fakes": ("level_zero_stub",)}
     sweeper.sweep(Scenario(tmp_path, "devices", "", refusals="most_efficient|power", **settings))
 
