@@ -167,7 +167,8 @@ void cli_meter_settle_use(cli_meter *meter) {
             warnings_add(
                 &meter->summary.metadata.warnings, "gpus_unclear",
                 "the energy is unknown: a process started on a GPU that CUDA_VISIBLE_DEVICES "
-                "hides, and this container cannot tell whether it was the program's; select "
+                "or its like hides, and this container cannot tell whether it was the program's; "
+                "select "
                 "the program's GPUs with --device");
         }
         if (device->use != ERG_USE_COUNTS)

@@ -66,12 +66,11 @@ static size_t place_of(const ergi_gpu_list *list, const ergi_visible *visible,
     return place;
 }
 
-static const char *cause_of_hiding(const ergi_gpu_list *list, const erg_device *board,
-                                   const char *variable) {
+static bool is_withheld(const ergi_gpu_list *list, const erg_device *board) {
     for (size_t i = 0; i < list->withheld_count; i++)
         if (list->withheld[i] == board)
-            return "lack of access to its render node in /dev/dri";
-    return variable;
+            return true;
+    return false;
 }
 
 static void hide_slices(const ergi_registry *registry, const erg_device *board, uint64_t named,
@@ -99,7 +98,10 @@ void ergi_gpu_list_apply(const ergi_gpu_list *list, const ergi_visible *visible,
         first = i < first ? i : first;
         size_t place = place_of(list, visible, board);
         bool is_named = place < visible->count;
-        board->hidden_by = is_named ? NULL : cause_of_hiding(list, board, variable);
+        board->is_withheld = !is_named && is_withheld(list, board);
+        board->hidden_by = board->is_withheld ? "lack of access to its render node in /dev/dri"
+                           : is_named         ? NULL
+                                              : variable;
         board->rank = first * ERGI_RANK_STEP + (is_named ? place : last_place++);
         hide_slices(registry, board, is_named ? visible->slices[visible->gpus[place]] : 0,
                     variable);

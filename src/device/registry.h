@@ -42,6 +42,7 @@ struct erg_device {
     ergi_sighting sighting;                                /* `id`, with what later drivers added */
     const ergi_compute_device *views[ERGI_MAX_FRAMEWORKS]; /* as in ergi_compute_backends */
     const char *hidden_by; /* an environment variable, or another cause */
+    bool is_withheld;      /* so that no variable can show it */
     size_t rank;           /* among the early GPUs */
 };
 

@@ -100,7 +100,8 @@ bool ergi_is_in_scope(const erg_device *device, const void *scope) {
     switch (*(const erg_device_scope *)scope) {
     case ERG_DEVICES_MEASURABLE_GPUS: return is_gpu && is_readable;
     case ERG_DEVICES_HIDDEN_GPUS:
-        return is_gpu && is_readable && device->sensor->ops->list_processes;
+        return is_gpu && is_readable && !device->is_withheld &&
+               (device->sensor->ops->list_processes || device->sensor->ops->list_queue_owners);
     case ERG_DEVICES_MEASURABLE_CPUS: return device->id.kind == ERG_DEVICE_CPU && device->is_early;
     case ERG_DEVICES_UNREADABLE_GPUS:
         return is_gpu && !is_readable && !ergi_yields_to_discrete_gpu(device);

@@ -1,6 +1,7 @@
 #include "device/topology.h"
 
 #include "device/identity.h"
+#include "sensor/kfd.h"
 #include "sensor/sysfs.h"
 
 #include <errno.h>
@@ -92,16 +93,10 @@ static ergi_gpu rocm_gpu(uint64_t unique_id) {
     return gpu;
 }
 
-/* `key` is a line's start, as in "\nsimd_count ". 0 where it is absent. */
-static uint64_t property(const char *properties, const char *key) {
-    const char *line = strstr(properties, key);
-    return line ? strtoull(line + strlen(key), NULL, 10) : 0;
-}
-
 /* The partitions of one GPU are nodes that differ in the function number. */
 static erg_device *device_of_node(const ergi_gpu_list *boards, const char *properties) {
-    uint64_t location = property(properties, "\nlocation_id ");
-    uint64_t domain = property(properties, "\ndomain ");
+    uint64_t location = ergi_kfd_property(properties, "\nlocation_id ");
+    uint64_t domain = ergi_kfd_property(properties, "\ndomain ");
     erg_device *found = NULL;
     for (size_t i = 0; i < boards->count; i++) {
         const ergi_pci_address *pci = &boards->devices[i]->id.pci;
@@ -123,16 +118,16 @@ static bool count_nodes(const ergi_gpu_list *boards, ergi_gpu_list *list) {
     for (size_t i = 0; i < nodes.count && count < ERGI_MAX_GPUS; i++) {
         char properties[4096] = "\n";
         ergi_sysfs_text(&nodes.items[i], "properties", properties + 1, sizeof properties - 1);
-        if (property(properties, "\nsimd_count ") == 0)
+        if (ergi_kfd_property(properties, "\nsimd_count ") == 0)
             continue;
         has_nodes = true;
         erg_device *board = device_of_node(boards, properties);
-        if (is_withheld(property(properties, "\ndrm_render_minor "))) {
+        if (is_withheld(ergi_kfd_property(properties, "\ndrm_render_minor "))) {
             withhold(list, board);
             continue;
         }
         list->devices[count] = board;
-        list->gpus[count++] = rocm_gpu(property(properties, "\nunique_id "));
+        list->gpus[count++] = rocm_gpu(ergi_kfd_property(properties, "\nunique_id "));
     }
     free(nodes.items);
     if (has_nodes)

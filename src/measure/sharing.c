@@ -1,6 +1,7 @@
 #include "measure/sharing.h"
 
 #include "base/ancestors.h"
+#include "base/array.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -45,9 +46,11 @@ ergi_users ergi_list_users(ergi_sensor *sensor) {
         return (ergi_users){.utilization = 0};
     pid_t pids[MAX_PROCESSES], self = getpid();
     size_t count = 0;
-    ergi_users users = {
-        .is_listed = sensor->ops->list_processes &&
-                     sensor->ops->list_processes(sensor, pids, MAX_PROCESSES, &count) == ERG_OK};
+    const ergi_sensor_ops *ops = sensor->ops;
+    erg_status (*list)(ergi_sensor *, pid_t *, size_t, size_t *) =
+        ops->list_processes ? ops->list_processes : ops->list_queue_owners;
+    ergi_users users = {.is_listed =
+                            list && list(sensor, pids, ERGI_COUNT_OF(pids), &count) == ERG_OK};
     for (size_t i = 0; users.is_listed && i < count && i < MAX_PROCESSES; i++) {
         if (pids[i] == self)
             continue;

@@ -7,6 +7,7 @@ target_sources(gpuerg_objects PRIVATE
   grace.c
   intel_gpu.c
   jetson.c
+  kfd.c
   nvml_discover.c
   nvml_energy.c
   nvml_state.c

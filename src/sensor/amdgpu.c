@@ -82,6 +82,11 @@ static erg_status read_state(ergi_sensor *sensor, erg_device_state *state) {
     return ERG_OK;
 }
 
+static erg_status list_queue_owners(ergi_sensor *sensor, pid_t *pids, size_t capacity,
+                                    size_t *count) {
+    return ergi_kfd_list_processes(&((ergi_drm_card *)sensor)->kfd, pids, capacity, count);
+}
+
 /* Only an APU has a slow power limit, or in1, the voltage of its north bridge. */
 static bool is_apu(const ergi_drm_card *card, const ergi_gpu_metrics *metrics) {
     char label[16];
@@ -132,8 +137,13 @@ static bool set_up(ergi_drm_card *card) {
     }
     if (is_apu(card, &metrics))
         model->warnings |= ERG_WARNING_INCLUDES_CPU;
-    if (is_awake && is_partitioned(card))
+    bool has_partitions = is_awake && is_partitioned(card);
+    if (has_partitions)
         model->warnings |= ERG_WARNING_SHARED_SENSOR;
+    /* A die's sensor also covers its twin, whose queues would not be seen. */
+    if (card->product_id != MI250X && card->product_id != MI250)
+        card->kfd = ergi_kfd_find_board(&card->base.id.pci, has_partitions);
+    card->ops.list_queue_owners = card->kfd.count ? list_queue_owners : NULL;
     find_sources(card, is_awake, &metrics);
     /* Assumed: AMD does not document how its firmware filters the power. */
     model->power_period_seconds = 0.05;

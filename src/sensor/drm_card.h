@@ -2,12 +2,14 @@
 #ifndef ERGI_SENSOR_DRM_CARD_H
 #define ERGI_SENSOR_DRM_CARD_H
 
+#include "sensor/kfd.h"
 #include "sensor/sensor.h"
 #include "sensor/sysfs.h"
 
 typedef struct {
     ergi_sensor base;
     ergi_sensor_ops ops;
+    ergi_kfd_board kfd;
     unsigned product_id;
     ergi_path card;
     ergi_path device;

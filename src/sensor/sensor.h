@@ -33,6 +33,10 @@ typedef struct {
      * address. *count is 0 for a whole board, and may exceed `capacity`. */
     erg_status (*list_partitions)(ergi_sensor *sensor, ergi_hardware_id *partitions,
                                   size_t capacity, size_t *count);
+    /* Where it lacks list_processes: those with a compute queue on it, which leaves out graphics.
+     */
+    erg_status (*list_queue_owners)(ergi_sensor *sensor, pid_t *pids, size_t capacity,
+                                    size_t *count);
     /* Runtime-suspended. Reading such a device would wake it, so the other functions do not: they
      * return ERG_ERROR_NOT_READY. */
     bool (*is_asleep)(ergi_sensor *sensor);

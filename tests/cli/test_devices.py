@@ -308,7 +308,7 @@ def put_mi300s(gpuerg, partitions=1):
         for part in range(partitions):
             number, location = 8 * board + part, (0x10 + board) << 8 | part
             text = f"simd_count 64\nlocation_id {location}\ndrm_render_minor {128 + number}"
-            put(nodes / str(1 + number), properties=text)
+            put(nodes / str(1 + number), properties=text, gpu_id=5000 + number)
             if part:
                 platform = gpuerg.sysfs / f"class/drm/card{number}/device"
                 put(platform, uevent=f"MODALIAS=platform:amdgpu_xcp_{number}")
@@ -373,6 +373,31 @@ def test_partitions_share_their_boards_sensor(gpuerg, partitions, visible):
 def test_gpu_device_ordinal(gpuerg, ordinals, others, watts):
     put_mi300s(gpuerg)
     assert column(gpuerg, "watts", GPU_DEVICE_ORDINAL=ordinals, **others) == watts
+
+
+def run_on_queues(gpuerg, *ids, **env):
+    """The power of the GPUs that count for a program with a queue on each of KFD's `ids`."""
+    queues = f"{gpuerg.sysfs}/class/kfd/kfd/proc/$$/queues"
+    script = [f"mkdir -p {queues}/{n}; printf {i} > {queues}/{n}/gpuid" for n, i in enumerate(ids)]
+    script += ["sleep 1", f"rm -rf {queues}"]
+    result = gpuerg.json("run", "sh", "-c", "; ".join(script), env=env)
+    return [round(device["mean_watts"]) for device in result["devices"]]
+
+
+@pytest.mark.parametrize(("partitions", "second"), [(1, 5008), (8, 5011)])
+def test_only_the_amd_boards_that_a_program_uses_count(gpuerg, partitions, second):
+    put_mi300s(gpuerg, partitions)
+    put(gpuerg.sysfs / "class/kfd/kfd/proc/1/queues/0", gpuid=5000)
+    assert run_on_queues(gpuerg, second, second, 5024) == [702, 704]
+    assert run_on_queues(gpuerg, second, ROCR_VISIBLE_DEVICES="0") == [702]
+    assert len(run_on_queues(gpuerg)) == 8
+
+
+@pytest.mark.parametrize("seconds", [0.2, 0.3, 0.45])
+def test_a_short_run_on_level_readings_has_a_narrow_error(gpuerg, seconds):
+    put_card(gpuerg, 0, "0000:10:00.0", 60)
+    result = gpuerg.json("run", "sleep", seconds)
+    assert abs(result["joules"] - 60 * result["seconds"]) <= result["joules_error"] < 3 * seconds
 
 
 def put_ryzen(gpuerg, microwatts):
