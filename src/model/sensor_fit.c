@@ -128,12 +128,21 @@ static estimate fit_lag(const problem *p, double timing_error) {
     return (estimate){lag, hypot(reach, fmax(timing_error, least_timing_error))};
 }
 
+/* Reads follow the clock that they found, so its error of phase does not average out: it stays as
+ * wide as the brackets in which ticks were seen. */
+static double phase_error(const ergi_tick_clock *clock) {
+    if (clock->state == ERGI_CLOCK_CONTINUOUS)
+        return 0;
+    ergi_summary brackets = {0};
+    for (size_t i = 0; i < clock->sighting_count; i++)
+        ergi_summary_add(&brackets, clock->sightings[i].half_width);
+    return brackets.count ? brackets.mean : ergi_tick_tolerance(clock);
+}
+
 void ergi_fit_lags(const ergi_step_response *response, const ergi_timeline *timeline,
                    erg_calibration *calibration) {
-    /* The reads that find the ticks are about 4 ms apart. */
-    double tick_error = timeline->clock.state == ERGI_CLOCK_CONTINUOUS ? 0 : 0.002;
     const problem ticks = {response, &response->ticks, false};
-    estimate counter = fit_lag(&ticks, tick_error);
+    estimate counter = fit_lag(&ticks, phase_error(&timeline->clock));
     calibration->counter_lag_seconds = counter.value;
     calibration->counter_lag_seconds_error = counter.error;
 
