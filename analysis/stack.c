@@ -45,8 +45,12 @@ static bool matches(const char *const *patterns, const char *text) {
     return *patterns != NULL;
 }
 
+/* Libraries make functions from text, as dataclasses do. `python -c` has the same file name. */
 static bool is_framework(const stack_frame *frame) {
-    return matches(framework_files, frame->file) || matches(framework_functions, frame->function);
+    bool is_generated =
+        strcmp(frame->file, "<string>") == 0 && strcmp(frame->function, "<module>") != 0;
+    return is_generated || matches(framework_files, frame->file) ||
+           matches(framework_functions, frame->function);
 }
 
 static stack_frame parse_frame(char *text) {

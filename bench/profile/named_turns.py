@@ -36,7 +36,6 @@ def main() -> None:
                 played = turns.rounds([(player, step) for player in players], count)
                 seconds[step] = [statistics.fmean(each) for each in zip(*played, strict=True)]
         print(json.dumps(seconds), flush=True)
-        print(seconds, file=sys.stderr, flush=True)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,8 @@ from profiled import Profiled
 
 
 def run(session: Session) -> None:
-    program = [sys.executable, str(Path(__file__).with_name("named_turns.py")), "4"]
+    count = "2" if session.quick else "4"
+    program = [sys.executable, str(Path(__file__).with_name("named_turns.py")), count]
     profile = Profiled(session, "naming", program, keeps_recording=False)
     if "modules" not in profile.result:
         raise RuntimeError(f"nothing has a name: {profile.result['warnings']}")

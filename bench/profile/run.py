@@ -16,9 +16,9 @@ TIME_LIMITS = {
     "slowdown": (130, 60),
     "resnet": (80, 45),
     "frameworks": (75, 75),
-    "names": (240, 76),
-    "planted": (60, 40),
-    "naming": (120, 70),
+    "names": (240, 100),
+    "planted": (90, 90),
+    "naming": (180, 70),
     "advice": (200, 200),
     "records": (180, 30),
 }

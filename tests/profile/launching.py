@@ -26,7 +26,8 @@ def context():
 
 @functools.cache
 def kernel(name):
-    ptx = f".version 7.0\n.target sm_50\n// fake: seconds=0.002\n.visible .entry {name}() {{ ret; }}\n"
+    ptx = ".version 7.0\n.target sm_50\n// fake: seconds=0.002\n"
+    ptx += f".visible .entry {name}() {{ ret; }}\n"
     module = create("cuModuleLoadDataEx", ptx.encode(), 0, None, None)
     return create("cuModuleGetFunction", module, name.encode())
 

@@ -21,7 +21,7 @@ needs_torch = pytest.mark.skipif(not TORCH_PYTHON.exists(), reason="PyTorch is n
 
 @pytest.fixture
 def profile(cupti):
-    """The result of a program, which is recorded in run.db. `lines` has its lines by their marks."""
+    """The result of a program, which is recorded in run.db. `lines` has its marked lines."""
     packages = cupti.folder / "site-packages"
     packages.mkdir()
     shutil.copy(HERE / "launching.py", packages)
@@ -58,6 +58,7 @@ def test_work_has_the_innermost_line_of_the_users_own(profile, cupti, python):
             größe()
         launch()  # top
         list(produce())
+        exec("def made(): launch()"), made()  # generated
         thread = threading.Thread(target=größe)
         thread.start()
         thread.join()
@@ -67,7 +68,7 @@ def test_work_has_the_innermost_line_of_the_users_own(profile, cupti, python):
         graph.replay(5)
         """
     result = profile(program, python=python, name="größe.py")
-    counts = {"inner": 4, "generator": 1, "top": 1, "first": 5, "second": 5}
+    counts = {"inner": 4, "generator": 1, "top": 1, "generated": 1, "first": 5, "second": 5}
     assert calls(result["lines"], "line") == {profile.lines[m]: n for m, n in counts.items()}
     assert {row["file"] for row in result["lines"]} == {str(cupti.folder / "größe.py")}
     assert f"größe.py:{profile.lines['inner']} in größe" in calls(result["lines"])
@@ -168,7 +169,7 @@ def test_what_programs_do_with_their_models(profile):
 
     class Wrapped(Net):
         pass
-    torch.compile(Wrapped(), backend="eager")(x)
+    torch.compile(Wrapped(), backend=lambda graph, _: launch("tuning") or graph)(x)
 
     for rows in range(1, 21):
         torch.ones(rows, 7, dtype=torch.bfloat16) @ torch.ones(7, 1, dtype=torch.bfloat16)
@@ -182,7 +183,7 @@ def test_what_programs_do_with_their_models(profile):
     layers = calls(result["layers"])
     assert layers["Net.h.1.up"] == layers["Net.h.1.down"] == 4
     assert [layers[f"Sequential.only{index}"] for index in range(20)] == [1] * 20
-    assert layers["Wrapped"] == 7
+    assert (layers["Wrapped"], layers["(compiling)"]) == (7, 1)
     operators = calls(result["operators"], "signature")
     assert operators["aten::mm(bf16[16,7], bf16[7,1])"] == 1
     assert operators["aten::mm(other shapes)"] == 4
@@ -206,7 +207,7 @@ def test_an_unknown_pytorch_is_left_alone(profile, cupti):
 NATIVE = r"""
 int cuInit(), cuDevicePrimaryCtxRetain(), cuCtxPushCurrent_v2(), cuModuleLoadDataEx();
 int cuModuleGetFunction(), cuLaunchKernel(), cuCtxSynchronize();
-void *context, *module, *kernel;
+void *context, *module, *kernel, *ptx = ".version 7.0\n.target sm_50\n.entry work() { ret; }\n";
 static inline __attribute__((always_inline)) void work(void) { /* as nvcc's stub is named */
     cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, 0L, 0L, 0L);
 }
@@ -217,7 +218,7 @@ __attribute__((noinline)) void solve(void) {
 }
 int main(void) {
     cuInit(0), cuDevicePrimaryCtxRetain(&context, 0), cuCtxPushCurrent_v2(context);
-    cuModuleLoadDataEx(&module, ".version 7.0\n.target sm_50\n.visible .entry work() { ret; }\n", 0, 0L, 0L);
+    cuModuleLoadDataEx(&module, ptx, 0, 0L, 0L);
     cuModuleGetFunction(&kernel, module, "work");
     for (int i = 0; i < 3; i++) {
         solve();
@@ -240,6 +241,18 @@ def test_a_native_program_gives_its_function_and_line(cupti, option, expected):
     driver = cupti.build / "tests" / "fakes" / "cuda" / "libcuda.so.1"
     compile_c(cupti.folder, NATIVE, "-std=gnu11", "-O2", option, driver, "-o", "solver")
     assert calls(cupti.json("profile", "--", "./solver")["lines"]) == expected
+
+
+def test_the_example_from_an_h100_has_all_names(gpuerg):
+    result = gpuerg.json("report", HERE.parents[1] / "examples" / "h100-training.db")
+    for table in ("phases", "modules", "operators", "lines"):
+        unnamed = sum(row["joules"] for row in result[table] if row["name"].startswith("(no "))
+        assert unnamed < 0.01 * result["work"]["joules"]
+    head = next(row for row in result["modules"] if row["name"] == "GPT.lm_head")
+    line = result["lines"][0]
+    source = (HERE.parents[1] / "examples" / "train.py").read_text().splitlines()
+    assert "self.lm_head(x)" in source[line["line"] - 1]
+    assert line["joules"] == pytest.approx(head["joules"], rel=0.01)
 
 
 def test_xla_names_its_operations(cupti, program):

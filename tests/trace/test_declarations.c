@@ -93,6 +93,8 @@ static void callback_data_match(void **state) {
     SAME_MEMBER(ergi_cupti_call, context, CUpti_CallbackData, context);
     SAME_MEMBER(ergi_cupti_call, correlation, CUpti_CallbackData, correlationId);
     SAME_MEMBER(ergi_cupti_resource, module, CUpti_ResourceData, resourceDescriptor);
+    SAME_MEMBER(ergi_cupti_graph, node, CUpti_GraphData, node);
+    SAME_MEMBER(ergi_cupti_graph, original_node, CUpti_GraphData, originalNode);
     SAME_MEMBER(ergi_cupti_module, bytes, CUpti_ModuleResourceData, cubinSize);
     SAME_MEMBER(ergi_cupti_module, cubin, CUpti_ModuleResourceData, pCubin);
     SAME_MEMBER(ergi_nvtx_attributes, message_type, nvtxEventAttributes_t, messageType);

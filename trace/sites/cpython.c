@@ -10,7 +10,7 @@
 ergi_python_api ergi_python;
 const ergi_python_layout *ergi_layout;
 
-/* A test compares these with the headers of each version that it finds. */
+/* From each version's headers. tests/profile/test_sites.py runs on any interpreters it is given. */
 /* clang-format off */
 static const ergi_python_layout layouts[] = {
     {10, 24, -1, 32, 24, 96,  0, 352, 16, 104, 112},

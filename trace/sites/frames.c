@@ -12,6 +12,8 @@
 
 enum { MOST_FRAMES = 1024, STACK_BYTES = 60000, FIRST_OWNER_WITHOUT_CODE = 3, TAG_BITS = 3 };
 
+enum { COMPILING = 1 << (ERGI_NAME_BITS - 1) }; /* above the id of any path */
+
 static atomic_bool has_news;
 
 /* From 3.14 on, a frame's references have tags. */
@@ -70,48 +72,53 @@ static void add_string(ergi_text *text, const ergi_py_object *string) {
     ergi_text_add(text, "\t");
 }
 
-/* PyTorch's compiler runs operators from countless stacks of its own, which tell the user nothing.
- */
+/* PyTorch's compiler runs operators from countless stacks and modules of its own, which tell the
+ * user nothing. */
 static bool starts_compiler(const char *frame) {
-    static const char *const files[] = {"/torch/_dynamo/convert_frame.py\t",
-                                        "/torch/_inductor/compile_fx.py\t",
+    static const char *const marks[] = {"/torch/_dynamo/convert_frame.py\t", "\ncompile_fx_inner\t",
                                         "/torch/fx/experimental/proxy_tensor.py\t"};
-    for (size_t i = 0; i < ERGI_COUNT_OF(files); i++)
-        if (strstr(frame, files[i]))
+    for (size_t i = 0; i < ERGI_COUNT_OF(marks); i++)
+        if (strstr(frame, marks[i]))
             return true;
     return false;
 }
 
-/* `frames` has the innermost first. False if they do not fit. */
-static bool spell_stack(char *data, const void *const *frames, size_t count) {
-    ergi_text text = ergi_text_start(data, STACK_BYTES);
-    for (size_t i = count; i-- > 0;) {
-        const ergi_py_object *code = code_of(frames[i]);
+typedef struct {
+    const void *frames[MOST_FRAMES]; /* innermost first */
+    size_t count;
+    bool is_compiling;
+    char text[STACK_BYTES];
+} new_stack;
+
+/* False if it does not fit. */
+static bool spell_stack(new_stack *stack) {
+    ergi_text text = ergi_text_start(stack->text, sizeof stack->text);
+    for (size_t i = stack->count; !stack->is_compiling && i-- > 0;) {
+        const ergi_py_object *code = code_of(stack->frames[i]);
         size_t start = text.length;
         ergi_text_add(&text, "%s", start ? "\n" : "");
         add_string(&text, ERGI_MEMBER(ergi_py_object *, code, ergi_layout->code_name));
         add_string(&text, ERGI_MEMBER(ergi_py_object *, code, ergi_layout->code_file));
-        ergi_text_add(&text, "%d", line_of(frames[i], code));
+        ergi_text_add(&text, "%d", line_of(stack->frames[i], code));
         if (text.length + ERGI_UTF8_BYTES >= text.capacity)
             return false;
-        if (starts_compiler(data + start))
-            break;
+        stack->is_compiling = starts_compiler(stack->text + start);
     }
     return true;
 }
 
+/* With COMPILING, where that holds. */
 static uint32_t name_stack(const void *frame) {
-    struct {
-        const void *frames[MOST_FRAMES];
-        char text[STACK_BYTES];
-    } *stack = malloc(sizeof *stack);
-    size_t count = 0;
-    for (; stack && frame && count < MOST_FRAMES; frame = caller_of(frame))
+    new_stack *stack = calloc(1, sizeof *stack);
+    if (!stack)
+        return 0;
+    for (; frame && stack->count < MOST_FRAMES; frame = caller_of(frame))
         if (code_of(frame))
-            stack->frames[count++] = frame;
-    while (count > 0 && !spell_stack(stack->text, stack->frames, count))
-        count /= 2;
-    uint32_t name = count > 0 ? ergi_name_id_of_path(stack->text) : 0;
+            stack->frames[stack->count++] = frame;
+    while (stack->count > 0 && !spell_stack(stack))
+        stack->count /= 2;
+    uint32_t name = stack->count > 0 ? ergi_name_id_of_path(stack->text) : 0;
+    name |= name && stack->is_compiling ? COMPILING : 0;
     free(stack);
     has_news = true;
     return name;
@@ -148,5 +155,8 @@ ergi_origin ergi_frames_origin(ergi_position position, const void *boundary, boo
     uint32_t stack = ergi_memo_get(hash);
     if (!stack && !ergi_names_have_run_out())
         stack = ergi_memo_set(hash, name_stack(position.frame));
+    if (stack & COMPILING)
+        return (ergi_origin){ergi_name_id_of_path("(compiling)"), stack & ~(uint32_t)COMPILING,
+                             false};
     return (ergi_origin){ergi_chain_name(&chain, may_take_gil), stack, chain.optimizer != NULL};
 }
