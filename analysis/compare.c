@@ -23,14 +23,18 @@ static row_change change_of(const result_comparison *comparison, const energy_ro
                          NAN,
                          (b ? b->energy.joules : 0) - (a ? a->energy.joules : 0),
                          NAN,
+                         "",
                          a ? "removed" : "added"};
     if (!a || !b)
         return change;
     run_sample first = sample_at(comparison, &change, 0),
                second = sample_at(comparison, &change, 1);
-    change.ratio = second.mean / first.mean;
-    change.ratio_error = sample_ratio_error(&first, &second);
-    change.seconds_ratio = b->energy.seconds / a->energy.seconds;
+    double scale = strcmp(a->work_unit, b->work_unit) == 0 ? row_work(a) / row_work(b) : NAN;
+    change.unit = isnan(scale) ? "" : a->work_unit;
+    scale = isnan(scale) ? 1 : scale;
+    change.ratio = scale * second.mean / first.mean;
+    change.ratio_error = scale * sample_ratio_error(&first, &second);
+    change.seconds_ratio = scale * b->energy.seconds / a->energy.seconds;
     change.change = !isfinite(change.ratio) || !isfinite(change.ratio_error) ? "unknown"
                     : change.ratio - 1 > change.ratio_error                  ? "more"
                     : 1 - change.ratio > change.ratio_error                  ? "less"
@@ -172,6 +176,11 @@ char *compare_results(const energy_result results[2], const char *const files[2]
     if (strcmp(unit_of(&results[0]), unit_of(&results[1])) != 0)
         return text_format("one result is of a %s and the other of a %s", unit_of(&results[0]),
                            unit_of(&results[1]));
+    const char *first = result_total(&results[0])->work_unit;
+    const char *second = result_total(&results[1])->work_unit;
+    if (*first && *second && strcmp(first, second) != 0)
+        return text_format("one result counts its work by the %s and the other by the %s", first,
+                           second);
     comparison->total = change_of(comparison, result_total(&results[0]), result_total(&results[1]));
     comparison->unfairness = find_unfairness(results, &comparison->warnings);
     compare_steps(comparison, results);

@@ -7,6 +7,7 @@
 typedef struct {
     const energy_row *sides[2]; /* NULL where one has no such row */
     double ratio, ratio_error, joules_change, seconds_ratio;
+    const char *unit;   /* of the work that both did, for one of which the ratios then are; or "" */
     const char *change; /* "more", "less", "within_noise", "unknown", "added" or "removed" */
 } row_change;
 

@@ -78,6 +78,37 @@ static void collect_regions(estimate *self, size_t device) {
     free(labels);
 }
 
+static int by_device_and_label(const void *a, const void *b) {
+    const char *const *left = ((const energy_row *)a)->tags, *const *right =
+                                                                 ((const energy_row *)b)->tags;
+    int order = strcmp(left[TAG_DEVICE], right[TAG_DEVICE]);
+    return order ? order : strcmp(left[TAG_REGION], right[TAG_REGION]);
+}
+
+/* A label's energy is that of all its regions, so all of them have to be counted, and alike. */
+static void add_units(estimate *self) {
+    row_table *regions = &self->summary->regions;
+    if (regions->count == 0)
+        return;
+    qsort(regions->rows, regions->count, sizeof(energy_row), by_device_and_label);
+    recording_cursor cursor = recording_units(self->reader, self->summary->device_count);
+    for (recorded_units units; next_units(&cursor, &units);) {
+        energy_row key = {
+            .tags = {[TAG_DEVICE] = self->summary->devices[units.device].identity.unique_id,
+                     [TAG_REGION] = name_of(self, units.label)}};
+        energy_row *row =
+            bsearch(&key, regions->rows, regions->count, sizeof key, by_device_and_label);
+        if (row && row->count == units.regions && units.count >= 0 && isfinite(units.count)) {
+            row->work_count = units.count;
+            row->work_unit = units.unit;
+        } else if (row) {
+            warnings_add(&row->warnings, "work_unknown",
+                         "not all of its regions gave their work in one unit, so its joules per "
+                         "unit are unknown");
+        }
+    }
+}
+
 char *estimate_run(const char *path, run_summary *summary) {
     recording_reader *reader = recording_open(path);
     recording_read_summary(reader, summary);
@@ -100,6 +131,7 @@ char *estimate_run(const char *path, run_summary *summary) {
                                                          &summary->devices[i].energy));
         collect_regions(&self, i);
     }
+    add_units(&self);
     for (size_t i = 0; i < summary->device_count; i++)
         erg_analysis_destroy(self.devices[i].analysis);
     free(self.devices);

@@ -17,7 +17,7 @@ void render_benchmark_text(FILE *stream, const energy_result *result) {
     const benchmark_facts *facts = &result->benchmark;
     const erg_energy *energy = &result_total(result)->energy;
     if (facts->device) {
-        terminal_print(stream, STYLE_BOLD, "%s", facts->kernel);
+        terminal_print(stream, STYLE_BOLD, "%s", *facts->label ? facts->label : facts->kernel);
         terminal_print(stream, STYLE_PLAIN, " on %s (%s), grid %s, block %s\n", facts->device->name,
                        facts->framework, spell_sizes(facts->grid, ","),
                        spell_sizes(facts->block, ","));
@@ -26,6 +26,8 @@ void render_benchmark_text(FILE *stream, const energy_result *result) {
     terminal_print(stream, STYLE_GREEN, "%s", spell_energy(energy).text);
     if (!isnan(energy->dynamic_joules))
         fprintf(stream, ", %s above idle", spell_quantity(energy->dynamic_joules, "J").text);
+    if (*spell_per_unit(result_total(result)))
+        fprintf(stream, "\n  Energy per unit:    %s", spell_per_unit(result_total(result)));
     fputs("\n  Time per launch:    ", stream);
     terminal_print(stream, STYLE_GREEN, "%s ± %s", spell_quantity(energy->seconds, "s").text,
                    spell_quantity(facts->seconds_error, "s").text);

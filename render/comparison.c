@@ -39,8 +39,12 @@ static short_text spell_change(const row_change *row) {
 }
 
 static void spell_figures(const row_change *row, short_text figures[FIGURES]) {
-    figures[0] = spell_side(row->sides[0]);
-    figures[1] = spell_side(row->sides[1]);
+    for (int side = 0; side < 2; side++) {
+        figures[side] = spell_side(row->sides[side]);
+        if (*row->unit)
+            snprintf(figures[side].text, sizeof figures[side].text, "%s",
+                     spell_per_unit(row->sides[side]));
+    }
     figures[2] = spell_ratio(row);
     figures[3] = spell_change(row);
 }
@@ -69,6 +73,9 @@ static const char *spell_steps(const row_change *step) {
 
 /* The step leads where it counts. */
 static const char *spell_headline(const result_comparison *comparison) {
+    if (*comparison->total.unit)
+        return intern_own(text_format("%s per %s", spell_outcome(&comparison->total),
+                                      intern_own(text_harmless(comparison->total.unit))));
     if (!comparison->uses_step)
         return spell_outcome(&comparison->total);
     return intern_own(text_format("%s per step", spell_outcome(&comparison->step)));
@@ -152,15 +159,19 @@ static void print_markdown_table(FILE *stream, table_id id, change_list rows) {
         spell_figures(&rows.items[i], figures);
         fputs("| ", stream);
         print_escaped(stream, change_name(&rows.items[i], id));
-        for (int j = 0; j < FIGURES; j++)
-            fprintf(stream, " | %s", figures[j].text);
+        for (int j = 0; j < FIGURES; j++) {
+            fputs(" | ", stream);
+            print_escaped(stream, figures[j].text);
+        }
         fputs(" |\n", stream);
     }
     render_omitted(stream, "\n", rows.count, SHOWN_ROWS);
 }
 
 static void print_markdown(FILE *stream, const result_comparison *comparison) {
-    fprintf(stream, "**GPU energy, B / A: %s**\n\n", spell_headline(comparison));
+    fputs("**GPU energy, B / A: ", stream);
+    print_escaped(stream, spell_headline(comparison));
+    fputs("**\n\n", stream);
     if (comparison->step.sides[0])
         fprintf(stream, "%s. A step took %s.\n\n", spell_other_ratio(comparison),
                 spell_steps(&comparison->step));
@@ -198,11 +209,13 @@ static void set_change(json_t *object, const result_comparison *comparison, cons
         json_set_number(entry, "joules_error", side->energy.joules_error);
         json_set_number(entry, "joules_deviation", side->joules_deviation);
         json_set_number(entry, "seconds", side->energy.seconds);
+        json_set_number(entry, "work_count", row_work(side));
         json_set_count(entry, "run_count", comparison->run_counts[i]);
         json_set_string(entry, "method", spell_method(&side->energy));
         if (row == &comparison->total)
             json_set_string(entry, "file", comparison->files[i]);
     }
+    json_set_string(object, "work_unit", row->unit);
     json_set_number(object, "ratio", row->ratio);
     json_set_number(object, "ratio_error", row->ratio_error);
     json_set_number(object, "joules_change", row->joules_change);
@@ -243,9 +256,9 @@ static json_t *json_of_comparison(const result_comparison *comparison) {
 }
 
 static const char *const csv_columns[] = {
-    "scope",  "name",        "a_joules",      "a_joules_error", "b_joules",   "b_joules_error",
-    "ratio",  "ratio_error", "seconds_ratio", "change",         "regression", "warnings",
-    "passed", NULL};
+    "scope",          "name",     "a_joules",    "a_joules_error", "b_joules",
+    "b_joules_error", "ratio",    "ratio_error", "seconds_ratio",  "change",
+    "regression",     "warnings", "passed",      "work_unit",      NULL};
 
 static void print_csv_row(FILE *stream, const char *scope, json_t *row) {
     const json_t *a = json_object_get(row, "a"), *b = json_object_get(row, "b");

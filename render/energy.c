@@ -1,5 +1,6 @@
 #include "render/energy.h"
 
+#include "analysis/rows.h"
 #include "common/arena.h"
 #include "common/json.h"
 #include "render/record.h"
@@ -125,4 +126,13 @@ void json_warn_energy(json_t *object, const erg_energy *energy, uint32_t mask,
         if (code)
             json_warn(object, code, "%s", warning_message(warning, energy, subject).text);
     }
+}
+
+const char *spell_per_unit(const energy_row *row) {
+    if (isnan(row_work(row)))
+        return "";
+    erg_energy each = row->energy;
+    energy_divide(&each, row_work(row));
+    return intern_own(text_format("%s per %s", spell_energy(&each).text,
+                                  intern_own(text_harmless(row->work_unit))));
 }

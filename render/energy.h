@@ -16,6 +16,9 @@ const char *modelled_mark(const erg_energy *energy);
 /* "5.02 J ± 140 mJ", and that mark. */
 short_text spell_energy(const erg_energy *energy);
 
+/* "1.23 J ± 14 mJ per token"; "" unless the row did a known amount of work. In the arena. */
+const char *spell_per_unit(const energy_row *row);
+
 /* "492 W mean, 505 W peak, 122 W idle", likewise. */
 short_text spell_power(const erg_energy *energy);
 

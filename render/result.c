@@ -16,7 +16,12 @@ static void set_row(json_t *object, const energy_result *result, table_id id,
     field_spec tag = table_tag_field(id);
     if (tag.key)
         json_set_field(object, &tag, row);
-    json_set_record(object, &row_type, result_row_shape(result, id), row);
+    unsigned shape = result_row_shape(result, id);
+    json_set_record(object, &row_type, shape, row);
+    if (shape & IN_COUNTED) {
+        json_set_number(object, "joules_per_unit", row->energy.joules / row_work(row));
+        json_set_number(object, "joules_per_unit_error", row->energy.joules_error / row_work(row));
+    }
 }
 
 static json_t *json_of_result(const energy_result *result) {
@@ -45,6 +50,8 @@ static json_t *json_of_result(const energy_result *result) {
     return root;
 }
 
+#define WORK_COLUMNS "work_count", "work_unit", "joules_per_unit", "joules_per_unit_error"
+
 /* Runs, profiles and jobs have the same columns, so their files can be read alike. */
 /* clang-format off */
 static const char *const columns[] = {
@@ -53,11 +60,11 @@ static const char *const columns[] = {
     "joules_deviation", "joules_mean_error",
     "calls", "share", "grid", "block", "registers", "shared_bytes", "occupancy", "limiters",
     "bytes", "replay_watts", "closure", "symbol", "warnings",
-    "kernel_joules", "kernel_seconds", NULL};
+    "kernel_joules", "kernel_seconds", WORK_COLUMNS, NULL};
 static const char *const benchmark_columns[] = {
     "kernel", "name", "unique_id", "pci", "framework", CSV_ENERGY_COLUMNS, "launches",
     "seconds_error", "min_seconds", "max_seconds", "flops_per_second", "flops_per_joule",
-    "bytes_per_second", "bytes_per_joule", "warnings", NULL};
+    "bytes_per_second", "bytes_per_joule", "warnings", "label", WORK_COLUMNS, NULL};
 /* clang-format on */
 
 static void print_csv(FILE *stream, const energy_result *result, json_t *root) {

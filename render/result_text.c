@@ -81,6 +81,8 @@ static void print_headline(FILE *stream, const energy_result *result) {
                    intern_own(text_cut_short(command, SHOWN_COMMAND_BYTES)),
                    *result->unit ? " per " : "", result->unit);
     print_energy(stream, "GPU energy:", &total->energy);
+    if (*spell_per_unit(total))
+        fprintf(stream, "  Per unit:    %s\n", spell_per_unit(total));
     print_runs(stream, &result->tables[TABLE_RUNS], total);
     print_time(stream, result);
     if (!isnan(total->energy.joules)) {

@@ -39,6 +39,7 @@ typedef enum {
     TIME,
     ENERGY,
     KERNEL_ENERGY,
+    PER_UNIT,
     MEAN,
     PEAK,
     SHARE,
@@ -86,6 +87,7 @@ static void print_cell(FILE *cell, const energy_result *result, const energy_row
     case TIME: fputs(spell_quantity(row->energy.seconds, "s").text, cell); break;
     case ENERGY: fputs(spell_energy(&row->energy).text, cell); break;
     case KERNEL_ENERGY: fputs(spell_quantity(row->kernel_joules, "J").text, cell); break;
+    case PER_UNIT: fputs(spell_per_unit(row), cell); break;
     case MEAN:
         fprintf(cell, "%s%s",
                 row->calls >= 0 && warnings_find(row->warnings, "time_shared") ? "~" : "",
@@ -123,7 +125,8 @@ static const table_layout
     operator_layout = {25, {WORK_COLUMNS, {"Inputs", INPUTS}}},
     kernel_layout = {25, {WORK_COLUMNS, {"Occupancy", OCCUPANCY}, {"Limiter", LIMITERS}}},
     region_layout = {40, {{NULL, LABEL}, {"Device", ID}, {"Count", COUNT}, {"Time", TIME},
-                          {"Energy", ENERGY}, {"Mean", MEAN}, {"Method", FLAGGED_METHOD}}},
+                          {"Energy", ENERGY}, {"Mean", MEAN}, {"Method", FLAGGED_METHOD},
+                          {"Per unit", PER_UNIT}}},
     device_layout = {SIZE_MAX, {{"Device", NAME}, {"Id", ID}, {"Energy", ENERGY}, {"Mean", MEAN},
                                 {"Peak", PEAK}, {"Method", METHOD}}},
     node_layout = {32, {{"Node", HOST}, {"GPUs", GPU_COUNT}, JOB_COLUMNS, {"CPU, apart", CPU}}},
@@ -146,6 +149,13 @@ static text_alignment alignment_of(cell_kind kind) {
     return kind == GPU_COUNT || (kind >= COUNT && kind <= OCCUPANCY) ? ALIGN_RIGHT : ALIGN_LEFT;
 }
 
+static bool has_work(const row_table *rows) {
+    FOR_ROWS (row, rows)
+        if (!isnan(row_work(row)))
+            return true;
+    return false;
+}
+
 void render_table(FILE *stream, const energy_result *result, table_id id) {
     const row_table *rows = &result->tables[id];
     if (rows->count == 0)
@@ -157,6 +167,7 @@ void render_table(FILE *stream, const energy_result *result, table_id id) {
         columns[width++] =
             (text_column){column->heading ? column->heading : table_specs[id].heading,
                           alignment_of(column->kind)};
+    width -= layout->columns[width - 1].kind == PER_UNIT && !has_work(rows);
     if (id == TABLE_UNUSED_DEVICES)
         columns[0].heading = "Unused, apart";
     text_table table = text_table_start(columns, width, "  ");

@@ -212,9 +212,15 @@ create_conda_environment() {
 # With a Python of its own. PyPI's build would bring gigabytes of CUDA.
 install_torch() {
     local folder=.venv/torch list=requirements-torch.txt
+    if ! cmp -s scripts/$list $folder/$list; then
+        step "Installing PyTorch into $folder"
+        create_conda_environment $folder --file scripts/$list || return
+        cp scripts/$list $folder/
+    fi
+    list=requirements-trainers.txt
     cmp -s scripts/$list $folder/$list && return
-    step "Installing PyTorch into $folder"
-    create_conda_environment $folder --file scripts/$list && cp scripts/$list $folder/
+    step "Installing transformers and Lightning into $folder"
+    $folder/bin/python -m pip install --quiet -r scripts/$list && cp scripts/$list $folder/
 }
 
 # A compiler for an old glibc, and libraries that were built for it.

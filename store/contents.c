@@ -156,6 +156,23 @@ bool next_span(recording_cursor *cursor, recorded_span *span) {
     return read_times(cursor, &span->start, &span->end);
 }
 
+recording_cursor recording_units(recording_reader *reader, size_t device_count) {
+    if (database_number(reader, "SELECT count(*) FROM sqlite_master WHERE name = 'units'") != 1)
+        return (recording_cursor){.reader = reader};
+    return cursor_of(reader, device_count, "SELECT device, label, unit, count, regions FROM units");
+}
+
+bool next_units(recording_cursor *cursor, recorded_units *units) {
+    if (!advance(cursor, "device", &units->device))
+        return false;
+    sqlite3_stmt *row = cursor->rows;
+    units->label = sqlite3_column_int64(row, 1);
+    units->unit = intern(column_text(row, 2));
+    units->count = column_number(row, 3);
+    units->regions = sqlite3_column_int64(row, 4);
+    return true;
+}
+
 /* A kind that a later version adds has no grid, as a copy has none. */
 static work_kind kind_named(const char *name) {
     for (work_kind kind = 0; kind < WORK_KINDS; kind++)

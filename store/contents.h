@@ -60,6 +60,18 @@ typedef struct {
 recording_cursor recording_spans(recording_reader *reader, span_kind kind, size_t device_count);
 bool next_span(recording_cursor *cursor, recorded_span *span);
 
+/* The work of some of a label's regions. */
+typedef struct {
+    size_t device;
+    int64_t label;
+    const char *unit;
+    double count;
+    int64_t regions;
+} recorded_units;
+
+recording_cursor recording_units(recording_reader *reader, size_t device_count);
+bool next_units(recording_cursor *cursor, recorded_units *units);
+
 /* A copy or a memset counts as a kernel with a name of our own. */
 typedef enum { WORK_KERNEL, WORK_COPY, WORK_MEMSET, WORK_KINDS } work_kind;
 

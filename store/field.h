@@ -80,7 +80,8 @@ enum {
     IN_RANGE = 1 << 21,
     IN_STAGE = 1 << 22, /* start-up, the step or the rest */
     IN_STEP = 1 << 23,
-    IN_PHASES = 1 << 26, /* split by phase */
+    IN_COUNTED = 1 << 24, /* it may say how much work it did */
+    IN_PHASES = 1 << 26,  /* split by phase */
     IN_OPERATOR = 1 << 27,
     IN_LINE = 1 << 28,
     /* Of the metadata in a recording. */

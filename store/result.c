@@ -11,7 +11,7 @@
 #define MEASURED (IN_RUN | IN_JOB)
 
 const table_spec table_specs[TABLE_COUNT] = {
-    [TABLE_TOTAL] = {NULL, "total", TOTAL | IN_HEADLINE, .is_single = true},
+    [TABLE_TOTAL] = {NULL, "total", TOTAL | IN_HEADLINE | IN_COUNTED, .is_single = true},
     [TABLE_NODES] = {"nodes", "node", IN_ENERGY | IN_NODE, .shown_in = IN_JOB},
     [TABLE_DEVICES] = {"devices", "gpu", DEVICE, .shown_in = MEASURED},
     [TABLE_UNUSED_DEVICES] = {"unused_devices", "unused_gpu", DEVICE, .shown_in = MEASURED},
@@ -39,8 +39,8 @@ const table_spec table_specs[TABLE_COUNT] = {
                          TAG_OPERATOR, "signature", FIELD_NAME, "(no operator)"},
     [TABLE_LINES] = {"lines", "line", BY_SITE | IN_LINE, .heading = "Line", TAG_LINE, "location",
                      FIELD_NAME, "(no line)"},
-    [TABLE_REGIONS] = {"regions", "region", LISTED | IN_REGION, IN_RUN, .heading = "Region",
-                       TAG_REGION, "label", FIELD_NAME},
+    [TABLE_REGIONS] = {"regions", "region", LISTED | IN_REGION | IN_COUNTED, IN_RUN,
+                       .heading = "Region", TAG_REGION, "label", FIELD_NAME},
 };
 
 field_spec table_tag_field(table_id id) {
@@ -119,6 +119,7 @@ static const field_spec facts[] = {
     JOB(unreadable, RECORDS, &unreadable_type),
     JOB(imbalance, RECORD, &imbalances_type),
     JOB(ranks, RECORDS, &rank_type),
+    BENCHMARK(label, TEXT),
     BENCHMARK(kernel, TEXT),
     NAMED("device", benchmark.device, RECORD, IN_BENCHMARK, .nested = &row_type, IN_IDENTITY),
     BENCHMARK(framework, TEXT),
@@ -159,6 +160,6 @@ void result_destroy(energy_result *result) {
 
 unsigned result_row_shape(const energy_result *result, table_id id) {
     if (result->shape & IN_BENCHMARK)
-        return IN_ENERGY | IN_SENSOR;
+        return IN_ENERGY | IN_SENSOR | IN_COUNTED;
     return table_specs[id].shape | (result->shape & ~(id == TABLE_RUNS ? IN_MEAN : 0U));
 }

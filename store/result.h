@@ -94,7 +94,7 @@ typedef struct {
 } job_facts;
 
 typedef struct {
-    const char *kernel, *framework;
+    const char *label, *kernel, *framework;
     const energy_row *device;
     count_list grid, block;
     double seconds_error, min_seconds, max_seconds, warmup_seconds, measuring_seconds;

@@ -49,6 +49,8 @@ static const field_spec columns[] = {
     COLUMN(joules_own_deviation, NUMBER, IN_MEAN, TAKE_SUM),
     COLUMN(joules_mean_error, NUMBER, IN_MEAN, TAKE_SUM),
     COLUMN(share, NUMBER, IN_PART | IN_WORK | IN_STAGE, TAKE_SUM),
+    COLUMN(work_count, NUMBER, IN_COUNTED, TAKE_SUM),
+    COLUMN(work_unit, TEXT, IN_COUNTED, TAKE_SAME),
     COLUMN(kernel_joules, NUMBER, IN_RANGE | IN_STEP, TAKE_SUM),
     COLUMN(kernel_seconds, NUMBER, IN_RANGE | IN_STEP, TAKE_SUM),
     COLUMN(forward_share, NUMBER, IN_PHASES, TAKE_MEAN_BY_JOULES),

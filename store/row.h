@@ -7,6 +7,8 @@
 
 #include <gpuerg/device.h>
 
+#include <math.h>
+
 typedef enum {
     TAG_HOST,
     TAG_DEVICE, /* its unique id */
@@ -46,6 +48,8 @@ typedef struct energy_row {
     /* Of regions, and of traced work: */
     int64_t count, calls;
     double launch_seconds, replayed_share, replay_watts, closure, unresolved_share;
+    double work_count;
+    const char *work_unit;
     /* Of ranges and the step, whose energy includes the gaps between their kernels: */
     double kernel_joules, kernel_seconds;
     int64_t repeats;
@@ -87,6 +91,11 @@ energy_row row_of(erg_energy energy);
 void row_place_on(energy_row *row, const erg_device_identity *device);
 /* Those, and what else a device's own row has. */
 void row_describe_device(energy_row *row, const erg_device_identity *device);
+/* Of its units; NaN unless it did a known amount of work. */
+static inline double row_work(const energy_row *row) {
+    return *row->work_unit && row->work_count > 0 ? row->work_count : NAN;
+}
+
 /* Its PCI address, or else its unique id. */
 const char *row_short_id(const energy_row *row);
 void row_tag_launch(energy_row *row);

@@ -24,6 +24,7 @@ typedef enum {
     FIND_LABEL,
     ADD_LABEL,
     ADD_SPAN,
+    ADD_UNITS,
     ADD_TOTAL,
     SET_ENERGY,
     SET_ARCHITECTURE,
@@ -46,6 +47,8 @@ static const char *const statement_texts[STATEMENT_COUNT] = {
     [FIND_LABEL] = "SELECT id FROM labels WHERE kind = ? AND name = ?",
     [ADD_LABEL] = "INSERT INTO labels VALUES (NULL, ?, ?)",
     [ADD_SPAN] = "INSERT INTO spans VALUES (NULL, ?, ?, ?, ?, ?)",
+    [ADD_UNITS] = ("INSERT INTO units VALUES (?, ?, ?, ?, 1) ON CONFLICT (device, label, unit) "
+                   "DO UPDATE SET count = count + excluded.count, regions = regions + 1"),
     [ADD_TOTAL] = "INSERT INTO totals VALUES (?, ?, ?, ?)",
     [SET_ENERGY] = "INSERT OR REPLACE INTO energies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     [SET_ARCHITECTURE] = "UPDATE devices SET architecture = ? WHERE id = ?",
@@ -263,6 +266,12 @@ void writer_add_region(recording_writer *writer, size_t device, const char *labe
                        double end, pid_t pid) {
     run(writer, ADD_SPAN, "iirri", (int64_t)device, label_id(writer, label), start, end,
         (int64_t)pid);
+}
+
+void writer_add_units(recording_writer *writer, size_t device, const char *label,
+                      const erg_channel_units *units) {
+    run(writer, ADD_UNITS, "iitr", (int64_t)device, label_id(writer, label), units->unit,
+        units->count);
 }
 
 void writer_add_total(recording_writer *writer, size_t device, double start, double end,

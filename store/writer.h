@@ -32,6 +32,8 @@ void writer_add_readings(recording_writer *writer, size_t device, const erg_read
                          size_t count);
 void writer_add_region(recording_writer *writer, size_t device, const char *label, double start,
                        double end, pid_t pid);
+void writer_add_units(recording_writer *writer, size_t device, const char *label,
+                      const erg_channel_units *units);
 void writer_add_total(recording_writer *writer, size_t device, double start, double end,
                       double joules);
 void writer_set_energy(recording_writer *writer, size_t device, const erg_energy *energy);

@@ -1,6 +1,7 @@
 #include "bench/crash.h"
 #include "bench/result.h"
 #include "commands.h"
+#include "common/arena.h"
 #include "core/devices.h"
 #include "core/interrupt.h"
 #include "core/output.h"
@@ -34,8 +35,8 @@ static bool show_progress(const erg_energy *per_launch, const erg_benchmark_stat
     return !cli_was_interrupted();
 }
 
-static int measure(const cli_arguments *arguments, const cli_workload *workload,
-                   const erg_benchmark_options *options) {
+static int measure(const cli_arguments *arguments, const cli_workload_request *request,
+                   const cli_workload *workload, const erg_benchmark_options *options) {
     erg_energy per_launch = ERG_INIT(erg_energy);
     erg_benchmark_stats stats = ERG_INIT(erg_benchmark_stats);
     cli_catch_interrupts();
@@ -48,6 +49,11 @@ static int measure(const cli_arguments *arguments, const cli_workload *workload,
     if (status != ERG_OK)
         return cli_library_failure();
     energy_result result = cli_bench_result(workload, &per_launch, &stats);
+    result.benchmark.label = intern(request->label);
+    if (request->work > 0) {
+        result_total(&result)->work_count = request->work;
+        result_total(&result)->work_unit = request->unit;
+    }
     if (cli_was_interrupted())
         warnings_add(&result.warnings, "interrupted", "interrupted: these are the figures so far");
     int written = cli_output(arguments, render_result, &(shown_result){.result = &result});
@@ -64,6 +70,8 @@ static int check(const cli_arguments *arguments, const cli_workload_request *req
         return cli_usage_error("--max-time must be above 0");
     if (options->min_seconds > options->max_seconds)
         return cli_usage_error("--min-time is longer than --max-time");
+    if ((request->work > 0) != (request->unit && *request->unit))
+        return cli_usage_error("--work and --unit go together, as in --work 4096 --unit token");
     int status = cli_workload_request_check(request);
     return status ? status : cli_output_check(arguments);
 }
@@ -91,6 +99,10 @@ static cli_arguments read_arguments(int argc, char **argv, cli_workload_request 
          &request->flops},
         {"bytes", 0, "BYTES", "what a launch moves, to show B/J", cli_parse_amount,
          &request->bytes},
+        {"work", 0, "N", "units of work in a launch, to show and compare joules per unit",
+         cli_parse_amount, &request->work},
+        {"unit", 0, "NAME", "what --work counts, such as token", cli_parse_string, &request->unit},
+        {"label", 0, "TEXT", "a name for the result", cli_parse_string, &request->label},
         {"precision", 0, "SHARE", "stop at this relative error (default: 1%)", cli_parse_fraction,
          &timing->precision},
         {"min-time", 0, "TIME", "measure for at least this long", parse_time, &timing->min_seconds},
@@ -117,7 +129,7 @@ static int bench(int argc, char **argv) {
         cli_workload workload;
         status = cli_workload_create(&request, &workload);
         if (status == CLI_EXIT_OK)
-            status = measure(&arguments, &workload, &options);
+            status = measure(&arguments, &request, &workload, &options);
         cli_workload_destroy(&workload);
     }
     cli_workload_request_free(&request);

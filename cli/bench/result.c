@@ -26,6 +26,7 @@ energy_result cli_bench_result(const cli_workload *workload, const erg_energy *p
     double flops = workload->flops > 0 ? workload->flops : NAN;
     double bytes = workload->bytes > 0 ? workload->bytes : NAN;
     result.benchmark = (benchmark_facts){
+        .label = "",
         .kernel = erg_kernel_name(workload->kernel),
         .framework = erg_framework_name(erg_context_framework(workload->context)),
         .device = total,

@@ -38,6 +38,9 @@ typedef struct {
     erg_range range;
     double flops;
     double bytes;
+    double work;
+    const char *unit;
+    const char *label;
 } cli_workload_request;
 
 const char *cli_parse_arg(const char *text, void *target);        /* cli_kernel_arguments */

@@ -56,21 +56,27 @@ cli_recorder cli_recorder_start(recording_writer *writer, cli_receiver *receiver
 
 static void record_region(const cli_record *region, pid_t pid, cli_recorder *recorder) {
     const run_summary *summary = &recorder->meter->summary;
+    bool is_work = region->fixed.record.kind == ERG_CHANNEL_UNITS;
     for (size_t i = 0; i < summary->device_count; i++) {
         const erg_device_identity *identity = &summary->devices[i].identity;
         if (strcmp(region->device, identity->unique_id) == 0 ||
             (*identity->board_id && strcmp(region->device, identity->board_id) == 0)) {
-            writer_add_region(recorder->writer, i, region->label, region->start, region->end, pid);
+            if (is_work)
+                writer_add_units(recorder->writer, i, region->label, &region->fixed.units);
+            else
+                writer_add_region(recorder->writer, i, region->label, region->start, region->end,
+                                  pid);
             recorder->last_activity = erg_now();
             return;
         }
     }
-    recorder->unmeasured_regions++;
+    recorder->unmeasured_regions += !is_work;
 }
 
 static void take_record(const cli_record *record, cli_sender *sender, void *user) {
     cli_recorder *recorder = user;
-    if (record->fixed.record.kind == ERG_CHANNEL_REGION)
+    if (record->fixed.record.kind == ERG_CHANNEL_REGION ||
+        record->fixed.record.kind == ERG_CHANNEL_UNITS)
         record_region(record, sender->pid, recorder);
     else
         cli_tracer_take(&recorder->tracer, record, sender);

@@ -12,6 +12,7 @@ static const struct {
     [ERG_CHANNEL_REGION] = {sizeof(erg_channel_region), 2},
     [ERG_CHANNEL_OPEN] = {sizeof(erg_channel_open), 2},
     [ERG_CHANNEL_CLOSE] = {sizeof(erg_channel_close), 0},
+    [ERG_CHANNEL_UNITS] = {sizeof(erg_channel_units), 2},
     [ERG_CHANNEL_NAME] = {sizeof(erg_channel_name), 1},
     [ERG_CHANNEL_KERNEL] = {sizeof(erg_channel_kernel), 0},
     [ERG_CHANNEL_TRANSFER] = {sizeof(erg_channel_transfer), 0},
@@ -44,6 +45,11 @@ static bool has_sensible_times(const cli_record *record) {
     }
 }
 
+static bool are_sensible(const erg_channel_units *units) {
+    return units->count >= 0 && units->count <= 1e18 && *units->unit &&
+           memchr(units->unit, '\0', sizeof units->unit);
+}
+
 cli_record_outcome cli_record_parse(const char *data, size_t bytes, cli_record *record) {
     erg_channel_region region;
     if (bytes < sizeof region.record)
@@ -62,11 +68,13 @@ cli_record_outcome cli_record_parse(const char *data, size_t bytes, cli_record *
     memcpy(&record->fixed, data, fixed_bytes);
     if (kind == ERG_CHANNEL_CLOSE)
         return CLI_RECORD_CLOSE;
-    if (kind != ERG_CHANNEL_REGION && kind != ERG_CHANNEL_OPEN)
+    if (kind != ERG_CHANNEL_REGION && kind != ERG_CHANNEL_OPEN && kind != ERG_CHANNEL_UNITS)
         return has_sensible_times(record) ? CLI_RECORD_TRACE : CLI_RECORD_SKIPPED;
 
     record->device = record->texts[0];
     record->label = record->texts[1];
+    if (kind == ERG_CHANNEL_UNITS)
+        return are_sensible(&record->fixed.units) ? CLI_RECORD_UNITS : CLI_RECORD_SKIPPED;
     if (kind == ERG_CHANNEL_OPEN) {
         record->start = record->fixed.open.start;
         return CLI_RECORD_OPEN;

@@ -8,6 +8,7 @@ typedef enum {
     CLI_RECORD_REGION,
     CLI_RECORD_OPEN, /* with the device, the label and the start of a region */
     CLI_RECORD_CLOSE,
+    CLI_RECORD_UNITS,      /* with the device and the label of a region */
     CLI_RECORD_TRACE,      /* one of the injector's */
     CLI_RECORD_SKIPPED,    /* of an unknown kind, or with values that make no sense */
     CLI_RECORD_INCOMPLETE, /* it goes on past the bytes given */
@@ -26,6 +27,7 @@ typedef struct {
         erg_channel_record record;
         erg_channel_open open;
         erg_channel_close close;
+        erg_channel_units units;
         erg_channel_name name;
         erg_channel_kernel kernel;
         erg_channel_transfer transfer;

@@ -63,6 +63,7 @@ typedef enum erg_channel_kind {
     ERG_CHANNEL_REPLAY = 8,
     ERG_CHANNEL_OPEN = 32,
     ERG_CHANNEL_CLOSE = 33,
+    ERG_CHANNEL_UNITS = 34,
 } erg_channel_kind;
 
 /* Starts every record. Records follow each other without padding. */
@@ -91,6 +92,13 @@ typedef struct erg_channel_close {
     erg_channel_record record;
     uint64_t id;
 } erg_channel_close;
+
+/* The work of one region, before or after that. Followed by the same two strings. */
+typedef struct erg_channel_units {
+    erg_channel_record record;
+    double count;
+    char unit[32]; /* NUL-terminated */
+} erg_channel_units;
 
 /* The rest come from the injector. Times are seconds on the clock of erg_now(). Records arrive up
  * to a second late, and not in the order of time. */

@@ -19,6 +19,10 @@ ERG_API erg_status erg_region_begin(erg_device *device, const char *label, erg_s
 ERG_API erg_status erg_region_begin_on(erg_queue *queue, const char *label, erg_span **span);
 ERG_API erg_status erg_region_end(erg_span *span);
 
+/* Says how much work a region does, such as 4096 of "token": once, at any time before its release.
+ * A recording's reports then give its label's joules per unit. `unit` has 1 to 31 bytes. */
+ERG_API erg_status erg_region_set_work(erg_span *span, double count, const char *unit);
+
 /* Queues a launch, labelled with the kernel's name, and returns at once. A NULL queue stands for
  * the context's own. */
 ERG_API erg_status erg_launch_span(erg_queue *queue, erg_kernel *kernel, const erg_range *range,

@@ -7,6 +7,8 @@
 Importing touches no GPU. What is unknown is None, and failures are exceptions.
 """
 
+from types import ModuleType
+
 from . import _native
 from ._bench import Benchmark, bench
 from ._devices import Device, DeviceInfo, device, devices
@@ -46,3 +48,12 @@ __all__ = [
     "occupancy",
     "total",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """The modules for frameworks import those, so they wait until they are used."""
+    if name not in ("lightning", "transformers"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    import importlib
+
+    return importlib.import_module(f"{__name__}.{name}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from . import _devices, _frameworks, _native
 from ._devices import Selector
-from ._energy import Energy, fields_of
+from ._energy import Energy, Work, checked_work, fields_of, work_fields
 from ._errors import Error
 from ._measure import name_of
 
@@ -14,6 +14,7 @@ from ._measure import name_of
 class Benchmark(Energy):
     """The energy and time of one call."""
 
+    label: str
     launches: int  # the calls measured, without the warm-up's
     seconds_error: float | None
     min_seconds: float | None  # per call, in the fastest batch
@@ -25,6 +26,8 @@ class Benchmark(Energy):
 def bench(
     function: Callable[[], object],
     *,
+    label: str | None = None,
+    work: Work | None = None,
     device: Selector | None = None,
     sync: bool = False,
     precision: float = 0.01,
@@ -36,7 +39,10 @@ def bench(
 
     It measures for at most 10 s by default, after a warm-up that lasts until the power is steady.
     Pass `sync=True` for a function that leaves work on other streams than the current one.
+    `work` is that of one call, such as `(4096, "token")`.
     """
+    label = label or name_of(function)
+    work = work and checked_work(*work)
     if _frameworks.is_capturing(_frameworks.running()):
         raise Error("a benchmark cannot run while a graph is being captured")
     function()  # which may start its framework
@@ -56,9 +62,9 @@ def bench(
     values, stats = _native.benchmark(
         chosen.handle,
         queues[0] if queues else None,
-        name_of(function),
+        label,
         function if queues else call,
         lambda: _frameworks.finish(result),
         (precision, min_seconds or 0, max_seconds or 0, warmup_seconds or 0),
     )
-    return Benchmark(unit="call", **fields_of(values), **stats)
+    return Benchmark(unit="call", label=label, **fields_of(values), **work_fields(work), **stats)

@@ -17,6 +17,21 @@ class Caveat(NamedTuple):
     message: str
 
 
+Work = tuple[float, str]
+
+
+def checked_work(count: float, unit: str) -> Work:
+    if not 0 <= float(count) <= 1e18:
+        raise ValueError(f"a count of work is from 0 to 1e18, not {count}")
+    if not isinstance(unit, str) or not 0 < len(unit.encode()) < 32:
+        raise ValueError(f"the name of a unit is a text of 1 to 31 bytes, not {unit!r}")
+    return float(count), unit
+
+
+def work_fields(work: Work | None) -> dict[str, Any]:
+    return {"work_count": work[0], "work_unit": work[1]} if work else {}
+
+
 def _spelled(value: float | None, unit: str) -> str:
     return _native.quantity_describe(math.nan if value is None else value, unit)
 
@@ -37,6 +52,19 @@ class Energy:
     sample_count: int = 0
     warnings: tuple[Caveat, ...] = ()
     unit: str | None = None  # of work, where the figures are for one
+    work_count: float | None = None
+    work_unit: str | None = None
+
+    @property
+    def joules_per_unit(self) -> float | None:
+        return self._per_unit(self.joules)
+
+    @property
+    def joules_per_unit_error(self) -> float | None:
+        return self._per_unit(self.joules_error)
+
+    def _per_unit(self, value: float | None) -> float | None:
+        return value / self.work_count if value is not None and self.work_count else None
 
     def per(self, count: float, unit: str = "unit") -> "Energy":
         """The share of one of `count` units of work, as in `per(4096, "token")`."""
@@ -46,12 +74,15 @@ class Energy:
         values = {field.name: getattr(self, field.name) for field in dataclasses.fields(Energy)}
         for key in ("joules", "joules_error", "dynamic_joules", "seconds"):
             values[key] = None if values[key] is None else values[key] / count
-        values["unit"] = unit
-        return Energy(**values)
+        return Energy(**values | {"unit": unit, "work_count": None, "work_unit": None})
 
     def as_dict(self) -> dict[str, Any]:
         """With the keys of the command's JSON."""
-        return dataclasses.asdict(self) | {"warnings": [w._asdict() for w in self.warnings]}
+        return dataclasses.asdict(self) | {
+            "joules_per_unit": self.joules_per_unit,
+            "joules_per_unit_error": self.joules_per_unit_error,
+            "warnings": [w._asdict() for w in self.warnings],
+        }
 
     def __str__(self) -> str:
         text = "unknown energy" if self.joules is None else _spelled(self.joules, "J")
@@ -61,6 +92,8 @@ class Energy:
             text += f" in {_spelled(self.seconds, 's')}"
         if self.unit:
             text += f" per {self.unit}"
+        if self.joules_per_unit is not None:
+            text += f", {_spelled(self.joules_per_unit, 'J')} per {self.work_unit}"
         notes = [_spelled(self.mean_watts, "W"), self.method] if self.method else []
         notes += [w.code for w in self.warnings if w.code != self.method]
         return f"{text} ({', '.join(notes)})" if notes else text
@@ -95,6 +128,10 @@ class HasEnergy:
     method = _Key[str | None]()
     coverage = _Key[float]()
     sample_count = _Key[int]()
+    work_count = _Key[float | None]()
+    work_unit = _Key[str | None]()
+    joules_per_unit = _Key[float | None]()
+    joules_per_unit_error = _Key[float | None]()
     warnings = _Key[tuple[Caveat, ...]]()
 
     @property

@@ -6,12 +6,12 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast, overload
 
 from . import _devices, _frameworks, _native
 from ._devices import Device, Group, Selection
-from ._energy import Caveat, Energy, HasEnergy, fields_of
+from ._energy import Caveat, Energy, HasEnergy, Work, checked_work, fields_of, work_fields
 from ._errors import Error, NotFoundError
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -39,6 +39,8 @@ class _Label:
     open_count = 0
     opened_at = 0.0
     host_seconds = 0.0  # for which any region was open
+    work: Work = (0.0, "")
+    counted = 0  # the regions whose work is in that
 
 
 _labels: defaultdict[str, _Label] = defaultdict(_Label)
@@ -53,15 +55,19 @@ class Measurement(HasEnergy):
     _region: "_native.Handle | None" = None
     _energy: Energy | None = None
     _caveats: tuple[Caveat, ...] = ()
-    _has_begun = _has_ended = _is_queued = False
+    _has_begun = _has_ended = _has_been_read = _is_queued = False
     _cuda_devices: tuple[int, ...] = ()
     _start = 0.0
+    _work: Work | None = None
     _label: _Label
 
-    def __init__(self, label: str | None, device: Selection, sync: bool | None) -> None:
+    def __init__(
+        self, label: str | None, device: Selection, sync: bool | None, work: Work | None = None
+    ) -> None:
         self.label = label
         self._selection = device
         self._sync = sync
+        self._planned_work = work and checked_work(*work)
 
     def __enter__(self) -> "Measurement":
         if self._has_begun:
@@ -88,7 +94,22 @@ class Measurement(HasEnergy):
             if not label.open_count:
                 label.opened_at = self._start
             label.open_count += 1
+        if self._planned_work:
+            self.set_work(*self._planned_work)
         return self
+
+    def set_work(self, count: float, unit: str) -> None:
+        """Says how much work the region does: once, inside it or before its result is read."""
+        work = checked_work(count, unit)
+        if self._work or not self._has_begun or (self._has_been_read):
+            raise Error("a region's work is set once: inside it, or before its result is read")
+        if self._region is not None:
+            _native.region_set_work(self._region, *work)
+            label = self._label
+            if label.work[1] in ("", unit):
+                label.work = label.work[0] + work[0], unit
+                label.counted += 1
+        self._work = work
 
     def _follow(self, frameworks: list[_frameworks.Framework]) -> tuple["_native.Handle", ...]:
         if _frameworks.is_capturing(frameworks):
@@ -139,6 +160,9 @@ class Measurement(HasEnergy):
         if region is not None:
             self._energy = Energy(**fields_of(_native.region_energy(region), *self._caveats))
             self._region = None
+        if self._work and not self._has_been_read:
+            self._energy = replace(cast(Energy, self._energy), **work_fields(self._work))
+        self._has_been_read = True
         return cast(Energy, self._energy)
 
     def __repr__(self) -> str:
@@ -147,7 +171,9 @@ class Measurement(HasEnergy):
     def __call__(self, function: F) -> F:
         """Measures each call of the function as a region of its own."""
         label = self.label or name_of(function)
-        region = functools.partial(Measurement, label, self._selection, self._sync)
+        region = functools.partial(
+            Measurement, label, self._selection, self._sync, self._planned_work
+        )
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
             raise TypeError(f"{label} is a generator; measure the loop over it")
 
@@ -169,21 +195,32 @@ def name_of(function: Callable[..., Any]) -> str:
 
 @overload
 def measure(
-    label: str | None = None, *, device: Selection = None, sync: bool | None = None
+    label: str | None = None,
+    *,
+    device: Selection = None,
+    sync: bool | None = None,
+    work: Work | None = None,
 ) -> Measurement: ...
 @overload
 def measure(label: F) -> F: ...
-def measure(label: Any = None, *, device: Selection = None, sync: bool | None = None) -> Any:
+def measure(
+    label: Any = None,
+    *,
+    device: Selection = None,
+    sync: bool | None = None,
+    work: Work | None = None,
+) -> Any:
     """Measures the GPU work queued in a `with` block, or in each call of a decorated function.
 
     Regions with one `label` are taken to do like work, and add up in total(). `device` is one or
     several; by default the GPUs that a framework is using, or else all of them. By default the
     region is ordered on the framework's current stream where it has one. With `sync=True` it waits
     for all queued work at both ends instead, and with `sync=False` it only reads the host's clock.
+    `work`, such as `(4096, "token")`, gives joules per unit.
     """
     if callable(label):
-        return Measurement(None, device, sync)(label)
-    return Measurement(label, device, sync)
+        return Measurement(None, device, sync, work)(label)
+    return Measurement(label, device, sync, work)
 
 
 # torch.compile would trace into these, past their caches, and warn of it. This is the mark that
@@ -217,4 +254,5 @@ def total(label: str | Callable[..., Any]) -> Total:
         if fields["joules"] is not None:
             fields["mean_watts"] = fields["joules"] / seconds
         fields["seconds"] = seconds
-    return Total(count=known.count, **fields)
+    work = known.work if known.counted == known.count > 0 else None
+    return Total(count=known.count, **fields, **work_fields(work))

@@ -147,6 +147,8 @@ class Comparison(_Tables):
         self.joules_change: float | None = data["joules_change"]
         self.seconds_ratio: float | None = data["seconds_ratio"]
         self.change: str = data["change"]
+        self.work_unit: str | None = data["work_unit"]
+        self.steady_step: dict[str, Any] | None = data.get("steady_step")
         self.passed: bool | None = data["passed"]
         self.regression: bool | None = data["regression"]
         self.unfair: str | None = data["unfair"]

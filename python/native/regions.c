@@ -79,6 +79,22 @@ static PyObject *region_end(PyObject *module, PyObject *capsule) {
     return retake_gil(thread, status) ? native_none() : NULL;
 }
 
+/* Each device takes an equal part, so that the parts add up to it. */
+static PyObject *region_set_work(PyObject *module, PyObject *arguments) {
+    PyObject *capsule;
+    double count;
+    const char *unit;
+    if (!PyArg_ParseTuple(arguments, "Ods", &capsule, &count, &unit))
+        return NULL;
+    region *r = PyCapsule_GetPointer(capsule, REGION_CAPSULE);
+    if (!r)
+        return NULL;
+    for (Py_ssize_t i = 0; i < r->count; i++)
+        if (!retake_gil(NULL, erg_region_set_work(r->spans[i], count / (double)r->count, unit)))
+            return NULL;
+    return native_none();
+}
+
 static PyObject *region_is_ready(PyObject *module, PyObject *capsule) {
     region *r = PyCapsule_GetPointer(capsule, REGION_CAPSULE);
     if (!r)
@@ -135,6 +151,7 @@ static PyObject *label_energy(PyObject *module, PyObject *arguments) {
 PyMethodDef native_region_methods[] = {
     {"region_begin", region_begin, METH_VARARGS, NULL},
     {"region_end", region_end, METH_O, NULL},
+    {"region_set_work", region_set_work, METH_VARARGS, NULL},
     {"region_is_ready", region_is_ready, METH_O, NULL},
     {"region_energy", region_energy, METH_O, NULL},
     {"label_energy", label_energy, METH_VARARGS, NULL},

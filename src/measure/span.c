@@ -1,4 +1,5 @@
 /* Regions and launches with energy. */
+#include "base/channel.h"
 #include "base/error.h"
 #include "base/fork.h"
 #include "base/sized.h"
@@ -6,6 +7,7 @@
 #include "runtime/timing.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Takes over the events, also on failure. A launch has ended already. */
 static erg_status begin(erg_device *device, const char *label, erg_queue *queue,
@@ -71,6 +73,25 @@ erg_status erg_region_end(erg_span *span) {
     erg_status status = span->queue ? erg_event_record(span->queue, &end) : ERG_OK;
     ergi_tracker_end(span, now, status == ERG_OK ? end : NULL);
     return status;
+}
+
+erg_status erg_region_set_work(erg_span *span, double count, const char *unit) {
+    ERGI_REQUIRE(span);
+    ERGI_REQUIRE(unit);
+    ERGI_TRY(ergi_check_generation(span->generation));
+    erg_channel_units units = {.count = count};
+    if (!(count >= 0 && count <= 1e18))
+        return ERGI_INVALID("a count of work is from 0 to 1e18, not %g", count);
+    if (!*unit || strlen(unit) >= sizeof units.unit)
+        return ERGI_INVALID("the name of a unit has 1 to %zu bytes", sizeof units.unit - 1);
+    if (span->has_work)
+        return ERGI_INVALID("the region \"%s\" has its work already", span->label->name);
+    span->has_work = true;
+    memcpy(units.unit, unit, strlen(unit) + 1);
+    if (span->tracker->sends_spans)
+        ergi_channel_send(ERG_CHANNEL_UNITS, &units, sizeof units, span->tracker->device_id,
+                          span->label->name);
+    return ERG_OK;
 }
 
 erg_status erg_launch_span(erg_queue *queue, erg_kernel *kernel, const erg_range *range,

@@ -31,6 +31,7 @@ struct erg_span {
     /* With the sensor; only the caller uses it. None is left once the span has been ready, since
      * a counter that loses its clock can look unsettled again. */
     double patience;
+    bool has_work; /* likewise the caller's */
 
     /* Under the inbox's lock: */
     ergi_span_progress progress;

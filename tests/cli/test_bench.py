@@ -186,3 +186,16 @@ def test_bad_input_names_its_cause(scale, arguments, status, cause):
 
 def test_no_device_is_a_failure_with_the_reasons(gpuerg):
     assert "cuda: " in gpuerg("bench", "--builtin", "fma", status=1).stderr
+
+
+def test_work_gives_joules_per_unit_and_is_what_compare_compares(h100):
+    (h100.folder / "scale.ptx").write_text(PTX)
+    for count in (100, 200):
+        work = ["--label", "attention", "--work", count, "--unit", "token"]
+        h100("bench", *SCALE, *work, "-o", f"{count}.json")
+    result = h100.json("report", "100.json")
+    assert (result["label"], result["work_unit"]) == ("attention", "token")
+    assert result["joules_per_unit"] == pytest.approx(result["joules"] / 100)
+    assert "per token" in h100("report", "100.json").stdout
+    assert h100.json("compare", "100.json", "200.json")["ratio"] == pytest.approx(0.5, rel=0.03)
+    assert "go together" in h100("bench", *SCALE, "--work", 1, status=2).stderr

@@ -79,3 +79,12 @@ def real_torch(python):
         python(start + textwrap.dedent(program), TORCH_PYTHON, OMP_NUM_THREADS="1", **environment)
 
     return run
+
+
+@pytest.fixture
+def real_trainers(real_torch):
+    """As `real_torch`, with transformers and Lightning at hand, and quiet."""
+    if not any(TORCH_PYTHON.parents[1].glob("lib/*/site-packages/lightning")):
+        pytest.skip("scripts/test has not installed transformers and Lightning")
+    quiet = {"PYTHONWARNINGS": "ignore", "TRANSFORMERS_VERBOSITY": "error", "HF_HUB_OFFLINE": "1"}
+    return lambda program, **environment: real_torch(program, **quiet, **environment)

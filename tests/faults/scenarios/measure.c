@@ -33,6 +33,7 @@ static erg_span *region_around_launch(const workbench *bench, bool is_on_queue) 
                     : !OK(erg_region_begin(bench->device, "host", &span)))
         return NULL;
     bool has_launch = OK(erg_launch(is_on_queue ? bench->queue : NULL, bench->kernel, &one_block));
+    OK(erg_region_set_work(span, 1, "launch"));
     /* Lets the tracker meet the span while it is open. */
     erg_label_energy(bench->device, is_on_queue ? "queued" : "host", &ERG_INIT(erg_energy), NULL);
     if (OK(erg_region_end(span)) && has_launch)

@@ -1,0 +1,139 @@
+"""What the callbacks for PyTorch's trainers share: a region for each step, and their sums."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass
+from typing import Any
+
+import torch
+import torch.distributed
+
+from . import _devices
+from ._devices import Device
+from ._measure import Measurement
+
+# To read a result is to fit the latest readings, which a log of every step must not do each time.
+_READING_SECONDS = 1.0
+_MOST_PENDING = 256
+
+
+@dataclass
+class _Sums:
+    steps: float = 0
+    joules: float = 0
+    samples: float = 0  # these two are NaN once a batch did not tell
+    tokens: float = 0
+
+
+def _first_tensor(batch: object) -> Any:
+    if isinstance(batch, torch.Tensor):
+        return batch if batch.ndim else None
+    items = list(batch.values()) if isinstance(batch, Mapping) else batch
+    if not isinstance(items, list | tuple):
+        return None
+    return next((found for found in map(_first_tensor, items) if found is not None), None)
+
+
+class StepMeter:
+    """Every rank makes one, and asks it for metrics at the same steps.
+
+    `device` is this rank's. `copies` ranks get each batch, as under tensor parallelism.
+    """
+
+    def __init__(self, device: Any = None, copies: int = 1) -> None:
+        self._copies = copies
+        self._region: Measurement | None = None
+        self._counts = _Sums()
+        self._pending: deque[tuple[Measurement | None, _Sums]] = deque()
+        self._read = _Sums()
+        self._read_at = -math.inf
+        self._is_open = self._is_cut = self._is_shared = False
+        self._has_tokens = True
+        self._group = None
+        self._devices: list[Device] | None = None
+        if device and torch.distributed.is_available() and torch.distributed.is_initialized():
+            self._share_out(device)
+
+    def _share_out(self, device: Any) -> None:
+        """Gives each GPU to the first rank that uses it."""
+        # NCCL's sums are on the GPU, and to read one would be to wait for that.
+        self._group = torch.distributed.new_group(backend="gloo")
+        is_cuda = device.type == "cuda" and not torch.version.hip
+        own = _devices.select(device if is_cuda else None).devices
+        boards = {each.board_id or each.unique_id: each for each in own}
+        of_ranks: list[Any] = [None] * torch.distributed.get_world_size()
+        torch.distributed.all_gather_object(of_ranks, list(boards), self._group)
+        taken = {board for each in of_ranks[: torch.distributed.get_rank()] for board in each}
+        self._devices = [each for board, each in boards.items() if board not in taken]
+        self._is_shared = sum(map(len, of_ranks)) > len(set().union(*of_ranks))
+
+    def begin(self) -> None:
+        """Unless a step is open. Begun as the last one ends, it includes the wait for its data."""
+        if not self._is_open and self._devices != []:
+            self._region = Measurement("step", self._devices, None).__enter__()
+        self._is_open = True
+
+    def count(self, batch: object) -> None:
+        """By shapes alone, since to read a mask would be to wait for the GPU."""
+        ids = _first_tensor(batch.get("input_ids")) if isinstance(batch, Mapping) else None
+        first = _first_tensor(batch) if ids is None else ids
+        self._counts.steps = 1
+        self._counts.samples += math.nan if first is None else len(first) / self._copies
+        self._counts.tokens += math.nan if ids is None else ids.numel() / self._copies
+
+    def pause(self) -> None:
+        """For an evaluation or a checkpoint. The metrics leave out a step that it cuts in two."""
+        was_cut = self._is_cut or self._counts.steps > 0
+        self._is_cut = True
+        self.end()
+        self._is_cut = was_cut
+
+    def end(self) -> None:
+        region, counts = self._region, self._counts
+        self._region, self._counts, self._is_open = None, _Sums(), False
+        if region:
+            region.__exit__()
+            self._has_tokens &= not math.isnan(counts.tokens)
+            work = (counts.tokens, "token") if self._has_tokens else (counts.samples, "sample")
+            # A shared GPU does other ranks' work too.
+            if not self._is_shared and not math.isnan(work[0]):
+                region.set_work(*work)
+        if counts.steps and not self._is_cut:
+            self._pending.append((region, counts))
+        self._is_cut = False
+        # Each holds memory in the library, and logs may be far apart.
+        if len(self._pending) >= _MOST_PENDING:
+            self._read_pending(waits=False)
+
+    def _read_pending(self, waits: bool) -> None:
+        while self._pending:
+            region, counts = self._pending[0]
+            if region and not waits and not region.ready:
+                return
+            self._pending.popleft()
+            energy = region and region.energy
+            if energy and (energy.joules is None or energy.coverage < 1):
+                continue
+            counts.joules = (energy and energy.joules) or 0
+            self._read = _Sums(*map(sum, zip(astuple(self._read), astuple(counts), strict=True)))
+
+    def metrics(self, *, waits: bool = False) -> dict[str, float]:
+        """Of all ranks' steps since the last metrics, as far as the sensors have seen them."""
+        if waits or time.monotonic() - self._read_at >= _READING_SECONDS:
+            self._read_pending(waits)
+            self._read_at = time.monotonic() if self._read.steps else self._read_at
+        # Ranks may have read different numbers of steps, so their means are added.
+        steps = self._read.steps or math.nan
+        means = [value / steps for value in astuple(self._read)[1:]]
+        if self._group:
+            sums = torch.tensor(means, dtype=torch.float64, device="cpu")
+            torch.distributed.all_reduce(sums, group=self._group)
+            means = sums.tolist()
+        joules, samples, tokens = means
+        if not joules > 0:
+            return {}
+        self._read = _Sums()
+        units = {"step": 1, "sample": samples, "token": tokens}
+        return {f"joules_per_{unit}": joules / count for unit, count in units.items() if count > 0}
