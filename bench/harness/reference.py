@@ -19,8 +19,7 @@ Poll = tuple[float, float]  # seconds on CLOCK_MONOTONIC, joules
 Work = Callable[[], tuple[float, float]]  # returns when it started and ended
 
 
-def tick_aligned_watts(polls: Sequence[Poll], start: float, end: float) -> float:
-    """Mean power over the whole ticks between two times."""
+def _ticks(polls: Sequence[Poll]) -> list[Poll]:
     steps = [((a[0] + b[0]) / 2, b[1]) for a, b in pairwise(polls) if a[1] != b[1]]
     gaps = [b[0] - a[0] for a, b in pairwise(steps)]
     if len(gaps) < 2:
@@ -30,8 +29,25 @@ def tick_aligned_watts(polls: Sequence[Poll], start: float, end: float) -> float
     typical_gap = statistics.median(gaps)
     numbers = list(accumulate((round(gap / typical_gap) for gap in gaps), initial=0))
     period, origin = statistics.linear_regression(numbers, [seen for seen, _ in steps])
-    ticks = [(origin + n * period, joules) for n, (_, joules) in zip(numbers, steps, strict=True)]
-    inside = [tick for tick in ticks if start <= tick[0] <= end]
+    return [(origin + n * period, joules) for n, (_, joules) in zip(numbers, steps, strict=True)]
+
+
+def joules_between(polls: Sequence[Poll], start: float, end: float) -> float:
+    """For work whose power varies. The polls have to reach a tick beyond both times."""
+    ticks = _ticks(polls)
+
+    def joules_at(moment: float) -> float:
+        for (before, low), (after, high) in pairwise(ticks):
+            if before <= moment <= after:
+                return low + (high - low) * (moment - before) / (after - before)
+        raise RuntimeError("the energy counter's ticks do not reach beyond the work")
+
+    return joules_at(end) - joules_at(start)
+
+
+def tick_aligned_watts(polls: Sequence[Poll], start: float, end: float) -> float:
+    """Mean power over the whole ticks between two times."""
+    inside = [tick for tick in _ticks(polls) if start <= tick[0] <= end]
     if len(inside) < 2:
         raise RuntimeError(f"no whole tick of the energy counter fits in {end - start:.3f} s")
     return (inside[-1][1] - inside[0][1]) / (inside[-1][0] - inside[0][0])

@@ -19,6 +19,8 @@ TIME_LIMITS = {
     "names": (240, 100),
     "planted": (90, 90),
     "naming": (180, 70),
+    "generate": (90, 90),
+    "callbacks": (120, 90),
     "advice": (200, 200),
     "records": (180, 30),
 }
