@@ -48,6 +48,8 @@ energy_result mean_result(const energy_result *runs, size_t count) {
         for (size_t i = 0; i < count && (has_step || !(table_specs[id].shape & IN_STAGE)); i++)
             table_add_all(table, &runs[i].tables[id]);
         table_group(table, table_specs[id].is_single ? 0 : ALL_TAGS, mean_of, &count);
+        FOR_ROWS (row, table)
+            row->step_joules = has_step ? row->step_joules : NAN;
         if (table_specs[id].heading)
             table_sort(table);
     }

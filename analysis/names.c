@@ -54,6 +54,24 @@ char *name_shorten(const char *name) {
     return length > 0 ? text : memcpy(text, name, strlen(name) + 1);
 }
 
+char *name_fit(const char *name, size_t bytes) {
+    if (strlen(name) <= bytes)
+        return text_format("%s", name);
+    /* In PyTorch's elementwise kernels, all from here on is about addressing. */
+    const char *dull = strstr(name, ", array<char*");
+    const char *mark = dull ? ", …>" : "", *end = dull ? dull : strchr(name, '\0');
+    bytes -= text_width(mark);
+    if ((size_t)(end - name) <= bytes)
+        return text_format("%.*s%s", (int)(end - name), name, mark);
+    const char *tail = end - (bytes - bytes / 3);
+    while ((*tail & 0xc0) == 0x80)
+        tail++;
+    char *head = text_cut_short(name, bytes / 3);
+    char *fitted = text_format("%s%.*s%s", head, (int)(end - tail), tail, mark);
+    free(head);
+    return fitted;
+}
+
 char *name_of_symbol(const char *symbol) {
     char *name = name_demangle(symbol);
     char *short_name = name_shorten(name);

@@ -1,6 +1,7 @@
 #include "analysis/profile.h"
 
 #include "analysis/advice/traits.h"
+#include "analysis/names.h"
 #include "analysis/rows.h"
 #include "common/arena.h"
 
@@ -91,9 +92,12 @@ static void tag_account(account_index *index, work_account *account) {
         account->tags[TAG_RANGE] = recording_label(profile->reader, account->range);
     else if (account->range == OTHER_RANGES)
         account->tags[TAG_RANGE] = "(other ranges)";
+    const work_account *sibling = index->latest[account->kernel];
+    account->kernel_name =
+        sibling ? sibling->kernel_name : intern_own(name_of_symbol(account->tags[TAG_KERNEL]));
     account->site = site_describe(&index->sites,
                                   account->site_id ? &profile->sites[account->site_id - 1] : NULL,
-                                  account->tags[TAG_KERNEL]);
+                                  account->kernel_name);
     site_set_tags(&account->site, account->tags);
 }
 
@@ -177,6 +181,20 @@ static void solve(kernel_profile *profile) {
     }
 }
 
+static void divide_into_steps(kernel_profile *profile) {
+    for (size_t i = 0; i < profile->account_count && !recording_has_failed(profile->reader); i++) {
+        work_account *account = profile->accounts[i];
+        if (!(account->steady_seconds > 0))
+            continue;
+        erg_energy energy = profile_energy(profile, &account, 1);
+        energy_divide(&energy, account->seconds / account->steady_seconds *
+                                   (double)profile->steps.cycles.count);
+        account->step_joules = energy.joules;
+        profile->step_joules += energy.joules;
+        profile->step_seconds += energy.seconds;
+    }
+}
+
 kernel_profile profile_open(const char *path, const run_summary *summary) {
     kernel_profile profile = {.reader = recording_open(path), .summary = summary, .last_end = NAN};
     start_devices(&profile);
@@ -189,6 +207,7 @@ kernel_profile profile_open(const char *path, const run_summary *summary) {
     add_replays(&profile);
     add_launches(&profile);
     solve(&profile);
+    divide_into_steps(&profile);
     return profile;
 }
 
@@ -216,13 +235,5 @@ erg_energy profile_energy(const kernel_profile *profile, work_account *const *ac
         profile->devices[profile_kernel(profile, accounts[0])->device].attribution;
     recording_check(profile->reader, erg_attribution_energy(attribution, numbers, count, &energy));
     free(numbers);
-    return energy;
-}
-
-erg_energy profile_step_energy(const kernel_profile *profile, work_account *account) {
-    erg_energy energy = profile_energy(profile, &account, 1);
-    double parts =
-        account->steady_seconds > 0 ? account->seconds / account->steady_seconds : INFINITY;
-    energy_divide(&energy, parts * (double)profile->steps.cycles.count);
     return energy;
 }

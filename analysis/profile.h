@@ -3,8 +3,8 @@
 #define ANALYSIS_PROFILE_H
 
 #include "analysis/advice/sequence.h"
-#include "analysis/steps.h"
 #include "analysis/sites.h"
+#include "analysis/steps.h"
 
 #include <gpuerg/attribution.h>
 
@@ -13,6 +13,7 @@ typedef struct {
     int64_t kernel; /* these three are its key */
     int64_t range;
     int64_t site_id;
+    const char *kernel_name; /* short, and in the arena */
     work_site site;
     const char *tags[TAG_COUNT]; /* those of the launches: no host, device or region */
     size_t number;               /* in its device's attribution */
@@ -21,6 +22,7 @@ typedef struct {
     double seconds;       /* from each start to its end */
     int64_t steady_calls; /* the parts of those in the steady steps */
     double steady_seconds;
+    double step_joules; /* in one of them, at its power over the whole run */
     role_tally roles;
 } work_account;
 
@@ -45,7 +47,8 @@ typedef struct {
     work_account **accounts;
     size_t account_count;
     program_steps steps;
-    double last_end; /* of any launch */
+    double step_joules, step_seconds; /* of all accounts */
+    double last_end;                  /* of any launch */
     bool has_other_ranges;
 } kernel_profile;
 
@@ -58,9 +61,6 @@ char *profile_close(kernel_profile *profile);
 /* Of accounts on one device. Errors that cancel between them do. */
 erg_energy profile_energy(const kernel_profile *profile, work_account *const *accounts,
                           size_t count);
-
-/* What an account has of one steady step, in a profile that has steps. */
-erg_energy profile_step_energy(const kernel_profile *profile, work_account *account);
 
 static inline const recorded_kernel *profile_kernel(const kernel_profile *profile,
                                                     const work_account *account) {

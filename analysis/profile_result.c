@@ -137,19 +137,25 @@ static void add_step(energy_result *result, const kernel_profile *profile) {
     energy_row *step = result_row(result, TABLE_STEP);
     if (!step || profile->account_count == 0)
         return;
-    double joules = 0, seconds = 0, calls = 0;
-    for (size_t i = 0; i < profile->account_count; i++) {
-        if (profile->accounts[i]->steady_calls == 0)
-            continue;
-        erg_energy part = profile_step_energy(profile, profile->accounts[i]);
-        joules += part.joules;
-        seconds += part.seconds;
+    double calls = 0, joules = profile->step_joules;
+    for (size_t i = 0; i < profile->account_count; i++)
         calls += (double)profile->accounts[i]->steady_calls;
-    }
     /* A kernel has one power for the whole run, which may be above that of the steady steps. */
     step->kernel_joules = joules > step->energy.joules ? step->energy.joules : joules;
-    step->kernel_seconds = seconds;
+    step->kernel_seconds = profile->step_seconds;
     step->calls = llround(calls / (double)step->count);
+}
+
+double profile_step_scale(const kernel_profile *profile, const energy_result *result) {
+    const energy_row *step = result_row(result, TABLE_STEP);
+    return step ? step->kernel_joules / profile->step_joules : NAN;
+}
+
+/* A range's energy includes its gaps, whose part in a step is not known. */
+static void settle_step_joules(energy_result *result, double scale) {
+    FOR_TABLES (id)
+        FOR_ROWS (row, &result->tables[id])
+            row->step_joules *= id == TABLE_RANGES ? NAN : scale;
 }
 
 energy_result profile_result(const kernel_profile *profile, row_grouping grouping) {
@@ -165,6 +171,7 @@ energy_result profile_result(const kernel_profile *profile, row_grouping groupin
     free(settled.devices);
     profile_add_to(&result, profile, grouping);
     add_step(&result, profile);
+    settle_step_joules(&result, profile_step_scale(profile, &result));
     findings_add_to(&result, profile);
     return result;
 }

@@ -14,4 +14,8 @@ energy_result profile_result(const kernel_profile *profile, row_grouping groupin
 /* Only what it has beyond a run's: its rows, counts and warnings, and the balance of its GPUs. */
 void profile_add_to(energy_result *result, const kernel_profile *profile, row_grouping grouping);
 
+/* The factor on the accounts' `step_joules` by which they fit that result's step; NaN without one.
+ */
+double profile_step_scale(const kernel_profile *profile, const energy_result *result);
+
 #endif

@@ -4,7 +4,6 @@
 #include "analysis/names.h"
 #include "common/arena.h"
 
-#include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
@@ -146,13 +145,11 @@ static double share_in_phase(const kernel_profile *profile, work_account *const 
 }
 
 static void describe_line(energy_row *row, const stack_frame *frame) {
-    const char *file = basename(frame->file);
     row->file = frame->file;
     row->line = frame->line;
     row->function = frame->function;
-    row->name = intern_own(
-        frame->line > 0 ? text_format("%s:%" PRId64 " in %s", file, frame->line, frame->function)
-                        : text_format("%s in %s", frame->function, file));
+    row->source = frame->source;
+    row->name = frame_title(frame);
 }
 
 static void describe_operator(energy_row *row, const work_site *site) {
@@ -165,11 +162,12 @@ static energy_row make_row(const kernel_profile *profile, table_id id, const mem
     const table_spec *table = &table_specs[id];
     work_account **accounts = xresize(NULL, count, sizeof(work_account *));
     int64_t calls = 0;
-    double seconds = 0;
+    double seconds = 0, step_joules = 0;
     for (size_t i = 0; i < count; i++) {
         accounts[i] = members[i].account;
         calls += accounts[i]->calls;
         seconds += accounts[i]->seconds;
+        step_joules += accounts[i]->step_joules;
     }
     energy_row row = row_of(profile_energy(profile, accounts, count));
     if (table->shape & IN_PHASES) {
@@ -180,6 +178,7 @@ static energy_row make_row(const kernel_profile *profile, table_id id, const mem
     free(accounts);
     row_place_on(&row, &profile->summary->devices[members->kernel->device].identity);
     row.calls = calls;
+    row.step_joules = step_joules;
     row.launch_seconds = seconds / (double)calls;
     const char *value = intern_own(text_format("%.*s", (int)members->name_length, members->name));
     row.tags[table->tag] = value;

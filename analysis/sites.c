@@ -1,6 +1,5 @@
 #include "analysis/sites.h"
 
-#include "analysis/names.h"
 #include "common/arena.h"
 
 #include <fnmatch.h>
@@ -61,20 +60,18 @@ static const char *fused_operators(const char *symbol) {
         text_format("%.*s", (int)(is_numbered ? (size_t)(end - start) : strlen(start)), start));
 }
 
-work_site site_describe(site_cache *cache, const recorded_site *site, const char *symbol) {
+work_site site_describe(site_cache *cache, const recorded_site *site, const char *kernel) {
     if (!site)
         return (work_site){
             .phase = "", .module = "", .layer = "", .operator_name = "", .inputs = ""};
-    const char *fused = fused_operators(symbol);
+    const char *fused = fused_operators(kernel);
     work_site self = {.phase = site->phase,
                       .module = module_path(site->module, true),
                       .layer = module_path(site->module, false),
                       .operator_name = fused ? fused : site->operator_name,
                       .inputs = fused ? "" : site->inputs,
                       .stack = stack_of(cache, site->stack)};
-    char *kernel = name_of_symbol(symbol);
     self.line = stack_user_frame(self.stack, kernel);
-    free(kernel);
     return self;
 }
 

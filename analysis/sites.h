@@ -18,8 +18,8 @@ typedef struct {
     void *stacks;
 } site_cache;
 
-/* Of a kernel with that symbol. `site` may be NULL. */
-work_site site_describe(site_cache *cache, const recorded_site *site, const char *symbol);
+/* Of a kernel with that short name. `site` may be NULL. */
+work_site site_describe(site_cache *cache, const recorded_site *site, const char *kernel);
 void site_cache_free(site_cache *cache);
 
 void site_set_tags(const work_site *site, const char *tags[TAG_COUNT]);

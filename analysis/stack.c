@@ -58,9 +58,12 @@ static stack_frame parse_frame(char *text) {
     stack_frame frame = {.file = intern(strsep(&text, "\t"))};
     frame.function =
         strncmp(function, "_Z", 2) == 0 ? intern_own(name_of_symbol(function)) : intern(function);
-    frame.line = text ? strtoll(text, NULL, 10) : 0;
+    const char *line = strsep(&text, "\t");
+    frame.line = line ? strtoll(line, NULL, 10) : 0;
+    frame.source = intern(text);
     frame.line = frame.line > 0 && frame.line <= INT32_MAX ? frame.line : -1;
-    frame.is_library = matches(library_files, frame.file) || is_framework(&frame);
+    frame.is_framework = is_framework(&frame);
+    frame.is_library = frame.is_framework || matches(library_files, frame.file);
     return frame;
 }
 
@@ -92,10 +95,21 @@ const stack_frame *stack_user_frame(call_stack stack, const char *kernel) {
             kernel = "";
         else if (!frame->is_library)
             return frame;
-        else if (!in_library && !is_framework(frame))
+        else if (!in_library && !frame->is_framework)
             in_library = frame;
     }
     return in_library;
+}
+
+const char *frame_name(const stack_frame *frame) {
+    return *frame->function ? frame->function : basename(frame->file);
+}
+
+const char *frame_title(const stack_frame *frame) {
+    const char *file = basename(frame->file);
+    return intern_own(frame->line > 0
+                          ? text_format("%s:%" PRId64 " in %s", file, frame->line, frame->function)
+                          : text_format("%s in %s", frame->function, file));
 }
 
 const char *frame_location(const stack_frame *frame) {

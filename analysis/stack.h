@@ -11,7 +11,9 @@ typedef struct {
     const char *function; /* demangled and shortened; "" if it is unknown */
     const char *file;     /* of native code without debug information, its binary */
     int64_t line;         /* -1 if it is unknown */
+    const char *source;   /* that line's text; "" if it was not recorded */
     bool is_library;      /* an installed package's, the toolkit's or generated code */
+    bool is_framework;    /* one of those that stands between any program and its launches */
 } stack_frame;
 
 /* Outermost first. */
@@ -29,5 +31,11 @@ const stack_frame *stack_user_frame(call_stack stack, const char *kernel);
 
 /* "FILE:LINE", or "FILE:FUNCTION" where the line is unknown. In the arena. */
 const char *frame_location(const stack_frame *frame);
+
+/* Its function, or else its file's name. */
+const char *frame_name(const stack_frame *frame);
+
+/* For people, as "train.py:50 in forward". In the arena. */
+const char *frame_title(const stack_frame *frame);
 
 #endif

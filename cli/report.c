@@ -100,7 +100,7 @@ static int report_job(const cli_arguments *arguments, const job_options *options
     if (arguments->device)
         return cli_usage_error("--device takes one recording; a job's report lists every GPU");
     if (arguments->format & EXPORT_FORMATS)
-        return cli_usage_error("folded stacks and traces take one recording");
+        return cli_usage_error("folded stacks, traces and pprof take one recording");
     energy_result job;
     int status =
         cli_check(job_result(arguments->operands, (size_t)arguments->operand_count, options, &job));
@@ -128,8 +128,8 @@ static int report_saved(const cli_arguments *arguments, const job_options *optio
              (arguments->device || arguments->format & EXPORT_FORMATS || carbon->file ||
               carbon->hints.place ||
               !isnan(fmax(carbon->intensity, fmax(carbon->pue, carbon->price)))))
-        status = cli_fail("%s is a saved result; --device, the carbon options, folded stacks and "
-                          "traces need a recording, which --record FILE makes",
+        status = cli_fail("%s is a saved result; --device, the carbon options, folded stacks, "
+                          "traces and pprof need a recording, which --record FILE makes",
                           path);
     else if (status == CLI_EXIT_OK && result.shape & IN_BENCHMARK &&
              arguments->format == FORMAT_HTML)

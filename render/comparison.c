@@ -1,5 +1,6 @@
 #include "render/comparison.h"
 
+#include "analysis/names.h"
 #include "common/arena.h"
 #include "common/json.h"
 #include "render/csv.h"
@@ -106,9 +107,8 @@ static void print_table(FILE *stream, table_id id, change_list rows) {
                                    {"Change", ALIGN_LEFT}};
     text_table table = text_table_start(columns, COUNT_OF(columns), "  ");
     for (size_t i = 0; i < rows.count && i < SHOWN_ROWS; i++) {
-        text_table_add(
-            &table, "%s",
-            intern_own(text_cut_short(change_name(&rows.items[i], id), SHOWN_NAME_BYTES)));
+        text_table_add(&table, "%s",
+                       intern_own(name_fit(change_name(&rows.items[i], id), SHOWN_NAME_BYTES)));
         short_text figures[FIGURES];
         spell_figures(&rows.items[i], figures);
         for (int j = 0; j < FIGURES; j++)

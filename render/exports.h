@@ -3,8 +3,10 @@
 #define RENDER_EXPORTS_H
 
 #include "analysis/profile.h"
+#include "store/result.h"
 
 bool render_folded(FILE *stream, const kernel_profile *profile);
 bool render_trace(FILE *stream, const kernel_profile *profile);
+bool render_pprof(FILE *stream, const kernel_profile *profile, const energy_result *result);
 
 #endif

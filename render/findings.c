@@ -1,5 +1,6 @@
 #include "render/findings.h"
 
+#include "analysis/names.h"
 #include "common/arena.h"
 #include "common/json.h"
 #include "render/csv.h"
@@ -14,7 +15,7 @@ enum { SHOWN_NAME_BYTES = 100 };
 static void print_part(FILE *stream, const char *heading, const char *text) {
     if (*text)
         fprintf(stream, "     %-8s %s\n", heading,
-                intern_own(text_harmless(intern_own(text_cut_short(text, SHOWN_NAME_BYTES)))));
+                intern_own(text_harmless(intern_own(name_fit(text, SHOWN_NAME_BYTES)))));
 }
 
 static void print_finding(FILE *stream, size_t number, const finding *self) {

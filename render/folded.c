@@ -1,7 +1,6 @@
 /* Folded stacks, as flame graphs take them: "range;range;kernel MICROJOULES". */
 #include "render/exports.h"
 
-#include "analysis/names.h"
 #include "common/json.h"
 
 #include <math.h>
@@ -23,13 +22,10 @@ static void add_stack(json_t *stacks, char *frames, double joules) {
 
 bool render_folded(FILE *stream, const kernel_profile *profile) {
     json_t *stacks = json_object();
-    char **names = xalloc(profile->kernel_count * sizeof *names);
     for (size_t i = 0; i < profile->account_count; i++) {
         const work_account *account = profile->accounts[i];
         const char *range = account->tags[TAG_RANGE];
-        if (!names[account->kernel])
-            names[account->kernel] = name_of_symbol(account->tags[TAG_KERNEL]);
-        add_stack(stacks, text_format("%s%s%s", range, *range ? "\n" : "", names[account->kernel]),
+        add_stack(stacks, text_format("%s%s%s", range, *range ? "\n" : "", account->kernel_name),
                   profile_energy(profile, &profile->accounts[i], 1).joules);
     }
     for (size_t i = 0; i < profile->summary->device_count; i++)
@@ -39,9 +35,6 @@ bool render_folded(FILE *stream, const kernel_profile *profile) {
     const json_t *joules;
     json_object_foreach(stacks, stack, joules)
         fprintf(stream, "%s %.0f\n", stack, MICROJOULES_PER_JOULE * json_number_value(joules));
-    for (size_t i = 0; i < profile->kernel_count; i++)
-        free(names[i]);
-    free(names);
     json_decref(stacks);
     return !recording_has_failed(profile->reader);
 }

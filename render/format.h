@@ -15,11 +15,12 @@ typedef enum {
     FORMAT_TRACE = 1 << 5,
     FORMAT_MARKDOWN = 1 << 6,
     FORMAT_T4 = 1 << 7,
+    FORMAT_PPROF = 1 << 8,
     FORMAT_WARNINGS = 1 << 30, /* those alone, beside a format that has no place for them */
 } output_format;
 
 /* A profile's launches, in place of its result. They may be too large for memory. */
-enum { EXPORT_FORMATS = FORMAT_FOLDED | FORMAT_TRACE };
+enum { EXPORT_FORMATS = FORMAT_FOLDED | FORMAT_TRACE | FORMAT_PPROF };
 
 /* Returns false if the output is not whole. */
 typedef bool (*renderer)(FILE *stream, output_format format, const void *subject);

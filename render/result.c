@@ -60,7 +60,8 @@ static const char *const columns[] = {
     "joules_deviation", "joules_mean_error",
     "calls", "share", "grid", "block", "registers", "shared_bytes", "occupancy", "limiters",
     "bytes", "replay_watts", "closure", "symbol", "warnings",
-    "kernel_joules", "kernel_seconds", WORK_COLUMNS, NULL};
+    "kernel_joules", "kernel_seconds", WORK_COLUMNS, "step_joules", "inputs", "location",
+    "backward_share", NULL};
 static const char *const benchmark_columns[] = {
     "kernel", "name", "unique_id", "pci", "framework", CSV_ENERGY_COLUMNS, "launches",
     "seconds_error", "min_seconds", "max_seconds", "flops_per_second", "flops_per_joule",
@@ -86,6 +87,8 @@ static void print_csv(FILE *stream, const energy_result *result, json_t *root) {
 bool render_result(FILE *stream, output_format format, const void *subject) {
     const shown_result *shown = subject;
     const energy_result *result = shown->result;
+    if (format == FORMAT_PPROF)
+        return render_pprof(stream, shown->profile, result);
     if (format & EXPORT_FORMATS)
         return (format == FORMAT_FOLDED ? render_folded : render_trace)(stream, shown->profile);
     if (format == FORMAT_TEXT)
@@ -96,7 +99,7 @@ bool render_result(FILE *stream, output_format format, const void *subject) {
     }
     json_t *root = json_of_result(result);
     if (format == FORMAT_HTML && shown->recording)
-        html_enrich(root, result, shown->recording, shown->summary);
+        html_enrich(root, result, shown->recording, shown->summary, shown->profile);
     if (format == FORMAT_CSV)
         print_csv(stream, result, root);
     else

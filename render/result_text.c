@@ -216,6 +216,8 @@ void render_result_text(FILE *stream, const energy_result *result) {
     render_table(stream, result, TABLE_REGIONS);
     row_grouping grouping = DEFAULT_GROUPING;
     grouping_named(result->grouping, &grouping);
+    if (grouping.table == TABLE_KERNELS)
+        render_hottest_lines(stream, result);
     if (grouping.table != TABLE_REGIONS)
         render_table(stream, result, grouping.table);
     print_balance(stream, result);

@@ -1,6 +1,7 @@
 #include "render/row_text.h"
 
 #include "analysis/job/ranks.h"
+#include "analysis/names.h"
 #include "common/arena.h"
 #include "render/energy.h"
 #include "render/table.h"
@@ -11,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHOWN_NAME_BYTES = 56, MOST_COLUMNS = 8 };
+enum { SHOWN_NAME_BYTES = 56, MOST_COLUMNS = 9, HOTTEST_LINES = 3 };
 
 #define LEVEL_MARK " > "
 
@@ -21,7 +22,7 @@ const char *spell_row_name(const energy_row *row) {
     const char *mark = *row->tags[TAG_MODULE] || *row->tags[TAG_LAYER] ? "." : LEVEL_MARK;
     while (!*row->tags[TAG_KERNEL] && strlen(rest) > SHOWN_NAME_BYTES && strstr(rest, mark))
         rest = strstr(rest, mark) + strlen(mark);
-    const char *cut = intern_own(text_cut_short(rest, SHOWN_NAME_BYTES));
+    const char *cut = intern_own(name_fit(rest, SHOWN_NAME_BYTES));
     return rest == row->name ? cut : intern_own(text_format("…%s%s", mark, cut));
 }
 
@@ -43,10 +44,12 @@ typedef enum {
     MEAN,
     PEAK,
     SHARE,
+    STEP_SHARE,
     BACKWARD,
     OCCUPANCY,
     LIMITERS,
     INPUTS,
+    SOURCE,
     METHOD,
     FLAGGED_METHOD,
     CPU,
@@ -72,6 +75,11 @@ static void print_flagged_method(FILE *cell, const energy_row *row) {
                 i + 1 == row->warnings.count ? ")" : "");
 }
 
+static double step_share_of(const energy_result *result, const energy_row *row) {
+    const energy_row *step = result_row(result, TABLE_STEP);
+    return step ? row->step_joules / step->energy.joules : NAN;
+}
+
 static void print_cell(FILE *cell, const energy_result *result, const energy_row *row,
                        cell_kind kind) {
     switch (kind) {
@@ -95,6 +103,8 @@ static void print_cell(FILE *cell, const energy_result *result, const energy_row
         break;
     case PEAK: fputs(spell_quantity(row->energy.peak_watts, "W").text, cell); break;
     case SHARE: fputs(spell_percent(row->share, 1).text, cell); break;
+    case STEP_SHARE: fputs(spell_percent(step_share_of(result, row), 1).text, cell); break;
+    case SOURCE: fputs(intern_own(text_cut_short(row->source, SHOWN_NAME_BYTES)), cell); break;
     case BACKWARD:
         fputs(isnan(row->backward_share) ? "" : spell_percent(row->backward_share, 0).text, cell);
         break;
@@ -107,6 +117,15 @@ static void print_cell(FILE *cell, const energy_result *result, const energy_row
     }
 }
 
+static void add_cell(text_table *table, const energy_result *result, const energy_row *row,
+                     cell_kind kind) {
+    text_buffer cell;
+    text_buffer_open(&cell);
+    print_cell(cell.stream, result, row, kind);
+    text_table_add(table, "%s", text_buffer_close(&cell));
+    free(cell.text);
+}
+
 typedef struct {
     size_t shown_rows;
     row_column columns[MOST_COLUMNS + 1];
@@ -115,14 +134,16 @@ typedef struct {
 /* clang-format off */
 #define WORK_COLUMNS {NULL, WORK_NAME}, {"Calls", CALLS}, {"Time", TIME}, {"Energy", ENERGY}, \
                      {"Power", MEAN}, {"Share", SHARE}
+#define SITE_COLUMNS WORK_COLUMNS, {"Of step", STEP_SHARE}
 #define JOB_COLUMNS {"Ranks", RANKS}, {"Time", TIME}, {"GPU energy", ENERGY}, {"Mean", MEAN}
 static const table_layout
-    work_layout = {25, {WORK_COLUMNS}},
+    work_layout = {25, {SITE_COLUMNS}},
     range_layout = {25, {{NULL, WORK_NAME}, {"Count", COUNT}, {"Calls", CALLS}, {"Time", TIME},
                          {"Energy", ENERGY}, {"In kernels", KERNEL_ENERGY}, {"Power", MEAN},
                          {"Share", SHARE}}},
-    site_layout = {25, {WORK_COLUMNS, {"Backward", BACKWARD}}},
-    operator_layout = {25, {WORK_COLUMNS, {"Inputs", INPUTS}}},
+    site_layout = {25, {SITE_COLUMNS, {"Backward", BACKWARD}}},
+    line_layout = {25, {SITE_COLUMNS, {"Backward", BACKWARD}, {"Source", SOURCE}}},
+    operator_layout = {25, {SITE_COLUMNS, {"Inputs", INPUTS}}},
     kernel_layout = {25, {WORK_COLUMNS, {"Occupancy", OCCUPANCY}, {"Limiter", LIMITERS}}},
     region_layout = {40, {{NULL, LABEL}, {"Device", ID}, {"Count", COUNT}, {"Time", TIME},
                           {"Energy", ENERGY}, {"Mean", MEAN}, {"Method", FLAGGED_METHOD},
@@ -136,6 +157,8 @@ static const table_layout
 static const table_layout *layout_of(unsigned shape) {
     if (shape & IN_RANGE)
         return &range_layout;
+    if (shape & IN_LINE)
+        return &line_layout;
     if (shape & IN_PHASES)
         return shape & IN_OPERATOR ? &operator_layout : &site_layout;
     if (shape & IN_WORK)
@@ -149,11 +172,40 @@ static text_alignment alignment_of(cell_kind kind) {
     return kind == GPU_COUNT || (kind >= COUNT && kind <= OCCUPANCY) ? ALIGN_RIGHT : ALIGN_LEFT;
 }
 
-static bool has_work(const row_table *rows) {
+/* Some columns show only where a row has something for them. */
+static bool is_shown(const energy_result *result, const row_table *rows, cell_kind kind) {
     FOR_ROWS (row, rows)
-        if (!isnan(row_work(row)))
+        if (kind == PER_UNIT     ? !isnan(row_work(row))
+            : kind == STEP_SHARE ? !isnan(step_share_of(result, row))
+                                 : kind != SOURCE || *row->source)
             return true;
     return false;
+}
+
+void render_hottest_lines(FILE *stream, const energy_result *result) {
+    static const text_column columns[] = {
+        {"Hottest lines", ALIGN_LEFT}, {"Of step", ALIGN_RIGHT}, {"", ALIGN_LEFT}};
+    const energy_row *hottest[HOTTEST_LINES + 1] = {0};
+    FOR_ROWS (row, &result->tables[TABLE_LINES]) {
+        size_t place = HOTTEST_LINES;
+        if (!*row->file || !(step_share_of(result, row) > 0))
+            continue;
+        for (; place > 0 &&
+               (!hottest[place - 1] || hottest[place - 1]->step_joules < row->step_joules);
+             place--)
+            hottest[place] = hottest[place - 1];
+        hottest[place] = row;
+    }
+    if (!hottest[0])
+        return;
+    text_table table = text_table_start(columns, COUNT_OF(columns), "  ");
+    for (size_t i = 0; i < HOTTEST_LINES && hottest[i]; i++) {
+        add_cell(&table, result, hottest[i], WORK_NAME);
+        add_cell(&table, result, hottest[i], STEP_SHARE);
+        add_cell(&table, result, hottest[i], SOURCE);
+    }
+    fputc('\n', stream);
+    text_table_finish(&table, stream);
 }
 
 void render_table(FILE *stream, const energy_result *result, table_id id) {
@@ -162,25 +214,24 @@ void render_table(FILE *stream, const energy_result *result, table_id id) {
         return;
     const table_layout *layout = layout_of(result_row_shape(result, id));
     text_column columns[MOST_COLUMNS];
+    cell_kind kinds[MOST_COLUMNS];
     size_t width = 0;
-    for (const row_column *column = layout->columns; column->kind != END; column++)
+    for (const row_column *column = layout->columns; column->kind != END; column++) {
+        if (!is_shown(result, rows, column->kind))
+            continue;
+        kinds[width] = column->kind;
         columns[width++] =
             (text_column){column->heading ? column->heading : table_specs[id].heading,
                           alignment_of(column->kind)};
-    width -= layout->columns[width - 1].kind == PER_UNIT && !has_work(rows);
+    }
     if (id == TABLE_UNUSED_DEVICES)
         columns[0].heading = "Unused, apart";
     text_table table = text_table_start(columns, width, "  ");
     bool has_mark = false;
     for (size_t i = 0; i < rows->count && i < layout->shown_rows; i++) {
         const energy_row *row = &rows->rows[i];
-        for (size_t j = 0; j < width; j++) {
-            text_buffer cell;
-            text_buffer_open(&cell);
-            print_cell(cell.stream, result, row, layout->columns[j].kind);
-            text_table_add(&table, "%s", text_buffer_close(&cell));
-            free(cell.text);
-        }
+        for (size_t j = 0; j < width; j++)
+            add_cell(&table, result, row, kinds[j]);
         has_mark |= row->calls >= 0 && warnings_find(row->warnings, "time_shared");
     }
     fputc('\n', stream);

@@ -41,6 +41,7 @@ OPTIONAL_TEST_PACKAGES=(
     "clang-format-$CLANG_TOOLS_VERSION"
     "clang-tidy-$CLANG_TOOLS_VERSION"
     gcc-aarch64-linux-gnu
+    golang-go
     libc6-dev-arm64-cross
     libze-dev
     llvm-spirv-15

@@ -95,7 +95,8 @@ recorded_kernel *recording_read_kernels(recording_reader *reader, size_t device_
                                         size_t *count);
 
 /* Where the program launched some work. The texts are as gpuerg/channel.h has them, but with every
- * address resolved; in the arena, and "" where unknown. */
+ * address resolved, and a frame may end in a tab and its source; in the arena, and "" where
+ * unknown. */
 typedef struct {
     const char *phase, *module, *operator_name, *inputs, *stack;
 } recorded_site;

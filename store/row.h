@@ -48,7 +48,7 @@ typedef struct energy_row {
     /* Of regions, and of traced work: */
     int64_t count, calls;
     double launch_seconds, replayed_share, replay_watts, closure, unresolved_share;
-    double work_count;
+    double step_joules, work_count;
     const char *work_unit;
     /* Of ranges and the step, whose energy includes the gaps between their kernels: */
     double kernel_joules, kernel_seconds;
@@ -56,7 +56,7 @@ typedef struct energy_row {
     const char *found_in;
     /* Of modules, operators and lines: */
     double forward_share, backward_share;
-    const char *inputs, *file, *function;
+    const char *inputs, *file, *function, *source;
     int64_t line;
     /* Of kernels: */
     const char *full_name, *kind, *replay_failure;

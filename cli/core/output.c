@@ -13,6 +13,8 @@ static const char *path_of(const cli_arguments *arguments) {
 }
 
 int cli_output_check(const cli_arguments *arguments) {
+    if (arguments->format == FORMAT_PPROF && isatty(cli_destination_descriptor(path_of(arguments))))
+        return cli_usage_error("pprof's format is binary; give -o FILE");
     if (!arguments->output)
         return CLI_EXIT_OK;
     if (cli_destination_descriptor(arguments->output) < 0)

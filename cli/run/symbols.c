@@ -1,9 +1,11 @@
 #include "run/symbols.h"
 
 #include "common/arena.h"
+#include "run/source_lines.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <math.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +15,7 @@ typedef struct {
     const char *path;
     Dwfl *session;
     Dwfl_Module *module; /* NULL if it cannot be read */
+    double built;        /* in Unix time, rounded up */
 } binary;
 
 static int compare_binaries(const void *a, const void *b) {
@@ -28,23 +31,24 @@ static int find_no_separate_file(Dwfl_Module *module, void **user, const char *n
     return -1;
 }
 
-static Dwfl_Module *module_of(cli_symbols *symbols, const char *path) {
+static const binary *binary_at(cli_symbols *symbols, const char *path) {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_no_separate_file};
     binary **found = tfind(&(binary){.path = path}, &symbols->binaries, compare_binaries);
     if (found)
-        return (*found)->module;
+        return *found;
     binary *added = xalloc(sizeof *added);
     added->path = intern(path);
     struct stat status;
     if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
         added->session = dwfl_begin(&callbacks);
     if (added->session) {
+        added->built = (double)status.st_mtime + 1;
         added->module = dwfl_report_elf(added->session, "", path, -1, 0, true);
         dwfl_report_end(added->session, NULL, NULL);
     }
     if (!tsearch(added, &symbols->binaries, compare_binaries))
         out_of_memory();
-    return added->module;
+    return added;
 }
 
 static void close_binary(void *item) {
@@ -80,8 +84,9 @@ static Dwarf_Die *unit_at(Dwfl_Module *module, Dwarf_Addr address, Dwarf_Addr *b
     return unit;
 }
 
-/* One address has a frame for each function that was inlined there. */
-static void print_frames(FILE *stream, Dwfl_Module *module, const char *path, Dwarf_Addr address) {
+/* One address has a frame for each function that was inlined there. Returns whether it has a line.
+ */
+static bool print_frames(FILE *stream, Dwfl_Module *module, const char *path, Dwarf_Addr address) {
     const char *function = module ? dwfl_module_addrname(module, address) : NULL;
     Dwarf_Addr bias = 0;
     Dwarf_Die *unit = module ? unit_at(module, address, &bias) : NULL;
@@ -91,7 +96,7 @@ static void print_frames(FILE *stream, Dwfl_Module *module, const char *path, Dw
     int number;
     if (!file || dwarf_lineno(line, &number) != 0 || dwarf_getsrcfiles(unit, &files, NULL) != 0) {
         print_frame(stream, function, NULL, path, 0);
-        return;
+        return false;
     }
     Dwarf_Attribute attribute;
     const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
@@ -112,9 +117,10 @@ static void print_frames(FILE *stream, Dwfl_Module *module, const char *path, Dw
     print_frame(stream, function, folder, file, (Dwarf_Word)number);
     free(innermost);
     free(scopes);
+    return true;
 }
 
-char *cli_symbols_resolve(cli_symbols *symbols, const char *stack) {
+char *cli_symbols_resolve(cli_symbols *symbols, const char *stack, double unix_seconds) {
     text_buffer resolved;
     text_buffer_open(&resolved);
     char *copy = text_format("%s", stack);
@@ -126,12 +132,16 @@ char *cli_symbols_resolve(cli_symbols *symbols, const char *stack) {
             fputc('\n', resolved.stream);
         if (*frame == '\t' && address > frame && strncmp(address, "\t0x", 3) == 0) {
             *address++ = '\0';
-            print_frames(resolved.stream, module_of(symbols, frame + 1), frame + 1,
-                         strtoull(address, NULL, 16));
+            const binary *file = binary_at(symbols, frame + 1);
+            /* A source that is newer than its binary may have other lines. */
+            if (print_frames(resolved.stream, file->module, frame + 1, strtoull(address, NULL, 16)))
+                unix_seconds = fmin(unix_seconds, file->built);
         } else {
             fputs(frame, resolved.stream);
         }
     }
     free(copy);
-    return text_buffer_close(&resolved);
+    char *whole = cli_add_source_lines(text_buffer_close(&resolved), unix_seconds);
+    free(resolved.text);
+    return whole;
 }

@@ -7,8 +7,9 @@ typedef struct {
     void *binaries;
 } cli_symbols;
 
-/* From a stack as the channel has it to one as a recording has it. The caller frees it. */
-char *cli_symbols_resolve(cli_symbols *symbols, const char *stack);
+/* From a stack as the channel has it to one as a recording has it, of a program that started
+ * at that time. The caller frees it. */
+char *cli_symbols_resolve(cli_symbols *symbols, const char *stack, double unix_seconds);
 
 void cli_symbols_free(cli_symbols *symbols);
 

@@ -53,7 +53,8 @@ static int64_t label_of(cli_tracer *tracer, cli_sender *sender, uint32_t id, int
 
 static int64_t label_in_site(cli_tracer *tracer, cli_sender_name *name, bool is_stack) {
     if (name && !name->labels[IN_SITE]) {
-        char *whole = is_stack ? cli_symbols_resolve(&tracer->symbols, name->text) : NULL;
+        double started = tracer->summary->metadata.start_unix_seconds;
+        char *whole = is_stack ? cli_symbols_resolve(&tracer->symbols, name->text, started) : NULL;
         /* Resolved, a stack can outgrow what a recording takes. It keeps its inner frames. */
         const char *text = whole ? whole : name->text;
         if (strlen(text) > ERG_CHANNEL_MAX_RECORD_BYTES)

@@ -1,5 +1,6 @@
 #include "render/html/data.h"
 
+#include "analysis/names.h"
 #include "common/json.h"
 #include "common/text.h"
 
@@ -12,10 +13,12 @@ static const struct {
     const char *key;
     int kilobytes;
 } budgets[] = {
-    {"command", 10},      {"ranks", 10},      {"missing_ranks", 10}, {"warnings", 40},
-    {"kernels", 450},     {"regions", 80},    {"ranges", 80},        {"configurations", 2500},
-    {"devices", 400},     {"nodes", 200},     {"runs", 200},         {"cut_off_ranks", 10},
-    {"failed_ranks", 10}, {"unreadable", 10}, {"unused_devices", 40}};
+    {"command", 10},      {"ranks", 10},      {"missing_ranks", 10},  {"warnings", 40},
+    {"kernels", 450},     {"regions", 80},    {"ranges", 80},         {"configurations", 2500},
+    {"devices", 400},     {"nodes", 200},     {"runs", 200},          {"cut_off_ranks", 10},
+    {"failed_ranks", 10}, {"unreadable", 10}, {"unused_devices", 40}, {"phases", 10},
+    {"modules", 60},      {"layers", 80},     {"operators", 60},      {"lines", 60},
+    {"findings", 20}};
 
 typedef struct {
     FILE *stream; /* or NULL */
@@ -50,7 +53,7 @@ size_t html_data_size(const json_t *value) {
 }
 
 json_t *html_name(const char *text) {
-    char *cut = text_cut_short(text, NAME_BYTES);
+    char *cut = name_fit(text, NAME_BYTES);
     json_t *name = json_text(cut);
     free(cut);
     return name;
@@ -58,8 +61,12 @@ json_t *html_name(const char *text) {
 
 /* Without what the page does not show. */
 static json_t *slim_copy(json_t *item) {
-    static const char *const unused[] = {"symbol", "stages", "path", "sample_count"};
-    static const char *const names[] = {"name", "full_name", "label"};
+    static const char *const unused[] = {"symbol",         "stages",       "path",
+                                         "signature",      "sample_count", "joules_shared_error",
+                                         "launch_seconds", "coverage"};
+    static const char *const names[] = {"name",     "full_name", "label",    "inputs",
+                                        "location", "file",      "function", "source",
+                                        "module",   "range",     "line",     "kernel"};
     if (json_is_string(item))
         return html_name(json_string_value(item));
     json_t *row = json_copy(item);

@@ -10,7 +10,7 @@ void html_print_data(FILE *stream, const json_t *value);
 /* The bytes which that takes. */
 size_t html_data_size(const json_t *value);
 
-/* A name, cut short if it is very long. */
+/* A name, without its middle if it is very long. */
 json_t *html_name(const char *text);
 
 /* A copy of a result whose lists fit their budgets. Its "omitted" counts what each one lost. */

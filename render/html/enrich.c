@@ -3,6 +3,7 @@
 #include "analysis/profile_tables.h"
 #include "common/json.h"
 #include "render/energy.h"
+#include "render/html/flame.h"
 #include "render/html/timeline.h"
 #include "render/occupancy_plot.h"
 
@@ -59,7 +60,16 @@ static void add_curves(json_t *kernels, const row_table *rows, const run_summary
 }
 
 void html_enrich(json_t *root, const energy_result *result, const char *recording,
-                 const run_summary *summary) {
+                 const run_summary *summary, const kernel_profile *profile) {
     add_timeline(root, recording, summary);
+    if (profile) {
+        const period_list *steady = &profile->steps.cycles.steady;
+        json_t *timeline = json_object_get(root, "timeline");
+        if (timeline && steady->count > 0)
+            json_set_number(timeline, "step_start",
+                            steady->items[steady->count / 2].start -
+                                summary->metadata.start_seconds);
+        html_add_flames(root, result, profile);
+    }
     add_curves(json_object_get(root, "kernels"), &result->tables[TABLE_KERNELS], summary);
 }

@@ -81,7 +81,10 @@ def test_colour_is_for_terminals_that_want_it(gpuerg, recording, env, coloured):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        (["--format", "xml"], "--format 'xml': expected text, json, csv, html, folded or trace"),
+        (
+            ["--format", "xml"],
+            "--format 'xml': expected text, json, csv, html, folded, trace or pprof",
+        ),
         (["--frmat"], "option '--frmat'"),
         (["-q"], "option '-q'"),
         (["-o"], "--output needs a value"),

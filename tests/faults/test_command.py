@@ -155,7 +155,7 @@ def test_profile(sweeper, tmp_path):
     "line",
     [
         *(f"report profile.db --format {form}" for form in ("text", "json", "csv", "html")),
-        *(f"report profile.db --format {form}" for form in ("folded", "trace")),
+        *(f"report profile.db --format {form}" for form in ("folded", "trace", "pprof")),
         "report 0.db 1.db",
         "compare 0.db 1.db",
         "occupancy --arch sm_90 --regs 64",

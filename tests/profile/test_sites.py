@@ -30,9 +30,10 @@ def profile(cupti):
     if preload.exists():
         libraries += f":{preload.read_text()}"
 
-    def run(program, *options, python=sys.executable, name="train.py"):
+    def run(program, *options, python=sys.executable, name="train.py", newline=None):
         text = "from launching import *\n" + textwrap.dedent(program)
-        (cupti.folder / name).write_text(text)
+        (cupti.folder / name).write_text(text, newline=newline)
+        os.utime(cupti.folder / name, (0, 0))  # the simulated clock may be behind the real one
         marked = ((n, line.partition("# ")[2]) for n, line in enumerate(text.split("\n"), 1))
         run.lines = {mark: number for number, mark in marked if mark}
         settings = [f"PYTHONPATH={packages}", f"LD_PRELOAD={libraries}", "PYTHONMALLOC=malloc"]
@@ -75,6 +76,26 @@ def test_work_has_the_innermost_line_of_the_users_own(profile, cupti, python):
     assert sum(row["joules"] for row in result["lines"]) == pytest.approx(result["work"]["joules"])
     assert "modules" not in result
     assert "in größe" in cupti("report", "--by", "line", "run.db").stdout
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_a_line_keeps_the_source_that_ran(profile, cupti, newline):
+    program = """
+        import os
+        open("edited.py", "w").write("def run(launch): launch()")
+        os.utime("edited.py", (4e9, 4e9))
+        import edited
+        if True:
+        \tlaunch("größe"[:2]), dict(token="hf_0123456789\\"abcdef")
+        edited.run(launch)
+        """
+    profile(program, newline=newline)
+    (cupti.folder / "train.py").write_text("other\n" * 20)
+    result = cupti.json("report", "run.db")
+    sources = {Path(row["file"]).name: row["source"] for row in result["lines"]}
+    assert sources == {"train.py": 'launch("größe"[:2]), dict(token="…")', "edited.py": None}
+    assert b"0123456789" not in (cupti.folder / "run.db").read_bytes()
+    assert sources["train.py"] in cupti("report", "--by", "line", "run.db").stdout
 
 
 def test_names_can_be_turned_off(profile):
@@ -252,7 +273,26 @@ def test_the_example_from_an_h100_has_all_names(gpuerg):
     line = result["lines"][0]
     source = (HERE.parents[1] / "examples" / "train.py").read_text().splitlines()
     assert "self.lm_head(x)" in source[line["line"] - 1]
-    assert line["joules"] == pytest.approx(head["joules"], rel=0.01)
+    assert line["source"] == source[line["line"] - 1].strip()
+    # At start-up, the module also has the copy of its weights.
+    assert line["step_joules"] == pytest.approx(head["step_joules"])
+
+
+def test_rows_have_their_part_of_the_step(gpuerg):
+    example = HERE.parents[1] / "examples" / "h100-training.db"
+    result = gpuerg.json("report", example)
+    step = result["steady_step"]
+    for table in ("kernels", "phases", "operators", "lines"):
+        joules = sum(row["step_joules"] for row in result[table])
+        assert joules == pytest.approx(step["kernel_joules"])
+    assert {row["step_joules"] for row in result["ranges"]} == {None}
+    # It runs once in each of the 20 steps.
+    line = result["lines"][0]
+    assert line["step_joules"] == pytest.approx(line["joules"] / 20, rel=0.02)
+    share = f"{100 * line['step_joules'] / step['joules']:.1f}%"
+    text = gpuerg("report", example).stdout
+    assert f"{line['name']} {share} {line['source']}" in " ".join(text.split())
+    assert "_tn_align1> " in text and "<direct_copy_kernel_cuda, …> " in text
 
 
 def test_xla_names_its_operations(cupti, program):

@@ -50,7 +50,7 @@ def machine(clock, tmp_path):
 def python(machine, tmp_path):
     """Runs a program, whose assertions are the test's. Keywords go into its environment."""
 
-    def run(program, interpreter=sys.executable, **environment):
+    def run(program, interpreter=sys.executable, timeout=120, **environment):
         script = tmp_path / "program.py"
         script.write_text(PRELUDE + textwrap.dedent(program))
         path = {"PYTHONPATH": f"{BUILD / 'python'}{os.pathsep}{HERE / 'stand_ins'}"}
@@ -59,7 +59,7 @@ def python(machine, tmp_path):
             env=machine | path | sanitizer_settings() | environment,
             capture_output=True,
             encoding="utf-8",
-            timeout=120,
+            timeout=timeout,
         )
         assert done.returncode == 0, done.stderr
         assert done.stderr == "", done.stderr
@@ -87,4 +87,4 @@ def real_trainers(real_torch):
     if not any(TORCH_PYTHON.parents[1].glob("lib/*/site-packages/lightning")):
         pytest.skip("scripts/test has not installed transformers and Lightning")
     quiet = {"PYTHONWARNINGS": "ignore", "TRANSFORMERS_VERBOSITY": "error", "HF_HUB_OFFLINE": "1"}
-    return lambda program, **environment: real_torch(program, **quiet, **environment)
+    return lambda program, **environment: real_torch(program, timeout=400, **quiet, **environment)

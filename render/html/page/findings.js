@@ -6,7 +6,8 @@ function findingItem(finding) {
   const [saving, least, most] = ["saving", "min_saving", "max_saving"].map((name) =>
     quantity(finding[`${name}_joules`], "J"),
   );
-  const title = `${finding.code}: saves about ${saving} (${percent(finding.saving_share, 0)})`;
+  const share = `${percent(finding.saving_share, 0)} of the run`;
+  const title = `${finding.code}: saves about ${saving} (${share})`;
   const results = finding.changes_results ? "Rounding will differ." : "Results stay the same.";
   const place = joined(finding.module, finding.range, finding.line, finding.kernel);
   return html(
@@ -18,9 +19,9 @@ function findingItem(finding) {
   );
 }
 
-function findingsSection({ findings = [] }) {
+function findingsSection({ findings = [], omitted }) {
   if (!findings.length) return null;
-  const more = findings.length - SHOWN_FINDINGS;
+  const more = findings.length + omitted.findings - SHOWN_FINDINGS;
   return section(
     "findings",
     "To spend less",

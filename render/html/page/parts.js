@@ -50,6 +50,19 @@ const shortId = (entry) => entry.pci ?? entry.unique_id ?? "";
 const joined = (...parts) => parts.filter(Boolean).join(" · ");
 const largest = (values) => values.reduce((most, value) => (value > most ? value : most), 0);
 
+// Of the font of the flame graph, and about that of the timeline.
+const LETTER_WIDTH = 7.25;
+
+// As name_fit() does: names differ at their ends, so the middle goes.
+function fitted(name, letters) {
+  const all = [...(name.length > letters ? name.replace(/, array<char\*.*/s, ", …>") : name)];
+  if (all.length <= letters) return all.join("");
+  if (letters < 4) return "";
+  // A few letters are easier to know from the start.
+  const tail = letters < 16 ? 0 : Math.floor((2 * letters) / 3);
+  return [...all.slice(0, letters - tail - 1), "…", ...all.slice(all.length - tail)].join("");
+}
+
 // Round numbers between two others, about `count` of them.
 function ticks(low, high, count) {
   const rough = (high - low) / Math.max(count, 1);

@@ -14,6 +14,10 @@ function commandLine(result) {
   return result.omitted.command > 0 ? `${words} …` : words;
 }
 
+function perUnitText(row) {
+  return `${quantity(row.joules_per_unit, "J")}${modelledMark(row)} per ${row.work_unit}`;
+}
+
 function runFigures(result) {
   const mark = modelledMark(result);
   const { idle, cpu, co2_grams: grams } = result;
@@ -53,11 +57,14 @@ function nameColumn(title, kind, timeline) {
   });
 }
 
+function deviceColumn(result, rows) {
+  return result.devices.length > 1 && rows.every(shortId) && textColumn("Device", shortId);
+}
+
 function energyTable(result, key, title, before, after, ...notes) {
   const rows = result[key] ?? [];
   if (!rows.length) return null;
-  const device =
-    result.devices.length > 1 && rows.every(shortId) && textColumn("Device", shortId);
+  const device = deviceColumn(result, rows);
   const [name, ...counts] = before;
   const columns = [name, device, ...counts, ...energyColumns(rows), ...after, methodColumn];
   const table = { id: key, title, rows, columns: columns.filter(Boolean), sortedBy: "Energy" };
@@ -93,12 +100,19 @@ function runTables(result, timeline) {
   const grid = result.grouping === "launch" && textColumn("Grid", (row) => row.grid?.join(" × "));
   const occupancy = numberColumn("Occupancy", "occupancy", (part) => percent(part, 0));
   const kernel = [nameColumn("Kernel", "kernels", timeline), grid, calls];
-  const region = [nameColumn("Region", "regions", timeline), numberColumn("Count", "count", whole)];
+  const count = numberColumn("Count", "count", whole);
+  const inKernels = numberColumn("In kernels", "kernel_joules", (value) => quantity(value, "J"));
+  const range = [nameColumn("Range"), count, calls];
+  const region = [nameColumn("Region", "regions", timeline), count];
+  const perUnit =
+    result.regions?.some((row) => row.work_unit) &&
+    numberColumn("Per unit", "joules_per_unit", (_, row) => row.work_unit && perUnitText(row));
   const nesting = note("Regions may nest, so they need not add up to the total.");
   return [
+    nameTables(result),
     energyTable(result, "kernels", "Kernels", kernel, [share, occupancy], balanceNote(result)),
-    energyTable(result, "ranges", "Ranges", [nameColumn("Range"), calls], [share]),
-    energyTable(result, "regions", "Regions", region, [], nesting),
+    energyTable(result, "ranges", "Ranges", range, [inKernels, share]),
+    energyTable(result, "regions", "Regions", region, [perUnit], nesting),
     result.nodes
       ? jobTables(result)
       : result.devices.length > 1 &&
@@ -135,6 +149,11 @@ function runPage(result) {
     result[kind]?.forEach((row) => colourOf(kind, nameOf(row)));
   }
   const data = result.timeline;
+  // A profile knows the idle power beside its work, which the figures give too.
+  for (const device of data?.devices ?? []) {
+    const row = result.devices.find((each) => each.unique_id === device.unique_id);
+    device.idle_watts = row?.idle_watts ?? device.idle_watts;
+  }
   const describe = (...span) => describeTotal(result, ...span);
   const timeline = data?.devices.length > 0 && new Timeline(data, describe);
   const gpus = [...new Set(result.devices.map((device) => device.name))].join(", ");
@@ -143,13 +162,16 @@ function runPage(result) {
   const runs = result.runs?.length > 1 && `mean of ${runCount(result)} runs`;
   return [
     heading(commandLine(result), runs, gpus, result.host, job, result.started, exit),
-    runFigures(result),
+    stepFigures(result) ?? runFigures(result),
     warnings(result),
-    timeline && timelineSection(timeline, data),
+    flameSection(result),
+    linesSection(result),
+    findingsSection(result),
+    timeline && timelineSection(timeline, data, result.steady_step),
+    result.steady_step && [html("h2", { class: "part" }, "The whole run"), runFigures(result)],
     runsTable(result),
     runTables(result, timeline),
     occupancySection(result.kernels ?? []),
-    findingsSection(result),
     errorNote(result),
   ];
 }

@@ -14,10 +14,11 @@ function compareBy(column, direction) {
 }
 
 // `sortedBy` is the title of the first order, which falls unless `rises`.
-function tableSection({ id, title, columns, rows, sortedBy, rises = false }, ...notes) {
+function tableSection(options, ...notes) {
+  const { id, title, columns, rows, sortedBy, rises = false, first = FIRST_ROWS } = options;
   let column = columns.find((each) => each.title === sortedBy);
   let direction = rises ? 1 : -1;
-  let limit = FIRST_ROWS;
+  let limit = first;
   const side = (each) => (each.isText ? "left" : null);
   const cell = (row) => (each) => html("td", { class: side(each) }, (each.show ?? each.value)(row));
   const sortBy = (each) => () => {
@@ -52,7 +53,7 @@ function tableSection({ id, title, columns, rows, sortedBy, rises = false }, ...
 
   update();
   const table = html("table", {}, html("thead", {}, html("tr", {}, heads)), body);
-  const controls = rows.length > FIRST_ROWS && [filter, more];
+  const controls = rows.length > first && [filter, more];
   return section(id, title, controls, html("div", { class: "scroll" }, table), notes);
 }
 

@@ -257,18 +257,28 @@ class Timeline {
       this.box(x, y, drawnWidth, height, span.colour, isFaded ? 0.12 : 1);
       if (width < 24 || span.count > 1 || isFaded) continue;
       if (width < 100 && this.pen.measureText(span.name).width > width - 6) continue;
-      const label = () => this.write(span.name, x + 4, y + height / 2, "left", "--on-colour");
+      const name = width < 100 ? span.name : fitted(span.name, Math.floor(width / LETTER_WIDTH));
+      const label = () => this.write(name, x + 4, y + height / 2, "left", "--on-colour");
       this.clipped(x, y, width - 4, height, label);
     }
   }
 }
 
-function timelineSection(timeline, data) {
+// A few steady steps, or as many as it takes for merged launches to look fine.
+function stepView({ step_start: start, devices }, step) {
+  const slice = largest(devices.flatMap(({ lanes }) => lanes.map((lane) => lane.slice_seconds)));
+  return step && isKnown(start) && [start, Math.max(3 * step.seconds, 200 * slice)];
+}
+
+function timelineSection(timeline, data, step) {
+  const steps = stepView(data, step);
+  if (steps) timeline.show(...steps);
   const button = (text, label, click) => html("button", { "aria-label": label, click }, text);
   const controls = [
     timeline.range,
     button("+", "Zoom in", () => timeline.zoom(0.5)),
     button("−", "Zoom out", () => timeline.zoom(2)),
+    steps && button("Steps", "Show steady steps", () => timeline.show(...steps)),
     button("All", "Show all", () => timeline.show(0, timeline.seconds)),
   ];
   const help = "Drag to zoom, Shift-drag to move; or + − ← → 0. The sensor lags the work.";
