@@ -103,7 +103,7 @@ class Inputs:
             shape = "1024, 1, 1, 256, 1, 1, 32, 0, 0, 0"
             fill(database, "kernels", kernels, f"n, 0, 'kernel', n + 1, {shape}")
             scrambled = f"(n * 7919 + n / {kernels} * (n % 13)) % {kernels}"
-            fill(database, "launches", launches, f"{start}, {scrambled}, 7, {end}, 0, 1, 0, 0")
+            fill(database, "launches", launches, f"{start}, {scrambled}, 7, {end}, 0, 1, 0, 0, 0")
         return [name]
 
     def job(self, rank_files: list[str], ranks: int) -> list[str]:

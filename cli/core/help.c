@@ -15,6 +15,18 @@ void cli_add_choice(cli_choices *choices, const char *word, bool is_last) {
             : word;
 }
 
+/* The last cell of a row, which goes on in further rows. */
+static void add_wrapped(text_table *table, const char *help) {
+    enum { WIDTH = 70 };
+    const char *space;
+    while (strlen(help) > WIDTH && (space = memrchr(help, ' ', WIDTH + 1))) {
+        text_table_add(table, "%.*s", (int)(space - help), help);
+        text_table_add(table, "%s", "");
+        help = space + 1;
+    }
+    text_table_add(table, "%s", help);
+}
+
 int cli_print_help(const cli_command *command, const cli_option *options) {
     printf("Usage: gpuerg %s %s\n\n%s%s\nOptions:\n", command->name, command->usage,
            command->details ? command->details : command->summary, command->details ? "" : "\n");
@@ -27,7 +39,7 @@ int cli_print_help(const cli_command *command, const cli_option *options) {
         const char *value = option->value ? option->value : "";
         text_table_add(&table, "%3s --%s %.*s", option->letter ? letter : "", option->name,
                        (int)strcspn(value, " "), value);
-        text_table_add(&table, "%s", option->help);
+        add_wrapped(&table, option->help);
     }
     text_table_finish(&table, stdout);
     return cli_flush_stdout();

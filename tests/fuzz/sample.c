@@ -31,8 +31,8 @@ static const char rows[] =
     " (1, 2, 100, 1, NULL, 50, NULL, 1, NULL, 5, 1, 0);"
     "INSERT INTO kernels VALUES (0, 0, 'kernel', 2, 64, 1, 1, 256, 1, 1, 32, 0, 0, 1),"
     " (1, 0, 'memset', 3, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);"
-    "INSERT INTO launches VALUES (100.5, 0, 7, 100.7, 4, 10, 0, 0),"
-    " (100.7, 1, 7, 100.9, 0, 10, 0, 4096), (100.8, 0, 8, 101.2, 4, 10, 1, 0);"
+    "INSERT INTO launches VALUES (100.5, 0, 7, 100.7, 4, 10, 0, 0, 0),"
+    " (100.7, 1, 7, 100.9, 0, 10, 0, 4096, 0), (100.8, 0, 8, 101.2, 4, 10, 1, 0, 0);"
     "INSERT INTO ranges VALUES (4, 100.4, 101.2, 10, 11);"
     "INSERT INTO replays VALUES (0, 2, 1, 101.2, 102, 101.4, 102, 2, 0.3, 0.3, NULL);";
 

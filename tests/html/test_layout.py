@@ -9,4 +9,4 @@ def test_a_small_cost_and_a_deep_range_fit(gpuerg, browser, page):
     options = ["--by", "range", "--price", "0.0000003"]
     browser.open(page("profile", *options, program, *steps))
     assert browser(CLIPPED % ".figure b") == [False] * 6
-    assert browser(CLIPPED % "#ranges .name") == [False] * 2
+    assert browser(CLIPPED % "#ranges .name") == [False] * 3

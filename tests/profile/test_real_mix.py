@@ -10,8 +10,9 @@ import pytest
 from support.results import codes, edit
 
 DATA = Path(__file__).resolve().parents[1] / "data" / "h100-probe"
-# The mean of each kernel's two steady runs.
-ALONE_WATTS = {"fma": 501.8, "copy": 508.0, "spin": 123.0}
+# Each kernel's steady run on a cool chip and on a warm one. The mix ran between the two.
+STEADY_WATTS = {"fma": (498.8, 504.7), "copy": (506.5, 509.6), "spin": (122.2, 123.9)}
+ALONE_WATTS = {name: sum(runs) / 2 for name, runs in STEADY_WATTS.items()}
 TABLES = """
 ALTER TABLE devices ADD architecture;
 CREATE TABLE kernels (id INTEGER PRIMARY KEY, device, kind, label, grid_x, grid_y, grid_z, block_x,
@@ -61,9 +62,10 @@ def test_each_kernel_of_the_real_mix_gets_its_power(gpuerg, mix):
     result = gpuerg.json("report", mix)
     assert result["warnings"] == []
     for row in result["kernels"]:
-        alone = ALONE_WATTS[row["name"]]
-        assert row["mean_watts"] == pytest.approx(alone, rel=0.02)
-        assert abs(row["mean_watts"] - alone) <= row["joules_error"] / row["seconds"]
+        cool, warm = STEADY_WATTS[row["name"]]
+        error = row["joules_error"] / row["seconds"]
+        assert row["mean_watts"] == pytest.approx(ALONE_WATTS[row["name"]], rel=0.02)
+        assert row["mean_watts"] - error <= warm and row["mean_watts"] + error >= cool
         assert (row["occupancy"], row["limiters"]) == (0.5, ["registers"])
     assert result["work"]["joules"] + result["idle"]["joules"] == pytest.approx(result["joules"])
     assert result["closure"] == pytest.approx(1, abs=0.01)

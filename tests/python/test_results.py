@@ -64,7 +64,7 @@ def test_what_cannot_be_loaded(python):
         assert "tune.journal" in error(lambda: gpuerg.load(["run.db", "tune.journal"]))
         assert "separate runs" in error(lambda: gpuerg.load(["run.db", "profile.db"]))
         assert gpuerg.load(["run.db", "profile.db"], mix_jobs=True).rows("node")
-        assert "ValueError: --by 'layer'" in error(lambda: gpuerg.load("run.db").rows("layer"))
+        assert "ValueError: --by 'shape'" in error(lambda: gpuerg.load("run.db").rows("shape"))
         assert "ValueError" in error(lambda: gpuerg.load("run.db").rows("warning"))
     """)
 
@@ -84,7 +84,7 @@ def test_any_two_results_compare(python):
         assert gpuerg.compare(short.as_dict(), "run.db").passed is None
         assert gpuerg.compare(short.per(1, "token"), long.per(2, "token"), max_increase=0.03).passed
         same = gpuerg.compare("profile.db", gpuerg.load("profile.db"))
-        assert [row["ratio"] for row in same.rows("range") + same.rows("kernel")] == [1, 1, 1]
+        assert [row["ratio"] for row in same.rows("range") + same.rows("kernel")] == [1] * 4
 
         bench = gpuerg.bench(lambda: time.sleep(0.01))
         json.dump(bench.as_dict(), open("mine.json", "w"))

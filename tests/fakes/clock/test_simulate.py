@@ -24,7 +24,9 @@ WAITS = {
 
 
 def run(program):
-    prelude = "import os, select, signal, subprocess, threading, time; start = time.monotonic()\n"
+    # Without a rest after its imports, Python would be charged for what it computes next.
+    prelude = "import os, select, signal, subprocess, threading, time\n"
+    prelude += "time.sleep(1); start = time.monotonic()\n"
     command = [SIMULATE, sys.executable, "-S", "-c", prelude + program]
     return subprocess.check_output(command, timeout=120)
 
