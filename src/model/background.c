@@ -99,7 +99,7 @@ static double near_edge(const ergi_timeline *timeline) {
 }
 
 /* Gives `half` its power if the side is steady at `edge`. `recent` is the last steady power. */
-static bool find_steady_power(const side *s, double edge, ergi_segment *half, double *recent) {
+static bool find_steady_power(const side *s, double edge, ergi_segment *half, double recent) {
     level found = level_of_cells(s);
     double unexplained = 0;
     if (ergi_timeline_has_quick_samples(s->timeline)) {
@@ -107,7 +107,7 @@ static bool find_steady_power(const side *s, double edge, ergi_segment *half, do
         if (found.evidence < 2 && sampled.evidence >= 4)
             found = sampled;
         else if (found.evidence == 0)
-            found = (level){*recent, least_variation * *recent, 1};
+            found = (level){recent, least_variation * recent, 1};
         /* The cell that holds the edge is the one that matters, and only samples see into it. */
         double near = near_edge(s->timeline);
         unexplained =
@@ -120,7 +120,6 @@ static bool find_steady_power(const side *s, double edge, ergi_segment *half, do
     half->watts = found.watts;
     /* The level's own error is the same in each of the two or so cells that it is used in. */
     half->deviation = hypot(noise * sqrt(1 + 2 / (double)found.evidence), unexplained);
-    *recent = found.watts;
     return true;
 }
 
@@ -215,6 +214,13 @@ static bool is_level_at(const ergi_cells *cells, double time) {
     return watts.count > 1 && watts.max - watts.min < 2 * least_variation * watts.mean;
 }
 
+/* A level comes from cells further in, and may be that of work which began after the edge. */
+static bool reaches_edge(const ergi_segment *steady, const ergi_cells *cells, double edge) {
+    size_t k = ERGI_FIRST_FROM(cells, edge);
+    return k == cells->count || cells->items[k].source == ERGI_CELL_UNKNOWN ||
+           fabs(ergi_cell_watts(&cells->items[k]) - steady->watts) <= 3 * steady->deviation;
+}
+
 static erg_status add_half(search *s, const ergi_segment *gap, ergi_segment half,
                            bool edge_is_at_start) {
     if (half.end <= half.start)
@@ -223,21 +229,25 @@ static erg_status add_half(search *s, const ergi_segment *gap, ergi_segment half
     /* A watched program starts and ends its work near the edges, so the cells there need not be
      * like their neighbours, and only samples could tell. */
     const ergi_segment *beyond = edge_is_at_start ? gap - 1 : gap + 1;
-    if (gap->key && !beyond->is_work && !ergi_timeline_has_quick_samples(s->timeline) &&
-        !is_level_at(s->cells, edge))
-        return add_unsteady(&s->split, half, edge_is_at_start,
-                            within_cell(s->cells, edge, edge_is_at_start), gap, s->timeline);
+    bool is_blind_edge =
+        gap->key && !beyond->is_work && !ergi_timeline_has_quick_samples(s->timeline);
+    bool may_be_steady = !is_blind_edge || is_level_at(s->cells, edge);
     double tail = ergi_timeline_settling(s->timeline);
     /* More readings give a better level, unless other work lies among them. */
-    for (size_t i = 0; i < ERGI_COUNT_OF(reaches); i++) {
+    for (size_t i = 0; may_be_steady && i < ERGI_COUNT_OF(reaches); i++) {
         double span = reaches[i] + tail + ergi_timeline_resolution(s->timeline);
         side near = {s->cells, s->timeline, gap->start, fmax(gap->start, edge - span),
                      fmin(gap->end, edge + span)};
-        if (find_steady_power(&near, edge, &half, &s->recent_watts))
-            return ERGI_PUSH(&s->split, half) ? ERG_OK : ERGI_OUT_OF_MEMORY();
+        ergi_segment steady = half;
+        if (!find_steady_power(&near, edge, &steady, s->recent_watts) ||
+            (is_blind_edge && !reaches_edge(&steady, s->cells, edge)))
+            continue;
+        s->recent_watts = steady.watts;
+        return ERGI_PUSH(&s->split, steady) ? ERG_OK : ERGI_OUT_OF_MEMORY();
     }
-    return add_unsteady(&s->split, half, edge_is_at_start, near_edge(s->timeline), gap,
-                        s->timeline);
+    double margin =
+        is_blind_edge ? within_cell(s->cells, edge, edge_is_at_start) : near_edge(s->timeline);
+    return add_unsteady(&s->split, half, edge_is_at_start, margin, gap, s->timeline);
 }
 
 /* A replay saves, loops and restores, so it may draw anything at any instant. With that deviation

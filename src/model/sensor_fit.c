@@ -136,7 +136,8 @@ static double phase_error(const ergi_tick_clock *clock) {
     ergi_summary brackets = {0};
     for (size_t i = 0; i < clock->sighting_count; i++)
         ergi_summary_add(&brackets, clock->sightings[i].half_width);
-    return brackets.count ? brackets.mean : ergi_tick_tolerance(clock);
+    /* The first ticks were placed by reads about 4 ms apart. */
+    return fmax(0.002, brackets.mean);
 }
 
 void ergi_fit_lags(const ergi_step_response *response, const ergi_timeline *timeline,

@@ -266,6 +266,30 @@ static void nor_for_the_unmarked_ones_around_them(void **state) {
     assert_series_holds(8, 22, 0);
 }
 
+/* The only whole cell near the run's start may be one of work. */
+static void a_short_run_with_idle_edges_has_its_energy_at_every_phase(void **state) {
+    int held = 0;
+    for (uint64_t seed = 0; seed < 100; seed++) {
+        erg_analysis_destroy(start_polled_board(seed, 0.2, 3));
+        for (int i = 0; i < MILLISECONDS; i++) {
+            double drawn = 1e3 * (board.joules[i + 1] - board.joules[i]);
+            board.lagged[i + 1] = drawn + (board.lagged[i] - drawn) * exp(-1 / 12.5);
+        }
+        board.counter = SOUND;
+        erg_analysis *analysis = start_analysis();
+        size_t id;
+        assert_ok(erg_analysis_add_span(analysis, NULL, 2.85, 3.35, &id));
+        read_sensor(analysis, 5);
+        erg_energy energy = ERG_INIT(erg_energy);
+        assert_ok(erg_analysis_span_energy(analysis, id, &energy));
+        double truth = at(board.joules, 3.35) - at(board.joules, 2.85);
+        assert_near(energy.joules, truth, 0.03 * truth);
+        held += fabs(energy.joules - truth) <= energy.joules_error;
+        erg_analysis_destroy(analysis);
+    }
+    assert_in_range(held, 90, 100);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(intervals_hold_on_every_kind_of_sensor),
@@ -274,6 +298,7 @@ int main(void) {
         cmocka_unit_test(kernels_that_repeat_with_the_tick_are_not_taken_for_level_power),
         cmocka_unit_test(nor_for_the_first_of_them_on_a_slow_clock),
         cmocka_unit_test(nor_for_the_unmarked_ones_around_them),
+        cmocka_unit_test(a_short_run_with_idle_edges_has_its_energy_at_every_phase),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
