@@ -14,6 +14,14 @@ gpu_balance balance_of(const profiled_device *device) {
         self.work.unresolved_share = device->result.unresolved_share;
         self.work.replayed_share = device->result.replayed_share;
     }
+    const erg_energy *work = &device->work, *untraced = &device->untraced;
+    self.work.traced_share = 1 - untraced->seconds / work->seconds;
+    if (untraced->seconds > 0 && work->joules > untraced->joules) {
+        double unresolved = self.work.unresolved_share * work->joules -
+                            (untraced->warnings & ERG_WARNING_TIME_SHARED ? untraced->joules : 0);
+        self.work.unresolved_share = fmin(unresolved / (work->joules - untraced->joules), 1);
+        self.work.replayed_share = fmin(self.work.replayed_share / self.work.traced_share, 1);
+    }
     return self;
 }
 
@@ -73,6 +81,8 @@ void balance_finish(energy_result *result, row_grouping grouping, bool is_replay
     const energy_row *work = result_row(result, TABLE_WORK), *idle = result_row(result, TABLE_IDLE);
     total->closure = work->closure;
     total->unresolved_share = work->unresolved_share;
+    total->traced_share = 1 - work->energy.seconds * (1 - work->traced_share) /
+                                  (work->energy.seconds + fmax(idle->energy.seconds, 0));
     if (is_replayed)
         result_row(result, TABLE_REPLAY)->replayed_share = work->replayed_share;
     if (idle->energy.dynamic_joules >

@@ -60,14 +60,17 @@ void cycle_finder_add(cycle_finder *finder, size_t kind, cycle_mark mark) {
 
 typedef struct {
     double seconds, work_seconds, events, hash;
-    bool is_paused;
+    bool is_paused, is_broken;
 } cycle;
 
 static cycle cycle_from(const cycle_mark *mark) {
     const cycle_mark *next = mark + 1;
-    return (cycle){next->time - mark->time, next->work_seconds - mark->work_seconds,
-                   next->events - mark->events, next->hash - mark->hash,
-                   next->paused_seconds > mark->paused_seconds};
+    return (cycle){next->time - mark->time,
+                   next->work_seconds - mark->work_seconds,
+                   next->events - mark->events,
+                   next->hash - mark->hash,
+                   next->paused_seconds > mark->paused_seconds,
+                   next->breaks > mark->breaks};
 }
 
 static int by_value(const void *a, const void *b) {
@@ -79,7 +82,7 @@ static size_t sort_member(const event_history *history, size_t offset, double *v
     size_t count = 0;
     for (size_t i = 0; i + 1 < history->count; i++) {
         cycle each = cycle_from(&history->marks[i]);
-        if (!each.is_paused)
+        if (!each.is_paused && !each.is_broken)
             values[count++] = *(const double *)((const char *)&each + offset);
     }
     qsort(values, count, sizeof *values, by_value);
@@ -119,7 +122,8 @@ static bool find_norm(const event_history *history, cycle_norm *norm) {
 }
 
 static bool is_typical(const cycle *each, const cycle_norm *norm) {
-    return fabs(each->events - norm->events) <= EVENT_TOLERANCE * norm->events &&
+    return !each->is_broken &&
+           fabs(each->events - norm->events) <= EVENT_TOLERANCE * norm->events &&
            (each->is_paused || each->seconds <= norm->longest_seconds);
 }
 
@@ -137,7 +141,7 @@ static double find_odd_seconds(const event_history *history, const cycle_norm *n
     double odd = fmax(0, work_seconds - within - usual);
     for (size_t i = 0; i + 1 < history->count; i++) {
         cycle each = cycle_from(&history->marks[i]);
-        odd += each.hash == norm->hash ? 0 : fabs(each.work_seconds - usual);
+        odd += each.hash == norm->hash || each.is_broken ? 0 : fabs(each.work_seconds - usual);
     }
     return odd;
 }
@@ -175,16 +179,17 @@ cycle_list cycles_marked_by(const event_history *history, double work_seconds) {
                          .settled = history->marks[first].time,
                          .events = norm.events,
                          .odd_seconds = find_odd_seconds(history, &norm, work_seconds)};
-    double typical = 0;
+    double typical = 0, whole = 0;
     for (size_t i = first; i + 1 < history->count; i++) {
         const cycle_mark *mark = &history->marks[i];
         cycle each = cycle_from(mark);
+        whole += !each.is_broken;
         if (!is_typical(&each, &norm))
             continue;
         cycles.count += !each.is_paused;
         cycles.work_seconds += each.work_seconds;
         cycles.seconds += each.seconds;
-        cycles.typical_share = ++typical / (double)(i + 1 - first);
+        cycles.typical_share = ++typical / whole;
         cycles.punctual_share +=
             each.is_paused || (each.seconds > norm.seconds / 2 && each.seconds < 2 * norm.seconds);
     }

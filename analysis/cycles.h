@@ -10,6 +10,7 @@ typedef struct {
     double time;
     double paused_seconds; /* for replays */
     double work_seconds;
+    size_t breaks;   /* stretches whose events are unknown */
     uint32_t events; /* these two wrap */
     uint32_t hash;   /* the sum of the events' hashes */
 } cycle_mark;

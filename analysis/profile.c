@@ -5,9 +5,12 @@
 #include "analysis/rows.h"
 #include "common/arena.h"
 
+#include <gpuerg/channel.h>
+
 #include <math.h>
 #include <search.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Ranges may be numbered, one for each step of a program. Those past the limit count as one. */
 enum { MOST_RANGE_ACCOUNTS = 200000, OTHER_RANGES = -1 };
@@ -99,6 +102,8 @@ static void tag_account(account_index *index, work_account *account) {
                                   account->site_id ? &profile->sites[account->site_id - 1] : NULL,
                                   account->kernel_name);
     site_set_tags(&account->site, account->tags);
+    account->is_untraced = strcmp(account->tags[TAG_KERNEL], ERG_UNTRACED_NAME) == 0;
+    profile->is_partly_traced |= account->is_untraced;
 }
 
 static work_account *add_account(account_index *index, erg_attribution *attribution,
@@ -111,6 +116,8 @@ static work_account *add_account(account_index *index, erg_attribution *attribut
     profile->accounts[profile->account_count++] = account;
     recording_check(profile->reader, erg_attribution_add_account(
                                          attribution, (size_t)wanted->kernel, &account->number));
+    if (account->is_untraced)
+        recording_check(profile->reader, erg_attribution_mark_mixed(attribution, account->number));
     if (!tsearch(account, &index->tree, compare_accounts))
         out_of_memory();
     return account;
@@ -155,7 +162,12 @@ static void add_launches(kernel_profile *profile) {
             account->steady_calls++;
             account->steady_seconds += launch.end - launch.start;
         }
-        sequence_add(&device->sequence, &account->roles, launch.start, launch.end);
+        if (account->is_untraced) {
+            sequence_break(&device->sequence, launch.end);
+        } else {
+            sequence_add(&device->sequence, &account->roles, launch.start, launch.end);
+            window_sample_add(&profile->sample, &account->sampled, launch.start, launch.end);
+        }
         recording_check(profile->reader, erg_attribution_add_work(attribution, account->number,
                                                                   launch.start, launch.end));
     }
@@ -195,6 +207,15 @@ static void divide_into_steps(kernel_profile *profile) {
     }
 }
 
+static void find_untraced(kernel_profile *profile) {
+    for (size_t i = 0; i < profile->account_count && !recording_has_failed(profile->reader); i++) {
+        work_account *account = profile->accounts[i];
+        if (account->is_untraced)
+            profile->devices[profile_kernel(profile, account)->device].untraced =
+                profile_energy(profile, &account, 1);
+    }
+}
+
 kernel_profile profile_open(const char *path, const run_summary *summary) {
     kernel_profile profile = {.reader = recording_open(path), .summary = summary, .last_end = NAN};
     start_devices(&profile);
@@ -203,11 +224,13 @@ kernel_profile profile_open(const char *path, const run_summary *summary) {
     profile.sites = recording_read_sites(profile.reader, &profile.site_count);
     profile.replay_failures = xalloc(profile.kernel_count * sizeof(char *));
     profile.steps = steps_find(profile.reader, summary, profile.kernels, profile.kernel_count);
+    profile.sample = window_sample_create(&summary->metadata);
     add_readings(&profile);
     add_replays(&profile);
     add_launches(&profile);
     solve(&profile);
     divide_into_steps(&profile);
+    find_untraced(&profile);
     return profile;
 }
 
@@ -221,6 +244,7 @@ char *profile_close(kernel_profile *profile) {
     free(profile->sites);
     free(profile->replay_failures);
     free(profile->accounts);
+    free(profile->sample.windows);
     free(profile->steps.cycles.steady.items);
     return recording_close(profile->reader);
 }

@@ -3,6 +3,7 @@
 #define ANALYSIS_PROFILE_H
 
 #include "analysis/advice/sequence.h"
+#include "analysis/extrapolation.h"
 #include "analysis/sites.h"
 #include "analysis/steps.h"
 
@@ -24,6 +25,8 @@ typedef struct {
     double steady_seconds;
     double step_joules; /* in one of them, at its power over the whole run */
     role_tally roles;
+    sampled_work sampled;
+    bool is_untraced; /* it stands for time in which anything may have run */
 } work_account;
 
 typedef struct {
@@ -33,6 +36,7 @@ typedef struct {
     erg_energy work;
     erg_energy idle;
     erg_energy replay;
+    erg_energy untraced; /* a part of the work */
 } profiled_device;
 
 typedef struct {
@@ -48,7 +52,9 @@ typedef struct {
     size_t account_count;
     program_steps steps;
     double step_joules, step_seconds; /* of all accounts */
-    double last_end;                  /* of any launch */
+    window_sample sample;
+    bool is_partly_traced;
+    double last_end; /* of any launch */
     bool has_other_ranges;
 } kernel_profile;
 

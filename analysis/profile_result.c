@@ -87,6 +87,22 @@ static int64_t count_of(int64_t recorded) {
     return recorded < 0 ? 0 : recorded < INT64_C(1) << 44 ? recorded : INT64_C(1) << 44;
 }
 
+static void warn_about_schedule(warning_list *warnings, const kernel_profile *profile) {
+    bool has_traced = false;
+    for (size_t i = 0; i < profile->account_count; i++)
+        has_traced |= !profile->accounts[i]->is_untraced;
+    if (!has_traced)
+        warnings_add(warnings, "no_kernels",
+                     "no kernels were launched while tracing was on, so only the total is known");
+    else
+        warnings_add(warnings, "partly_traced",
+                     "only a part of the time was traced: rows, idle time, steps and findings are "
+                     "those of that part, and the row (untraced) has the rest, idle or not%s",
+                     profile->sample.count > 0
+                         ? "; extrapolated figures are estimates for all the time that was sampled"
+                         : "");
+}
+
 static void warn_about_trace(energy_result *result, const kernel_profile *profile) {
     const run_metadata *metadata = &profile->summary->metadata;
     warning_list *warnings = &result->warnings;
@@ -111,6 +127,8 @@ static void warn_about_trace(energy_result *result, const kernel_profile *profil
         warnings_add(warnings, "ranges_merged",
                      "there are too many different ranges, so the later ones count as one; do not "
                      "number them");
+    if (profile->is_partly_traced && !isnan(metadata->trace_start_seconds))
+        warn_about_schedule(warnings, profile);
     if (profile->account_count == 0 && metadata->unmeasured_launches <= 0)
         warnings_add(warnings, "no_kernels", "no kernels were traced, so only the total is known%s",
                      why_no_kernels(metadata));

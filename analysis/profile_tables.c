@@ -110,6 +110,8 @@ static void describe_kernel(energy_row *row, const kernel_profile *profile, cons
     row->full_name = intern_own(name_demangle(row->tags[TAG_KERNEL]));
     row->name = intern_own(name_shorten(row->full_name));
     row->kind = work_kind_names[longest->kind];
+    if (members->account->is_untraced)
+        return;
     if (longest->kind == WORK_KERNEL)
         describe_launch(row, longest,
                         profile->summary->devices[longest->device].identity.architecture);
@@ -157,6 +159,25 @@ static void describe_operator(energy_row *row, const work_site *site) {
     row->inputs = site->inputs;
 }
 
+/* The errors of accounts are added as if they all erred one way. */
+static void extrapolate(energy_row *row, const kernel_profile *profile,
+                        work_account *const *accounts, size_t count) {
+    double calls = 0, joules = 0, error = 0;
+    for (size_t i = 0; i < count; i++) {
+        const work_account *account = accounts[i];
+        if (account->seconds == 0)
+            continue;
+        double watts = profile_energy(profile, &accounts[i], 1).joules / account->seconds;
+        calls += account->sampled.calls;
+        joules += watts * account->sampled.seconds;
+        error += watts * window_sample_error(&profile->sample, &account->sampled);
+    }
+    row->extrapolated_calls = llround(fmin(calls, 0x1p53));
+    row->extrapolated_joules = joules;
+    row->extrapolated_joules_error =
+        hypot(error, joules > 0 ? joules * row->energy.joules_error / row->energy.joules : 0);
+}
+
 static energy_row make_row(const kernel_profile *profile, table_id id, const member *members,
                            size_t count) {
     const table_spec *table = &table_specs[id];
@@ -170,6 +191,8 @@ static energy_row make_row(const kernel_profile *profile, table_id id, const mem
         step_joules += accounts[i]->step_joules;
     }
     energy_row row = row_of(profile_energy(profile, accounts, count));
+    if (profile->sample.count > 0 && !members->account->is_untraced)
+        extrapolate(&row, profile, accounts, count);
     if (table->shape & IN_PHASES) {
         row.forward_share = share_in_phase(profile, accounts, count, "forward", row.energy.joules);
         row.backward_share =
@@ -184,6 +207,8 @@ static energy_row make_row(const kernel_profile *profile, table_id id, const mem
     row.tags[table->tag] = value;
     if (id == TABLE_KERNELS)
         describe_kernel(&row, profile, members, count);
+    else if (members->account->is_untraced)
+        row.name = value;
     else if (!*value)
         row.name = table->untagged;
     else if (id == TABLE_LINES)
@@ -202,7 +227,8 @@ static member *list_members(const kernel_profile *profile, const table_spec *tab
     *count = 0;
     for (size_t i = 0; i < profile->account_count; i++) {
         work_account *account = profile->accounts[i];
-        const char *name = account->tags[table->tag], *end = strchrnul(name, separator);
+        const char *name = account->tags[account->is_untraced ? TAG_KERNEL : table->tag];
+        const char *end = strchrnul(name, separator);
         for (int depth = 0; depth < DEEPEST_PATH && end; depth++) {
             members = xgrow(members, *count, sizeof *members);
             members[(*count)++] =

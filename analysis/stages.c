@@ -22,10 +22,13 @@ static void take_idle_power(erg_energy *energy, double watts) {
 }
 
 static void measure_groups(const energy_result *result, recording_reader *reader,
-                           const run_summary *summary, const cycle_list *cycles,
+                           const run_summary *summary, const program_steps *steps,
                            erg_energy groups[GROUPS]) {
+    const cycle_list *cycles = &steps->cycles;
     period_list periods = {0};
-    periods_add(&periods, (time_period){summary->metadata.start_seconds, cycles->settled, STARTUP});
+    if (!steps->misses_start)
+        periods_add(&periods,
+                    (time_period){summary->metadata.start_seconds, cycles->settled, STARTUP});
     for (size_t i = 0; i < cycles->steady.count; i++)
         periods_add(&periods, cycles->steady.items[i]);
     for (size_t group = 0; group < GROUPS; group++)
@@ -102,13 +105,15 @@ void stages_add_to(energy_result *result, recording_reader *reader, const run_su
     if (steps->cycles.count == 0 || !(total->joules > 0) || total->coverage < 1)
         return;
     erg_energy groups[GROUPS];
-    measure_groups(result, reader, summary, &steps->cycles, groups);
+    measure_groups(result, reader, summary, steps, groups);
     energy_row step = step_row(groups, steps, total->joules);
     if (!(step.energy.joules > 0))
         return;
-    add_stage(result, TABLE_STARTUP, groups[STARTUP]);
+    if (!steps->misses_start)
+        add_stage(result, TABLE_STARTUP, groups[STARTUP]);
     table_add(&result->tables[TABLE_STEP], &step);
-    double left = total->joules * (1 - step.share - result_row(result, TABLE_STARTUP)->share);
+    const energy_row *startup = result_row(result, TABLE_STARTUP);
+    double left = total->joules * (1 - step.share - (startup ? startup->share : 0));
     add_stage(result, TABLE_REST, settle_rest(groups[REST], left));
 }
 

@@ -2,8 +2,11 @@
 
 #include "common/memory.h"
 
+#include <gpuerg/channel.h>
+
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Labels are numbered as they first come, which one that repeats does early. */
 enum { MOST_LABELS = 1 << 16 };
@@ -109,6 +112,16 @@ static cycle_list choose_kernel(const cycle_finder *finder, const recorded_kerne
                             : cycles_marked_by(&finder->kinds[kind], work_seconds);
 }
 
+/* -1 if there is none. */
+static int64_t find_untraced_label(recording_reader *reader, const recorded_kernel *kernels,
+                                   size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (kernels[i].grid[0] == 0 &&
+            strcmp(recording_label(reader, kernels[i].label), ERG_UNTRACED_NAME) == 0)
+            return kernels[i].label;
+    return -1;
+}
+
 /* On the busiest GPU. A kernel marks a step with its launch configuration, but steps are alike by
  * their kernels' names, since a batch's size may vary. */
 static cycle_list find_in_launches(recording_reader *reader, const run_summary *summary,
@@ -119,11 +132,16 @@ static cycle_list find_in_launches(recording_reader *reader, const run_summary *
     pause_clock pauses = pause_clock_start(reader, summary);
     recording_cursor launches = recording_launches(reader, kernel_count, false);
     size_t busiest = 0;
+    int64_t untraced = find_untraced_label(reader, kernels, kernel_count);
     for (recorded_launch launch; next_launch(&launches, &launch);) {
         const recorded_kernel *kernel = &kernels[launch.kernel];
         if (kernel->kind != WORK_KERNEL || !is_counted(summary, (size_t)kernel->device))
             continue;
         cycle_mark *sum = &sums[kernel->device];
+        if (kernel->label == untraced) {
+            sum->breaks++;
+            continue;
+        }
         sum->time = launch.start;
         sum->paused_seconds = paused_before(&pauses, launch.start);
         cycle_finder_add(&finder, (size_t)launch.kernel, *sum);
@@ -199,7 +217,12 @@ program_steps steps_find(recording_reader *reader, const run_summary *summary,
         steps.cycles = find_in_launches(reader, summary, kernels, kernel_count, &work);
     if (steps.cycles.count == 0 && summary->regions.count > 0)
         steps = find_in_spans(reader, summary, SPAN_REGION, work);
-    if (steps.cycles.count == 0 && !isnan(work.start))
+    /* Between two windows, ranges are missing without a trace. */
+    erg_schedule schedule = metadata_schedule(&summary->metadata);
+    if (steps.cycles.count == 0 && !isnan(work.start) && !(schedule.period > 0))
         steps = find_in_spans(reader, summary, SPAN_RANGE, work);
+    steps.misses_start =
+        strcmp(steps.found_in, "regions") != 0 &&
+        erg_schedule_window_at(&schedule, 0).start > summary->metadata.start_seconds;
     return steps;
 }

@@ -8,6 +8,7 @@
 typedef struct {
     cycle_list cycles;    /* whose count is 0 if the program has no step */
     const char *found_in; /* "launches", "regions" or "ranges" */
+    bool misses_start;    /* the program's first launches were not traced */
     const char *label;    /* of the region or range that starts it; or "" */
 } program_steps;
 

@@ -60,6 +60,22 @@ ERG_API erg_status erg_tune_rank(erg_tune_objective objective, double slowdown,
 typedef void (*erg_tune_visitor)(const char *value, bool is_number, void *user);
 ERG_API erg_status erg_tune_evaluate(const char *expression, erg_tune_visitor visit, void *user);
 
+/* When a profile traces, on the clock of erg_now(): from `start` to `end`, which may be infinite.
+ * With a `period` longer than `window`, only for one window in each period, and periods grow. */
+typedef struct erg_schedule {
+    double start, end, window, period;
+} erg_schedule;
+
+typedef struct erg_schedule_window {
+    double start, end, period_start;
+} erg_schedule_window;
+
+/* From index 0. After the last, every time is infinite. */
+ERG_API erg_schedule_window erg_schedule_window_at(const erg_schedule *schedule, size_t index);
+
+/* The account's key stands for work that was not traced, so readings at its edges fit no power. */
+ERG_API erg_status erg_attribution_mark_mixed(erg_attribution *attribution, size_t account);
+
 /* Where the device's calibration is, or would be, stored. PATH_MAX bytes always suffice. */
 ERG_API erg_status erg_calibration_path(erg_device *device, char *path, size_t capacity);
 

@@ -186,6 +186,9 @@ static void print_balance(FILE *stream, const energy_result *result) {
     if (!isnan(idle->energy.seconds))
         fprintf(stream, " in %s", spell_quantity(idle->energy.seconds, "s").text);
     fputs(" with nothing running\n", stream);
+    if (total->traced_share < 1)
+        fprintf(stream, "  Traced:      %s of the time; Work includes the rest, as (untraced)\n",
+                spell_percent(total->traced_share, 1).text);
     if (replay)
         fprintf(stream,
                 "  Replay:      measured %s of the work's time; its own %s and %s are left out\n",

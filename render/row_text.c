@@ -41,6 +41,8 @@ typedef enum {
     ENERGY,
     KERNEL_ENERGY,
     PER_UNIT,
+    EXTRAPOLATED_CALLS,
+    EXTRAPOLATED_ENERGY,
     MEAN,
     PEAK,
     SHARE,
@@ -96,6 +98,14 @@ static void print_cell(FILE *cell, const energy_result *result, const energy_row
     case ENERGY: fputs(spell_energy(&row->energy).text, cell); break;
     case KERNEL_ENERGY: fputs(spell_quantity(row->kernel_joules, "J").text, cell); break;
     case PER_UNIT: fputs(spell_per_unit(row), cell); break;
+    case EXTRAPOLATED_CALLS:
+        fprintf(cell, row->extrapolated_calls < 0 ? "" : "≈%" PRId64, row->extrapolated_calls);
+        break;
+    case EXTRAPOLATED_ENERGY:
+        if (!isnan(row->extrapolated_joules))
+            fprintf(cell, "≈%s ± %s", spell_quantity(row->extrapolated_joules, "J").text,
+                    spell_quantity(row->extrapolated_joules_error, "J").text);
+        break;
     case MEAN:
         fprintf(cell, "%s%s",
                 row->calls >= 0 && warnings_find(row->warnings, "time_shared") ? "~" : "",
@@ -145,6 +155,8 @@ static const table_layout
     line_layout = {25, {SITE_COLUMNS, {"Backward", BACKWARD}, {"Source", SOURCE}}},
     operator_layout = {25, {SITE_COLUMNS, {"Inputs", INPUTS}}},
     kernel_layout = {25, {WORK_COLUMNS, {"Occupancy", OCCUPANCY}, {"Limiter", LIMITERS}}},
+    sampled_layout = {25, {WORK_COLUMNS, {"All calls", EXTRAPOLATED_CALLS},
+                           {"All energy", EXTRAPOLATED_ENERGY}}},
     region_layout = {40, {{NULL, LABEL}, {"Device", ID}, {"Count", COUNT}, {"Time", TIME},
                           {"Energy", ENERGY}, {"Mean", MEAN}, {"Method", FLAGGED_METHOD},
                           {"Per unit", PER_UNIT}}},
@@ -213,6 +225,8 @@ void render_table(FILE *stream, const energy_result *result, table_id id) {
     if (rows->count == 0)
         return;
     const table_layout *layout = layout_of(result_row_shape(result, id));
+    FOR_ROWS (row, rows)
+        layout = row->extrapolated_calls > 0 ? &sampled_layout : layout;
     text_column columns[MOST_COLUMNS];
     cell_kind kinds[MOST_COLUMNS];
     size_t width = 0;
@@ -237,6 +251,10 @@ void render_table(FILE *stream, const energy_result *result, table_id id) {
     fputc('\n', stream);
     text_table_finish(&table, stream);
     render_omitted(stream, "  ", rows->count, layout->shown_rows);
+    if (layout == &sampled_layout)
+        terminal_print(
+            stream, STYLE_DIM,
+            "  ≈ extrapolated from the traced windows, without the gaps between kernels\n");
     if (has_mark)
         terminal_print(stream, STYLE_DIM, "  ~ could not be told from the work beside it\n");
 }

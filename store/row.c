@@ -53,6 +53,9 @@ static const field_spec columns[] = {
     COLUMN(step_joules, NUMBER, IN_WORK, TAKE_SUM, IN_RUN),
     COLUMN(work_count, NUMBER, IN_COUNTED, TAKE_SUM),
     COLUMN(work_unit, TEXT, IN_COUNTED, TAKE_SAME),
+    COLUMN(extrapolated_calls, COUNT, IN_WORK, TAKE_SUM),
+    COLUMN(extrapolated_joules, NUMBER, IN_WORK, TAKE_SUM),
+    COLUMN(extrapolated_joules_error, NUMBER, IN_WORK, TAKE_SUM),
     COLUMN(kernel_joules, NUMBER, IN_RANGE | IN_STEP, TAKE_SUM),
     COLUMN(kernel_seconds, NUMBER, IN_RANGE | IN_STEP, TAKE_SUM),
     COLUMN(forward_share, NUMBER, IN_PHASES, TAKE_MEAN_BY_JOULES),
@@ -68,6 +71,7 @@ static const field_spec columns[] = {
     COLUMN(price_per_kwh, NUMBER, IN_TOTAL, TAKE_MEAN_BY_JOULES),
     COLUMN(cost, NUMBER, IN_TOTAL, TAKE_SUM),
     COLUMN(closure, NUMBER, IN_HEADLINE, TAKE_MEAN_BY_JOULES, IN_PROFILE),
+    COLUMN(traced_share, NUMBER, IN_HEADLINE, TAKE_MEAN_BY_SECONDS, IN_PROFILE),
     COLUMN(unresolved_share, NUMBER, IN_HEADLINE, TAKE_MEAN_BY_JOULES, IN_PROFILE),
 
     COLUMN(gpu_count, COUNT, IN_NODE, TAKE_SUM),

@@ -50,6 +50,8 @@ typedef struct energy_row {
     double launch_seconds, replayed_share, replay_watts, closure, unresolved_share;
     double step_joules, work_count;
     const char *work_unit;
+    double traced_share, extrapolated_joules, extrapolated_joules_error;
+    int64_t extrapolated_calls;
     /* Of ranges and the step, whose energy includes the gaps between their kernels: */
     double kernel_joules, kernel_seconds;
     int64_t repeats;

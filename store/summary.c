@@ -36,6 +36,10 @@ static const field_spec facts[] = {FACT(gpuerg_version, TEXT, 0),
                                    FACT(pue, NUMBER, 0),
                                    FACT(price_per_kwh, NUMBER, 0),
                                    FACT(profile, TEXT, 0),
+                                   FACT(trace_start_seconds, NUMBER, 0),
+                                   FACT(trace_end_seconds, NUMBER, 0),
+                                   FACT(trace_window_seconds, NUMBER, 0),
+                                   FACT(trace_period_seconds, NUMBER, 0),
                                    FACT(lost_spans, COUNT, IN_RUN),
                                    FACT(unmeasured_spans, COUNT, 0),
                                    FACT(traced_processes, COUNT, 0),
@@ -80,6 +84,12 @@ const device_summary *summary_find_device(const run_summary *summary, const char
 
 bool metadata_is_replayed(const run_metadata *metadata) {
     return strcmp(metadata->profile, "replay") == 0;
+}
+
+erg_schedule metadata_schedule(const run_metadata *metadata) {
+    return (erg_schedule){metadata->trace_start_seconds,
+                          fmin(metadata->trace_end_seconds, INFINITY),
+                          metadata->trace_window_seconds, metadata->trace_period_seconds};
 }
 
 /* A shell tells of a signal by its exit status, and a recording that was cut off has none. */

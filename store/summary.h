@@ -26,6 +26,7 @@ typedef struct {
     int64_t co2_has_gap;
     /* What its program sent: */
     const char *profile; /* "trace", "replay" or "" */
+    double trace_start_seconds, trace_end_seconds, trace_window_seconds, trace_period_seconds;
     int64_t lost_spans, unmeasured_spans;
     int64_t traced_processes, skipped_launches, dropped_launches, unmeasured_launches;
     warning_list warnings;
@@ -58,6 +59,9 @@ device_summary *summary_add_device(run_summary *summary);
 const device_summary *summary_find_device(const run_summary *summary, const char *unique_id);
 
 bool metadata_is_replayed(const run_metadata *metadata);
+
+/* Its start is NaN if all the time was to be traced. */
+erg_schedule metadata_schedule(const run_metadata *metadata);
 
 /* Whether the program was ended in a way that let nothing hand over its last kernels. */
 bool metadata_may_lack_its_end(const run_metadata *metadata);

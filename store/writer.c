@@ -31,6 +31,7 @@ typedef enum {
     ADD_KERNEL,
     ADD_SITE,
     ADD_LAUNCH,
+    REMOVE_LAUNCH,
     ADD_RANGE,
     ADD_REPLAY,
     STATEMENT_COUNT
@@ -55,6 +56,7 @@ static const char *const statement_texts[STATEMENT_COUNT] = {
     [ADD_KERNEL] = "INSERT INTO kernels VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     [ADD_SITE] = "INSERT INTO sites VALUES (?, ?, ?, ?, ?, ?)",
     [ADD_LAUNCH] = "INSERT OR IGNORE INTO launches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    [REMOVE_LAUNCH] = "DELETE FROM launches WHERE start_seconds = ? AND kernel = ? AND stream = ?",
     [ADD_RANGE] = "INSERT INTO ranges VALUES (?, ?, ?, ?, ?)",
     [ADD_REPLAY] = "INSERT INTO replays VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
 };
@@ -301,6 +303,10 @@ bool writer_add_launch(recording_writer *writer, const recorded_launch *launch) 
     run(writer, ADD_LAUNCH, "riiriiiii", launch->start, launch->kernel, launch->stream, launch->end,
         launch->range, launch->pid, launch->in_graph, launch->bytes, launch->site);
     return writer->failure || sqlite3_changes(writer->database) > 0;
+}
+
+void writer_remove_launch(recording_writer *writer, double start, int64_t kernel, int64_t stream) {
+    run(writer, REMOVE_LAUNCH, "rii", start, kernel, stream);
 }
 
 void writer_add_range(recording_writer *writer, int64_t label, const erg_channel_range *range,

@@ -2,6 +2,7 @@
 
 #include "base/channel.h"
 #include "names.h"
+#include "schedule.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -79,7 +80,7 @@ static open_range open_in(char path[PATH_BYTES], size_t length, const char *name
 static void send_range(open_range range, uint32_t thread) {
     erg_channel_range record = {
         .start = range.start, .end = erg_now(), .path = range.path, .thread = thread};
-    if (range.path)
+    if (range.path && ergi_schedule_has_traced_since(range.start))
         ergi_channel_send(ERG_CHANNEL_RANGE, &record, sizeof record, NULL, NULL);
 }
 

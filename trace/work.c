@@ -110,7 +110,7 @@ void ergi_work_send_untraced(void) {
         const erg_channel_work *last = &last_work[i];
         erg_channel_kernel rest = {
             .work = {last->end, fmax(last->end, erg_now()), last->device, last->stream},
-            .name = ergi_name_id("(untraced)")};
+            .name = ergi_name_id(ERG_UNTRACED_NAME)};
         ergi_channel_send(ERG_CHANNEL_KERNEL, &rest, sizeof rest, NULL, NULL);
     }
     pthread_mutex_unlock(&mutex);

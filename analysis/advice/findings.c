@@ -95,7 +95,8 @@ static void offer_device(advisor *self, size_t index, work_account **accounts) {
     size_t count = 0;
     double launch_gaps = 0, gaps = 0;
     for (size_t i = 0; i < profile->account_count; i++) {
-        if ((size_t)profile_kernel(profile, profile->accounts[i])->device != index)
+        if ((size_t)profile_kernel(profile, profile->accounts[i])->device != index ||
+            profile->accounts[i]->is_untraced)
             continue;
         const double *seconds = (accounts[count++] = profile->accounts[i])->roles.seconds;
         launch_gaps += seconds[ROLE_LAUNCH_GAP];
@@ -104,14 +105,16 @@ static void offer_device(advisor *self, size_t index, work_account **accounts) {
     if (count == 0 || !(device->work.joules > 0))
         return;
     const char *architecture = profile->summary->devices[index].identity.architecture;
+    double busy_seconds = device->work.seconds - device->untraced.seconds;
     device_rates rates = {(int)strtol(architecture + strcspn(architecture, "123456789"), NULL, 10),
                           fmin(device->work.idle_watts, device->idle.joules / gaps),
-                          device->work.seconds / (device->work.seconds + launch_gaps)};
+                          busy_seconds / (busy_seconds + launch_gaps)};
     offer_accounts(self, accounts, count, &rates);
     claim rest = {.seconds = device->idle.seconds - gaps,
                   .joules = device->idle.joules - (gaps > 0 ? gaps * rates.gap_watts : 0)};
     self->startup_joules += fmax(rest.joules, 0);
-    if (self->knows_gaps && !metadata_may_lack_its_end(&profile->summary->metadata))
+    if (self->knows_gaps && !profile->is_partly_traced &&
+        !metadata_may_lack_its_end(&profile->summary->metadata))
         offer(self, &(evidence_row){.role = ROLE_STARTUP}, rest, rest.joules);
 }
 
@@ -225,10 +228,13 @@ void findings_add_to(energy_result *result, const kernel_profile *profile) {
     /* A launch that is missing looks like a wait. */
     advisor self = {.profile = profile, .knows_gaps = result->dropped_records == 0};
     work_account **accounts = xalloc(profile->account_count * sizeof(work_account *));
-    for (size_t i = 0; i < profile->summary->device_count; i++)
+    double traced_joules = result_total(result)->energy.joules;
+    for (size_t i = 0; i < profile->summary->device_count; i++) {
         offer_device(&self, i, accounts);
+        traced_joules -= fmax(profile->devices[i].untraced.joules, 0);
+    }
     if (self.claims)
-        result->findings = findings_of(&self, result_total(result)->energy.joules);
+        result->findings = findings_of(&self, traced_joules);
     free(self.claims);
     free(accounts);
 }

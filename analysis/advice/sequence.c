@@ -129,6 +129,14 @@ void sequence_add(launch_sequence *self, role_tally *tally, double start, double
         count(tally, ROLE_ALONE, end - start);
 }
 
+void sequence_break(launch_sequence *self, double end) {
+    if (!self->chain)
+        begin(self, end);
+    end_chain(self, 0);
+    self->end = fmax(self->end, end);
+    self->last_traits = 0;
+}
+
 void sequence_finish(launch_sequence *self) {
     end_chain(self, 0);
     for (size_t i = 0; i < self->wait_count; i++) {

@@ -46,6 +46,9 @@ void sequence_skip(launch_sequence *self, double start, double end);
 /* In order of their start. `tally` must stay in place until the sequence is finished. */
 void sequence_add(launch_sequence *self, role_tally *tally, double start, double end);
 
+/* In place of a launch: nothing is known of the time until `end`. */
+void sequence_break(launch_sequence *self, double end);
+
 /* Completes the tallies, and frees the rest. */
 void sequence_finish(launch_sequence *self);
 

@@ -131,6 +131,7 @@ static void add_profile(job_work *self, const job_node *node, const job_part *pa
                 gaps_leave_out(added);
             discount(&added->energy, &gpu->kernels, gpu->scale);
             added->kernel_joules *= gpu->kernels.is_contended ? gpu->scale : 1;
+            added->extrapolated_joules *= gpu->kernels.is_contended ? gpu->scale : 1;
         }
     }
     bool is_first = self->profile_count++ == 0;

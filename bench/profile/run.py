@@ -14,6 +14,7 @@ TIME_LIMITS = {
     "launch": (15, 15),
     "gpt2": (110, 60),
     "slowdown": (130, 60),
+    "share": (110, 60),
     "resnet": (80, 45),
     "frameworks": (75, 75),
     "names": (240, 100),

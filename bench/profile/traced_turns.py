@@ -1,7 +1,7 @@
-"""traced_turns.py GROUPS BARE_CUPTI: under `gpuerg profile`, forks GPT-2 trainers that take turns.
+"""traced_turns.py GROUPS [BARE_CUPTI]: under `gpuerg profile`, forks GPT-2 trainers in turns.
 
-Each group has one trainer of each kind. Two of them drop gpuerg's injector before they start CUDA,
-and one of those takes the library BARE_CUPTI instead. Each group's times are a line of JSON.
+Each group has one trainer of each kind. One drops gpuerg's injector before it starts CUDA, and with
+BARE_CUPTI a third takes that library instead. Each group's times are a line of JSON.
 """
 
 import functools
@@ -18,7 +18,7 @@ import train
 import transformers
 from harness import turns
 
-KINDS = ("alone", "traced", "bare_cupti")
+KINDS = ("alone", "traced", "bare_cupti")[: len(sys.argv)]
 ROUNDS = 6
 
 

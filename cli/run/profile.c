@@ -19,7 +19,9 @@
 typedef struct {
     bool replays;
     bool omits_names;
-    double replay_seconds; /* NaN unless it is given */
+    double replay_seconds;                 /* NaN unless it is given */
+    double delay, duration, share, window; /* likewise */
+    erg_schedule schedule;                 /* its start is NaN without any of those */
     row_grouping grouping;
     char *obstacle; /* why nothing can be traced, or NULL */
 } request;
@@ -64,10 +66,33 @@ static int set_environment(request *self) {
     return is_set ? CLI_EXIT_OK : cli_fail("cannot set the environment: %s", strerror(errno));
 }
 
+static int set_schedule(request *self) {
+    if (!isnan(self->window) && isnan(self->share))
+        return cli_usage_error("--trace-window needs --trace-share");
+    if (self->replays && !isnan(self->share))
+        return cli_usage_error("--replay would fill the windows of --trace-share; run it first, "
+                               "with --duration");
+    double start = erg_now() + fmax(self->delay, 0);
+    double window = isnan(self->share) ? 0 : isnan(self->window) ? 2 : self->window;
+    erg_schedule *schedule = &self->schedule;
+    *schedule = (erg_schedule){start, start + self->duration, window, window / self->share};
+    if (!(self->delay > 0) && isnan(self->duration) && isnan(self->share)) {
+        *schedule = (erg_schedule){NAN, NAN, NAN, NAN};
+        unsetenv(ERG_SCHEDULE_VARIABLE);
+        return CLI_EXIT_OK;
+    }
+    char *text = text_format("%.0f %.0f %.0f %.0f", 1e6 * start, fmax(1e6 * schedule->end, 0),
+                             1e6 * window, fmax(1e6 * schedule->period, 0));
+    bool is_set = setenv(ERG_SCHEDULE_VARIABLE, text, true) == 0;
+    free(text);
+    return is_set ? CLI_EXIT_OK : cli_fail("cannot set the environment: %s", strerror(errno));
+}
+
 static int prepare(void *user) {
     request *self = user;
     self->replays = self->replays || !isnan(self->replay_seconds);
-    return set_environment(self);
+    int status = set_schedule(self);
+    return status == CLI_EXIT_OK ? set_environment(self) : status;
 }
 
 /* Finding the devices may start CUDA, here or in a helper, and that is not to be traced. */
@@ -80,18 +105,43 @@ static void forked(void *user) {
 static void describe(void *user, run_metadata *metadata) {
     const request *self = user;
     metadata->profile = self->replays ? "replay" : "trace";
+    metadata->trace_start_seconds = self->schedule.start;
+    metadata->trace_end_seconds = self->schedule.end;
+    metadata->trace_window_seconds = self->schedule.window;
+    metadata->trace_period_seconds = self->schedule.period;
     if (self->obstacle)
         warnings_add(&metadata->warnings, NOT_INJECTED, "kernels cannot be traced: %s",
                      self->obstacle);
 }
 
+/* Switching the tracer takes milliseconds. */
+static const char *parse_traced_time(const char *text, void *target) {
+    const char *expected = cli_parse_duration(text, target);
+    return expected || *(double *)target >= 0.1 ? expected : "a duration of at least 100ms";
+}
+
+/* The GPU has to catch up with its queue between two windows. */
+static const char *parse_traced_share(const char *text, void *target) {
+    bool is_inside =
+        !cli_parse_share(text, target) && *(double *)target >= 1e-4 && *(double *)target <= 0.5;
+    return is_inside ? NULL : "a share from 0.01% to 50%, written as 10% or 0.1";
+}
+
 static int profile(int argc, char **argv) {
     request self = {.replay_seconds = NAN, .grouping = DEFAULT_GROUPING};
+    self.delay = self.duration = self.share = self.window = NAN;
     const cli_option options[] = {
         {"replay", 0, NULL, "measure the heavy kernels' power by looping each of them",
          cli_parse_flag, &self.replays},
         {"replay-time", 0, "TIME", "the time that --replay may add to each process (default: 18s)",
          cli_parse_duration, &self.replay_seconds},
+        {"delay", 0, "TIME", "start to trace after this time", cli_parse_duration, &self.delay},
+        {"duration", 0, "TIME", "trace for this long; the program and its total go on",
+         parse_traced_time, &self.duration},
+        {"trace-share", 0, "SHARE", "trace this part of the time, and less as the run goes on",
+         parse_traced_share, &self.share},
+        {"trace-window", 0, "TIME", "how long --trace-share traces at a stretch (default: 2s)",
+         parse_traced_time, &self.window},
         {"no-names", 0, NULL, "trace kernels without their modules, operators and lines",
          cli_parse_flag, &self.omits_names},
         cli_grouping_option(&self.grouping),

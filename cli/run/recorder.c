@@ -29,6 +29,7 @@ static void record_uses(cli_recorder *recorder) {
 
 static void commit(cli_recorder *recorder) {
     record_uses(recorder);
+    cli_tracer_write_untraced(&recorder->tracer);
     run_metadata *metadata = &recorder->meter->summary.metadata;
     metadata->written_seconds = erg_now();
     writer_set_metadata(recorder->writer, metadata);
@@ -67,6 +68,7 @@ static void record_region(const cli_record *region, pid_t pid, cli_recorder *rec
                 writer_add_region(recorder->writer, i, region->label, region->start, region->end,
                                   pid);
             recorder->last_activity = erg_now();
+            recorder->has_regions = true;
             return;
         }
     }
@@ -109,13 +111,24 @@ void cli_recorder_receive(cli_recorder *recorder) {
     metadata->unmeasured_spans = recorder->unmeasured_regions;
 }
 
+/* Power samples are most of the readings. Where nothing is traced, a counter gives the total. */
+static bool is_needed(const cli_recorder *recorder, size_t device, const erg_reading *reading) {
+    const run_metadata *run = &recorder->meter->summary.metadata;
+    const cli_untraced *untraced = recorder->tracer.untraced;
+    return reading->kind != ERG_READING_POWER || !untraced || recorder->has_regions ||
+           !recorder->totals[device].is_counted || !isnan(run->stop_seconds) ||
+           cli_untraced_is_near_window(&untraced[device], run, reading->start);
+}
+
 static void record_readings(cli_recorder *recorder, size_t device) {
     erg_reading readings[READINGS_AT_ONCE];
     size_t count = READINGS_AT_ONCE;
     while (count == READINGS_AT_ONCE &&
            erg_monitor_take_readings(recorder->meter->monitor, device, readings, READINGS_AT_ONCE,
                                      &count) == ERG_OK)
-        writer_add_readings(recorder->writer, device, readings, count);
+        for (size_t i = 0; i < count; i++)
+            if (is_needed(recorder, device, &readings[i]))
+                writer_add_readings(recorder->writer, device, &readings[i], 1);
 }
 
 /* Differences of the running total, so that the rows add up to the final figure. */
@@ -125,6 +138,10 @@ static void record_total(cli_recorder *recorder, size_t device) {
     if (erg_monitor_energy(recorder->meter->monitor, device, &energy) != ERG_OK)
         return;
     writer_set_energy(recorder->writer, device, &energy);
+    recorded->is_counted =
+        energy.method == ERG_METHOD_COUNTER &&
+        !(energy.warnings & (ERG_WARNING_COUNTER_FROZEN | ERG_WARNING_IMPLAUSIBLE_POWER |
+                             ERG_WARNING_SENSORS_DISAGREE));
     if (isnan(energy.joules) || !(energy.seconds > recorded->seconds))
         return;
     double start = recorder->meter->summary.metadata.start_seconds;

@@ -14,6 +14,7 @@ typedef struct {
     double seconds;
     double joules;
     erg_use use;
+    bool is_counted; /* all of it, by a sound counter */
 } cli_recorded_total;
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
     cli_recorded_total *totals;
     double next_commit;
     double last_activity; /* of a sender */
+    bool has_regions;
     bool reads_every_tick;
     bool has_told_of_failure;
     int64_t unmeasured_regions;

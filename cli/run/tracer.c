@@ -6,6 +6,7 @@
 
 #include <gpuerg_private.h>
 
+#include <math.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +21,9 @@ typedef struct {
 void cli_tracer_free(cli_tracer *tracer) {
     tdestroy(tracer->kernels, free);
     cli_symbols_free(&tracer->symbols);
+    for (size_t i = 0; tracer->untraced && i < tracer->summary->device_count; i++)
+        free(tracer->untraced[i].windows);
+    free(tracer->untraced);
 }
 
 /* NULL for 0, and for a name whose record was lost. */
@@ -149,10 +153,31 @@ static int64_t id_of(cli_tracer *tracer, recorded_kernel kernel) {
     *added = (known_kernel){kernel, tracer->kernel_count};
     if (!tsearch(added, &tracer->kernels, compare_kernels))
         out_of_memory();
-    if (tracer->monitor)
+    if (tracer->monitor && kernel.label != tracer->untraced_label)
         erg_monitor_mark_used(tracer->monitor, (size_t)kernel.device);
     writer_add_kernel(tracer->writer, tracer->kernel_count, &kernel);
     return tracer->kernel_count++;
+}
+
+void cli_tracer_write_untraced(cli_tracer *tracer) {
+    const run_summary *summary = tracer->summary;
+    if (isnan(summary->metadata.trace_start_seconds))
+        return;
+    if (!tracer->untraced) {
+        tracer->untraced = xalloc(summary->device_count * sizeof *tracer->untraced);
+        tracer->untraced_label = writer_label(tracer->writer, "kernel", ERG_UNTRACED_NAME);
+    }
+    for (size_t i = 0; i < summary->device_count; i++) {
+        recorded_kernel kernel = {(int64_t)i, tracer->untraced_label, .kind = WORK_KERNEL};
+        if (summary->devices[i].identity.kind != ERG_DEVICE_CPU)
+            cli_untraced_write(&tracer->untraced[i], &summary->metadata, tracer->writer,
+                               id_of(tracer, kernel));
+    }
+}
+
+static void note_traced(cli_tracer *tracer, int64_t device, double start, double end) {
+    if (tracer->untraced && end > start)
+        cli_untraced_note_work(&tracer->untraced[device], &tracer->summary->metadata, start, end);
 }
 
 static void take_work(cli_tracer *tracer, cli_sender *sender, const erg_channel_work *work,
@@ -172,6 +197,7 @@ static void take_work(cli_tracer *tracer, cli_sender *sender, const erg_channel_
                               .pid = sender->pid,
                               .in_graph = work->in_graph != 0};
     tracer->skipped += !writer_add_launch(tracer->writer, &launch);
+    note_traced(tracer, kernel.device, work->start, work->end);
 }
 
 static void take_kernel(cli_tracer *tracer, cli_sender *sender, const erg_channel_kernel *launch) {
@@ -216,8 +242,10 @@ static void take_replay(cli_tracer *tracer, cli_sender *sender, const erg_channe
     recorded_kernel kernel = {.device = device_of(tracer, sender, replay->device),
                               .label = label_of(tracer, sender, replay->name, AS_KERNEL),
                               .replay_key = replay_key_of(sender, replay->key)};
-    if (kernel.device != NOT_MEASURED)
-        writer_add_replay(tracer->writer, &kernel, replay, failure);
+    if (kernel.device == NOT_MEASURED)
+        return;
+    writer_add_replay(tracer->writer, &kernel, replay, failure);
+    note_traced(tracer, kernel.device, replay->start, replay->end);
 }
 
 static void take_notice(run_metadata *metadata, const char *code, const char *message) {

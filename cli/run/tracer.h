@@ -4,6 +4,7 @@
 
 #include "run/ring.h"
 #include "run/symbols.h"
+#include "run/untraced.h"
 #include "store/writer.h"
 
 /* Starts with only the first three set. */
@@ -17,7 +18,9 @@ typedef struct {
     cli_symbols symbols;
     int64_t sender_count;
     int64_t transfer_labels[ERG_CHANNEL_MEMSET + 1];
-    int64_t others_label; /* 0 until there are too many kernels */
+    int64_t others_label;   /* 0 until there are too many kernels */
+    cli_untraced *untraced; /* of each device; NULL until a schedule needs them */
+    int64_t untraced_label;
     int64_t skipped;
     int64_t dropped;
     int64_t unmeasured;
@@ -27,6 +30,9 @@ typedef struct {
 void cli_tracer_free(cli_tracer *tracer);
 
 void cli_tracer_take(cli_tracer *tracer, const cli_record *record, cli_sender *sender);
+
+/* Before a commit: records the time that the run's schedule, if it has one, has left untraced. */
+void cli_tracer_write_untraced(cli_tracer *tracer);
 
 /* Puts the counts into the metadata. Returns whether records have come since the last call. */
 bool cli_tracer_note_counts(cli_tracer *tracer);

@@ -29,6 +29,12 @@
 #define ERG_INJECTOR_FILE "gpuerg/libgpuerg-inject.so"
 /* Turns replay on: the whole milliseconds that it may add to each process. */
 #define ERG_REPLAY_VARIABLE "GPUERG_REPLAY_MILLISECONDS"
+/* Traces only a part of the time. Four whole numbers of microseconds, with spaces between them: the
+ * start and the end, on the clock of erg_now(), a window's length and the first period; the last
+ * three are 0 for none. The receiver has to account for the rest of the time. */
+#define ERG_SCHEDULE_VARIABLE "GPUERG_SCHEDULE"
+/* The name of a kernel that stands for time in which work was not traced. */
+#define ERG_UNTRACED_NAME "(untraced)"
 /* If it is set, work has a site. */
 #define ERG_SITES_VARIABLE "GPUERG_SITES"
 /* A file to which the injector appends what it does, and why. */

@@ -22,6 +22,7 @@ target_sources(gpuerg_objects PRIVATE
   matrix.c
   parameter_type.c
   regression.c
+  schedule.c
   segments.c
   tally.c
   tick_clock.c

@@ -104,9 +104,11 @@ erg_status ergi_terms_assign(ergi_terms *terms, ergi_segments *segments, bool se
     erg_status status = add_rests(terms, segments, sees_into_gaps, entries);
     size_t count = status == ERG_OK ? rank(terms, segments, entries) : 0;
     size_t apart = count <= ERGI_MAX_ORDER ? count : ERGI_MAX_ORDER - ERGI_TERM_KINDS;
+    terms->mixed_columns = 0;
     for (size_t c = 0; c < apart; c++) {
         ergi_term *term = &terms->all.items[entries[c].index];
         term->column = (uint32_t)c;
+        terms->mixed_columns |= (uint32_t)term->is_mixed << c;
         terms->columns[c] = (ergi_column){term->key, term->expected, false};
     }
     terms->column_count = apart;

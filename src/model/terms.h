@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     uint64_t key;
     ergi_expectation expected;
+    bool is_mixed; /* it stands for unknown work, whose power near its edges is not its mean */
     /* From ergi_terms_assign(): */
     double seconds;
     uint32_t segment_count;
@@ -46,6 +47,7 @@ typedef struct {
     ergi_expectation gaps;
     ergi_column columns[ERGI_MAX_ORDER];
     size_t column_count;
+    uint32_t mixed_columns; /* a bit for each */
 } ergi_terms;
 
 /* Adds a term for each key among the rests whose power is not known, and gives each term that has

@@ -228,13 +228,20 @@ static void choose_rows(ergi_window *window) {
         ergi_cell_fit *found = &window->cell_fits.items[k];
         double longest = 0;
         double all = 0;
+        double mixed = 0;
         for (size_t c = 0; c < window->terms.column_count; c++) {
             longest = fmax(longest, found->seconds[c]);
             all += found->seconds[c];
+            mixed += window->terms.mixed_columns >> c & 1 ? found->seconds[c] : 0;
         }
         bool is_shared = all - longest > 0.01 * ergi_cell_seconds(&window->cells.items[k]);
-        found->follows_samples = found->sample_count > 0 && (found->has_background || is_shared);
-        for (size_t i = 0; i < found->sample_count && !is_shared; i++)
+        /* A program's step meets such an edge at the same point each time, so misses add up. */
+        bool is_biased = is_shared && mixed > 0.01 * all;
+        if (is_biased)
+            window->rows.items[k].kind = ERGI_ROW_UNUSED;
+        found->follows_samples =
+            found->sample_count > 0 && !is_biased && (found->has_background || is_shared);
+        for (size_t i = 0; i < found->sample_count && (!is_shared || is_biased); i++)
             window->rows.items[found->first_contrast + i].kind = ERGI_ROW_UNUSED;
     }
 }

@@ -98,19 +98,24 @@ uint64_t ergi_buffers_exchanges(void) {
     return exchanges;
 }
 
-ergi_cupti_result ergi_buffers_start(void) {
+ergi_cupti_result ergi_buffers_record(bool records) {
     static const unsigned transfers[] = {ERGI_CUPTI_ACTIVITY_KIND_MEMCPY,
                                          ERGI_CUPTI_ACTIVITY_KIND_MEMSET,
                                          ERGI_CUPTI_ACTIVITY_KIND_MEMCPY2};
-    ergi_activity_start_clock();
-    ergi_cupti_result result = ergi_cupti.cuptiActivityRegisterCallbacks(lend, complete);
-    if (result == ERGI_CUPTI_SUCCESS)
-        result = ergi_cupti.cuptiActivityEnable(ERGI_CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    ergi_cupti_result (*set)(unsigned) =
+        records ? ergi_cupti.cuptiActivityEnable : ergi_cupti.cuptiActivityDisable;
+    ergi_cupti_result result = set(ERGI_CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
     for (size_t i = 0; result == ERGI_CUPTI_SUCCESS && i < ERGI_COUNT_OF(transfers); i++) {
-        ergi_cupti_result refusal = ergi_cupti.cuptiActivityEnable(transfers[i]);
-        if (refusal)
+        ergi_cupti_result refusal = set(transfers[i]);
+        if (refusal && records)
             ergi_notify("no_transfers", "some copies or memsets were not traced: %s",
                         ergi_cupti_text(refusal));
     }
     return result;
+}
+
+ergi_cupti_result ergi_buffers_start(void) {
+    ergi_activity_start_clock();
+    ergi_cupti_result result = ergi_cupti.cuptiActivityRegisterCallbacks(lend, complete);
+    return result ? result : ergi_buffers_record(true);
 }

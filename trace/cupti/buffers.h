@@ -7,6 +7,9 @@
 /* Starts to trace kernels, copies and memsets. */
 ergi_cupti_result ergi_buffers_start(void);
 
+/* Whether work that is launched from now on leaves records. */
+ergi_cupti_result ergi_buffers_record(bool records);
+
 /* After the last flush. */
 void ergi_buffers_finish(void);
 

@@ -26,7 +26,8 @@ static bool notes_sites;
 static uint8_t effects[MOST_CALLS];
 static uint8_t replay_roles[MOST_CALLS];
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static unsigned watched_effects;
+static unsigned wanted_effects, watched_effects;
+static atomic_bool is_paused;
 static _Atomic uint64_t exchanges_before_launch = NO_LAUNCH;
 
 /* A call that goes unseen could be one that makes replay unsafe. An invalid id names no call. */
@@ -44,7 +45,8 @@ static void enable(unsigned domain, uint32_t id, bool is_enabled) {
 
 static void watch(unsigned changed, bool watches) {
     pthread_mutex_lock(&mutex);
-    unsigned wanted = watches ? watched_effects | changed : watched_effects & ~changed;
+    wanted_effects = watches ? wanted_effects | changed : wanted_effects & ~changed;
+    unsigned wanted = is_paused ? 0 : wanted_effects;
     for (uint32_t id = 0; id < MOST_CALLS && wanted != watched_effects; id++)
         if (!replay_roles[id] && !(effects[id] & wanted) != !(effects[id] & watched_effects))
             enable(ERGI_CUPTI_CB_DOMAIN_DRIVER_API, id, effects[id] & wanted);
@@ -61,6 +63,12 @@ static void watch_work(void) {
 
 void ergi_calls_watch_launches(bool watches) {
     watch(LAUNCHES | ENDS_CAPTURE, watches);
+}
+
+void ergi_calls_pause(bool pauses) {
+    is_paused = pauses;
+    watch(0, false);
+    exchanges_before_launch = NO_LAUNCH;
 }
 
 static uint8_t effects_of(const char *name) {
@@ -124,7 +132,7 @@ static void note_launch(uint8_t effect, const ergi_cupti_call *call) {
 }
 
 bool ergi_calls_has_unanswered_launch(void) {
-    return exchanges_before_launch == ergi_buffers_exchanges();
+    return !is_paused && exchanges_before_launch == ergi_buffers_exchanges();
 }
 
 void ergi_calls_receive(void *user, unsigned domain, uint32_t id, const void *data) {

@@ -10,6 +10,9 @@ void ergi_calls_receive(void *user, unsigned domain, uint32_t id, const void *da
 /* Launches are watched at the start. What ranges and replay need stays watched regardless. */
 void ergi_calls_watch_launches(bool watches);
 
+/* While work leaves no records, only what replay and the sites of graphs need is watched. */
+void ergi_calls_pause(bool pauses);
+
 /* True if no buffer has been exchanged since a launch that was seen. */
 bool ergi_calls_has_unanswered_launch(void);
 

@@ -6,6 +6,7 @@
 #include "cupti/subscription.h"
 #include "flusher.h"
 #include "log.h"
+#include "schedule.h"
 #include "work.h"
 
 #include <stdatomic.h>
@@ -36,7 +37,20 @@ static void flush(void) {
     known_exchanges = exchanges;
 }
 
+/* Calls are watched for at least as long as their work is recorded, so that it has its sites. */
+static void set_tracing(bool is_on) {
+    if (is_on)
+        ergi_calls_pause(false);
+    ergi_cupti_result result = ergi_buffers_record(is_on);
+    if (result != ERGI_CUPTI_SUCCESS)
+        ergi_notify("trace_cut_short", "CUPTI refused to %s tracing (%s), so counts are wrong",
+                    is_on ? "resume" : "pause", ergi_cupti_text(result));
+    if (!is_on)
+        ergi_calls_pause(true);
+}
+
 static bool finish(void) {
+    ergi_schedule_finish();
     uint64_t exchanges = ergi_buffers_exchanges();
     bool is_owed_records = ergi_buffers_are_lent() || ergi_calls_has_unanswered_launch();
     bool is_flushed = flush_with(ERGI_CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
@@ -72,6 +86,7 @@ static void start(void) {
     started_at = erg_now();
     static const ergi_tracer tracer = {flush, finish};
     ergi_flusher_start(&tracer);
+    ergi_schedule_start(set_tracing);
     ergi_log("tracing");
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "log.h"
+#include "schedule.h"
 
 #include <stdatomic.h>
 
@@ -51,6 +52,8 @@ void ergi_permit_count_capture(int change) {
 const char *ergi_permit_obstacle(void) {
     if (reason_to_stop)
         return reason_to_stop;
+    if (!ergi_schedule_has_traced_since(erg_now()))
+        return "tracing ended before its turn";
     if (captures > 0)
         return "a graph was being captured whenever it was launched";
     return microseconds_left > 0 ? NULL : ERGI_OUT_OF_TIME;

@@ -61,12 +61,23 @@ function deviceColumn(result, rows) {
   return result.devices.length > 1 && rows.every(shortId) && textColumn("Device", shortId);
 }
 
+function extrapolatedColumns() {
+  const joules = (value) => quantity(value, "J");
+  return [
+    numberColumn("Calls, extrapolated", "extrapolated_calls", whole),
+    numberColumn("Energy, extrapolated", "extrapolated_joules", joules),
+    numberColumn("±, extrapolated", "extrapolated_joules_error", joules),
+  ];
+}
+
 function energyTable(result, key, title, before, after, ...notes) {
   const rows = result[key] ?? [];
   if (!rows.length) return null;
   const device = deviceColumn(result, rows);
   const [name, ...counts] = before;
-  const columns = [name, device, ...counts, ...energyColumns(rows), ...after, methodColumn];
+  const extrapolated = rows.some((row) => row.extrapolated_calls > 0) ? extrapolatedColumns() : [];
+  const figures = [...counts, ...energyColumns(rows), ...extrapolated, ...after];
+  const columns = [name, device, ...figures, methodColumn];
   const table = { id: key, title, rows, columns: columns.filter(Boolean), sortedBy: "Energy" };
   return tableSection(table, notes, omittedNote(result, key));
 }

@@ -5,6 +5,8 @@
 #include "model/attribution/priors.h"
 #include "model/attribution/shares.h"
 
+#include <gpuerg_private.h>
+
 #include <stdlib.h>
 
 typedef enum { TAKES_READINGS, TAKES_WORK, FAILED, SOLVED } stage;
@@ -196,6 +198,14 @@ erg_status erg_attribution_add_work(erg_attribution *attribution, size_t account
         return ERG_OK;
     ERGI_TRY(ergi_sweep_add_work(&attribution->sweep, account, start, end));
     return go_on(attribution, catch_up(attribution));
+}
+
+erg_status erg_attribution_mark_mixed(erg_attribution *attribution, size_t account) {
+    ERGI_TRY(check_stage(attribution, TAKES_READINGS, TAKES_WORK));
+    ERGI_TRY(check_account(attribution, account));
+    ergi_sweep *sweep = &attribution->sweep;
+    sweep->keys.items[sweep->accounts.items[account].key].is_mixed = true;
+    return ERG_OK;
 }
 
 static double replayed_share(const erg_attribution *attribution) {

@@ -136,6 +136,7 @@ erg_status ergi_sweep_cut(const ergi_sweep *sweep, ergi_window *window, double s
         terms->all.items[terms->all.count++] = (ergi_term){
             .key = t + 1,
             .expected.kind = t % ERGI_TERMS_PER_KEY == ERGI_OWN ? ERGI_TERM_WORK : ERGI_TERM_EXTRA,
+            .is_mixed = sweep->keys.items[t / ERGI_TERMS_PER_KEY].is_mixed,
         };
     terms->parts = sweep->parts.items;
     window->segments.count = 0;

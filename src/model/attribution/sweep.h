@@ -22,6 +22,7 @@ typedef struct {
     double launches;
     double launch_seconds;                /* of all of those, to their ends */
     size_t last_part[ERGI_TERMS_PER_KEY]; /* where it may find its part of the latest segment */
+    bool is_mixed;                        /* as a term is */
 } ergi_key;
 
 typedef struct {

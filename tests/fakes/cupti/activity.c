@@ -22,7 +22,7 @@ static pthread_mutex_t delivery_lock = PTHREAD_MUTEX_INITIALIZER;
 static buffer *oldest, *newest;
 static ergi_cupti_request request;
 static ergi_cupti_completion complete;
-static uint64_t enabled_kinds;
+static _Atomic uint64_t enabled_kinds;
 static bool has_faults;
 static atomic_size_t dropped;
 
@@ -159,6 +159,12 @@ ergi_cupti_result cuptiActivityRegisterCallbacks(ergi_cupti_request on_request,
 
 ergi_cupti_result cuptiActivityEnable(unsigned kind) {
     enabled_kinds |= UINT64_C(1) << kind;
+    return 0;
+}
+
+/* What was launched before still leaves its record. */
+ergi_cupti_result cuptiActivityDisable(unsigned kind) {
+    enabled_kinds &= ~(UINT64_C(1) << kind);
     return 0;
 }
 

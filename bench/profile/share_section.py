@@ -1,0 +1,32 @@
+"""How much GPT-2's training step slows with a tenth of the time traced.
+
+The windows are a quarter of their default length, so that a minute has enough of them. That counts
+the cost of switching four times over.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+from harness.results import Row
+from harness.session import Session
+from harness.turns import mean_with_error
+from profiled import Profiled
+
+
+def run(session: Session) -> None:
+    script = Path(__file__).with_name("traced_turns.py")
+    program = [sys.executable, str(script), "3" if session.quick else "6"]
+    options = ["--trace-share", "10%", "--trace-window", "500ms"]
+    profile = Profiled(session, "share", program, options, keeps_recording=False)
+    sampled = [row for row in profile.result["kernels"] if row["extrapolated_calls"]]
+    if not sampled:
+        raise RuntimeError(f"nothing was traced: {profile.result['warnings']}")
+    groups = [json.loads(line) for line in profile.output.splitlines()]
+    slowdown, error = mean_with_error([sum(g["traced"]) / sum(g["alone"]) - 1 for g in groups])
+    traced, whole = (sum(row[key] for row in sampled) for key in ("calls", "extrapolated_calls"))
+    rows = [
+        Row("gpt2, a tenth traced: slowdown", "%", slowdown, 0.005, ours_error=error),
+        Row("gpt2, a tenth traced: launches that were traced", "%", traced / whole),
+    ]
+    session.save(rows, step_seconds=groups, profile=profile.summary())
