@@ -13,6 +13,7 @@ gpu_balance balance_of(const profiled_device *device) {
         self.work.closure = device->result.closure;
         self.work.unresolved_share = device->result.unresolved_share;
         self.work.replayed_share = device->result.replayed_share;
+        self.work.remembered_share = device->remembered_seconds / device->launch_seconds;
     }
     const erg_energy *work = &device->work, *untraced = &device->untraced;
     self.work.traced_share = 1 - untraced->seconds / work->seconds;
@@ -83,8 +84,10 @@ void balance_finish(energy_result *result, row_grouping grouping, bool is_replay
     total->unresolved_share = work->unresolved_share;
     total->traced_share = 1 - work->energy.seconds * (1 - work->traced_share) /
                                   (work->energy.seconds + fmax(idle->energy.seconds, 0));
-    if (is_replayed)
+    if (is_replayed) {
         result_row(result, TABLE_REPLAY)->replayed_share = work->replayed_share;
+        result_row(result, TABLE_REPLAY)->remembered_share = work->remembered_share;
+    }
     if (idle->energy.dynamic_joules >
         NOTABLE_UNTRACED * (idle->energy.joules + work->energy.joules))
         warnings_add(&result->warnings, UNTRACED_WORK,

@@ -74,6 +74,18 @@ static void add_replays(kernel_profile *profile) {
     }
 }
 
+static void add_remembered(kernel_profile *profile) {
+    profile->is_remembered = xalloc(profile->kernel_count * sizeof(bool));
+    recording_cursor loops = recording_remembered(profile->reader, profile->kernel_count);
+    for (remembered_loop loop; next_remembered(&loops, &loop);) {
+        erg_attribution *attribution =
+            profile->devices[profile->kernels[loop.kernel].device].attribution;
+        profile->is_remembered[loop.kernel] =
+            attribution && erg_attribution_remember(attribution, loop.kernel, loop.dynamic_watts,
+                                                    loop.looped_seconds) == ERG_OK;
+    }
+}
+
 static int compare_accounts(const void *a, const void *b) {
     const work_account *left = a, *right = b;
     if (left->kernel != right->kernel)
@@ -166,6 +178,9 @@ static void add_launches(kernel_profile *profile) {
             sequence_break(&device->sequence, launch.end);
         } else {
             sequence_add(&device->sequence, &account->roles, launch.start, launch.end);
+            device->launch_seconds += launch.end - launch.start;
+            if (profile->is_remembered[launch.kernel])
+                device->remembered_seconds += launch.end - launch.start;
             window_sample_add(&profile->sample, &account->sampled, launch.start, launch.end);
         }
         recording_check(profile->reader, erg_attribution_add_work(attribution, account->number,
@@ -226,6 +241,7 @@ kernel_profile profile_open(const char *path, const run_summary *summary) {
     profile.steps = steps_find(profile.reader, summary, profile.kernels, profile.kernel_count);
     profile.sample = window_sample_create(&summary->metadata);
     add_readings(&profile);
+    add_remembered(&profile);
     add_replays(&profile);
     add_launches(&profile);
     solve(&profile);
@@ -243,6 +259,7 @@ char *profile_close(kernel_profile *profile) {
     free(profile->kernels);
     free(profile->sites);
     free(profile->replay_failures);
+    free(profile->is_remembered);
     free(profile->accounts);
     free(profile->sample.windows);
     free(profile->steps.cycles.steady.items);

@@ -36,7 +36,8 @@ typedef struct {
     erg_energy work;
     erg_energy idle;
     erg_energy replay;
-    erg_energy untraced; /* a part of the work */
+    double remembered_seconds, launch_seconds; /* of the traced launches */
+    erg_energy untraced;                       /* a part of the work */
 } profiled_device;
 
 typedef struct {
@@ -48,6 +49,7 @@ typedef struct {
     recorded_site *sites;
     size_t site_count;
     const char **replay_failures; /* of each kernel: why its last attempt failed, or NULL */
+    bool *is_remembered;          /* of each kernel: its loop is an earlier run's */
     work_account **accounts;
     size_t account_count;
     program_steps steps;

@@ -76,7 +76,7 @@ static void describe_launch(energy_row *row, const recorded_kernel *kernel,
 static void describe_replays(energy_row *row, const kernel_profile *profile, const member *members,
                              size_t count) {
     erg_attribution *attribution = profile->devices[members->kernel->device].attribution;
-    double seconds = 0, replayed_seconds = 0, replayed_joules = 0;
+    double seconds = 0, replayed_seconds = 0, replayed_joules = 0, remembered_seconds = 0;
     for (size_t i = 0; i < count; i++) {
         const work_account *account = members[i].account;
         double watts = NAN;
@@ -84,12 +84,14 @@ static void describe_replays(energy_row *row, const kernel_profile *profile, con
         seconds += account->seconds;
         if (!isnan(watts)) {
             replayed_seconds += account->seconds;
+            remembered_seconds += profile->is_remembered[account->kernel] ? account->seconds : 0;
             replayed_joules += watts * account->seconds;
         } else if (profile->replay_failures[account->kernel]) {
             row->replay_failure = profile->replay_failures[account->kernel];
         }
     }
     row->replayed_share = replayed_seconds / seconds;
+    row->remembered_share = remembered_seconds / seconds;
     row->replay_watts = replayed_joules / replayed_seconds;
 }
 

@@ -77,7 +77,7 @@ static int report_run(const cli_arguments *arguments, const job_options *options
         (needs_kernels(options->grouping) || arguments->format & EXPORT_FORMATS))
         status = cli_fail("%s has no kernels; `gpuerg profile --record FILE` records them", path);
     if (status == CLI_EXIT_OK)
-        status = cli_output_run(arguments, path, &summary, options->grouping);
+        status = cli_output_run(arguments, path, &summary, options->grouping, NULL);
     summary_destroy(&summary);
     return status;
 }

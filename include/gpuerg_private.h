@@ -76,6 +76,16 @@ ERG_API erg_schedule_window erg_schedule_window_at(const erg_schedule *schedule,
 /* The account's key stands for work that was not traced, so readings at its edges fit no power. */
 ERG_API erg_status erg_attribution_mark_mixed(erg_attribution *attribution, size_t account);
 
+/* The path of `name` in the user's cache folder; `path` has PATH_MAX bytes. */
+ERG_API erg_status erg_cache_path(const char *name, char *path);
+
+/* Creates missing folders. A reader sees the old file or the new one, never a part. */
+ERG_API erg_status erg_cache_replace(const char *path, const void *data, size_t bytes);
+
+/* A key's loop in an earlier run: its power above idle, and one launch's time. Before any work. */
+ERG_API erg_status erg_attribution_remember(erg_attribution *attribution, size_t key,
+                                            double dynamic_watts, double launch_seconds);
+
 /* Where the device's calibration is, or would be, stored. PATH_MAX bytes always suffice. */
 ERG_API erg_status erg_calibration_path(erg_device *device, char *path, size_t capacity);
 

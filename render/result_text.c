@@ -195,6 +195,11 @@ static void print_balance(FILE *stream, const energy_result *result) {
                 spell_percent(replay->replayed_share, 0).text,
                 spell_quantity(replay->energy.joules, "J").text,
                 spell_quantity(replay->energy.seconds, "s").text);
+    if (replay && replay->remembered_share > 0)
+        fprintf(stream,
+                "  Remembered:  %s of the work's time has loops of earlier runs; --replay-afresh "
+                "repeats them\n",
+                spell_percent(replay->remembered_share, 0).text);
     print_replay_failures(stream, &result->tables[TABLE_KERNELS]);
     if (isnan(total->closure))
         fputs("  Closure:     unknown: no work was measured on its own\n", stream);

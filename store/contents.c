@@ -268,6 +268,25 @@ bool next_launch(recording_cursor *cursor, recorded_launch *launch) {
     return read_times(cursor, &launch->start, &launch->end);
 }
 
+/* Recordings of 1.0.0 lack the table. */
+recording_cursor recording_remembered(recording_reader *reader, size_t kernel_count) {
+    if (!(database_number(reader, "SELECT count(*) FROM sqlite_master WHERE name = 'remembered'") >
+          0))
+        return (recording_cursor){.reader = reader};
+    return cursor_of(reader, kernel_count,
+                     "SELECT kernel, dynamic_watts, looped_seconds FROM remembered JOIN "
+                     "(SELECT replay_key, min(id) AS kernel FROM kernels WHERE replay_key != 0 "
+                     "GROUP BY replay_key) USING (replay_key)");
+}
+
+bool next_remembered(recording_cursor *cursor, remembered_loop *loop) {
+    if (!advance(cursor, "kernel", &loop->kernel))
+        return false;
+    loop->dynamic_watts = column_number(cursor->rows, 1);
+    loop->looped_seconds = column_number(cursor->rows, 2);
+    return true;
+}
+
 recording_cursor recording_replays(recording_reader *reader, size_t device_count) {
     return cursor_of(
         reader, device_count,

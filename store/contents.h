@@ -136,6 +136,16 @@ typedef struct {
     double looped_seconds;
 } recorded_replay;
 
+/* A kernel's loop in an earlier run. */
+typedef struct {
+    size_t kernel;
+    double dynamic_watts;
+    double looped_seconds;
+} remembered_loop;
+
+recording_cursor recording_remembered(recording_reader *reader, size_t kernel_count);
+bool next_remembered(recording_cursor *cursor, remembered_loop *loop);
+
 recording_cursor recording_replays(recording_reader *reader, size_t device_count);
 bool next_replay(recording_cursor *cursor, recorded_replay *replay);
 

@@ -62,6 +62,8 @@ const char trace_schema[] =
     "CREATE TABLE sites ( -- where the program launched work; each column is a label, or 0\n"
     "  id INTEGER PRIMARY KEY, -- from 1, without gaps\n"
     "  phase INTEGER, module INTEGER, operator INTEGER, inputs INTEGER, stack INTEGER);"
+    "CREATE TABLE remembered ( -- loops of earlier runs\n"
+    "  replay_key INTEGER, dynamic_watts REAL, looped_seconds REAL);"
     "CREATE TABLE launches (\n"
     "  start_seconds REAL NOT NULL,\n"
     "  kernel INTEGER NOT NULL REFERENCES kernels,\n"

@@ -87,6 +87,7 @@ static const field_spec columns[] = {
     COLUMN(limiters, TEXTS, IN_KERNEL),
     COLUMN(bytes, COUNT, IN_KERNEL, TAKE_SUM),
     COLUMN(replayed_share, NUMBER, IN_KERNEL | IN_REPLAY, TAKE_MEAN_BY_SECONDS),
+    COLUMN(remembered_share, NUMBER, IN_KERNEL | IN_REPLAY, TAKE_MEAN_BY_SECONDS),
     COLUMN(replay_watts, NUMBER, IN_KERNEL, TAKE_MEAN_BY_REPLAYED),
     COLUMN(replay_failure, TEXT, IN_KERNEL, TAKE_ANY),
     COLUMN(warnings, WARNINGS, IN_LIST),

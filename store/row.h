@@ -52,6 +52,7 @@ typedef struct energy_row {
     const char *work_unit;
     double traced_share, extrapolated_joules, extrapolated_joules_error;
     int64_t extrapolated_calls;
+    double remembered_share;
     /* Of ranges and the step, whose energy includes the gaps between their kernels: */
     double kernel_joules, kernel_seconds;
     int64_t repeats;

@@ -30,6 +30,7 @@ typedef enum {
     SET_ARCHITECTURE,
     ADD_KERNEL,
     ADD_SITE,
+    ADD_REMEMBERED,
     ADD_LAUNCH,
     REMOVE_LAUNCH,
     ADD_RANGE,
@@ -54,6 +55,7 @@ static const char *const statement_texts[STATEMENT_COUNT] = {
     [SET_ENERGY] = "INSERT OR REPLACE INTO energies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     [SET_ARCHITECTURE] = "UPDATE devices SET architecture = ? WHERE id = ?",
     [ADD_KERNEL] = "INSERT INTO kernels VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    [ADD_REMEMBERED] = "INSERT INTO remembered VALUES (?, ?, ?)",
     [ADD_SITE] = "INSERT INTO sites VALUES (?, ?, ?, ?, ?, ?)",
     [ADD_LAUNCH] = "INSERT OR IGNORE INTO launches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
     [REMOVE_LAUNCH] = "DELETE FROM launches WHERE start_seconds = ? AND kernel = ? AND stream = ?",
@@ -293,6 +295,11 @@ void writer_add_kernel(recording_writer *writer, int64_t id, const recorded_kern
         kernel->label, kernel->grid[0], kernel->grid[1], kernel->grid[2], kernel->block[0],
         kernel->block[1], kernel->block[2], kernel->registers, kernel->static_shared_bytes,
         kernel->dynamic_shared_bytes, kernel->replay_key);
+}
+
+void writer_add_remembered(recording_writer *writer, int64_t replay_key,
+                           const erg_channel_remembered *loop) {
+    run(writer, ADD_REMEMBERED, "irr", replay_key, loop->dynamic_watts, loop->looped_seconds);
 }
 
 void writer_add_site(recording_writer *writer, int64_t id, const int64_t labels[SITE_LABELS]) {

@@ -48,6 +48,8 @@ void writer_add_site(recording_writer *writer, int64_t id, const int64_t labels[
 
 /* False for a launch that is there already. */
 bool writer_add_launch(recording_writer *writer, const recorded_launch *launch);
+void writer_add_remembered(recording_writer *writer, int64_t replay_key,
+                           const erg_channel_remembered *loop);
 void writer_remove_launch(recording_writer *writer, double start, int64_t kernel, int64_t stream);
 void writer_add_range(recording_writer *writer, int64_t label, const erg_channel_range *range,
                       pid_t pid);

@@ -24,6 +24,7 @@ class Profiled:
         program: Sequence[str],
         options: Sequence[str] = (),
         keeps_recording: bool = True,
+        remembers: bool = False,
     ) -> None:
         folder = session.output.with_name(session.output.stem + "-profiles")
         folder.mkdir(exist_ok=True)
@@ -32,6 +33,8 @@ class Profiled:
         self._scratch = tempfile.TemporaryDirectory()
         self.recording = Path(self._scratch.name) / "run.db"
         command = [session.gpuerg, "profile", "--record", str(self.recording), "-o", str(result)]
+        if not remembers and any(option.startswith("--replay") for option in options):
+            command.append("--replay-afresh")
         try:
             self.output = subprocess.run(
                 [*command, *options, "--", *program],

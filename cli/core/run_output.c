@@ -36,7 +36,8 @@ static int output_total(const cli_arguments *arguments, const char *recording,
 }
 
 int cli_output_run(const cli_arguments *arguments, const char *recording,
-                   const run_summary *summary, row_grouping grouping) {
+                   const run_summary *summary, row_grouping grouping,
+                   void (*profiled)(const kernel_profile *profile)) {
     cli_arguments plain = *arguments;
     plain.format = arguments->format & EXPORT_FORMATS ? FORMAT_TEXT : arguments->format;
     if (!recording || !*summary->metadata.profile)
@@ -51,6 +52,8 @@ int cli_output_run(const cli_arguments *arguments, const char *recording,
                             &(shown_result){&result, recording, summary, &profile});
     else if (arguments->command->wraps_program) /* it will not run again for its total */
         output_total(&plain, NULL, summary);
+    if (profiled && !recording_has_failed(profile.reader))
+        profiled(&profile);
     result_destroy(&result);
     int reading = cli_check(recording_blame(recording, profile_close(&profile)));
     return reading == CLI_EXIT_OK ? status : reading;

@@ -2,6 +2,7 @@
 #include "analysis/profile_result.h"
 #include "commands.h"
 #include "core/run_output.h"
+#include "run/remembered.h"
 #include "run/run.h"
 
 #include <gpuerg/channel.h>
@@ -18,6 +19,7 @@
 
 typedef struct {
     bool replays;
+    bool replays_afresh;
     bool omits_names;
     double replay_seconds;                 /* NaN unless it is given */
     double delay, duration, share, window; /* likewise */
@@ -61,6 +63,9 @@ static int set_environment(request *self) {
                                       : unsetenv(ERG_REPLAY_VARIABLE)) == 0;
     is_set = is_set && (self->omits_names ? unsetenv(ERG_SITES_VARIABLE)
                                           : setenv(ERG_SITES_VARIABLE, "1", true)) == 0;
+    const char *folder = self->replays && !self->replays_afresh ? cli_remembered_folder() : NULL;
+    is_set = is_set && (folder ? setenv(ERG_REMEMBERED_VARIABLE, folder, true)
+                               : unsetenv(ERG_REMEMBERED_VARIABLE)) == 0;
     free(milliseconds);
     free(injector);
     return is_set ? CLI_EXIT_OK : cli_fail("cannot set the environment: %s", strerror(errno));
@@ -90,7 +95,7 @@ static int set_schedule(request *self) {
 
 static int prepare(void *user) {
     request *self = user;
-    self->replays = self->replays || !isnan(self->replay_seconds);
+    self->replays = self->replays || self->replays_afresh || !isnan(self->replay_seconds);
     int status = set_schedule(self);
     return status == CLI_EXIT_OK ? set_environment(self) : status;
 }
@@ -100,6 +105,11 @@ static void forked(void *user) {
     (void)user;
     unsetenv(CUDA_VARIABLE);
     unsetenv(NVTX_VARIABLE);
+}
+
+static void measuring(void *user, const run_summary *summary) {
+    if (((const request *)user)->replays)
+        cli_remembered_drop_stale(summary);
 }
 
 static void describe(void *user, run_metadata *metadata) {
@@ -133,6 +143,8 @@ static int profile(int argc, char **argv) {
     const cli_option options[] = {
         {"replay", 0, NULL, "measure the heavy kernels' power by looping each of them",
          cli_parse_flag, &self.replays},
+        {"replay-afresh", 0, NULL, "the same, even for kernels that an earlier run has measured",
+         cli_parse_flag, &self.replays_afresh},
         {"replay-time", 0, "TIME", "the time that --replay may add to each process (default: 18s)",
          cli_parse_duration, &self.replay_seconds},
         {"delay", 0, "TIME", "start to trace after this time", cli_parse_duration, &self.delay},
@@ -146,7 +158,8 @@ static int profile(int argc, char **argv) {
          cli_parse_flag, &self.omits_names},
         cli_grouping_option(&self.grouping),
         {0}};
-    const cli_run_extension extension = {options, &self, prepare, forked, describe, &self.grouping};
+    const cli_run_extension extension = {
+        options, &self, prepare, forked, measuring, describe, cli_remember_loops, &self.grouping};
     int status = cli_run_program(&cli_profile_command, &extension, argc, argv);
     free(self.obstacle);
     return status;

@@ -13,6 +13,7 @@ static const struct {
     [ERG_CHANNEL_OPEN] = {sizeof(erg_channel_open), 2},
     [ERG_CHANNEL_CLOSE] = {sizeof(erg_channel_close), 0},
     [ERG_CHANNEL_UNITS] = {sizeof(erg_channel_units), 2},
+    [ERG_CHANNEL_REMEMBERED] = {sizeof(erg_channel_remembered), 0},
     [ERG_CHANNEL_NAME] = {sizeof(erg_channel_name), 1},
     [ERG_CHANNEL_KERNEL] = {sizeof(erg_channel_kernel), 0},
     [ERG_CHANNEL_TRANSFER] = {sizeof(erg_channel_transfer), 0},

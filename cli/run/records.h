@@ -29,6 +29,7 @@ typedef struct {
         erg_channel_close close;
         erg_channel_units units;
         erg_channel_name name;
+        erg_channel_remembered remembered;
         erg_channel_kernel kernel;
         erg_channel_transfer transfer;
         erg_channel_range range;

@@ -111,6 +111,8 @@ static int start(session *self) {
                                  writer ? CLI_METER_RECORDS : CLI_METER_RUNS);
     if (status == CLI_EXIT_OK)
         status = cli_budget_start(&self->budget, &self->meter);
+    if (status == CLI_EXIT_OK && self->extension)
+        self->extension->measuring(self->extension->user, &self->meter.summary);
     if (status == CLI_EXIT_OK)
         status = cli_child_release(&self->child);
     if (status != CLI_EXIT_OK) {
@@ -158,7 +160,8 @@ static int finish(session *self) {
         terminal_progress("attributing the energy");
     int status =
         cli_output_run(&self->arguments, failure ? NULL : self->record, &self->meter.summary,
-                       self->extension ? *self->extension->grouping : DEFAULT_GROUPING);
+                       self->extension ? *self->extension->grouping : DEFAULT_GROUPING,
+                       self->extension ? self->extension->profiled : NULL);
     if (failure)
         status = CLI_EXIT_WRAPPER_FAILURE;
     free(failure);

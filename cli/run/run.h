@@ -2,6 +2,7 @@
 #ifndef CLI_RUN_RUN_H
 #define CLI_RUN_RUN_H
 
+#include "analysis/profile.h"
 #include "core/arguments.h"
 #include "store/result.h"
 
@@ -13,7 +14,10 @@ typedef struct {
     int (*prepare)(void *user);
     /* The program has its environment, and no driver is loaded here yet. */
     void (*forked)(void *user);
+    /* The devices are known, and the program has yet to start. */
+    void (*measuring)(void *user, const run_summary *summary);
     void (*describe)(void *user, run_metadata *metadata);
+    void (*profiled)(const kernel_profile *profile);
     const row_grouping *grouping;
 } cli_run_extension;
 

@@ -265,6 +265,10 @@ void cli_tracer_take(cli_tracer *tracer, const cli_record *record, cli_sender *s
     case ERG_CHANNEL_REPLAY:
         take_replay(tracer, sender, &record->fixed.replay, record->texts[0]);
         break;
+    case ERG_CHANNEL_REMEMBERED:
+        writer_add_remembered(tracer->writer, replay_key_of(sender, record->fixed.remembered.key),
+                              &record->fixed.remembered);
+        break;
     case ERG_CHANNEL_NOTICE:
         take_notice(&tracer->summary->metadata, record->texts[0], record->texts[1]);
         break;

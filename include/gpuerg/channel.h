@@ -35,6 +35,11 @@
 #define ERG_SCHEDULE_VARIABLE "GPUERG_SCHEDULE"
 /* The name of a kernel that stands for time in which work was not traced. */
 #define ERG_UNTRACED_NAME "(untraced)"
+/* A folder with the loops of earlier runs, in a file for each device's name. A line has a kernel's
+ * grid and block, its dynamic shared bytes and registers, its nanoseconds in the program and in the
+ * loop, its milliwatts above idle and its name, with spaces between them. Later lines count first.
+ */
+#define ERG_REMEMBERED_VARIABLE "GPUERG_REMEMBERED_REPLAYS"
 /* If it is set, work has a site. */
 #define ERG_SITES_VARIABLE "GPUERG_SITES"
 /* A file to which the injector appends what it does, and why. */
@@ -67,6 +72,7 @@ typedef enum erg_channel_kind {
     ERG_CHANNEL_LOSSES = 6,
     ERG_CHANNEL_NOTICE = 7,
     ERG_CHANNEL_REPLAY = 8,
+    ERG_CHANNEL_REMEMBERED = 12,
     ERG_CHANNEL_OPEN = 32,
     ERG_CHANNEL_CLOSE = 33,
     ERG_CHANNEL_UNITS = 34,
@@ -194,7 +200,8 @@ typedef struct erg_channel_notice {
 
 /* One attempt to measure the kernels of one key by looping a launch. Followed by a NUL-terminated
  * string: empty if the loop is valid, or else why it was skipped or rejected. A key can have
- * several attempts, at most one of them valid. No record is sent of what ran in the interval.
+ * several attempts, at most one of them valid. No record is sent of what ran in the interval. One
+ * with the key 0 only tells of time that replay took.
  *
  * The loop pauses every few milliseconds to stay below the power cap. With a mean power P over the
  * steady interval, of length T, one launch takes (P - idle) * T / launches joules above idle. */
@@ -212,5 +219,14 @@ typedef struct erg_channel_replay {
     uint32_t key;
     uint32_t reserved;
 } erg_channel_replay;
+
+/* In place of a key's valid attempt: what its loop gave in an earlier run. */
+typedef struct erg_channel_remembered {
+    erg_channel_record record;
+    double dynamic_watts; /* above idle, while a launch of the loop ran */
+    double looped_seconds;
+    uint32_t key;
+    uint32_t reserved;
+} erg_channel_remembered;
 
 #endif

@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/hash.h"
 
+#include <gpuerg_private.h>
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -123,4 +125,12 @@ erg_status ergi_file_replace(const char *path, const void *data, size_t bytes) {
     erg_status status = fail("write", path);
     unlink(draft);
     return status;
+}
+
+erg_status erg_cache_path(const char *name, char *path) {
+    return ergi_cache_path(name, path);
+}
+
+erg_status erg_cache_replace(const char *path, const void *data, size_t bytes) {
+    return ergi_file_replace(path, data, bytes);
 }

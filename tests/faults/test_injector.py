@@ -90,6 +90,14 @@ class Traced(Subject):
         return list(self.wrong_records(run, clean))[:1]
 
 
+class Untraced(Traced):
+    def complaints(self, run, clean):
+        if (run.status, run.stderr, run.stdout) != (0, "", clean.stdout):
+            return [f"exit status {run.status}: {run.stdout} {run.stderr}"]
+        is_flagged = run.records["notices"] or not run.records["kernels"]
+        return [] if is_flagged else ["it traced outside its schedule"]
+
+
 def test_tracing(sweeper, tmp_path):
     step = "push:step upload:64 add:sum:1e-5:1 graph:pair:1e-5:1 pop"
     sweeper.sweep(Traced(tmp_path, step, FAULTS_WITHOUT="cuDeviceGetUuid_v2", GPUERG_SITES=1))
@@ -102,14 +110,25 @@ def test_tracing(sweeper, tmp_path):
         f"clear claim:work:{SECONDS}:1",
         f"memset:4 zero:init_device_workspace_kernel:2e-6:1 sort:work:{SECONDS}:1",
         f"words:1 cooperate:work:{SECONDS}:1",
+        f"record:child use:second upload:4 memset:4 use:device add:sum:{SECONDS}:1 end",
     ],
-    ids=["plain", "counter", "prelude", "cooperative"],
+    ids=["plain", "counter", "prelude", "cooperative", "graph"],
 )
 def test_replay(sweeper, tmp_path, step):
     module = tmp_path / "module.cubin"
     module.write_bytes(cubin_with_a_variable("sum"))
     settings = {"GPUERG_REPLAY_MILLISECONDS": 18000, "FAKE_CUPTI_MODULE": module}
     sweeper.sweep(Traced(tmp_path, step, **settings))
+
+
+def test_replay_on_a_full_gpu(sweeper, tmp_path):
+    settings = {"GPUERG_REPLAY_MILLISECONDS": 18000, "FAKE_GPUS": "memory=1500000"}
+    sweeper.sweep(Traced(tmp_path, f"add:sum:{SECONDS}:100", **settings))
+
+
+def test_a_schedule(sweeper, tmp_path):
+    """It has ended before the program starts."""
+    sweeper.sweep(Untraced(tmp_path, "add:sum:1e-5:1", GPUERG_SCHEDULE="1 2 0 0"))
 
 
 def test_every_vendor_call_has_failed(sweeper):

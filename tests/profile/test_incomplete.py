@@ -49,10 +49,11 @@ def test_the_text_says_why_a_kernel_was_not_replayed(cupti, program):
     assert "No replay:   reader: " in text and "host" in text.partition("reader: ")[2]
 
 
-def test_a_program_in_graphs_is_told_that_and_not_to_allow_more_time(cupti, program):
-    steps = "repeat:3 kernel:node:0.005:300 end repeat:100 graph:node:0.005:300 sync end"
+def test_a_graph_that_cannot_be_replayed_says_why_and_not_to_allow_more_time(cupti, program):
+    node = "kernel:node:0.005:300"
+    steps = f"repeat:3 {node} end repeat:100 record host {node} end sync end"
     said = " ".join(messages(cupti.json("profile", "--replay", *program(steps))).values())
-    assert "only in CUDA graphs" in said and "--replay-time" not in said
+    assert "function on the host" in said and "--replay-time" not in said
 
 
 def test_a_long_path_of_ranges_keeps_its_end(cupti, program):

@@ -30,6 +30,7 @@ LAYOUTS = {
     5: layout("ranges", "ddII", "start end path thread"),
     6: layout("losses", "QQ", "skipped dropped"),
     7: layout("notices", "", ""),
+    12: layout("remembered", "ddI4x", "dynamic_watts looped key"),
     8: layout(
         "replays",
         "6dQ3I4x",

@@ -127,11 +127,50 @@ static void parameters_match(void **state) {
     SAME_MEMBER(ergi_cu_map_call, bytes, cuMemUnmap_params, size);
 }
 
+#define SAME_NODE_UPDATE(theirs, member)                                                           \
+    SAME_MEMBER(ergi_cu_update_node_call, node, theirs, hNode);                                    \
+    SAME_MEMBER(ergi_cu_update_node_call, parameters, theirs, member)
+
+static void graphs_match(void **state) {
+    assert_int_equal(sizeof(ergi_cu_kernel_node_v2), sizeof(CUDA_KERNEL_NODE_PARAMS_v2));
+    SAME_MEMBER(ergi_cu_kernel_node_v2, kernel, CUDA_KERNEL_NODE_PARAMS_v2, kern);
+    SAME_MEMBER(ergi_cu_kernel_node_v2, kernel, CUDA_KERNEL_NODE_PARAMS_v3, kern);
+    assert_int_equal(sizeof(ergi_cu_memset_node), sizeof(CUDA_MEMSET_NODE_PARAMS));
+    SAME_MEMBER(ergi_cu_memset_node, item_bytes, CUDA_MEMSET_NODE_PARAMS, elementSize);
+    SAME_MEMBER(ergi_cu_memset_node, width, CUDA_MEMSET_NODE_PARAMS_v2, width);
+    assert_int_equal(sizeof(ergi_cu_copy), sizeof(CUDA_MEMCPY3D));
+    SAME_MEMBER(ergi_cu_copy, to.x, CUDA_MEMCPY3D, dstXInBytes);
+    SAME_MEMBER(ergi_cu_copy, to.type, CUDA_MEMCPY3D, dstMemoryType);
+    SAME_MEMBER(ergi_cu_copy, to.device, CUDA_MEMCPY3D, dstDevice);
+    SAME_MEMBER(ergi_cu_copy, width, CUDA_MEMCPY3D, WidthInBytes);
+    assert_int_equal(sizeof(ergi_cu_launch_attribute), sizeof(CUlaunchAttribute));
+    SAME_MEMBER(ergi_cu_launch_attribute, value, CUlaunchAttribute, value);
+    assert_int_equal(sizeof(CUgraphEdgeData), sizeof(uint64_t));
+    SAME_MEMBER(ergi_cu_any_node, kernel, CUgraphNodeParams, kernel);
+    SAME_MEMBER(ergi_cu_any_node, kernel, CUgraphNodeParams, graph.graph);
+    SAME_MEMBER(ergi_cu_any_node, transfer.copy, CUgraphNodeParams, memcpy.copyParams);
+    SAME_MEMBER(ergi_cu_instantiate_call, graph, cuGraphInstantiateWithFlags_params, hGraph);
+    SAME_MEMBER(ergi_cu_instantiate_call, graph, cuGraphInstantiateWithParams_params, hGraph);
+    SAME_MEMBER(ergi_cu_update_call, graph, cuGraphExecUpdate_v2_params, hGraph);
+    SAME_NODE_UPDATE(cuGraphExecKernelNodeSetParams_v2_params, nodeParams);
+    SAME_NODE_UPDATE(cuGraphExecMemcpyNodeSetParams_params, copyParams);
+    SAME_NODE_UPDATE(cuGraphExecMemsetNodeSetParams_params, memsetParams);
+    SAME_NODE_UPDATE(cuGraphExecChildGraphNodeSetParams_params, childGraph);
+    SAME_NODE_UPDATE(cuGraphExecNodeSetParams_params, nodeParams);
+    SAME_NODE_UPDATE(cuGraphNodeSetEnabled_params, isEnabled);
+    SAME_MEMBER(ergi_cu_export_call, pointer, cuIpcGetMemHandle_params, dptr);
+    SAME_MEMBER(ergi_cu_export_call, pointer, cuMemGetHandleForAddressRange_params, dptr);
+    SAME_MEMBER(ergi_cu_export_call, pointer, cuMemRetainAllocationHandle_params, addr);
+    SAME_MEMBER(ergi_cu_bind_call, pointer, cuMulticastBindAddr_params, memptr);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(constants_and_functions_match), cmocka_unit_test(records_match),
-        cmocka_unit_test(callback_data_match), cmocka_unit_test(parameters_match),
-        cmocka_unit_test(the_library_loads_and_names_calls)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(constants_and_functions_match),
+                                       cmocka_unit_test(records_match),
+                                       cmocka_unit_test(callback_data_match),
+                                       cmocka_unit_test(parameters_match),
+                                       cmocka_unit_test(graphs_match),
+                                       cmocka_unit_test(the_library_loads_and_names_calls)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
 #else

@@ -4,6 +4,7 @@ import pytest
 
 STEPS = 120
 HEAVY = "kernel:heavy:0.004:300"
+WITH_NCCL = ("cuda", "cupti", "nccl")
 
 
 @pytest.fixture
@@ -22,7 +23,7 @@ def valid(result):
 
 
 def reasons(result, name):
-    return " ".join(attempt.text[0] for attempt in result.replays if attempt.name == name)
+    return " ".join(each.text[0] for each in result.replays if each.name == name and each.key)
 
 
 def test_heavy_kernels_are_looped_and_their_effect_undone(replay):
@@ -106,24 +107,84 @@ def test_nothing_is_replayed_during_a_capture(replay):
     ("before", "words"),
     [
         ("kernel:ncclDevKernel_AllReduce:0.001:1", "communicates"),
+        ("kernel:nvshmemi_barrier:0.001:1", "communicates"),
+        ("nccl share end", "the program's own buffers"),
+        ("nccl:ncclMemAlloc use:new end use:device", "memory from NCCL"),
         ("share", "shares GPU memory"),
         ("use:managed use:device", "managed memory"),
     ],
 )
 def test_memory_that_others_can_change_rules_replay_out(replay, before, words):
-    result = replay(HEAVY, before=before)
+    result = replay(HEAVY, before=before, fakes=WITH_NCCL)
     assert valid(result) == []
     assert words in result.warnings["replay_stopped"]
     assert words in reasons(result, "heavy")
 
 
-def test_kernels_in_graphs_are_not_replayed(replay):
-    assert "graphs" in reasons(replay("graph:node:0.002:1"), "node")
+def test_a_graph_is_replayed_from_what_its_earlier_nodes_leave(replay):
+    """The second kernel faults if it runs without the first, or without its cluster."""
+    graph = "record add:first:0.002:100 need:second:0.003:200 memset:4 sort:third:0.004:1 end"
+    result = replay(
+        f"clear {graph} use:second record add:count:1e-6:1 end use:device", after="use:second print"
+    )
+    looped = {attempt.name: attempt.looped for attempt in valid(result)}
+    assert looped == pytest.approx({"first": 0.002, "second": 0.003, "third": 0.004}, rel=1e-3)
+    assert (result.process.stdout, result.warnings) == (f"{STEPS}\n", {})
+    assert len(result.kernels) == 4 * STEPS and all(kernel.in_graph for kernel in result.kernels)
 
 
-def test_a_graph_that_was_warmed_up_directly_is_the_reason_too(replay):
-    result = replay("graph:node:0.002:1", before="repeat:3 kernel:node:0.002:1 end")
-    assert "only in CUDA graphs" in reasons(result, "node")
+def test_all_that_replaying_a_graph_runs_is_within_its_records(replay, tmp_path):
+    load = tmp_path / "load"
+    load.touch()
+    graph = "record use:second upload:64 use:device add:a:0.002:100:1 add:a:0.002:100:3 end"
+    result = replay(graph, after="print", FAKE_GPU_LOAD=load)
+    assert sorted(a.looped for a in valid(result)) == pytest.approx([0.002, 0.006], rel=1e-3)
+    assert result.process.stdout == f"{2 * STEPS}\n"
+    starts = [float(line.split()[1]) for line in load.read_text().splitlines()]
+    own = [s for s in starts if not any(a.start <= s < a.end for a in result.replays)]
+    assert len(own) == len(result.kernels) == 2 * STEPS
+
+
+@pytest.mark.parametrize("how", ["whole", "nodes", "child"])
+def test_a_graph_is_replayed_as_it_was_last_updated(replay, how):
+    result = replay(f"move record:{how} add:a:0.004:1 add:b:0.004:1 end", after="print")
+    assert sorted(attempt.name for attempt in valid(result)) == ["a", "b"]
+    assert result.process.stdout == f"{2 * STEPS}\n"
+
+
+@pytest.mark.parametrize(
+    ("node", "words"),
+    [
+        ("use:pinned add:writer:1e-6:1 use:device", "follows writer in its CUDA graph"),
+        ("download:4", "copies to memory that cannot be saved"),
+        ("host", "function on the host"),
+        ("nccl kernel:ncclDevKernel_AllReduce:1e-6:1 end", "communicates"),
+    ],
+)
+def test_a_graph_is_followed_only_as_far_as_it_can_be_undone(replay, node, words):
+    graph = f"record add:before:0.004:1 {node} add:after:0.004:1 end"
+    result = replay(graph, after="print use:pinned print", fakes=WITH_NCCL)
+    assert [attempt.name for attempt in valid(result)] == ["before"]
+    assert words in reasons(result, "after")
+    on_host = STEPS if "writer" in node else 2 * STEPS - 1 if "download" in node else 0
+    assert result.process.stdout == f"{2 * STEPS}\n{on_host}\n"
+
+
+def test_a_graph_that_the_driver_does_not_describe_is_left_alone(replay):
+    result = replay("record add:a:0.008:1 end", FAKE_CUDA_FAIL="cuGraphKernelNodeGetAttribute:1")
+    assert valid(result) == [] and "did not describe" in reasons(result, "a")
+
+
+def test_with_nccl_other_kernels_are_replayed_and_its_memory_is_not_restored(replay):
+    start = "nccl use:new share end use:device"
+    peer = "thread use:last repeat:1500 write sleep:0.001 end print end"
+    step = "add:sum:0.004:1 nccl use:last kernel:ncclDevKernel:0.002:1 end kernel:near:0.002:1"
+    result = replay(f"{step} use:device", f"{start} {peer}", "print", fakes=WITH_NCCL)
+    assert sorted(result.process.stdout.split()) == [str(STEPS), "1500"]
+    assert [attempt.name for attempt in valid(result)] == ["sum"]
+    assert "communicates" in reasons(result, "ncclDevKernel")
+    assert "NCCL's memory" in reasons(result, "near")
+    assert set(result.warnings) == {"replay_held_peers"}
 
 
 def test_a_program_that_never_settles_is_the_reason(trace):
@@ -147,8 +208,19 @@ def test_the_time_goes_to_the_heaviest(replay):
     assert "time ran out" in reasons(result, "a")
 
 
-def test_without_room_for_a_copy_the_kernel_is_skipped(replay):
-    result = replay("add:sum:0.008:1", after="print", gpu="memory=1500000")
+def test_memory_that_is_mostly_zeros_needs_no_room_for_those(replay):
+    step = "add:sum:0.004:1 use:second clear add:once:0.004:1 memset:4 use:device"
+    graph = "use:second record add:dirty:0.004:1 end print clear use:device"
+    result = replay(f"{step} {graph}", after="print", gpu="memory=1500000")
+    assert sorted(attempt.name for attempt in valid(result)) == ["dirty", "once", "sum"]
+    assert result.process.stdout == "1\n" * STEPS + f"{STEPS}\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "gpu"), [("use:second fill use:device fill", ""), ("", ",wrong_zeros")]
+)
+def test_without_room_for_a_copy_the_kernel_is_skipped(replay, before, gpu):
+    result = replay("add:sum:0.008:1", before, "print", gpu="memory=1500000" + gpu)
     assert (valid(result), result.process.stdout) == ([], f"{STEPS}\n")
     assert "no room" in reasons(result, "sum")
 

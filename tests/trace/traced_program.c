@@ -2,14 +2,22 @@
  *
  *     kernel:NAME:SECONDS:WATTS[:SCALE]   a launch of 4 x 128 threads, SCALE times as long
  *     add, claim, sort, zero              likewise, with those effects of fakes/cuda/observer.h
+ *     need                                likewise, in clusters of two
  *     cooperate                           likewise, as a cooperative launch
  *     graph:NAME:SECONDS:WATTS            a graph of two such launches
  *     upload:BYTES  download:BYTES  memset:BYTES  words:COUNT   of at most 1 MiB
  *     push:NAME  pop                      an NVTX range
  *     repeat:N ... end                    may nest
  *     thread ... end                      runs the steps in a thread, which it joins at exit
+ *     record[:HOW] ... end                launches the steps as a graph, captured once; or each
+ *                                         time, to update it by its whole, nodes or child
+ *     host                                a host function, within such a graph
+ *     nccl[:ENTRY] ... end                runs the steps from within the fake libnccl
  *     fork ... end                        runs them in a child, and waits for it
  *     use:device  use:second  use:pinned  use:managed   the memory of this thread's later steps
+ *     use:new  use:last                   allocates some; takes the latest that any thread has
+ *     move                                to a new allocation, and makes the old address fault
+ *     fill                                sets all of that memory but its first word, unseen
  *     clear                               zeroes that memory's first word, unseen by CUDA
  *     write                               adds 1 to its first float, likewise
  *     print                               prints that float
@@ -19,6 +27,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "fakes/cuda/observer.h"
+#include "vendor/cuda_replay.h"
 #include "vendor/nvtx.h"
 
 #include <dlfcn.h>
@@ -27,6 +36,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -37,6 +47,7 @@ typedef struct step {
     double numbers[MOST_WORDS];
     ergi_cu_function function;
     ergi_cu_executable graph;
+    ergi_cu_graph source; /* of a graph that is updated */
     struct step *end;
     pthread_t thread;
     bool has_thread;
@@ -45,7 +56,7 @@ typedef struct step {
 static step steps[MOST_STEPS];
 static ergi_cu_context context;
 static ergi_cu_stream stream;
-static ergi_cu_pointer device_memory, second_memory;
+static ergi_cu_pointer device_memory, second_memory, last_memory;
 static void *pinned_memory, *driver;
 static _Thread_local ergi_cu_pointer memory;
 static ergi_nvtx_function nvtx_push, nvtx_pop;
@@ -118,7 +129,8 @@ static void make_graph(step *self) {
 }
 
 static void parse(step *self, char *text) {
-    static const char *const kernels[] = {"graph", "kernel", "add", "claim", "sort", "zero"};
+    static const char *const kernels[] = {"graph", "kernel", "add", "claim",
+                                          "sort",  "zero",   "need"};
     for (size_t i = 0; i < MOST_WORDS; i++) {
         const char *word = strsep(&text, i == 1 && is(self, "push") ? "" : ":");
         self->words[i] = word ? word : "1";
@@ -137,9 +149,21 @@ static void use_memory(const char *kind) {
     memory = strcmp(kind, "pinned") == 0   ? (uintptr_t)pinned_memory
              : strcmp(kind, "second") == 0 ? second_memory
                                            : device_memory;
+    if (strcmp(kind, "new") == 0)
+        CHECK(ergi_cuda.cuMemAlloc_v2(&last_memory, MEMORY_BYTES));
+    if (strcmp(kind, "new") == 0 || strcmp(kind, "last") == 0)
+        memory = last_memory;
     if (strcmp(kind, "managed") == 0)
         CHECK(DRIVER(cuMemAllocManaged, ergi_cu_pointer *, size_t, unsigned)(&memory, MEMORY_BYTES,
                                                                              1));
+}
+
+static void move_memory(void) {
+    void *old = (void *)(uintptr_t)memory;
+    use_memory("new");
+    memcpy((void *)(uintptr_t)memory, old, sizeof(float));
+    CHECK(ergi_cuda.cuMemFree_v2((uintptr_t)old));
+    CHECK(mmap(old, MEMORY_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED);
 }
 
 static ergi_cu_result call_driver(step *self) {
@@ -147,7 +171,12 @@ static ergi_cu_result call_driver(step *self) {
     if (self->graph)
         return ergi_cuda.cuGraphLaunch(self->graph, stream);
     ergi_cu_launch_configuration extended = {{{4, 1, 1}, {128, 1, 1}, 0}, stream, NULL, 0};
-    if (is(self, "add"))
+    ergi_cu_launch_attribute cluster = {ERGI_CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, {{2, 1, 1}}};
+    extended.attributes = &cluster;
+    extended.attribute_count = is(self, "need");
+    if (is(self, "host"))
+        return DRIVER(cuLaunchHostFunc, ergi_cu_stream, void *, void *)(stream, NULL, NULL);
+    if (is(self, "add") || is(self, "need"))
         return DRIVER(cuLaunchKernelEx, void *, ergi_cu_function, void **, void **)(
             &extended, self->function, (void *[]){&memory, &self->numbers[4]}, NULL);
     if (is(self, "cooperate"))
@@ -210,6 +239,10 @@ static void run_step(step *self) {
         use_memory(self->words[1]);
     } else if (is(self, "clear") || is(self, "write")) {
         *value = is(self, "clear") ? 0 : *value + 1;
+    } else if (is(self, "move")) {
+        move_memory();
+    } else if (is(self, "fill")) {
+        memset(value + 1, 1, MEMORY_BYTES - sizeof *value);
     } else if (is(self, "print")) {
         printf("%.0f\n", *value);
     } else {
@@ -228,8 +261,64 @@ static void *run_thread(void *argument) {
 }
 
 /* NOLINTBEGIN(misc-no-recursion): blocks nest. */
+static int run_within(void *argument) {
+    step *self = argument;
+    run_steps(self + 1, self->end);
+    return 0;
+}
+
+static void update_nodes(step *self, ergi_cu_graph fresh) {
+    ergi_cu_node nodes[2][MOST_STEPS];
+    size_t count = MOST_STEPS;
+    for (int i = 0; i < 2; i++)
+        CHECK(DRIVER(cuGraphGetNodes, ergi_cu_graph, ergi_cu_node *,
+                     size_t *)(i ? fresh : self->source, nodes[i], &count));
+    if (strcmp(self->words[1], "child") == 0) {
+        CHECK(DRIVER(cuGraphExecChildGraphNodeSetParams, void *, void *,
+                     void *)(self->graph, nodes[0][0], fresh));
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        ergi_cu_kernel_node_v2 kernel;
+        CHECK(DRIVER(cuGraphKernelNodeGetParams_v2, void *, void *)(nodes[1][i], &kernel));
+        CHECK(DRIVER(cuGraphExecKernelNodeSetParams_v2, void *, void *,
+                     void *)(self->graph, nodes[0][i], &kernel));
+    }
+}
+
+static void record(step *self) {
+    ergi_cu_graph fresh;
+    CHECK(DRIVER(cuStreamBeginCapture_v2, ergi_cu_stream, unsigned)(stream, 0));
+    run_within(self);
+    CHECK(DRIVER(cuStreamEndCapture, ergi_cu_stream, ergi_cu_graph *)(stream, &fresh));
+    if (self->graph && strcmp(self->words[1], "whole") == 0) {
+        CHECK(DRIVER(cuGraphExecUpdate_v2, void *, void *, void *)(self->graph, fresh, NULL));
+    } else if (self->graph) {
+        update_nodes(self, fresh);
+    } else if (strcmp(self->words[1], "child") == 0) {
+        CHECK(ergi_cuda.cuGraphCreate(&self->source, 0));
+        CHECK(DRIVER(cuGraphAddChildGraphNode, void *, void *, void *, size_t,
+                     void *)(&(ergi_cu_node){0}, self->source, NULL, 0, fresh));
+    } else if (strcmp(self->words[1], "1") != 0) {
+        self->source = fresh;
+    }
+    if (!self->graph)
+        CHECK(ergi_cuda.cuGraphInstantiate_v2(&self->graph, self->source ? self->source : fresh,
+                                              NULL, NULL, 0));
+    if (fresh != self->source)
+        ergi_cuda.cuGraphDestroy(fresh);
+}
+
 static void run_block(step *self) {
-    if (is(self, "repeat")) {
+    if (is(self, "record")) {
+        if (!self->graph || self->source)
+            record(self);
+        CHECK(ergi_cuda.cuGraphLaunch(self->graph, stream));
+    } else if (is(self, "nccl")) {
+        const char *entry = strcmp(self->words[1], "1") ? self->words[1] : "ncclCommInitRank";
+        void *function = dlsym(dlopen("libnccl.so.2", RTLD_NOW), entry);
+        CHECK(((int (*)(int (*)(void *), void *))function)(run_within, self));
+    } else if (is(self, "repeat")) {
         for (long i = 0; i < (long)self->numbers[1]; i++)
             run_steps(self + 1, self->end);
     } else if (is(self, "thread")) {
@@ -258,7 +347,8 @@ int main(int count, char **arguments) {
     size_t depth = 0;
     for (step *self = steps; self < steps + count - 1; self++) {
         parse(self, *++arguments);
-        if (is(self, "repeat") || is(self, "thread") || is(self, "fork"))
+        if (is(self, "repeat") || is(self, "thread") || is(self, "fork") || is(self, "record") ||
+            is(self, "nccl"))
             open[depth++] = self;
         else if (is(self, "end") && depth)
             open[--depth]->end = self;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "log.h"
 #include "names.h"
+#include "replay/remembered.h"
 #include "vendor/cuda.h"
 
 #include <stdatomic.h>
@@ -28,6 +29,7 @@ static void identify(int ordinal) {
         ergi_text_add(&text, "%s%02x", i <= 10 && i != 2 && i % 2 == 0 ? "-" : "", uuid[i]);
     names[ordinal] = ergi_name_id(name);
     ergi_log("device %d is %s", ordinal, name);
+    ergi_remembered_load(names[ordinal], name);
 }
 
 void ergi_devices_identify(void) {

@@ -27,6 +27,13 @@ bool ergi_allocations_add(ergi_extent extent) {
     return is_added;
 }
 
+bool ergi_allocations_contain(uint64_t pointer) {
+    pthread_mutex_lock(&mutex);
+    bool is_within = ergi_extents_bytes_after(&allocations, pointer) > 0;
+    pthread_mutex_unlock(&mutex);
+    return is_within;
+}
+
 bool ergi_allocations_list(ergi_extents *list) {
     pthread_mutex_lock(&mutex);
     bool is_whole = true;

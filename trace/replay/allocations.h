@@ -17,6 +17,8 @@ bool ergi_allocations_add(ergi_extent extent);
 /* Forgets every allocation that it overlaps. */
 void ergi_allocations_remove(ergi_extent extent);
 
+bool ergi_allocations_contain(uint64_t pointer);
+
 /* Appends them all. False when memory runs out. */
 bool ergi_allocations_list(ergi_extents *list);
 

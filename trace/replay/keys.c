@@ -2,11 +2,11 @@
 
 #include "base/array.h"
 #include "base/channel.h"
-#include "base/hash.h"
 #include "base/table.h"
 #include "log.h"
 #include "replay/loop.h"
 #include "replay/permit.h"
+#include "replay/remembered.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -24,7 +24,8 @@ static const double stale_busy_seconds = 3;
 
 typedef struct {
     uint32_t sibling; /* an earlier key of the shape, or 0 */
-    uint32_t device, name;
+    uint32_t device, name, registers;
+    uint64_t shape;
     uint64_t calls;
     uint64_t last_direct_call; /* the count of calls after the last outside a graph */
     double seconds;
@@ -68,13 +69,6 @@ static double cost_of(const key *self, double overhead_seconds) {
     return ergi_loop_seconds(mean_seconds(self)) + overhead_seconds;
 }
 
-uint64_t ergi_shape_of(const char *name, const uint32_t grid[3], const uint32_t block[3],
-                       uint32_t shared_bytes) {
-    uint64_t hash = ergi_hash(ergi_hash_text(name), grid, 3 * sizeof *grid);
-    hash = ergi_hash(hash, block, 3 * sizeof *block);
-    return ergi_hash(hash, &shared_bytes, sizeof shared_bytes);
-}
-
 static key *nearer(key *best, key *other, double seconds, double fraction) {
     if (!ergi_is_about(seconds, mean_seconds(other), fraction))
         return best;
@@ -85,7 +79,7 @@ static key *nearer(key *best, key *other, double seconds, double fraction) {
 
 static key *add_key(uint64_t shape, const erg_channel_kernel *kernel) {
     key fresh = {ergi_table_get(&latest_keys, shape), kernel->work.device, kernel->name,
-                 .calls = 0};
+                 kernel->registers, .shape = shape};
     if (keys.count == MOST_KEYS || !ERGI_RESERVE(&keys, keys.count + 1) ||
         !ergi_table_set(&latest_keys, shape, (uint32_t)keys.count + 1))
         return NULL;
@@ -142,6 +136,15 @@ static key_list heavy_keys(void) {
     return list;
 }
 
+static void recall(key *self) {
+    erg_channel_remembered found = {.key = number_of(self)};
+    if (self->is_settled || !ergi_remembered_find(self->device, self->shape, self->registers,
+                                                  mean_seconds(self), &found))
+        return;
+    self->is_settled = self->is_measured = true;
+    ergi_channel_send(ERG_CHANNEL_REMEMBERED, &found, sizeof found, NULL, NULL);
+}
+
 static void choose(double seconds_left, double overhead_seconds) {
     for (size_t i = 0; i < keys.count; i++)
         keys.items[i].is_chosen = false;
@@ -150,7 +153,8 @@ static void choose(double seconds_left, double overhead_seconds) {
     for (size_t i = 0; i < heavy.count; i++) {
         key *item = heavy.items[i];
         double cost = cost_of(item, overhead_seconds);
-        item->is_chosen = !item->is_settled && !runs_only_in_graphs(item) && cost <= seconds_left;
+        recall(item);
+        item->is_chosen = !item->is_settled && cost <= seconds_left;
         seconds_left -= item->is_chosen ? cost : 0;
         count += item->is_chosen;
     }
@@ -232,19 +236,42 @@ static void give_up(key *self, const char *reason) {
     close_key(self);
 }
 
-bool ergi_keys_match(uint64_t shape, double since, erg_channel_replay *result) {
+static void refuse(uint64_t shape, const char *reason, bool is_for_graphs) {
     pthread_mutex_lock(&mutex);
-    const key *latest = NULL;
     FOR_KEYS_OF(shape, item) {
-        if (item->last_start >= (latest ? latest->last_start : since))
-            latest = item;
+        if (item->is_chosen && (!is_for_graphs || runs_only_in_graphs(item)))
+            give_up(item, reason);
     }
-    if (!latest)
-        ergi_log("the program's launch has not been traced yet");
+    pthread_mutex_unlock(&mutex);
+}
+
+void ergi_keys_refuse(uint64_t shape, const char *reason) {
+    refuse(shape, reason, false);
+}
+
+void ergi_keys_refuse_in_graphs(uint64_t shape, const char *reason) {
+    refuse(shape, reason, true);
+}
+
+void ergi_keys_send_pause(uint64_t shape, erg_channel_replay *pause) {
+    pthread_mutex_lock(&mutex);
+    FOR_KEYS_OF(shape, item) {
+        pause->device = item->device;
+        pause->name = item->name;
+    }
+    pthread_mutex_unlock(&mutex);
+    pause->steady_start = pause->steady_end = pause->start;
+    send_result(pause, "no loop");
+}
+
+/* `latest` is the key that the launch would join, or NULL. */
+static bool match(uint64_t shape, const key *latest, double seconds, erg_channel_replay *result) {
+    if (isnan(seconds))
+        ergi_log("the launch has not been traced yet");
     key *found = NULL;
     FOR_KEYS_OF(shape, item) {
-        if (item->is_chosen && latest)
-            found = nearer(found, item, latest->last_seconds, same_launch_fraction);
+        if (item->is_chosen && !isnan(seconds))
+            found = nearer(found, item, seconds, same_launch_fraction);
         else if (item->is_chosen && (!found || item->seconds > found->seconds))
             found = item;
     }
@@ -261,8 +288,30 @@ bool ergi_keys_match(uint64_t shape, double since, erg_channel_replay *result) {
         if (++item->misses == MOST_MISSES)
             give_up(item, item->obstacle);
     }
-    pthread_mutex_unlock(&mutex);
     return found;
+}
+
+bool ergi_keys_match(uint64_t shape, double since, erg_channel_replay *result) {
+    pthread_mutex_lock(&mutex);
+    const key *latest = NULL;
+    FOR_KEYS_OF(shape, item) {
+        if (item->last_start >= (latest ? latest->last_start : since))
+            latest = item;
+    }
+    bool is_found = match(shape, latest, latest ? latest->last_seconds : NAN, result);
+    pthread_mutex_unlock(&mutex);
+    return is_found;
+}
+
+bool ergi_keys_match_duration(uint64_t shape, double seconds, erg_channel_replay *result) {
+    pthread_mutex_lock(&mutex);
+    key *nearest = NULL;
+    FOR_KEYS_OF(shape, item) {
+        nearest = nearer(nearest, item, seconds, same_key_fraction);
+    }
+    bool is_found = match(shape, nearest, seconds, result);
+    pthread_mutex_unlock(&mutex);
+    return is_found;
 }
 
 void ergi_keys_settle(const erg_channel_replay *result, const char *failure) {
@@ -287,16 +336,16 @@ static const char *why_not_replayed(const key *self, const char *reason_to_stop,
                                : "the program ended before it had settled into repeating itself";
 }
 
-size_t ergi_keys_finish(const char *in_graphs, const char *reason_to_stop, double seconds_left,
-                        double overhead_seconds) {
+size_t ergi_keys_finish(const char *reason_to_stop, double seconds_left, double overhead_seconds) {
     pthread_mutex_lock(&mutex);
+    for (size_t i = 0; i < keys.count; i++)
+        recall(&keys.items[i]);
     key_list heavy = heavy_keys();
     for (size_t i = 0; i < heavy.count; i++) {
         key *item = heavy.items[i];
         bool fits = cost_of(item, overhead_seconds) <= seconds_left;
         if (!item->is_settled && !item->attempts)
-            give_up(item, runs_only_in_graphs(item) ? in_graphs
-                                                    : why_not_replayed(item, reason_to_stop, fits));
+            give_up(item, why_not_replayed(item, reason_to_stop, fits));
     }
     free(heavy.items);
     size_t measured = 0;

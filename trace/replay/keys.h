@@ -3,15 +3,15 @@
 #ifndef ERGI_TRACE_REPLAY_KEYS_H
 #define ERGI_TRACE_REPLAY_KEYS_H
 
-#include <gpuerg/channel.h>
+#include "replay/shape.h"
 
-uint64_t ergi_shape_of(const char *name, const uint32_t grid[3], const uint32_t block[3],
-                       uint32_t shared_bytes);
+#include <gpuerg/channel.h>
 
 /* Returns the launch's key; 0 if there are too many. */
 uint32_t ergi_keys_add(uint64_t shape, const erg_channel_kernel *kernel);
 
-/* Once the program repeats itself, chooses the heaviest keys that fit in the time that is left. */
+/* Once the program repeats itself, chooses the heaviest keys that fit in the time that is left.
+ * Those that an earlier run has measured are sent as remembered instead. */
 void ergi_keys_choose(double seconds_left, double overhead_seconds);
 
 /* After a replay, whose cost may not have been the expected one. */
@@ -27,11 +27,20 @@ void ergi_keys_note_obstacle(uint64_t shape, const char *obstacle);
  * what describes the key. False if the launch is of another key. */
 bool ergi_keys_match(uint64_t shape, double since, erg_channel_replay *result);
 
+/* Likewise for a launch that took so long, or NaN if that is not known. */
+bool ergi_keys_match_duration(uint64_t shape, double seconds, erg_channel_replay *result);
+
+/* Gives up on the shape's chosen keys: all of them, or those that run only in graphs. */
+void ergi_keys_refuse(uint64_t shape, const char *reason);
+void ergi_keys_refuse_in_graphs(uint64_t shape, const char *reason);
+
+/* Sends time that replay took on the shape's device, and that belongs to no key. */
+void ergi_keys_send_pause(uint64_t shape, erg_channel_replay *pause);
+
 /* Sends the result. After a failure the key gets another try or two, on later launches. */
 void ergi_keys_settle(const erg_channel_replay *result, const char *failure);
 
 /* Sends why the remaining heavy keys were not replayed, and returns how many keys were. */
-size_t ergi_keys_finish(const char *in_graphs, const char *reason_to_stop, double seconds_left,
-                        double overhead_seconds);
+size_t ergi_keys_finish(const char *reason_to_stop, double seconds_left, double overhead_seconds);
 
 #endif

@@ -61,6 +61,18 @@ static double mean_duration(const ergi_looped_work *work, stretch looped) {
     return count ? seconds / (double)count : looped.busy_seconds / (double)looped.launches;
 }
 
+const char *ergi_loop_time_one(const ergi_looped_work *work, double *seconds) {
+    work->flush();
+    restart_tracing();
+    const char *failure = work->launch();
+    failure = failure ? failure : work->wait();
+    work->flush();
+    pthread_mutex_lock(&traced.mutex);
+    *seconds = traced.count == 1 ? traced.seconds : NAN;
+    pthread_mutex_unlock(&traced.mutex);
+    return failure;
+}
+
 double ergi_loop_seconds(double kernel_seconds) {
     return lead_seconds + steady_seconds + 2 * kernel_seconds;
 }

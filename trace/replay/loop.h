@@ -20,6 +20,9 @@ double ergi_loop_seconds(double kernel_seconds);
 /* Reads original_seconds, and fills in what describes the loop. Fails if the durations differ. */
 const char *ergi_loop_run(const ergi_looped_work *work, erg_channel_replay *result);
 
+/* Launches it once, with the GPU idle. `seconds` is NaN if that was not traced. */
+const char *ergi_loop_time_one(const ergi_looped_work *work, double *seconds);
+
 /* For each traced launch of the loop, from any thread. */
 void ergi_loop_note_kernel(double start, double end);
 

@@ -45,6 +45,10 @@ const char *ergi_permit_reason_to_stop(void) {
     return reason_to_stop;
 }
 
+bool ergi_permit_is_over(void) {
+    return reason_to_stop || microseconds_left <= 0;
+}
+
 void ergi_permit_count_capture(int change) {
     captures += change;
 }

@@ -18,6 +18,9 @@ double ergi_permit_overhead(void);
 void ergi_permit_stop(const char *reason);
 const char *ergi_permit_reason_to_stop(void);
 
+/* Stopped, or out of time; neither ever changes back. */
+bool ergi_permit_is_over(void);
+
 void ergi_permit_count_capture(int change);
 
 /* Why nothing may be replayed just now, or NULL. The text lasts. */

@@ -7,10 +7,8 @@
 #include <stdlib.h>
 
 static bool is_on;
-static const char *reason_for_graphs;
 
-bool ergi_replay_start(const char *in_graphs) {
-    reason_for_graphs = in_graphs;
+bool ergi_replay_start(void) {
     const char *setting = secure_getenv(ERG_REPLAY_VARIABLE);
     if (!setting || !setting[0])
         return false;
@@ -41,7 +39,7 @@ void ergi_replay_finish(void) {
     if (!is_on)
         return;
     double seconds_left = ergi_permit_seconds_left();
-    size_t count = ergi_keys_finish(reason_for_graphs, ergi_permit_reason_to_stop(), seconds_left,
-                                    ergi_permit_overhead());
+    size_t count =
+        ergi_keys_finish(ergi_permit_reason_to_stop(), seconds_left, ergi_permit_overhead());
     ergi_log("%zu keys were measured, with %.0f ms left", count, seconds_left * 1e3);
 }

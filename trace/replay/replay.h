@@ -4,9 +4,8 @@
 
 #include <gpuerg/channel.h>
 
-/* Reads ERG_REPLAY_VARIABLE, and says whether replay is on. `in_graphs` is the reason given for
- * a kernel that runs only in the vendor's graphs. */
-bool ergi_replay_start(const char *in_graphs);
+/* Reads ERG_REPLAY_VARIABLE, and says whether replay is on. */
+bool ergi_replay_start(void);
 
 uint32_t ergi_replay_key_of(const char *name, const erg_channel_kernel *kernel);
 

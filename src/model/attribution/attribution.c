@@ -184,6 +184,16 @@ erg_status erg_attribution_add_account(erg_attribution *attribution, size_t key,
     return ERG_OK;
 }
 
+erg_status erg_attribution_remember(erg_attribution *attribution, size_t key, double dynamic_watts,
+                                    double launch_seconds) {
+    ERGI_TRY(check_stage(attribution, TAKES_READINGS, TAKES_READINGS));
+    ERGI_TRY(check_key(key));
+    if (!(dynamic_watts >= 0 && dynamic_watts < 1e4 && launch_seconds >= 1e-9 &&
+          launch_seconds <= 1e6))
+        return ERGI_INVALID("a remembered loop has a power, and launches that take time");
+    return ergi_priors_remember(&attribution->priors, key, dynamic_watts, launch_seconds);
+}
+
 erg_status erg_attribution_add_work(erg_attribution *attribution, size_t account, double start,
                                     double end) {
     ERGI_TRY(start_taking_work(attribution));

@@ -42,6 +42,22 @@ static erg_status add_loop(ergi_priors *priors, const erg_replay *replay, ergi_s
     return ERG_OK;
 }
 
+/* As one launch, in a loop of no length: none of its joules are then taken for idle. */
+erg_status ergi_priors_remember(ergi_priors *priors, size_t key, double dynamic_watts,
+                                double launch_seconds) {
+    /* The kernel may work on other data now, and the chip be warmer. */
+    const double deviation = 0.05;
+    while (priors->loops.count <= key)
+        if (!ERGI_PUSH(&priors->loops, (ergi_loop){0}))
+            return ERGI_OUT_OF_MEMORY();
+    double joules = dynamic_watts * launch_seconds;
+    priors->loops.items[key] = (ergi_loop){.joules = joules,
+                                           .variance = ergi_square(deviation * joules),
+                                           .launches = 1,
+                                           .busy_seconds = launch_seconds};
+    return ERG_OK;
+}
+
 erg_status ergi_priors_measure_loops(ergi_priors *priors, const ergi_timeline *timeline,
                                      const erg_replay *replays, size_t count) {
     ergi_cells cells = {0};

@@ -29,6 +29,9 @@ typedef struct {
 erg_status ergi_priors_measure_loops(ergi_priors *priors, const ergi_timeline *timeline,
                                      const erg_replay *replays, size_t count);
 
+erg_status ergi_priors_remember(ergi_priors *priors, size_t key, double dynamic_watts,
+                                double launch_seconds);
+
 /* The power of a key's launches in its loops; NaN if it has none that could be measured. */
 double ergi_priors_loop_watts(const ergi_priors *priors, size_t key);
 

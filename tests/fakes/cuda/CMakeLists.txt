@@ -1,4 +1,4 @@
-set(sources core.c devices.c launches.c memory.c modules.c notify.c streams.c)
+set(sources core.c devices.c graphs.c launches.c memory.c modules.c notify.c streams.c)
 gpuerg_add_fake(fake_cuda FOLDER cuda FILE libcuda.so.1 SOURCES ${sources} recent.c)
 gpuerg_add_fake(fake_cuda_11 FOLDER cuda-11 FILE libcuda.so.1 SOURCES ${sources})
 target_link_libraries(fake_cuda PRIVATE fake_board ${CMAKE_DL_LIBS})

@@ -14,6 +14,7 @@
  *
  * In PTX, a comment "// fake: seconds=0.001 watts=300" sets those of the kernels that follow it.
  * There, "effect=N" gives a kernel of a pointer and a double one of the effects of observer.h.
+ * The kernel gpuerg_find_zeros does what the injector's does, or with the key wrong_zeros, less.
  * A module has the `__constant__` variables of its PTX, at zero.
  * An allocation of more than 256 MiB holds no data, so that the built-in copy stays cheap.
  *
@@ -51,7 +52,8 @@ struct CUstream_st {
     ergi_cu_context context;
     double busy_until;
     unsigned capture_status;
-    unsigned id; /* 0 for the default stream */
+    ergi_cu_graph captured; /* during a capture */
+    unsigned id;            /* 0 for the default stream */
 };
 
 /* A device, and its primary context. */
@@ -86,6 +88,19 @@ struct CUmod_st {
         void *data;
     } constants[FAKE_MAX_CONSTANTS];
 };
+
+ergi_cu_result fake_check_launch(const ergi_cu_kernel_node *launch);
+/* Returns the launch's duration. `cluster` is its blocks in one, or 0. */
+double fake_take_effect(const ergi_cu_kernel_node *launch, unsigned cluster);
+/* One load. With `node_ids`, each launch is reported with its function's own duration. */
+ergi_cu_result fake_run(ergi_cu_stream stream, double seconds, double watts,
+                        const ergi_cu_kernel_node *launches, size_t count,
+                        const uint64_t *node_ids);
+
+ergi_cu_graph fake_create_graph(void);
+void fake_capture_launch(ergi_cu_graph graph, const ergi_cu_kernel_node *launch, unsigned cluster);
+void fake_capture_memset(ergi_cu_graph graph, ergi_cu_memset_node memset);
+void fake_capture_copy(ergi_cu_graph graph, ergi_cu_copy copy);
 
 /* Device memory that holds zeros. */
 void *fake_allocate(size_t bytes);

@@ -2,18 +2,7 @@
 
 #include <math.h>
 
-enum { MAX_REPORTED_NODES = 16 };
-
-/* Also serves as its own executable. */
-struct CUgraph_st {
-    double seconds;
-    double joules;
-    size_t count;
-    ergi_cu_kernel_node nodes[MAX_REPORTED_NODES];
-    uint64_t node_ids[MAX_REPORTED_NODES];
-};
-
-static ergi_cu_result check_launch(const ergi_cu_kernel_node *launch) {
+ergi_cu_result fake_check_launch(const ergi_cu_kernel_node *launch) {
     const unsigned *grid = launch->grid, *block = launch->block;
     double threads = (double)block[0] * block[1] * block[2];
     EXPECT(launch->function->context == fake_current(), INVALID_HANDLE);
@@ -27,9 +16,9 @@ static ergi_cu_result check_launch(const ergi_cu_kernel_node *launch) {
     return 0;
 }
 
-static ergi_cu_result run(ergi_cu_stream stream, double seconds, double watts,
-                          const ergi_cu_kernel_node *launches, size_t count,
-                          const uint64_t *node_ids) {
+ergi_cu_result fake_run(ergi_cu_stream stream, double seconds, double watts,
+                        const ergi_cu_kernel_node *launches, size_t count,
+                        const uint64_t *node_ids) {
     stream = fake_stream(stream);
     EXPECT(stream, INVALID_HANDLE);
     if (stream->capture_status || seconds <= 0)
@@ -40,7 +29,7 @@ static ergi_cu_result run(ergi_cu_stream stream, double seconds, double watts,
     stream->busy_until = context->busy_until = start + seconds;
     fake_board_add_load(context->gpu, start, start + seconds, watts);
     for (size_t i = 0; i < count; i++) {
-        double end = start + (node_ids ? launches[i].function->seconds : seconds);
+        double end = start + (count > 1 ? launches[i].function->seconds : seconds);
         fake_report_work((fake_work){.launch = &launches[i],
                                      .name = launches[i].function->name,
                                      .graph_node = node_ids ? node_ids[i] : 0,
@@ -52,8 +41,18 @@ static ergi_cu_result run(ergi_cu_stream stream, double seconds, double watts,
     return 0;
 }
 
-/* Returns the launch's duration. */
-static double take_effect(const ergi_cu_kernel_node *launch) {
+static void find_zeros(const ergi_cu_kernel_node *launch) {
+    const char *data = *(char **)launch->parameters[0];
+    size_t bytes = *(size_t *)launch->parameters[1];
+    size_t read = fake_board_flag(fake_current()->gpu, "wrong_zeros") ? bytes - 1 : bytes;
+    for (size_t block = 0; block < launch->grid[0]; block++, data += bytes)
+        if (!data[0] && memcmp(data, data + 1, read - 1) == 0)
+            (*(uint8_t **)launch->parameters[2])[block] = 1;
+}
+
+double fake_take_effect(const ergi_cu_kernel_node *launch, unsigned cluster) {
+    if (strcmp(launch->function->name, "gpuerg_find_zeros") == 0)
+        find_zeros(launch);
     fake_effect effect = (fake_effect)launch->function->effect;
     if (!effect)
         return launch->function->seconds;
@@ -64,16 +63,25 @@ static double take_effect(const ergi_cu_kernel_node *launch) {
         *(uint32_t *)data += 1;
     else if (effect == FAKE_EFFECT_ZERO)
         *(uint32_t *)data = 0;
-    else if (effect != FAKE_EFFECT_NOTHING)
+    else if (effect == FAKE_EFFECT_NEED && (!cluster || *(float *)data == 0))
+        abort();
+    else if (effect != FAKE_EFFECT_NOTHING && effect != FAKE_EFFECT_NEED)
         *(float *)data += 1;
     return launch->function->seconds * *(double *)launch->parameters[1] / (is_done ? 30 : 1);
 }
 
-static ergi_cu_result launch_kernel(const ergi_cu_kernel_node *launch, ergi_cu_stream stream) {
+static ergi_cu_result launch_kernel(const ergi_cu_kernel_node *launch, ergi_cu_stream stream,
+                                    unsigned cluster) {
     ENTER_AS("cuLaunchKernel", NEEDS_CONTEXT);
-    ergi_cu_result result = check_launch(launch);
-    return result ? result
-                  : run(stream, take_effect(launch), launch->function->watts, launch, 1, NULL);
+    ergi_cu_result result = fake_check_launch(launch);
+    if (result)
+        return result;
+    EXPECT(fake_stream(stream), INVALID_HANDLE);
+    if (!fake_stream(stream)->captured)
+        return fake_run(stream, fake_take_effect(launch, cluster), launch->function->watts, launch,
+                        1, NULL);
+    fake_capture_launch(stream->captured, launch, cluster);
+    return 0;
 }
 
 ergi_cu_result cuLaunchKernel(ergi_cu_function function, unsigned grid_x, unsigned grid_y,
@@ -83,7 +91,7 @@ ergi_cu_result cuLaunchKernel(ergi_cu_function function, unsigned grid_x, unsign
     ergi_cu_kernel_node launch = {
         function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, parameters,
         extra};
-    OBSERVED(launch_kernel(&launch, stream), function->name, ergi_cu_launch_call, function,
+    OBSERVED(launch_kernel(&launch, stream, 0), function->name, ergi_cu_launch_call, function,
              {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes}, stream,
              parameters, extra);
 }
@@ -95,7 +103,7 @@ ergi_cu_result cuLaunchCooperativeKernel(ergi_cu_function function, unsigned gri
     ergi_cu_kernel_node launch = {
         function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, parameters,
         NULL};
-    OBSERVED(launch_kernel(&launch, stream), function->name, ergi_cu_launch_call, function,
+    OBSERVED(launch_kernel(&launch, stream, 0), function->name, ergi_cu_launch_call, function,
              {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes}, stream,
              parameters, NULL);
 }
@@ -109,63 +117,11 @@ ergi_cu_result cuLaunchKernelEx(const struct CUlaunchConfig_st *settings, ergi_c
                                   .extra = extra};
     memcpy(launch.grid, configuration->geometry.grid, sizeof launch.grid);
     memcpy(launch.block, configuration->geometry.block, sizeof launch.block);
-    OBSERVED(launch_kernel(&launch, configuration->stream), function->name, ergi_cu_launch_ex_call,
-             configuration, function, parameters, extra);
-}
-
-ergi_cu_result cuGraphCreate(ergi_cu_graph *graph, unsigned flags) {
-    ENTER(NEEDS_INIT);
-    *graph = calloc(1, sizeof **graph);
-    return *graph ? 0 : ERGI_CUDA_ERROR_OUT_OF_MEMORY;
-}
-
-ergi_cu_result cuGraphDestroy(ergi_cu_graph graph) {
-    ENTER(NEEDS_INIT);
-    free(graph);
-    return 0;
-}
-
-/* A node without a dependency runs beside the others, and so adds no time. */
-ergi_cu_result cuGraphAddKernelNode(ergi_cu_node *node, ergi_cu_graph graph,
-                                    const ergi_cu_node *dependencies, size_t count,
-                                    const struct CUDA_KERNEL_NODE_PARAMS_st *parameters) {
-    ENTER(NEEDS_CONTEXT);
-    const ergi_cu_kernel_node *launch = (const ergi_cu_kernel_node *)parameters;
-    double seconds = launch->function->seconds;
-    graph->seconds = count ? graph->seconds + seconds : fmax(graph->seconds, seconds);
-    graph->joules += seconds * launch->function->watts;
-    if (graph->count < MAX_REPORTED_NODES) {
-        graph->node_ids[graph->count] = fake_report_node(0);
-        graph->nodes[graph->count++] = *launch;
-    }
-    *node = (ergi_cu_node)graph;
-    return check_launch(launch);
-}
-
-ergi_cu_result cuGraphInstantiate_v2(ergi_cu_executable *executable, ergi_cu_graph graph,
-                                     ergi_cu_node *culprit, char *log, size_t log_bytes) {
-    ENTER(NEEDS_CONTEXT);
-    ergi_cu_graph copy = malloc(sizeof *copy);
-    EXPECT(copy, OUT_OF_MEMORY);
-    *copy = *graph;
-    for (size_t i = 0; i < copy->count; i++)
-        copy->node_ids[i] = fake_report_node(graph->node_ids[i]);
-    *executable = (ergi_cu_executable)copy;
-    return 0;
-}
-
-static ergi_cu_result launch_graph(ergi_cu_graph graph, ergi_cu_stream stream) {
-    ENTER_AS("cuGraphLaunch", NEEDS_CONTEXT);
-    return run(stream, graph->seconds, graph->joules / graph->seconds, graph->nodes, graph->count,
-               graph->node_ids);
-}
-
-ergi_cu_result cuGraphLaunch(ergi_cu_executable executable, ergi_cu_stream stream) {
-    OBSERVED(launch_graph((ergi_cu_graph)executable, stream), NULL, void *, executable);
-}
-
-ergi_cu_result cuGraphExecDestroy(ergi_cu_executable executable) {
-    ENTER(NEEDS_INIT);
-    free(executable);
-    return 0;
+    const ergi_cu_launch_attribute *attributes = configuration->attributes;
+    unsigned cluster = 0;
+    for (unsigned i = 0; i < configuration->attribute_count; i++)
+        if (attributes[i].id == ERGI_CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+            cluster = attributes[i].value.words[0];
+    OBSERVED(launch_kernel(&launch, configuration->stream, cluster), function->name,
+             ergi_cu_launch_ex_call, configuration, function, parameters, extra);
 }

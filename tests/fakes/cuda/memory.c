@@ -92,7 +92,7 @@ ergi_cu_result cuMemFree_v2(ergi_cu_pointer pointer) {
 }
 
 ergi_cu_result cuIpcGetMemHandle(void *handle, ergi_cu_pointer pointer) {
-    OBSERVED(0, NULL, void *, handle);
+    OBSERVED(0, NULL, ergi_cu_export_call, handle, pointer);
 }
 
 ergi_cu_result cuMemAllocHost_v2(void **memory, size_t bytes) {
@@ -133,6 +133,12 @@ static ergi_cu_result transfer(const char *name, erg_channel_direction direction
     EXPECT(fake_stream(stream), INVALID_HANDLE);
     const allocation *block = find(direction == ERG_CHANNEL_COPY_TO_HOST ? from : to, bytes);
     EXPECT(block, INVALID_VALUE);
+    if (fake_stream(stream)->captured) {
+        ergi_cu_copy_side source = {.type = ERGI_CU_MEMORYTYPE_UNIFIED, .device = from};
+        ergi_cu_copy_side target = {.type = ERGI_CU_MEMORYTYPE_UNIFIED, .device = to};
+        fake_capture_copy(stream->captured, (ergi_cu_copy){source, target, bytes, 1, 1});
+        return 0;
+    }
     if (block->bytes <= LARGEST_WITH_DATA)
         memcpy((void *)to, (const void *)from, bytes);
     report_transfer(direction, bytes, stream);
@@ -157,12 +163,26 @@ ergi_cu_result cuMemcpyDtoDAsync_v2(ergi_cu_pointer to, ergi_cu_pointer from, si
              ergi_cu_pointer, to);
 }
 
+/* Only those that a capture makes. */
+ergi_cu_result cuMemcpy3DAsync_v2(const struct CUDA_MEMCPY3D_st *parameters,
+                                  ergi_cu_stream stream) {
+    const ergi_cu_copy *copy = (const void *)parameters;
+    return transfer(__func__, ERG_CHANNEL_COPY_IN_DEVICE, copy->to.device, copy->from.device,
+                    copy->width, stream);
+}
+
 static ergi_cu_result fill(const char *name, ergi_cu_pointer to, const void *item,
                            size_t item_bytes, size_t count, ergi_cu_stream stream) {
     ENTER_AS(name, NEEDS_CONTEXT);
     EXPECT(fake_stream(stream), INVALID_HANDLE);
     const allocation *block = find(to, count * item_bytes);
     EXPECT(block && to % item_bytes == 0, INVALID_VALUE);
+    if (fake_stream(stream)->captured) {
+        ergi_cu_memset_node node = {to, .item_bytes = (unsigned)item_bytes, count, 1};
+        memcpy(&node.value, item, item_bytes);
+        fake_capture_memset(stream->captured, node);
+        return 0;
+    }
     for (size_t i = 0; block->bytes <= LARGEST_WITH_DATA && i < count; i++)
         memcpy((char *)(uintptr_t)to + i * item_bytes, item, item_bytes);
     report_transfer(ERG_CHANNEL_MEMSET, count * item_bytes, stream);

@@ -13,6 +13,7 @@ typedef enum {
     FAKE_EFFECT_CLAIM, /* sets a counter, and has nothing to do if it was set */
     FAKE_EFFECT_SORT,  /* likewise with a float, which does not look like a counter */
     FAKE_EFFECT_ZERO,  /* clears either */
+    FAKE_EFFECT_NEED,  /* faults without a cluster, or if its float is 0 */
 } fake_effect;
 
 typedef struct {

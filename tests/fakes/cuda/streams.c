@@ -38,6 +38,7 @@ static ergi_cu_result begin_capture(ergi_cu_stream stream, unsigned mode) {
     ENTER_AS("cuStreamBeginCapture_v2", NEEDS_CONTEXT);
     EXPECT(stream && stream == fake_stream(stream), STREAM_CAPTURE_UNSUPPORTED);
     stream->capture_status = CAPTURE_ACTIVE;
+    stream->captured = fake_create_graph();
     if (mode == ERGI_CU_STREAM_CAPTURE_MODE_GLOBAL)
         global_capture = stream;
     return 0;
@@ -47,17 +48,21 @@ ergi_cu_result cuStreamBeginCapture_v2(ergi_cu_stream stream, unsigned mode) {
     OBSERVED(begin_capture(stream, mode), NULL, ergi_cu_stream, stream);
 }
 
-/* The graph is empty. */
 static ergi_cu_result end_capture(ergi_cu_stream stream, ergi_cu_graph *graph) {
+    ergi_cu_graph captured = stream->captured;
+    unsigned status;
     {
         ENTER_AS("cuStreamEndCapture", NEEDS_CONTEXT);
-        unsigned status = stream->capture_status;
+        status = stream->capture_status;
+        stream->captured = NULL;
         stream->capture_status = ERGI_CU_STREAM_CAPTURE_STATUS_NONE;
         if (global_capture == stream)
             global_capture = NULL;
-        EXPECT(status == CAPTURE_ACTIVE, STREAM_CAPTURE_INVALIDATED);
     }
-    return cuGraphCreate(graph, 0);
+    *graph = status == CAPTURE_ACTIVE ? captured : NULL;
+    if (captured && !*graph)
+        cuGraphDestroy(captured);
+    return *graph ? 0 : ERGI_CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
 }
 
 ergi_cu_result cuStreamEndCapture(ergi_cu_stream stream, ergi_cu_graph *graph) {

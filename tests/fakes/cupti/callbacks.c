@@ -24,6 +24,11 @@ static const char *const calls[] = {
     "cuIpcGetMemHandle",
     "cuMemAllocManaged",
     "cuLaunchCooperativeKernel",
+    "cuGraphInstantiate_v2",
+    "cuGraphExecDestroy",
+    "cuGraphExecUpdate_v2",
+    "cuGraphExecKernelNodeSetParams_v2",
+    "cuGraphExecChildGraphNodeSetParams",
 };
 
 enum { MOST_IDS = 64 };

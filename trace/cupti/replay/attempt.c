@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "cupti/replay/gpu.h"
-#include "cupti/replay/snapshot.h"
+#include "cupti/replay/nccl.h"
 #include "cupti/subscription.h"
 #include "log.h"
 #include "replay/gate.h"
@@ -27,6 +27,11 @@ static struct attempt {
     char obstacle[512]; /* why the launch cannot be replayed, if it turns out to be wanted */
 } current;
 
+static struct looped_launch {
+    const ergi_launch *launch;
+    const ergi_repair *repair; /* or NULL */
+} looped;
+
 static bool stop_on(const char *failure) {
     if (failure)
         ergi_permit_stop(failure);
@@ -38,7 +43,17 @@ static bool drain(ergi_cu_context context) {
     return !stop_on(ergi_gpu_drain(context, erg_now() + seconds));
 }
 
-const char *ergi_attempt_begin(ergi_cu_context context, const ergi_launch *launch, uint64_t shape) {
+static void tell_of_waiting_peers(void) {
+    static bool has_told;
+    if (!has_told && ergi_nccl_has_launched())
+        ergi_notify("replay_held_peers",
+                    "while one rank replayed, the others waited in NCCL's kernels, whose time and "
+                    "energy are too high by that, and so is the total; take those from a run "
+                    "without loops, such as a second one with --replay");
+    has_told |= ergi_nccl_has_launched();
+}
+
+const char *ergi_attempt_hold(ergi_cu_context context) {
     double asked = erg_now();
     if (!ergi_gate_close(asked + gate_seconds)) {
         ergi_permit_spend(erg_now() - asked);
@@ -47,12 +62,21 @@ const char *ergi_attempt_begin(ergi_cu_context context, const ergi_launch *launc
     const char *refusal = ergi_permit_obstacle();
     if (!refusal && (stop_on(ergi_gpu_prepare(context)) || !drain(context)))
         refusal = "replay stopped";
-    if (refusal) {
+    if (refusal)
         ergi_gate_open();
+    else
+        tell_of_waiting_peers();
+    return refusal;
+}
+
+const char *ergi_attempt_begin(ergi_cu_context context, const ergi_launch *launch, uint64_t shape) {
+    const char *refusal = ergi_attempt_hold(context);
+    if (refusal)
         return refusal;
-    }
     current = (struct attempt){context, *launch, shape, .start = erg_now()};
-    const char *obstacle = ergi_launch_find_reach(launch, &current.reach);
+    const char *obstacle = ergi_reach_add_allocations(&current.reach);
+    if (!obstacle)
+        obstacle = ergi_launch_find_reach(launch, &current.reach);
     if (!obstacle)
         obstacle = ergi_repair_begin(&current.repair, &current.reach.targets);
     ERGI_COPY_STRING(current.obstacle, obstacle ? obstacle : "");
@@ -61,9 +85,8 @@ const char *ergi_attempt_begin(ergi_cu_context context, const ergi_launch *launc
 }
 
 static const char *launch_again(void) {
-    ergi_cu_result result = ergi_repair_apply(&current.repair);
-    return ergi_gpu_check(result ? result : ergi_launch_again(&current.launch),
-                          "repeat the launch");
+    ergi_cu_result result = looped.repair ? ergi_repair_apply(looped.repair) : ERGI_CUDA_SUCCESS;
+    return ergi_gpu_check(result ? result : ergi_launch_again(looped.launch), "repeat the launch");
 }
 
 static const char *wait_for_launches(void) {
@@ -74,31 +97,59 @@ static void flush(void) {
     ergi_cupti.cuptiActivityFlushAll(0);
 }
 
+static const ergi_looped_work work = {launch_again, wait_for_launches, flush};
+
+const char *ergi_attempt_time(const ergi_launch *launch, double *seconds) {
+    looped = (struct looped_launch){launch, NULL};
+    const char *failure = ergi_loop_time_one(&work, seconds);
+    looped = (struct looped_launch){0};
+    return failure;
+}
+
+const char *ergi_attempt_plan(const ergi_launch *launch, ergi_repair *repair,
+                              const ergi_reach *reach, const ergi_prelude *prelude,
+                              const erg_channel_replay *result) {
+    ergi_log("replaying %.200s", launch->name);
+    if (ergi_loop_seconds(result->original_seconds) > ergi_permit_seconds_left())
+        return ERGI_OUT_OF_TIME;
+    return ergi_repair_plan(repair, reach, prelude, result->original_seconds);
+}
+
+const char *ergi_attempt_loop(const ergi_launch *launch, const ergi_repair *repair,
+                              erg_channel_replay *result) {
+    looped = (struct looped_launch){launch, repair};
+    const char *failure = ergi_loop_run(&work, result);
+    looped = (struct looped_launch){0};
+    return failure;
+}
+
+void ergi_attempt_restore(const ergi_snapshot *snapshot, const char *name) {
+    const char *failure = ergi_snapshot_restore(snapshot);
+    if (stop_on(failure))
+        ergi_notify("replay_damage", "replaying %.200s has spoilt the program's results: %s", name,
+                    failure);
+}
+
 static void save_loop_and_restore(erg_channel_replay *result) {
-    ergi_cu_pointer snapshot = 0;
-    const char *failure = ergi_snapshot_save(&current.reach.memory, &snapshot);
+    ergi_snapshot snapshot;
+    const char *failure = ergi_snapshot_save(&snapshot, &current.reach.memory);
     bool is_saved = !failure;
     double saved = erg_now();
     if (is_saved)
-        failure =
-            ergi_loop_run(&(ergi_looped_work){launch_again, wait_for_launches, flush}, result);
+        failure = ergi_attempt_loop(&current.launch, &current.repair, result);
     ERGI_COPY_STRING(current.obstacle, failure ? failure : "");
-    double looped = erg_now();
-    failure = is_saved ? ergi_snapshot_restore(&current.reach.memory, snapshot) : NULL;
-    if (stop_on(failure))
-        ergi_notify("replay_damage", "replaying %.200s has spoilt the program's results: %s",
-                    current.launch.name, failure);
+    double loop_seconds = erg_now() - saved;
+    if (is_saved)
+        ergi_attempt_restore(&snapshot, current.launch.name);
+    ergi_snapshot_free(&snapshot);
     result->end = erg_now();
-    ergi_permit_note_overhead(result->end - result->start - (looped - saved));
+    ergi_permit_note_overhead(result->end - result->start - loop_seconds);
 }
 
 static void replay(erg_channel_replay *result, const ergi_prelude *prelude) {
-    ergi_log("replaying %.200s", current.launch.name);
-    if (ergi_loop_seconds(result->original_seconds) > ergi_permit_seconds_left())
-        ERGI_COPY_STRING(current.obstacle, ERGI_OUT_OF_TIME);
     if (!current.obstacle[0]) {
         const char *obstacle =
-            ergi_repair_plan(&current.repair, &current.reach, prelude, result->original_seconds);
+            ergi_attempt_plan(&current.launch, &current.repair, &current.reach, prelude, result);
         ERGI_COPY_STRING(current.obstacle, obstacle ? obstacle : "");
     }
     if (current.obstacle[0])

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "cupti/replay/nccl.h"
 #include "cupti/subscription.h"
 #include "log.h"
 
@@ -29,7 +30,7 @@ static void load(void) {
     static const ergi_symbol symbols[] = {ERGI_CUDA_REPLAY_SYMBOLS(SYMBOL)};
     static const char *const names[] = {"libcuda.so.1", NULL};
     is_loaded =
-        ergi_cuda_load() == ERG_OK && ergi_cuda.cuFuncGetParamInfo &&
+        ergi_cuda_load() == ERG_OK && ergi_cuda.cuFuncGetParamInfo && ergi_cuda.cuFuncGetName &&
         ergi_library_load(names, symbols, ERGI_COUNT_OF(symbols), &ergi_cuda_replay) == ERG_OK;
 }
 
@@ -68,6 +69,8 @@ const char *ergi_gpu_drain(ergi_cu_context context, double deadline) {
                 return "the GPU did not finish the program's work in time";
             ergi_sleep_until(now + (now - start) / 16);
         }
+    } else if (ergi_nccl_has_launched()) {
+        return "with NCCL the wait for the GPU needs a time limit, and so a driver of CUDA 12.5";
     }
     return ergi_gpu_check(ergi_cuda_replay.cuCtxSynchronize(), "wait for the GPU");
 }

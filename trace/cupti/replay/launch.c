@@ -2,6 +2,7 @@
 
 #include "cupti/replay/gpu.h"
 #include "cupti/replay/modules.h"
+#include "cupti/replay/nccl.h"
 #include "log.h"
 
 #include <fnmatch.h>
@@ -52,7 +53,8 @@ ergi_cu_result ergi_launch_again(const ergi_launch *launch) {
 }
 
 /* Some have gone with their pool or graph, or are mappings of host memory. */
-static const char *add_allocations(ergi_extents *memory) {
+const char *ergi_reach_add_allocations(ergi_reach *reach) {
+    ergi_extents *memory = &reach->memory;
     if (!ergi_allocations_list(memory))
         return no_memory;
     size_t kept = 0;
@@ -83,7 +85,8 @@ static const char *add_variable(const char *name, void *user) {
     if (kind == ERGI_MEMORY_MANAGED)
         return "its module has a managed variable";
     /* Empty C++ objects take one byte each, and there are many. */
-    bool is_added = ERGI_PUSH(&self->reach->memory, variable) &&
+    bool is_added = (ergi_extents_bytes_after(&self->reach->memory, variable.start) ||
+                     ERGI_PUSH(&self->reach->memory, variable)) &&
                     (variable.bytes == 1 || ERGI_PUSH(&self->reach->targets, variable));
     return is_added ? NULL : no_memory;
 }
@@ -104,7 +107,8 @@ static const char *add_target(search *self, ergi_cu_pointer pointer, bool is_who
     case ERGI_MEMORY_UNTOLD: return untold_memory;
     case ERGI_MEMORY_MANAGED: return "an argument points to managed memory";
     case ERGI_MEMORY_PEER: return "an argument points to another GPU's memory";
-    case ERGI_MEMORY_DEVICE: return "an argument points to memory whose allocation was not seen";
+    case ERGI_MEMORY_DEVICE:
+        return "an argument points to NCCL's memory, or to some whose allocation was not seen";
     default:
         /* The padding of a structure often holds stale addresses of the host's stack and heap. */
         return is_whole_argument && self->can_reach_pageable && is_resident_on_host(pointer)
@@ -125,16 +129,24 @@ static const char *add_targets(search *self, const char *argument, size_t bytes)
     return failure;
 }
 
-static const char *add_packed_arguments(search *self, void *const *extra) {
+/* NULL if `extra` has none. */
+static const char *packed_arguments(void *const *extra, size_t *bytes) {
     const char *buffer = NULL;
-    const size_t *bytes = NULL;
+    const size_t *size = NULL;
     for (; *extra; extra += 2) {
         if ((uintptr_t)extra[0] == ERGI_CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT)
             buffer = extra[1];
         else if ((uintptr_t)extra[0] == ERGI_CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT)
-            bytes = extra[1];
+            size = extra[1];
     }
-    return buffer && bytes ? add_targets(self, buffer, *bytes) : "its arguments cannot be read";
+    *bytes = size ? *size : 0;
+    return size ? buffer : NULL;
+}
+
+static const char *add_packed_arguments(search *self, void *const *extra) {
+    size_t bytes;
+    const char *buffer = packed_arguments(extra, &bytes);
+    return buffer ? add_targets(self, buffer, bytes) : "its arguments cannot be read";
 }
 
 static const char *add_arguments(search *self, ergi_cu_function function, void *const *parameters) {
@@ -163,6 +175,7 @@ static const char *find_function(ergi_cu_function *function, ergi_cu_module *mod
 
 const char *ergi_launch_find_reach(const ergi_launch *launch, ergi_reach *reach) {
     search self = {.reach = reach};
+    reach->targets.count = 0;
     int device = 0;
     ergi_cuda.cuCtxGetDevice(&device);
     ergi_cuda.cuDeviceGetAttribute(&self.can_reach_pageable,
@@ -174,8 +187,8 @@ const char *ergi_launch_find_reach(const ergi_launch *launch, ergi_reach *reach)
         failure = "GPUERG_REPLAY_SKIP names it";
     if (!failure && ergi_kernel_has_side_effects(launch->name))
         failure = "it prints, allocates or launches kernels";
-    if (!failure)
-        failure = add_allocations(&reach->memory);
+    if (!failure && ergi_is_nccl_kernel(launch->name))
+        failure = ERGI_COMMUNICATES;
     if (!failure)
         failure = ergi_kernel_visit_variables(launch->name, add_variable, &self);
     if (!failure && launch->parameters)
@@ -191,28 +204,65 @@ void ergi_reach_free(ergi_reach *reach) {
     *reach = (ergi_reach){0};
 }
 
+typedef struct {
+    ergi_launch launch;
+    size_t packed_bytes;
+    _Alignas(max_align_t) char data[]; /* the arguments, and then the pointers to them */
+} launch_copy;
+
+static launch_copy *allocate_copy(size_t bytes, size_t pointer_count, void ***pointers) {
+    bytes += -bytes % sizeof(void *);
+    launch_copy *copy = calloc(1, sizeof *copy + bytes + pointer_count * sizeof(void *));
+    *pointers = copy ? (void **)(copy->data + bytes) : NULL;
+    return copy;
+}
+
+static launch_copy *copy_packed(void *const *from) {
+    size_t bytes;
+    void **extra;
+    const char *buffer = packed_arguments(from, &bytes);
+    launch_copy *copy = buffer ? allocate_copy(bytes, 5, &extra) : NULL;
+    if (!copy)
+        return NULL;
+    copy->packed_bytes = bytes;
+    copy->launch.extra = extra;
+    extra[0] = (void *)ERGI_CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT;
+    extra[1] = memcpy(copy->data, buffer, bytes);
+    extra[2] = (void *)ERGI_CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT;
+    extra[3] = &copy->packed_bytes;
+    return copy;
+}
+
+static launch_copy *copy_parameters(ergi_cu_function function, void *const *from) {
+    size_t count = 0, all_bytes = 0, offset, bytes;
+    ergi_cu_result result;
+    for (; !(result = ergi_cuda.cuFuncGetParamInfo(function, count, &offset, &bytes)); count++)
+        all_bytes = offset + bytes > all_bytes ? offset + bytes : all_bytes;
+    void **parameters;
+    bool is_known = result == ERGI_CUDA_ERROR_INVALID_VALUE && (from || count == 0);
+    launch_copy *copy = is_known ? allocate_copy(all_bytes, count, &parameters) : NULL;
+    for (size_t i = 0; copy && i < count; i++) {
+        if (ergi_cuda.cuFuncGetParamInfo(function, i, &offset, &bytes)) {
+            free(copy);
+            return NULL;
+        }
+        parameters[i] = memcpy(copy->data + offset, from[i], bytes);
+        copy->launch.parameters = parameters;
+    }
+    return copy;
+}
+
 ergi_launch *ergi_launch_copy(const ergi_launch *launch) {
-    enum { MOST_PARAMETERS = 64, MOST_BYTES = 32768 };
-    struct {
-        ergi_launch launch;
-        void *parameters[MOST_PARAMETERS];
-        _Alignas(max_align_t) char data[MOST_BYTES];
-    } *copy = NULL;
     ergi_cu_function function = launch->function;
     ergi_cu_module module;
-    if (!launch->parameters || find_function(&function, &module) || !(copy = malloc(sizeof *copy)))
+    if (find_function(&function, &module))
         return NULL;
-    copy->launch = (ergi_launch){.function = launch->function,
-                                 .configuration.geometry = launch->configuration.geometry,
-                                 .parameters = copy->parameters};
-    for (size_t i = 0, offset, bytes; i < MOST_PARAMETERS; i++) {
-        ergi_cu_result result = ergi_cuda.cuFuncGetParamInfo(function, i, &offset, &bytes);
-        if (result == ERGI_CUDA_ERROR_INVALID_VALUE)
-            return &copy->launch;
-        if (result || offset + bytes > MOST_BYTES)
-            break;
-        copy->parameters[i] = memcpy(copy->data + offset, launch->parameters[i], bytes);
-    }
-    free(copy);
-    return NULL;
+    launch_copy *copy = !launch->parameters && launch->extra
+                            ? copy_packed(launch->extra)
+                            : copy_parameters(function, launch->parameters);
+    if (!copy)
+        return NULL;
+    copy->launch.function = function;
+    copy->launch.configuration.geometry = launch->configuration.geometry;
+    return &copy->launch;
 }

@@ -24,7 +24,10 @@ typedef struct {
 
 ergi_launch ergi_launch_of_call(const ergi_cupti_call *call, ergi_launch_kind kind);
 
-/* Fails for a launch that can change what cannot be restored. */
+const char *ergi_reach_add_allocations(ergi_reach *reach);
+
+/* After that, for one launch or several in turn: adds its module's variables, and replaces the
+ * targets. Fails for a launch that can change what cannot be restored. */
 const char *ergi_launch_find_reach(const ergi_launch *launch, ergi_reach *reach);
 void ergi_reach_free(ergi_reach *reach);
 

@@ -161,7 +161,7 @@ const char *ergi_repair_plan(ergi_repair *repair, const ergi_reach *reach,
     return failure;
 }
 
-static ergi_cu_result repeat_memset(struct ergi_memset item) {
+ergi_cu_result ergi_memset_again(struct ergi_memset item) {
     if (item.is_of_words)
         return ergi_cuda.cuMemsetD32Async(item.extent.start, item.value,
                                           item.extent.bytes / WORD_BYTES, ergi_replay_stream);
@@ -176,7 +176,7 @@ ergi_cu_result ergi_repair_apply(const ergi_repair *repair) {
         if (prelude->setup && i == prelude->memsets_before_setup)
             result = ergi_launch_again(prelude->setup);
         if (!result && i < prelude->memset_count)
-            result = repeat_memset(prelude->memsets[i]);
+            result = ergi_memset_again(prelude->memsets[i]);
     }
     for (size_t i = 0; i < repair->counter_count && !result; i++)
         result = ergi_cuda.cuMemcpyDtoDAsync_v2(repair->counters[i].start,

@@ -27,6 +27,9 @@ void ergi_prelude_add_launch(ergi_prelude *prelude, const ergi_launch *launch);
 void ergi_prelude_clear(ergi_prelude *prelude);
 
 bool ergi_is_setup_kernel(const char *name);
+#define ERGI_ONLY_PREPARES "it only prepares the next kernel, and is looped with that"
+
+ergi_cu_result ergi_memset_again(struct ergi_memset item);
 
 /* Starts as {0}. */
 typedef struct {

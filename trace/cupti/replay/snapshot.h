@@ -6,9 +6,15 @@
 #include "replay/allocations.h"
 #include "vendor/cuda.h"
 
-const char *ergi_snapshot_save(const ergi_extents *memory, ergi_cu_pointer *snapshot);
+typedef struct {
+    ergi_extents copied;
+    ergi_extents zeros; /* left out of a copy that would not fit otherwise */
+    ergi_cu_pointer copy;
+} ergi_snapshot;
 
-/* Also frees it. */
-const char *ergi_snapshot_restore(const ergi_extents *memory, ergi_cu_pointer snapshot);
+/* It is to be freed after a failure too. */
+const char *ergi_snapshot_save(ergi_snapshot *self, const ergi_extents *memory);
+const char *ergi_snapshot_restore(const ergi_snapshot *self);
+void ergi_snapshot_free(ergi_snapshot *self);
 
 #endif

@@ -2,7 +2,9 @@
 
 #include "cupti/replay/attempt.h"
 #include "cupti/replay/gpu.h"
+#include "cupti/replay/graph_attempt.h"
 #include "cupti/replay/modules.h"
+#include "cupti/replay/nccl.h"
 #include "replay/gate.h"
 #include "replay/keys.h"
 #include "replay/loop.h"
@@ -17,6 +19,7 @@ enum {
     UNSEEN,
     HELD,
     WORK,
+    LAUNCH_GRAPH,
     LAUNCH,
     LAUNCH_EX,
     LAUNCH_COOPERATIVE,
@@ -30,7 +33,21 @@ enum {
     BEGIN_CAPTURE,
     END_CAPTURE,
     SHARE,
+    EXPORT,
+    RETAIN,
+    BIND,
     ALLOCATE_OTHER,
+    INSTANTIATE,
+    DESTROY_GRAPH,
+    UPDATE_GRAPH, /* and all after it */
+    UPDATE_KERNEL,
+    UPDATE_KERNEL_V1,
+    UPDATE_COPY,
+    UPDATE_MEMSET,
+    UPDATE_CHILD,
+    UPDATE_NODE,
+    ENABLE_NODE,
+    UPDATE_OTHER,
 };
 
 /* The first pattern that fits counts. */
@@ -49,11 +66,27 @@ static const struct {
     {"cuMemFree@(_v2|Async)?(_ptsz)", FREE},
     {"cuStreamBeginCapture*", BEGIN_CAPTURE},
     {"cuStreamEndCapture*", END_CAPTURE},
+    {"cu@(IpcGetMemHandle|MemGetHandleForAddressRange)", EXPORT},
+    {"cuMemRetainAllocationHandle", RETAIN},
+    {"cuMulticastBindAddr", BIND},
     {"cu@(Ipc@(Get|Open)Mem|Mem?(Pool)@(Export|Import)|CtxEnablePeer|ImportExternalMem|"
      "MulticastBind)*",
      SHARE},
     {"cu@(MemAllocManaged|SurfObjectCreate)", ALLOCATE_OTHER},
     {"cuLaunchCooperativeKernel?(_ptsz)", LAUNCH_COOPERATIVE},
+    {"cuGraphLaunch?(_ptsz)", LAUNCH_GRAPH},
+    {"cuGraphInstantiate?(_v2|WithFlags|WithParams)?(_ptsz)", INSTANTIATE},
+    {"cuGraphExecDestroy", DESTROY_GRAPH},
+    {"cuGraphExecUpdate?(_v2)", UPDATE_GRAPH},
+    {"cuGraphExecKernelNodeSetParams_v2", UPDATE_KERNEL},
+    {"cuGraphExecKernelNodeSetParams", UPDATE_KERNEL_V1},
+    {"cuGraphExecMemcpyNodeSetParams", UPDATE_COPY},
+    {"cuGraphExecMemsetNodeSetParams", UPDATE_MEMSET},
+    {"cuGraphExecChildGraphNodeSetParams", UPDATE_CHILD},
+    {"cuGraphExecNodeSetParams", UPDATE_NODE},
+    {"cuGraphNodeSetEnabled", ENABLE_NODE},
+    {"cuGraphExec@(Event|Host)*", HELD},
+    {"cuGraphExec!(*Get*)", UPDATE_OTHER},
     {"cu@(Launch|GraphLaunch|Memcpy|Memset)*", WORK},
     {"cu@(*Get*|*Query*|*Synchronize*|StreamIsCapturing*)", UNSEEN},
     {"cu@(Mem|Stream|Graph|Module|Library|Array|CtxDestroy|DevicePrimaryCtxRe@(lease|set))*", HELD},
@@ -67,7 +100,9 @@ static _Thread_local bool is_attempting;
 static _Thread_local ergi_prelude prelude;
 
 bool ergi_replay_start_watching(void) {
-    is_on = ergi_replay_start("it runs only in CUDA graphs");
+    is_on = ergi_replay_start();
+    if (is_on)
+        ergi_nccl_start();
     if (is_on && ergi_gpu_load())
         ergi_permit_stop(ergi_gpu_load());
     return is_on;
@@ -78,10 +113,6 @@ uint8_t ergi_replay_role_of(const char *call_name) {
         if (fnmatch(roles[i].pattern, call_name, FNM_EXTMATCH) == 0)
             return roles[i].role;
     return UNSEEN;
-}
-
-static bool communicates(const char *kernel) {
-    return strstr(kernel, "nccl") || strstr(kernel, "nvshmem");
 }
 
 /* Another context's work would go on, and could write to this one's memory. */
@@ -105,8 +136,11 @@ static ergi_launch launch_of(uint8_t role, const ergi_cupti_call *call) {
 static void before_launch(uint8_t role, const ergi_cupti_call *call) {
     if (!call->symbol || !call->context || ergi_permit_reason_to_stop())
         return;
-    if (communicates(call->symbol))
+    if (strstr(call->symbol, "nvshmem"))
         ergi_permit_stop("the program communicates with other GPUs, which may write to its memory");
+    bool communicates = ergi_is_nccl_kernel(call->symbol);
+    if (communicates)
+        ergi_nccl_note_launch();
     if (!ergi_keys_has_chosen())
         return;
     ergi_launch launch = launch_of(role, call);
@@ -114,14 +148,81 @@ static void before_launch(uint8_t role, const ergi_cupti_call *call) {
     uint64_t shape = ergi_shape_of(launch.name, size->grid, size->block, size->shared_bytes);
     if (!ergi_keys_wants(shape))
         return;
-    const char *obstacle = ergi_is_setup_kernel(launch.name)
-                               ? "it only prepares the next kernel, and is looped with that"
-                               : ergi_permit_obstacle();
+    if (communicates) {
+        ergi_keys_refuse(shape, ERGI_COMMUNICATES);
+        return;
+    }
+    const char *obstacle =
+        ergi_is_setup_kernel(launch.name) ? ERGI_ONLY_PREPARES : ergi_permit_obstacle();
     if (!obstacle)
         obstacle = ergi_attempt_begin(call->context, &launch, shape);
     is_attempting = !obstacle;
     if (obstacle)
         ergi_keys_note_obstacle(shape, obstacle);
+}
+
+static void before_graph_launch(const ergi_cupti_call *call) {
+    if (!call->context || !ergi_keys_has_chosen() || ergi_permit_reason_to_stop())
+        return;
+    ergi_graph *graph = ergi_graph_find(*(const ergi_cu_executable *)call->parameters);
+    if (graph)
+        ergi_graph_attempt(call->context, graph);
+}
+
+static void update_node(ergi_graph *graph, uint8_t role, const ergi_cu_update_node_call *call) {
+    const ergi_cu_any_node *any = call->parameters;
+    ergi_cu_node node = call->node;
+    switch (role) {
+    case UPDATE_KERNEL_V1:
+        ergi_graph_update_node(
+            graph, node, ERGI_CU_GRAPH_NODE_TYPE_KERNEL,
+            &(ergi_cu_kernel_node_v2){.launch = *(const ergi_cu_kernel_node *)call->parameters});
+        break;
+    case UPDATE_KERNEL:
+        ergi_graph_update_node(graph, node, ERGI_CU_GRAPH_NODE_TYPE_KERNEL, call->parameters);
+        break;
+    case UPDATE_COPY:
+        ergi_graph_update_node(graph, node, ERGI_CU_GRAPH_NODE_TYPE_MEMCPY, call->parameters);
+        break;
+    case UPDATE_MEMSET:
+        ergi_graph_update_node(graph, node, ERGI_CU_GRAPH_NODE_TYPE_MEMSET, call->parameters);
+        break;
+    case UPDATE_CHILD:
+        ergi_graph_update_node(graph, node, ERGI_CU_GRAPH_NODE_TYPE_GRAPH, &call->child);
+        break;
+    case UPDATE_NODE:
+        ergi_graph_update_node(graph, node, any->type,
+                               any->type == ERGI_CU_GRAPH_NODE_TYPE_MEMCPY
+                                   ? (const void *)&any->transfer.copy
+                                   : &any->kernel);
+        break;
+    default: ergi_graph_enable_node(graph, node, call->is_enabled);
+    }
+}
+
+/* Reading a graph takes time, which is spent only while there can still be a replay. */
+static void after_graph_call(uint8_t role, const void *parameters, bool has_failed) {
+    const ergi_cu_instantiate_call *made = parameters;
+    const ergi_cu_update_call *change = parameters;
+    if (ergi_permit_is_over() || (role == INSTANTIATE && has_failed))
+        return;
+    ergi_graph *graph = role >= UPDATE_GRAPH ? ergi_graph_find(change->executable) : NULL;
+    if (role == INSTANTIATE)
+        ergi_graph_add(*made->executable, made->graph);
+    else if (graph && (role == UPDATE_OTHER || has_failed))
+        ergi_graph_lose_track(graph);
+    else if (graph && role == UPDATE_GRAPH)
+        ergi_graph_update(graph, change->graph);
+    else if (graph)
+        update_node(graph, role, parameters);
+}
+
+/* NCCL may share its own memory. `pointer` is 0 for a call that names none. */
+static void note_sharing(ergi_cu_pointer pointer) {
+    if (!ergi_nccl_is_calling())
+        ergi_permit_stop("the program shares GPU memory with other processes or GPUs");
+    else if (ergi_allocations_contain(pointer))
+        ergi_permit_stop("NCCL lets other GPUs write to the program's own buffers");
 }
 
 static void note_memset(const ergi_cu_memset_call *call, bool is_of_words) {
@@ -131,7 +232,9 @@ static void note_memset(const ergi_cu_memset_call *call, bool is_of_words) {
 }
 
 static void note_allocation(ergi_cu_pointer start, size_t bytes) {
-    if (!ergi_allocations_add((ergi_extent){start, bytes}))
+    if (ergi_nccl_is_calling())
+        ergi_allocations_remove((ergi_extent){start, bytes});
+    else if (!ergi_allocations_add((ergi_extent){start, bytes}))
         ergi_permit_stop(no_memory);
 }
 
@@ -146,8 +249,12 @@ static void after_success(uint8_t role, const void *parameters) {
     case ALLOCATE_PITCH: note_allocation(*rows->pointer, *rows->pitch * rows->height); break;
     case MAP: note_allocation(mapping->pointer, mapping->bytes); break;
     case BEGIN_CAPTURE: ergi_permit_count_capture(1); break;
-    case SHARE:
-        ergi_permit_stop("the program shares GPU memory with other processes or GPUs");
+    case SHARE: note_sharing(0); break;
+    case EXPORT: note_sharing(((const ergi_cu_export_call *)parameters)->pointer); break;
+    case BIND: note_sharing(((const ergi_cu_bind_call *)parameters)->pointer); break;
+    case RETAIN: /* the handle that NCCL then shares names no address */
+        if (ergi_nccl_is_calling())
+            note_sharing(((const ergi_cu_export_call *)parameters)->pointer);
         break;
     case ALLOCATE_OTHER:
         ergi_permit_stop("the program uses managed memory or surfaces, which cannot be restored");
@@ -163,6 +270,10 @@ static void before_call(uint8_t role, const ergi_cupti_call *call) {
         note_context(call->context);
     if (is_launch(role))
         before_launch(role, call);
+    else if (role == LAUNCH_GRAPH)
+        before_graph_launch(call);
+    else if (role == DESTROY_GRAPH)
+        ergi_graph_remove(*(const ergi_cu_executable *)call->parameters);
     else if (role == FREE)
         ergi_allocations_remove((ergi_extent){*(const ergi_cu_pointer *)call->parameters, 1});
     else if (role == UNMAP)
@@ -177,13 +288,15 @@ static void after_call(uint8_t role, const ergi_cupti_call *call) {
     if (is_launch(role) && !result && !ergi_permit_reason_to_stop()) {
         ergi_launch launch = launch_of(role, call);
         ergi_prelude_add_launch(&prelude, &launch);
-    } else if (is_launch(role) || role == WORK) {
+    } else if (is_launch(role) || role == WORK || role == LAUNCH_GRAPH) {
         ergi_prelude_clear(&prelude);
     }
     if (role == END_CAPTURE && (!result || result == ERGI_CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
                                 result == ERGI_CUDA_ERROR_STREAM_CAPTURE_UNJOINED))
         ergi_permit_count_capture(-1);
-    if (result == ERGI_CUDA_SUCCESS)
+    if (role == INSTANTIATE || role >= UPDATE_GRAPH)
+        after_graph_call(role, call->parameters, result != ERGI_CUDA_SUCCESS);
+    else if (result == ERGI_CUDA_SUCCESS)
         after_success(role, call->parameters);
 }
 
