@@ -144,11 +144,11 @@ static bool is_token(slice word) {
 typedef struct {
     FILE *out;
     const char *next;
-    bool is_script;            /* the word holds several words */
-    char quote;                /* that is open, or 0 */
-    name_kind awaited;         /* of the option whose value comes next */
-    bool awaits_account;       /* USER:PASSWORD comes next */
-    bool takes_short_password; /* the program's -p is one */
+    bool is_script;              /* the word holds several words */
+    char quote;                  /* that is open, or 0 */
+    name_kind awaited;           /* of the option whose value comes next */
+    bool awaits_account;         /* USER:PASSWORD comes next */
+    const char *password_option; /* such as -p, if the program has one */
     bool follows_login;
 } scanner;
 
@@ -252,11 +252,14 @@ static void anticipate(scanner *self, slice word) {
     bool is_name = *word.start == '-' ||
                    (memchr(word.start, '_', word.length) && !memchr(word.start, '.', word.length));
     self->awaited = is_name || is_in(word, "bearer") ? classify(word) : ORDINARY;
-    if (self->takes_short_password && is_in(word, "-p"))
+    if (self->password_option && is_in(word, self->password_option))
         self->awaited = SECRET;
     self->awaits_account = is_in(word, account_options);
     self->follows_login = is_in(word, "login");
-    self->takes_short_password |= is_in(word, "sshpass mysql mysqldump login");
+    if (is_in(word, "sshpass mysql mysqldump login"))
+        self->password_option = "-p";
+    else if (is_in(word, "redis-cli valkey-cli"))
+        self->password_option = "-a";
 }
 
 /* What follows a name that is itself no secret. */
@@ -285,9 +288,12 @@ static void take_name(scanner *self, char before) {
     } else if (is_in(name, "-----BEGIN")) {
         const char *end = strstr(self->next, "-----END");
         mask(self, end ? (size_t)(end - self->next) : strlen(self->next));
-    } else if (self->takes_short_password && name.length > 2 && strncmp(name.start, "-p", 2) == 0) {
+    } else if (self->password_option && name.length > 2 &&
+               strncmp(name.start, self->password_option, 2) == 0) {
         copy(self, 2);
         mask(self, word_length(self));
+    } else if (strncmp(name.start, "-u", 2) == 0 && name.start[name.length] == ':') {
+        take_account(self, word_length(self), false);
     } else {
         copy(self, name.length);
         take_sequel(self, name, before);

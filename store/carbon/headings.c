@@ -17,7 +17,7 @@
 #define PLACES                                                                                     \
     "country|entity|zone|area|region|location|^p.+rim.+tre$|" WORD("code|iso|iso[23]|land|pays")
 #define INTENSITIES "intensi|moer|(co2|carbon|emission).*(fa[ck]tor|rate)|^(co2|actual|value)$"
-#define OTHER_FIGURES "%|perc|index|nox|so2|price|energy intensity"
+#define OTHER_FIGURES "%|perc|index|nox|so2|price|water|energy intensity"
 #define FORECASTS "forecast|fcst|predict|prognos|vision|expect|project|estimat|vorhersage"
 #define LIFE_CYCLES "lca|life"
 

@@ -255,6 +255,7 @@ def test_by_country_and_year(report):
         (rows("date,g/kWh", "2024-03-04", "2024-03-05"), "--carbon-timezone"),
         (hours("11:00-12:00,1", "12:00-13:00,1"), "line 3: '2024-03-05 12:00-13:00' is not"),
         (rows("date,CO2 (t/h)", "2024-03-04", "2024-03-05"), "no header"),
+        (rows("date,Water intensity (kg/MWh)", "2024-03-04", "2024-03-05"), "no header"),
         (hours("12:00,1").encode("utf-16"), "UTF-8"),
         ("", "no header"),
     ],

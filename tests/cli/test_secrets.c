@@ -53,6 +53,8 @@ static void secrets_are_masked_and_the_rest_stays(void **state) {
          "python\t-c\tlogin(token=***; os.environ['HF_TOKEN'] = ***; go()"},
         {"a\thf_0123456789abcdefghij\tsshpass\t-p\tx\tmysql\t-pxy",
          "a\t***\tsshpass\t-p\t***\tmysql\t-p***"},
+        {"curl\t-ume:x", "curl\t-ume:***"},
+        {"ls\t-a\tx\tredis-cli\t-a\tx\t-p\t6379", "ls\t-a\tx\tredis-cli\t-a\t***\t-p\t6379"},
         {"--user=me:x\t--user=1000:1000", "--user=me:***\t--user=1000:1000"},
         {"GHTOKEN=x\tTOKEN_DROPOUT=0.1", "GHTOKEN=***\tTOKEN_DROPOUT=0.1"},
         {"sh\t-c\twandb login 0123456789012345678901234567890123456789", "sh\t-c\twandb login ***"},
