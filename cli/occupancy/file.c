@@ -26,6 +26,24 @@ static int add_compiled(const cli_occupancy_request *request, const void *data, 
     return status;
 }
 
+/* A kernel that launches others compiles only as relocatable code, and so gets that warning. */
+static erg_status compile(const erg_program_source *source, const char *architecture, void **cubin,
+                          size_t *bytes) {
+    erg_status status = erg_program_compile_cuda(source, architecture, cubin, bytes);
+    if (status != ERG_ERROR_COMPILE || !strstr(erg_last_error(), "requires separate compilation"))
+        return status;
+    const char **options = xalloc((source->option_count + 1) * sizeof *options);
+    options[0] = "-rdc=true";
+    for (size_t i = 0; i < source->option_count; i++)
+        options[i + 1] = source->options[i];
+    erg_program_source relocatable = *source;
+    relocatable.options = options;
+    relocatable.option_count++;
+    status = erg_program_compile_cuda(&relocatable, architecture, cubin, bytes);
+    free((void *)options);
+    return status;
+}
+
 static int add_source(const cli_occupancy_request *request, const erg_program_source *source,
                       json_t *result) {
     erg_gpu_spec spec;
@@ -39,8 +57,8 @@ static int add_source(const cli_occupancy_request *request, const erg_program_so
         request->architecture && strncmp(request->architecture, "sm_", 3) == 0;
     void *cubin;
     size_t bytes;
-    if (erg_program_compile_cuda(source, is_as_nvcc_spells_it ? request->architecture : spec.name,
-                                 &cubin, &bytes) != ERG_OK)
+    if (compile(source, is_as_nvcc_spells_it ? request->architecture : spec.name, &cubin, &bytes) !=
+        ERG_OK)
         return cli_library_failure();
     status = add_compiled(request, cubin, bytes, result);
     erg_cubin_free(cubin);

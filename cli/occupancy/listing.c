@@ -39,6 +39,11 @@ static bool is_built_for(const erg_listed_kernel *kernel, const erg_gpu_spec *sp
            strcmp(target.name, spec->name) == 0;
 }
 
+/* Linking code that launches from the device adds 32 kernels of the runtime's own. */
+static bool is_of_runtime(const erg_listed_kernel *kernel) {
+    return strstr(kernel->name, "_cuda_device_runtime_cu_") != NULL;
+}
+
 int cli_occupancy_add_listing(const cli_occupancy_request *request, const erg_listing *listing,
                               bool any_target, json_t *result) {
     int status = CLI_EXIT_OK;
@@ -49,7 +54,8 @@ int cli_occupancy_add_listing(const cli_occupancy_request *request, const erg_li
         erg_listed_kernel kernel = ERG_INIT(erg_listed_kernel);
         if (erg_listing_get_kernel(listing, i, &kernel) != ERG_OK)
             return cli_library_failure();
-        if (request->kernel && !erg_listing_kernel_has_name(listing, i, request->kernel))
+        if (request->kernel ? !erg_listing_kernel_has_name(listing, i, request->kernel)
+                            : is_of_runtime(&kernel))
             continue;
         if (!spec.size || strcmp(architecture, kernel.architecture) != 0) {
             memcpy(architecture, kernel.architecture, sizeof architecture);

@@ -101,6 +101,33 @@ def test_an_error_beside_host_code_is_the_one_shown(gpuerg, line, cause):
     assert "cstdint" not in message
 
 
+@needs_nvcc
+def test_macros_may_have_names_that_the_runtime_s_header_uses(gpuerg):
+    older = (
+        "int f() { struct cudaDeviceProp p; cudaGetDeviceProperties(&p, 0); return p.clockRate; }"
+    )
+    kernel = "__global__ void k(T *x) { __shared__ T s[size]; s[*x] = 1; *x = s[x[1]]; }"
+    check = "#ifndef __CUDART_API_PER_THREAD_DEFAULT_STREAM\n#error unseen\n#endif"
+    (gpuerg.folder / "k.cu").write_text(f"#include <math.h>\n{older}\n{kernel}\n{check}\n")
+    macros = ["-DT=short", "-X--define-macro=size=8", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM"]
+    assert gpuerg.json("occupancy", "k.cu", *HOPPER, *macros)["shared_bytes"] == 16
+
+
+@needs_nvcc
+def test_a_kernel_may_launch_another(h100):
+    (h100.folder / "k.cu").write_text(
+        'extern "C" __global__ void child() {}\n'
+        'extern "C" __global__ void parent(float *) { child<<<1, 1>>>(); }\n'
+    )
+    assert "-dlink -cubin" in h100("bench", "k.cu", "-k", "parent", *LAUNCH, status=1).stderr
+    link = [NVCC, "-arch=sm_90", "-rdc=true", "-dlink", "-cubin", "-o", "k.cubin", "k.cu"]
+    subprocess.run(link, cwd=h100.folder, check=True)
+    for name, is_unlinked in (("k.cu", True), ("k.cubin", False)):
+        kernels = h100.json("occupancy", name, *HOPPER)["kernels"]
+        assert {kernel["kernel"] for kernel in kernels} == {"child", "parent"}
+        assert any(kernel["unlinked"] for kernel in kernels) == is_unlinked
+
+
 def test_without_nvcc_the_message_says_what_to_install(gpuerg):
     (gpuerg.folder / "k.cu").write_text(HOST_CODE)
     failed = gpuerg("occupancy", "k.cu", *HOPPER, status=1, env={"CUDACXX": "/absent"})

@@ -3,38 +3,56 @@
 #include "model/recorded.h"
 #include "support/test.h"
 
-static const double origin = 1000;
-static const double step_seconds = 1e-4;
-static const double true_lag = 0.014;
-/* In steps of the sensor: */
-enum { TICK = 1000, SAMPLE = 200, SAMPLE_PHASE = 40, SUMMAND_PHASE = 130, READ = 25 };
+static const double contextless_watts = 74, tick_seconds = 0.1, read_spacing = 0.0025;
 
 double program_uniform(program *self, double low, double high) {
     self->random = self->random * UINT64_C(2862933555777941757) + UINT64_C(3037000493);
     return low + (high - low) * ldexp((double)(self->random >> 11), -53);
 }
 
-static void deliver(program *self, erg_reading_kind kind, double time, double value) {
-    erg_reading reading = {self->is_failing ? ERG_READING_FAILED : kind, time, time + 0.001, value};
+static double since_tick(const simulation *board) {
+    return board->now - (board->next_tick - tick_seconds);
+}
+
+/* The counter is noisy at each tick, and the first sample after one is stamped late. */
+static void deliver(simulation *board, const erg_reading *exact) {
+    program *self = board->reader.user;
+    erg_reading reading = *exact;
+    if (exact->kind == ERG_READING_POWER) {
+        reading.start += since_tick(board) < 0.02 ? 0.01 : 0;
+        reading.value += program_uniform(self, -2, 2);
+    } else {
+        if (exact->value != self->counter)
+            self->counter_noise = program_uniform(self, -0.06, 0.06);
+        self->counter = exact->value;
+        reading.value += self->counter_noise;
+    }
+    reading.kind = self->is_failing ? ERG_READING_FAILED : exact->kind;
+    reading.start += self->delay;
+    reading.end = reading.start + 0.001;
     assert_true(ERGI_PUSH(&self->readings, reading));
 }
 
-static void step_sensor(program *self) {
-    self->lagged_watts +=
-        (self->step_joules / step_seconds - self->lagged_watts) * -expm1(-step_seconds / true_lag);
-    self->step_joules = 0;
-    int64_t phase = ++self->steps % TICK;
-    double time = origin + (double)self->steps * step_seconds + self->delay;
-    if (phase % SAMPLE == SUMMAND_PHASE)
-        self->counter += self->lagged_watts * step_seconds * SAMPLE;
-    if (phase == 0)
-        self->shown_counter = self->counter + program_uniform(self, -0.06, 0.06);
-    if (self->steps % READ == 7 &&
-        (phase < 4 * READ || phase > TICK - 4 * READ || phase / READ == 20))
-        deliver(self, ERG_READING_COUNTER, time, self->shown_counter);
-    if (phase % SAMPLE == SAMPLE_PHASE)
-        deliver(self, ERG_READING_POWER, time + 0.0032 + (phase == SAMPLE_PHASE ? 0.01 : 0),
-                self->lagged_watts + program_uniform(self, -2, 2));
+/* Often around each tick, and once between two. */
+static double next_read(simulation *board) {
+    double since = since_tick(board);
+    bool is_near_tick = since < 3 * read_spacing || since > 0.09;
+    return board->now + (is_near_tick ? read_spacing : (since < 0.05 ? 0.0507 : 0.0932) - since);
+}
+
+static void start_board(program *self) {
+    simulation *board = &self->board;
+    simulation_init(board, &h100, (simulation_reader){deliver, next_read, self, false}, 0);
+    board->idle_watts = board->noise = board->read_seconds = 0;
+    board->lagged_watts = contextless_watts;
+    board->period = tick_seconds;
+    board->lag = 0.014;
+    board->sum_spacing = tick_seconds / 5;
+    board->next_tick = board->now + tick_seconds;
+    board->next_summand = board->now + 0.013;
+    board->next_sample = board->now + 0.004;
+    board->next_read = board->now;
+    self->now = self->origin = board->now;
 }
 
 void program_run(program *self, int key, double seconds, double watts) {
@@ -44,13 +62,8 @@ void program_run(program *self, int key, double seconds, double watts) {
         self->key_joules[key] += watts * seconds;
     }
     self->joules += watts * seconds;
-    while (self->now < end) {
-        double next_step = origin + (double)(self->steps + 1) * step_seconds;
-        self->step_joules += watts * (fmin(next_step, end) - self->now);
-        self->now = fmin(next_step, end);
-        if (self->now == next_step)
-            step_sensor(self);
-    }
+    simulation_run(&self->board, end - self->board.now, watts);
+    self->now = end;
 }
 
 void program_idle(program *self, double seconds) {
@@ -83,9 +96,9 @@ program *program_start(uint64_t seed) {
     assert_that(self, "out of memory");
     self->model = h100;
     self->random = seed * UINT64_C(0x9e3779b97f4a7c15);
-    self->now = origin;
+    start_board(self);
     self->delay = program_uniform(self, -0.0015, 0.0015);
-    self->idle_watts = self->lagged_watts = 74;
+    self->idle_watts = contextless_watts;
     program_idle(self, 1 + program_uniform(self, 0, 0.1));
     self->idle_watts = 122;
     program_idle(self, 0.05);
@@ -100,13 +113,25 @@ void program_free(program *self) {
     free(self);
 }
 
+/* From the readings, as a recording's is. */
+static void measure_total(program *self, double start, double end) {
+    erg_analysis *analysis;
+    size_t span;
+    assert_ok(erg_analysis_create(&self->model, &analysis));
+    assert_ok(erg_analysis_add_span(analysis, NULL, start, end, &span));
+    assert_ok(erg_analysis_add_readings(analysis, self->readings.items, self->readings.count));
+    assert_ok(erg_analysis_span_energy(analysis, span, &self->total));
+    erg_analysis_destroy(analysis);
+}
+
 void program_solve(program *self) {
-    const double start = origin + 0.5;
+    const double start = self->origin + 0.5;
     program_idle(self, 0.2);
     double end = self->now;
     self->total = self->work = self->idle = self->replay = ERG_INIT(erg_energy);
-    self->total.joules = self->joules - 74 * (start - origin);
+    self->true_joules = self->joules - contextless_watts * (start - self->origin);
     program_idle(self, 0.3);
+    measure_total(self, start, end);
 
     assert_ok(erg_attribution_create(&self->model, start, end, &self->attribution));
     assert_ok(erg_attribution_add_readings(self->attribution, self->readings.items,
@@ -132,6 +157,7 @@ void program_solve(program *self) {
         sum += joules;
     }
     assert_near(sum, self->total.joules, 1e-9 * sum);
+    assert_near(sum, self->true_joules, self->total.joules_error);
 }
 
 erg_energy program_share(program *self, size_t key) {

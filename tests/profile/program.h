@@ -3,7 +3,7 @@
 #ifndef TESTS_PROFILE_PROGRAM_H
 #define TESTS_PROFILE_PROGRAM_H
 
-#include "base/array.h"
+#include "model/simulation.h"
 
 #include <gpuerg/attribution.h>
 
@@ -29,15 +29,14 @@ typedef struct {
     ERGI_ARRAY(erg_reading) readings;
     ERGI_ARRAY(erg_replay) replays;
     uint64_t random;
-    int64_t steps; /* of the sensor, so far */
-    double step_joules;
-    double lagged_watts;
-    double counter;
-    double shown_counter;
+    simulation board;
+    double origin;
+    double counter, counter_noise;
 
     /* From program_solve(). Account N is key N's. */
     erg_attribution *attribution;
     erg_attribution_result result;
+    double true_joules; /* what `total` estimates */
     erg_energy total, work, idle, replay;
 } program;
 

@@ -1,4 +1,4 @@
-/* The attribution on a simulated sensor. Every solution is checked to add up to the total. */
+/* The attribution on a simulated sensor. Every solution must add up to the true energy. */
 #include "profile/program.h"
 #include "support/test.h"
 

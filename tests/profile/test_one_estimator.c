@@ -89,7 +89,7 @@ static void a_kernel_gets_the_figure_and_the_error_of_its_region(void **state) {
         assert_near(sum, truth, 0.01 * truth);
         totals_held += fabs(w.run->work.joules - truth) <= w.run->work.joules_error;
         totals_held +=
-            fabs(w.run->idle.joules - (w.run->total.joules - truth)) <= w.run->idle.joules_error;
+            fabs(w.run->idle.joules - (w.run->true_joules - truth)) <= w.run->idle.joules_error;
         erg_analysis_destroy(analysis);
         program_free(w.run);
     }

@@ -17,11 +17,12 @@
 #include <unistd.h>
 
 /* The descriptors that nvcc gets, and their names there. */
-enum { INPUT, OUTPUT, LOG, SOURCE, PREPROCESSOR_OPTIONS, IMAGE, DEPENDENCIES, FILES };
+enum { INPUT, OUTPUT, LOG, SOURCE, PREPROCESSOR_OPTIONS, IMAGE, DEPENDENCIES, PRELUDE, FILES };
 #define SOURCE_FILE "/dev/fd/3"
 #define OPTIONS_FILE "/dev/fd/4"
 #define IMAGE_FILE "/dev/fd/5"
 #define DEPENDENCIES_FILE "/dev/fd/6"
+#define PRELUDE_FILE "/dev/fd/7"
 
 #define POINTER_NAME "gpuerg_instance_"
 #define WORD_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
@@ -49,16 +50,47 @@ static void write_quoted(FILE *stream, const char *text, size_t length) {
     fputs("\"\n", stream);
 }
 
+/* Names that CUDA 13 dropped, and that much older host code has. It only has to parse. */
+static const char dropped_names[] =
+    "#if CUDART_VERSION >= 13000\n"
+    "struct gpuerg_device_properties : cudaDeviceProp {\n"
+    "    static int clockRate, memoryClockRate, deviceOverlap, kernelExecTimeoutEnabled,\n"
+    "        computeMode, maxTexture1DLinear, singleToDoublePrecisionPerfRatio,\n"
+    "        cooperativeMultiDeviceLaunch;\n"
+    "};\n"
+    "#define cudaDeviceProp gpuerg_device_properties\n"
+    "#define cudaThreadSynchronize cudaDeviceSynchronize\n"
+    "#define cudaThreadExit cudaDeviceReset\n"
+    "#endif\n";
+
+/* Sets aside, or brings back, each of the user's macros that is not meant for system headers. */
+static void write_macro_pragmas(const erg_program_source *source, bool sets_aside, FILE *stream) {
+    for (size_t i = 0; i < source->option_count; i++) {
+        const char *name = ergi_option_value(source, &i, "-D");
+        name = name ? name : ergi_option_value(source, &i, "--define-macro");
+        int length = name ? (int)strspn(name, WORD_LETTERS) : 0;
+        if (length == 0 || *name == '_' || ergi_starts_with(name, "CUDA_") ||
+            ergi_starts_with(name, "NDEBUG"))
+            continue;
+        fprintf(stream, "#pragma %s_macro(\"%.*s\")\n", sets_aside ? "push" : "pop", length, name);
+        if (sets_aside)
+            fprintf(stream, "#undef %.*s\n", length, name);
+    }
+}
+
+/* nvcc would include the runtime's header after the user's -include, and under macros such as T or
+ * size, which are names there too. NVRTC takes any macro. */
+static erg_status write_prelude(compilation *self, FILE *stream) {
+    write_macro_pragmas(self->source, true, stream);
+    fprintf(stream, "#include <cuda_runtime.h>\n%s", dropped_names);
+    write_macro_pragmas(self->source, false, stream);
+    return ERG_OK;
+}
+
 static erg_status write_source(compilation *self, FILE *stream) {
     const erg_program_source *source = self->source;
     const char *code = source->code;
-    /* Much older host code has these names, which CUDA 13 dropped. It only has to parse. */
-    fputs("#if CUDART_VERSION >= 13000 && !defined cudaThreadSynchronize\n"
-          "#define cudaThreadSynchronize cudaDeviceSynchronize\n"
-          "#define cudaThreadExit cudaDeviceReset\n"
-          "#endif\n"
-          "#line 1 ",
-          stream);
+    fputs("#line 1 ", stream);
     write_quoted(stream, source->name, strlen(source->name));
     fputs(code + ergi_mark_bytes(code, strlen(code)), stream);
     fputs("\n\n#line 1 \"the kernel's name\"\n", stream);
@@ -101,8 +133,7 @@ static erg_status add_argument(compilation *self, const char *argument) {
 static erg_status sort_options(compilation *self, FILE *preprocessor) {
     const erg_program_source *source = self->source;
     const char *slash = strrchr(source->name, '/');
-    /* nvcc's own -include would come after the user's. */
-    fputs("-MD -MF " DEPENDENCIES_FILE " -MT " SOURCE_FILE " -include cuda_runtime.h -iquote ",
+    fputs("-MD -MF " DEPENDENCIES_FILE " -MT " SOURCE_FILE " -include " PRELUDE_FILE " -iquote ",
           preprocessor);
     write_quoted(preprocessor, slash ? source->name : ".",
                  slash ? (size_t)(slash + 1 - source->name) : 1);
@@ -148,6 +179,15 @@ static erg_status read_back(const compilation *self, int file, char **data, size
     return ergi_file_read(path, data, bytes);
 }
 
+static const char *remedy_for(const char *log) {
+    if (strstr(log, "requires separate compilation") || strstr(log, "Unresolved extern function"))
+        return "\nIt has to be linked: give the cubin that `nvcc -rdc=true -dlink -cubin` makes of "
+               "all its files";
+    if (strstr(log, "texture is not a template") || strstr(log, "surface is not a template"))
+        return "\nCUDA 12 dropped texture and surface references: set CUDACXX to CUDA 11's nvcc";
+    return "";
+}
+
 static erg_status explain(const compilation *self) {
     char *log;
     size_t bytes;
@@ -165,8 +205,8 @@ static erg_status explain(const compilation *self) {
                            strstr(log, "host compiler") ? " (it needs g++ on PATH)" : "", length,
                            length ? log : "");
     else
-        status = ERGI_FAIL(ERG_ERROR_COMPILE, "%s did not compile:\n%.*s", self->source->name,
-                           length, log);
+        status = ERGI_FAIL(ERG_ERROR_COMPILE, "%s did not compile:%s\n%.*s", self->source->name,
+                           remedy_for(log), length, log);
     free(log);
     return status;
 }
@@ -174,6 +214,7 @@ static erg_status explain(const compilation *self) {
 static erg_status run_with_files(compilation *self) {
     if (!ERGI_PUSH(&self->arguments, self->nvcc))
         return ERGI_OUT_OF_MEMORY();
+    ERGI_TRY(fill(self, PRELUDE, write_prelude));
     ERGI_TRY(fill(self, SOURCE, write_source));
     ERGI_TRY(fill(self, PREPROCESSOR_OPTIONS, sort_options));
     bool has_succeeded;
@@ -283,7 +324,7 @@ static void note_files(char *rule, struct timespec started, FILE *notes) {
         }
         from += *from != '\0';
         *to = '\0';
-        if (!ergi_starts_with(path, SOURCE_FILE))
+        if (!ergi_starts_with(path, "/dev/fd/"))
             ergi_note_file(notes, path, started);
         path = from;
     }
