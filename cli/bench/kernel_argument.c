@@ -206,8 +206,9 @@ static size_t round_up(size_t bytes, size_t alignment) {
     return (bytes + alignment - 1) / alignment * alignment;
 }
 
-/* As C does: each member at a multiple of its element's size. `contents` may be NULL. */
-static const char *lay_out_struct(const char *text, size_t *bytes, char *contents) {
+/* As C does: each member at a multiple of its element's size. `contents` may be NULL. `type`
+ * becomes the members', if they have only one, since it may be meant for a vector. */
+static const char *lay_out_struct(const char *text, size_t *bytes, erg_type *type, char *contents) {
     size_t length = strlen(text), alignment = 1;
     if (text[length - 1] != '}')
         return "a struct's members between braces, as in {f32=2,i32[4]=0}";
@@ -222,6 +223,7 @@ static const char *lay_out_struct(const char *text, size_t *bytes, char *content
         expected = parse_plain(start + strspn(start, " "), &member);
         if (!expected && (member.kind == CLI_LOCAL || member.fill == CLI_FILL_FILE))
             expected = "numbers and arrays of them as a struct's members";
+        *type = place == 0 || *type == member.type ? member.type : ERG_TYPE_UNKNOWN;
         size_t offset = round_up(*bytes, member.element_bytes);
         *bytes = offset + member.count * member.element_bytes;
         if (!expected && *bytes > MOST_STRUCT_BYTES)
@@ -240,7 +242,7 @@ const char *cli_parse_kernel_argument(const char *text, cli_kernel_argument *arg
         return parse_plain(text, argument);
     *argument = blank_argument(text);
     argument->fill = CLI_FILL_STRUCT;
-    return lay_out_struct(text, &argument->count, NULL);
+    return lay_out_struct(text, &argument->count, &argument->type, NULL);
 }
 
 char *cli_argument_contents(const cli_kernel_argument *argument, size_t place, char **contents) {
@@ -252,7 +254,7 @@ char *cli_argument_contents(const cli_kernel_argument *argument, size_t place, c
                    : raw_array_read(argument->path, argument->element_bytes, argument->count,
                                     *contents);
     if (argument->fill == CLI_FILL_STRUCT)
-        lay_out_struct(argument->text, &(size_t){0}, *contents);
+        lay_out_struct(argument->text, &(size_t){0}, &(erg_type){0}, *contents);
     else
         generate(argument, place, *contents);
     return NULL;

@@ -75,8 +75,9 @@ bool ergi_parameter_type_takes(const ergi_parameter_type *type, erg_type given, 
     /* A number may stand for a null pointer, and a buffer for a struct that holds one pointer. */
     if (is_buffer != type->is_pointer)
         return is_buffer ? !type->element : !is_real(given);
-    /* Only the size tells whether a scalar fills a struct or a vector. */
-    if (!type->element || (type->is_vector && !is_buffer))
+    /* Only the size tells whether a scalar fills a struct, or an integer packs a vector's bits. */
+    if (!type->element || (type->is_vector && !is_buffer && !is_real(given) &&
+                           types[given].bytes > types[type->element].bytes))
         return true;
     /* Where a language lacks a real of 16 bits, its bits travel as these. */
     if (type->element == ERG_TYPE_U16)

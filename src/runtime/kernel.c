@@ -158,9 +158,11 @@ erg_status erg_kernel_check_type(erg_kernel *kernel, unsigned index, erg_type ty
     const char *element = erg_type_name(wanted->element);
     return ERGI_INVALID("argument %u of %s: the parameter is %s, which takes %s%s%s, not %s of %s",
                         index, kernel->name, wanted->name,
-                        wanted->is_pointer ? "a buffer" : "a scalar", element ? " of " : "",
-                        element ? element : "", is_buffer ? "a buffer" : "a scalar",
-                        erg_type_name(type));
+                        wanted->is_pointer  ? "a buffer"
+                        : wanted->is_vector ? "a struct"
+                                            : "a scalar",
+                        element ? " of " : "", element ? element : "",
+                        is_buffer ? "a buffer" : "a scalar", erg_type_name(type));
 }
 
 void ergi_kernel_remember(erg_kernel *kernel, const erg_range *range, double joules) {

@@ -12,6 +12,7 @@ typedef float4 reals;
 typedef struct { char flag; double gain; int ends[2]; short tag; } Window;
 kernel void scale(global float *x, float gain, int count) {}
 kernel void aliased(global real *x, global reals *y, global float4 *z, real gain) {}
+kernel void pair(float2 by) {}
 kernel void halves(global half *x, global ushort *y) {}
 kernel void window(Window w, global int *once) {
     if (!once[0]++)
@@ -77,6 +78,9 @@ def cuda(h100):
         ("aliased", "i32[4] f32[4] f32[4] f32=1", "real*, which takes a buffer of f32"),
         ("aliased", "f32[4] f64[4] f32[4] f32=1", "argument 1"),
         ("aliased", "f32[4] f32[4] f32[4] i32=1", "argument 3"),
+        ("pair", "f64=1", "float2, which takes a struct of f32"),
+        ("pair", "{i32=1,i32=2}", "float2, which takes a struct of f32"),
+        ("scale", "f32[4] {i32=2} i32=1", "argument 1"),
         ("window", "f32=2 i32[1]=0", "Window of 32 bytes, not 4"),
     ],
 )
@@ -87,6 +91,8 @@ def test_an_opencl_argument_of_another_type_is_refused(opencl, kernel, arguments
 def test_vectors_typedefs_and_either_sign_take_their_elements(opencl):
     opencl("aliased", "f32[4] f32[4] f32[4] f32=1")
     opencl("scale", "f32[4] f32=1 u32=1")
+    opencl("pair", "{f32=1,f32=2}")
+    opencl("pair", "u64=0x3f8000003f800000")
 
 
 def test_a_struct_is_laid_out_as_in_c(opencl):
