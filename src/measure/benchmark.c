@@ -150,14 +150,14 @@ static erg_status update_figures(benchmark *b, double now) {
     };
     double seconds = has_times ? times->mean : NAN;
     ERGI_TRY(read_steady_power(b, seconds));
-    if (b->sampler->sensor)
-        b->energy.joules_error =
-            hypot(b->energy.joules_error, b->energy.mean_watts * b->stats.seconds_error);
     double bound = b->loop->starvation > 0 ? call_bound_seconds : launch_bound_seconds;
     b->energy.warnings |= seconds < bound ? ERG_WARNING_LAUNCH_BOUND : 0;
     uint32_t warnings = b->energy.warnings;
     ERGI_TRY(ergi_meter_finish_energy(b->load.device, &b->energy));
     b->energy.warnings |= warnings;
+    if (b->sampler->sensor || isfinite(b->stats.seconds_error))
+        b->energy.joules_error =
+            hypot(b->energy.joules_error, b->energy.mean_watts * b->stats.seconds_error);
     return ERG_OK;
 }
 
