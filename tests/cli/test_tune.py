@@ -104,9 +104,9 @@ def test_a_slower_configuration_wins_by_drawing_less(board):
     result = board.json("tune", *FAKE_OPTIONS)
     winner, entries = result["winner"], by_value(result, "K")
     assert winner["parameters"] == {"K": 2}
-    assert winner["joules"] == pytest.approx(0.18, abs=0.005 + winner["joules_error"])
+    assert winner["joules"] == pytest.approx(0.18, abs=winner["joules_error"])
     saving = result["saving"]
-    assert saving["energy"] == pytest.approx(1 - 0.18 / 0.84, abs=0.01 + saving["energy_error"])
+    assert saving["energy"] == pytest.approx(1 - 0.18 / 0.84, abs=saving["energy_error"])
     assert entries[4]["stage"] != "final"
     assert entries[2]["on_front"]
     assert not entries[0]["on_front"]

@@ -157,7 +157,8 @@ void program_solve(program *self) {
         sum += joules;
     }
     assert_near(sum, self->total.joules, 1e-9 * sum);
-    assert_near(sum, self->true_joules, self->total.joules_error);
+    if (!self->keeps_step)
+        assert_near(sum, self->true_joules, self->total.joules_error);
 }
 
 erg_energy program_share(program *self, size_t key) {

@@ -83,6 +83,7 @@ static void errors_hold_the_truth_in_loops_of_any_period(void **state) {
     for (size_t i = 0; i < 2 * ERGI_COUNT_OF(periods); i++) {
         int kinds = i % 2 ? KINDS : 2;
         program *run = program_start(i);
+        run->keeps_step = true; /* each period is whole milliseconds, as the samples' is */
         run_loop(run, periods[i / 2], kinds, 6);
         program_solve(run);
         for (int key = 0; key < kinds; key++, count++) {

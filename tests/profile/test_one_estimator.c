@@ -86,7 +86,7 @@ static void a_kernel_gets_the_figure_and_the_error_of_its_region(void **state) {
             truth += w.run->key_joules[key];
         }
         /* Nothing scales regions to a total, and the simulation's truth is no reading. */
-        assert_near(sum, truth, 0.01 * truth);
+        assert_near(sum, truth, w.run->work.joules_error);
         totals_held += fabs(w.run->work.joules - truth) <= w.run->work.joules_error;
         totals_held +=
             fabs(w.run->idle.joules - (w.run->true_joules - truth)) <= w.run->idle.joules_error;
