@@ -9,15 +9,20 @@ import re
 import shlex
 import subprocess
 import sys
+import tempfile
 from collections import Counter
 from pathlib import Path
 
 TARGET_FILES, TARGET_SHARE = 30, 0.9
 SOURCE_SUFFIXES = {".cu", ".cuh", ".h", ".c", ".cpp"}
 # gpuerg takes these in host code, and nvcc has to be told.
-RENAMED_IN_CUDA_13 = [
+DROPPED_IN_CUDA_13 = [
     "-DcudaThreadSynchronize=cudaDeviceSynchronize",
     "-DcudaThreadExit=cudaDeviceReset",
+    "-DclockRate=pciBusID",
+    "-DmemoryClockRate=pciDeviceID",
+    "-DdeviceOverlap=pciDomainID",
+    "-DcomputeMode=multiGpuBoardGroupID",
 ]
 
 # Registers and shared memory of each kernel. Symbols in an anonymous namespace differ between runs.
@@ -43,8 +48,18 @@ def sample(folder: Path, count: int) -> list[Path]:
 
 def from_nvcc(path: Path, architecture: str, options: list[str]) -> Resources:
     command = ["nvcc", f"-arch={architecture}", "-cubin", "-Xptxas", "-v", "-o", "/dev/null"]
-    command += RENAMED_IN_CUDA_13
-    done = subprocess.run([*command, *options, path], capture_output=True, text=True, check=False)
+    # Macros follow the runtime's header, as Kernel Tuner puts them.
+    with tempfile.NamedTemporaryFile("w", suffix=".h") as macros:
+        for option in DROPPED_IN_CUDA_13 + options:
+            if option.startswith("-D"):
+                name, _, value = option[2:].partition("=")
+                print(f"#define {name} {value or 1}", file=macros, flush=True)
+            else:
+                command.append(option)
+        command += ["-include", macros.name, str(path)]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if "requires separate compilation" in done.stderr:
+        return from_nvcc(path, architecture, [*options, "-rdc=true"])
     lines = re.findall(r"Used (\d+) registers(?:.* (\d+) bytes smem)?", done.stderr)
     return [] if done.returncode else sorted((int(r), int(shared or 0)) for r, shared in lines)
 
