@@ -104,23 +104,32 @@ static void describe_parts(json_t *result, const json_t *parts) {
     json_set_flag(result, "complete", is_complete);
 }
 
-char *shards_merge(const json_t *parts, json_t **merged) {
-    json_t *result = json_deep_copy(json_array_get(parts, 0)), *part;
-    json_set_array(result, "warnings");
-    describe_parts(result, parts);
-    gather(result, parts);
-    char *failure = tuning_rank(result);
-    if (failure) {
-        json_decref(result);
-        return failure;
-    }
-    const json_t *home = json_array_get(parts, 0);
+/* Only there were the winner and the reference measured side by side. */
+static void compare_in_home_shard(json_t *result, const json_t *parts) {
+    const json_t *home = json_array_get(parts, 0), *part;
     size_t i;
     json_array_foreach(parts, i, part) {
         home = has_same(part, json_object_get(result, "winner"), "shard") ? part : home;
     }
     json_object_set(result, "device", json_object_get(home, "device"));
     tuning_set_saving(result, home);
+}
+
+char *shards_merge(const json_t *parts, json_t **merged) {
+    json_t *result = json_deep_copy(json_array_get(parts, 0));
+    bool was_merged = tuning_is_merged(result);
+    if (!was_merged) {
+        json_set_array(result, "warnings");
+        describe_parts(result, parts);
+        gather(result, parts);
+    }
+    char *failure = tuning_rank(result);
+    if (failure) {
+        json_decref(result);
+        return failure;
+    }
+    if (!was_merged)
+        compare_in_home_shard(result, parts);
     *merged = result;
     return NULL;
 }

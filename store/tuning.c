@@ -38,6 +38,11 @@ erg_tune_entry tuning_entry(const json_t *configuration) {
     return entry;
 }
 
+bool tuning_is_merged(const json_t *result) {
+    return json_is_array(json_object_get(result, "shards")) &&
+           json_is_null(json_object_get(result, "shard"));
+}
+
 static bool is_whole(const json_t *part) {
     int64_t total = json_get_count(part, "configuration_count"),
             shard = json_get_count(part, "shard");
@@ -49,8 +54,8 @@ static bool is_whole(const json_t *part) {
             return false;
     }
     return json_is_array(list) && json_is_array(json_object_get(part, "warnings")) && total > 0 &&
-           total <= MOST_CONFIGURATIONS && shard >= 0 &&
-           shard < json_get_count(part, "shard_count");
+           total <= MOST_CONFIGURATIONS &&
+           (tuning_is_merged(part) || (shard >= 0 && shard < json_get_count(part, "shard_count")));
 }
 
 char *tuning_read_shard(const char *path, json_t *shards) {
@@ -60,11 +65,12 @@ char *tuning_read_shard(const char *path, json_t *shards) {
         return failure;
     json_array_append_new(shards, part);
     if (json_get_count(part, "tune_version") < 0)
-        return text_format("%s is neither a recording nor a result of `gpuerg tune --json`", path);
+        return text_format("%s is neither a recording nor a result of run, profile, bench or tune",
+                           path);
     if (json_get_count(part, "tune_version") != TUNING_VERSION)
         return text_format("%s comes from another version of gpuerg", path);
     if (!is_whole(part))
-        return text_format("%s is damaged, or is already merged", path);
+        return text_format("%s is damaged", path);
     static const char *const keys[] = {"search_id",   "objective",           "max_slowdown",
                                        "shard_count", "configuration_count", "reference_index"};
     const json_t *first = json_array_get(shards, 0);

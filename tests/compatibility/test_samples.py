@@ -111,6 +111,13 @@ def test_shards_merge(samples):
     assert_holds(merged["outcomes"], stored("shards")["outcomes"])
 
 
+def test_merged_shards_open_whole_but_merge_no_further(samples):
+    assert_holds(samples.json("report", "shards.json"), stored("shards"))
+    for name in ("text", "csv", "html", "t4"):
+        assert "compile" in samples("report", "--format", name, "shards.json").stdout
+    assert "already merged" in samples("report", "shard-1.json", "shards.json", status=1).stderr
+
+
 def assert_resumed(result):
     assert result["resumed_count"] == 4
     slow, failed = result["configurations"][2:]
