@@ -135,6 +135,14 @@ def test_a_large_space_is_searched_within_the_time_limit(board):
     assert "partial_search" in codes(result)
 
 
+def test_a_mistake_does_not_outlast_the_trials(h100):
+    (h100.folder / "work.ptx").write_text(".version 7.0\n.visible .entry work() { ret; }\n")
+    options = ["-p", "A=1:100", "-p", "B=1:1000", "--grid", "B", "--block", "A", "--max-trials=2"]
+    done = h100("tune", "work.ptx", *options, "--constant", "typo=f32=1", status=1)
+    assert "limit was reached" in done.stderr
+    assert "variable typo" in done.stderr
+
+
 def test_a_template_takes_its_own_parameters_and_constants(board):
     source = """
         __constant__ float gain, unused[2];

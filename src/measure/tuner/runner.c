@@ -9,7 +9,7 @@
 
 enum { POLL_MILLISECONDS = 50, START_TIMEOUT_SECONDS = 120 };
 /* All shards need the same reference, so each looks for it among the others' configurations too. */
-enum { MOST_SHARED_FAILURES = 64 };
+enum { MOST_FAILED_REFERENCES = 64 };
 /* After so many references without an effect, it is the arguments that are at fault. */
 enum { MOST_IDLE_REFERENCES = 64 };
 
@@ -176,21 +176,34 @@ static erg_status try_as_reference(ergi_search *search, size_t index) {
                                      "so it cannot be told from a kernel that does nothing");
 }
 
+/* A mistake in the problem fails every configuration, of which there may be 100,000. */
+static bool is_out_of_trials(const ergi_search *search, size_t failures) {
+    return search->guide && failures >= MOST_FAILED_REFERENCES && failures > search->trials_left;
+}
+
 static erg_status find_reference(ergi_search *search) {
     const erg_tuning *tuning = search->tuning;
     const char *last_failure = "";
+    size_t failures = 0;
     for (size_t i = 0, tried = 0; i < search->race.count && tuning->summary.reference < 0 &&
                                   tuning->summary.idle_count < MOST_IDLE_REFERENCES;
          i++) {
         if (!tuning->space.shapes.items[i].may_be_reference)
             continue;
-        if (search->options.shard_count > 1 && tried++ == MOST_SHARED_FAILURES)
+        if (search->options.shard_count > 1 && tried++ == MOST_FAILED_REFERENCES)
             return ERGI_FAIL(ERG_ERROR_LAUNCH,
                              "a shard tries %d configurations as its reference, and all failed: "
                              "name one that works as the reference. The last failure: %s",
-                             MOST_SHARED_FAILURES, last_failure);
-        if (tuning->entries[i].outcome <= ERG_TUNE_OUTCOME_VALID)
+                             MOST_FAILED_REFERENCES, last_failure);
+        if (is_out_of_trials(search, failures))
+            return ERGI_FAIL(ERG_ERROR_LAUNCH,
+                             "the search's limit was reached after %zu failed as its reference: "
+                             "mend the cause, or name one that works. The last failure: %s",
+                             failures, last_failure);
+        if (tuning->entries[i].outcome <= ERG_TUNE_OUTCOME_VALID) {
             ERGI_TRY(try_as_reference(search, i));
+            failures++;
+        }
         last_failure = tuning->messages[i] ? tuning->messages[i] : "";
     }
     return ERG_OK;
