@@ -46,14 +46,21 @@ def sample(folder: Path, count: int) -> list[Path]:
     return [files[i * len(files) // count] for i in range(count)]
 
 
+def options_for(path: Path, options: list[str]) -> list[str]:
+    """Without the macros that the file does not name, which are other files' parameters."""
+    text = path.read_text(errors="replace")
+    return [o for o in options if not o.startswith("-D") or o[2:].partition("=")[0] in text]
+
+
 def from_nvcc(path: Path, architecture: str, options: list[str]) -> Resources:
     command = ["nvcc", f"-arch={architecture}", "-cubin", "-Xptxas", "-v", "-o", "/dev/null"]
-    # Macros follow the runtime's header, as Kernel Tuner puts them.
+    # Parameters follow the runtime's header, in the forms that Kernel Tuner gives them.
     with tempfile.NamedTemporaryFile("w", suffix=".h") as macros:
         for option in DROPPED_IN_CUDA_13 + options:
             if option.startswith("-D"):
                 name, _, value = option[2:].partition("=")
-                print(f"#define {name} {value or 1}", file=macros, flush=True)
+                line = "constexpr int {} = {};" if "loop_unroll_factor" in name else "#define {} {}"
+                print(line.format(name, value or 1), file=macros, flush=True)
             else:
                 command.append(option)
         command += ["-include", macros.name, str(path)]
@@ -99,9 +106,8 @@ def main() -> int:
     outcomes: Counter[str] = Counter()
     for folder, options in arguments.collection:
         for path in sample(Path(folder), arguments.files):
-            outcome, detail = compare(
-                arguments.build / "bin" / "gpuerg", path, arguments.arch, shlex.split(options)
-            )
+            own = options_for(path, shlex.split(options))
+            outcome, detail = compare(arguments.build / "bin" / "gpuerg", path, arguments.arch, own)
             outcomes[outcome] += 1
             print(f"{path}: {outcome}: {detail}", flush=True)
     tried = sum(outcomes.values())

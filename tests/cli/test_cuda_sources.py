@@ -108,8 +108,11 @@ def test_macros_may_have_names_that_the_runtime_s_header_uses(gpuerg):
     )
     kernel = "__global__ void k(T *x) { __shared__ T s[size]; s[*x] = 1; *x = s[x[1]]; }"
     check = "#ifndef __CUDART_API_PER_THREAD_DEFAULT_STREAM\n#error unseen\n#endif"
-    (gpuerg.folder / "k.cu").write_text(f"#include <math.h>\n{older}\n{kernel}\n{check}\n")
-    macros = ["-DT=short", "-X--define-macro=size=8", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM"]
+    loop = "__device__ void g(int *x) {\n#pragma unroll size\nwhile (*x) x++; }"
+    lines = ["#include <math.h>", older, kernel, check, loop]
+    (gpuerg.folder / "k.cu").write_text("\n".join(lines))
+    macros = ["-DTWICE=1", "-DTWICE=1", "-Dclock=2"]
+    macros += ["-DT=short", "-X--define-macro=size=8", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM"]
     assert gpuerg.json("occupancy", "k.cu", *HOPPER, *macros)["shared_bytes"] == 16
 
 

@@ -63,27 +63,41 @@ static const char dropped_names[] =
     "#define cudaThreadExit cudaDeviceReset\n"
     "#endif\n";
 
-/* Sets aside, or brings back, each of the user's macros that is not meant for system headers. */
-static void write_macro_pragmas(const erg_program_source *source, bool sets_aside, FILE *stream) {
+static void set_aside(const char *macro, int length, FILE *stream) {
+    fprintf(stream, "#pragma push_macro(\"%.*s\")\n#undef %.*s\n", length, macro, length, macro);
+}
+
+/* nvcc expands no macro in `#pragma unroll N`, so a number also becomes a constant of that name.
+ * Each has a namespace, so that it clashes with nothing. */
+static void bring_back(const char *macro, int length, FILE *stream) {
+    const char *value = macro + length + (macro[length] == '=');
+    size_t digits = strspn(value, "0123456789");
+    if (digits > 0 && digits < 10 && !value[digits] && *value != '0')
+        fprintf(stream,
+                "#ifndef %.*s\ninline namespace gpuerg_macro_%ld { enum { %.*s = %s }; }\n#endif\n",
+                length, macro, ftell(stream), length, macro, value);
+    fprintf(stream, "#pragma pop_macro(\"%.*s\")\n", length, macro);
+}
+
+/* For each of the user's macros that is not meant for system headers. */
+static void write_for_macros(const erg_program_source *source,
+                             void (*write)(const char *macro, int length, FILE *), FILE *stream) {
     for (size_t i = 0; i < source->option_count; i++) {
         const char *name = ergi_option_value(source, &i, "-D");
         name = name ? name : ergi_option_value(source, &i, "--define-macro");
         int length = name ? (int)strspn(name, WORD_LETTERS) : 0;
-        if (length == 0 || *name == '_' || ergi_starts_with(name, "CUDA_") ||
-            ergi_starts_with(name, "NDEBUG"))
-            continue;
-        fprintf(stream, "#pragma %s_macro(\"%.*s\")\n", sets_aside ? "push" : "pop", length, name);
-        if (sets_aside)
-            fprintf(stream, "#undef %.*s\n", length, name);
+        if (length > 0 && *name != '_' && !ergi_starts_with(name, "CUDA_") &&
+            !ergi_starts_with(name, "NDEBUG"))
+            write(name, length, stream);
     }
 }
 
 /* nvcc would include the runtime's header after the user's -include, and under macros such as T or
  * size, which are names there too. NVRTC takes any macro. */
 static erg_status write_prelude(compilation *self, FILE *stream) {
-    write_macro_pragmas(self->source, true, stream);
+    write_for_macros(self->source, set_aside, stream);
     fprintf(stream, "#include <cuda_runtime.h>\n%s", dropped_names);
-    write_macro_pragmas(self->source, false, stream);
+    write_for_macros(self->source, bring_back, stream);
     return ERG_OK;
 }
 
