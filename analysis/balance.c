@@ -32,6 +32,7 @@ void balance_leave_out_replay(erg_energy *total, const erg_energy *replay) {
     double unseen_seconds = total->seconds * (1 - total->coverage);
     total->seconds -= replay->seconds;
     total->joules -= replay->joules;
+    total->board_joules = fdim(total->board_joules, fmax(replay->board_joules, replay->joules));
     total->joules_error = hypot(total->joules_error, replay->joules_error);
     if (!isnan(total->dynamic_joules))
         total->dynamic_joules = fmax(0, total->dynamic_joules - replay->dynamic_joules);
@@ -41,7 +42,7 @@ void balance_leave_out_replay(erg_energy *total, const erg_energy *replay) {
 
 void balance_set_idle(erg_energy *total, const gpu_balance *balance) {
     double dynamic = balance->work.energy.dynamic_joules + balance->idle.energy.dynamic_joules;
-    if (balance->work.energy.joules > 0 && !isnan(dynamic)) {
+    if (balance->work.energy.joules > 0 && !isnan(dynamic) && !energy_is_shared(total)) {
         total->idle_watts = balance->work.energy.idle_watts;
         total->dynamic_joules = dynamic;
     }

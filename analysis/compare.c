@@ -16,9 +16,18 @@ static run_sample sample_at(const result_comparison *comparison, const row_chang
     return sample_of(change->sides[side], (double)comparison->run_counts[side]);
 }
 
+static const energy_row *side_of(const result_comparison *comparison, const energy_row *row) {
+    energy_row *side = row ? arena_copy(row, sizeof *row) : NULL;
+    if (side && comparison->is_above_idle)
+        side->energy.joules = side->energy.dynamic_joules;
+    return side;
+}
+
 static row_change change_of(const result_comparison *comparison, const energy_row *a,
                             const energy_row *b) {
-    row_change change = {{a ? arena_copy(a, sizeof *a) : NULL, b ? arena_copy(b, sizeof *b) : NULL},
+    a = side_of(comparison, a);
+    b = side_of(comparison, b);
+    row_change change = {{a, b},
                          NAN,
                          NAN,
                          (b ? b->energy.joules : 0) - (a ? a->energy.joules : 0),
@@ -164,6 +173,23 @@ static const char *unit_of(const energy_result *result) {
     return *result->unit ? result->unit : "whole program";
 }
 
+/* A program's part of the idle power depends on its company, and so does its time. Returns why the
+ * results cannot be compared, or "". */
+static const char *choose_measure(result_comparison *comparison, const energy_result results[2]) {
+    const erg_energy *a = &result_total(&results[0])->energy,
+                     *b = &result_total(&results[1])->energy;
+    if (!energy_is_shared(a) && !energy_is_shared(b))
+        return "";
+    comparison->is_above_idle = a->dynamic_joules > 0 && b->dynamic_joules > 0;
+    const char *message =
+        comparison->is_above_idle
+            ? "a run shared its board, so the figures are the energy above idle"
+            : "a run shared its board, and the energy above idle is not known of both, so the "
+              "ratio depends on their neighbours";
+    warnings_add(&comparison->warnings, "board_shared", "%s", message);
+    return comparison->is_above_idle ? "" : message;
+}
+
 char *compare_results(const energy_result results[2], const char *const files[2],
                       double max_increase, result_comparison *comparison) {
     *comparison = (result_comparison){.files = {files[0], files[1]}, .max_increase = max_increase};
@@ -181,8 +207,10 @@ char *compare_results(const energy_result results[2], const char *const files[2]
     if (*first && *second && strcmp(first, second) != 0)
         return text_format("one result counts its work by the %s and the other by the %s", first,
                            second);
+    const char *unfairness = choose_measure(comparison, results);
     comparison->total = change_of(comparison, result_total(&results[0]), result_total(&results[1]));
     comparison->unfairness = find_unfairness(results, &comparison->warnings);
+    comparison->unfairness = *comparison->unfairness ? comparison->unfairness : unfairness;
     compare_steps(comparison, results);
     /* Neither may hide the other: a long start-up dilutes the step, and the step leaves it out. */
     bool is_worse = has_risen(&comparison->total, max_increase) ||

@@ -29,6 +29,7 @@ typedef struct {
     gate_verdict verdict;
     const char *unfairness; /* why the ratio says nothing of the change; or "" */
     bool spread_known;
+    bool is_above_idle; /* the rows' joules are, since a board was shared */
     warning_list warnings;
 } result_comparison;
 

@@ -52,8 +52,9 @@ static void add_readings_and_spans(estimate *self) {
     erg_reading reading;
     for (size_t device; next_reading(&readings, &device, &reading);) {
         add_spans_until(self, reading_end(&reading));
-        recording_check(self->reader,
-                        erg_analysis_add_readings(self->devices[device].analysis, &reading, 1));
+        if (summary_takes(self->summary, &reading))
+            recording_check(self->reader,
+                            erg_analysis_add_readings(self->devices[device].analysis, &reading, 1));
     }
     add_spans_until(self, INFINITY);
 }
@@ -126,9 +127,9 @@ char *estimate_run(const char *path, run_summary *summary) {
         add_replays(&self);
     add_readings_and_spans(&self);
     for (size_t i = 0; i < summary->device_count && !recording_has_failed(reader); i++) {
-        recording_check(reader, erg_analysis_span_energy(self.devices[i].analysis,
-                                                         self.devices[i].whole_run,
-                                                         &summary->devices[i].energy));
+        recording_check(reader,
+                        erg_analysis_own_energy(self.devices[i].analysis, self.devices[i].whole_run,
+                                                &summary->devices[i].energy));
         collect_regions(&self, i);
     }
     add_units(&self);

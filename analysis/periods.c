@@ -67,7 +67,8 @@ static void add_recording(recording_reader *reader, const run_summary *summary, 
     recording_cursor readings = recording_readings_from(reader, device, -INFINITY);
     for (erg_reading reading; next_reading(&readings, &device, &reading);) {
         add_until(reader, analysis, &periods, reading_end(&reading));
-        recording_check(reader, erg_analysis_add_readings(analysis, &reading, 1));
+        if (summary_takes(summary, &reading))
+            recording_check(reader, erg_analysis_add_readings(analysis, &reading, 1));
     }
     add_until(reader, analysis, &periods, INFINITY);
 }

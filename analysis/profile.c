@@ -37,7 +37,7 @@ static void add_readings(kernel_profile *profile) {
     recording_cursor readings = recording_readings(profile->reader, profile->summary->device_count);
     erg_reading reading;
     for (size_t device; next_reading(&readings, &device, &reading);)
-        if (profile->devices[device].attribution)
+        if (profile->devices[device].attribution && summary_takes(profile->summary, &reading))
             recording_check(
                 profile->reader,
                 erg_attribution_add_readings(profile->devices[device].attribution, &reading, 1));

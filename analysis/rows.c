@@ -66,6 +66,7 @@ void energy_divide(erg_energy *energy, double parts) {
     energy->joules_error /= parts;
     energy->joules_shared_error /= parts;
     energy->dynamic_joules /= parts;
+    energy->board_joules /= parts;
     energy->integrated_joules /= parts;
     energy->seconds /= parts;
     if (energy->sample_count > 0)

@@ -7,6 +7,7 @@ add_subdirectory(compare)
 add_subdirectory(occupancy)
 add_subdirectory(profile)
 add_subdirectory(scale)
+add_subdirectory(sharing)
 # The programs that measure.py drives.
 foreach(name budget_spender burst_worker launch_cost region_cost replay_readings resident)
   add_executable(${name} ${name}.c)

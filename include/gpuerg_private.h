@@ -36,6 +36,47 @@ ERG_API erg_status erg_monitor_get_use(erg_monitor *monitor, size_t index, erg_u
 /* For a caller that has seen them run work on it. */
 ERG_API erg_status erg_monitor_mark_used(erg_monitor *monitor, size_t index);
 
+/* As erg_monitor_energy() and erg_analysis_span_energy(), but only the measured program's part of
+ * a board that others share. */
+ERG_API erg_status erg_monitor_own_energy(erg_monitor *monitor, size_t index, erg_energy *energy);
+ERG_API erg_status erg_analysis_own_energy(erg_analysis *analysis, size_t id, erg_energy *energy);
+
+enum { ERG_MOST_PROCESSES = 64 };
+
+/* Another program's process, which was seen on a device. */
+typedef struct erg_neighbour {
+    int pid;
+    int program;     /* the id of the `gpuerg` command that it runs under, or else its own */
+    bool is_present; /* at the latest look */
+    char name[16];   /* of its executable, never its arguments; empty if it is hidden */
+} erg_neighbour;
+
+typedef struct erg_neighbour_list {
+    size_t count;
+    erg_neighbour items[ERG_MOST_PROCESSES];
+} erg_neighbour_list;
+
+ERG_API erg_status erg_monitor_list_neighbours(erg_monitor *monitor, size_t index,
+                                               erg_neighbour_list *neighbours);
+
+/* Adds an ERG_READING_QUEUED. */
+ERG_API erg_status erg_monitor_add_queued(erg_monitor *monitor, size_t index, int program,
+                                          double start, double end);
+
+/* From now on, follows each process on the devices, and no measured program. */
+ERG_API erg_status erg_monitor_follow_processes(erg_monitor *monitor);
+
+typedef struct erg_process_share {
+    int pid;
+    double share; /* of the board's energy, idle power included */
+    double watts;
+} erg_process_share;
+
+/* The processes from `start` to `end`, which lie within the last few seconds, by falling power. The
+ * shares add up to 1 at most. Those of the latest 2 s may still change. */
+ERG_API erg_status erg_monitor_split(erg_monitor *monitor, size_t index, double start, double end,
+                                     erg_process_share shares[ERG_MOST_PROCESSES], size_t *count);
+
 /* Three or four significant digits and an SI prefix, in any locale: "17.3 µs"; NaN is "unknown". */
 ERG_API size_t erg_quantity_describe(double value, const char *unit, char *text, size_t capacity);
 

@@ -11,7 +11,7 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 if(GPUERG_BUILD_COMMAND)
   # systemd looks in lib, whatever the system calls its folder of libraries.
   install(FILES gpuerg.service DESTINATION lib/systemd/system)
-  install(FILES grafana-dashboard.json DESTINATION ${CMAKE_INSTALL_DATADIR}/gpuerg)
+  install(FILES grafana-dashboard.json daemonset.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/gpuerg)
   add_subdirectory(help)
 endif()
 

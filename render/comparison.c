@@ -55,8 +55,9 @@ static const char *spell_total(const result_comparison *comparison, int side) {
     const energy_row *total = comparison->total.sides[side];
     int64_t runs = comparison->run_counts[side];
     return intern_own(text_format(
-        runs > 1 ? "%s in %s, mean of %" PRId64 " runs with σ %s" : "%s in %s, one run",
-        spell_energy(&total->energy).text, spell_quantity(total->energy.seconds, "s").text, runs,
+        runs > 1 ? "%s%s in %s, mean of %" PRId64 " runs with σ %s" : "%s%s in %s, one run",
+        spell_energy(&total->energy).text, comparison->is_above_idle ? " above idle" : "",
+        spell_quantity(total->energy.seconds, "s").text, runs,
         spell_quantity(total->joules_deviation, "J").text));
 }
 
@@ -237,6 +238,7 @@ static json_t *json_of_comparison(const result_comparison *comparison) {
     json_set_flag(root, "regression",
                   verdict == GATE_OFF || verdict == GATE_UNFAIR ? -1 : verdict == GATE_REGRESSION);
     json_set_string(root, "unfair", comparison->unfairness);
+    json_set_flag(root, "above_idle", comparison->is_above_idle);
     json_set_flag(root, "spread_known", comparison->spread_known);
     FOR_TABLES (id) {
         if (!table_specs[id].heading)

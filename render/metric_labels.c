@@ -88,6 +88,18 @@ metric_labels metric_labels_of(const erg_device_identity *identity, const char *
     };
 }
 
+char *metric_labels_of_cgroup(const cgroup_labels *found) {
+    const label labels[] = {
+        {"cgroup", found->cgroup},
+        {"slurm_job", found->slurm_job},
+        {"container_id", found->container_id},
+        {"container", found->container},
+        {"pod", found->pod},
+        {"namespace", found->namespace},
+    };
+    return joined(labels, COUNT_OF(labels));
+}
+
 void metric_labels_free(metric_labels *labels) {
     free(labels->hardware);
     free(labels->details);

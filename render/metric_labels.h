@@ -15,4 +15,15 @@ metric_labels metric_labels_of(const erg_device_identity *identity, const char *
                                size_t nvidia_index);
 void metric_labels_free(metric_labels *labels);
 
+/* What is unknown is empty. */
+typedef struct {
+    char cgroup[512];
+    char slurm_job[24];
+    char container_id[65];
+    char container[64], pod[254], namespace[64];
+} cgroup_labels;
+
+/* The caller frees the text. */
+char *metric_labels_of_cgroup(const cgroup_labels *found);
+
 #endif

@@ -65,10 +65,34 @@ static void write_metric(FILE *stream, const metric_labels *labels, const device
     }
 }
 
+static void write_accounts(FILE *stream, const metric_labels *labels, const device_figures *figures,
+                           size_t count) {
+    static const char *const name = "gpuerg_cgroup_energy_joules_total";
+    static const char *const unowned[] = {
+        [ACCOUNT_UNASSIGNED] = "cgroup=\"unassigned\"", [ACCOUNT_ENDED] = "cgroup=\"ended\""};
+    bool has_heading = false;
+    for (size_t i = 0; i < count; i++) {
+        const energy_accounts *accounts = figures[i].accounts;
+        for (size_t a = 0; accounts && a < accounts->count; a++) {
+            double joules = accounts_joules(accounts, a, figures[i].joules);
+            if (a == ACCOUNT_ENDED && joules == 0)
+                continue;
+            if (!has_heading)
+                write_heading(
+                    stream, name, "counter",
+                    "A control group's estimated part of a GPU's energy, idle power included.");
+            has_heading = true;
+            fprintf(stream, "%s{%s,%s} %.14g\n", name, labels[i].hardware,
+                    a < FIRST_OWNED_ACCOUNT ? unowned[a] : accounts->items[a].owner, joules);
+        }
+    }
+}
+
 void render_metrics(FILE *stream, const metric_labels *labels, const device_figures *figures,
                     size_t count) {
     for (size_t i = 0; i < COUNT_OF(own_metrics); i++)
         write_metric(stream, labels, figures, count, &own_metrics[i], false);
+    write_accounts(stream, labels, figures, count);
     write_heading(stream, "gpuerg_device_info", "gauge", "A device and its sensor.");
     for (size_t i = 0; i < count; i++)
         fprintf(stream, "gpuerg_device_info{%s} 1\n", labels[i].details);

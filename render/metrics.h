@@ -2,6 +2,7 @@
 #ifndef RENDER_METRICS_H
 #define RENDER_METRICS_H
 
+#include "analysis/accounts.h"
 #include "render/metric_labels.h"
 
 #include <stdio.h>
@@ -23,6 +24,7 @@ typedef struct {
     double memory_clock_hertz;
     double power_limit_watts;
     double throttled;
+    energy_accounts *accounts; /* of a GPU's `joules`, with labels as their owners; or NULL */
 } device_figures;
 
 /* A page of `count` devices. */

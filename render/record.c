@@ -58,6 +58,8 @@ void json_set_field(json_t *object, const field_spec *field, const void *record)
     } value = {0};
     const char *key = field->key;
     memcpy(&value, &FIELD_AT(char, record, field), field_size(field));
+    if (field->instead_of_zero && value.number == 0)
+        memcpy(&value, (const char *)record + field->instead_of_zero, sizeof value.number);
     switch (field->type) {
     case FIELD_NUMBER: json_set_number(object, key, value.number); break;
     case FIELD_COUNT: json_set_count(object, key, value.count); break;

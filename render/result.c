@@ -63,7 +63,7 @@ static const char *const columns[] = {
     "kernel_joules", "kernel_seconds", WORK_COLUMNS, "step_joules", "inputs", "location",
     "backward_share",
     "traced_share", "extrapolated_calls", "extrapolated_joules", "extrapolated_joules_error",
-    "remembered_share", NULL};
+    "remembered_share", "board_joules", NULL};
 static const char *const benchmark_columns[] = {
     "kernel", "name", "unique_id", "pci", "framework", CSV_ENERGY_COLUMNS, "launches",
     "seconds_error", "min_seconds", "max_seconds", "flops_per_second", "flops_per_joule",

@@ -12,7 +12,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { SHOWN_COMMAND_BYTES = 200, SHOWN_FAILURES = 5, SHOWN_FINDINGS = 3 };
+enum { SHOWN_COMMAND_BYTES = 200, SHOWN_FAILURES = 5, SHOWN_FINDINGS = 3, SHOWN_NEIGHBOURS = 6 };
 
 #define JOULES_PER_WATT_HOUR 3600.0
 
@@ -73,6 +73,16 @@ static void print_carbon(FILE *stream, const energy_row *total) {
                 pue);
 }
 
+static void print_neighbours(FILE *stream, text_list all, const erg_energy *total) {
+    if (energy_is_shared(total))
+        fprintf(stream, "  Whole board: %s\n", spell_quantity(total->board_joules, "J").text);
+    if (all.count == 0)
+        return;
+    text_list shown = {all.items, all.count < SHOWN_NEIGHBOURS ? all.count : SHOWN_NEIGHBOURS};
+    fprintf(stream, "  Neighbours:  %s%s\n", intern_own(text_harmless(spell_texts(shown, ", "))),
+            shown.count < all.count ? " and more, which JSON includes" : "");
+}
+
 static void print_headline(FILE *stream, const energy_result *result) {
     const energy_row *total = result_total(result), *cpu = result_row(result, TABLE_CPU);
     const row_table *devices = &result->tables[TABLE_DEVICES];
@@ -84,6 +94,7 @@ static void print_headline(FILE *stream, const energy_result *result) {
     if (*spell_per_unit(total))
         fprintf(stream, "  Per unit:    %s\n", spell_per_unit(total));
     print_runs(stream, &result->tables[TABLE_RUNS], total);
+    print_neighbours(stream, result->metadata.neighbours, &total->energy);
     print_time(stream, result);
     if (!isnan(total->energy.joules)) {
         fprintf(stream, "  Power:       %s\n", spell_power(&total->energy).text);

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { NARROW_COLUMNS = 72 };
+enum { NARROW_COLUMNS = 72, SHOWN_PROCESSES = 5 };
 
 static const char *const csv_columns[] = {"time",     "final", "name",  "unique_id",
                                           "pci",      "kind",  "watts", CSV_ENERGY_COLUMNS,
@@ -23,14 +23,30 @@ static bool is_final(const json_t *frame) {
     return json_is_true(json_object_get(frame, "final"));
 }
 
+static short_text spell_process(const json_t *process) {
+    short_text phrase;
+    char *name = text_harmless(json_get_string(process, "name"));
+    snprintf(phrase.text, sizeof phrase.text, "%.60s (pid %d)", name,
+             (int)json_get_count(process, "pid"));
+    free(name);
+    return phrase;
+}
+
 static void print_line(FILE *stream, const json_t *frame, const json_t *device) {
     char *name = text_harmless(json_get_string(device, "name"));
-    terminal_print(stream, STYLE_PLAIN, "%s  %s  %8s  %s in %s, %s mean  %s\n",
+    terminal_print(stream, STYLE_PLAIN, "%s  %s  %8s  %s in %s, %s mean  %s",
                    json_get_string(frame, "time"), json_short_id(device),
                    is_final(frame) ? "total" : spell_quantity_at(device, "watts", "W").text,
                    spell_joules(device).text, spell_quantity_at(device, "seconds", "s").text,
                    spell_quantity_at(device, "mean_watts", "W").text, name);
     free(name);
+    const json_t *processes = json_object_get(device, "processes");
+    for (size_t i = 0; i < json_array_size(processes) && i < SHOWN_PROCESSES; i++) {
+        const json_t *process = json_array_get(processes, i);
+        fprintf(stream, "%s %s about %s", i ? "," : ":", spell_process(process).text,
+                spell_quantity_at(process, "watts", "W").text);
+    }
+    fputs(json_array_size(processes) > SHOWN_PROCESSES ? " and more\n" : "\n", stream);
 }
 
 static void print_row(FILE *stream, const json_t *frame, const json_t *device) {
@@ -75,6 +91,17 @@ static void draw_sparkline(FILE *stream, const watched_device *watched, double l
     fputc('\n', stream);
 }
 
+static void draw_processes(FILE *stream, const json_t *processes) {
+    size_t count = json_array_size(processes);
+    for (size_t i = 0; i < count && i < SHOWN_PROCESSES; i++) {
+        const json_t *process = json_array_get(processes, i);
+        fprintf(stream, "  ~%-8s %s\n", spell_quantity_at(process, "watts", "W").text,
+                spell_process(process).text);
+    }
+    if (count > SHOWN_PROCESSES)
+        terminal_print(stream, STYLE_DIM, "  and %zu more\n", count - SHOWN_PROCESSES);
+}
+
 static void draw_device(FILE *stream, const json_t *device, const watched_device *watched,
                         int columns) {
     char *name = text_harmless(json_get_string(device, "name"));
@@ -87,6 +114,7 @@ static void draw_device(FILE *stream, const json_t *device, const watched_device
         terminal_print(stream, STYLE_DIM, "  %s", spell_watts(device).text);
     fputc('\n', stream);
     draw_sparkline(stream, watched, json_get_number(device, "power_limit_watts"), columns);
+    draw_processes(stream, json_object_get(device, "processes"));
 }
 
 void render_watch_screen(FILE *stream, const json_t *frame, const watched_device *devices,

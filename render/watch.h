@@ -15,6 +15,9 @@ typedef struct {
     size_t count;
     double next_try; /* after a sensor hung, when to ask it again */
     char failure[256];
+    erg_process_share processes[ERG_MOST_PROCESSES]; /* lately, by falling power */
+    size_t process_count;
+    erg_neighbour_list names;
 } watched_device;
 
 /* `devices` is in the summary's order. All but the final frame show each one's latest power. */

@@ -38,6 +38,21 @@ static void add_warnings(json_t *frame, json_t *entry, const device_summary *dev
     json_warn_energy(frame, &device->energy, mask, subject);
 }
 
+static void add_processes(json_t *list, const watched_device *watched) {
+    for (size_t i = 0; i < watched->process_count; i++) {
+        const erg_process_share *process = &watched->processes[i];
+        const char *name = "";
+        for (size_t j = 0; j < watched->names.count; j++)
+            name =
+                watched->names.items[j].pid == process->pid ? watched->names.items[j].name : name;
+        json_t *entry = json_append_object(list);
+        json_set_count(entry, "pid", process->pid);
+        json_set_string(entry, "name", name);
+        json_set_number(entry, "watts", process->watts);
+        json_set_number(entry, "share", process->share);
+    }
+}
+
 json_t *watch_frame(const run_summary *summary, const watched_device *devices, struct timespec time,
                     bool is_final) {
     json_t *frame = json_result_create();
@@ -54,6 +69,9 @@ json_t *watch_frame(const run_summary *summary, const watched_device *devices, s
                         is_final ? NAN : devices[i].watts[(devices[i].count - 1) % WATCH_HISTORY]);
         json_set_number(entry, "power_limit_watts", device->model.power_limit_watts);
         json_set_energy(entry, &device->energy);
+        json_t *processes = json_set_array(entry, "processes");
+        if (!is_final)
+            add_processes(processes, &devices[i]);
         add_warnings(frame, entry, device, is_final ? "" : devices[i].failure);
     }
     return frame;

@@ -99,6 +99,7 @@ typedef struct {
     unsigned only_in; /* and all of these */
     const record_type *nested;
     unsigned nested_shape;
+    size_t instead_of_zero; /* the offset of a number that is shown where this one is 0; or 0 */
 } field_spec;
 
 struct record_type {

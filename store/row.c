@@ -46,6 +46,9 @@ static const field_spec columns[] = {
     ENERGY(method, METHOD),
     ENERGY(coverage, NUMBER),
     ENERGY(sample_count, COUNT),
+    NAMED("board_joules", NUMBER, energy.board_joules,
+          IN_HEADLINE | IN_DEVICE | IN_REGION | IN_ONE_RUN,
+          .instead_of_zero = offsetof(energy_row, energy.joules)),
     COLUMN(joules_deviation, NUMBER, IN_MEAN, TAKE_SUM),
     COLUMN(joules_own_deviation, NUMBER, IN_MEAN, TAKE_SUM),
     COLUMN(joules_mean_error, NUMBER, IN_MEAN, TAKE_SUM),
@@ -97,6 +100,8 @@ static void complete(void *record) {
     energy_row *row = record;
     row->energy.size = sizeof row->energy;
     row->energy.power_limit_watts = row->energy.integrated_joules = NAN;
+    if (!energy_is_shared(&row->energy))
+        row->energy.board_joules = 0;
     /* A file may give the error whole. */
     if (isnan(row->energy.joules_shared_error))
         row->energy.joules_shared_error =

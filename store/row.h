@@ -84,6 +84,11 @@ extern const record_type row_type;
 
 erg_energy unknown_energy(double seconds);
 
+/* Whether it is one program's part of a board that others shared. */
+static inline bool energy_is_shared(const erg_energy *energy) {
+    return energy->board_joules > energy->joules;
+}
+
 /* The relative error of that kind of sensor itself; NaN unless a study has measured it. */
 double sensor_calibration_error(const char *sensor);
 

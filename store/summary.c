@@ -27,6 +27,7 @@ static const field_spec facts[] = {FACT(gpuerg_version, TEXT, 0),
                                    FACT(stop_seconds, NUMBER, 0),
                                    FACT(exit_code, COUNT, IN_RUN | IN_JOB),
                                    FACT(signal, COUNT, IN_RUN),
+                                   FACT(neighbours, TEXTS, IN_RUN),
                                    FACT(budget_joules, NUMBER, IN_RUN),
                                    FACT(budget_reached_seconds, NUMBER, IN_RUN),
                                    FACT(co2_grams_per_kwh, NUMBER, 0),
@@ -80,6 +81,10 @@ const device_summary *summary_find_device(const run_summary *summary, const char
         if (strcmp(summary->devices[i].identity.unique_id, unique_id) == 0)
             return &summary->devices[i];
     return NULL;
+}
+
+bool summary_takes(const run_summary *summary, const erg_reading *reading) {
+    return !(summary->is_of_whole_boards && reading->kind == ERG_READING_CONTEXT);
 }
 
 bool metadata_is_replayed(const run_metadata *metadata) {

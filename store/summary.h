@@ -15,6 +15,7 @@ typedef struct {
     text_list command;
     double start_seconds, start_unix_seconds, written_seconds, stop_seconds;
     int64_t exit_code, signal;
+    text_list neighbours;
     double budget_joules, budget_reached_seconds;
     /* Its place in a job: */
     const char *job, *step, *launcher, *boot_id;
@@ -46,6 +47,7 @@ typedef struct {
     device_summary *devices;
     size_t device_count;
     row_table regions;
+    bool is_of_whole_boards; /* as in a job, whose ranks may share them */
 } run_summary;
 
 run_metadata metadata_create(void);
@@ -57,6 +59,9 @@ device_summary *summary_add_device(run_summary *summary);
 
 /* NULL if none has that unique id. */
 const device_summary *summary_find_device(const run_summary *summary, const char *unique_id);
+
+/* Whether an estimate for this summary takes the reading. */
+bool summary_takes(const run_summary *summary, const erg_reading *reading);
 
 bool metadata_is_replayed(const run_metadata *metadata);
 

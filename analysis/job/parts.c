@@ -25,6 +25,7 @@ static char *read_summary(job_part *part, bool needs_regions) {
         return failure;
     summary_destroy(&part->summary);
     part->summary = summary_create();
+    part->summary.is_of_whole_boards = true;
     return estimate_run(part->path, &part->summary);
 }
 

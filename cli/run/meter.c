@@ -1,5 +1,6 @@
 #include "run/meter.h"
 
+#include "common/arena.h"
 #include "common/json.h"
 #include "common/text.h"
 #include "core/devices.h"
@@ -11,6 +12,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 /* A device that cannot be read becomes a warning with the reason. */
@@ -150,12 +152,37 @@ int cli_meter_start(cli_meter *meter, const char *selectors, cli_meter_purpose p
     return status;
 }
 
+static void name_neighbours(cli_meter *meter) {
+    const char *names[ERG_MOST_PROCESSES];
+    size_t count = 0;
+    for (size_t i = 0; i < meter->summary.device_count; i++) {
+        erg_neighbour_list seen;
+        if (meter->summary.devices[i].use != ERG_USE_COUNTS ||
+            erg_monitor_list_neighbours(meter->monitor, i, &seen) != ERG_OK)
+            continue;
+        for (const erg_neighbour *each = seen.items;
+             each < seen.items + seen.count && count < COUNT_OF(names); each++) {
+            names[count] =
+                intern_own(*each->name ? text_format("%s (pid %d)", each->name, each->pid)
+                                       : text_format("pid %d", each->pid));
+            size_t first = 0;
+            while (names[first] != names[count])
+                first++;
+            count += first == count;
+        }
+    }
+    text_list *named = &meter->summary.metadata.neighbours;
+    if (count != named->count || (count && memcmp(names, named->items, count * sizeof *names) != 0))
+        *named = (text_list){count ? arena_copy(names, count * sizeof *names) : NULL, count};
+}
+
 void cli_meter_update_use(cli_meter *meter) {
     for (size_t i = 0; i < meter->summary.device_count; i++) {
         erg_use use;
         if (erg_monitor_get_use(meter->monitor, i, &use) == ERG_OK && use != ERG_USE_UNCLEAR)
             meter->summary.devices[i].use = use;
     }
+    name_neighbours(meter);
 }
 
 void cli_meter_settle_use(cli_meter *meter) {
@@ -174,6 +201,7 @@ void cli_meter_settle_use(cli_meter *meter) {
         if (device->use != ERG_USE_COUNTS)
             device->identity.kind = ERG_DEVICE_OTHER;
     }
+    name_neighbours(meter);
 }
 
 void cli_meter_stop(cli_meter *meter) {
@@ -183,7 +211,7 @@ void cli_meter_stop(cli_meter *meter) {
     if (meter->monitor && status == ERG_OK)
         status = erg_monitor_get_times(meter->monitor, &start, &stop);
     for (size_t i = 0; i < summary->device_count && status == ERG_OK; i++)
-        status = erg_monitor_energy(meter->monitor, i, &summary->devices[i].energy);
+        status = erg_monitor_own_energy(meter->monitor, i, &summary->devices[i].energy);
     if (status != ERG_OK)
         warnings_add(&summary->metadata.warnings, "monitor_failed", "%s", erg_last_error());
     summary->metadata.stop_seconds = stop;

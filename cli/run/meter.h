@@ -18,7 +18,7 @@ typedef enum { CLI_METER_WATCHES, CLI_METER_RUNS, CLI_METER_RECORDS } cli_meter_
  * exit status, and has printed the cause of a failure. Destroy the meter after one too. */
 int cli_meter_start(cli_meter *meter, const char *selectors, cli_meter_purpose purpose);
 
-/* Brings each device's `use` up to date. */
+/* Brings each device's `use` up to date, and the names of the neighbours. */
 void cli_meter_update_use(cli_meter *meter);
 
 /* The same for the last time: the GPUs that do not count leave the total. */

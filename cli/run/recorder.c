@@ -37,14 +37,17 @@ static void commit(cli_recorder *recorder) {
     recorder->next_commit = erg_now() + COMMIT_SECONDS;
 }
 
-cli_recorder cli_recorder_start(recording_writer *writer, cli_receiver *receiver,
-                                cli_meter *meter) {
+cli_recorder cli_recorder_start(recording_writer *writer, cli_receiver *receiver, cli_meter *meter,
+                                cli_exchange *exchange) {
     const run_summary *summary = &meter->summary;
     cli_recorder recorder = {
         .writer = writer,
         .receiver = receiver,
         .meter = meter,
-        .tracer = {.writer = writer, .summary = &meter->summary, .monitor = meter->monitor},
+        .tracer = {.writer = writer,
+                   .summary = &meter->summary,
+                   .monitor = meter->monitor,
+                   .exchange = exchange},
         .totals = xalloc(summary->device_count * sizeof(cli_recorded_total)),
         .last_activity = -INFINITY,
     };
@@ -67,6 +70,9 @@ static void record_region(const cli_record *region, pid_t pid, cli_recorder *rec
             else
                 writer_add_region(recorder->writer, i, region->label, region->start, region->end,
                                   pid);
+            /* A profile's launches say it better. */
+            if (!is_work && !*summary->metadata.profile)
+                cli_exchange_note(recorder->tracer.exchange, i, region->start, region->end);
             recorder->last_activity = erg_now();
             recorder->has_regions = true;
             return;

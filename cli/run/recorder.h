@@ -32,7 +32,8 @@ typedef struct {
 } cli_recorder;
 
 /* Takes over the writer. */
-cli_recorder cli_recorder_start(recording_writer *writer, cli_receiver *receiver, cli_meter *meter);
+cli_recorder cli_recorder_start(recording_writer *writer, cli_receiver *receiver, cli_meter *meter,
+                                cli_exchange *exchange);
 
 /* Does what is due. Returns the milliseconds until it must be called again, unless the receiver's
  * listener becomes readable first. */

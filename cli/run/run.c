@@ -35,6 +35,7 @@ typedef struct {
     cli_meter meter;
     cli_receiver receiver;
     cli_recorder recorder;
+    cli_exchange *exchange;
 } session;
 
 static void describe_start(session *self) {
@@ -78,11 +79,12 @@ static bool is_running(const session *self) {
 }
 
 /* Does what is due. Returns the milliseconds until more is, or -1. */
-static int step(session *self) {
+static int step(session *self, struct pollfd *neighbours) {
     double seconds = cli_budget_step(&self->budget, &self->meter, &self->child);
     seconds = fmin(seconds, cli_intensity_step(&self->intensity, &self->carbon, &self->meter));
     if (self->record)
         seconds = fmin(seconds, cli_recorder_step(&self->recorder) / 1000.0);
+    seconds = fmin(seconds, cli_exchange_step(self->exchange, neighbours));
     return isinf(seconds) ? -1 : (int)ceil(1000 * fmin(fmax(seconds, 0), 60));
 }
 
@@ -92,9 +94,10 @@ static int exit_status(const session *self) {
 
 static void follow(session *self) {
     struct pollfd sources[] = {{.fd = self->child.signals, .events = POLLIN},
-                               {.fd = self->receiver.listener.events, .events = POLLIN}};
+                               {.fd = self->receiver.listener.events, .events = POLLIN},
+                               {.fd = -1}};
     while (is_running(self)) {
-        poll(sources, COUNT_OF(sources), step(self));
+        poll(sources, COUNT_OF(sources), step(self, &sources[2]));
         cli_child_handle_signals(&self->child);
     }
 }
@@ -121,8 +124,9 @@ static int start(session *self) {
         return status;
     }
     describe_start(self);
+    self->exchange = cli_exchange_open(&self->meter);
     if (writer)
-        self->recorder = cli_recorder_start(writer, &self->receiver, &self->meter);
+        self->recorder = cli_recorder_start(writer, &self->receiver, &self->meter, self->exchange);
     return CLI_EXIT_OK;
 }
 
@@ -187,6 +191,7 @@ static int run_child(session *self) {
     if (status == CLI_EXIT_OK) {
         follow(self);
         status = finish(self);
+        cli_exchange_close(self->exchange);
     } else {
         cli_child_finish(&self->child);
     }

@@ -197,6 +197,7 @@ static void take_work(cli_tracer *tracer, cli_sender *sender, const erg_channel_
                               .pid = sender->pid,
                               .in_graph = work->in_graph != 0};
     tracer->skipped += !writer_add_launch(tracer->writer, &launch);
+    cli_exchange_note(tracer->exchange, (size_t)kernel.device, work->start, work->end);
     note_traced(tracer, kernel.device, work->start, work->end);
 }
 

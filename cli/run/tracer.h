@@ -2,17 +2,19 @@
 #ifndef CLI_RUN_TRACER_H
 #define CLI_RUN_TRACER_H
 
+#include "run/exchange.h"
 #include "run/ring.h"
 #include "run/symbols.h"
 #include "run/untraced.h"
 #include "store/writer.h"
 
-/* Starts with only the first three set. */
+/* Starts with only the first four set. */
 typedef struct {
     recording_writer *writer;
-    run_summary *summary; /* its metadata takes the counts and the injector's warnings */
-    erg_monitor *monitor; /* learns which GPUs have run work; may be NULL */
-    void *kernels;        /* a search tree */
+    run_summary *summary;   /* its metadata takes the counts and the injector's warnings */
+    erg_monitor *monitor;   /* learns which GPUs have run work; may be NULL */
+    cli_exchange *exchange; /* learns when; may be NULL */
+    void *kernels;          /* a search tree */
     int64_t kernel_count;
     int64_t site_count;
     cli_symbols symbols;

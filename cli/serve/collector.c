@@ -2,7 +2,9 @@
 
 #include "analysis/history.h"
 #include "common/text.h"
+#include "core/devices.h"
 #include "core/message.h"
+#include "serve/owners.h"
 
 #include <gpuerg/monitor.h>
 #include <gpuerg_private.h>
@@ -33,7 +35,9 @@ typedef struct {
     cli_collector *collector;
     erg_device *device;
     pthread_t thread;
+    cli_owners owners;
     /* Written under the collector's lock: */
+    energy_accounts *accounts; /* NULL for a processor */
     sensor_news news;
     erg_device_state state;
     double state_read_at;
@@ -87,6 +91,8 @@ static int add_device(cli_collector *collector, erg_device *device) {
     int error = pthread_create(&one->thread, NULL, follow_state, one);
     if (error)
         return cli_fail("cannot start a thread: %s", strerror(error));
+    if (cli_identity_of(device).kind == ERG_DEVICE_GPU)
+        one->accounts = accounts_create();
     collector->count++;
     return CLI_EXIT_OK;
 }
@@ -111,6 +117,7 @@ cli_collector *cli_collector_start(erg_device *const *devices, size_t count, dou
     double stop;
     int status = CLI_EXIT_OK;
     if (erg_monitor_start(&options, &collector->monitor) != ERG_OK ||
+        erg_monitor_follow_processes(collector->monitor) != ERG_OK ||
         erg_monitor_get_times(collector->monitor, &collector->start, &stop) != ERG_OK)
         status = cli_library_failure();
     for (size_t i = 0; i < count && status == CLI_EXIT_OK; i++)
@@ -126,8 +133,11 @@ void cli_collector_destroy(cli_collector *collector) {
     collector->is_stopping = true;
     pthread_cond_broadcast(&collector->stopping);
     pthread_mutex_unlock(&collector->lock);
-    for (size_t i = 0; i < collector->count; i++)
+    for (size_t i = 0; i < collector->count; i++) {
         pthread_join(collector->devices[i].thread, NULL);
+        accounts_free(collector->devices[i].accounts);
+        cli_owners_free(&collector->devices[i].owners);
+    }
     erg_monitor_destroy(collector->monitor);
     pthread_cond_destroy(&collector->stopping);
     pthread_mutex_destroy(&collector->lock);
@@ -172,18 +182,38 @@ static void advance_device(cli_collector *collector, size_t index) {
     pthread_mutex_unlock(&collector->lock);
 }
 
-void cli_collector_advance(cli_collector *collector) {
-    struct timespec pause = timespec_of(advance_spacing * collector->interval);
-    nanosleep(&pause, NULL);
-    for (size_t i = 0; i < collector->count; i++)
-        advance_device(collector, i);
-}
-
 /* The latest total is anything up to this old. Serving it as it is would make rate() jitter by that
  * much, and extrapolating would overshoot when a load ends, so the counters are always this late.
  */
 static double counter_delay(const cli_collector *collector) {
     return (1 + advance_spacing) * collector->interval + usual_lateness;
+}
+
+/* The counters are late, so it is already known whose their next joules are. */
+static void divide_energy(cli_collector *collector, size_t index) {
+    collected *one = &collector->devices[index];
+    double start = erg_now() - counter_delay(collector);
+    cli_owners_update(&one->owners, collector->monitor, index, start,
+                      start + advance_spacing * collector->interval);
+    pthread_mutex_lock(&collector->lock);
+    double now = erg_now();
+    accounts_settle(one->accounts,
+                    history_joules_at(&one->news.history, now - counter_delay(collector)));
+    for (size_t i = 0; i < one->owners.count; i++)
+        if (one->owners.items[i].labels)
+            accounts_assign(one->accounts, one->owners.items[i].labels, one->owners.items[i].share,
+                            now);
+    pthread_mutex_unlock(&collector->lock);
+}
+
+void cli_collector_advance(cli_collector *collector) {
+    struct timespec pause = timespec_of(advance_spacing * collector->interval);
+    nanosleep(&pause, NULL);
+    for (size_t i = 0; i < collector->count; i++) {
+        advance_device(collector, i);
+        if (collector->devices[i].accounts)
+            divide_energy(collector, i);
+    }
 }
 
 bool cli_collector_is_ready(const cli_collector *collector) {
@@ -198,9 +228,10 @@ device_figures cli_collector_figures(cli_collector *collector, size_t index) {
     const uint32_t implausible = ERG_WARNING_IMPLAUSIBLE_POWER | ERG_WARNING_SENSORS_DISAGREE;
     pthread_mutex_lock(&collector->lock);
     collected one = collector->devices[index];
+    energy_accounts *accounts = one.accounts ? accounts_copy(one.accounts) : NULL;
+    double now = erg_now();
     pthread_mutex_unlock(&collector->lock);
 
-    double now = erg_now();
     double recently = now - counter_delay(collector) - longest_lateness;
     bool is_up = one.news.heard_at > recently;
     if (now > one.state_read_at + state_spacing * collector->interval + longest_lateness)
@@ -223,5 +254,6 @@ device_figures cli_collector_figures(cli_collector *collector, size_t index) {
         .memory_clock_hertz = one.state.memory_clock_hertz,
         .power_limit_watts = one.state.power_limit_watts,
         .throttled = known(one.state.throttled),
+        .accounts = accounts,
     };
 }

@@ -19,7 +19,7 @@ void cli_collector_advance(cli_collector *collector);
 /* Whether the energy counters have started to run. */
 bool cli_collector_is_ready(const cli_collector *collector);
 
-/* From any thread. */
+/* From any thread. The caller frees its accounts. */
 device_figures cli_collector_figures(cli_collector *collector, size_t index);
 
 #endif

@@ -77,6 +77,8 @@ static bool write_page(const cli_site *site, const char *path, FILE *stream) {
     for (size_t i = 0; i < site->count; i++)
         figures[i] = cli_collector_figures(site->collector, i);
     page(stream, site->labels, figures, site->count);
+    for (size_t i = 0; i < site->count; i++)
+        accounts_free(figures[i].accounts);
     free(figures);
     return true;
 }

@@ -23,6 +23,8 @@
 #define LONGEST_WAIT_SECONDS 0.2
 /* Each question to a sensor that hangs holds up the others for seconds. */
 #define RETRY_SECONDS 10.0
+/* The driver names one process at a time, five times a second, so less than this tells little. */
+#define PROCESS_SECONDS 2.0
 
 typedef struct {
     cli_arguments arguments;
@@ -49,14 +51,24 @@ static void read_watts(erg_device *device, watched_device *watched) {
     watched->watts[watched->count++ % WATCH_HISTORY] = watts;
 }
 
+static void read_processes(erg_monitor *monitor, size_t index, watched_device *watched) {
+    double now = erg_now();
+    if (erg_monitor_list_neighbours(monitor, index, &watched->names) != ERG_OK ||
+        erg_monitor_split(monitor, index, now - PROCESS_SECONDS, now, watched->processes,
+                          &watched->process_count) != ERG_OK)
+        watched->process_count = 0;
+}
+
 /* The final one comes after cli_meter_stop(). */
 static json_t *read_frame(watcher *self, bool is_final) {
     run_summary *summary = &self->meter.summary;
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     for (size_t i = 0; i < summary->device_count; i++) {
-        if (!is_final)
+        if (!is_final) {
             read_watts(erg_monitor_device(self->meter.monitor, i), &self->devices[i]);
+            read_processes(self->meter.monitor, i, &self->devices[i]);
+        }
         if (erg_monitor_energy(self->meter.monitor, i, &summary->devices[i].energy) != ERG_OK)
             summary->devices[i].energy = unknown_energy(NAN);
     }
@@ -147,6 +159,7 @@ static int follow(watcher *self) {
     self->told = json_object();
     /* The totals would otherwise move only once a second. */
     erg_monitor_set_every_tick(self->meter.monitor, self->interval < 1);
+    erg_monitor_follow_processes(self->meter.monitor);
     cli_catch_interrupts();
     terminal_style_for(fileno(self->stream));
     if (self->is_live)
@@ -216,9 +229,9 @@ const cli_command cli_watch_command = {
     .name = "watch",
     .summary = "live power and running energy",
     .usage = "[OPTIONS]",
-    .details =
-        "Shows each device's power, its recent history and its energy so far, until Ctrl-C.\n"
-        "In a pipe or a file, and as JSON or CSV, each update is a line; the last has the "
-        "totals.\n",
+    .details = "Shows each device's power, its history, its energy so far and its processes, until "
+               "Ctrl-C.\n"
+               "In a pipe or a file, and as JSON or CSV, each update is a line; the last has the "
+               "totals.\n",
     .run = watch,
 };

@@ -44,6 +44,15 @@ typedef enum erg_reading_kind {
     ERG_READING_SUSPEND = 6,
     /* value: 1. The throttling in the warnings just before may be more than the power limit's. */
     ERG_READING_SLOWDOWN = 7,
+    /* On a board that programs share. A program is 0 for the measured one, or else a process id.
+     * value: one that holds a context. Those with one `start` are all. A sole -1 says that
+     * there is none, and -2 that they cannot be told apart. */
+    ERG_READING_CONTEXT = 8,
+    /* value: the program that had the device at `start`; -1 for one that is unknown */
+    ERG_READING_HOLDER = 9,
+    /* value: 0 to 1, the use that the driver credits to that holder, since its previous poll */
+    ERG_READING_HOLDER_USE = 10,
+    ERG_READING_QUEUED = 11, /* value: a program that had work queued from `start` to `end` */
 } erg_reading_kind;
 
 /* Fixed in size, since it travels in arrays. Times are on the clock of erg_now(). */

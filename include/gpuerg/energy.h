@@ -39,7 +39,7 @@ typedef enum erg_warning {
 
 typedef struct erg_energy {
     size_t size;
-    double joules; /* the whole device's, idle power included */
+    double joules; /* the device's, idle power included; see also `board_joules` */
     /* Half-width of the method's 95% interval. The sensor's own calibration comes on top. */
     double joules_error;
     double dynamic_joules; /* above idle */
@@ -58,6 +58,9 @@ typedef struct erg_energy {
      * work runs. It adds up in full, and the rest in quadrature. */
     double joules_shared_error;
     double throttled_share; /* the part of the time, 0 to 1, behind ERG_WARNING_THROTTLED */
+    /* Above 0 where other programs shared the board, and the figures above are this program's own
+     * part: the whole board's energy in the same time. */
+    double board_joules;
 } erg_energy;
 
 /* "counter", "samples", "attributed", "modelled" or "none". */

@@ -13,7 +13,8 @@ gpuerg - measure the energy of GPU work
 *gpuerg* measures the joules of a kernel, a program or a cluster job. It needs no root and no vendor
 SDK, and never changes a device's settings.
 
-A sensor covers a whole board, idle power and other processes included. A result's error is the
+A sensor covers a whole board, idle power included. A program that shares one gets its estimated
+part, where the driver allows that. A result's error is the
 half-width of the method's 95% interval. The sensor's own calibration error, about 5% on NVIDIA's
 boards, comes on top. A figure that comes from no sensor is marked _modelled_.
 

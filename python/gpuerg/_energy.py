@@ -54,6 +54,7 @@ class Energy:
     unit: str | None = None  # of work, where the figures are for one
     work_count: float | None = None
     work_unit: str | None = None
+    board_joules: float | None = None  # above `joules` where other programs shared the board
 
     @property
     def joules_per_unit(self) -> float | None:
@@ -72,7 +73,7 @@ class Energy:
         if not 0 < count < math.inf:
             raise ValueError(f"the number of units has to be over 0, not {count}")
         values = {field.name: getattr(self, field.name) for field in dataclasses.fields(Energy)}
-        for key in ("joules", "joules_error", "dynamic_joules", "seconds"):
+        for key in ("joules", "joules_error", "dynamic_joules", "board_joules", "seconds"):
             values[key] = None if values[key] is None else values[key] / count
         return Energy(**values | {"unit": unit, "work_count": None, "work_unit": None})
 
@@ -121,6 +122,7 @@ class HasEnergy:
     joules = _Key[float | None]()
     joules_error = _Key[float | None]()
     dynamic_joules = _Key[float | None]()
+    board_joules = _Key[float | None]()
     seconds = _Key[float | None]()
     mean_watts = _Key[float | None]()
     peak_watts = _Key[float | None]()

@@ -49,10 +49,12 @@ static PyObject *warnings_of(const erg_energy *energy) {
 PyObject *native_energy(const erg_energy *energy) {
     const char *method = energy->method == ERG_METHOD_NONE ? NULL : erg_method_name(energy->method);
     return Py_BuildValue(
-        "{sNsNsNsNsNsNsNszsNsNsN}", NUMBER(energy, joules), NUMBER(energy, joules_error),
+        "{sNsNsNsNsNsNsNszsNsNsNsN}", NUMBER(energy, joules), NUMBER(energy, joules_error),
         NUMBER(energy, dynamic_joules), NUMBER(energy, seconds), NUMBER(energy, mean_watts),
         NUMBER(energy, peak_watts), NUMBER(energy, idle_watts), "method", method,
-        NUMBER(energy, coverage), COUNT(energy, sample_count), "warnings", warnings_of(energy));
+        NUMBER(energy, coverage), COUNT(energy, sample_count), "warnings", warnings_of(energy),
+        "board_joules",
+        native_number(energy->board_joules > 0 ? energy->board_joules : energy->joules));
 }
 
 int native_to_device(PyObject *capsule, void *device) {

@@ -17,3 +17,9 @@ pid_t ergi_parent_of(pid_t pid) {
     return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10)
                                             : ERGI_NOT_VISIBLE;
 }
+
+bool ergi_descends_from(pid_t pid, pid_t ancestor) {
+    for (int i = 0; i < ERGI_MOST_ANCESTORS && pid > 0 && pid != ancestor; i++)
+        pid = ergi_parent_of(pid);
+    return pid == ancestor;
+}

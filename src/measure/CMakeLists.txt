@@ -12,6 +12,7 @@ target_sources(gpuerg_objects PRIVATE
   meter.c
   monitor.c
   monitor_text.c
+  neighbours.c
   power.c
   ranking.c
   sampler.c

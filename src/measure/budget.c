@@ -205,7 +205,7 @@ static erg_status add_device(erg_budget *budget, size_t index, balance *sum) {
     double start, stop;
     erg_energy measured = ERG_INIT(erg_energy);
     ERGI_TRY(erg_monitor_get_times(budget->monitor, &start, &stop));
-    ERGI_TRY(erg_monitor_energy(budget->monitor, index, &measured));
+    ERGI_TRY(erg_monitor_own_energy(budget->monitor, index, &measured));
     double seconds = fmin(stop, erg_now()) - start;
     own->is_silent |= !isnan(stop); /* nothing more will come */
     sum->spent_joules += charge(own, &measured, seconds);

@@ -21,6 +21,7 @@ typedef struct {
     ergi_span *span; /* NULL before the start and after the stop */
     uint64_t rounds_at_start;
     erg_energy report;
+    erg_energy own_report;
 } watched;
 
 struct erg_monitor {
@@ -155,13 +156,14 @@ erg_status erg_monitor_start(const erg_monitor_options *options, erg_monitor **m
 }
 
 /* The caller holds the sampler's lock. */
-static erg_status estimate(watched *w, double seconds, erg_energy *energy) {
+static erg_status estimate(watched *w, double seconds, bool wants_own, erg_energy *energy) {
     *energy = ergi_unknown_energy(seconds, w->sampler->sensor ? ERG_WARNING_SENSOR_GAP
                                                               : ERG_WARNING_NO_SENSOR);
     if (!w->sampler->sensor)
         return ERG_OK;
     ergi_sampler_note_silence(w->sampler);
-    ERGI_TRY(ergi_ledger_span_energy(&w->sampler->ledger, w->span, energy));
+    ERGI_TRY((wants_own ? ergi_ledger_own_energy : ergi_ledger_span_energy)(&w->sampler->ledger,
+                                                                            w->span, energy));
     energy->warnings |= ergi_meter_part_warnings(w->device);
     return ERG_OK;
 }
@@ -190,7 +192,10 @@ static erg_status stop_devices(erg_monitor *monitor) {
     for (watched *w = monitor->devices; w < monitor->devices + monitor->count; w++) {
         pthread_mutex_lock(&w->sampler->lock);
         ergi_sampler_await_settled(w->sampler, stop, ERGI_SENSOR_PATIENCE);
-        erg_status estimated = estimate(w, stop - monitor->start, &w->report);
+        erg_status estimated = estimate(w, stop - monitor->start, false, &w->report);
+        w->own_report = w->report;
+        if (estimated == ERG_OK && w->sampler->ledger.estimator.split.has_own)
+            estimated = estimate(w, stop - monitor->start, true, &w->own_report);
         status = status == ERG_OK ? estimated : status;
         detach(w);
         pthread_mutex_unlock(&w->sampler->lock);
@@ -229,10 +234,12 @@ erg_device *erg_monitor_device(const erg_monitor *monitor, size_t index) {
     return monitor && index < monitor->count ? monitor->devices[index].device : NULL;
 }
 
-static erg_status read_device(const erg_monitor *monitor, watched *w, erg_energy *energy) {
+static erg_status read_device(const erg_monitor *monitor, watched *w, bool wants_own,
+                              erg_energy *energy) {
     pthread_mutex_lock(&w->sampler->lock);
-    *energy = w->report;
-    erg_status status = w->span ? estimate(w, erg_now() - monitor->start, energy) : ERG_OK;
+    *energy = wants_own ? w->own_report : w->report;
+    erg_status status =
+        w->span ? estimate(w, erg_now() - monitor->start, wants_own, energy) : ERG_OK;
     pthread_mutex_unlock(&w->sampler->lock);
     return status;
 }
@@ -313,7 +320,7 @@ static erg_status read_all(erg_monitor *monitor, erg_energy *total) {
         if (!ergi_monitor_is_first_on_sensor(monitor, (size_t)(w - monitor->devices)))
             continue;
         erg_energy part;
-        ERGI_TRY(read_device(monitor, w, &part));
+        ERGI_TRY(read_device(monitor, w, false, &part));
         ERGI_TRY(erg_energy_add(total, &part));
     }
     return ERG_OK;
@@ -326,7 +333,7 @@ erg_status erg_monitor_energy(erg_monitor *monitor, size_t index, erg_energy *en
     } else {
         watched *w;
         ERGI_TRY(find(monitor, index, &w));
-        ERGI_TRY(read_device(monitor, w, &result));
+        ERGI_TRY(read_device(monitor, w, false, &result));
     }
     return ERGI_SIZED_WRITE(energy, &result);
 }
@@ -378,4 +385,65 @@ erg_status erg_monitor_set_every_tick(erg_monitor *monitor, bool enabled) {
         pthread_mutex_unlock(&w->sampler->lock);
     }
     return ERG_OK;
+}
+
+erg_status erg_monitor_own_energy(erg_monitor *monitor, size_t index, erg_energy *energy) {
+    watched *w;
+    erg_energy result;
+    ERGI_TRY(find(monitor, index, &w));
+    ERGI_TRY(read_device(monitor, w, true, &result));
+    return ERGI_SIZED_WRITE(energy, &result);
+}
+
+erg_status erg_monitor_list_neighbours(erg_monitor *monitor, size_t index,
+                                       erg_neighbour_list *neighbours) {
+    watched *w;
+    ERGI_TRY(find(monitor, index, &w));
+    ERGI_REQUIRE(neighbours);
+    pthread_mutex_lock(&w->sampler->lock);
+    *neighbours = w->sampler->neighbours;
+    pthread_mutex_unlock(&w->sampler->lock);
+    return ERG_OK;
+}
+
+erg_status erg_monitor_add_queued(erg_monitor *monitor, size_t index, int program, double start,
+                                  double end) {
+    watched *w;
+    ERGI_TRY(find(monitor, index, &w));
+    pthread_mutex_lock(&w->sampler->lock);
+    ergi_sampler_add_queued(w->sampler, program, start, end);
+    pthread_mutex_unlock(&w->sampler->lock);
+    return ERG_OK;
+}
+
+erg_status erg_monitor_follow_processes(erg_monitor *monitor) {
+    ERGI_TRY(check(monitor));
+    for (watched *w = monitor->devices; w < monitor->devices + monitor->count; w++) {
+        pthread_mutex_lock(&w->sampler->lock);
+        w->listener.follows_processes = true;
+        w->sampler->wants_reading_now = true;
+        ergi_sampler_want_look(w->sampler);
+        pthread_cond_signal(&w->sampler->demand_changed);
+        pthread_mutex_unlock(&w->sampler->lock);
+    }
+    return ERG_OK;
+}
+
+erg_status erg_monitor_split(erg_monitor *monitor, size_t index, double start, double end,
+                             erg_process_share shares[ERG_MOST_PROCESSES], size_t *count) {
+    watched *w;
+    ERGI_TRY(find(monitor, index, &w));
+    ERGI_REQUIRE(shares);
+    ERGI_REQUIRE(count);
+    ergi_ledger *ledger = &w->sampler->ledger;
+    const ergi_cells *cells = NULL;
+    pthread_mutex_lock(&w->sampler->lock);
+    bool has_any = ledger->estimator.split.contexts.count > 0;
+    erg_status status = has_any ? ergi_ledger_cells(ledger, &cells) : ERG_OK;
+    *count = !has_any || status != ERG_OK
+                 ? 0
+                 : ergi_split_list(&ledger->estimator.split, cells,
+                                   ledger->timeline.model.power_limit_watts, start, end, shares);
+    pthread_mutex_unlock(&w->sampler->lock);
+    return status;
 }

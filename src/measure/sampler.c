@@ -56,13 +56,31 @@ static void serve_power(ergi_sampler *sampler) {
 }
 
 static void serve_round(ergi_sampler *sampler, ergi_round *round) {
+    ergi_neighbours *neighbours = &sampler->schedule.neighbours;
+    bool follows_all = false;
+    for (const ergi_listener *listener = sampler->listeners; listener; listener = listener->next)
+        follows_all |= listener->follows_processes;
+    if (follows_all != neighbours->follows_all)
+        *neighbours =
+            (ergi_neighbours){.follows_all = follows_all, .has_told = neighbours->has_told};
     enter_driver(sampler);
     ergi_round_read(sampler->sensor, &sampler->schedule, round);
     leave_driver(sampler);
     note_suspend(sampler);
     for (size_t i = 0; i < round->count; i++)
         deliver(sampler, &round->readings[i]);
+    if (round->looks && neighbours->seen.count > 0)
+        sampler->neighbours = neighbours->seen;
     sampler->rounds++;
+}
+
+static void serve_holders(ergi_sampler *sampler) {
+    erg_reading readings[3 * ERGI_MOST_HOLDERS];
+    enter_driver(sampler);
+    size_t count = ergi_neighbours_poll(&sampler->schedule.neighbours, sampler->sensor, readings);
+    leave_driver(sampler);
+    for (size_t i = 0; i < count; i++)
+        deliver(sampler, &readings[i]);
 }
 
 /* A process holds a GPU for longer than this, if only to make its context. */
@@ -99,8 +117,12 @@ static void *run(void *argument) {
             round.reads_counter = round.reads_history = round.reads_power = false;
             double due = ergi_round_plan(sampler, &round);
             if (!round.reads_counter && !round.reads_history && !round.reads_power) {
-                ergi_condition_wait_until(&sampler->demand_changed, &sampler->lock,
-                                          fmin(due, users_due(sampler)));
+                double holders_due = ergi_neighbours_due(&sampler->schedule.neighbours);
+                if (holders_due <= erg_now())
+                    serve_holders(sampler);
+                else
+                    ergi_condition_wait_until(&sampler->demand_changed, &sampler->lock,
+                                              fmin(fmin(due, holders_due), users_due(sampler)));
                 continue;
             }
             serve_round(sampler, &round);
@@ -185,6 +207,10 @@ void ergi_sampler_want_ticks(ergi_sampler *sampler, double seconds) {
 
 void ergi_sampler_want_look(ergi_sampler *sampler) {
     sampler->wants_look = true;
+}
+
+void ergi_sampler_add_queued(ergi_sampler *sampler, int program, double start, double end) {
+    deliver(sampler, &(erg_reading){ERG_READING_QUEUED, start, end, program});
 }
 
 void ergi_sampler_note_silence(ergi_sampler *sampler) {

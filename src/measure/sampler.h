@@ -30,6 +30,9 @@ void ergi_sampler_want_ticks(ergi_sampler *sampler, double seconds);
 /* Soon looks for throttling and for other processes. */
 void ergi_sampler_want_look(ergi_sampler *sampler);
 
+/* Tells the ledger and the listeners when a program had work queued. */
+void ergi_sampler_add_queued(ergi_sampler *sampler, int program, double start, double end);
+
 /* Tells the ledger that time has passed, if the sensor has been silent. */
 void ergi_sampler_note_silence(ergi_sampler *sampler);
 

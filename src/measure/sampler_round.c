@@ -29,7 +29,8 @@ static double wanted_spacing(const ergi_sampler *sampler, double now,
         if (listener->watches_children)
             *expected_users = ERGI_USERS_CHILDREN;
     }
-    return spacing;
+    /* Programs are told apart by how the power follows the polls. */
+    return sampler->schedule.neighbours.is_polling && isfinite(spacing) ? 0 : spacing;
 }
 
 /* Over twice a period, so that no value is missed. Where each is the energy of its period, polls at
@@ -99,7 +100,7 @@ static bool read_value(ergi_round *round, ergi_sensor *sensor, erg_reading_kind 
 }
 
 static void read_history(ergi_round *round, ergi_sensor *sensor, ergi_sampler_schedule *schedule) {
-    const size_t room_for_others = 3;
+    const size_t room_for_others = 4 + ERG_MOST_PROCESSES;
     size_t count = 0;
     bool is_first = schedule->history_read_at == 0;
     schedule->history_read_at = erg_now();
@@ -109,15 +110,39 @@ static void read_history(ergi_round *round, ergi_sensor *sensor, ergi_sampler_sc
         round->count += count;
 }
 
+/* Returns whether the driver lists one that is not expected. */
+static bool look_at_processes(ergi_round *round, ergi_sensor *sensor,
+                              ergi_sampler_schedule *schedule, double utilization) {
+    /* A program that may well be alone is spared the search for clients. */
+    const double least_foreign_use = 0.1;
+    if (schedule->next_look == 0)
+        schedule->was_busy_before =
+            round->expected_users == ERGI_USERS_CHILDREN && utilization > least_foreign_use;
+    bool searches = schedule->was_busy_before || schedule->neighbours.follows_all;
+    const ergi_sensor_ops *ops = sensor->ops;
+    pid_t pids[ERGI_MOST_LISTED];
+    size_t count = 0;
+    if (!(ops->list_processes || (ops->list_clients && searches)) ||
+        (ops->list_processes ? ops->list_processes
+                             : ops->list_clients)(sensor, pids, ERGI_MOST_LISTED, &count) != ERG_OK)
+        return false;
+    schedule->neighbours.is_in_program = round->expected_users == ERGI_USERS_SELF;
+    bool is_shared = ergi_sharing_look(&schedule->sharing, pids, count, round->expected_users);
+    round->count += ergi_neighbours_look(&schedule->neighbours, sensor, pids, count, is_shared,
+                                         round->readings + round->count);
+    return is_shared;
+}
+
 static void look(ergi_round *round, ergi_sensor *sensor, ergi_sampler_schedule *schedule) {
     erg_device_state state = {.size = sizeof state, .utilization = NAN, .throttled = -1};
     if (sensor->ops->read_load)
         sensor->ops->read_load(sensor, &state);
     uint32_t warnings = state.throttled == 1 ? ERG_WARNING_THROTTLED : 0;
-    if (ergi_sharing_look(&schedule->sharing, sensor, round->expected_users))
+    if (look_at_processes(round, sensor, schedule, state.utilization))
         warnings |= ERG_WARNING_OTHER_PROCESS;
     double now = erg_now();
-    if (!isnan(state.utilization))
+    bool is_polled = schedule->neighbours.newest_poll > now - look_spacing / 2;
+    if (!isnan(state.utilization) && !is_polled)
         add(round, ERG_READING_UTILIZATION, now, now, state.utilization);
     add(round, ERG_READING_WARNING, now, now, warnings);
     if (state.throttled == 1 &&

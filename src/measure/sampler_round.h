@@ -4,7 +4,7 @@
 
 #include "measure/sampler_state.h"
 
-enum { ERGI_ROUND_READINGS = 260 };
+enum { ERGI_ROUND_READINGS = 261 + ERG_MOST_PROCESSES };
 
 typedef struct {
     bool reads_counter;

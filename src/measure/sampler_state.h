@@ -3,6 +3,7 @@
 #define ERGI_MEASURE_SAMPLER_STATE_H
 
 #include "base/thread.h"
+#include "measure/neighbours.h"
 #include "measure/sharing.h"
 #include "model/ledger.h"
 
@@ -14,6 +15,7 @@ typedef struct ergi_listener {
     bool watches_children;
     bool keeps_readings;
     bool finds_use;
+    bool follows_processes;
     ergi_use_evidence use;
     ERGI_ARRAY(erg_reading) readings;
 } ergi_listener;
@@ -26,7 +28,9 @@ typedef struct {
     double users_listed_at;
     double retry_at;
     double suspended_seconds; /* as of the latest round */
+    bool was_busy_before;     /* any child began */
     ergi_sharing sharing;
+    ergi_neighbours neighbours;
 } ergi_sampler_schedule;
 
 typedef struct {
@@ -49,6 +53,7 @@ typedef struct {
     double in_driver_since; /* NaN while the thread is not in the driver */
     uint64_t rounds;
     uint32_t warnings; /* as of the latest look */
+    erg_neighbour_list neighbours;
     uint64_t power_answers;
     double power_watts;
     erg_status power_status;

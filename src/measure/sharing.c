@@ -6,31 +6,19 @@
 #include <math.h>
 #include <unistd.h>
 
-enum { MAX_PROCESSES = 256 };
-
-static bool descends_from(pid_t pid, pid_t ancestor) {
-    for (int i = 0; i < ERGI_MOST_ANCESTORS && pid > 0 && pid != ancestor; i++)
-        pid = ergi_parent_of(pid);
-    return pid == ancestor;
-}
-
-bool ergi_sharing_look(ergi_sharing *sharing, ergi_sensor *sensor, ergi_expected_users expected) {
-    pid_t pids[MAX_PROCESSES];
-    size_t count = 0;
-    if (!sensor->ops->list_processes ||
-        sensor->ops->list_processes(sensor, pids, MAX_PROCESSES, &count) != ERG_OK)
-        return false;
+bool ergi_sharing_look(ergi_sharing *sharing, const pid_t *pids, size_t count,
+                       ergi_expected_users expected) {
     pid_t self = getpid();
     bool lists_self = false;
     bool lists_other = false;
     /* In a container the driver gives the host's process ids, which cannot be told apart here. */
     size_t unidentified = 0;
-    for (size_t i = 0; i < count && i < MAX_PROCESSES; i++) {
+    for (size_t i = 0; i < count && i < ERGI_MOST_LISTED; i++) {
         if (pids[i] == self)
             lists_self = true;
         else if (ergi_parent_of(pids[i]) == ERGI_NOT_VISIBLE)
             unidentified++;
-        else if (expected == ERGI_USERS_SELF || !descends_from(pids[i], self))
+        else if (expected == ERGI_USERS_SELF || !ergi_descends_from(pids[i], self))
             lists_other = true;
     }
     if (!sharing->has_looked || unidentified < sharing->strangers)
@@ -44,17 +32,17 @@ bool ergi_sharing_look(ergi_sharing *sharing, ergi_sensor *sensor, ergi_expected
 ergi_users ergi_list_users(ergi_sensor *sensor) {
     if (sensor->ops->is_asleep && sensor->ops->is_asleep(sensor))
         return (ergi_users){.utilization = 0};
-    pid_t pids[MAX_PROCESSES], self = getpid();
+    pid_t pids[ERGI_MOST_LISTED], self = getpid();
     size_t count = 0;
     const ergi_sensor_ops *ops = sensor->ops;
     erg_status (*list)(ergi_sensor *, pid_t *, size_t, size_t *) =
         ops->list_processes ? ops->list_processes : ops->list_queue_owners;
     ergi_users users = {.is_listed =
                             list && list(sensor, pids, ERGI_COUNT_OF(pids), &count) == ERG_OK};
-    for (size_t i = 0; users.is_listed && i < count && i < MAX_PROCESSES; i++) {
+    for (size_t i = 0; users.is_listed && i < count && i < ERGI_MOST_LISTED; i++) {
         if (pids[i] == self)
             continue;
-        if (descends_from(pids[i], self))
+        if (ergi_descends_from(pids[i], self))
             users.has_own = true;
         else if (ergi_parent_of(pids[i]) != ERGI_NOT_VISIBLE)
             users.has_other = true;

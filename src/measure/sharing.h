@@ -16,7 +16,10 @@ typedef struct {
     size_t strangers; /* unidentified processes that were there before any child */
 } ergi_sharing;
 
-bool ergi_sharing_look(ergi_sharing *sharing, ergi_sensor *sensor, ergi_expected_users expected);
+enum { ERGI_MOST_LISTED = 256 };
+
+bool ergi_sharing_look(ergi_sharing *sharing, const pid_t *pids, size_t count,
+                       ergi_expected_users expected);
 
 /* With this process's descendants as the own ones. */
 ergi_users ergi_list_users(ergi_sensor *sensor);

@@ -16,6 +16,8 @@ target_sources(gpuerg_objects PRIVATE
   efficiency.c
   sensor_check.c
   sensor_fit.c
+  holders.c
+  split.c
   idle.c
   labels.c
   ledger.c

@@ -79,13 +79,23 @@ erg_status erg_analysis_add_span(erg_analysis *analysis, const char *label, doub
     return ERG_OK;
 }
 
-erg_status erg_analysis_span_energy(erg_analysis *analysis, size_t id, erg_energy *energy) {
+static erg_status span_energy(erg_analysis *analysis, size_t id, bool wants_own,
+                              erg_energy *energy) {
     ERGI_REQUIRE(analysis);
     if (id >= analysis->held.count)
         return ERGI_FAIL(ERG_ERROR_INVALID_ARGUMENT, "the analysis has no span %zu", id);
     erg_energy result;
-    ERGI_TRY(ergi_ledger_span_energy(&analysis->ledger, analysis->held.items[id], &result));
+    ERGI_TRY((wants_own ? ergi_ledger_own_energy : ergi_ledger_span_energy)(
+        &analysis->ledger, analysis->held.items[id], &result));
     return ERGI_SIZED_WRITE(energy, &result);
+}
+
+erg_status erg_analysis_span_energy(erg_analysis *analysis, size_t id, erg_energy *energy) {
+    return span_energy(analysis, id, false, energy);
+}
+
+erg_status erg_analysis_own_energy(erg_analysis *analysis, size_t id, erg_energy *energy) {
+    return span_energy(analysis, id, true, energy);
 }
 
 erg_status erg_analysis_label_energy(erg_analysis *analysis, const char *label, erg_energy *energy,

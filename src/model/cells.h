@@ -7,6 +7,14 @@
 
 typedef enum { ERGI_CELL_UNKNOWN, ERGI_CELL_COUNTED, ERGI_CELL_SAMPLED } ergi_cell_source;
 
+/* What other programs drew in a cell: see split.h. */
+typedef struct {
+    double idle_watts;
+    double work_watts;
+    double bias_watts; /* a standard deviation */
+    double variance_per_second;
+} ergi_others;
+
 typedef struct {
     double end; /* first, for ergi_first_from() */
     double start;
@@ -20,6 +28,7 @@ typedef struct {
     double time_error;     /* of each edge, where polls placed it and so set the cell's length */
     double sampled_joules; /* the samples' integral; NaN where they do not cover the cell */
     double idle_watts;     /* see idle.h */
+    ergi_others others;
     uint32_t warnings;
 } ergi_cell;
 

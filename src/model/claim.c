@@ -184,7 +184,19 @@ static double take_residual(ergi_claim *claim, size_t k) {
     return by_samples ? 0 : share;
 }
 
+static void take_others(ergi_tally *tally, const ergi_cell *cell, double seconds) {
+    const ergi_others *others = &cell->others;
+    /* They may have had their turns in the rest of the cell. */
+    double elsewhere = fmax(0, 1 - seconds / ergi_cell_seconds(cell));
+    tally->others_idle_joules += others->idle_watts * seconds;
+    tally->others_work_joules += others->work_watts * seconds;
+    tally->others_bias +=
+        (others->bias_watts + elsewhere * others->work_watts / ERGI_Z95) * seconds;
+    tally->others_variance += others->variance_per_second * seconds;
+}
+
 static void take_cell(ergi_tally *tally, const ergi_cell *cell, double seconds) {
+    take_others(tally, cell, seconds);
     tally->seen_seconds += seconds;
     tally->throttled_seconds += cell->warnings & ERG_WARNING_THROTTLED ? seconds : 0;
     tally->sampled_seconds += cell->source == ERGI_CELL_SAMPLED ? seconds : 0;

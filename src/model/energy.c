@@ -109,6 +109,8 @@ static bool is_known(const erg_energy *energy) {
 static erg_energy sum_of(const erg_energy *a, const erg_energy *b) {
     erg_energy sum = *a;
     sum.joules += b->joules;
+    if (a->board_joules > 0 || b->board_joules > 0)
+        sum.board_joules = fmax(a->board_joules, a->joules) + fmax(b->board_joules, b->joules);
     sum.joules_shared_error = shared_error(a) + shared_error(b);
     sum.joules_error = sqrt(independent_variance(a) + independent_variance(b) +
                             ergi_square(sum.joules_shared_error));

@@ -100,8 +100,8 @@ static const warning_text warning_texts[] = {
     {ERG_WARNING_THROTTLED, "throttled",
      "power or heat held the clocks down, so the figures depend on cooling and the power limit"},
     {ERG_WARNING_OTHER_PROCESS, "other_process",
-     "another process used the device, and the figure includes its energy; stop it and measure "
-     "again"},
+     "another process used the device, and the figure is the whole board's, with its energy; stop "
+     "it and measure again"},
     {ERG_WARNING_SHARED_SENSOR, "shared_sensor",
      "the sensor covers a whole board, which other slices or dies share"},
     {ERG_WARNING_INCLUDES_CPU, "includes_cpu",
@@ -150,9 +150,17 @@ size_t erg_warning_describe(erg_warning warning, const erg_energy *energy, char 
                             size_t capacity) {
     ergi_text out = ergi_text_start(text, capacity);
     const warning_text *found = text_of(warning);
-    ergi_text_add(&out, "%s", found ? found->message : "unknown warning");
     erg_energy figures;
-    if (energy && ERGI_SIZED_READ(&figures, energy) == ERG_OK)
+    bool has_figures = energy && ERGI_SIZED_READ(&figures, energy) == ERG_OK;
+    if (has_figures && warning == ERG_WARNING_OTHER_PROCESS &&
+        figures.board_joules > figures.joules)
+        ergi_text_add(&out,
+                      "other programs shared the board, which used %s; the figure is this one's "
+                      "estimated part, and its time and peak power are those in their company",
+                      ERGI_QUANTITY(figures.board_joules, "J"));
+    else
+        ergi_text_add(&out, "%s", found ? found->message : "unknown warning");
+    if (has_figures)
         add_figures(&out, warning, &figures);
     return out.length;
 }

@@ -24,6 +24,7 @@ void ergi_estimator_init(ergi_estimator *estimator, ergi_timeline *timeline,
 
 void ergi_estimator_free(ergi_estimator *estimator) {
     free(estimator->replays.items);
+    ergi_split_free(&estimator->split);
     ergi_window_free(&estimator->window);
 }
 
@@ -69,6 +70,8 @@ static erg_status fit(ergi_estimator *estimator, double open_until, double end,
     if (!(bounds.start < end))
         bounds.start = bounds.end = 0;
     ERGI_TRY(ergi_window_fit(window, estimator->ops, estimator->work, bounds));
+    ERGI_TRY(
+        ergi_split_cells(&estimator->split, &window->cells, timeline->model.power_limit_watts));
     *sources = estimator->sources;
     factor_errors(window, sources);
     *heat = estimator->folded_heat;
@@ -94,6 +97,7 @@ static erg_status fold(ergi_estimator *estimator, double until, double known_unt
     estimator->last_idle_watts =
         cells->items[ERGI_FIRST_FROM(cells, until - block_seconds)].idle_watts;
     estimator->folded_until = until;
+    ergi_split_forget_before(&estimator->split, kept_from);
     ergi_timeline_forget_before(estimator->timeline, kept_from);
     return ERG_OK;
 }
@@ -101,6 +105,11 @@ static erg_status fold(ergi_estimator *estimator, double until, double known_unt
 erg_status ergi_estimator_add_reading(ergi_estimator *estimator, const erg_reading *reading) {
     ergi_timeline *timeline = estimator->timeline;
     estimator->is_window_current = false;
+    if (reading->kind >= ERG_READING_CONTEXT && reading->kind <= ERG_READING_QUEUED) {
+        ERGI_TRY(ergi_split_add(&estimator->split, reading));
+        timeline->is_shared = estimator->split.has_own;
+        return ERG_OK;
+    }
     ERGI_TRY(ergi_timeline_add(timeline, reading));
     double known_until = timeline->newest;
     if (ergi_timeline_uses_counter(timeline))
@@ -127,8 +136,17 @@ erg_status ergi_estimator_update(ergi_estimator *estimator) {
     return ERG_OK;
 }
 
+erg_energy ergi_estimator_own(const ergi_estimator *estimator, const ergi_tally *tally,
+                              erg_energy energy) {
+    if (estimator->split.has_own)
+        ergi_tally_keep_own(tally, &energy);
+    return energy;
+}
+
 erg_energy ergi_estimator_work_energy(const ergi_estimator *estimator, const ergi_tally *tally) {
     const ergi_heat *heat =
         estimator->is_window_current ? &estimator->window_heat : &estimator->folded_heat;
-    return ergi_tally_work_energy(tally, estimator->timeline, ergi_heat_share(heat));
+    return ergi_estimator_own(
+        estimator, tally,
+        ergi_tally_work_energy(tally, estimator->timeline, ergi_heat_share(heat)));
 }

@@ -5,6 +5,7 @@
 #define ERGI_MODEL_ESTIMATOR_H
 
 #include "model/heat.h"
+#include "model/split.h"
 #include "model/tally.h"
 #include "model/window.h"
 
@@ -23,6 +24,7 @@ typedef struct {
     double last_idle_watts;
     ergi_heat folded_heat;
     ergi_error_sources sources;
+    ergi_split split;
     ergi_window window;
     ergi_heat window_heat;  /* with that of the current window's open cells */
     bool is_window_current; /* clear it when the work changes */
@@ -40,6 +42,11 @@ erg_status ergi_estimator_add_replay(ergi_estimator *estimator, double start, do
 /* Fits the window to the readings so far, with all unfolded cells open. */
 erg_status ergi_estimator_update(ergi_estimator *estimator);
 
+/* Turns a tally's energy into the measured program's own, if that can be told on this board. */
+erg_energy ergi_estimator_own(const ergi_estimator *estimator, const ergi_tally *tally,
+                              erg_energy energy);
+
+/* It is the program's own. */
 erg_energy ergi_estimator_work_energy(const ergi_estimator *estimator, const ergi_tally *tally);
 
 #endif

@@ -51,7 +51,7 @@ static bool is_idle(double watts, double idle_watts, double time, bool is_betwee
         return false;
     if (isnan(utilization))
         return !isnan(limit) || !(watts > 1.1 * idle_watts);
-    return utilization <= (is_between_spans ? 0.9 : 0.02);
+    return utilization <= (is_between_spans && !timeline->is_shared ? 0.9 : 0.02);
 }
 
 /* Ticks that slow reads placed make a cell too long or too short, and so its power wrong. */

@@ -182,7 +182,8 @@ erg_status ergi_ledger_add_reading(ergi_ledger *ledger, const erg_reading *readi
     return ergi_estimator_add_reading(&ledger->estimator, reading);
 }
 
-erg_status ergi_ledger_span_energy(ergi_ledger *ledger, const ergi_span *span, erg_energy *energy) {
+static erg_status span_energy(ergi_ledger *ledger, const ergi_span *span, bool wants_own,
+                              erg_energy *energy) {
     ergi_tally tally = *span->folded;
     double end = span->end;
     if (isinf(end)) {
@@ -200,9 +201,19 @@ erg_status ergi_ledger_span_energy(ergi_ledger *ledger, const ergi_span *span, e
     tally.seconds = span->label ? own_seconds(ledger, span->start, end) : end - span->start;
     *energy = span->label ? ergi_estimator_work_energy(&ledger->estimator, &tally)
                           : ergi_tally_energy(&tally, &ledger->timeline);
+    if (wants_own && !span->label)
+        *energy = ergi_estimator_own(&ledger->estimator, &tally, *energy);
     if (span->label && span->label->names_kernel && tally.concurrent_seconds > 0.05 * tally.seconds)
         energy->warnings |= ERG_WARNING_CONCURRENT;
     return ERG_OK;
+}
+
+erg_status ergi_ledger_span_energy(ergi_ledger *ledger, const ergi_span *span, erg_energy *energy) {
+    return span_energy(ledger, span, false, energy);
+}
+
+erg_status ergi_ledger_own_energy(ergi_ledger *ledger, const ergi_span *span, erg_energy *energy) {
+    return span_energy(ledger, span, true, energy);
 }
 
 erg_status ergi_ledger_label_energy(ergi_ledger *ledger, const ergi_label *label,

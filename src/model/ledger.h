@@ -37,6 +37,8 @@ void ergi_ledger_release_span(ergi_span *span);
 
 /* From the readings so far. An open span counts as far as they reach. */
 erg_status ergi_ledger_span_energy(ergi_ledger *ledger, const ergi_span *span, erg_energy *energy);
+/* The same, but even of a span that only watches it leaves out other programs' energy. */
+erg_status ergi_ledger_own_energy(ergi_ledger *ledger, const ergi_span *span, erg_energy *energy);
 erg_status ergi_ledger_label_energy(ergi_ledger *ledger, const ergi_label *label,
                                     erg_energy *energy);
 

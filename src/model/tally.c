@@ -21,6 +21,10 @@ void ergi_tally_add_share(ergi_tally *sum, const ergi_tally *part, double share)
         sum->power_errors[i] += (float)(share * part->power_errors[i]);
     sum->idle_joules += share * part->idle_joules;
     sum->idle_seconds += share * part->idle_seconds;
+    sum->others_idle_joules += share * part->others_idle_joules;
+    sum->others_work_joules += share * part->others_work_joules;
+    sum->others_bias += share * part->others_bias;
+    sum->others_variance += share * part->others_variance;
     sum->peak_watts = fmax(sum->peak_watts, part->peak_watts);
     sum->compared_counted_joules += share * part->compared_counted_joules;
     sum->compared_sampled_joules += share * part->compared_sampled_joules;
@@ -166,4 +170,29 @@ erg_energy ergi_tally_work_energy(const ergi_tally *tally, const ergi_timeline *
     if (power_error(tally) > 0.15 * energy.joules)
         energy.warnings |= ERG_WARNING_TIME_SHARED;
     return energy;
+}
+
+void ergi_tally_keep_own(const ergi_tally *tally, erg_energy *energy) {
+    /* Turns of this length can fall between the driver's polls. */
+    const double unpolled_seconds = 0.4;
+    double others = tally->others_idle_joules + tally->others_work_joules;
+    if (!(others > 0 && energy->joules > 0))
+        return;
+    double seconds = energy->joules / energy->mean_watts;
+    double unpolled =
+        tally->others_work_joules / tally->seen_seconds * fmin(seconds, unpolled_seconds);
+    double bias = ERGI_Z95 * tally->others_bias;
+    energy->board_joules = energy->joules;
+    energy->idle_watts -= fmin(tally->others_idle_joules / tally->seen_seconds, energy->idle_watts);
+    energy->mean_watts =
+        fmax(energy->mean_watts - others / tally->seen_seconds, fmax(energy->idle_watts, 0.001));
+    energy->joules = energy->mean_watts * seconds;
+    energy->dynamic_joules = energy->joules - energy->idle_watts * seconds;
+    energy->integrated_joules *= energy->joules / energy->board_joules;
+    energy->joules_error =
+        sqrt(ergi_square(energy->joules_error) + ergi_square(bias) +
+             ergi_square(ERGI_Z95) * tally->others_variance + ergi_square(unpolled));
+    energy->joules_shared_error = hypot(energy->joules_shared_error, bias);
+    energy->method = ERG_METHOD_ATTRIBUTED;
+    energy->warnings |= ERG_WARNING_OTHER_PROCESS;
 }

@@ -24,7 +24,11 @@ typedef struct {
     double noise_variance; /* and the sum of its squares */
     double pooled_error;   /* from being given the power of other work */
     double idle_joules;
-    double idle_seconds; /* for which the idle power is known */
+    double idle_seconds;       /* for which the idle power is known */
+    double others_idle_joules; /* of `joules`, those of other programs */
+    double others_work_joules;
+    double others_bias; /* a standard deviation */
+    double others_variance;
     double peak_watts;
     double compared_counted_joules; /* where both the counter and the samples tell */
     double compared_sampled_joules;
@@ -50,5 +54,8 @@ erg_energy ergi_tally_energy(const ergi_tally *tally, const ergi_timeline *timel
 /* The energy of labelled work. `heat_share` is from heat.h. */
 erg_energy ergi_tally_work_energy(const ergi_tally *tally, const ergi_timeline *timeline,
                                   double heat_share);
+
+/* Takes the other programs' part out of the tally's energy. */
+void ergi_tally_keep_own(const ergi_tally *tally, erg_energy *energy);
 
 #endif

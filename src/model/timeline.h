@@ -46,6 +46,7 @@ typedef struct {
     double resumed_at;     /* after the latest suspend; NaN before any */
     double oldest;         /* the times of the first and the latest reading; NaN before any */
     double newest;
+    bool is_shared; /* the measured program has been seen in another's company */
 } ergi_timeline;
 
 erg_status ergi_timeline_init(ergi_timeline *timeline, const erg_sensor_model *model);

@@ -3,6 +3,7 @@ target_sources(gpuerg_objects PRIVATE
   backends.c
   boards.c
   drm_card.c
+  drm_clients.c
   gpu_metrics.c
   grace.c
   intel_gpu.c

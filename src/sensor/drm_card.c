@@ -32,6 +32,27 @@ void ergi_drm_read_limit(const ergi_drm_card *card, const char *const *files, do
         *watts = limit;
 }
 
+static erg_status list_clients(ergi_sensor *sensor, pid_t *pids, size_t capacity, size_t *count) {
+    /* ROCm's queues bypass the scheduler that keeps the clients' figures. */
+    if (sensor->ops->list_queue_owners &&
+        sensor->ops->list_queue_owners(sensor, pids, capacity, count) == ERG_OK && *count > 0) {
+        pids[0] = 0;
+        *count = 1;
+        return ERG_OK;
+    }
+    return ergi_drm_clients_list(&((ergi_drm_card *)sensor)->clients, &sensor->id, pids, capacity,
+                                 count);
+}
+
+static erg_status read_holders(ergi_sensor *sensor, double after, ergi_holder *holders,
+                               size_t capacity, size_t *count) {
+    (void)after;
+    ERGI_TRY(ergi_drm_check_awake((ergi_drm_card *)sensor));
+    ergi_drm_clients_poll(&((ergi_drm_card *)sensor)->clients, &sensor->id, holders, capacity,
+                          count);
+    return ERG_OK;
+}
+
 static void destroy(ergi_sensor *sensor) {
     free(sensor);
 }
@@ -116,7 +137,10 @@ static void init_card(ergi_drm_card *card, const char *driver) {
                  .name = driver,
                  .id.kind = ERG_DEVICE_GPU,
                  .model = {.size = sizeof(erg_sensor_model), .power_limit_watts = NAN}},
-        .ops = {.is_asleep = ergi_drm_is_asleep, .destroy = destroy},
+        .ops = {.list_clients = list_clients,
+                .read_holders = read_holders,
+                .is_asleep = ergi_drm_is_asleep,
+                .destroy = destroy},
     };
 }
 

@@ -2,8 +2,8 @@
 #ifndef ERGI_SENSOR_DRM_CARD_H
 #define ERGI_SENSOR_DRM_CARD_H
 
+#include "sensor/drm_clients.h"
 #include "sensor/kfd.h"
-#include "sensor/sensor.h"
 #include "sensor/sysfs.h"
 
 typedef struct {
@@ -16,6 +16,7 @@ typedef struct {
     ergi_path hwmon;
     /* The file in hwmon that counts energy, once it is chosen. */
     const char *counter_file;
+    ergi_drm_clients clients;
 } ergi_drm_card;
 
 /* Appends the cards that `driver` runs, without waking any. `set_up` adds the model and the

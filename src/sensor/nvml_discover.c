@@ -171,6 +171,7 @@ static erg_status start_search(session *shared, unsigned index, search *started)
                 .read_load = ergi_nvml_read_load,
                 .is_only_power_capped = ergi_nvml_is_only_power_capped,
                 .list_processes = ergi_nvml_list_processes,
+                .read_holders = ergi_nvml_read_holders,
                 .list_partitions = list_partitions,
                 .destroy = destroy},
         .nvml = &shared->nvml,

@@ -25,5 +25,7 @@ erg_status ergi_nvml_read_state(ergi_sensor *base, erg_device_state *state);
 erg_status ergi_nvml_read_load(ergi_sensor *base, erg_device_state *state);
 bool ergi_nvml_is_only_power_capped(ergi_sensor *base);
 erg_status ergi_nvml_list_processes(ergi_sensor *base, pid_t *pids, size_t capacity, size_t *count);
+erg_status ergi_nvml_read_holders(ergi_sensor *base, double after, ergi_holder *holders,
+                                  size_t capacity, size_t *count);
 
 #endif

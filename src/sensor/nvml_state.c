@@ -90,3 +90,33 @@ erg_status ergi_nvml_list_processes(ergi_sensor *base, pid_t *pids, size_t capac
     }
     return ergi_nvml_check(sensor->nvml, result, "list the GPU's processes");
 }
+
+static int by_time(const void *a, const void *b) {
+    double left = ((const ergi_holder *)a)->time, right = ((const ergi_holder *)b)->time;
+    return (left > right) - (left < right);
+}
+
+erg_status ergi_nvml_read_holders(ergi_sensor *base, double after, ergi_holder *holders,
+                                  size_t capacity, size_t *count) {
+    enum { ROOM = 512 };
+    const ergi_nvml_sensor *sensor = (ergi_nvml_sensor *)base;
+    ergi_nvml_process_sample samples[ROOM];
+    unsigned found = ROOM;
+    double wall_ahead = ergi_read_clock_pair().wall_ahead;
+    ergi_nvml_result result = ASK(sensor, nvmlDeviceGetProcessUtilization, samples, &found,
+                                  (unsigned long long)(1e6 * fmax(after + wall_ahead, 0)));
+    *count = 0;
+    if (result == ERGI_NVML_ERROR_NOT_FOUND)
+        return ERG_OK;
+    ERGI_TRY(ergi_nvml_check(sensor->nvml, result, "tell which process has the GPU"));
+    double now = erg_now();
+    for (unsigned i = 0; i < found && i < ROOM && *count < capacity; i++) {
+        double time = 1e-6 * (double)samples[i].wall_microseconds - wall_ahead;
+        /* One from the future is from before a step of the wall clock. */
+        if (time > after && time <= now && samples[i].sm_percent <= 100)
+            holders[(*count)++] =
+                (ergi_holder){time, (pid_t)samples[i].pid, samples[i].sm_percent / 100.0};
+    }
+    qsort(holders, *count, sizeof *holders, by_time);
+    return ERG_OK;
+}

@@ -12,8 +12,15 @@
 
 typedef struct ergi_sensor ergi_sensor;
 
+typedef struct {
+    double time;
+    pid_t pid;
+    double use; /* 0 to 1, since the poll before */
+} ergi_holder;
+
 /* Every function but destroy is NULL where the sensor lacks it. One thread at a time calls
- * read_counter and read_history; the others are thread-safe. Any of them may block. */
+ * read_counter, read_history, list_clients and read_holders; the others are thread-safe. Any of
+ * them may block. */
 typedef struct {
     erg_status (*read_counter)(ergi_sensor *sensor, double *joules);
     erg_status (*read_power)(ergi_sensor *sensor, double *watts);
@@ -29,6 +36,12 @@ typedef struct {
     bool (*is_only_power_capped)(ergi_sensor *sensor);
     /* The processes that compute on the device. *count may exceed `capacity`. */
     erg_status (*list_processes)(ergi_sensor *sensor, pid_t *pids, size_t capacity, size_t *count);
+    /* The same where the driver keeps no list. It searches all processes, so it is costly. An id
+     * of 0 stands for work that it cannot account for. */
+    erg_status (*list_clients)(ergi_sensor *sensor, pid_t *pids, size_t capacity, size_t *count);
+    /* Its polls of which process has the device, later than `after` and oldest first. */
+    erg_status (*read_holders)(ergi_sensor *sensor, double after, ergi_holder *holders,
+                               size_t capacity, size_t *count);
     /* The slices that the board is split into (MIG), in the driver's order, with the board's PCI
      * address. *count is 0 for a whole board, and may exceed `capacity`. */
     erg_status (*list_partitions)(ergi_sensor *sensor, ergi_hardware_id *partitions,

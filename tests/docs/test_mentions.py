@@ -25,8 +25,8 @@ PRODUCT = (
 )
 SUPPORT = ("tests", "bench", "scripts", "examples", "CMakeLists.txt")
 # Those of Slurm, torchrun and the linker.
-FOREIGN_OPTIONS = {"--gpus-per-task", "--rdzv-id", "--wrap"}
-FOREIGN_NAMES = {"cl_command_queue", "cl_mem"}
+FOREIGN_OPTIONS = {"--gpus-per-task", "--pid", "--rdzv-id", "--wrap"}
+FOREIGN_NAMES = {"cl_command_queue", "cl_mem", "honor_labels"}
 
 sys.path.append(str(ROOT / "packaging" / "help"))
 import command_help  # noqa: E402

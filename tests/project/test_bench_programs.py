@@ -57,3 +57,10 @@ def test_the_commands_growth_is_measured_for_every_input(run, root, build, fake_
     table = run(sys.executable, "-B", script, build, "--quick", env=fake_drivers).splitlines()
     assert table[-1].startswith("| configurations merged |")
     assert all(float(row.split("|")[6]) > 0 for row in table[2:])
+
+
+def test_sharing_gives_each_program_a_reference(run, root, build, fake_drivers, tmp_path):
+    script, output = root / "bench" / "sharing" / "run.py", tmp_path / "sharing.json"
+    run(sys.executable, "-B", script, build, output, "kernels", "--quick", env=fake_drivers)
+    phases = json.loads(output.read_text())["sections"]["kernels"]["phases"]
+    assert [len(phase["reference_joules"]) for phase in phases] == [3, 3]

@@ -47,6 +47,10 @@ static void layouts_match(void **state) {
     SAME_MEMBER(ergi_nvml_utilization, gpu_percent, nvmlUtilization_t, gpu);
     SAME_MEMBER(ergi_nvml_process, pid, nvmlProcessInfo_v2_t, pid);
     SAME_MEMBER(ergi_nvml_process, pid, nvmlProcessInfo_t, pid);
+    SAME_MEMBER(ergi_nvml_process_sample, pid, nvmlProcessUtilizationSample_t, pid);
+    SAME_MEMBER(ergi_nvml_process_sample, wall_microseconds, nvmlProcessUtilizationSample_t,
+                timeStamp);
+    SAME_MEMBER(ergi_nvml_process_sample, sm_percent, nvmlProcessUtilizationSample_t, smUtil);
 }
 
 int main(void) {

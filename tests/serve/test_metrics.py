@@ -13,6 +13,7 @@ def test_every_figure_has_its_unit(serve, wait_until):
     exporter = serve("idle=70,temperature=41,memory=4194304,memory_used=1048576", "--dcgm")
     wait_until(lambda: exporter.scrape().get("hw_power_watts") == {0: pytest.approx(70, rel=0.02)})
     values = {name: by_gpu[0] for name, by_gpu in exporter.scrape().items()}
+    assert values.pop("gpuerg_cgroup_energy_joules_total") == pytest.approx(values[ENERGY])
     assert values.pop("DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION") == pytest.approx(
         1000 * values.pop(ENERGY)
     )

@@ -257,13 +257,22 @@ static double unresolved_joules(const ergi_shares *shares) {
 ergi_balance ergi_shares_settle(ergi_shares *shares, const erg_energy *total, double start,
                                 double end, double idle_watts) {
     const ergi_sweep *sweep = shares->sweep;
+    const ergi_tally *work = &shares->work;
+    bool is_shared = total->board_joules > 0 && work->seen_seconds > 0;
+    if (is_shared)
+        idle_watts =
+            fdim(work->idle_seconds > 0 ? work->idle_joules / work->idle_seconds : idle_watts,
+                 work->others_idle_joules / work->seen_seconds);
     shares->idle_watts = idle_watts;
     shares->is_measured = !isnan(total->joules);
     ergi_balance balance;
     shares->replays.seconds = ergi_periods_overlap(&shares->estimator->replays, start, end);
-    erg_energy replays = ergi_tally_energy(&shares->replays, shares->estimator->timeline);
+    erg_energy replays =
+        ergi_estimator_own(shares->estimator, &shares->replays,
+                           ergi_tally_energy(&shares->replays, shares->estimator->timeline));
     double replay_joules = fmin(fmax(0, replays.joules), total->joules);
     balance.replay = attributed(shares, replay_joules, shares->replays.seconds, &replays);
+    balance.replay.board_joules = replays.board_joules;
 
     double joules = 0;
     double idle_seconds = end - start - shares->replays.seconds;
@@ -273,10 +282,16 @@ ergi_balance ergi_shares_settle(ergi_shares *shares, const erg_energy *total, do
     }
     /* The rest of the total is idle, unless noise leaves none, or there was no idle time. */
     double available = total->joules - replay_joules;
-    if (joules > 0 && (joules > available || idle_seconds <= 0))
+    double worked = joules > available || idle_seconds <= 0 ? available : joules;
+    /* In company, the program's energy above idle is known better than its kernels' powers. */
+    if (is_shared && idle_seconds > 0 && !isnan(total->dynamic_joules))
+        worked = fmin(fdim(total->dynamic_joules, fmax(balance.replay.dynamic_joules, 0)) +
+                          idle_watts * work->seen_seconds,
+                      available);
+    if (joules > 0 && worked != joules)
         for (size_t t = 0; t < shares->terms.count; t++)
             if (shares->terms.items[t])
-                shares->terms.items[t]->joules *= available / joules;
+                shares->terms.items[t]->joules *= worked / joules;
     term_set all = {0};
     for (size_t key = 0; key < sweep->keys.count; key++)
         add_key(&all, shares, key);
@@ -293,6 +308,9 @@ ergi_balance ergi_shares_settle(ergi_shares *shares, const erg_energy *total, do
         attributed(shares, fmax(0, available - all.joules), fmax(0, idle_seconds), &rest);
     if (total->coverage < 1 && idle_seconds > 0)
         balance.idle.mean_watts = idle_watts;
+    /* What others drew in the gaps is no part of them. */
+    if (is_shared)
+        balance.idle.dynamic_joules = isnan(total->dynamic_joules) ? NAN : 0;
 
     double gaps = idle_watts * sweep->tail_seconds;
     balance.closure = shares->work.joules > 0

@@ -98,7 +98,7 @@ ergi_nvml_result nvmlDeviceGetTotalEnergyConsumption(ergi_nvml_device device,
 }
 
 /* Kept until the wall clock steps, so that a sample has the same stamp in every call. */
-static double wall_ahead(void) {
+double fake_nvml_wall_ahead(void) {
     static _Atomic double kept;
     for (;;) {
         struct timespec wall;
@@ -118,7 +118,7 @@ static unsigned copy_samples(int gpu, unsigned long long after, unsigned capacit
     double interval = fake_board_number(gpu, "sample_period", 0.02);
     double jitter = fake_board_number(gpu, "sample_jitter", 0);
     double noise = fake_board_number(gpu, "noise", 0);
-    double ahead = wall_ahead();
+    double ahead = fake_nvml_wall_ahead();
     double newest = floor((fake_board_now() - jitter) / interval);
     unsigned count = 0;
     for (int age = (int)fake_board_number(gpu, "samples_kept", 119) - 1; age >= 0; age--) {

@@ -28,7 +28,9 @@
  *     handle_error=0  no_uuid  no_pci                  faults of discovery
  *     throttle=0               the set of reasons; 4 is the power cap
  *     pids=                    the GPU's processes, as "12+34+self", or "@" and a file of that
- *     temperature=35  sm_mhz=1980  memory_mhz=2619  memory_used=0
+ *     holders=FILE             lines "START END PID": who has work, on CLOCK_MONOTONIC. Every 0.2 s
+ * a poll names one of them. Without it, polls are not supported. temperature=35  sm_mhz=1980
+ * memory_mhz=2619  memory_used=0
  *
  * On the first GPU, for the whole library: mismatch, stub, init_cost=0, open_cost=0 (for each
  * handle), driver=580.178.04. */
@@ -55,6 +57,9 @@ ergi_nvml_device fake_nvml_handle(int gpu, int slice);
 
 /* On CLOCK_MONOTONIC; infinite without that key. */
 double fake_nvml_time(int gpu, const char *key);
+
+/* The wall clock minus CLOCK_MONOTONIC. */
+double fake_nvml_wall_ahead(void);
 
 void fake_nvml_sleep(double seconds);
 ergi_nvml_result fake_nvml_copy(char *text, unsigned capacity, const char *source);

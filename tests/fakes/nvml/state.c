@@ -125,6 +125,52 @@ ergi_nvml_result nvmlDeviceGetComputeRunningProcesses_v3(ergi_nvml_device device
     return nvmlDeviceGetComputeRunningProcesses_v2(device, count, processes);
 }
 
+/* One of those with work, or else the last that had any; 0 for none. */
+static unsigned holder_at(const char *path, long poll, double time) {
+    unsigned pids[16], count = 0, last = 0;
+    double last_end = -INFINITY;
+    FILE *file = fopen(path, "re");
+    for (char line[128]; file && count < 16 && fgets(line, sizeof line, file);) {
+        char *end = strchr(line, ' '), *pid = end ? strchr(end + 1, ' ') : NULL;
+        if (!pid || fake_board_parse(line) > time)
+            continue;
+        if (time < fake_board_parse(end)) {
+            pids[count++] = (unsigned)strtol(pid, NULL, 10);
+        } else if (fake_board_parse(end) > last_end) {
+            last_end = fake_board_parse(end);
+            last = (unsigned)strtol(pid, NULL, 10);
+        }
+    }
+    if (file)
+        fclose(file);
+    return count ? pids[(unsigned)(fabs(sin((double)poll)) * 1e6) % count] : last;
+}
+
+ergi_nvml_result nvmlDeviceGetProcessUtilization(ergi_nvml_device device,
+                                                 ergi_nvml_process_sample *samples, unsigned *count,
+                                                 unsigned long long after_wall_microseconds) {
+    const double period = 0.2;
+    FAKE_NVML_ENTER(device);
+    const char *path = fake_board_text(device->gpu, "holders", NULL);
+    if (!path)
+        return ERGI_NVML_ERROR_NOT_SUPPORTED;
+    double now = fake_board_now(), ahead = fake_nvml_wall_ahead();
+    double after = fmax(1e-6 * (double)after_wall_microseconds - ahead, now - 10);
+    unsigned capacity = *count;
+    *count = 0;
+    for (long poll = (long)(after / period) + 1; (double)poll * period <= now; poll++) {
+        double time = (double)poll * period;
+        double busy = fake_board_at(device->gpu, time).busy_seconds -
+                      fake_board_at(device->gpu, time - period).busy_seconds;
+        unsigned pid = holder_at(path, poll, time);
+        if (pid && *count < capacity)
+            samples[(*count)++] =
+                (ergi_nvml_process_sample){pid, (unsigned long long)(1e6 * (time + ahead)),
+                                           .sm_percent = (unsigned)lround(100 * busy / period)};
+    }
+    return *count ? ERGI_NVML_SUCCESS : ERGI_NVML_ERROR_NOT_FOUND;
+}
+
 ergi_nvml_result nvmlDeviceGetMigMode(ergi_nvml_device device, unsigned *current,
                                       unsigned *pending) {
     *current = *pending = fake_board_flag(device->gpu, "mig");

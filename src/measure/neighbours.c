@@ -1,0 +1,228 @@
+#include "measure/neighbours.h"
+
+#include "base/ancestors.h"
+#include "base/text.h"
+#include "model/holders.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* NVIDIA's driver polls every 0.2 s. */
+static const double poll_spacing = 0.18;
+/* Looks come at least this often while anything is being measured. */
+static const double longest_look_spacing = 2.5;
+
+static FILE *open_in_proc(pid_t pid, const char *name) {
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%d/%s", (int)pid, name);
+    return fopen(path, "re");
+}
+
+static erg_neighbour neighbour_of(pid_t pid) {
+    erg_neighbour found = {.pid = pid};
+    FILE *file = open_in_proc(pid, "comm");
+    if (!file)
+        return found;
+    found.name[fread(found.name, 1, sizeof found.name - 1, file)] = '\0';
+    found.name[strcspn(found.name, "\n")] = '\0';
+    fclose(file);
+    return found;
+}
+
+/* In a container NVML may give the host's ids, and one of those can by chance be that of a process
+ * or a thread here. So it has to be a process that has the driver loaded, or another user's. */
+static bool is_genuine(const ergi_sensor *sensor, pid_t pid) {
+    if (pid <= 0)
+        return false;
+    if (syscall(SYS_tgkill, pid, pid, 0) != 0)
+        return errno == EPERM;
+    if (sensor->ops->list_clients)
+        return true;
+    FILE *maps = open_in_proc(pid, "maps");
+    if (!maps)
+        return errno == EACCES || errno == EPERM;
+    bool has_driver = false;
+    for (char line[PATH_MAX]; !has_driver && fgets(line, sizeof line, maps);)
+        has_driver = strstr(line, "/dev/nvidia") || strstr(line, "/libcuda.so");
+    fclose(maps);
+    return has_driver;
+}
+
+/* The processes under one `gpuerg` command are one program, which goes by that command's id. */
+static int identify(const ergi_neighbours *self, pid_t pid) {
+    pid_t own = getpid();
+    if (self->follows_all)
+        return pid > 0 ? pid : ERGI_UNKNOWN_PROGRAM;
+    if (ergi_descends_from(pid, own) ||
+        (self->is_in_program && pid > 0 && ergi_descends_from(own, pid)))
+        return ERGI_OWN_PROGRAM;
+    pid_t ancestor = ergi_parent_of(pid);
+    for (int i = 0; i < ERGI_MOST_ANCESTORS && ancestor > 0; i++) {
+        if (strcmp(neighbour_of(ancestor).name, "gpuerg") == 0)
+            return ergi_descends_from(own, ancestor) ? pid : ancestor;
+        ancestor = ergi_parent_of(ancestor);
+    }
+    return pid > 0 ? pid : ERGI_UNKNOWN_PROGRAM;
+}
+
+static const ergi_listed_process *find(const ergi_process_list *list, pid_t pid) {
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].pid == pid)
+            return &list->items[i];
+    return NULL;
+}
+
+/* A process is identified once: it may have ended by the time that the driver last lists it.
+ * Returns the number that are not the measured program's. */
+static size_t take_list(ergi_neighbours *self, const pid_t *pids, size_t count) {
+    size_t others = 0;
+    self->previous = self->latest;
+    self->latest.count = count < ERG_MOST_PROCESSES ? count : ERG_MOST_PROCESSES;
+    for (size_t i = 0; i < self->latest.count; i++) {
+        const ergi_listed_process *known = find(&self->previous, pids[i]);
+        self->latest.items[i] =
+            known ? *known : (ergi_listed_process){pids[i], identify(self, pids[i]), false};
+        others += self->latest.items[i].program != ERGI_OWN_PROGRAM;
+    }
+    return others;
+}
+
+static bool are_all_genuine(ergi_process_list *list, const ergi_sensor *sensor) {
+    for (ergi_listed_process *each = list->items; each < list->items + list->count; each++) {
+        each->is_genuine = each->is_genuine || is_genuine(sensor, each->pid);
+        if (!each->is_genuine)
+            return false;
+    }
+    return true;
+}
+
+/* In a full list, one that has gone makes room. There is one, since no more are ever listed. */
+static erg_neighbour *note_neighbour(ergi_neighbours *self, pid_t pid) {
+    erg_neighbour_list *seen = &self->seen;
+    for (size_t i = 0; i < seen->count; i++)
+        if (seen->items[i].pid == pid)
+            return &seen->items[i];
+    size_t place = seen->count < ERG_MOST_PROCESSES ? seen->count++ : seen->count - 1;
+    while (place > 0 && seen->items[place].pid && find(&self->latest, seen->items[place].pid))
+        place--;
+    seen->items[place] = neighbour_of(pid);
+    return &seen->items[place];
+}
+
+/* Returns whether they take turns. Under MPS all work runs at once, and in the server's name. */
+static bool note_neighbours(ergi_neighbours *self) {
+    bool has_mps = false;
+    for (size_t i = 0; i < self->latest.count; i++) {
+        const ergi_listed_process *listed = &self->latest.items[i];
+        if (listed->program == ERGI_OWN_PROGRAM)
+            continue;
+        erg_neighbour *noted = note_neighbour(self, listed->pid);
+        noted->program = listed->program;
+        noted->is_present = true;
+        has_mps |= strcmp(noted->name, "nvidia-cuda-mps") == 0;
+    }
+    return !has_mps;
+}
+
+static bool can_poll(ergi_neighbours *self, ergi_sensor *sensor) {
+    ergi_holder holder;
+    size_t count;
+    if (!self->is_polling && !self->cannot_poll)
+        self->cannot_poll = !sensor->ops->read_holders ||
+                            sensor->ops->read_holders(sensor, erg_now(), &holder, 1, &count) ==
+                                ERG_ERROR_UNSUPPORTED;
+    return !self->cannot_poll;
+}
+
+static erg_reading context(double time, int program) {
+    return (erg_reading){ERG_READING_CONTEXT, time, time, program};
+}
+
+static size_t tell_contexts(ergi_neighbours *self, erg_reading *readings) {
+    size_t count = 0;
+    if (!self->has_told_own && self->own_seen_at > 0 && self->own_seen_at < self->looked_at)
+        readings[count++] = context(self->own_seen_at, ERGI_OWN_PROGRAM);
+    for (size_t i = 0; i < self->latest.count; i++) {
+        size_t first = 0;
+        while (self->latest.items[first].program != self->latest.items[i].program)
+            first++;
+        if (first == i)
+            readings[count++] = context(self->looked_at, self->latest.items[i].program);
+    }
+    if (self->latest.count == 0)
+        readings[count++] = context(self->looked_at, ERGI_UNKNOWN_PROGRAM);
+    self->has_told = true;
+    self->has_told_own = self->own_seen_at > 0;
+    return count;
+}
+
+size_t ergi_neighbours_look(ergi_neighbours *self, ergi_sensor *sensor, const pid_t *pids,
+                            size_t count, bool has_stranger, erg_reading *readings) {
+    size_t others = take_list(self, pids, count);
+    bool has_own = others < self->latest.count, was_shared = self->was_shared;
+    self->looked_at = erg_now();
+    self->was_shared =
+        others > 0 && (has_own || has_stranger || self->own_seen_at > 0 || self->follows_all);
+    for (size_t i = 0; i < self->seen.count; i++)
+        self->seen.items[i].is_present = false;
+    bool is_news = self->has_told && has_own && !self->has_told_own;
+    bool is_contested = self->follows_all ? others > 1 : others > 0 && has_own;
+    bool can_tell = !(self->was_shared || is_news) ||
+                    (are_all_genuine(&self->latest, sensor) && note_neighbours(self) &&
+                     count <= ERG_MOST_PROCESSES && (!is_contested || can_poll(self, sensor)));
+    self->is_polling = is_contested && can_tell;
+    if (!can_tell) {
+        /* So what was taken for the program may not have been it. */
+        self->own_seen_at = self->has_told_own ? self->own_seen_at : 0;
+        readings[0] = context(self->looked_at, ERGI_INSEPARABLE_PROGRAMS);
+        self->has_told = true;
+        return 1;
+    }
+    if (has_own)
+        self->own_seen_at = self->looked_at;
+    bool has_changed = self->was_shared || is_news || was_shared;
+    return has_changed ? tell_contexts(self, readings) : 0;
+}
+
+double ergi_neighbours_due(const ergi_neighbours *self) {
+    return self->is_polling && self->polled_at < self->looked_at + longest_look_spacing
+               ? self->polled_at + poll_spacing
+               : INFINITY;
+}
+
+static int program_of(const ergi_neighbours *self, pid_t pid) {
+    const ergi_listed_process *listed = find(&self->latest, pid);
+    listed = listed ? listed : find(&self->previous, pid);
+    if (listed)
+        return listed->program;
+    int program = identify(self, pid);
+    return self->follows_all || program == ERGI_OWN_PROGRAM ? program : ERGI_UNKNOWN_PROGRAM;
+}
+
+size_t ergi_neighbours_poll(ergi_neighbours *self, ergi_sensor *sensor, erg_reading *readings) {
+    ergi_holder holders[ERGI_MOST_HOLDERS];
+    size_t count = 0;
+    self->polled_at = erg_now();
+    /* The driver's stamps are on the wall clock, so the same one converts a little differently. */
+    double after = fmax(self->newest_poll + 0.005, self->polled_at - longest_look_spacing);
+    if (sensor->ops->read_holders(sensor, after, holders, ERGI_MOST_HOLDERS, &count) != ERG_OK)
+        return 0;
+    erg_reading *next = readings;
+    double use = 0;
+    for (size_t i = 0; i < count; i++) {
+        double time = self->newest_poll = holders[i].time;
+        *next++ = (erg_reading){ERG_READING_HOLDER, time, time, program_of(self, holders[i].pid)};
+        *next++ = (erg_reading){ERG_READING_HOLDER_USE, time, time, holders[i].use};
+        use += holders[i].use;
+        if (i + 1 < count && holders[i + 1].time < time + ERGI_SAME_POLL_SECONDS)
+            continue;
+        *next++ = (erg_reading){ERG_READING_UTILIZATION, time, time, fmin(use, 1)};
+        use = 0;
+    }
+    return (size_t)(next - readings);
+}

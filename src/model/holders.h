@@ -1,0 +1,64 @@
+/* Who drew a board's power above idle, from the driver's polls of which program has the device.
+ *
+ * Programs with work take turns, and a poll names one of them. Which ones had work is a hidden
+ * Markov chain, and each program's power is fitted with it, by expectation-maximisation. What a
+ * program says of its own work is evidence too, as far as the polls bear it out. */
+#ifndef ERGI_MODEL_HOLDERS_H
+#define ERGI_MODEL_HOLDERS_H
+
+#include "base/array.h"
+
+enum { ERGI_OWN_PROGRAM = 0, ERGI_UNKNOWN_PROGRAM = -1, ERGI_INSEPARABLE_PROGRAMS = -2 };
+
+/* The chain has a state for each set of columns. With more programs, the last column pools them. */
+enum { ERGI_HOLDER_COLUMNS = 6, ERGI_MOST_NAMED = 8 };
+
+/* A driver's rows that lie closer than this are of one poll. */
+#define ERGI_SAME_POLL_SECONDS 0.02
+
+/* A part of the energy above idle, with standard deviations. */
+typedef struct {
+    double share;
+    double bias;    /* is alike in every poll */
+    double scatter; /* averages out */
+} ergi_holder_share;
+
+typedef struct {
+    double end; /* first, for ergi_first_from() */
+    double start;
+    /* An H100 names one program, and credits it with all the use. */
+    size_t named_count;
+    int programs[ERGI_MOST_NAMED];
+    double uses[ERGI_MOST_NAMED];
+    double watts;                                  /* the board's; NaN while unknown */
+    ergi_holder_share shares[ERGI_HOLDER_COLUMNS]; /* results */
+} ergi_poll;
+
+typedef struct {
+    double start;
+    double end;
+    int program;
+} ergi_queued;
+
+/* Starts as {0}; freeing the items of both arrays ends it. */
+typedef struct {
+    ERGI_ARRAY(ergi_poll) polls;
+    ERGI_ARRAY(ergi_queued) queued; /* in any order */
+    /* Results. Column 0 is the measured program's. */
+    size_t column_count;
+    int programs[ERGI_HOLDER_COLUMNS];
+    bool has_pool;
+} ergi_holders;
+
+/* The part of the poll's time in which the device was busy. */
+double ergi_poll_use(const ergi_poll *poll);
+
+/* `most_watts` is what work can draw above idle. */
+erg_status ergi_holders_fit(ergi_holders *holders, double idle_watts, double most_watts);
+
+/* As of the latest fit. Where programs are pooled, only the measured one has a fitted share, and
+ * the others divide the rest by their use. */
+ergi_holder_share ergi_holders_share(const ergi_holders *holders, const ergi_poll *poll,
+                                     int program);
+
+#endif

@@ -1,0 +1,202 @@
+"""A program's own energy, on a board that others use."""
+
+import json
+import os
+import socket
+import struct
+import subprocess
+import sys
+import time
+
+import pytest
+from support.results import codes, query
+
+HOST_PID = 2**22 + 1  # beyond every real one, as the host's are in a container
+
+
+def finish(board, process, name="own"):
+    _, messages = process.communicate("\n", timeout=120)
+    assert process.returncode == 0, messages
+    return json.loads((board.gpuerg.folder / f"{name}.json").read_text())
+
+
+def go_on(process):
+    print(file=process.stdin, flush=True)
+
+
+def holds(row, key, truth):
+    return row[key] == pytest.approx(truth, abs=row["joules_error"])
+
+
+@pytest.mark.parametrize("options", [[], ["--record", "run.db"]])
+def test_a_run_gets_its_own_energy_and_names_its_neighbours(board, options):
+    hot, cool = board.neighbour("hot"), board.neighbour("cool")
+    run = board.measure("run", *options)
+    board.list(hot, run.program, cool)
+    truth = board.plan_spells({hot: 500, run.program: 250, cool: 100}, 40)
+    time.sleep(41)
+    result = finish(board, run)
+    idle = board.IDLE_WATTS * result["seconds"]
+    assert result["board_joules"] == pytest.approx(sum(truth.values()) + idle, rel=0.01)
+    assert holds(result, "dynamic_joules", truth[run.program])
+    assert holds(result, "joules", truth[run.program] + idle / 3)
+    assert result["dynamic_joules"] == pytest.approx(truth[run.program], rel=0.2)
+    assert result["method"] == "attributed" and "other_process" in codes(result)
+    assert result["neighbours"] == [f"hot (pid {hot})", f"cool (pid {cool})"]
+    if options:
+        assert board.gpuerg.json("report", "run.db") == result
+        text = board.gpuerg("report", "run.db").stdout
+        assert "Whole board: " in text and f"Neighbours:  hot (pid {hot}), cool" in text
+
+
+@pytest.mark.parametrize("watts", [(50, 550), (550, 50), (300, 300)])
+def test_programs_that_are_never_apart_have_wide_intervals(board, watts):
+    other = board.neighbour()
+    run = board.measure("run")
+    board.list(other, run.program)
+    truth = board.plan([(run.program, watts[0], 2, 30), (other, watts[1], 2, 30)])
+    time.sleep(31)
+    assert holds(finish(board, run), "dynamic_joules", truth[run.program])
+
+
+@pytest.mark.parametrize(
+    "listed",
+    [
+        lambda own, stranger: [own],
+        lambda own, stranger: [],
+        lambda own, stranger: [0, 0],
+        lambda own, stranger: [HOST_PID, HOST_PID + 1],
+        lambda own, stranger: [own, HOST_PID],
+        lambda own, stranger: [own, stranger],
+    ],
+    ids=["seen", "unlisted", "hidden", "the host's", "one by chance", "both by chance"],
+)
+def test_alone_the_board_is_the_programs_whatever_ids_the_driver_gives(board, listed):
+    run = board.measure("run", "--record", "run.db")
+    pids = listed(run.program, stranger=os.getppid())
+    board.list(*pids)
+    truth = board.plan_spells(dict.fromkeys(pids or [1], 300), 8)
+    time.sleep(9)
+    result = finish(board, run)
+    assert result["joules"] == result["board_joules"]
+    assert result["dynamic_joules"] == pytest.approx(sum(truth.values()), rel=0.02)
+    assert (result["method"], result["neighbours"]) == ("counter", [])
+    assert not query(board.gpuerg.folder / "run.db", "SELECT * FROM readings WHERE kind > 8")
+
+
+@pytest.mark.parametrize("cause", ["mps", "no polls"])
+def test_where_there_are_no_shares_the_figure_is_said_to_be_the_boards(board, cause):
+    if cause == "no polls":
+        board.gpuerg.env["FAKE_GPUS"] = f"pids=@{board.pids}"
+    other = board.neighbour("nvidia-cuda-mps-server" if cause == "mps" else "neighbour")
+    board.list(other)
+    run = board.measure("run")
+    board.list(other, run.program)
+    board.plan_spells({other: 300, run.program: 300}, 6)
+    time.sleep(6)
+    result = finish(board, run)
+    assert result["joules"] == result["board_joules"] and len(result["neighbours"]) == 1
+    assert any("the whole board's" in warning["message"] for warning in result["warnings"])
+
+
+def test_a_budget_is_not_spent_by_a_neighbour(board):
+    other = board.neighbour()
+    run = board.measure("run", "--budget", "2kJ")
+    board.list(other, run.program)
+    board.plan([(other, 500, 2, 12)])
+    time.sleep(13)
+    result = finish(board, run)
+    assert result["joules"] == pytest.approx(60 * result["seconds"], rel=0.1)
+    assert result["board_joules"] > 6000
+
+
+def in_turns(board, run, other, rounds=8):
+    """The program's second of work at 200 W, then the neighbour's at 500 W."""
+    board.list(other, run.program)
+    time.sleep(2)
+    spells = [(run.program, 200, 3 * i, 3 * i + 1) for i in range(rounds)]
+    board.plan(spells + [(other, 500, 3 * i + 1.5, 3 * i + 2.5) for i in range(rounds)])
+    return finish(board, run)
+
+
+def test_regions_are_the_programs_own(board):
+    steps = "begin work sleep 1 end begin wait sleep 2 end " * 8
+    run = board.measure(
+        "run", "--record", "run.db", then=f"{board.gpuerg.build}/tests/bin/region_sender {steps}"
+    )
+    result = in_turns(board, run, board.neighbour())
+    regions = {row["label"]: row for row in result["regions"]}
+    for label, own, whole in (("work", 8 * 260, 8 * 320), ("wait", 8 * 120, 8 * 740)):
+        assert holds(regions[label], "joules", own)
+        assert regions[label]["joules"] == pytest.approx(own, rel=0.15)
+        assert regions[label]["board_joules"] == pytest.approx(whole, rel=0.1)
+
+
+def test_a_profile_gives_its_kernels_none_of_a_neighbours_energy(board):
+    steps = "repeat:8 kernel:work:1:0 sync sleep:2 end"
+    run = board.measure("profile", then=f"{board.gpuerg.build}/tests/bin/traced_program {steps}")
+    result = in_turns(board, run, board.neighbour())
+    (kernel,) = result["kernels"]
+    assert kernel["joules"] == pytest.approx(8 * 260, rel=0.1) and holds(kernel, "joules", 8 * 260)
+    assert kernel["joules"] + result["idle"]["joules"] == pytest.approx(result["joules"])
+    assert "untraced_work" not in codes(result)
+
+
+def test_compare_takes_the_energy_above_idle(board):
+    alone = board.measure("run", name="alone")
+    board.list(alone.program)
+    board.plan([(alone.program, 200, 2, 10)])
+    time.sleep(11)
+    finish(board, alone, "alone")
+    board.list()
+    in_turns(board, board.measure("run", then="sleep 24"), board.neighbour())
+    compared = board.gpuerg.json("compare", "--max-increase", "5%", "alone.json", "own.json")
+    assert compared["above_idle"] and compared["ratio"] == pytest.approx(1, abs=0.1)
+    assert not board.gpuerg.json("compare", "alone.json", "alone.json")["above_idle"]
+
+
+def test_commands_tell_each_other_of_their_work_and_believe_nobody_else(board):
+    sender = f"{board.gpuerg.build}/tests/bin/region_sender"
+    steps = {"a": "begin a sleep 1 end sleep 1 " * 10, "b": "begin b sleep 1.5 end sleep 1 " * 8}
+    runs = {
+        name: board.measure("run", "--record", f"{name}.db", name=name, then=f"{sender} {words}")
+        for name, words in steps.items()
+    }
+    a, b = runs.values()
+    board.list(a.program, b.program)
+    time.sleep(3)
+    spells = [(a.program, 500, 2 * i, 2 * i + 1) for i in range(10)]
+    truth = board.plan(spells + [(b.program, 100, 2.5 * i, 2.5 * i + 1.5) for i in range(8)])
+    go_on(a)
+    go_on(b)
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as outsider:
+        device = b"GPU-fa4e0000-1111-2222-3333-444444444400"
+        times = [time.monotonic() - 1, time.monotonic()] * 64
+        for message in (b"", b"x" * 5000, struct.pack("64sQ128d", device, 2**63, *times)):
+            outsider.sendto(message, socket.MSG_DONTWAIT, f"\0gpuerg-queued-1-{a.pid}")
+    for name, run, other in (("a", a, b), ("b", b, a)):
+        result = finish(board, run, name)
+        assert result["dynamic_joules"] == pytest.approx(truth[run.program], rel=0.1)
+        sql = "SELECT DISTINCT value FROM readings WHERE kind = 11 ORDER BY 1"
+        assert query(board.gpuerg.folder / f"{name}.db", sql) == [(0,), (other.pid,)]
+    job = board.gpuerg.json("report", "--mix-jobs", "a.db", "b.db")
+    assert job["joules"] == pytest.approx(result["board_joules"], rel=0.02)
+
+
+@pytest.mark.parametrize("is_parent", [False, True])
+def test_within_a_program_a_parent_is_no_neighbour(board, is_parent):
+    script = (
+        "import ctypes, os, sys, gpuerg, time; ctypes.CDLL('libcuda.so.1');"
+        "print(os.getpid(), flush=True); input();"
+        "m = gpuerg.measure().__enter__(); time.sleep(6); m.__exit__(None, None, None);"
+        "print(m.joules, m.board_joules)"
+    )
+    env = board.gpuerg.env | {"PYTHONPATH": str(board.gpuerg.build / "python")}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    words = [*board.program("parent", '"$@"'), "sh", sys.executable, "-B", "-c", script]
+    with subprocess.Popen(words, env=env, **pipes) as parent:
+        assert int(parent.stdout.readline()) == parent.pid
+        go_on(parent)
+        board.list(int(parent.stdout.readline()), parent.pid if is_parent else board.neighbour())
+        own, whole = map(float, parent.communicate("\n")[0].split())
+    assert (own, whole) == pytest.approx((720 if is_parent else 360, 720), rel=0.05)
