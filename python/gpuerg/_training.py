@@ -4,7 +4,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -116,8 +116,10 @@ class StepMeter:
             energy = region and region.energy
             if energy and (energy.joules is None or energy.coverage < 1):
                 continue
-            counts.joules = (energy and energy.joules) or 0
-            self._read = _Sums(*map(sum, zip(astuple(self._read), astuple(counts), strict=True)))
+            self._read.steps += 1
+            self._read.joules += (energy and energy.joules) or 0
+            self._read.samples += counts.samples
+            self._read.tokens += counts.tokens
 
     def metrics(self, *, waits: bool = False) -> dict[str, float]:
         """Of all ranks' steps since the last metrics, as far as the sensors have seen them."""
@@ -126,7 +128,7 @@ class StepMeter:
             self._read_at = time.monotonic() if self._read.steps else self._read_at
         # Ranks may have read different numbers of steps, so their means are added.
         steps = self._read.steps or math.nan
-        means = [value / steps for value in astuple(self._read)[1:]]
+        means = [self._read.joules / steps, self._read.samples / steps, self._read.tokens / steps]
         if self._group:
             sums = torch.tensor(means, dtype=torch.float64, device="cpu")
             torch.distributed.all_reduce(sums, group=self._group)

@@ -4,6 +4,7 @@ Each parameter has its own line, so that a new one with a default only adds a li
 """
 
 import inspect
+import pkgutil
 
 import gpuerg
 
@@ -41,6 +42,9 @@ def members(name, kind):
 
 
 def listing():
+    # By name alone, since they import their frameworks.
+    modules = (module.name for module in pkgutil.iter_modules(gpuerg.__path__))
+    yield from (name for name in modules if not name.startswith("_"))
     for name in [*gpuerg.__all__, "__version__"]:
         value = getattr(gpuerg, name)
         yield name

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from support.results import edit
 from test_data import data_of
+from test_layout import CLIPPED
 from test_page import HOSTILE, view
 
 TRAINING = Path(__file__).resolve().parents[2] / "examples" / "h100-training.db"
@@ -116,3 +117,20 @@ def test_modules_and_source_stay_text(gpuerg, browser, page):
     assert len(browser.texts("img, script")) == 2
     browser.open(page("report", path), width=360)
     assert browser("document.documentElement.scrollWidth") <= 360
+
+
+def test_a_saved_result_and_a_job_keep_their_lines(gpuerg, browser, page):
+    gpuerg("report", "-o", "saved.json", TRAINING)
+    browser.open(page("report", "saved.json"))
+    assert browser.texts("#lines h2") == ["Hottest lines of a step"]
+    assert not any(browser(CLIPPED % ".scroll"))
+    other = shutil.copy(TRAINING, gpuerg.folder / "other.db")
+    edit(
+        other,
+        """UPDATE metadata SET value = 'other' WHERE key IN ('host', 'boot_id');
+        UPDATE devices SET unique_id = 'other', board_id = 'other';""",
+    )
+    browser.open(page("report", TRAINING, other))
+    assert browser.texts("#lines h2") == ["Hottest lines"]
+    assert browser.texts("#lines code")[0] == "logits = self.lm_head(x)"
+    assert "Of step" not in browser.texts("th")

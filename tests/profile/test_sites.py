@@ -261,7 +261,16 @@ def test_a_native_program_gives_its_function_and_line(cupti, option, expected):
         pytest.skip("the program is not built with the sanitizers")
     driver = cupti.build / "tests" / "fakes" / "cuda" / "libcuda.so.1"
     compile_c(cupti.folder, NATIVE, "-std=gnu11", "-O2", option, driver, "-o", "solver")
-    assert calls(cupti.json("profile", "--", "./solver")["lines"]) == expected
+
+    def lines(saved_at):
+        os.utime(cupti.folder / "source.c", (0, saved_at))
+        return cupti.json("profile", "--", "./solver")["lines"]
+
+    os.utime(cupti.folder / "solver", (0, 2000))
+    rows = lines(saved_at=1000)
+    assert calls(rows) == expected
+    assert {row["source"] for row in rows} == {"work();" if option == "-g" else None}
+    assert {row["source"] for row in lines(saved_at=3000)} == {None}
 
 
 def test_the_example_from_an_h100_has_all_names(gpuerg):

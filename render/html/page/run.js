@@ -1,6 +1,7 @@
 // The page of a run or a profile.
 
 const MONEY = { maximumSignificantDigits: 4 };
+const KERNEL_LETTERS = 88;
 const nameOf = (row) => row.label ?? row.name ?? "";
 
 function runCount(result) {
@@ -48,11 +49,12 @@ function nameColumn(title, kind, timeline) {
   };
   return textColumn(title, nameOf, (row) => {
     const attributes = { class: "name", title: row.full_name ?? nameOf(row) };
-    if (!timeline) return html("span", attributes, nameOf(row));
+    const name = kind === "kernels" ? fitted(nameOf(row), KERNEL_LETTERS) : nameOf(row);
+    if (!timeline) return html("span", attributes, name);
     const isChosen = timeline.chosen?.kind === kind && timeline.chosen.name === nameOf(row);
     return [
       html("span", { class: "swatch", style: `background: var(${colourOf(kind, nameOf(row))})` }),
-      html("button", { ...attributes, "aria-pressed": isChosen, click: choose(row) }, nameOf(row)),
+      html("button", { ...attributes, "aria-pressed": isChosen, click: choose(row) }, name),
     ];
   });
 }

@@ -21,9 +21,6 @@ function stepFigures(result) {
   return fill(row, { id: "step" }, []);
 }
 
-const codeColumn = (title, key) =>
-  textColumn(title, (row) => row[key], (row) => html("code", {}, row[key]));
-
 function stepColumn(result) {
   const show = (joules) => (isKnown(joules) ? percent(joules / result.steady_step.joules) : "");
   return hasStep(result) && numberColumn("Of step", "step_joules", show);
@@ -39,10 +36,11 @@ function linesSection(result) {
   if (!rows.length) return null;
   const total = isStep ? result.steady_step.joules : result.joules;
   const place = (row) => html("span", { class: "name", title: row.location }, row.name);
+  const source = (row) => html("code", {}, row.source);
   const [, ...energy] = energyColumns(rows).slice(0, -1);
   const columns = [
     textColumn("Line", (row) => `${row.name} ${row.source ?? ""}`, place),
-    rows.some((row) => row.source) && codeColumn("Source", "source"),
+    rows.some((row) => row.source) && textColumn("Source", (row) => row.source, source),
     deviceColumn(result, rows),
     ...energy,
     numberColumn(isStep ? "Of step" : "Share", "joules", (joules) => percent(joules / total)),
@@ -61,15 +59,19 @@ function backwardColumn(rows) {
 function nameTables(result) {
   const calls = numberColumn("Calls", "calls", whole);
   const shares = [numberColumn("Share", "share", (part) => percent(part)), stepColumn(result)];
-  const table = (key, title, ...more) => {
-    const after = [...shares, backwardColumn(result[key] ?? [])];
-    return energyTable(result, key, `${title}s`, [nameColumn(title), ...more, calls], after);
-  };
-  const layers = result.layers?.length !== result.modules?.length && table("layers", "Layer");
+  const table = (key, name, ...after) =>
+    energyTable(result, key, `${name.title}s`, [name, calls], [...shares, ...after]);
+  const modules = (key, title) => table(key, nameColumn(title), backwardColumn(result[key] ?? []));
+  const layers = result.layers?.length !== result.modules?.length && modules("layers", "Layer");
+  const operator = textColumn(
+    "Operator",
+    (row) => `${row.name} ${row.inputs ?? ""}`,
+    (row) => html("span", { class: "name" }, row.name, note(row.inputs)),
+  );
   return [
-    table("phases", "Phase"),
-    table("modules", "Module"),
+    table("phases", nameColumn("Phase")),
+    modules("modules", "Module"),
     layers && html("details", {}, html("summary", {}, "Each repeated layer apart"), layers),
-    table("operators", "Operator", codeColumn("Inputs", "inputs")),
+    table("operators", operator),
   ];
 }
