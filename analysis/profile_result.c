@@ -134,6 +134,13 @@ static void warn_about_trace(energy_result *result, const kernel_profile *profil
                      why_no_kernels(metadata));
 }
 
+/* A range's energy includes its gaps, whose part in a step is not known. */
+static void settle_step_joules(energy_result *result, double scale) {
+    FOR_TABLES (id)
+        FOR_ROWS (row, &result->tables[id])
+            row->step_joules *= id == TABLE_RANGES ? NAN : scale;
+}
+
 void profile_add_to(energy_result *result, const kernel_profile *profile, row_grouping grouping) {
     const run_metadata *metadata = &profile->summary->metadata;
     for (size_t i = 0; i < profile->summary->device_count; i++) {
@@ -142,6 +149,7 @@ void profile_add_to(energy_result *result, const kernel_profile *profile, row_gr
     }
     profile_add_rows(profile, grouping, result->tables);
     gaps_add_to(&result->tables[TABLE_RANGES], profile);
+    settle_step_joules(result, profile_step_scale(profile, result));
     warn_about_trace(result, profile);
     warn_about_end(&result->warnings, profile);
     balance_finish(result, grouping, metadata_is_replayed(metadata));
@@ -169,13 +177,6 @@ double profile_step_scale(const kernel_profile *profile, const energy_result *re
     return step ? step->kernel_joules / profile->step_joules : NAN;
 }
 
-/* A range's energy includes its gaps, whose part in a step is not known. */
-static void settle_step_joules(energy_result *result, double scale) {
-    FOR_TABLES (id)
-        FOR_ROWS (row, &result->tables[id])
-            row->step_joules *= id == TABLE_RANGES ? NAN : scale;
-}
-
 energy_result profile_result(const kernel_profile *profile, row_grouping grouping) {
     run_summary settled = *profile->summary;
     settled.devices = xresize(NULL, settled.device_count, sizeof *settled.devices);
@@ -187,9 +188,8 @@ energy_result profile_result(const kernel_profile *profile, row_grouping groupin
     }
     energy_result result = run_result(&settled);
     free(settled.devices);
-    profile_add_to(&result, profile, grouping);
     add_step(&result, profile);
-    settle_step_joules(&result, profile_step_scale(profile, &result));
+    profile_add_to(&result, profile, grouping);
     findings_add_to(&result, profile);
     return result;
 }

@@ -200,7 +200,8 @@ bool render_pprof(FILE *stream, const kernel_profile *profile, const energy_resu
         const work_account *account = profile->accounts[i];
         erg_energy energy = profile_energy(profile, &profile->accounts[i], 1);
         put_account(&self, profile, account,
-                    (sample_values){energy.joules, energy.seconds, (double)account->calls,
+                    (sample_values){energy.joules, energy.seconds,
+                                    account->is_untraced ? 0 : (double)account->calls,
                                     scale * account->step_joules});
     }
     put_idle(&self, result);

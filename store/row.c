@@ -53,7 +53,7 @@ static const field_spec columns[] = {
     COLUMN(joules_own_deviation, NUMBER, IN_MEAN, TAKE_SUM),
     COLUMN(joules_mean_error, NUMBER, IN_MEAN, TAKE_SUM),
     COLUMN(share, NUMBER, IN_PART | IN_WORK | IN_STAGE, TAKE_SUM),
-    COLUMN(step_joules, NUMBER, IN_WORK, TAKE_SUM, IN_RUN),
+    COLUMN(step_joules, NUMBER, IN_WORK, TAKE_SUM),
     COLUMN(work_count, NUMBER, IN_COUNTED, TAKE_SUM),
     COLUMN(work_unit, TEXT, IN_COUNTED, TAKE_SAME),
     COLUMN(extrapolated_calls, COUNT, IN_WORK, TAKE_SUM),

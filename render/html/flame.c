@@ -61,6 +61,10 @@ static void add_calls(flame_path *path, call_stack stack) {
 static void fill_path(flame_path *path, table_id by) {
     const work_account *account = path->account;
     path->count = 0;
+    if (account->is_untraced) {
+        add_frame(path, "other", account->kernel_name);
+        return;
+    }
     if (by == TABLE_LINES)
         add_calls(path, account->site.stack);
     else if (by != TABLE_KERNELS)

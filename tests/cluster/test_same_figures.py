@@ -94,6 +94,8 @@ def test_a_job_of_one_is_its_rank(gpuerg, ranks, seed, by):
     (file,) = ranks(seed)
     alone, merged = (gpuerg.json("report", "--by", by, *[file] * count) for count in (1, 2))
     assert merged["nodes"] and codes(merged) == codes(alone) | {"duplicates"}
+    for row in alone["kernels"]:
+        row["step_joules"] = None  # a job has no step
     for key in ("kernels", "ranges", "work", "idle", "closure", "unresolved_share", "co2_grams"):
         assert merged[key] == alone[key]
     assert figures([merged], "sensor") == same([alone], "sensor")

@@ -130,7 +130,7 @@ def test_a_saved_result_and_a_job_keep_their_lines(gpuerg, browser, page):
         """UPDATE metadata SET value = 'other' WHERE key IN ('host', 'boot_id');
         UPDATE devices SET unique_id = 'other', board_id = 'other';""",
     )
-    browser.open(page("report", TRAINING, other))
+    browser.open(page("report", "--mix-jobs", TRAINING, other))
     assert browser.texts("#lines h2") == ["Hottest lines"]
     assert browser.texts("#lines code")[0] == "logits = self.lm_head(x)"
     assert "Of step" not in browser.texts("th")

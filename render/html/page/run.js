@@ -1,7 +1,7 @@
 // The page of a run or a profile.
 
 const MONEY = { maximumSignificantDigits: 4 };
-const KERNEL_LETTERS = 88;
+const KERNEL_LETTERS = 80;
 const nameOf = (row) => row.label ?? row.name ?? "";
 
 function runCount(result) {
