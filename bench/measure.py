@@ -17,6 +17,7 @@ TIME_LIMITS = {
     "training": (60, 40),
     "stalls": (45, 30),
     "budgets": (30, 30),
+    "requests": (120, 75),
     "meter": (300, 60),
 }
 # The meter's traces are not part of the project, so that section runs only by name.

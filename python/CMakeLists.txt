@@ -16,6 +16,7 @@ add_library(gpuerg_python MODULE
   native/monitors.c
   native/occupancy.c
   native/regions.c
+  native/server.c
   native/values.c
 )
 target_compile_definitions(gpuerg_python PRIVATE Py_LIMITED_API=0x030A0000)

@@ -24,6 +24,7 @@
 #include <gpuerg/power.h>
 #include <gpuerg/program.h>
 #include <gpuerg/queue.h>
+#include <gpuerg/server.h>
 #include <gpuerg/span.h>
 #include <gpuerg/tuner.h>
 

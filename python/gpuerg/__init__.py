@@ -18,6 +18,7 @@ from ._measure import Measurement, Total, measure, total
 from ._monitor import Budget, Monitor
 from ._occupancy import Occupancy, occupancy
 from ._results import Comparison, Result, compare, load
+from ._server import Cost, Costs, RequestEnergy, Server, ServerTotals
 
 __version__: str = _native.version
 
@@ -27,6 +28,8 @@ __all__ = [
     "BudgetRefusedError",
     "Caveat",
     "Comparison",
+    "Cost",
+    "Costs",
     "Device",
     "DeviceInfo",
     "Energy",
@@ -37,7 +40,10 @@ __all__ = [
     "NoSensorError",
     "NotFoundError",
     "Occupancy",
+    "RequestEnergy",
     "Result",
+    "Server",
+    "ServerTotals",
     "Total",
     "bench",
     "compare",

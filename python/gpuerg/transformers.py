@@ -1,7 +1,8 @@
-"""Hugging Face's Trainer and `generate`.
+"""Hugging Face's Trainer, `generate` and continuous batching.
 
 gpuerg.transformers.attach(trainer)
 output, energy = gpuerg.transformers.generate(model, **inputs)
+with gpuerg.transformers.serve(model) as server: ...
 """
 
 import functools
@@ -10,7 +11,9 @@ from typing import Any, NamedTuple
 import torch
 from transformers import LogitsProcessor, LogitsProcessorList, TrainerCallback
 
+from ._devices import Selection
 from ._measure import Measurement
+from ._server import Server
 from ._training import StepMeter
 
 
@@ -140,3 +143,16 @@ def generate(model: Any, inputs: Any = None, **keywords: Any) -> tuple[Any, Gene
         new = getattr(output, "sequences", output)[:, switch.prompt_length :]
         regions.decode.set_work(_decoded_tokens(new, end_ids), "token")
     return output, regions
+
+
+def serve(model: Any, device: Selection = None) -> Server:
+    """Marks the steps of the model's continuous batching on a new server, until that stops.
+
+    By default it measures the GPUs that hold the model's parameters.
+    """
+    # Only here, since older releases of transformers have no continuous batching.
+    from . import _continuous_batching
+
+    if device is None and not torch.version.hip:
+        device = sorted({str(each.device) for each in model.parameters() if each.is_cuda}) or None
+    return _continuous_batching.serve(model, device)

@@ -60,5 +60,6 @@ extern PyMethodDef native_device_methods[];
 extern PyMethodDef native_monitor_methods[];
 extern PyMethodDef native_occupancy_methods[];
 extern PyMethodDef native_region_methods[];
+extern PyMethodDef native_server_methods[];
 
 #endif

@@ -17,6 +17,7 @@ target_sources(gpuerg_objects PRIVATE
   ranking.c
   sampler.c
   sampler_round.c
+  server.c
   sharing.c
   span.c
   tracker.c

@@ -25,6 +25,8 @@ target_sources(gpuerg_objects PRIVATE
   parameter_type.c
   regression.c
   schedule.c
+  requests.c
+  step_costs.c
   segments.c
   tally.c
   tick_clock.c

@@ -21,6 +21,7 @@ FOCUS = {
     "benchmark": "src/measure/|src/runtime/launch|src/compute/cuda/kernel",
     "calibration": "src/measure/|src/runtime/builtin|src/model/(sensor_|calibration)",
     "tuner": "src/measure/tuner/|src/model/tuning/",
+    "server": "src/measure/server|src/model/requests|src/base/(array|table|thread)",
 }
 needs_level_zero = pytest.mark.skipif(
     not SPIRV.exists(), reason="install libze-dev, clang-15 and llvm-spirv-15"

@@ -9,7 +9,7 @@ function(add_live_test part)
   add_dependencies(test_measure_${part} fake_nvml fake_cuda)
 endfunction()
 
-foreach(part spans monitor benchmark boards faults host stuck_sensor)
+foreach(part spans monitor server benchmark boards faults host stuck_sensor)
   add_live_test(${part} ENVIRONMENT ${fake_machine})
 endforeach()
 add_live_test(sysfs ../sensor/tree.c ../sensor/found.c ENVIRONMENT ${fake_machine} FAKE_GPUS=)
