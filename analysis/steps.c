@@ -179,9 +179,10 @@ static program_steps find_in_spans(recording_reader *reader, const run_summary *
             continue;
         if (kind == SPAN_REGION)
             extent = (time_extent){fmin(extent.start, span.start), fmax(extent.end, span.end)};
-        label_spans *label = (uint64_t)span.label < MOST_LABELS ? &labels[span.label] : NULL;
-        if (!label ||
-            (label->seconds > 0 && (label->device != span.device || span.end <= label->end)))
+        if ((uint64_t)span.label >= MOST_LABELS)
+            continue;
+        label_spans *label = &labels[span.label];
+        if (label->seconds > 0 && (label->device != span.device || span.end <= label->end))
             continue;
         cycle_finder_add(
             &finder, (size_t)span.label,
