@@ -64,11 +64,11 @@ function deviceColumn(result, rows) {
 }
 
 function extrapolatedColumns() {
-  const joules = (value) => quantity(value, "J");
+  const amount = (value) => (isKnown(value) ? quantity(value, "J") : "");
   return [
     numberColumn("Calls, extrapolated", "extrapolated_calls", whole),
-    numberColumn("Energy, extrapolated", "extrapolated_joules", joules),
-    numberColumn("±, extrapolated", "extrapolated_joules_error", joules),
+    numberColumn("Energy, extrapolated", "extrapolated_joules", amount),
+    numberColumn("±, extrapolated", "extrapolated_joules_error", amount),
   ];
 }
 
@@ -92,6 +92,8 @@ function balanceNote({ work, replay, closure }) {
       `The parts came to ${percent(closure)} of the measured energy before scaling. `,
     replay && `Replays measured ${percent(replay.replayed_share, 0)} of the work's time; `,
     replay && `their own ${joules(replay)} are on the timeline, but in no figure.`,
+    replay?.remembered_share > 0 &&
+      ` For ${percent(replay.remembered_share, 0)} of it, the loops are those of earlier runs.`,
   );
 }
 

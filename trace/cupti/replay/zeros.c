@@ -43,13 +43,12 @@ static const char source[] = ".version 7.0\n"
                              "  ret;\n"
                              "}\n";
 
-static ergi_cu_function kernel; /* the gate lets only one thread at it */
-
 static size_t chunks_of(ergi_extent extent) {
     return extent.start % LOAD_BYTES ? 0 : extent.bytes / CHUNK_BYTES;
 }
 
-static ergi_cu_result scan(const ergi_extents *memory, uint8_t *flags, size_t flag_count) {
+static ergi_cu_result scan(ergi_cu_function kernel, const ergi_extents *memory, uint8_t *flags,
+                           size_t flag_count) {
     ergi_cu_pointer on_device = 0;
     ergi_cu_result result = ergi_cuda.cuMemAlloc_v2(&on_device, flag_count);
     if (result)
@@ -72,7 +71,7 @@ static ergi_cu_result scan(const ergi_extents *memory, uint8_t *flags, size_t fl
 }
 
 /* A byte that it missed would be wiped, so it first has to find single bytes in known places. */
-static const char *prove(void) {
+static const char *prove(ergi_cu_function kernel) {
     static const uint8_t expected[] = {0, 0, 1, 0};
     static const size_t places[] = {0, 2 * CHUNK_BYTES - 1, 3 * CHUNK_BYTES + CHUNK_BYTES / 3};
     uint8_t flags[sizeof expected] = {0};
@@ -86,26 +85,24 @@ static const char *prove(void) {
     for (size_t i = 0; i < ERGI_COUNT_OF(places) && !result; i++)
         result = ergi_cuda.cuMemsetD8Async(start + places[i], 1, 1, ergi_replay_stream);
     if (!result)
-        result = scan(&(ergi_extents){&trial, 1, 1}, flags, sizeof flags);
+        result = scan(kernel, &(ergi_extents){&trial, 1, 1}, flags, sizeof flags);
     ergi_cuda.cuMemFree_v2(start);
     if (!result && memcmp(flags, expected, sizeof flags) != 0)
         return "the search got a known answer wrong";
     return ergi_gpu_check(result, "try the search");
 }
 
-static const char *prepare(void) {
-    static ergi_cu_module module;
-    static bool is_proved;
-    if (is_proved)
-        return NULL;
-    ergi_cu_result result =
-        module ? ERGI_CUDA_SUCCESS : ergi_cuda.cuModuleLoadDataEx(&module, source, 0, NULL, NULL);
+static const char *search(const ergi_extents *memory, uint8_t *flags, size_t flag_count) {
+    ergi_cu_module module;
+    ergi_cu_function kernel;
+    ergi_cu_result result = ergi_cuda.cuModuleLoadDataEx(&module, source, 0, NULL, NULL);
     if (result)
-        module = NULL;
-    else
-        result = ergi_cuda.cuModuleGetFunction(&kernel, module, "gpuerg_find_zeros");
-    const char *failure = result ? ergi_gpu_check(result, "load the search") : prove();
-    is_proved = !failure;
+        return ergi_gpu_check(result, "load the search");
+    result = ergi_cuda.cuModuleGetFunction(&kernel, module, "gpuerg_find_zeros");
+    const char *failure = result ? ergi_gpu_check(result, "load the search") : prove(kernel);
+    if (!failure)
+        failure = ergi_gpu_check(scan(kernel, memory, flags, flag_count), "search for zeros");
+    ergi_cuda.cuModuleUnload(module);
     return failure;
 }
 
@@ -131,9 +128,7 @@ const char *ergi_zeros_split(const ergi_extents *memory, ergi_extents *zeros, er
     for (size_t i = 0; i < memory->count; i++)
         count += chunks_of(memory->items[i]);
     uint8_t *flags = calloc(count, 1);
-    const char *failure = flags ? prepare() : no_memory;
-    if (!failure)
-        failure = ergi_gpu_check(scan(memory, flags, count), "search for zeros");
+    const char *failure = flags ? search(memory, flags, count) : no_memory;
     for (size_t i = 0, first = 0; i < memory->count && !failure; i++) {
         failure = add_runs(memory->items[i], flags + first, zeros, rest) ? NULL : no_memory;
         first += chunks_of(memory->items[i]);
