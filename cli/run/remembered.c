@@ -107,7 +107,11 @@ void cli_remember_loops(const kernel_profile *profile) {
     for (size_t i = 0; i < profile->summary->device_count; i++) {
         const profiled_device *device = &profile->devices[i];
         const char *path = path_of(&profile->summary->devices[i]);
-        if (path && device->attribution && fabs(device->result.closure - 1) <= WORST_CLOSURE_GAP)
+        const erg_energy *total = &profile->summary->devices[i].energy;
+        bool was_alone =
+            !(total->board_joules > 0) && !(total->warnings & ERG_WARNING_OTHER_PROCESS);
+        if (path && device->attribution && was_alone &&
+            fabs(device->result.closure - 1) <= WORST_CLOSURE_GAP)
             remember_device(profile, i, path);
     }
 }
