@@ -167,6 +167,7 @@ class Server(HasEnergy):
                     self._finish(request)
             self.has_stopped = True
             _native.server_stop(self._server)
+            self._collect()
         return self.energy
 
     def __enter__(self) -> "Server":

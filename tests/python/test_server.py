@@ -67,8 +67,9 @@ def test_results_that_nobody_takes_are_bounded(python):
                 for key in ids:
                     server.finish(key)
             assert len(server._numbers) + len(server._finished) < 10_000
-        assert [each.id for each in server.take()] == list(range(100_000 - 65536, 100_000))
         assert server.totals[2:] == (100_000, 100_000 - 65536)
+        assert server.totals.unassigned_joules < 0.01 * server.joules, server.totals
+        assert [each.id for each in server.take()] == list(range(100_000 - 65536, 100_000))
     """)
 
 
