@@ -30,8 +30,8 @@ static ERGI_ARRAY(entry) entries; /* numbered from 1 */
 static ergi_table latest_entries;
 
 static uint64_t identity_of(uint32_t device, uint64_t shape, uint32_t registers) {
-    const uint32_t parts[] = {device, registers};
-    return ergi_hash(shape, parts, sizeof parts);
+    uint64_t both = (uint64_t)device << 32 | registers;
+    return ergi_hash(shape, &both, sizeof both);
 }
 
 static void add_line(uint32_t device, char *line) {
