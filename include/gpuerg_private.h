@@ -96,6 +96,40 @@ ERG_API const char *erg_gpu_spec_name(size_t index);
 ERG_API erg_status erg_tune_rank(erg_tune_objective objective, double slowdown,
                                  erg_tune_entry *entries, size_t count, int64_t *winner);
 
+/* The mean of repeated measurements. Its errors hold their own, and their scatter. */
+ERG_API erg_tune_figures erg_tune_pool(const erg_tune_figures *visits, size_t count);
+
+/* The configurations of a problem, none of them run, and the first that may be its reference. It
+ * needs no source. */
+ERG_API erg_status erg_tune_list(const erg_tune_problem *problem, erg_tuning **tuning);
+
+/* Candidates that the caller runs, for the same search as erg_tune()'s. */
+typedef struct erg_tune_candidates {
+    erg_tune_entry *entries; /* filled in, and ranked */
+    size_t count;
+    const uint16_t *levels; /* for each candidate and parameter, the place of its value */
+    size_t parameter_count;
+    size_t reference; /* those before it have failed */
+    /* `watts` is what it drew at the stage before. Figures left as NaN mean that it has failed. */
+    erg_status (*measure)(size_t index, erg_tune_stage stage, double watts,
+                          erg_tune_figures *figures, void *user);
+    void *user;
+} erg_tune_candidates;
+
+/* Takes the objective, slowdown, precision, finalists, max_seconds and max_trials of `options`. */
+ERG_API erg_status erg_tune_race(const erg_tune_candidates *candidates,
+                                 const erg_tune_options *options, int64_t *winner);
+
+typedef struct erg_tune_reading {
+    erg_tune_figures figures;
+    erg_energy energy; /* for its method and warnings; all zero after a brief loop */
+} erg_tune_reading;
+
+/* Loops the work for as long as a stage after the first does. `queue` may be NULL. */
+ERG_API erg_status erg_tune_read(erg_device *device, erg_queue *queue, const erg_work *work,
+                                 erg_tune_stage stage, double launch_seconds, double watts,
+                                 erg_tune_reading *reading);
+
 /* Evaluates a Python expression without parameters, such as "[2**i for i in range(5)]", and visits
  * its value, or each of a list's, as text. Nothing is run as code. */
 typedef void (*erg_tune_visitor)(const char *value, bool is_number, void *user);

@@ -17,6 +17,7 @@ add_library(gpuerg_python MODULE
   native/occupancy.c
   native/regions.c
   native/server.c
+  native/tuner.c
   native/values.c
 )
 target_compile_definitions(gpuerg_python PRIVATE Py_LIMITED_API=0x030A0000)

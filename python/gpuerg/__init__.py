@@ -10,7 +10,7 @@ Importing touches no GPU. What is unknown is None, and failures are exceptions.
 from types import ModuleType
 
 from . import _native
-from ._bench import Benchmark, bench
+from ._bench import Benchmark, bench, do_bench
 from ._devices import Device, DeviceInfo, device, devices
 from ._energy import Caveat, Energy
 from ._errors import BudgetRefusedError, Error, ForkedError, NoSensorError, NotFoundError
@@ -19,6 +19,8 @@ from ._monitor import Budget, Monitor
 from ._occupancy import Occupancy, occupancy
 from ._results import Comparison, Result, compare, load
 from ._server import Cost, Costs, RequestEnergy, Server, ServerTotals
+from ._tune import tune
+from ._tuning import Candidate, Tuning
 
 __version__: str = _native.version
 
@@ -26,6 +28,7 @@ __all__ = [
     "Benchmark",
     "Budget",
     "BudgetRefusedError",
+    "Candidate",
     "Caveat",
     "Comparison",
     "Cost",
@@ -45,14 +48,17 @@ __all__ = [
     "Server",
     "ServerTotals",
     "Total",
+    "Tuning",
     "bench",
     "compare",
     "device",
     "devices",
+    "do_bench",
     "load",
     "measure",
     "occupancy",
     "total",
+    "tune",
 ]
 
 

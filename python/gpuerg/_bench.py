@@ -1,7 +1,8 @@
 """Energy per call of a function, from a loop that keeps the GPU busy with it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from . import _devices, _frameworks, _native
 from ._devices import Selector
@@ -21,6 +22,33 @@ class Benchmark(Energy):
     max_seconds: float | None
     warmup_seconds: float
     measuring_seconds: float
+
+
+class Loop(NamedTuple):
+    """What the library needs to keep a GPU busy with a function."""
+
+    device: _devices.Device
+    queue: "_native.Handle | None"
+    submit: Callable[[], object]
+    finish: Callable[[], object]
+
+
+def loop_of(function: Callable[[], object], device: Selector | None, sync: bool) -> Loop:
+    """For a function that has run, and so has started its framework."""
+    group, queues, _ = _frameworks.place(_frameworks.running(), device, not sync)
+    if len(group.devices) > 1:
+        choices = ", ".join(each.unique_id for each in group.devices)
+        raise ValueError(f"a benchmark measures one GPU; pass `device`, one of {choices}")
+    (chosen,) = group.devices or (_devices.device(),)
+    result: object = None
+
+    def call() -> None:
+        nonlocal result
+        result = function()
+
+    if queues:
+        return Loop(chosen, queues[0], function, _frameworks.synchronize)
+    return Loop(chosen, None, call, lambda: _frameworks.finish(result))
 
 
 def bench(
@@ -47,24 +75,27 @@ def bench(
         raise Error("a benchmark cannot run while a graph is being captured")
     function()  # which may start its framework
     _frameworks.synchronize()
-    group, queues, _ = _frameworks.place(_frameworks.running(), device, not sync)
-    if len(group.devices) > 1:
-        choices = ", ".join(each.unique_id for each in group.devices)
-        raise ValueError(f"a benchmark measures one GPU; pass `device`, one of {choices}")
-    (chosen,) = group.devices or (_devices.device(),)
-
-    result: object = None
-
-    def call() -> None:
-        nonlocal result
-        result = function()
-
+    loop = loop_of(function, device, sync)
     values, stats = _native.benchmark(
-        chosen.handle,
-        queues[0] if queues else None,
+        loop.device.handle,
+        loop.queue,
         label,
-        function if queues else call,
-        lambda: _frameworks.finish(result),
+        loop.submit,
+        loop.finish,
         (precision, min_seconds or 0, max_seconds or 0, warmup_seconds or 0),
     )
     return Benchmark(unit="call", label=label, **fields_of(values), **work_fields(work), **stats)
+
+
+def do_bench(
+    function: Callable[[], object], quantiles: Sequence[float] | None = None, **_: object
+) -> float | list[float]:
+    """For `triton.autotune(..., do_bench=gpuerg.do_bench)`: millijoules in place of milliseconds.
+
+    A loop has no single calls to take quantiles of, so each of them is the mean.
+    """
+    result = bench(function, max_seconds=0.4)
+    if result.joules is None:
+        raise Error(f"the sensor gave nothing to choose a configuration by: {result}")
+    millijoules = 1000 * result.joules
+    return [millijoules] * len(quantiles) if quantiles and len(quantiles) > 1 else millijoules

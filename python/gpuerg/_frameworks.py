@@ -4,6 +4,7 @@ Triton launches on PyTorch's current stream.
 """
 
 import ctypes
+import gc
 import os
 import sys
 from typing import Any, NamedTuple, Protocol
@@ -178,6 +179,14 @@ def finish(result: object) -> None:
         result.block_until_ready()
     else:
         synchronize()
+
+
+def release_memory() -> None:
+    """After a failure, whose traceback and cached blocks may hold what the next call needs."""
+    gc.collect()
+    for framework in running():
+        if isinstance(framework, Torch):
+            sys.modules["torch"].cuda.empty_cache()
 
 
 @per_process

@@ -48,6 +48,24 @@ def benchmark(
     options: tuple[float, float, float, float],
     /,
 ) -> tuple[Values, Values]: ...
+def tune_read(
+    device: Handle,
+    queue: Handle | None,
+    submit: Callable[[], object],
+    finish: Callable[[], object],
+    stage: int,
+    launch_seconds: float,
+    watts: float,
+    /,
+) -> tuple[tuple[float, ...], Values | None]: ...
+def tune_race(
+    count: int,
+    levels: bytes,
+    reference: int,
+    measure: Callable[[int, int, float], tuple[float, ...] | None],
+    options: tuple[int, float, float, int, float, int],
+    /,
+) -> tuple[int | None, list[Values | None]]: ...
 def occupancy(
     gpu: Handle | str, registers: int, block: int, shared_bytes: int, barriers: int, /
 ) -> tuple[Values, list[tuple[str, str]]]: ...

@@ -1,5 +1,7 @@
 #include "native.h"
 
+#include <gpuerg_private.h>
+
 typedef struct {
     PyObject *submit;
     PyObject *finish;
@@ -50,4 +52,32 @@ static PyObject *benchmark(PyObject *module, PyObject *arguments) {
                          NUMBER(&stats, measuring_seconds));
 }
 
-PyMethodDef native_benchmark_methods[] = {{"benchmark", benchmark, METH_VARARGS, NULL}, {0}};
+static PyObject *tune_read(PyObject *module, PyObject *arguments) {
+    erg_device *device;
+    PyObject *capsule;
+    callbacks c;
+    const erg_work work = {sizeof work, "tuning", submit, finish, &c};
+    int stage;
+    double launch_seconds, watts;
+    if (!PyArg_ParseTuple(arguments, "O&OOOidd", native_to_device, &device, &capsule, &c.submit,
+                          &c.finish, &stage, &launch_seconds, &watts))
+        return NULL;
+    erg_queue *queue = capsule == Py_None ? NULL : PyCapsule_GetPointer(capsule, QUEUE_CAPSULE);
+    if (PyErr_Occurred())
+        return NULL;
+    erg_tune_reading reading;
+    c.thread = PyEval_SaveThread();
+    erg_status status =
+        erg_tune_read(device, queue, &work, (erg_tune_stage)stage, launch_seconds, watts, &reading);
+    PyEval_RestoreThread(c.thread);
+    if (status != ERG_OK)
+        return PyErr_Occurred() ? NULL : native_raise(status);
+    const erg_tune_figures *figures = &reading.figures;
+    return Py_BuildValue("(dddd)N", figures->seconds, figures->seconds_error, figures->joules,
+                         figures->joules_error,
+                         reading.energy.size ? native_energy(&reading.energy) : native_none());
+}
+
+PyMethodDef native_benchmark_methods[] = {{"benchmark", benchmark, METH_VARARGS, NULL},
+                                          {"tune_read", tune_read, METH_VARARGS, NULL},
+                                          {0}};

@@ -9,6 +9,7 @@ static int add_members(PyObject *module) {
                                    native_occupancy_methods,
                                    native_region_methods,
                                    native_server_methods,
+                                   native_tuner_methods,
                                    NULL};
     for (PyMethodDef *const *table = tables; *table; table++)
         if (PyModule_AddFunctions(module, *table) < 0)

@@ -61,5 +61,6 @@ extern PyMethodDef native_monitor_methods[];
 extern PyMethodDef native_occupancy_methods[];
 extern PyMethodDef native_region_methods[];
 extern PyMethodDef native_server_methods[];
+extern PyMethodDef native_tuner_methods[];
 
 #endif

@@ -93,9 +93,9 @@ static void a_short_reading_can_tie_but_not_win(void **state) {
 static void visits_that_disagree_widen_the_error(void **state) {
     erg_tune_figures agreeing[] = {{1, 0, 100, 1}, {1, 0, 100, 1}};
     erg_tune_figures differing[] = {{1, 0, 95, 1}, {1, 0, 105, 1}, {1, 0, NAN, NAN}};
-    assert_near(ergi_race_pool(agreeing, 2).joules_error, sqrt(0.5), 1e-9);
-    assert_near(ergi_race_pool(differing, 3).joules, 100, 1e-9);
-    assert_near(ergi_race_pool(differing, 3).joules_error, 9.83, 0.01);
+    assert_near(erg_tune_pool(agreeing, 2).joules_error, sqrt(0.5), 1e-9);
+    assert_near(erg_tune_pool(differing, 3).joules, 100, 1e-9);
+    assert_near(erg_tune_pool(differing, 3).joules_error, 9.83, 0.01);
 }
 
 static void time_prunes_more_once_each_value_has_had_its_power_read(void **state) {

@@ -1,6 +1,8 @@
-target_sources(gpuerg_objects PRIVATE message.c)
+target_sources(gpuerg_objects PRIVATE message.c reading.c)
 target_sources(gpuerg_tuner_objects PRIVATE
+  candidates.c
   compilers.c
+  course.c
   headers.c
   journal.c
   problem.c

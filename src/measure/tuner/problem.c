@@ -65,23 +65,14 @@ static int usable_processors(void) {
 }
 
 static erg_status read_options(erg_tune_options *ours, const erg_tune_options *options) {
-    ERGI_TRY(ERGI_SIZED_READ(ours, options));
-    if (!erg_tune_objective_name(ours->objective))
-        return ERGI_INVALID("%d is not an objective", (int)ours->objective);
-    if (!(ours->slowdown >= 0 && ours->precision >= 0 && ours->timeout_seconds >= 0 &&
-          ours->max_seconds >= 0 && ours->max_share >= 0))
-        return ERGI_INVALID("a search's slowdown, precision and limits cannot be negative");
-    if (ours->jobs < 0 || ours->jobs > ERGI_MOST_JOBS || ours->finalists < 0 ||
-        ours->finalists > ERGI_MOST_FINALISTS)
-        return ERGI_INVALID("a search can have 1 to %d jobs, and 1 to %d finalists", ERGI_MOST_JOBS,
-                            ERGI_MOST_FINALISTS);
+    ERGI_TRY(ergi_course_read_options(ours, options));
+    if (ours->jobs < 0 || ours->jobs > ERGI_MOST_JOBS)
+        return ERGI_INVALID("a search can have 1 to %d jobs", ERGI_MOST_JOBS);
     ours->shard_count += ours->shard_count == 0;
     if (ours->shard < 0 || ours->shard >= ours->shard_count)
         return ERGI_INVALID("there is no shard %d of %d: they count from 0", ours->shard,
                             ours->shard_count);
-    ours->precision = ours->precision > 0 ? ours->precision : 0.01;
     ours->timeout_seconds = ours->timeout_seconds > 0 ? ours->timeout_seconds : 30;
-    ours->finalists = ours->finalists ? ours->finalists : 3;
     int processors = usable_processors();
     if (!ours->jobs)
         ours->jobs = (int)fmax(1, fmin(processors - (processors > 2), 32));

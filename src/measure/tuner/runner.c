@@ -22,8 +22,8 @@ static const double idle_margin = 0.9;
 erg_status ergi_search_wait(ergi_search *search) {
     if (search->options.progress && erg_now() >= search->next_progress) {
         search->next_progress = erg_now() + progress_spacing;
-        if (!search->options.progress(search->stage, search->done, search->total,
-                                      search->options.user))
+        if (!search->options.progress(search->course.stage, search->course.done,
+                                      search->course.total, search->options.user))
             return ERGI_FAIL(ERG_ERROR_CANCELLED, "the search was stopped");
     }
     if (erg_now() >= search->deadline)

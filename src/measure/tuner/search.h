@@ -3,9 +3,9 @@
 #ifndef ERGI_MEASURE_TUNER_SEARCH_H
 #define ERGI_MEASURE_TUNER_SEARCH_H
 
+#include "measure/tuner/course.h"
 #include "measure/tuner/headers.h"
 #include "measure/tuner/process.h"
-#include "model/tuning/finals.h"
 #include "model/tuning/guide.h"
 
 enum { ERGI_MOST_JOBS = 64, ERGI_COMPILE_TIMEOUT_SECONDS = 300 };
@@ -50,8 +50,7 @@ typedef struct {
     size_t binary_bytes;
     int journal; /* a descriptor, or -1 */
 
-    erg_tune_stage stage; /* these three are for the progress */
-    size_t done, total;
+    ergi_course course;
     double next_progress;
 } ergi_search;
 

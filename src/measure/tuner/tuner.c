@@ -8,6 +8,34 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+static erg_status list(erg_tuning *tuning, const erg_tune_problem *problem) {
+    ERGI_TRY(ergi_space_build(&tuning->space, problem));
+    size_t count = tuning->space.shapes.count;
+    tuning->entries = calloc(count, sizeof *tuning->entries);
+    tuning->messages = calloc(count, sizeof *tuning->messages);
+    if (!tuning->entries || !tuning->messages)
+        return ERGI_OUT_OF_MEMORY();
+    for (size_t i = 0; i < count; i++)
+        tuning->entries[i] = ergi_race_blank_entry();
+    tuning->summary = (erg_tune_summary){.configuration_count = count, .reference = -1};
+    return ERG_OK;
+}
+
+erg_status erg_tune_list(const erg_tune_problem *problem, erg_tuning **tuning) {
+    ERGI_REQUIRE(problem);
+    ERGI_REQUIRE(tuning);
+    erg_tuning *self = calloc(1, sizeof *self);
+    erg_status status = self ? list(self, problem) : ERGI_OUT_OF_MEMORY();
+    *tuning = status == ERG_OK ? self : NULL;
+    if (!*tuning) {
+        erg_tuning_destroy(self);
+        return status;
+    }
+    while (!self->space.shapes.items[++self->summary.reference].may_be_reference)
+        continue;
+    return ERG_OK;
+}
+
 static erg_status begin(ergi_search *search, erg_device *device, const erg_tune_problem *problem,
                         const erg_tune_options *options) {
     erg_tuning *tuning = search->tuning;
@@ -16,16 +44,11 @@ static erg_status begin(ergi_search *search, erg_device *device, const erg_tune_
     ERGI_TRY(ergi_search_read_problem(search, problem, options));
     search->deadline =
         search->options.max_seconds > 0 ? erg_now() + search->options.max_seconds : INFINITY;
-    ERGI_TRY(ergi_space_build(&tuning->space, &search->problem));
+    ERGI_TRY(list(tuning, &search->problem));
     size_t count = tuning->space.shapes.count;
-    tuning->entries = calloc(count, sizeof *tuning->entries);
-    tuning->messages = calloc(count, sizeof *tuning->messages);
     search->builds = calloc(count, sizeof *search->builds);
-    if (!tuning->entries || !tuning->messages || !search->builds)
+    if (!search->builds)
         return ERGI_OUT_OF_MEMORY();
-    for (size_t i = 0; i < count; i++)
-        tuning->entries[i] = ergi_race_blank_entry();
-    tuning->summary = (erg_tune_summary){.configuration_count = count, .reference = -1};
     search->race = (ergi_race){.objective = search->options.objective,
                                .slowdown = search->options.slowdown,
                                .entries = tuning->entries,

@@ -71,5 +71,5 @@ int64_t ergi_finals_next(ergi_finals *finals) {
 erg_tune_figures ergi_finals_add(ergi_finals *finals, erg_tune_figures visit) {
     ergi_finalist *finalist = &finals->finalists[finals->turns[finals->turn - 1]];
     finalist->visits[finalist->visit_count++] = visit;
-    return ergi_race_pool(finalist->visits, finalist->visit_count);
+    return erg_tune_pool(finalist->visits, finalist->visit_count);
 }

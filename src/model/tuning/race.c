@@ -261,7 +261,7 @@ static double pooled_error(const ergi_summary *values, double squared_errors) {
     return hypot(sqrt(squared_errors) / count, scatter);
 }
 
-erg_tune_figures ergi_race_pool(const erg_tune_figures *visits, size_t count) {
+erg_tune_figures erg_tune_pool(const erg_tune_figures *visits, size_t count) {
     ergi_summary seconds = {0}, joules = {0};
     double seconds_errors = 0, joules_errors = 0;
     for (const erg_tune_figures *visit = visits; visit < visits + count; visit++) {

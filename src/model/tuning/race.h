@@ -3,7 +3,7 @@
 #ifndef ERGI_MODEL_TUNING_RACE_H
 #define ERGI_MODEL_TUNING_RACE_H
 
-#include <gpuerg/tuner.h>
+#include <gpuerg_private.h>
 
 typedef struct {
     erg_tune_objective objective;
@@ -59,8 +59,5 @@ double ergi_race_estimate(const ergi_race *race, const ergi_race_norms *norms, s
 /* Up to `most` of those that reached the stage before and could still win, the most promising
  * first. Where a slowdown is measured from the fastest, that may come on top: leave room. */
 size_t ergi_race_select(const ergi_race *race, erg_tune_stage stage, size_t most, size_t *chosen);
-
-/* The mean of repeated measurements. Its errors hold their own, and their scatter. */
-erg_tune_figures ergi_race_pool(const erg_tune_figures *visits, size_t count);
 
 #endif
