@@ -127,9 +127,11 @@ char *stages_add_from_regions(energy_result *result, const char *path, const run
     return recording_close(reader);
 }
 
+bool repeats_match(int64_t a, int64_t b) {
+    return a > 0 && b > 0 && fabs((double)(a - b)) <= fmax(1, REPEAT_TOLERANCE * (double)a);
+}
+
 bool stages_match(const energy_result *a, const energy_result *b) {
     const energy_row *first = result_row(a, TABLE_STEP), *second = result_row(b, TABLE_STEP);
-    return first && second && first->repeats > 0 && second->repeats > 0 &&
-           fabs((double)(first->repeats - second->repeats)) <=
-               fmax(1, REPEAT_TOLERANCE * (double)first->repeats);
+    return first && second && repeats_match(first->repeats, second->repeats);
 }

@@ -15,5 +15,6 @@ char *stages_add_from_regions(energy_result *result, const char *path, const run
 
 /* Whether both have a step and repeat it about as often, so that it is the same part of each. */
 bool stages_match(const energy_result *a, const energy_result *b);
+bool repeats_match(int64_t a, int64_t b);
 
 #endif

@@ -34,6 +34,10 @@ file(GLOB page_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/render/html/page/*)
 set_source_files_properties(${PROJECT_SOURCE_DIR}/render/html/page.c PROPERTIES OBJECT_DEPENDS "${page_files}"
   COMPILE_DEFINITIONS "PAGE_FOLDER=\"${PROJECT_SOURCE_DIR}/render/html/page\"")
 
+set(hook ${CMAKE_CURRENT_SOURCE_DIR}/advise/sitecustomize.py)
+set_source_files_properties(advise/hook.c PROPERTIES OBJECT_DEPENDS ${hook}
+  COMPILE_DEFINITIONS "HOOK_FILE=\"${hook}\"")
+
 add_executable(gpuerg_command main.c)
 target_link_libraries(gpuerg_command PRIVATE gpuerg_commands gpuerg)
 

@@ -41,15 +41,24 @@ static void print_settings(FILE *stream, const char *heading, terminal_style sty
     free(settings);
 }
 
+/* What a program's figures are for; "" for a kernel. */
+static const char *unit_of(const json_t *result) {
+    return json_get_string(result, "unit");
+}
+
 static void print_heading(FILE *stream, const json_t *result) {
     static const char *const words[TUNING_OUTCOME_COUNT] = {
         "",        "ran correctly", "did not compile", "cannot launch", "gave wrong output",
         "crashed", "hung"};
+    static const char *const program_words[TUNING_OUTCOME_COUNT] = {
+        "", "ran", "", "had no step", "", "failed", "hung"};
     terminal_print(stream, STYLE_BOLD, "%s", json_get_string(result, "file"));
     int64_t total = json_get_count(result, "configuration_count");
-    terminal_print(stream, STYLE_PLAIN, " on %s (%s), %" PRId64 " configuration%s",
-                   json_get_string(json_object_get(result, "device"), "name"),
-                   json_get_string(result, "framework"), total, total == 1 ? "" : "s");
+    const char *device = json_get_string(json_object_get(result, "device"), "name");
+    terminal_print(stream, STYLE_PLAIN, "%s%s", *device ? " on " : "", device);
+    if (!*unit_of(result))
+        terminal_print(stream, STYLE_PLAIN, " (%s)", json_get_string(result, "framework"));
+    fprintf(stream, ", %" PRId64 " configuration%s", total, total == 1 ? "" : "s");
     if (json_get_count(result, "shard") >= 0 && json_get_count(result, "shard_count") > 1)
         fprintf(stream, ", shard %" PRId64 "/%" PRId64, json_get_count(result, "shard"),
                 json_get_count(result, "shard_count"));
@@ -58,7 +67,8 @@ static void print_heading(FILE *stream, const json_t *result) {
         int64_t count = json_get_count(json_object_get(result, "outcomes"),
                                        erg_tune_outcome_name((erg_tune_outcome)outcome));
         if (count > 0 || outcome == ERG_TUNE_OUTCOME_VALID)
-            fprintf(stream, "%s%" PRId64 " %s", separator, count, words[outcome]);
+            fprintf(stream, "%s%" PRId64 " %s", separator, count,
+                    (*unit_of(result) ? program_words : words)[outcome]);
         separator = ", ";
     }
     if (json_get_count(result, "untried_count") > 0)
@@ -90,9 +100,16 @@ static void print_winner(FILE *stream, const json_t *result, const json_t *winne
         fprintf(stream, " within %g%% of the fastest",
                 100 * json_get_number(result, "max_slowdown"));
     print_settings(stream, ": ", STYLE_GREEN, winner);
-    fprintf(stream, "  Per launch:  %s in %s ± %s\n", spell_joules(winner).text,
-            spell_quantity_at(winner, "seconds", "s").text,
-            spell_quantity_at(winner, "seconds_error", "s").text);
+    char *per = text_format("Per %s:", *unit_of(result) ? unit_of(result) : "launch");
+    terminal_print(stream, STYLE_PLAIN, "  %-12s %s in %s ± %s\n", per, spell_joules(winner).text,
+                   spell_quantity_at(winner, "seconds", "s").text,
+                   spell_quantity_at(winner, "seconds_error", "s").text);
+    free(per);
+    if (*json_get_string(result, "work"))
+        terminal_print(stream, STYLE_PLAIN, "  Work:        %s in each step\n",
+                       json_get_string(result, "work"));
+    else if (strcmp(unit_of(result), "step") == 0)
+        fputs("  Work:        the same in each step, unless --work says otherwise\n", stream);
     const json_t *reference = json_object_get(result, "reference");
     if (json_get_count(reference, "index") == json_get_count(winner, "index")) {
         fputs("  Saving:      none, since this is the reference configuration\n", stream);

@@ -25,8 +25,8 @@ static json_t *value_of(const finished_search *search, size_t parameter, int64_t
     return search->has_strings[parameter] ? json_text(word) : json_real(strtod(word, NULL));
 }
 
-static void add_configuration(json_t *list, const finished_search *search, size_t index,
-                              const erg_tune_configuration *configuration, erg_method method) {
+json_t *tuning_add_configuration(json_t *list, const finished_search *search, size_t index,
+                                 const erg_tune_configuration *configuration, erg_method method) {
     const erg_tune_problem *problem = search->problem;
     const erg_tune_entry *entry = &configuration->entry;
     json_t *object = json_append_object(list);
@@ -52,6 +52,7 @@ static void add_configuration(json_t *list, const finished_search *search, size_
         if (!isnan(entry->figures[stage].seconds))
             set_figures(json_set_object(stages, erg_tune_stage_name(stage)),
                         &entry->figures[stage]);
+    return object;
 }
 
 static void add_warnings(json_t *result, const finished_search *search,
@@ -121,7 +122,7 @@ json_t *tuning_to_json(const finished_search *search) {
         erg_tune_configuration configuration = ERG_INIT(erg_tune_configuration);
         if (erg_tuning_get_configuration(tuning, i, &configuration) == ERG_OK &&
             configuration.entry.outcome != ERG_TUNE_OUTCOME_NOT_RUN)
-            add_configuration(list, search, i, &configuration, summary.method);
+            tuning_add_configuration(list, search, i, &configuration, summary.method);
     }
     free(tuning_rank(result));
     tuning_set_saving(result, result);

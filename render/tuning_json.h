@@ -16,4 +16,8 @@ typedef struct {
 
 json_t *tuning_to_json(const finished_search *search);
 
+/* Appends one, and returns it. Of the search it takes the first two members. */
+json_t *tuning_add_configuration(json_t *list, const finished_search *search, size_t index,
+                                 const erg_tune_configuration *configuration, erg_method method);
+
 #endif

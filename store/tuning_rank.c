@@ -57,15 +57,20 @@ static void set_fraction_saved(json_t *saving, const char *name, const char *key
     free(error_name);
 }
 
+json_t *tuning_set_saving_between(json_t *result, const json_t *after, const json_t *before) {
+    json_t *saving = json_set_object(result, "saving");
+    /* A modelled energy is only the time again. */
+    bool is_modelled =
+        strcmp(json_get_string(after, "method"), erg_method_name(ERG_METHOD_MODELLED)) == 0;
+    set_fraction_saved(saving, "energy", "joules", is_modelled ? NULL : after, before);
+    set_fraction_saved(saving, "time", "seconds", after, before);
+    return saving;
+}
+
 void tuning_set_saving(json_t *result, const json_t *measured_in) {
     int64_t index = json_get_count(json_object_get(result, "winner"), "index");
     const json_t *winner = find_configuration(measured_in, index);
     json_t *reference = find_configuration(measured_in, json_get_count(result, "reference_index"));
     json_object_set(result, "reference", reference);
-    json_t *saving = json_set_object(result, "saving");
-    /* A modelled energy is only the time again. */
-    bool is_modelled =
-        strcmp(json_get_string(winner, "method"), erg_method_name(ERG_METHOD_MODELLED)) == 0;
-    set_fraction_saved(saving, "energy", "joules", is_modelled ? NULL : winner, reference);
-    set_fraction_saved(saving, "time", "seconds", winner, reference);
+    tuning_set_saving_between(result, winner, reference);
 }

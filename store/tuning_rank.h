@@ -11,4 +11,7 @@ char *tuning_rank(json_t *result);
 /* The winner against the reference, as `measured_in` has the two. */
 void tuning_set_saving(json_t *result, const json_t *measured_in);
 
+/* The same between any two objects with joules, seconds and their errors. Returns it. */
+json_t *tuning_set_saving_between(json_t *result, const json_t *after, const json_t *before);
+
 #endif

@@ -63,7 +63,11 @@ int cli_budget_start(cli_budget *budget, cli_meter *meter) {
                : cli_library_failure();
 }
 
-static void end_family(cli_budget *budget, const cli_child *child) {
+bool cli_budget_governs(const cli_budget *budget) {
+    return budget->left || !isnan(budget->ending_since);
+}
+
+void cli_budget_end_family(cli_budget *budget, const cli_child *child) {
     cli_child_signal_family(child, SIGTERM);
     budget->ending_since = erg_now();
     budget->next_look = budget->ending_since + budget->grace_seconds;
@@ -75,7 +79,7 @@ static void look(cli_budget *budget, cli_meter *meter, const cli_child *child) {
     budget->next_look = erg_now() + pause;
     if (pause > 0)
         return;
-    end_family(budget, child);
+    cli_budget_end_family(budget, child);
     budget->is_reached = true;
     run_metadata *metadata = &meter->summary.metadata;
     metadata->budget_reached_seconds = budget->ending_since - metadata->start_seconds;
@@ -86,11 +90,11 @@ static void look(cli_budget *budget, cli_meter *meter, const cli_child *child) {
 }
 
 double cli_budget_step(cli_budget *budget, cli_meter *meter, const cli_child *child) {
-    if (!budget->left)
+    if (!cli_budget_governs(budget))
         return INFINITY;
     bool is_ending = !isnan(budget->ending_since);
     if (!is_ending && child->has_ended && child->was_asked_to_end) {
-        end_family(budget, child); /* they would go on without a budget */
+        cli_budget_end_family(budget, child); /* they would go on without a budget */
     } else if (erg_now() >= budget->next_look && is_ending) {
         cli_child_signal_family(child, SIGKILL);
         budget->next_look = erg_now() + RETRY_SECONDS;

@@ -26,6 +26,10 @@ cli_option cli_budget_options(cli_budget *budget);
 /* Before the program starts. Returns an exit status, and has printed the cause of a refusal. */
 int cli_budget_start(cli_budget *budget, cli_meter *meter);
 
+/* Whether the run has a budget, or is being ended as if it had reached one. */
+bool cli_budget_governs(const cli_budget *budget);
+void cli_budget_end_family(cli_budget *budget, const cli_child *child);
+
 /* Does what is due. Returns the seconds until it must be called again. */
 double cli_budget_step(cli_budget *budget, cli_meter *meter, const cli_child *child);
 

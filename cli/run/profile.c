@@ -1,4 +1,6 @@
 /* `gpuerg profile` is `gpuerg run` with the injector in the program's environment. */
+#include "run/profile.h"
+
 #include "analysis/profile_result.h"
 #include "commands.h"
 #include "core/run_output.h"
@@ -137,7 +139,7 @@ static const char *parse_traced_share(const char *text, void *target) {
     return is_inside ? NULL : "a share from 0.01% to 50%, written as 10% or 0.1";
 }
 
-static int profile(int argc, char **argv) {
+int cli_profile_until(int stop, int argc, char **argv) {
     request self = {.replay_seconds = NAN, .grouping = DEFAULT_GROUPING};
     self.delay = self.duration = self.share = self.window = NAN;
     const cli_option options[] = {
@@ -159,10 +161,15 @@ static int profile(int argc, char **argv) {
         cli_grouping_option(&self.grouping),
         {0}};
     const cli_run_extension extension = {
-        options, &self, prepare, forked, measuring, describe, cli_remember_loops, &self.grouping};
+        options,        &self, prepare, forked, measuring, describe, cli_remember_loops,
+        &self.grouping, stop};
     int status = cli_run_program(&cli_profile_command, &extension, argc, argv);
     free(self.obstacle);
     return status;
+}
+
+static int profile(int argc, char **argv) {
+    return cli_profile_until(0, argc, argv);
 }
 
 const cli_command cli_profile_command = {

@@ -72,7 +72,7 @@ static void describe_end(session *self) {
 
 static bool is_running(const session *self) {
     const cli_child *child = &self->child;
-    if (self->budget.left)
+    if (cli_budget_governs(&self->budget))
         return !child->has_ended || cli_budget_awaits_family(&self->budget, child);
     return !child->has_ended || (self->waits_for_descendants && !child->was_asked_to_end &&
                                  cli_child_orphan_count(child) > 0);
@@ -93,12 +93,19 @@ static int exit_status(const session *self) {
 }
 
 static void follow(session *self) {
+    int stop = self->extension ? self->extension->stop : 0;
     struct pollfd sources[] = {{.fd = self->child.signals, .events = POLLIN},
                                {.fd = self->receiver.listener.events, .events = POLLIN},
-                               {.fd = -1}};
+                               {.fd = -1},
+                               {.fd = stop ? stop : -1, .events = POLLIN}};
     while (is_running(self)) {
         poll(sources, COUNT_OF(sources), step(self, &sources[2]));
         cli_child_handle_signals(&self->child);
+        /* What it leaves running would count towards the next run. */
+        if (sources[3].fd >= 0 && (sources[3].revents || self->child.has_ended)) {
+            sources[3].fd = -1;
+            cli_budget_end_family(&self->budget, &self->child);
+        }
     }
 }
 

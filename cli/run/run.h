@@ -19,6 +19,7 @@ typedef struct {
     void (*describe)(void *user, run_metadata *metadata);
     void (*profiled)(const kernel_profile *profile);
     const row_grouping *grouping;
+    int stop; /* as for cli_profile_until() */
 } cli_run_extension;
 
 /* `extension` may be NULL. Returns the exit status. */

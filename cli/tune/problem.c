@@ -62,13 +62,17 @@ static char *load_constants(const cli_constants *given, cli_tune_problem *loaded
     return failure;
 }
 
-int cli_tune_problem_load(const cli_tune_request *request, cli_tune_problem *loaded) {
+void cli_tune_problem_load_space(const cli_tune_request *request, cli_tune_problem *loaded) {
     *loaded = (cli_tune_problem){.problem = request->problem};
-    loaded->problem.source = &loaded->source;
-    loaded->problem.kernel = request->program.kernel;
     loaded->problem.constraints = request->constraints.items;
     loaded->problem.constraint_count = request->constraints.count;
     load_parameters(&request->parameters, loaded);
+}
+
+int cli_tune_problem_load(const cli_tune_request *request, cli_tune_problem *loaded) {
+    cli_tune_problem_load_space(request, loaded);
+    loaded->problem.source = &loaded->source;
+    loaded->problem.kernel = request->program.kernel;
     int status = cli_source_read_as(request->program.file, request->language,
                                     &request->program.compiler, &loaded->source);
     if (status == CLI_EXIT_OK)

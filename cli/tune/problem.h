@@ -17,6 +17,8 @@ typedef struct {
 
 /* Returns an exit status. It refers to the request. Free it after a failure too. */
 int cli_tune_problem_load(const cli_tune_request *request, cli_tune_problem *loaded);
+/* Its parameters and constraints alone. */
+void cli_tune_problem_load_space(const cli_tune_request *request, cli_tune_problem *loaded);
 void cli_tune_problem_free(cli_tune_problem *loaded);
 
 #endif

@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "core/destination.h"
 #include "core/output.h"
+#include "run/trial.h"
 
 #include <gpuerg_private.h>
 
@@ -71,8 +72,8 @@ static void parse_words(cli_tune_request *request) {
     *search = ERG_INIT(erg_tune_options);
     search->slowdown = NAN;
     const cli_option options[] = {
-        {"param", 'p', "NAME=VALUES", "a macro, and the values to try", cli_tune_parse_parameter,
-         &request->parameters},
+        {"param", 'p', "NAME=VALUES", "a macro or a program's {NAME}, and its values",
+         cli_tune_parse_parameter, &request->parameters},
         {"constraint", 'c', "EXPR", "holds for every configuration", cli_parse_list,
          &request->constraints},
         {"block", 0, "X[,Y[,Z]]", "threads in a block", cli_parse_string, &problem->block},
@@ -109,12 +110,16 @@ static void parse_words(cli_tune_request *request) {
          cli_parse_positive_int, &search->finalists},
         {"precision", 0, "SHARE", "finalists this close may tie (default: 1%)", cli_parse_fraction,
          &search->precision},
-        {"timeout", 0, "TIME", "of one configuration (default: 30s)", parse_timeout,
+        {"timeout", 0, "TIME", "of one configuration (default: 30s for a kernel)", parse_timeout,
          &search->timeout_seconds},
         {"jobs", 'j', "N", "compilers at once", cli_parse_positive_int, &search->jobs},
         {"resume", 0, "FILE", "keep results there, and go on from them", cli_parse_string,
          &search->resume_path},
         {"shard", 0, "I/N", "search one of N parts", cli_tune_parse_shard, search},
+        {"work", 0, "EXPR", "how much work a program's step does (default: BATCH)",
+         cli_parse_string, &request->work},
+        {"unit", 0, "NAME", "of that work, such as token", cli_parse_string, &request->unit},
+        cli_trials_option(&request->steady_seconds),
         {0}};
     request->common = cli_parse_arguments(&cli_tune_command, options, (int)request->words.count,
                                           (char **)request->words.items);
@@ -162,15 +167,42 @@ static int read_t1(cli_tune_request *request) {
     return CLI_EXIT_OK;
 }
 
-static int check(const cli_tune_request *request) {
+static bool is_t1(const char *path) {
+    const char *extension = path ? strrchr(path, '.') : NULL;
+    return extension && strcasecmp(extension, ".json") == 0;
+}
+
+/* "--" may also come before a kernel's file. */
+static bool names_program(const cli_tune_request *request, int words_after_dashes) {
+    int count = request->common.operand_count;
+    bool is_kernel = request->language != ERG_LANGUAGE_UNKNOWN || is_t1(request->program.file);
+    return count > 0 && count == words_after_dashes && !is_kernel;
+}
+
+static int check_program(const cli_tune_request *request) {
+    const erg_tune_problem *problem = &request->problem;
+    const erg_tune_options *options = &request->options;
+    if (problem->block || problem->grid || problem->problem_size || problem->tile ||
+        request->arguments.count || request->program.constants.count || request->program.kernel)
+        return cli_usage_error("a program takes no kernel's name, sizes or arguments");
+    if (problem->relative_tolerance > 0 || problem->absolute_tolerance > 0)
+        return cli_usage_error("a program is checked by its exit status, and takes no tolerance");
+    if (options->resume_path || options->shard_count || options->max_trials ||
+        options->max_share > 0 || options->precision > 0)
+        return cli_usage_error("--resume, --shard, --max-trials and --precision are for kernels");
+    return request->unit && !request->work ? cli_usage_error("--unit goes with --work")
+                                           : CLI_EXIT_OK;
+}
+
+static int check_kernel(const cli_tune_request *request) {
     const erg_tune_problem *problem = &request->problem;
     const char *resume = request->options.resume_path, *output = request->common.output;
     if (request->common.operand_count == 0)
-        return cli_usage_error("give a kernel's FILE");
+        return cli_usage_error("give a kernel's FILE, or -- and a program");
     if (request->common.operand_count > 1)
-        return cli_usage_error(
-            "unexpected '%s': give one kernel's FILE, and a file of options as @FILE",
-            request->common.operands[1]);
+        return cli_usage_error("unexpected '%s': give one kernel's FILE, and a file of options as "
+                               "@FILE; a program goes after --",
+                               request->common.operands[1]);
     if (request->language == ERG_LANGUAGE_UNKNOWN)
         return cli_usage_error(
             "cannot tell the language of '%s': expected .cu, .cl, or .json for T1",
@@ -179,28 +211,43 @@ static int check(const cli_tune_request *request) {
         return cli_usage_error("give something to tune, as in --param BLOCK=64,128,256");
     if (!problem->block || !problem->grid == !problem->problem_size)
         return cli_usage_error("give --block, and either --size or --grid");
-    if (!isnan(request->options.slowdown) &&
-        request->options.objective != ERG_TUNE_OBJECTIVE_ENERGY)
-        return cli_usage_error("--max-slowdown goes with --objective energy");
+    if (request->work || request->unit || request->steady_seconds > 0)
+        return cli_usage_error("--work, --unit and --steady-time are for a program, after --");
     if (resume && output && (strcmp(resume, output) == 0 || cli_is_same_file(resume, output)))
         return cli_usage_error("--resume and -o need different files");
     if (output && cli_is_same_file(output, request->program.file))
         return cli_fail("will not write the result over '%s': it is also an input", output);
+    return CLI_EXIT_OK;
+}
+
+static int check(const cli_tune_request *request) {
+    if (request->is_program && request->parameters.count == 0)
+        return cli_usage_error(
+            "give something to tune, as in -p BATCH=8,16 -- train --batch {BATCH}");
+    int status = request->is_program ? check_program(request) : check_kernel(request);
+    if (status != CLI_EXIT_OK)
+        return status;
+    if (!isnan(request->options.slowdown) &&
+        request->options.objective != ERG_TUNE_OBJECTIVE_ENERGY)
+        return cli_usage_error("--max-slowdown goes with --objective energy");
     return cli_output_check(&request->common);
 }
 
 int cli_tune_request_read(int argc, char **argv, cli_tune_request *request) {
     *request = (cli_tune_request){0};
+    int words_after_dashes = 0;
     for (int i = 0; i < argc; i++) {
-        if (argv[i][0] != '@')
+        if (!words_after_dashes && strcmp(argv[i], "--") == 0)
+            words_after_dashes = argc - 1 - i;
+        if (argv[i][0] != '@' || words_after_dashes)
             add_word(&request->words, argv[i], strlen(argv[i]));
         else if (add_file(&request->words, argv[i] + 1) != CLI_EXIT_OK)
             return CLI_EXIT_FAILURE;
     }
     erg_tune_options *options = &request->options;
     parse_words(request);
-    const char *extension = request->program.file ? strrchr(request->program.file, '.') : NULL;
-    if (extension && strcasecmp(extension, ".json") == 0 && read_t1(request) != CLI_EXIT_OK)
+    request->is_program = names_program(request, words_after_dashes);
+    if (is_t1(request->program.file) && read_t1(request) != CLI_EXIT_OK)
         return CLI_EXIT_FAILURE;
     int status = check(request);
     if (isnan(options->slowdown))

@@ -18,6 +18,9 @@ typedef struct {
     erg_tune_options options;
     cli_list words; /* the command line, with its files expanded */
     t1_problem t1;
+    bool is_program; /* the operands are its words, and these three apply */
+    const char *work, *unit;
+    double steady_seconds;
 } cli_tune_request;
 
 /* Returns an exit status. Free the request after a failure too. */

@@ -7,6 +7,7 @@
 #include "render/tuning.h"
 #include "render/tuning_json.h"
 #include "tune/problem.h"
+#include "tune/program.h"
 
 static bool show_progress(erg_tune_stage stage, size_t done, size_t total, void *user) {
     static const char *const activities[ERG_TUNE_STAGE_COUNT] = {
@@ -75,7 +76,9 @@ static int search(cli_tune_request *request, const cli_tune_problem *loaded) {
 static int tune(int argc, char **argv) {
     cli_tune_request request;
     int status = cli_tune_request_read(argc, argv, &request);
-    if (status == CLI_EXIT_OK) {
+    if (status == CLI_EXIT_OK && request.is_program) {
+        status = cli_tune_program(&request);
+    } else if (status == CLI_EXIT_OK) {
         cli_tune_problem loaded;
         status = cli_tune_problem_load(&request, &loaded);
         if (status == CLI_EXIT_OK)
@@ -88,8 +91,8 @@ static int tune(int argc, char **argv) {
 
 const cli_command cli_tune_command = {
     .name = "tune",
-    .summary = "the configuration of a kernel that uses least",
-    .usage = "[OPTIONS] [@OPTIONS_FILE] FILE",
+    .summary = "the configuration of a kernel or a program that uses least",
+    .usage = "[OPTIONS] [@OPTIONS_FILE] FILE | -- PROGRAM [ARGUMENTS...]",
     .details =
         "Tries the values of a kernel's macros and block size, checks each output, and races\n"
         "the rest. FILE ends in .cu or .cl, or is a T1 problem in .json. Arguments are written as\n"
@@ -97,6 +100,11 @@ const cli_command cli_tune_command = {
         "\n"
         "  gpuerg tune scale.cu -p BLOCK=32:1024:x2 -p ITEMS=1,2,4 -c 'BLOCK*ITEMS <= 2048' \\\n"
         "      --size 16777216 --block BLOCK --tile 'BLOCK*ITEMS' --out 'f32[16M]' -a 'f32[16M]'\n"
+        "\n"
+        "A program is run briefly with each value in place of {NAME}, and judged by the energy of\n"
+        "its steady step, per unit of --work.\n"
+        "\n"
+        "  gpuerg tune -p BATCH=8,16,32 -- python train.py --batch {BATCH}\n"
         "\n"
         "EXPR, X, Y, Z and the bytes of local[...] are expressions of the parameters, with C's\n"
         "operators and Python's.\n"

@@ -100,6 +100,7 @@ gpuerg bench scale.cu --grid 4096 --block 256 --arg 'f32[1M]=random'
 ```
 gpuerg tune scale.cu -p BLOCK=32:1024:x2 --size 1048576 --block BLOCK \\
     -a 'f32[1M]' --max-slowdown 5% --resume scale.journal
+gpuerg tune -p BATCH=8,16,32 -- python train.py --batch {BATCH}
 ```
 
 # SEE ALSO

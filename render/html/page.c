@@ -1,5 +1,6 @@
 /* Fills in page/index.html. The assembler embeds the files of that folder. */
 #include "render/html/page.h"
+#include "common/embed.h"
 #include "common/json.h"
 #include "render/html/data.h"
 
@@ -7,11 +8,7 @@
 
 #include <string.h>
 
-#define FILE_TEXT(name) ".incbin \"" PAGE_FOLDER "/" name "\"\n"
-#define EMBED(symbol, files)                                                                       \
-    __asm__(".pushsection .rodata\n.global " #symbol "\n.hidden " #symbol "\n" #symbol ":\n" files \
-            ".byte 0\n.popsection");                                                               \
-    extern const char(symbol)[]
+#define FILE_TEXT(name) EMBEDDED_FILE(PAGE_FOLDER "/" name)
 
 EMBED(page_frame, FILE_TEXT("index.html"));
 EMBED(page_style, FILE_TEXT("style.css"));

@@ -72,6 +72,12 @@ set_up_profile() {
     cp "$SAMPLES/profile.db" train.db
 }
 
+# A program whose step has two kernels.
+set_up_training() {
+    printf '%s\n' 'import torch' 'for seconds in [0.03, 0.01] * 20:' \
+        '    torch.cuda.current_stream(0).launch(seconds)' '    torch.cuda.synchronize()' >train.py
+}
+
 set_up_search() {
     cp "$SAMPLES/tune.json" search.json
 }

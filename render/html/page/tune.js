@@ -62,8 +62,9 @@ function paretoSection(result, valid) {
   if (!entries.length) return null;
   entries.sort((a, b) => rolesOf(result, a).length - rolesOf(result, b).length);
   const front = entries.filter((entry) => entry.on_front).sort((a, b) => a.seconds - b.seconds);
-  const across = axisFor(entries, "seconds", "s", "Time per launch");
-  const up = axisFor(entries, "joules", "J", "Energy per launch");
+  const unit = result.unit ?? "launch";
+  const across = axisFor(entries, "seconds", "s", `Time per ${unit}`);
+  const up = axisFor(entries, "joules", "J", `Energy per ${unit}`);
   const picture = plot(across, up, 400, (x, y) => [
     svg("polyline", {
       class: "curve",
