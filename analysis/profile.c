@@ -231,6 +231,14 @@ static void find_untraced(kernel_profile *profile) {
     }
 }
 
+static void mark_steps(kernel_profile *profile) {
+    const period_list *steady = &profile->steps.cycles.steady;
+    for (size_t i = 0; steady->count > 0 && i < profile->summary->device_count; i++) {
+        profile->devices[i].sequence.steps_start = profile->steps.cycles.settled;
+        profile->devices[i].sequence.steps_end = steady->items[steady->count - 1].end;
+    }
+}
+
 kernel_profile profile_open(const char *path, const run_summary *summary) {
     kernel_profile profile = {.reader = recording_open(path), .summary = summary, .last_end = NAN};
     start_devices(&profile);
@@ -240,6 +248,7 @@ kernel_profile profile_open(const char *path, const run_summary *summary) {
     profile.replay_failures = xalloc(profile.kernel_count * sizeof(char *));
     profile.steps = steps_find(profile.reader, summary, profile.kernels, profile.kernel_count);
     profile.sample = window_sample_create(&summary->metadata);
+    mark_steps(&profile);
     add_readings(&profile);
     add_remembered(&profile);
     add_replays(&profile);

@@ -32,14 +32,16 @@ static void print_finding(FILE *stream, size_t number, const finding *self) {
     print_part(stream, "Line:", self->line);
     print_part(stream, "Kernel:", self->kernel);
     fprintf(stream, "     Change:  %s %s\n", intern_own(text_harmless(self->change)),
-            self->changes_results ? "Rounding will differ." : "Results stay the same.");
+            self->changes_results ? "Rounding may differ." : "Results stay the same.");
 }
 
 void render_findings(FILE *stream, const energy_result *result, size_t most) {
     const finding *findings = result->findings.items;
     size_t count = result->findings.count;
     if (count > 0)
-        fputs("\nTo spend less (modelled savings; prove each with `gpuerg compare`):\n", stream);
+        fputs("\nTo spend less (modelled savings; prove them with `gpuerg advise --try` or "
+              "`compare`):\n",
+              stream);
     for (size_t i = 0; i < count && i < most; i++)
         print_finding(stream, i + 1, &findings[i]);
     if (count > most)

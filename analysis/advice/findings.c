@@ -15,6 +15,7 @@
  * start-up, which says nothing of a longer run. Every program has some start-up. */
 #define NOTABLE_SAVING 0.03
 #define NOTABLE_STARTUP 0.1
+#define INNER_RANGES_SHARE 0.2
 
 typedef struct {
     const advice_rule *rule;
@@ -100,7 +101,7 @@ static void offer_device(advisor *self, size_t index, work_account **accounts) {
             continue;
         const double *seconds = (accounts[count++] = profile->accounts[i])->roles.seconds;
         launch_gaps += seconds[ROLE_LAUNCH_GAP];
-        gaps += seconds[ROLE_LAUNCH_GAP] + seconds[ROLE_WAIT];
+        gaps += seconds[ROLE_LAUNCH_GAP] + seconds[ROLE_WAIT] + seconds[ROLE_SPACING];
     }
     if (count == 0 || !(device->work.joules > 0))
         return;
@@ -149,6 +150,27 @@ static const char *narrow(claim **claims, size_t *count, row_tag tag) {
     return value;
 }
 
+/* Hooks mark the forward pass alone, so an outer range gets the backward pass and would always be
+ * the heaviest. The ranges within it say more, if they hold a good part. */
+static const char *narrow_to_range(claim **claims, size_t *count) {
+    const claim *end = *claims + *count;
+    const char *outer = narrow(claims, count, TAG_RANGE);
+    size_t length = strlen(outer), inner_count = 0;
+    claim *inner = *claims + *count;
+    double own = 0, within = 0;
+    for (const claim *each = *claims; each < inner; each++)
+        own += each->saving;
+    for (; inner + inner_count < end && strncmp(inner[inner_count].group, outer, length) == 0 &&
+           inner[inner_count].group[length] == '\n';
+         inner_count++)
+        within += inner[inner_count].saving;
+    if (!(within > INNER_RANGES_SHARE * (own + within)))
+        return outer;
+    *claims = inner;
+    *count = inner_count;
+    return narrow_to_range(claims, count);
+}
+
 static finding finding_of(claim *claims, size_t count, user_framework framework) {
     const advice_rule *rule = claims->rule;
     claim sum = {0};
@@ -175,7 +197,7 @@ static finding finding_of(claim *claims, size_t count, user_framework framework)
                                           spell_quantity(sum.seconds, "s").text,
                                           spell_quantity(sum.joules, "J").text));
     self.module = name_of_path(narrow(&claims, &count, TAG_MODULE), ".");
-    self.range = name_of_path(narrow(&claims, &count, TAG_RANGE), " > ");
+    self.range = name_of_path(narrow_to_range(&claims, &count), " > ");
     self.line = narrow(&claims, &count, TAG_LINE);
     const char *symbol = heaviest_group(claims, count, TAG_KERNEL);
     self.kernel = *symbol ? intern_own(name_of_symbol(symbol)) : "";

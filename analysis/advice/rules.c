@@ -74,14 +74,15 @@ const advice_rule advice_rules[] = {
      false,
      {"Load data and write checkpoints while the GPU works, and read results back less often.",
       "Give the DataLoader num_workers=4 and pin_memory=True, call .item() and .cpu() less often, "
-      "and save checkpoints in the background.",
+      "and save checkpoints in the background. In Trainer: dataloader_num_workers=4 and "
+      "logging_nan_inf_filter=False.",
       "Prefetch batches, and call block_until_ready() and device_get() less often."}},
     {"launch_bound",
      launch_bound,
      0,
      1.1,
      "gaps between short kernels",
-     false,
+     true,
      {"Launch the step as a CUDA graph, or give each launch more work.",
       "Capture the step in a torch.cuda.CUDAGraph, or use torch.compile(mode=\"reduce-overhead\"); "
       "or use a larger batch.",
@@ -102,7 +103,7 @@ const advice_rule advice_rules[] = {
      0.5,
      1.4,
      "products with an unaligned dimension",
-     false,
+     true,
      {"Pad each dimension to a multiple of 8, or better 64.",
       "Pad each dimension to a multiple of 8, or better 64. For a vocabulary in transformers: "
       "model.resize_token_embeddings(len(tokenizer), pad_to_multiple_of=64), which changes the "

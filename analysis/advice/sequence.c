@@ -11,7 +11,8 @@
 #define UNAVOIDABLE_GAP_SECONDS 2e-6
 /* An eager framework takes less than this to launch its next kernel. */
 #define LAUNCH_GAP_SECONDS 5e-4
-/* Loading and compiling come in waits this long, before that share of the kernels' time has run. */
+/* Without a step to go by, loading and compiling come in waits this long, before that share of the
+ * kernels' time has run. */
 #define STARTUP_WAIT_SECONDS 0.02
 #define STARTUP_SHARE 0.02
 
@@ -103,10 +104,15 @@ static double own_seconds_until(launch_sequence *self, double time) {
 }
 
 static void add_gap(launch_sequence *self, role_tally *tally, double seconds) {
-    if (seconds >= STARTUP_WAIT_SECONDS) {
+    if (seconds <= 0)
+        return;
+    bool is_among_steps = self->end < self->steps_end;
+    if (self->end < self->steps_start) {
+        count(tally, ROLE_STARTUP, seconds);
+    } else if (seconds >= STARTUP_WAIT_SECONDS && !is_among_steps) {
         self->waits = xgrow(self->waits, self->wait_count, sizeof *self->waits);
         self->waits[self->wait_count++] = (struct long_wait){tally, seconds, self->kernel_seconds};
-    } else if (seconds > 0) {
+    } else {
         bool is_wait = seconds >= LAUNCH_GAP_SECONDS || self->last_traits & TRAIT_TO_HOST;
         count(tally, is_wait ? ROLE_WAIT : ROLE_LAUNCH_GAP, seconds);
     }
@@ -115,8 +121,10 @@ static void add_gap(launch_sequence *self, role_tally *tally, double seconds) {
 void sequence_add(launch_sequence *self, role_tally *tally, double start, double end) {
     if (!self->chain)
         begin(self, start);
-    if (start > self->end)
-        add_gap(self, tally, own_seconds_until(self, start) - UNAVOIDABLE_GAP_SECONDS);
+    double gap = start > self->end ? own_seconds_until(self, start) : 0;
+    if (gap > 0)
+        count(tally, ROLE_SPACING, fmin(gap, UNAVOIDABLE_GAP_SECONDS));
+    add_gap(self, tally, gap - UNAVOIDABLE_GAP_SECONDS);
     self->end = fmax(self->end, end);
     self->last_traits = tally->traits;
     if (!(tally->traits & (TRAIT_TO_DEVICE | TRAIT_TO_HOST)))

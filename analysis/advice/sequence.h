@@ -15,6 +15,7 @@ typedef enum {
     ROLE_LAUNCH_GAP, /* a short wait for the next launch */
     ROLE_WAIT,       /* a long one, or one after a synchronisation */
     ROLE_STARTUP,    /* a wait before or after the bulk of the work */
+    ROLE_SPACING,    /* the start of a gap, which no change would remove */
     ROLE_COUNT
 } time_role;
 
@@ -38,6 +39,7 @@ typedef struct {
     struct skipped_time *skipped;
     size_t skipped_count, next_skipped;
     double end, kernel_seconds;
+    double steps_start, steps_end; /* of the steady ones, if it has any; set before any launch */
 } launch_sequence;
 
 /* Time that is not the program's, such as a replay. Before any launch. */

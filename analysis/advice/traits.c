@@ -21,6 +21,9 @@ static const struct {
     {"wgrad_alg0_engine", .sets = TRAIT_PRODUCT | TRAIT_PLAIN},
     {"__half", .clears = TRAIT_PLAIN},
     {"bfloat16", .clears = TRAIT_PLAIN},
+    {"<double", .clears = TRAIT_PLAIN},
+    {"engineId", .clears = TRAIT_PLAIN},
+    {"sgemmId", .clears = TRAIT_PLAIN},
     {"tf32", .clears = TRAIT_PLAIN},
     {"elementwise_kernel", .sets = TRAIT_POINTWISE},
     {"fused_dropout_kernel", .sets = TRAIT_POINTWISE},
@@ -45,9 +48,14 @@ static const struct {
     {"_fusion", .sets = TRAIT_XLA},
 };
 
+/* How the names of products in fp64 and complex numbers start, which always load few elements. */
+#define WIDE_TYPES "dczg"
+
 /* CUTLASS ends a kernel's name with the elements that it loads at once. */
 static bool is_unaligned(const char *symbol) {
-    const char *align = strstr(symbol, "tensorop") ? strstr(symbol, "_align") : NULL;
+    const char *type = strstr(symbol, "tensorop_");
+    type = type ? type + strlen("tensorop_") : "";
+    const char *align = strchr(WIDE_TYPES, *type) ? NULL : strstr(type, "_align");
     long elements = align ? strtol(align + strlen("_align"), NULL, 10) : 0;
     return elements == 1 || elements == 2;
 }

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 TRAINER = Path(__file__).parents[3] / "shared" / "traces" / "h100-trainer" / "gpt2.db.xz"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "h100-training.db"
 PRODUCT = "kernel:nvjet_tst_192x128:0.004:400"
 UNALIGNED = "kernel:cutlass_75_tensorop_bf16_s1688gemm_bf16_128x128_tn_align{}:0.004:400"
 
@@ -76,6 +77,18 @@ def test_waits_cost_the_idle_power_and_start_up_is_apart(cupti, findings):
         assert each["joules"] == pytest.approx(idle_watts * each["seconds"], rel=0.05)
 
 
+def test_waits_in_the_first_step_are_start_up_and_early_ones_in_later_steps_are_not(findings):
+    first = " ".join(f"{PRODUCT} sync sleep:0.2" for _ in range(3))
+    assert codes(findings(f"{first} {loop(f'{PRODUCT} kernel:k:0.004:400', 10)}")) == []
+    [waits] = findings(loop(f"{PRODUCT} kernel:k:0.004:400 sync sleep:0.03", 300))
+    assert waits["code"] == "idle_gaps" and waits["count"] >= 298
+
+
+def test_products_in_fp64_are_no_waste(findings):
+    kernels = ("cutlass_80_tensorop_d884gemm_64x32_16x4_nn_align1", "_Z12dgrad_engineIdLi128EE")
+    assert codes(findings(loop(" ".join(f"kernel:{name}:0.004:400" for name in kernels)))) == []
+
+
 def test_a_replay_is_no_wait(findings):
     assert codes(findings(loop(f"{PRODUCT} {PRODUCT} sync", 600), "--replay")) == []
 
@@ -123,6 +136,15 @@ def test_what_has_no_kernels_is_refused(cupti, program):
 @pytest.mark.skipif(not TRAINER.exists(), reason="the trace is absent")
 def test_a_real_training_run(gpuerg):
     (gpuerg.folder / "a.db").write_bytes(lzma.decompress(TRAINER.read_bytes()))
-    found = codes(gpuerg.json("advise", "a.db")["findings"])
+    findings = gpuerg.json("advise", "a.db")["findings"]
+    places = {each["code"]: each["range"] for each in findings}
+    assert places["unaligned_matmul"].endswith("lm_head") and "mlp" in places["unfused_elementwise"]
+    found = codes(findings)
     assert set(found[:2]) == {"unfused_elementwise", "unaligned_matmul"}
     assert not {"no_tensor_cores", "unfused_attention", "unfused_optimizer"} & set(found)
+
+
+def test_a_real_first_step_is_start_up(gpuerg):
+    """Its later steps leave the GPU no time to wait."""
+    found = codes(gpuerg.json("advise", EXAMPLE)["findings"])
+    assert found[0] == "unaligned_matmul" and not {"idle_gaps", "launch_bound"} & set(found)

@@ -8,7 +8,7 @@ function findingItem(finding) {
   );
   const share = `${percent(finding.saving_share, 0)} of the run`;
   const title = `${finding.code}: saves about ${saving} (${share})`;
-  const results = finding.changes_results ? "Rounding will differ." : "Results stay the same.";
+  const results = finding.changes_results ? "Rounding may differ." : "Results stay the same.";
   const place = joined(finding.module, finding.range, finding.line, finding.kernel);
   return html(
     "li",
