@@ -1,12 +1,12 @@
 """Whether `advise` finds planted waste, and what the mended twin really saves."""
 
-import sys
-from pathlib import Path
+import subprocess
 from typing import Any
 
 from harness.results import Row
 from harness.session import Session
 from profiled import Profiled
+from slices import profile_slices, waste_in
 
 CODES = (
     "no_tensor_cores",
@@ -18,38 +18,51 @@ CODES = (
     "unfused_optimizer",
     "slow_copies",
 )
+PREPARING_SECONDS, WORKING_SECONDS = 3, 5
+
+Findings = list[dict[str, Any]]
 
 
-def observe(session: Session, code: str, variant: str) -> tuple[float, list[dict[str, Any]]]:
-    """The joules of the steps, and the findings other than the start-up."""
-    path = f"PYTHONPATH={session.build / 'python'}"
-    program = [
-        "env",
-        path,
-        sys.executable,
-        str(Path(__file__).with_name("waste.py")),
-        code,
-        variant,
+def judge(code: str, wasteful: float, mended: float, found: Findings, left: Findings) -> list[Row]:
+    promised = sum(each["saving_joules"] for each in found if each["code"] == code)
+    is_first = bool(found) and found[0]["code"] == code
+    least, most = sorted((promised, wasteful - mended))
+    factor = most / least if least > 0 else None
+    still_promised = sum(each["saving_joules"] for each in left) / mended
+    return [
+        Row(f"{code}: comes first", "%", float(is_first), at_least=1),
+        Row(f"{code}: promised and saved differ by", "x", factor, at_most=1.5),
+        Row(f"{code}: promised on the twin", "%", still_promised, at_most=0.05),
     ]
-    result = Profiled(session, f"{code}-{variant}", program).result
-    [steps] = result["regions"]
-    return steps["joules"], [each for each in result["findings"] if each["code"] != "startup"]
+
+
+def startup_pair(session: Session) -> dict[str, Any]:
+    """Whole runs: one prepares its data while it holds the GPU, and its twin has done so before."""
+    work = [session.program("fixed_work"), "1"]
+    seconds = float(subprocess.check_output([*work, "100"]))
+    work.append(str(round(100 * WORKING_SECONDS / seconds)))
+    preparing = ["sh", "-c", f'sleep {PREPARING_SECONDS}; exec "$@"', "sh"]
+    wasteful = Profiled(session, "startup-wasteful", [*preparing, *work]).result
+    mended = Profiled(session, "startup-mended", work).result
+    return {
+        "wasteful": wasteful["joules"],
+        "mended": mended["joules"],
+        "found": wasteful["findings"],
+        "left": mended["findings"],
+    }
 
 
 def run(session: Session) -> None:
-    rows, details = [], {}
+    results, pairs = profile_slices(session, "waste", "waste.py", *CODES), {}
     for code in CODES:
-        wasteful, found = observe(session, code, "wasteful")
-        mended, left = observe(session, code, "mended")
-        promised = sum(each["saving_joules"] for each in found if each["code"] == code)
-        is_first = bool(found) and found[0]["code"] == code
-        least, most = sorted((promised, wasteful - mended))
-        factor = most / least if least > 0 else None
-        still_promised = sum(each["saving_joules"] for each in left) / mended
-        rows += [
-            Row(f"{code}: comes first", "%", float(is_first), at_least=1),
-            Row(f"{code}: promised and saved differ by", "x", factor, at_most=1.5),
-            Row(f"{code}: promised on the twin", "%", still_promised, at_most=0.05),
-        ]
-        details[code] = {"wasteful": wasteful, "mended": mended, "found": found, "left": left}
-        session.save(rows, pairs=details)
+        wasteful, mended = results[f"{code}-wasteful"], results[f"{code}-mended"]
+        pairs[code] = {
+            "wasteful": wasteful["regions"][0]["joules"],
+            "mended": mended["regions"][0]["joules"],
+            "found": waste_in(wasteful),
+            "left": waste_in(mended),
+        }
+    rows = [row for code, pair in pairs.items() for row in judge(code, **pair)]
+    session.save(rows, pairs=pairs)
+    pairs["startup"] = startup_pair(session)
+    session.save([*rows, *judge("startup", **pairs["startup"])], pairs=pairs)

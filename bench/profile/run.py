@@ -26,7 +26,10 @@ TIME_LIMITS = {
     "naming": (180, 70),
     "generate": (90, 90),
     "callbacks": (120, 90),
-    "advice": (200, 200),
+    "advice": (110, 110),
+    "trainer": (110, 110),
+    "stock": (240, 240),
+    "try": (240, 240),
     "records": (180, 30),
 }
 # `records` needs no GPU, so it takes none of a GPU's time unless it is named.

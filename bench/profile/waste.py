@@ -1,4 +1,4 @@
-"""waste.py CODE wasteful|mended: a PyTorch loop with one kind of waste, or its twin without."""
+"""waste.py CODE...: for each, a PyTorch loop with that kind of waste, and its twin without."""
 
 import math
 import sys
@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import gpuerg
 import torch
+from slice_marks import marked_slice
 from torch.nn import functional
 
 Step = Callable[[], Any]
@@ -90,14 +90,14 @@ def slow_copies(is_mended: bool) -> tuple[Step, int]:
     return lambda: source.cuda() @ weights, 500
 
 
-def main(code: str, variant: str) -> None:
-    step, count = globals()[code](variant == "mended")
-    step()
-    torch.cuda.synchronize()
-    with gpuerg.measure("steps"):
-        for _ in range(count):
+def main(*codes: str) -> None:
+    for code in codes:
+        for variant in ("wasteful", "mended"):
+            step, count = globals()[code](variant == "mended")
             step()
-        torch.cuda.synchronize()
+            with marked_slice(f"{code}-{variant}"):
+                for _ in range(count):
+                    step()
 
 
 if __name__ == "__main__":

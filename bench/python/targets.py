@@ -4,6 +4,8 @@
 PYTHONPATH=build/dev/python python bench/python/targets.py results.json [SECTION...]
 """
 
+import functools
+import itertools
 import os
 import statistics
 import subprocess
@@ -23,10 +25,11 @@ from harness.results import Row
 from harness.training_section import transformer_step
 
 # Seconds after which a section is stopped.
-TIME_LIMITS = {"region": 5, "slowdown": 70, "torch": 45, "cupy": 12, "jax": 20}
+TIME_LIMITS = {"region": 5, "slowdown": 70, "torch": 45, "cupy": 12, "jax": 20, "tune": 120}
 PARTS_PER_STEP = 2
 SETTLING_ROUNDS, ROUNDS = 8, 24
 ELEMENTS = 1 << 28
+LOOP_SECONDS = 3
 
 Save = Callable[..., None]
 
@@ -141,6 +144,51 @@ def jax(save: Save) -> None:
     compare("JAX", lambda: sum_of_sines(source), lambda: None, save)
 
 
+def loop_joules(call: Callable[[], object], wait: Callable[[], object], seconds: float) -> float:
+    """Of one call, by the raw counter. The loops follow each other, so the board stays warm."""
+    launches = round(LOOP_SECONDS / seconds)
+
+    def work() -> tuple[float, float]:
+        start = time.monotonic()
+        for _ in range(launches):
+            call()
+        wait()
+        return start, time.monotonic()
+
+    return Counter(0).reference(work, launches).launch_joules
+
+
+def tune(save: Save) -> None:
+    """Twelve Triton products of 4096³ in bf16, compiled beforehand, against 3 s loops of each."""
+    import torch
+    from product_kernel import autotuned_choice, product
+
+    a, b = torch.randn(2, 4096, 4096, device="cuda", dtype=torch.bfloat16)
+    call = functools.partial(product, a, b)
+    values = {"rows": [64, 128], "columns": [64, 128, 256], "warps": [4, 8]}
+    settings = [
+        dict(zip(values, each, strict=True)) for each in itertools.product(*values.values())
+    ]
+    for each in settings:
+        call(**each)
+    found = gpuerg.tune(call, values)
+    print(found, file=sys.stderr)
+    save(Row("tune: 12 candidates", "s", found.wall_seconds, 15))
+    wait = torch.cuda.synchronize
+    truth = [
+        loop_joules(functools.partial(call, **each.parameters), wait, each.seconds or 1)
+        for each in found.candidates
+    ]
+    print(*zip(found.candidates, truth, strict=True), sep="\n", file=sys.stderr)
+
+    def above_best(parameters: dict[str, int]) -> float:
+        return truth[settings.index(parameters)] / min(truth) - 1
+
+    save(Row("tune: winner above the best", "%", above_best(found.winner.parameters), 0.02))
+    chosen = autotuned_choice(a, b, settings, gpuerg.do_bench)
+    save(Row("do_bench: choice above the best", "%", above_best(chosen)))
+
+
 def run_section(output: Path, name: str) -> None:
     rows: list[Row] = []
 
@@ -148,7 +196,8 @@ def run_section(output: Path, name: str) -> None:
         rows.extend(more)
         results.update(output, name, {"rows": [asdict(row) for row in rows]})
 
-    {section.__name__: section for section in (region, slowdown, torch, cupy, jax)}[name](save)
+    sections = (region, slowdown, torch, cupy, jax, tune)
+    {section.__name__: section for section in sections}[name](save)
 
 
 def main() -> int:
