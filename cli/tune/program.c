@@ -23,6 +23,7 @@
 
 /* One that is within this many errors of the winner gets a second run. */
 #define SECOND_CHANCE 4
+#define REGION_TOLERANCE 0.25
 
 enum { MOST_RUNS = 2, DEFAULT_FINALISTS = 3 };
 
@@ -30,6 +31,8 @@ enum { MOST_RUNS = 2, DEFAULT_FINALISTS = 3 };
 typedef struct {
     energy_row step, total; /* the step's count is 0 without one */
     bool is_whole;
+    double work;      /* of a step, as its regions count it */
+    const char *unit; /* of that; or NULL */
 } program_run;
 
 typedef struct {
@@ -46,7 +49,8 @@ typedef struct {
     candidate *candidates;
     erg_tune_entry *entries;
     size_t count, reference;
-    const char *batch; /* the parameter that is taken for a step's samples, or NULL */
+    const char *batch;        /* the parameter that is taken for a step's samples, or NULL */
+    const char *counted_unit; /* in which the regions of all count their work, or NULL */
     bool is_by_step;
     bool has_finals; /* or else a finalist without its second run would lose to any that had one */
     double deadline;
@@ -83,6 +87,20 @@ static const char *fill_in(const search *self, size_t index, const char *word) {
     return intern_own(text_buffer_close(&text));
 }
 
+/* A region that comes once a step, as a trainer's callback makes. A run that was ended early may
+ * have lost its last launches, so the two counts need not be equal. */
+static void take_counted_work(program_run *done, const energy_result *result) {
+    const energy_row *first = NULL;
+    FOR_ROWS (row, &result->tables[TABLE_REGIONS]) {
+        double per_step = (double)row->count / (double)done->step.repeats;
+        if (!first && row_work(row) > 0 && fabs(per_step - 1) < REGION_TOLERANCE)
+            first = row;
+        if (first && row->tags[TAG_REGION] == first->tags[TAG_REGION]) /* on each GPU */
+            done->work += row_work(row) / (double)row->count;
+    }
+    done->unit = first && done->work > 0 ? first->work_unit : NULL;
+}
+
 static int run(search *self, size_t index) {
     const cli_arguments *common = &self->request->common;
     const char **words = arena_keep(xalloc((size_t)common->operand_count * sizeof *words));
@@ -100,8 +118,12 @@ static int run(search *self, size_t index) {
     if (trial.outcome == ERG_TUNE_OUTCOME_VALID) {
         const energy_row *step = result_row(&trial.result, TABLE_STEP);
         const energy_row *device = result_row(&trial.result, TABLE_DEVICES);
-        tried->runs[tried->run_count++] = (program_run){
-            step ? *step : (energy_row){.count = 0}, *result_total(&trial.result), trial.is_whole};
+        program_run *done = &tried->runs[tried->run_count++];
+        *done = (program_run){.total = *result_total(&trial.result), .is_whole = trial.is_whole};
+        if (step) {
+            done->step = *step;
+            take_counted_work(done, &trial.result);
+        }
         self->device = device ? *device : self->device;
     }
     result_destroy(&trial.result);
@@ -110,6 +132,18 @@ static int run(search *self, size_t index) {
 
 static bool may_go_on(const search *self) {
     return !cli_was_interrupted() && erg_now() < self->deadline;
+}
+
+static const char *find_counted_unit(const search *self) {
+    const char *unit = NULL;
+    for (const candidate *each = self->candidates; each < self->candidates + self->count; each++) {
+        if (each->outcome != ERG_TUNE_OUTCOME_VALID)
+            continue;
+        if (!each->runs->unit || (unit && strcmp(unit, each->runs->unit) != 0))
+            return NULL;
+        unit = each->runs->unit;
+    }
+    return self->request->work ? NULL : unit;
 }
 
 /* Steps compare unless one is missing, or the same run is cut into different numbers of them, and
@@ -125,15 +159,17 @@ static bool compares_by_step(const search *self) {
         repeats = repeats ? repeats : step->repeats;
         steps_compare &= step->count > 0 && (self->batch || repeats_match(repeats, step->repeats));
     }
-    return steps_compare || !are_whole || self->request->work;
+    return steps_compare || !are_whole || self->request->work || self->counted_unit;
 }
 
-static bool has_work(const search *self) {
-    return self->is_by_step && (self->request->work || self->batch);
+static bool has_work_expression(const search *self) {
+    return self->is_by_step && !self->counted_unit && (self->request->work || self->batch);
 }
 
 static double work_of(const search *self, size_t index) {
-    return has_work(self) ? self->candidates[index].configuration.range.grid[0] : 1;
+    if (self->counted_unit)
+        return self->candidates[index].runs->work;
+    return has_work_expression(self) ? self->candidates[index].configuration.range.grid[0] : 1;
 }
 
 static void enter(search *self, size_t index) {
@@ -158,6 +194,7 @@ static void enter(search *self, size_t index) {
 }
 
 static void enter_all(search *self) {
+    self->counted_unit = find_counted_unit(self);
     self->is_by_step = compares_by_step(self);
     for (size_t i = 0; i < self->count; i++)
         enter(self, i);
@@ -261,6 +298,8 @@ static void add_warnings(json_t *result, const search *self, size_t untried) {
 }
 
 static const char *unit_of(const search *self) {
+    if (self->counted_unit)
+        return self->counted_unit;
     if (self->request->work)
         return self->request->unit ? self->request->unit : "unit of work";
     return !self->is_by_step ? "run" : self->batch ? "sample" : "step";
@@ -277,7 +316,7 @@ static json_t *describe(const search *self, const finished_search *problem) {
     json_set_string(result, "file", spell_texts(command, " "));
     json_set_string(result, "unit", unit_of(self));
     json_set_string(result, "measured", self->is_by_step ? "step" : "run");
-    json_set_string(result, "work", has_work(self) ? request->problem.grid : "");
+    json_set_string(result, "work", has_work_expression(self) ? request->problem.grid : "");
     json_set_string(result, "objective", erg_tune_objective_name(options->objective));
     json_set_number(result, "max_slowdown",
                     options->objective == ERG_TUNE_OBJECTIVE_ENERGY_WITHIN ? options->slowdown

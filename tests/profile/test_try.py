@@ -27,13 +27,14 @@ optim = Names(Adam=optimizer(), AdamW=optimizer(), SGD=optimizer())
 
 # Its kernels are those that PyTorch would launch with these settings.
 TRAIN = """
-import os, sys, torch
+import os, sys, time, torch
 print("noise")
 is_tf32, is_fused = torch.precision[-1] == "high", torch.optim.AdamW().fused
 fault = os.environ.get("FAULT") if is_tf32 else None
 assert fault != "crash", "no TF32 here"
 for step in range(20):
     torch.Tensor(float("nan") if fault == "nan" else 5 - step / 10 + is_tf32 / 1000).backward()
+    time.sleep(0.007 if is_tf32 and fault != "pace" else 0.015)
 product = "tf32_gemm:0.004" if is_tf32 else "sgemm:0.012"
 passes = [f"2at6native_elementwise_kernel_{name}:0.001" for name in ("lerp", "sqrt", "addcdiv")]
 kernels = [product, *(["FusedAdam:0.0035"] if is_fused else passes)]
@@ -78,7 +79,9 @@ def test_the_text_says_first_that_it_runs_several_times(cupti, trying):
         assert part in done.stdout
 
 
-@pytest.mark.parametrize(("fault", "outcome"), [("crash", "failed"), ("nan", "loss_changed")])
+@pytest.mark.parametrize(
+    ("fault", "outcome"), [("crash", "failed"), ("nan", "loss_changed"), ("pace", "other_step")]
+)
 def test_a_change_that_breaks_the_program_is_not_kept(cupti, trying, fault, outcome):
     result = cupti.json("advise", *trying, env={"FAULT": fault})
     assert outcomes(result)["tf32"] == outcome and result["lines"] == []

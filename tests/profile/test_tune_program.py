@@ -2,12 +2,20 @@
 
 import json
 import signal
+import sys
 from pathlib import Path
 
 import pytest
+from python.conftest import sanitizer_settings
 
 BRIEF = ["--steady-time", "1s"]
 FOR_EVER = 10**9
+COUNTING = """
+import sys, gpuerg, helpers
+for _ in range(20):
+    with gpuerg.measure("step", work=(100, "token")):
+        helpers.work(0.1 * int(sys.argv[1]) ** 0.5)
+"""
 
 
 @pytest.fixture
@@ -45,6 +53,15 @@ def test_a_batch_is_judged_per_sample_unless_the_work_is_given(cupti, looping):
     assert result["winner"]["joules"] == pytest.approx(0.05 * 420 / 40, rel=0.02)
     text = cupti(*search, "--work", 512, "--unit", "token", *looping("0.0{BATCH}")).stdout
     assert "Least energy: BATCH=10" in text and "Per token:" in text
+
+
+def test_the_work_that_regions_count_comes_before_the_batch(cupti):
+    (cupti.folder / "train.py").write_text(COUNTING)
+    path = f"PYTHONPATH={cupti.build / 'python'}:{Path(__file__).parents[1]}/python/stand_ins"
+    words = ["--", "env", path, sys.executable, "-B", "train.py", "{BATCH}"]
+    result = cupti.json("tune", "-p", "BATCH=1,2", *words, env=sanitizer_settings())
+    assert result["unit"] == "token" and result["winner"]["parameters"] == {"BATCH": 1}
+    assert result["winner"]["joules"] == pytest.approx(0.1 * 420 / 100, rel=0.03)
 
 
 def test_a_limit_on_the_slowdown_holds(cupti, program):
