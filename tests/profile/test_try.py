@@ -113,7 +113,8 @@ from torch import nn
 from torch.utils.data import DataLoader, IterableDataset
 assert builtins.had_its_own_sitecustomize and torch.initial_seed() == 0
 assert torch.get_float32_matmul_precision() == "high"
-class Stream(IterableDataset): ...
+class Stream(IterableDataset):
+    def __iter__(self): ...
 assert DataLoader(Stream()).num_workers == 0 and DataLoader([1], num_workers=1).num_workers == 1
 loader = DataLoader([1], 1, True, None, None, 0)
 assert loader.num_workers == 4 and loader.pin_memory
