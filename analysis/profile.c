@@ -177,7 +177,8 @@ static void add_launches(kernel_profile *profile) {
         if (account->is_untraced) {
             sequence_break(&device->sequence, launch.end);
         } else {
-            sequence_add(&device->sequence, &account->roles, launch.start, launch.end);
+            sequence_add(&device->sequence, &account->roles, launch.start, launch.end,
+                         launch.in_graph);
             device->launch_seconds += launch.end - launch.start;
             if (profile->is_remembered[launch.kernel])
                 device->remembered_seconds += launch.end - launch.start;

@@ -14,7 +14,7 @@
 #define KNOWN_READING "kind BETWEEN 1 AND 11"
 #define TOTALS "SELECT device, start_seconds, end_seconds, joules FROM totals "
 
-enum { BRIEF_LAUNCH_COLUMNS = 6 };
+enum { BRIEF_LAUNCH_COLUMNS = 7 };
 
 const char *const work_kind_names[WORK_KINDS] = {"kernel", "copy", "memset"};
 
@@ -244,8 +244,9 @@ recorded_site *recording_read_sites(recording_reader *reader, size_t *count) {
 recording_cursor recording_launches(recording_reader *reader, size_t kernel_count,
                                     bool is_detailed) {
     char *sql = text_format(
-        "SELECT kernel, start_seconds, end_seconds, range, bytes, %s%s FROM launches ORDER BY 2",
-        has_sites(reader) ? "site" : "0", is_detailed ? ", stream, pid, in_graph" : "");
+        "SELECT kernel, start_seconds, end_seconds, range, bytes, %s, in_graph%s FROM launches "
+        "ORDER BY 2",
+        has_sites(reader) ? "site" : "0", is_detailed ? ", stream, pid" : "");
     recording_cursor cursor = cursor_of(reader, kernel_count, sql);
     free(sql);
     return cursor;
@@ -259,11 +260,11 @@ bool next_launch(recording_cursor *cursor, recorded_launch *launch) {
     *launch = (recorded_launch){.kernel = (int64_t)kernel,
                                 .range = sqlite3_column_int64(row, 3),
                                 .bytes = sqlite3_column_int64(row, 4),
-                                .site = sqlite3_column_int64(row, 5)};
+                                .site = sqlite3_column_int64(row, 5),
+                                .in_graph = sqlite3_column_int64(row, 6)};
     if (sqlite3_column_count(row) > BRIEF_LAUNCH_COLUMNS) {
-        launch->stream = sqlite3_column_int64(row, 6);
-        launch->pid = sqlite3_column_int64(row, 7);
-        launch->in_graph = sqlite3_column_int64(row, 8);
+        launch->stream = sqlite3_column_int64(row, 7);
+        launch->pid = sqlite3_column_int64(row, 8);
     }
     return read_times(cursor, &launch->start, &launch->end);
 }

@@ -118,7 +118,7 @@ typedef struct {
     int64_t in_graph;
 } recorded_launch;
 
-/* In order of their start. Without `is_detailed`, the members after `bytes` are 0, which reads
+/* In order of their start. Without `is_detailed`, `stream` and `pid` are 0, which reads
  * faster. */
 recording_cursor recording_launches(recording_reader *reader, size_t kernel_count,
                                     bool is_detailed);

@@ -103,7 +103,7 @@ static double own_seconds_until(launch_sequence *self, double time) {
     return seconds;
 }
 
-static void add_gap(launch_sequence *self, role_tally *tally, double seconds) {
+static void add_gap(launch_sequence *self, role_tally *tally, double seconds, bool in_graph) {
     if (seconds <= 0)
         return;
     bool is_among_steps = self->end < self->steps_end;
@@ -114,17 +114,18 @@ static void add_gap(launch_sequence *self, role_tally *tally, double seconds) {
         self->waits[self->wait_count++] = (struct long_wait){tally, seconds, self->kernel_seconds};
     } else {
         bool is_wait = seconds >= LAUNCH_GAP_SECONDS || self->last_traits & TRAIT_TO_HOST;
-        count(tally, is_wait ? ROLE_WAIT : ROLE_LAUNCH_GAP, seconds);
+        count(tally, is_wait ? ROLE_WAIT : in_graph ? ROLE_SPACING : ROLE_LAUNCH_GAP, seconds);
     }
 }
 
-void sequence_add(launch_sequence *self, role_tally *tally, double start, double end) {
+void sequence_add(launch_sequence *self, role_tally *tally, double start, double end,
+                  bool in_graph) {
     if (!self->chain)
         begin(self, start);
     double gap = start > self->end ? own_seconds_until(self, start) : 0;
     if (gap > 0)
         count(tally, ROLE_SPACING, fmin(gap, UNAVOIDABLE_GAP_SECONDS));
-    add_gap(self, tally, gap - UNAVOIDABLE_GAP_SECONDS);
+    add_gap(self, tally, gap - UNAVOIDABLE_GAP_SECONDS, in_graph);
     self->end = fmax(self->end, end);
     self->last_traits = tally->traits;
     if (!(tally->traits & (TRAIT_TO_DEVICE | TRAIT_TO_HOST)))

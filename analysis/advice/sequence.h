@@ -3,6 +3,7 @@
 #ifndef ANALYSIS_ADVICE_SEQUENCE_H
 #define ANALYSIS_ADVICE_SEQUENCE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,7 +16,7 @@ typedef enum {
     ROLE_LAUNCH_GAP, /* a short wait for the next launch */
     ROLE_WAIT,       /* a long one, or one after a synchronisation */
     ROLE_STARTUP,    /* a wait before or after the bulk of the work */
-    ROLE_SPACING,    /* the start of a gap, which no change would remove */
+    ROLE_SPACING,    /* a gap within a graph, or as much of any other */
     ROLE_COUNT
 } time_role;
 
@@ -46,7 +47,8 @@ typedef struct {
 void sequence_skip(launch_sequence *self, double start, double end);
 
 /* In order of their start. `tally` must stay in place until the sequence is finished. */
-void sequence_add(launch_sequence *self, role_tally *tally, double start, double end);
+void sequence_add(launch_sequence *self, role_tally *tally, double start, double end,
+                  bool in_graph);
 
 /* In place of a launch: nothing is known of the time until `end`. */
 void sequence_break(launch_sequence *self, double end);

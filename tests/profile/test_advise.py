@@ -93,6 +93,14 @@ def test_a_replay_is_no_wait(findings):
     assert codes(findings(loop(f"{PRODUCT} {PRODUCT} sync", 600), "--replay")) == []
 
 
+def test_gaps_within_a_graph_are_no_finding(cupti, findings):
+    assert codes(findings(loop(PAIRS["launch_bound"][0], 300))) == ["launch_bound"]
+    with sqlite3.connect(cupti.folder / "a.db") as database:
+        database.execute("UPDATE launches SET in_graph = 1")
+    database.close()
+    assert cupti.json("advise", "a.db")["findings"] == []
+
+
 def test_lost_launches_are_no_waits(cupti, findings):
     assert codes(findings(loop(PAIRS["idle_gaps"][0]))) == ["idle_gaps"]
     with sqlite3.connect(cupti.folder / "a.db") as database:
