@@ -3,14 +3,10 @@
 #include <gpuerg_private.h>
 
 static int add_members(PyObject *module) {
-    PyMethodDef *const tables[] = {native_benchmark_methods,
-                                   native_device_methods,
-                                   native_monitor_methods,
-                                   native_occupancy_methods,
-                                   native_region_methods,
-                                   native_server_methods,
-                                   native_tuner_methods,
-                                   NULL};
+    PyMethodDef *const tables[] = {native_benchmark_methods, native_device_methods,
+                                   native_monitor_methods,   native_occupancy_methods,
+                                   native_region_methods,    native_server_methods,
+                                   native_tuner_methods,     NULL};
     for (PyMethodDef *const *table = tables; *table; table++)
         if (PyModule_AddFunctions(module, *table) < 0)
             return -1;

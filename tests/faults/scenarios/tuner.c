@@ -5,6 +5,8 @@
 
 #include <gpuerg_private.h>
 
+#include <time.h>
+
 static void expect_configurations(const erg_tuning *tuning, size_t count) {
     erg_tune_configuration found = ERG_INIT(erg_tune_configuration);
     for (size_t i = 0; i < count && OK(erg_tuning_get_configuration(tuning, i, &found)); i++) {
@@ -51,6 +53,8 @@ static bool search(erg_device *device, double max_seconds) {
                                 .resume_path = "journal",
                                 .max_seconds = max_seconds};
     erg_tuning *tuning;
+    if (OK(erg_tune_list(&problem, &tuning)))
+        erg_tuning_destroy(tuning);
     if (!OK(erg_tune(device, &problem, &options, &tuning)))
         return false;
     erg_tune_summary summary = ERG_INIT(erg_tune_summary);
@@ -66,7 +70,36 @@ static void add_up(const char *value, bool is_number, void *sum) {
     *(long *)sum += strtol(value, NULL, 10);
 }
 
+static erg_status make_up_figures(size_t index, erg_tune_stage stage, double watts,
+                                  erg_tune_figures *figures, void *user) {
+    *figures = (erg_tune_figures){1, 0, 300 - 100 * (double)index, 0};
+    return ERG_OK;
+}
+
+static void race_candidates(void) {
+    erg_tune_entry entries[2];
+    const erg_tune_candidates candidates = {entries, 2, (const uint16_t[]){0, 1}, 1,
+                                            .measure = make_up_figures};
+    const erg_tune_options options = {.size = sizeof options, .max_trials = 2};
+    int64_t winner;
+    if (OK(erg_tune_race(&candidates, &options, &winner)))
+        EXPECT(winner == 1);
+}
+
+static erg_status rest(void *user) {
+    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    return ERG_OK;
+}
+
+static void read_work(erg_device *device) {
+    const erg_work work = {.size = sizeof work, .submit = rest};
+    erg_tune_reading reading;
+    if (OK(erg_tune_read(device, NULL, &work, ERG_TUNE_STAGE_GLANCE, 0.001, NAN, &reading)))
+        EXPECT(reading.figures.seconds > 0);
+}
+
 void tuner_scenario(void) {
+    race_candidates();
     long sum = 0;
     if (OK(erg_tune_evaluate("[2**i for i in range(3) if i in (1, 2)]", add_up, &sum)))
         EXPECT(sum == 6);
@@ -75,5 +108,6 @@ void tuner_scenario(void) {
         return;
     for (int i = 0; i < 2 && search(device, i ? 0 : 1000); i++)
         continue;
+    read_work(device);
     erg_device_release(device);
 }
