@@ -119,7 +119,8 @@ def run(session: Session) -> None:
     sys.path.insert(0, str(session.build / "python"))
     logging.disable(logging.WARNING)
     work = spinner()
-    rows, details = [], {}
+    rows = []
+    details: dict[str, Any] = {}
     for name, train in (("Trainer", in_trainer), ("Lightning", in_lightning)):
         pairs = []
         for index in range(QUICK_PAIRS if session.quick else FULL_PAIRS):

@@ -68,7 +68,7 @@ char *cli_add_source_lines(const char *stack, double unix_seconds) {
     for (size_t i = 0; i < parsed.count; i++) {
         size_t length = strcspn(stack, "\n");
         fprintf(whole.stream, "%s%.*s", i ? "\n" : "", (int)length, stack);
-        if (&parsed.frames[i] == inner || &parsed.frames[i] == caller)
+        if (inner && (&parsed.frames[i] == inner || (caller && &parsed.frames[i] == caller)))
             print_source(whole.stream, &parsed.frames[i], unix_seconds);
         stack += length + (stack[length] != '\0');
     }

@@ -75,7 +75,8 @@ class Energy:
         values = {field.name: getattr(self, field.name) for field in dataclasses.fields(Energy)}
         for key in ("joules", "joules_error", "dynamic_joules", "board_joules", "seconds"):
             values[key] = None if values[key] is None else values[key] / count
-        return Energy(**values | {"unit": unit, "work_count": None, "work_unit": None})
+        values.update(unit=unit, work_count=None, work_unit=None)
+        return Energy(**values)
 
     def as_dict(self) -> dict[str, Any]:
         """With the keys of the command's JSON."""
