@@ -54,12 +54,12 @@ static bool is_genuine(const ergi_sensor *sensor, pid_t pid) {
 }
 
 /* The processes under one `gpuerg` command are one program, which goes by that command's id. */
-static int identify(const ergi_neighbours *self, pid_t pid) {
+static int identify(const ergi_neighbours *neighbours, pid_t pid) {
     pid_t own = getpid();
-    if (self->follows_all)
+    if (neighbours->follows_all)
         return pid > 0 ? pid : ERGI_UNKNOWN_PROGRAM;
     if (ergi_descends_from(pid, own) ||
-        (self->is_in_program && pid > 0 && ergi_descends_from(own, pid)))
+        (neighbours->is_in_program && pid > 0 && ergi_descends_from(own, pid)))
         return ERGI_OWN_PROGRAM;
     pid_t ancestor = ergi_parent_of(pid);
     for (int i = 0; i < ERGI_MOST_ANCESTORS && ancestor > 0; i++) {
@@ -79,15 +79,15 @@ static const ergi_listed_process *find(const ergi_process_list *list, pid_t pid)
 
 /* A process is identified once: it may have ended by the time that the driver last lists it.
  * Returns the number that are not the measured program's. */
-static size_t take_list(ergi_neighbours *self, const pid_t *pids, size_t count) {
+static size_t take_list(ergi_neighbours *neighbours, const pid_t *pids, size_t count) {
     size_t others = 0;
-    self->previous = self->latest;
-    self->latest.count = count < ERG_MOST_PROCESSES ? count : ERG_MOST_PROCESSES;
-    for (size_t i = 0; i < self->latest.count; i++) {
-        const ergi_listed_process *known = find(&self->previous, pids[i]);
-        self->latest.items[i] =
-            known ? *known : (ergi_listed_process){pids[i], identify(self, pids[i]), false};
-        others += self->latest.items[i].program != ERGI_OWN_PROGRAM;
+    neighbours->previous = neighbours->latest;
+    neighbours->latest.count = count < ERG_MOST_PROCESSES ? count : ERG_MOST_PROCESSES;
+    for (size_t i = 0; i < neighbours->latest.count; i++) {
+        const ergi_listed_process *known = find(&neighbours->previous, pids[i]);
+        neighbours->latest.items[i] =
+            known ? *known : (ergi_listed_process){pids[i], identify(neighbours, pids[i]), false};
+        others += neighbours->latest.items[i].program != ERGI_OWN_PROGRAM;
     }
     return others;
 }
@@ -102,26 +102,26 @@ static bool are_all_genuine(ergi_process_list *list, const ergi_sensor *sensor) 
 }
 
 /* In a full list, one that has gone makes room. There is one, since no more are ever listed. */
-static erg_neighbour *note_neighbour(ergi_neighbours *self, pid_t pid) {
-    erg_neighbour_list *seen = &self->seen;
+static erg_neighbour *note_neighbour(ergi_neighbours *neighbours, pid_t pid) {
+    erg_neighbour_list *seen = &neighbours->seen;
     for (size_t i = 0; i < seen->count; i++)
         if (seen->items[i].pid == pid)
             return &seen->items[i];
     size_t place = seen->count < ERG_MOST_PROCESSES ? seen->count++ : seen->count - 1;
-    while (place > 0 && seen->items[place].pid && find(&self->latest, seen->items[place].pid))
+    while (place > 0 && seen->items[place].pid && find(&neighbours->latest, seen->items[place].pid))
         place--;
     seen->items[place] = neighbour_of(pid);
     return &seen->items[place];
 }
 
 /* Returns whether they take turns. Under MPS all work runs at once, and in the server's name. */
-static bool note_neighbours(ergi_neighbours *self) {
+static bool note_neighbours(ergi_neighbours *neighbours) {
     bool has_mps = false;
-    for (size_t i = 0; i < self->latest.count; i++) {
-        const ergi_listed_process *listed = &self->latest.items[i];
+    for (size_t i = 0; i < neighbours->latest.count; i++) {
+        const ergi_listed_process *listed = &neighbours->latest.items[i];
         if (listed->program == ERGI_OWN_PROGRAM)
             continue;
-        erg_neighbour *noted = note_neighbour(self, listed->pid);
+        erg_neighbour *noted = note_neighbour(neighbours, listed->pid);
         noted->program = listed->program;
         noted->is_present = true;
         has_mps |= strcmp(noted->name, "nvidia-cuda-mps") == 0;
@@ -129,94 +129,100 @@ static bool note_neighbours(ergi_neighbours *self) {
     return !has_mps;
 }
 
-static bool can_poll(ergi_neighbours *self, ergi_sensor *sensor) {
+static bool can_poll(ergi_neighbours *neighbours, ergi_sensor *sensor) {
     ergi_holder holder;
     size_t count;
-    if (!self->is_polling && !self->cannot_poll)
-        self->cannot_poll = !sensor->ops->read_holders ||
-                            sensor->ops->read_holders(sensor, erg_now(), &holder, 1, &count) ==
-                                ERG_ERROR_UNSUPPORTED;
-    return !self->cannot_poll;
+    if (!neighbours->is_polling && !neighbours->cannot_poll)
+        neighbours->cannot_poll = !sensor->ops->read_holders ||
+                                  sensor->ops->read_holders(sensor, erg_now(), &holder, 1,
+                                                            &count) == ERG_ERROR_UNSUPPORTED;
+    return !neighbours->cannot_poll;
 }
 
 static erg_reading context(double time, int program) {
     return (erg_reading){ERG_READING_CONTEXT, time, time, program};
 }
 
-static size_t tell_contexts(ergi_neighbours *self, erg_reading *readings) {
+static size_t tell_contexts(ergi_neighbours *neighbours, erg_reading *readings) {
     size_t count = 0;
-    if (!self->has_told_own && self->own_seen_at > 0 && self->own_seen_at < self->looked_at)
-        readings[count++] = context(self->own_seen_at, ERGI_OWN_PROGRAM);
-    for (size_t i = 0; i < self->latest.count; i++) {
+    if (!neighbours->has_told_own && neighbours->own_seen_at > 0 &&
+        neighbours->own_seen_at < neighbours->looked_at)
+        readings[count++] = context(neighbours->own_seen_at, ERGI_OWN_PROGRAM);
+    for (size_t i = 0; i < neighbours->latest.count; i++) {
         size_t first = 0;
-        while (self->latest.items[first].program != self->latest.items[i].program)
+        while (neighbours->latest.items[first].program != neighbours->latest.items[i].program)
             first++;
         if (first == i)
-            readings[count++] = context(self->looked_at, self->latest.items[i].program);
+            readings[count++] = context(neighbours->looked_at, neighbours->latest.items[i].program);
     }
-    if (self->latest.count == 0)
-        readings[count++] = context(self->looked_at, ERGI_UNKNOWN_PROGRAM);
-    self->has_told = true;
-    self->has_told_own = self->own_seen_at > 0;
+    if (neighbours->latest.count == 0)
+        readings[count++] = context(neighbours->looked_at, ERGI_UNKNOWN_PROGRAM);
+    neighbours->has_told = true;
+    neighbours->has_told_own = neighbours->own_seen_at > 0;
     return count;
 }
 
-size_t ergi_neighbours_look(ergi_neighbours *self, ergi_sensor *sensor, const pid_t *pids,
+size_t ergi_neighbours_look(ergi_neighbours *neighbours, ergi_sensor *sensor, const pid_t *pids,
                             size_t count, bool has_stranger, erg_reading *readings) {
-    size_t others = take_list(self, pids, count);
-    bool has_own = others < self->latest.count, was_shared = self->was_shared;
-    self->looked_at = erg_now();
-    self->was_shared =
-        others > 0 && (has_own || has_stranger || self->own_seen_at > 0 || self->follows_all);
-    for (size_t i = 0; i < self->seen.count; i++)
-        self->seen.items[i].is_present = false;
-    bool is_news = self->has_told && has_own && !self->has_told_own;
-    bool is_contested = self->follows_all ? others > 1 : others > 0 && has_own;
-    bool can_tell = !(self->was_shared || is_news) ||
-                    (are_all_genuine(&self->latest, sensor) && note_neighbours(self) &&
-                     count <= ERG_MOST_PROCESSES && (!is_contested || can_poll(self, sensor)));
-    self->is_polling = is_contested && can_tell;
+    size_t others = take_list(neighbours, pids, count);
+    bool has_own = others < neighbours->latest.count, was_shared = neighbours->was_shared;
+    neighbours->looked_at = erg_now();
+    neighbours->was_shared = others > 0 && (has_own || has_stranger ||
+                                            neighbours->own_seen_at > 0 || neighbours->follows_all);
+    for (size_t i = 0; i < neighbours->seen.count; i++)
+        neighbours->seen.items[i].is_present = false;
+    bool is_news = neighbours->has_told && has_own && !neighbours->has_told_own;
+    bool is_contested = neighbours->follows_all ? others > 1 : others > 0 && has_own;
+    bool can_tell =
+        !(neighbours->was_shared || is_news) ||
+        (are_all_genuine(&neighbours->latest, sensor) && note_neighbours(neighbours) &&
+         count <= ERG_MOST_PROCESSES && (!is_contested || can_poll(neighbours, sensor)));
+    neighbours->is_polling = is_contested && can_tell;
     if (!can_tell) {
         /* So what was taken for the program may not have been it. */
-        self->own_seen_at = self->has_told_own ? self->own_seen_at : 0;
-        readings[0] = context(self->looked_at, ERGI_INSEPARABLE_PROGRAMS);
-        self->has_told = true;
+        neighbours->own_seen_at = neighbours->has_told_own ? neighbours->own_seen_at : 0;
+        readings[0] = context(neighbours->looked_at, ERGI_INSEPARABLE_PROGRAMS);
+        neighbours->has_told = true;
         return 1;
     }
     if (has_own)
-        self->own_seen_at = self->looked_at;
-    bool has_changed = self->was_shared || is_news || was_shared;
-    return has_changed ? tell_contexts(self, readings) : 0;
+        neighbours->own_seen_at = neighbours->looked_at;
+    bool has_changed = neighbours->was_shared || is_news || was_shared;
+    return has_changed ? tell_contexts(neighbours, readings) : 0;
 }
 
-double ergi_neighbours_due(const ergi_neighbours *self) {
-    return self->is_polling && self->polled_at < self->looked_at + longest_look_spacing
-               ? self->polled_at + poll_spacing
+double ergi_neighbours_due(const ergi_neighbours *neighbours) {
+    return neighbours->is_polling &&
+                   neighbours->polled_at < neighbours->looked_at + longest_look_spacing
+               ? neighbours->polled_at + poll_spacing
                : INFINITY;
 }
 
-static int program_of(const ergi_neighbours *self, pid_t pid) {
-    const ergi_listed_process *listed = find(&self->latest, pid);
-    listed = listed ? listed : find(&self->previous, pid);
+static int program_of(const ergi_neighbours *neighbours, pid_t pid) {
+    const ergi_listed_process *listed = find(&neighbours->latest, pid);
+    listed = listed ? listed : find(&neighbours->previous, pid);
     if (listed)
         return listed->program;
-    int program = identify(self, pid);
-    return self->follows_all || program == ERGI_OWN_PROGRAM ? program : ERGI_UNKNOWN_PROGRAM;
+    int program = identify(neighbours, pid);
+    return neighbours->follows_all || program == ERGI_OWN_PROGRAM ? program : ERGI_UNKNOWN_PROGRAM;
 }
 
-size_t ergi_neighbours_poll(ergi_neighbours *self, ergi_sensor *sensor, erg_reading *readings) {
+size_t ergi_neighbours_poll(ergi_neighbours *neighbours, ergi_sensor *sensor,
+                            erg_reading *readings) {
     ergi_holder holders[ERGI_MOST_HOLDERS];
     size_t count = 0;
-    self->polled_at = erg_now();
+    neighbours->polled_at = erg_now();
     /* The driver's stamps are on the wall clock, so the same one converts a little differently. */
-    double after = fmax(self->newest_poll + 0.005, self->polled_at - longest_look_spacing);
+    double after =
+        fmax(neighbours->newest_poll + 0.005, neighbours->polled_at - longest_look_spacing);
     if (sensor->ops->read_holders(sensor, after, holders, ERGI_MOST_HOLDERS, &count) != ERG_OK)
         return 0;
     erg_reading *next = readings;
     double use = 0;
     for (size_t i = 0; i < count; i++) {
-        double time = self->newest_poll = holders[i].time;
-        *next++ = (erg_reading){ERG_READING_HOLDER, time, time, program_of(self, holders[i].pid)};
+        double time = neighbours->newest_poll = holders[i].time;
+        *next++ =
+            (erg_reading){ERG_READING_HOLDER, time, time, program_of(neighbours, holders[i].pid)};
         *next++ = (erg_reading){ERG_READING_HOLDER_USE, time, time, holders[i].use};
         use += holders[i].use;
         if (i + 1 < count && holders[i + 1].time < time + ERGI_SAME_POLL_SECONDS)

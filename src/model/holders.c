@@ -203,7 +203,7 @@ static void find_likelihoods(chain *self, size_t t) {
         if (!now->named || (state & now->named) != now->named ||
             state & ~(now->names_all ? now->named : now->possible))
             continue;
-        double turns[COLUMNS];
+        double turns[COLUMNS] = {0};
         find_turns(self, now, state, turns);
         double weight = weight_of(self, residual_of(self, t, turns));
         double likelihood = pow(weight, (residual_freedom + 1) / 2) + 1e-12;
@@ -264,7 +264,7 @@ static void fit_powers(chain *self) {
         for (unsigned state = 1; state < self->states && now->named && !isnan(watts); state++) {
             if (now->chances[state] == 0)
                 continue;
-            double turns[COLUMNS];
+            double turns[COLUMNS] = {0};
             find_turns(self, now, state, turns);
             double residual = residual_of(self, t, turns);
             double weight = now->chances[state] * weight_of(self, residual);
@@ -289,7 +289,7 @@ static void fit_turn_lengths(chain *self) {
         for (unsigned state = 1; state < self->states && now->named && !now->names_all; state++) {
             if (now->chances[state] == 0 || __builtin_popcount(state) == 1)
                 continue;
-            double turns[COLUMNS];
+            double turns[COLUMNS] = {0};
             find_turns(self, now, state, turns);
             named[__builtin_ctz(now->named)] += now->chances[state];
             for (size_t c = 0; c < self->order; c++)
@@ -328,7 +328,7 @@ static void find_shares(const chain *self, chain_link *now) {
     for (unsigned state = 1; state < self->states && now->named; state++) {
         if (now->chances[state] == 0)
             continue;
-        double turns[COLUMNS];
+        double turns[COLUMNS] = {0};
         find_turns(self, now, state, turns);
         double watts = ergi_dot(turns, self->solver.values, self->order);
         for (size_t c = 0; c < self->order; c++) {

@@ -100,7 +100,7 @@ erg_status ergi_nvml_read_holders(ergi_sensor *base, double after, ergi_holder *
                                   size_t capacity, size_t *count) {
     enum { ROOM = 512 };
     const ergi_nvml_sensor *sensor = (ergi_nvml_sensor *)base;
-    ergi_nvml_process_sample samples[ROOM];
+    ergi_nvml_process_sample samples[ROOM] = {0};
     unsigned found = ROOM;
     double wall_ahead = ergi_read_clock_pair().wall_ahead;
     ergi_nvml_result result = ASK(sensor, nvmlDeviceGetProcessUtilization, samples, &found,

@@ -60,7 +60,7 @@ def test_the_commands_growth_is_measured_for_every_input(run, root, build, fake_
 
 
 def test_sharing_gives_each_program_a_reference(run, root, build, fake_drivers, tmp_path):
-    script, output = root / "bench" / "sharing" / "run.py", tmp_path / "sharing.json"
+    script, output = root / "bench" / "sharing" / "measure_sharing.py", tmp_path / "sharing.json"
     run(sys.executable, "-B", script, build, output, "kernels", "--quick", env=fake_drivers)
     phases = json.loads(output.read_text())["sections"]["kernels"]["phases"]
     assert [len(phase["reference_joules"]) for phase in phases] == [3, 3]

@@ -28,6 +28,8 @@ function runFigures(result) {
   const level = (name) => `${quantity(result[`${name}_watts`], "W")} ${name}`;
   return figures(
     energyFigure("GPU energy", result, result.method),
+    result.board_joules > result.joules &&
+      ["Whole board", quantity(result.board_joules, "J"), result.neighbours?.join(", ")],
     ["Time", quantity(result.seconds, "s"), result.replay && "without the replays"],
     ["Mean power", watts(result), joined(level("peak"), level("idle"))],
     isKnown(idle?.joules)

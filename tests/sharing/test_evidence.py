@@ -1,0 +1,74 @@
+"""The estimator on made-up readings of an H100, 20 ms at a time."""
+
+import random
+
+import pytest
+from cli.conftest import BUILD
+from sharing import offline
+from sharing.offline import CONTEXT, HOLDER, HOLDER_USE, POWER, QUEUED, UTILIZATION, Reading
+
+SENSOR = (False, False, True, 0, 0, 0, 0.02, 0, 0, 0, 700)
+STEP, STEPS, IDLE_WATTS = 0.02, 3000, 120
+
+
+def spells(seed):
+    chance, busy = random.Random(seed), [False] * 100
+    while len(busy) < STEPS:
+        busy += [not busy[-1]] * chance.randint(5, 75)
+    return busy
+
+
+def own_energy(watts, busy, said=None, turns=None):
+    """Of program 0: the estimate, its error and the truth. `said` is what each tells of `busy`."""
+    chance, programs = random.Random(0), range(len(watts))
+    readings, truth, recent, holder = [], 0, [], 0
+    for step in range(STEPS):
+        time = (step + 1) * STEP
+        weights = [busy[p][step] * (turns[p] if turns else 1) for p in programs]
+        drawn = [watts[p] * weights[p] / (sum(weights) or 1) for p in programs]
+        truth += drawn[0] * STEP
+        recent = [*recent[-9:], any(weights)]
+        holder = chance.choices(programs, weights)[0] if any(weights) else holder
+        readings.append(Reading(POWER, time, time, IDLE_WATTS + sum(drawn)))
+        told = (p for p, steps in (said or {}).items() if steps[step])
+        readings += [Reading(QUEUED, time - STEP, time, p) for p in told]
+        if step % 50 == 0:
+            readings += [Reading(CONTEXT, time, time, p) for p in programs]
+        if step % 10 == 9:
+            use = sum(recent) / 10
+            polled = ((HOLDER, holder), (HOLDER_USE, use), (UTILIZATION, use))
+            readings += [Reading(kind, time, time, value) for kind, value in polled]
+    ((joules, error),) = offline.estimate(BUILD, SENSOR, readings, [(1, STEPS * STEP)])
+    assert joules == pytest.approx(truth, abs=error)
+    return joules / truth - 1
+
+
+@pytest.fixture(autouse=True)
+def needs_a_plain_build():
+    if "-fsanitize" in (BUILD / "CMakeCache.txt").read_text():
+        pytest.skip("Python cannot load a library that was built with a sanitizer")
+
+
+def test_timelines_tell_programs_of_like_power_apart():
+    busy = [spells(seed) for seed in range(3)]
+    assert abs(own_energy([400, 350, 100], busy, dict(enumerate(busy)))) < 0.03
+
+
+@pytest.mark.parametrize("lie", ["always", "hardly ever", "another's"])
+def test_a_neighbours_false_timeline_is_passed_over(lie):
+    busy = [spells(0), spells(1)]
+    said = {
+        "always": [True] * STEPS,
+        "hardly ever": [step % 200 == 0 for step in range(STEPS)],
+        "another's": spells(2),
+    }[lie]
+    assert abs(own_energy([200, 500], busy, {0: busy[0], 1: said})) < 0.1
+
+
+def test_short_turns_are_not_taken_for_equal_ones():
+    busy = [[step >= 100 for step in range(STEPS)], [step >= 300 for step in range(STEPS)]]
+    assert abs(own_energy([500, 300], busy, dict(enumerate(busy)), turns=[9, 1])) < 0.1
+
+
+def test_more_programs_than_columns():
+    assert abs(own_energy([500, *[150] * 8], [spells(seed) for seed in range(9)])) < 0.5
