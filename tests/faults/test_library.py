@@ -2,6 +2,7 @@
 
 import ctypes.util
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -105,6 +106,20 @@ def test_a_monitor_of_the_board_that_cuda_leaves_visible(sweeper, tmp_path):
     sweeper.sweep(
         Scenario(tmp_path, "monitor", gpus, CUDA_VISIBLE_DEVICES=0, FAULTS_WITHOUT=hidden)
     )
+
+
+def test_a_monitor_of_a_shared_board(sweeper, tmp_path):
+    # By its path, it passes for a process that has the driver loaded.
+    user = shutil.copy("/bin/sh", tmp_path / "libcuda.so.user")
+    words = [user, "-c", "read -r _"]
+    with (
+        subprocess.Popen(words, stdin=subprocess.PIPE) as first,
+        subprocess.Popen(words, stdin=subprocess.PIPE) as second,
+    ):
+        (tmp_path / "holders").write_text(f"0 1e9 {first.pid}\n")
+        gpus = f"{QUICK},pids={first.pid}+{second.pid},holders={tmp_path}/holders"
+        focus = "src/measure/(neighbours|monitor)|src/model/(holders|split)|src/sensor/nvml_state"
+        sweeper.sweep(Scenario(tmp_path, "sharing", gpus, focus=focus))
 
 
 def test_a_monitor_of_sensors_in_sysfs(sweeper, tmp_path):

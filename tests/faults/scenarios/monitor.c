@@ -33,8 +33,11 @@ static void repeat_offline(erg_monitor *monitor, double start, double stop) {
         OK(erg_analysis_create(&model, &analysis)) &&
         OK(erg_analysis_add_span(analysis, NULL, start, stop, &id)) &&
         OK(erg_analysis_add_readings(analysis, readings, count)) &&
-        OK(erg_analysis_span_energy(analysis, id, &offline)))
+        OK(erg_analysis_span_energy(analysis, id, &offline))) {
         expect_joules("offline", &offline, live.joules);
+        if (OK(erg_analysis_own_energy(analysis, id, &offline)))
+            expect_joules("own", &offline, live.joules);
+    }
     erg_analysis_destroy(analysis);
 }
 
@@ -62,5 +65,29 @@ void monitor_scenario(void) {
             repeat_offline(monitor, start, stop);
     }
     erg_monitor_describe(monitor, ERG_DEFAULT_KG_CO2_PER_KWH, NULL, 0);
+    erg_monitor_destroy(monitor);
+}
+
+/* The test lists two other processes on the board. */
+void sharing_scenario(void) {
+    erg_monitor *monitor;
+    if (!OK(erg_monitor_start(NULL, &monitor)))
+        return;
+    double start = erg_now(), sum = 0;
+    erg_process_share shares[ERG_MOST_PROCESSES];
+    erg_neighbour_list neighbours;
+    erg_energy own = ERG_INIT(erg_energy);
+    size_t count = 0;
+    if (erg_monitor_device_count(monitor) && OK(erg_monitor_follow_processes(monitor))) {
+        usleep(700000);
+        if (OK(erg_monitor_list_neighbours(monitor, 0, &neighbours)) && neighbours.count)
+            OK(erg_monitor_add_queued(monitor, 0, neighbours.items[0].program, start, erg_now()));
+        if (OK(erg_monitor_split(monitor, 0, start, erg_now(), shares, &count)))
+            for (size_t i = 0; i < count; i++)
+                sum += shares[i].share;
+        EXPECT(sum <= 1 + 1e-9);
+        if (OK(erg_monitor_own_energy(monitor, 0, &own)))
+            EXPECT(own.board_joules == 0);
+    }
     erg_monitor_destroy(monitor);
 }

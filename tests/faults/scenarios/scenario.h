@@ -48,7 +48,7 @@ void workbench_close(workbench *bench);
 /* clang-format off */
 #define SCENARIOS(X) \
     X(devices) X(monitor) X(cuda) X(opencl) X(level_zero) X(spans) X(budgets) X(benchmark) \
-    X(calibration) X(tuner) X(analysis) X(attribution) X(occupancy) X(server)
+    X(calibration) X(tuner) X(analysis) X(attribution) X(occupancy) X(server) X(sharing)
 /* clang-format on */
 #define DECLARE(name) void name##_scenario(void);
 SCENARIOS(DECLARE)
