@@ -20,7 +20,7 @@ set(unsanitized_tests
   occupancy_amd
   "packaging.*"
   "project_.*"
-  "python_(torch|wheel)"
+  "python_(torch|trainers|wheel)"
   serve_prometheus
 )
 set(threaded_tests
@@ -45,7 +45,7 @@ set(long_tests
   "faults_(command|library)"
   html_page
   "packaging_(cpack|cross|release|subproject)"
-  "python_(torch|wheel)"
+  "python_(torch|trainers|wheel)"
   serve_prometheus
   stress
 )

@@ -11,9 +11,9 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from python.conftest import LEAKS_ALLOWED, TORCH_PYTHON
 
 HERE = Path(__file__).resolve().parent
-TORCH_PYTHON = HERE.parents[1] / ".venv" / "torch" / "bin" / "python"
 PYTHONS = [sys.executable, *filter(None, os.getenv("GPUERG_TEST_PYTHONS", "").split(":"))]
 
 needs_torch = pytest.mark.skipif(not TORCH_PYTHON.exists(), reason="PyTorch is not installed")
@@ -37,6 +37,8 @@ def profile(cupti):
         marked = ((n, line.partition("# ")[2]) for n, line in enumerate(text.split("\n"), 1))
         run.lines = {mark: number for number, mark in marked if mark}
         settings = [f"PYTHONPATH={packages}", f"LD_PRELOAD={libraries}", "PYTHONMALLOC=malloc"]
+        if python == TORCH_PYTHON:
+            settings += map("=".join, LEAKS_ALLOWED.items())
         words = ["env", *settings, "OMP_NUM_THREADS=1", python, "-B", name]
         return cupti.json("profile", "--record", "run.db", *options, "--", *words)
 

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from python.conftest import sanitizer_settings
 from support.results import codes
 
 LAYERS = "repeat:4 kernel:attention:0.004:300 kernel:mlp:0.006:400 end"
@@ -89,7 +90,7 @@ for epoch in range(6):
                 time.sleep(0.1)
             time.sleep(0.005)
 """
-    environment = {"PYTHONPATH": str(cupti.build / "python")}
+    environment = {"PYTHONPATH": str(cupti.build / "python"), **sanitizer_settings()}
     result = cupti.json("run", "--record", "run.db", sys.executable, "-c", script, env=environment)
     step = result["steady_step"]
     assert (step["found_in"], step["name"], step["repeats"]) == ("regions", "batch", 48)

@@ -15,6 +15,8 @@ from support.clock import clock_settings
 HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("GPUERG_BUILD_DIR", HERE.parents[1] / "build" / "dev")).resolve()
 TORCH_PYTHON = HERE.parents[1] / ".venv" / "torch" / "bin" / "python"
+# PyTorch, pandas and Python 3.12 itself leave their objects behind.
+LEAKS_ALLOWED = {"ASAN_OPTIONS": "detect_leaks=0"}
 PRELUDE = "import os, sys, time, gpuerg; from helpers import *\n"
 
 
@@ -76,7 +78,8 @@ def real_torch(python):
     def run(program, **environment):
         # The stand-ins go last on the path, so that only their helpers are found.
         start = "sys.path.sort(key=lambda folder: 'stand_ins' in folder); import torch\n"
-        python(start + textwrap.dedent(program), TORCH_PYTHON, OMP_NUM_THREADS="1", **environment)
+        environment |= {"OMP_NUM_THREADS": "1", **LEAKS_ALLOWED}
+        python(start + textwrap.dedent(program), TORCH_PYTHON, **environment)
 
     return run
 

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from python.conftest import LEAKS_ALLOWED
 
 SAMPLES = Path(__file__).parents[1] / "compatibility" / "samples"
 
@@ -36,7 +37,8 @@ def test_rows_of_recordings_and_saved_results(python):
 
 def test_a_data_frame_and_a_notebook(python):
     pytest.importorskip("pandas")
-    python("""
+    python(
+        """
         import html
         profile = gpuerg.load(f"{os.environ['SAMPLES']}/profile.db")
         frame = profile.to_pandas("kernel")
@@ -46,7 +48,9 @@ def test_a_data_frame_and_a_notebook(python):
             frame.sort_values("name")["joules"])
         page = profile._repr_html_()
         assert page.count("<") == 2 and "<!doctype html>" in html.unescape(page).lower()
-    """)
+    """,
+        **LEAKS_ALLOWED,
+    )
 
 
 def test_what_cannot_be_loaded(python):
@@ -88,7 +92,7 @@ def test_any_two_results_compare(python):
 
         bench = gpuerg.bench(lambda: time.sleep(0.01))
         json.dump(bench.as_dict(), open("mine.json", "w"))
-        assert gpuerg.compare("mine.json", bench).ratio == 1
+        assert abs(gpuerg.compare("mine.json", bench).ratio - 1) < 1e-12
         assert gpuerg.compare("bench.json", "mine.json").ratio > 0
         for other in (short, short.per(4, "token")):
             try:
