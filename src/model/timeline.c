@@ -226,8 +226,13 @@ static erg_status add_counter_read(ergi_timeline *timeline, const erg_reading *r
     ergi_step step = {isnan(clock->read_start) ? -INFINITY : clock->read_start, read->start,
                       read->end, read->start, counted_joules(timeline, read)};
     timeline->check.open.reads++;
-    if (changed)
+    if (changed) {
+        /* A restart comes at no tick, so the step after it has no known start either. */
+        bool follows_restart = timeline->has_restarted && timeline->samples.count;
+        timeline->has_restarted = read->value < timeline->counter && isnan(step.joules);
+        step.joules = follows_restart ? NAN : step.joules;
         ERGI_TRY(add_step(timeline, step));
+    }
     if (timeline->unplaced.count)
         timeline->unplaced.items[timeline->unplaced.count - 1].held_until = read->start;
     timeline->counter = read->value;

@@ -44,6 +44,7 @@ typedef struct {
     double counter;        /* as last read */
     double carried_joules; /* from steps that could not be placed */
     double resumed_at;     /* after the latest suspend; NaN before any */
+    bool has_restarted;    /* at its latest change */
     double oldest;         /* the times of the first and the latest reading; NaN before any */
     double newest;
     bool is_shared; /* the measured program has been seen in another's company */

@@ -71,6 +71,17 @@ def test_counters_never_fall_and_keep_the_energy_through_faults(gpuerg, serve):
     assert exporter.scrape()["gpuerg_sensor_counting"] == {0: 1, 1: 1, 2: 0, 3: 0, 4: 1}
 
 
+def test_a_restart_at_any_phase_of_the_tick_counts_nothing_twice(gpuerg, serve):
+    exporter = serve(
+        ";".join(f"idle=5,restart_at={2 + 0.0131 * i},phase={0.017 * i}" for i in range(8))
+    )
+    start, first = time.monotonic(), exporter.scrape()[ENERGY]
+    gpuerg.load.write_text("".join(f"{i} {start + 0.5} {start + 3.5} 400\n" for i in range(8)))
+    time.sleep(6)
+    for gpu, last in exporter.scrape()[ENERGY].items():
+        assert last - first[gpu] == pytest.approx(1200 + 5 * 6, rel=0.01)
+
+
 def test_a_stuck_or_lost_gpu_holds_up_nothing_and_shows_no_old_figures(serve, wait_until):
     exporter = serve("idle=120;block_from=2;fail_from=2,fail_code=15;counter_scale=0.5")
     wait_until(lambda: exporter.scrape()["gpuerg_sensor_up"] == {0: 1, 1: 0, 2: 0, 3: 1})
