@@ -1,5 +1,6 @@
 #include "analysis/balance.h"
 
+#include "analysis/causes.h"
 #include "analysis/rows.h"
 
 #include <math.h>
@@ -22,6 +23,10 @@ gpu_balance balance_of(const profiled_device *device) {
                             (untraced->warnings & ERG_WARNING_TIME_SHARED ? untraced->joules : 0);
         self.work.unresolved_share = fmin(unresolved / (work->joules - untraced->joules), 1);
         self.work.replayed_share = fmin(self.work.replayed_share / self.work.traced_share, 1);
+    }
+    if (device->has_causes) {
+        causes_set(&self.work, device->causes);
+        causes_set(&self.idle, (energy_causes){0});
     }
     return self;
 }
@@ -74,13 +79,16 @@ void balance_finish(energy_result *result, row_grouping grouping, bool is_replay
     FOR_TABLES (id) {
         if (!(table_specs[id].shape & (IN_PART | IN_WORK)))
             continue;
-        FOR_ROWS (row, &result->tables[id])
+        FOR_ROWS (row, &result->tables[id]) {
             row->share = row->energy.joules / total->energy.joules;
+            causes_rescale(row);
+        }
         table_sort(&result->tables[id]);
     }
     if (!has_work)
         return;
     const energy_row *work = result_row(result, TABLE_WORK), *idle = result_row(result, TABLE_IDLE);
+    causes_add(total, (energy_row[]){*work, *idle}, 2);
     total->closure = work->closure;
     total->unresolved_share = work->unresolved_share;
     total->traced_share = 1 - work->energy.seconds * (1 - work->traced_share) /

@@ -1,5 +1,6 @@
 #include "analysis/gaps.h"
 
+#include "analysis/causes.h"
 #include "analysis/periods.h"
 #include "analysis/profile_tables.h"
 #include "analysis/rows.h"
@@ -322,4 +323,5 @@ void gaps_leave_out(energy_row *range) {
     energy->seconds = range->kernel_seconds;
     energy->mean_watts = energy->joules / energy->seconds;
     energy->dynamic_joules = fdim(energy->joules, energy->idle_watts * energy->seconds);
+    causes_rescale(range);
 }

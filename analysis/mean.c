@@ -1,5 +1,6 @@
 #include "analysis/mean.h"
 
+#include "analysis/causes.h"
 #include "analysis/rows.h"
 #include "analysis/stages.h"
 #include "analysis/statistics.h"
@@ -28,6 +29,7 @@ static energy_row mean_of(const energy_row *rows, size_t count, const void *run_
     }
     if (isnan(squares))
         mean.energy = unknown_energy(mean.energy.seconds);
+    causes_rescale(&mean);
     mean.energy.joules_error = sqrt(variance);
     mean.joules_deviation = runs > 1 ? sqrt(squares / (runs - 1)) : NAN;
     run_sample sample = sample_of(&mean, runs);

@@ -1,6 +1,7 @@
 #include "analysis/profile.h"
 
 #include "analysis/advice/traits.h"
+#include "analysis/counters.h"
 #include "analysis/names.h"
 #include "analysis/rows.h"
 #include "common/arena.h"
@@ -83,6 +84,19 @@ static void add_remembered(kernel_profile *profile) {
         profile->is_remembered[loop.kernel] =
             attribution && erg_attribution_remember(attribution, loop.kernel, loop.dynamic_watts,
                                                     loop.looped_seconds) == ERG_OK;
+    }
+}
+
+static void add_counters(kernel_profile *profile) {
+    profile->activities =
+        counters_read(profile->reader, profile->summary, profile->kernels, profile->kernel_count);
+    for (size_t i = 0; profile->activities && i < profile->kernel_count; i++) {
+        profiled_device *device = &profile->devices[profile->kernels[i].device];
+        if (!device->attribution || profile->activities[i].deviation == 0)
+            continue;
+        device->has_causes = true;
+        recording_check(profile->reader,
+                        erg_attribution_expect(device->attribution, i, &profile->activities[i]));
     }
 }
 
@@ -240,6 +254,21 @@ static void mark_steps(kernel_profile *profile) {
     }
 }
 
+static void find_causes(kernel_profile *profile, work_account *account) {
+    profiled_device *device = &profile->devices[profile_kernel(profile, account)->device];
+    if (!device->has_causes)
+        return;
+    const double *watts = profile->activities[account->kernel].watts;
+    double dynamic = fmax(profile_energy(profile, &account, 1).dynamic_joules, 0), all = 0;
+    for (int cause = 0; cause < ERG_CAUSES; cause++)
+        all += watts[cause];
+    for (int cause = 0; cause < ERG_CAUSES && all > 0; cause++)
+        account->causes.joules[CAUSE_TENSOR + cause] = dynamic * watts[cause] / all;
+    account->causes.joules[CAUSE_UNKNOWN] = all > 0 ? 0 : dynamic;
+    for (int cause = 0; cause < CAUSE_COUNT; cause++)
+        device->causes.joules[cause] += account->causes.joules[cause];
+}
+
 kernel_profile profile_open(const char *path, const run_summary *summary) {
     kernel_profile profile = {.reader = recording_open(path), .summary = summary, .last_end = NAN};
     start_devices(&profile);
@@ -253,10 +282,13 @@ kernel_profile profile_open(const char *path, const run_summary *summary) {
     add_readings(&profile);
     add_remembered(&profile);
     add_replays(&profile);
+    add_counters(&profile);
     add_launches(&profile);
     solve(&profile);
     divide_into_steps(&profile);
     find_untraced(&profile);
+    for (size_t i = 0; i < profile.account_count && !recording_has_failed(profile.reader); i++)
+        find_causes(&profile, profile.accounts[i]);
     return profile;
 }
 
@@ -268,6 +300,7 @@ char *profile_close(kernel_profile *profile) {
     free(profile->devices);
     free(profile->kernels);
     free(profile->sites);
+    free(profile->activities);
     free(profile->replay_failures);
     free(profile->is_remembered);
     free(profile->accounts);

@@ -7,7 +7,7 @@
 #include "analysis/sites.h"
 #include "analysis/steps.h"
 
-#include <gpuerg/attribution.h>
+#include <gpuerg_private.h>
 
 /* The launches of one kernel that have the same tags. */
 typedef struct {
@@ -26,7 +26,8 @@ typedef struct {
     double step_joules; /* in one of them, at its power over the whole run */
     role_tally roles;
     sampled_work sampled;
-    bool is_untraced; /* it stands for time in which anything may have run */
+    bool is_untraced;     /* it stands for time in which anything may have run */
+    energy_causes causes; /* of its dynamic energy; 0 without counters */
 } work_account;
 
 typedef struct {
@@ -38,6 +39,8 @@ typedef struct {
     erg_energy replay;
     double remembered_seconds, launch_seconds; /* of the traced launches */
     erg_energy untraced;                       /* a part of the work */
+    bool has_causes;
+    energy_causes causes; /* of its accounts together */
 } profiled_device;
 
 typedef struct {
@@ -50,6 +53,7 @@ typedef struct {
     size_t site_count;
     const char **replay_failures; /* of each kernel: why its last attempt failed, or NULL */
     bool *is_remembered;          /* of each kernel: its loop is an earlier run's */
+    erg_activity *activities;     /* of each kernel; NULL without counters */
     work_account **accounts;
     size_t account_count;
     program_steps steps;

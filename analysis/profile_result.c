@@ -30,7 +30,8 @@ static const char *main_replay_failure(const row_table *kernels) {
 static const char *advice_on_replay(const energy_row *work, const row_table *kernels,
                                     const run_metadata *metadata) {
     if (!metadata_is_replayed(metadata))
-        return "`gpuerg profile --replay` measures each one's power";
+        return "`gpuerg profile --replay` measures each one's power, and `--counters auto` models "
+               "it";
     const char *extent = work->replayed_share > 0 ? "not all were" : "none was";
     const char *failure = main_replay_failure(kernels);
     if (!failure)

@@ -1,5 +1,6 @@
 #include "analysis/profile_tables.h"
 
+#include "analysis/causes.h"
 #include "analysis/demangle.h"
 #include "analysis/names.h"
 #include "common/arena.h"
@@ -93,6 +94,32 @@ static void describe_replays(energy_row *row, const kernel_profile *profile, con
     row->replayed_share = replayed_seconds / seconds;
     row->remembered_share = remembered_seconds / seconds;
     row->replay_watts = replayed_joules / replayed_seconds;
+}
+
+static void describe_counts(energy_row *row, const kernel_profile *profile, const member *members,
+                            size_t count) {
+    const double tensor_cores = 4;       /* in a multiprocessor */
+    const double sample_seconds = 20e-6; /* shorter work's rates are in part its neighbours' */
+    energy_causes causes = {0};
+    double seconds = 0, launched_seconds = 0, calls = 0, counts[ERG_COUNTERS] = {0};
+    for (size_t i = 0; i < count; i++) {
+        const work_account *account = members[i].account;
+        const erg_activity *activity = &profile->activities[account->kernel];
+        launched_seconds += account->seconds;
+        calls += (double)account->calls;
+        seconds += activity->seconds > 0 ? account->seconds : 0;
+        for (int counter = 0; counter < ERG_COUNTERS; counter++)
+            counts[counter] += activity->rates[counter] * account->seconds;
+        for (int cause = 0; cause < CAUSE_COUNT; cause++)
+            causes.joules[cause] += account->causes.joules[cause];
+    }
+    if (profile->devices[members->kernel->device].has_causes)
+        causes_set(row, causes);
+    if (launched_seconds < calls * sample_seconds)
+        return;
+    row->dram_bytes_per_second =
+        (counts[ERG_COUNTER_DRAM_READ_BYTES] + counts[ERG_COUNTER_DRAM_WRITTEN_BYTES]) / seconds;
+    row->tensor_use = counts[ERG_COUNTER_TENSOR_CYCLES] / tensor_cores / counts[ERG_COUNTER_CYCLES];
 }
 
 /* The members of one launch configuration lie together. */
@@ -202,6 +229,8 @@ static energy_row make_row(const kernel_profile *profile, table_id id, const mem
     }
     free(accounts);
     row_place_on(&row, &profile->summary->devices[members->kernel->device].identity);
+    if (profile->activities)
+        describe_counts(&row, profile, members, count);
     row.calls = calls;
     row.step_joules = step_joules;
     row.launch_seconds = seconds / (double)calls;

@@ -1,5 +1,7 @@
 #include "analysis/rows.h"
 
+#include "analysis/causes.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -163,6 +165,7 @@ energy_row rows_add(const energy_row *rows, size_t count, addition how) {
     sum.energy = energy;
     sum.warnings = warnings;
     take_members(&sum, rows, count);
+    causes_add(&sum, rows, count);
     return sum;
 }
 

@@ -37,4 +37,7 @@ enum {
     LIMIT_SENDER_NAMES = 1 << 20,
 };
 
+/* In one sample of a hardware counter. */
+#define LIMIT_COUNT 1e18
+
 #endif

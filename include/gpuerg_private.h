@@ -164,6 +164,69 @@ ERG_API erg_status erg_attribution_remember(erg_attribution *attribution, size_t
 /* Where the device's calibration is, or would be, stored. PATH_MAX bytes always suffice. */
 ERG_API erg_status erg_calibration_path(erg_device *device, char *path, size_t capacity);
 
+/* What the power above idle is spent on. */
+typedef enum erg_cause {
+    ERG_CAUSE_TENSOR = 0,
+    ERG_CAUSE_ARITHMETIC = 1,
+    ERG_CAUSE_ON_CHIP_MEMORY = 2,
+    ERG_CAUSE_DRAM = 3,
+    ERG_CAUSES = 4,
+} erg_cause;
+
+/* Of one kind of board. */
+typedef struct erg_count_costs {
+    double joules[ERG_COUNTERS]; /* for each count */
+    double deviation;            /* of a kernel's power above idle, as a part of it */
+} erg_count_costs;
+
+/* `board` and `architecture` are an identity's. False for a board that has none. */
+ERG_API bool erg_costs_built_in(const char *board, const char *architecture,
+                                erg_count_costs *costs);
+ERG_API bool erg_costs_are_sound(const erg_count_costs *costs);
+
+typedef struct erg_counted_load {
+    double rates[ERG_COUNTERS];
+    double watts; /* above idle */
+} erg_counted_load;
+
+ERG_API erg_status erg_costs_fit(const erg_counted_load *loads, size_t count,
+                                 erg_count_costs *costs);
+
+/* In the user's cache. */
+ERG_API erg_status erg_costs_load(const char *board, erg_count_costs *costs);
+ERG_API erg_status erg_costs_store(const char *board, const erg_count_costs *costs);
+
+typedef struct erg_keyed_work {
+    size_t key;
+    double start;
+    double end;
+} erg_keyed_work;
+
+/* Of one GPU, both in order of their start. */
+typedef struct erg_counted_run {
+    const erg_channel_counts *samples;
+    size_t sample_count;
+    const erg_keyed_work *work;
+    size_t work_count;
+    size_t key_count;
+    erg_count_costs costs; /* zeros if they are not known */
+} erg_counted_run;
+
+/* Of one key, while it runs. */
+typedef struct erg_activity {
+    double seconds;             /* that were sampled */
+    double rates[ERG_COUNTERS]; /* per second */
+    double watts[ERG_CAUSES];
+    double deviation; /* of their sum; 0 without costs */
+} erg_activity;
+
+/* A pure function. `keys` starts as zeros, and a key that no sample saw keeps them. */
+ERG_API erg_status erg_counts_divide(const erg_counted_run *run, erg_activity *keys);
+
+/* Makes that power the key's prior, before any work is added. */
+ERG_API erg_status erg_attribution_expect(erg_attribution *attribution, size_t key,
+                                          const erg_activity *activity);
+
 /* Student's t, within 0.1%: the standard errors in half a 95% interval, as for the mean of repeated
  * measurements. The degrees of freedom need not be whole, and count as 1 if fewer or NaN. */
 ERG_API double erg_student_t95(double freedom);

@@ -28,6 +28,16 @@ static void set_figures(json_t *entry, const erg_calibration *calibration) {
     SET_FIGURE(entry, calibration, power_lag_seconds_error);
 }
 
+static json_t *json_of_costs(const erg_count_costs *costs) {
+    static const char *const keys[ERG_COUNTERS] = {
+        NULL,         "tensor_cycles",   "instructions",      "l1_wavefronts",
+        "l2_sectors", "dram_read_bytes", "dram_written_bytes"};
+    json_t *object = json_object();
+    for (int i = ERG_COUNTER_CYCLES + 1; i < ERG_COUNTERS; i++)
+        json_set_number(object, keys[i], costs->joules[i]);
+    return object;
+}
+
 /* A measurement's usual remedies, such as more time, do not all apply to a calibration. */
 static void warn(json_t *object, uint32_t warnings, const char *name) {
     if (warnings & ERG_WARNING_NO_SENSOR)
@@ -42,10 +52,12 @@ static void warn(json_t *object, uint32_t warnings, const char *name) {
 }
 
 void json_add_calibration(json_t *result, const erg_device_identity *identity,
-                          const erg_calibration *calibration, const char *path) {
+                          const erg_calibration *calibration, const erg_count_costs *costs,
+                          const char *path) {
     json_t *entry = json_append_object(json_object_get(result, "devices"));
     json_set_identity(entry, identity);
     set_figures(entry, calibration);
+    json_object_set_new(entry, "joules_per_count", costs ? json_of_costs(costs) : json_null());
     json_set_calibration(entry, identity->sensor);
     json_set_string(entry, "file", path);
     json_set_array(entry, "warnings");

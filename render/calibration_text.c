@@ -54,6 +54,8 @@ static void print_device(FILE *stream, const json_t *entry) {
         fprintf(stream, "  Samples:      lag %s\n",
                 with_error(entry, "power_lag_seconds", "s").text);
     }
+    if (json_is_object(json_object_get(entry, "joules_per_count")))
+        fputs("  Profiles:     use hardware counters, whose costs have been learnt\n", stream);
     print_origin(stream, entry);
 }
 

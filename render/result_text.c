@@ -2,6 +2,7 @@
 
 #include "common/arena.h"
 #include "render/benchmark_text.h"
+#include "render/causes.h"
 #include "render/energy.h"
 #include "render/findings.h"
 #include "render/row_text.h"
@@ -197,6 +198,7 @@ static void print_balance(FILE *stream, const energy_result *result) {
     if (!isnan(idle->energy.seconds))
         fprintf(stream, " in %s", spell_quantity(idle->energy.seconds, "s").text);
     fputs(" with nothing running\n", stream);
+    render_causes(stream, total);
     if (total->traced_share < 1)
         fprintf(stream, "  Traced:      %s of the time; Work includes the rest, as (untraced)\n",
                 spell_percent(total->traced_share, 1).text);

@@ -3,6 +3,7 @@
 #include "analysis/job/ranks.h"
 #include "analysis/names.h"
 #include "common/arena.h"
+#include "render/causes.h"
 #include "render/energy.h"
 #include "render/table.h"
 #include "render/terminal.h"
@@ -12,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHOWN_NAME_BYTES = 56, MOST_COLUMNS = 9, HOTTEST_LINES = 3 };
+enum { SHOWN_NAME_BYTES = 56, MOST_COLUMNS = 10, HOTTEST_LINES = 3 };
 
 #define LEVEL_MARK " > "
 
@@ -48,7 +49,10 @@ typedef enum {
     SHARE,
     STEP_SHARE,
     BACKWARD,
+    BANDWIDTH,
+    TENSOR_USE,
     OCCUPANCY,
+    CAUSES,
     LIMITERS,
     INPUTS,
     SOURCE,
@@ -120,6 +124,14 @@ static void print_cell(FILE *cell, const energy_result *result, const energy_row
         break;
     case INPUTS: fputs(intern_own(text_cut_short(row->inputs, SHOWN_NAME_BYTES)), cell); break;
     case OCCUPANCY: fputs(spell_percent(row->occupancy, 0).text, cell); break;
+    case BANDWIDTH:
+        if (!isnan(row->dram_bytes_per_second))
+            fputs(spell_quantity(row->dram_bytes_per_second, "B/s").text, cell);
+        break;
+    case TENSOR_USE:
+        fputs(isnan(row->tensor_use) ? "" : spell_percent(row->tensor_use, 0).text, cell);
+        break;
+    case CAUSES: render_causes_bar(cell, row); break;
     case LIMITERS: fputs(spell_texts(row->limiters, ", "), cell); break;
     case METHOD: fputs(spell_method(&row->energy), cell); break;
     case FLAGGED_METHOD: print_flagged_method(cell, row); break;
@@ -157,6 +169,8 @@ static const table_layout
     kernel_layout = {25, {WORK_COLUMNS, {"Occupancy", OCCUPANCY}, {"Limiter", LIMITERS}}},
     sampled_layout = {25, {WORK_COLUMNS, {"All calls", EXTRAPOLATED_CALLS},
                            {"All energy", EXTRAPOLATED_ENERGY}}},
+    counted_layout = {25, {WORK_COLUMNS, {"Occupancy", OCCUPANCY}, {"DRAM", BANDWIDTH},
+                           {"Tensor", TENSOR_USE}, {"Causes", CAUSES}}},
     region_layout = {40, {{NULL, LABEL}, {"Device", ID}, {"Count", COUNT}, {"Time", TIME},
                           {"Energy", ENERGY}, {"Mean", MEAN}, {"Method", FLAGGED_METHOD},
                           {"Per unit", PER_UNIT}}},
@@ -225,6 +239,8 @@ void render_table(FILE *stream, const energy_result *result, table_id id) {
     if (rows->count == 0)
         return;
     const table_layout *layout = layout_of(result_row_shape(result, id));
+    if (layout == &kernel_layout && result_total(result)->causes)
+        layout = &counted_layout;
     FOR_ROWS (row, rows)
         layout = row->extrapolated_calls > 0 ? &sampled_layout : layout;
     text_column columns[MOST_COLUMNS];

@@ -217,9 +217,12 @@ recorded_kernel *recording_read_kernels(recording_reader *reader, size_t device_
     return kernels;
 }
 
+#define HAS_TABLE(reader, name)                                                                    \
+    (database_number(reader, "SELECT count(*) FROM sqlite_master WHERE name = '" name "'") > 0)
+
 /* Recordings of 1.0.0 have neither the table nor the launches' column. */
 static bool has_sites(recording_reader *reader) {
-    return database_number(reader, "SELECT count(*) FROM sqlite_master WHERE name = 'sites'") > 0;
+    return HAS_TABLE(reader, "sites");
 }
 
 recorded_site *recording_read_sites(recording_reader *reader, size_t *count) {
@@ -308,4 +311,43 @@ bool next_replay(recording_cursor *cursor, recorded_replay *replay) {
     replay->launches = sqlite3_column_int64(row, 7);
     replay->looped_seconds = column_number(row, 8);
     return read_times(cursor, &replay->start, &replay->end);
+}
+
+recording_cursor recording_counts(recording_reader *reader, size_t device_count) {
+    if (!HAS_TABLE(reader, "counts"))
+        return (recording_cursor){.reader = reader};
+    return cursor_of(reader, device_count,
+                     "SELECT device, start_seconds, end_seconds, cycles, tensor_cycles, "
+                     "instructions, l1_wavefronts, l2_sectors, dram_read_bytes, dram_written_bytes "
+                     "FROM counts ORDER BY 2");
+}
+
+bool next_counts(recording_cursor *cursor, size_t *device, erg_channel_counts *sample) {
+    const int first_column = 3;
+    if (!advance(cursor, "device", device))
+        return false;
+    for (int i = 0; i < ERG_COUNTERS; i++) {
+        sample->counts[i] = column_number(cursor->rows, first_column + i);
+        if (!(sample->counts[i] >= 0 && sample->counts[i] < LIMIT_COUNT))
+            recording_fail(cursor->reader, "it is damaged: a counter's sample makes no sense");
+    }
+    return read_times(cursor, &sample->start, &sample->end);
+}
+
+bool recording_read_costs(recording_reader *reader, size_t device, erg_count_costs *costs) {
+    if (!HAS_TABLE(reader, "costs"))
+        return false;
+    recording_cursor cursor = cursor_of_device(
+        reader, device,
+        "SELECT device, tensor_cycles, instructions, l1_wavefronts, l2_sectors, dram_read_bytes, "
+        "dram_written_bytes, deviation FROM costs WHERE device = ?");
+    bool is_there = false;
+    for (; advance(&cursor, "device", &device); is_there = true) {
+        *costs = (erg_count_costs){.deviation = column_number(cursor.rows, ERG_COUNTERS)};
+        for (int i = ERG_COUNTER_CYCLES + 1; i < ERG_COUNTERS; i++)
+            costs->joules[i] = column_number(cursor.rows, i);
+        if (!erg_costs_are_sound(costs))
+            recording_fail(reader, "it is damaged: the counters' costs make no sense");
+    }
+    return is_there && !reader->failure;
 }

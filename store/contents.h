@@ -4,6 +4,8 @@
 
 #include "store/recording.h"
 
+#include <gpuerg/channel.h>
+
 /* The metadata, warnings and devices. A recording that was cut off gets a warning, and the time of
  * its last reading as its stop. */
 void recording_read_summary(recording_reader *reader, run_summary *summary);
@@ -148,5 +150,12 @@ bool next_remembered(recording_cursor *cursor, remembered_loop *loop);
 
 recording_cursor recording_replays(recording_reader *reader, size_t device_count);
 bool next_replay(recording_cursor *cursor, recorded_replay *replay);
+
+/* In order of their start. Recordings of 1.0.0 have none. */
+recording_cursor recording_counts(recording_reader *reader, size_t device_count);
+bool next_counts(recording_cursor *cursor, size_t *device, erg_channel_counts *sample);
+
+/* Those that a calibration had learnt for the device. False if it has none. */
+bool recording_read_costs(recording_reader *reader, size_t device, erg_count_costs *costs);
 
 #endif

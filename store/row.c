@@ -14,6 +14,20 @@
 #define COLUMN(member, kind, ...) NAMED(#member, kind, member, __VA_ARGS__)
 #define ENERGY(member, kind) NAMED(#member, kind, energy.member, IN_ENERGY)
 
+#define CAUSE(key, cause)                                                                          \
+    { key, FIELD_NUMBER, offsetof(energy_causes, joules[cause]), .shown_in = IN_ANY }
+
+static const field_spec cause_fields[] = {
+    CAUSE("idle", CAUSE_IDLE),
+    CAUSE("tensor", CAUSE_TENSOR),
+    CAUSE("arithmetic", CAUSE_ARITHMETIC),
+    CAUSE("on_chip_memory", CAUSE_ON_CHIP_MEMORY),
+    CAUSE("dram", CAUSE_DRAM),
+    CAUSE("unknown", CAUSE_UNKNOWN),
+    {"method", FIELD_METHOD, offsetof(energy_causes, method), .shown_in = IN_ANY},
+    {0}};
+static const record_type causes_type = {sizeof(energy_causes), cause_fields, NULL};
+
 /* The tag that tells a table's rows apart is in the table's own description. */
 static const field_spec columns[] = {
     NAMED("host", TEXT, tags[TAG_HOST], IN_DEVICE | IN_NODE, .only_in = IN_JOB),
@@ -63,6 +77,10 @@ static const field_spec columns[] = {
     COLUMN(kernel_seconds, NUMBER, IN_RANGE | IN_STEP, TAKE_SUM),
     COLUMN(forward_share, NUMBER, IN_PHASES, TAKE_MEAN_BY_JOULES),
     COLUMN(backward_share, NUMBER, IN_PHASES, TAKE_MEAN_BY_JOULES),
+    COLUMN(causes, RECORD, IN_HEADLINE | IN_PART | IN_WORK, .only_in = IN_PROFILE,
+           .nested = &causes_type),
+    COLUMN(dram_bytes_per_second, NUMBER, IN_KERNEL, TAKE_MEAN_BY_SECONDS),
+    COLUMN(tensor_use, NUMBER, IN_KERNEL, TAKE_MEAN_BY_SECONDS),
 
     COLUMN(sensor, TEXT, IN_IDENTITY | IN_TOTAL, TAKE_SAME),
     COLUMN(driver_version, TEXT, IN_IDENTITY, TAKE_SAME),

@@ -27,6 +27,22 @@ typedef enum {
 #define TAG_BIT(tag) (1U << (tag))
 #define ALL_TAGS (TAG_BIT(TAG_COUNT) - 1)
 
+/* Between the first and the last, in the order of erg_cause. */
+typedef enum {
+    CAUSE_IDLE,
+    CAUSE_TENSOR,
+    CAUSE_ARITHMETIC,
+    CAUSE_ON_CHIP_MEMORY,
+    CAUSE_DRAM,
+    CAUSE_UNKNOWN, /* above idle power, where no counters saw any work */
+    CAUSE_COUNT
+} energy_cause;
+
+typedef struct {
+    double joules[CAUSE_COUNT];
+    erg_method method;
+} energy_causes;
+
 typedef struct energy_row {
     const char *tags[TAG_COUNT];
     const char *name;
@@ -61,6 +77,9 @@ typedef struct energy_row {
     double forward_share, backward_share;
     const char *inputs, *file, *function, *source;
     int64_t line;
+    /* With hardware counters: */
+    const energy_causes *causes;
+    double dram_bytes_per_second, tensor_use;
     /* Of kernels: */
     const char *full_name, *kind, *replay_failure;
     int64_t variants, registers, shared_bytes, bytes;

@@ -35,6 +35,8 @@ typedef enum {
     REMOVE_LAUNCH,
     ADD_RANGE,
     ADD_REPLAY,
+    ADD_COUNTS,
+    SET_COSTS,
     STATEMENT_COUNT
 } statement_id;
 
@@ -61,6 +63,8 @@ static const char *const statement_texts[STATEMENT_COUNT] = {
     [REMOVE_LAUNCH] = "DELETE FROM launches WHERE start_seconds = ? AND kernel = ? AND stream = ?",
     [ADD_RANGE] = "INSERT INTO ranges VALUES (?, ?, ?, ?, ?)",
     [ADD_REPLAY] = "INSERT INTO replays VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    [SET_COSTS] = "INSERT OR REPLACE INTO costs VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+    [ADD_COUNTS] = "INSERT OR IGNORE INTO counts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
 };
 
 struct recording_writer {
@@ -327,4 +331,18 @@ void writer_add_replay(recording_writer *writer, const recorded_kernel *kernel,
     run(writer, ADD_REPLAY, "iiirrrrirrn", kernel->device, kernel->label, kernel->replay_key,
         replay->start, replay->end, replay->steady_start, replay->steady_end,
         (int64_t)replay->launches, replay->looped_seconds, replay->original_seconds, failure);
+}
+
+/* SQLite stores a whole number in as few bytes as it needs. */
+void writer_add_counts(recording_writer *writer, int64_t device, const erg_channel_counts *sample) {
+    const double *counts = sample->counts;
+    run(writer, ADD_COUNTS, "rirrrrrrrr", sample->start, device, sample->end, round(counts[0]),
+        round(counts[1]), round(counts[2]), round(counts[3]), round(counts[4]), round(counts[5]),
+        round(counts[6]));
+}
+
+void writer_set_costs(recording_writer *writer, int64_t device, const erg_count_costs *costs) {
+    const double *joules = costs->joules;
+    run(writer, SET_COSTS, "irrrrrrr", device, joules[1], joules[2], joules[3], joules[4],
+        joules[5], joules[6], costs->deviation);
 }

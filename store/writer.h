@@ -58,6 +58,9 @@ void writer_add_range(recording_writer *writer, int64_t label, const erg_channel
 void writer_add_replay(recording_writer *writer, const recorded_kernel *kernel,
                        const erg_channel_replay *replay, const char *failure);
 
+void writer_add_counts(recording_writer *writer, int64_t device, const erg_channel_counts *sample);
+void writer_set_costs(recording_writer *writer, int64_t device, const erg_count_costs *costs);
+
 /* From here on, what was added survives kill -9. While a reader holds the file, it does not wait:
  * the next commit takes these rows too. */
 void writer_commit(recording_writer *writer);

@@ -6,6 +6,7 @@
 #include "log.h"
 #include "replay/replay.h"
 #include "sites/sites.h"
+#include "windows.h"
 #include "work.h"
 
 #include <stdlib.h>
@@ -46,6 +47,7 @@ static void *flush_regularly(void *unused) {
 static void finish(void) {
     if (ergi_is_inherited(flusher.generation))
         return;
+    ergi_windows_finish();
     double deadline = erg_now() + exit_patience_seconds;
     pthread_mutex_lock(&flusher.mutex);
     flusher.is_exiting = true;

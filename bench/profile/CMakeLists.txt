@@ -12,6 +12,9 @@ check_language(CUDA)
 if(CMAKE_CUDA_COMPILER)
   enable_language(CUDA)
   add_executable(kernel_mix kernel_mix.cu)
+  add_executable(counters_stress counters_stress.cu)
+  target_link_libraries(counters_stress PRIVATE ${CMAKE_DL_LIBS})
   # The project's warning options are the C compiler's.
-  set_target_properties(kernel_mix PROPERTIES COMPILE_OPTIONS "" CUDA_ARCHITECTURES "75-virtual;90")
+  set_target_properties(kernel_mix counters_stress PROPERTIES
+    COMPILE_OPTIONS "" CUDA_ARCHITECTURES "75-virtual;90")
 endif()

@@ -30,6 +30,14 @@ TIME_LIMITS = {
     "trainer": (110, 110),
     "stock": (240, 240),
     "try": (240, 240),
+    "coefficients": (60, 60),
+    "counters_exit": (40, 40),
+    "counted_loop": (70, 50),
+    "counted_gpt2": (120, 80),
+    "counted_resnet": (120, 80),
+    "counted_decoder": (90, 60),
+    "counted_compiled": (180, 150),
+    "counted_jax": (120, 90),
     "records": (180, 30),
 }
 # `records` needs no GPU, so it takes none of a GPU's time unless it is named.

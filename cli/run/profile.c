@@ -17,12 +17,14 @@
 #include <unistd.h>
 
 #define CUDA_VARIABLE "CUDA_INJECTION64_PATH"
+#define DEFAULT_COUNTERS "off"
 #define NVTX_VARIABLE "NVTX_INJECTION64_PATH"
 
 typedef struct {
     bool replays;
     bool replays_afresh;
     bool omits_names;
+    const char *counters;                  /* "auto", "on" or "off" */
     double replay_seconds;                 /* NaN unless it is given */
     double delay, duration, share, window; /* likewise */
     erg_schedule schedule;                 /* its start is NaN without any of those */
@@ -68,6 +70,11 @@ static int set_environment(request *self) {
     const char *folder = self->replays && !self->replays_afresh ? cli_remembered_folder() : NULL;
     is_set = is_set && (folder ? setenv(ERG_REMEMBERED_VARIABLE, folder, true)
                                : unsetenv(ERG_REMEMBERED_VARIABLE)) == 0;
+    /* A window would add its own power to a replay's loop. */
+    bool samples = strcmp(self->counters, "on") == 0 ||
+                   (strcmp(self->counters, "auto") == 0 && !self->replays);
+    is_set = is_set && (samples ? setenv(ERG_COUNTERS_VARIABLE, self->counters, true)
+                                : unsetenv(ERG_COUNTERS_VARIABLE)) == 0;
     free(milliseconds);
     free(injector);
     return is_set ? CLI_EXIT_OK : cli_fail("cannot set the environment: %s", strerror(errno));
@@ -126,6 +133,13 @@ static void describe(void *user, run_metadata *metadata) {
                      self->obstacle);
 }
 
+static const char *parse_counters(const char *text, void *target) {
+    *(const char **)target = text;
+    bool is_known =
+        strcmp(text, "auto") == 0 || strcmp(text, "on") == 0 || strcmp(text, "off") == 0;
+    return is_known ? NULL : "auto, on or off";
+}
+
 /* Switching the tracer takes milliseconds. */
 static const char *parse_traced_time(const char *text, void *target) {
     const char *expected = cli_parse_duration(text, target);
@@ -140,7 +154,8 @@ static const char *parse_traced_share(const char *text, void *target) {
 }
 
 int cli_profile_until(int stop, int argc, char **argv) {
-    request self = {.replay_seconds = NAN, .grouping = DEFAULT_GROUPING};
+    request self = {
+        .counters = DEFAULT_COUNTERS, .replay_seconds = NAN, .grouping = DEFAULT_GROUPING};
     self.delay = self.duration = self.share = self.window = NAN;
     const cli_option options[] = {
         {"replay", 0, NULL, "measure the heavy kernels' power by looping each of them",
@@ -149,6 +164,9 @@ int cli_profile_until(int stop, int argc, char **argv) {
          cli_parse_flag, &self.replays_afresh},
         {"replay-time", 0, "TIME", "the time that --replay may add to each process (default: 18s)",
          cli_parse_duration, &self.replay_seconds},
+        {"counters", 0, "WHEN auto on off",
+         "sample the GPU's hardware counters (default: " DEFAULT_COUNTERS ")", parse_counters,
+         &self.counters},
         {"delay", 0, "TIME", "start to trace after this time", cli_parse_duration, &self.delay},
         {"duration", 0, "TIME", "trace for this long; the program and its total go on",
          parse_traced_time, &self.duration},

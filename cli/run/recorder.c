@@ -51,8 +51,12 @@ cli_recorder cli_recorder_start(recording_writer *writer, cli_receiver *receiver
         .totals = xalloc(summary->device_count * sizeof(cli_recorded_total)),
         .last_activity = -INFINITY,
     };
-    for (size_t i = 0; i < summary->device_count; i++)
+    for (size_t i = 0; i < summary->device_count; i++) {
         writer_add_device(writer, i, &summary->devices[i]);
+        erg_count_costs costs;
+        if (erg_costs_load(summary->devices[i].identity.name, &costs) == ERG_OK)
+            writer_set_costs(writer, (int64_t)i, &costs);
+    }
     cli_meter_update_use(meter);
     commit(&recorder);
     return recorder;

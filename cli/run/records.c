@@ -1,5 +1,6 @@
 #include "run/records.h"
 
+#include "common/limits.h"
 #include "common/text.h"
 #include "common/times.h"
 
@@ -21,6 +22,7 @@ static const struct {
     [ERG_CHANNEL_LOSSES] = {sizeof(erg_channel_losses), 0},
     [ERG_CHANNEL_NOTICE] = {sizeof(erg_channel_notice), 2},
     [ERG_CHANNEL_REPLAY] = {sizeof(erg_channel_replay), 1},
+    [ERG_CHANNEL_COUNTS] = {sizeof(erg_channel_counts), 0},
 };
 
 static bool find_texts(const char *next, const char *end, int count, cli_record *record) {
@@ -34,7 +36,7 @@ static bool find_texts(const char *next, const char *end, int count, cli_record 
     return true;
 }
 
-static bool has_sensible_times(const cli_record *record) {
+static bool is_sensible(const cli_record *record) {
     const erg_channel_work *work = &record->fixed.kernel.work;
     switch (record->fixed.record.kind) {
     case ERG_CHANNEL_KERNEL:
@@ -42,6 +44,12 @@ static bool has_sensible_times(const cli_record *record) {
     case ERG_CHANNEL_RANGE: return is_time_span(record->fixed.range.start, record->fixed.range.end);
     case ERG_CHANNEL_REPLAY:
         return is_time_span(record->fixed.replay.start, record->fixed.replay.end);
+    case ERG_CHANNEL_COUNTS:
+        for (int i = 0; i < ERG_COUNTERS; i++)
+            if (!(record->fixed.counts.counts[i] >= 0 &&
+                  record->fixed.counts.counts[i] < LIMIT_COUNT))
+                return false;
+        return is_time_span(record->fixed.counts.start, record->fixed.counts.end);
     default: return true;
     }
 }
@@ -70,7 +78,7 @@ cli_record_outcome cli_record_parse(const char *data, size_t bytes, cli_record *
     if (kind == ERG_CHANNEL_CLOSE)
         return CLI_RECORD_CLOSE;
     if (kind != ERG_CHANNEL_REGION && kind != ERG_CHANNEL_OPEN && kind != ERG_CHANNEL_UNITS)
-        return has_sensible_times(record) ? CLI_RECORD_TRACE : CLI_RECORD_SKIPPED;
+        return is_sensible(record) ? CLI_RECORD_TRACE : CLI_RECORD_SKIPPED;
 
     record->device = record->texts[0];
     record->label = record->texts[1];

@@ -35,6 +35,7 @@ typedef struct {
         erg_channel_range range;
         erg_channel_losses losses;
         erg_channel_replay replay;
+        erg_channel_counts counts;
     } fixed;
     const char *texts[2]; /* those that follow it */
 } cli_record;

@@ -37,6 +37,9 @@ void cli_scratch_remove_at_signals(void) {
 int cli_scratch_create(const char **record) {
     const char *parent = getenv("TMPDIR");
     parent = parent && *parent ? parent : "/tmp";
+    free(own_folder);
+    free(own_record);
+    own_record = NULL;
     own_folder = text_format("%s/gpuerg-XXXXXX", parent);
     if (!mkdtemp(own_folder))
         return cli_fail("cannot keep the recording in %s: %s; set TMPDIR, or give --record FILE",

@@ -249,6 +249,12 @@ static void take_replay(cli_tracer *tracer, cli_sender *sender, const erg_channe
     note_traced(tracer, kernel.device, replay->start, replay->end);
 }
 
+static void take_counts(cli_tracer *tracer, cli_sender *sender, const erg_channel_counts *sample) {
+    int64_t device = device_of(tracer, sender, sample->device);
+    if (device != NOT_MEASURED)
+        writer_add_counts(tracer->writer, device, sample);
+}
+
 static void take_notice(run_metadata *metadata, const char *code, const char *message) {
     if (*code && *message && metadata->warnings.count < MOST_WARNINGS)
         warnings_add(&metadata->warnings, code, "%s", message);
@@ -270,6 +276,7 @@ void cli_tracer_take(cli_tracer *tracer, const cli_record *record, cli_sender *s
         writer_add_remembered(tracer->writer, replay_key_of(sender, record->fixed.remembered.key),
                               &record->fixed.remembered);
         break;
+    case ERG_CHANNEL_COUNTS: take_counts(tracer, sender, &record->fixed.counts); break;
     case ERG_CHANNEL_NOTICE:
         take_notice(&tracer->summary->metadata, record->texts[0], record->texts[1]);
         break;

@@ -42,6 +42,8 @@
 #define ERG_REMEMBERED_VARIABLE "GPUERG_REMEMBERED_REPLAYS"
 /* If it is set, work has a site. */
 #define ERG_SITES_VARIABLE "GPUERG_SITES"
+/* Turns hardware counters on: "auto" where their costs are known, or "on" everywhere. */
+#define ERG_COUNTERS_VARIABLE "GPUERG_COUNTERS"
 /* A file to which the injector appends what it does, and why. */
 #define ERG_INJECTOR_LOG_VARIABLE "GPUERG_INJECT_LOG"
 
@@ -72,6 +74,7 @@ typedef enum erg_channel_kind {
     ERG_CHANNEL_LOSSES = 6,
     ERG_CHANNEL_NOTICE = 7,
     ERG_CHANNEL_REPLAY = 8,
+    ERG_CHANNEL_COUNTS = 9,
     ERG_CHANNEL_REMEMBERED = 12,
     ERG_CHANNEL_OPEN = 32,
     ERG_CHANNEL_CLOSE = 33,
@@ -228,5 +231,26 @@ typedef struct erg_channel_remembered {
     uint32_t key;
     uint32_t reserved;
 } erg_channel_remembered;
+
+typedef enum erg_counter {
+    ERG_COUNTER_CYCLES = 0,        /* of the multiprocessors' clock */
+    ERG_COUNTER_TENSOR_CYCLES = 1, /* of a multiprocessor's four tensor cores together */
+    ERG_COUNTER_INSTRUCTIONS = 2,  /* of all threads */
+    ERG_COUNTER_L1_WAVEFRONTS = 3, /* through L1 and shared memory */
+    ERG_COUNTER_L2_SECTORS = 4,
+    ERG_COUNTER_DRAM_READ_BYTES = 5,
+    ERG_COUNTER_DRAM_WRITTEN_BYTES = 6,
+    ERG_COUNTERS = 7,
+} erg_counter;
+
+/* One sample of a whole GPU's hardware counters. */
+typedef struct erg_channel_counts {
+    erg_channel_record record;
+    double start;
+    double end;
+    uint32_t device; /* a name */
+    uint32_t reserved;
+    double counts[ERG_COUNTERS];
+} erg_channel_counts;
 
 #endif

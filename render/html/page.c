@@ -15,7 +15,7 @@ EMBED(page_style, FILE_TEXT("style.css"));
 EMBED(page_script,
       FILE_TEXT("parts.js") FILE_TEXT("table.js") FILE_TEXT("lanes.js") FILE_TEXT("timeline.js")
           FILE_TEXT("plots.js") FILE_TEXT("findings.js") FILE_TEXT("flame.js") FILE_TEXT("steps.js")
-              FILE_TEXT("run.js") FILE_TEXT("tune.js") FILE_TEXT("main.js"));
+              FILE_TEXT("causes.js") FILE_TEXT("run.js") FILE_TEXT("tune.js") FILE_TEXT("main.js"));
 
 /* Prints the frame up to the mark, and returns what follows that. */
 static const char *print_until(FILE *stream, const char *frame, const char *mark) {

@@ -7,6 +7,7 @@ target_sources(gpuerg_objects PRIVATE
   calibration_idle.c
   calibration_lag.c
   calibration_store.c
+  costs_store.c
   label.c
   launch_loop.c
   meter.c

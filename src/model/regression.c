@@ -123,7 +123,10 @@ static void set_priors(const problem *p) {
         } else if (expected.kind != ERGI_TERM_WORK) {
             /* Expectations that miss the readings together are each at least that uncertain. */
             double miss = expected.kind == ERGI_TERM_EXPECTED ? p->miss : 0;
-            prior.mean = fmin(fmax(expected.watts, prior.lowest), prior.highest);
+            double watts = expected.watts;
+            if (expected.is_modelled)
+                watts += miss * (watts - lowest);
+            prior.mean = fmin(fmax(watts, prior.lowest), prior.highest);
             prior.deviation = hypot(expected.deviation, miss * (prior.mean - lowest));
         }
         p->solver->priors[c] = prior;
@@ -142,9 +145,11 @@ static void find_miss(problem *p) {
         double shared = ergi_dot(&solver->information[c * order], is_expected, order);
         bool ran_apart = !is_expected[c] && ergi_square(shared / most_cosine_apart) <=
                                                 solver->information[c * order + c] * expected;
-        p->fit->unbent_watts[c] = ran_apart ? solver->values[c] : solver->priors[c].mean;
+        ergi_expectation own = p->columns[c].expected;
+        double prior = own.is_modelled ? own.watts : solver->priors[c].mean;
+        p->fit->unbent_watts[c] = ran_apart ? solver->values[c] : prior;
         if (!ran_apart && (is_expected[c] || kind_of(p, c) == ERGI_TERM_WORK))
-            above_idle[c] = solver->priors[c].mean - p->fit->lowest_watts;
+            above_idle[c] = prior - p->fit->lowest_watts;
     }
     p->miss = fit_along(solver, p->fit->unbent_watts, above_idle, 0.5);
 }

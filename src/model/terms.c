@@ -84,6 +84,7 @@ static void add_pool(ergi_terms *terms, ergi_term_kind kind, const entry *pooled
         seconds += term->seconds;
         double weight = seconds > 0 ? term->seconds / seconds : 1;
         pool.expected.watts += weight * (term->expected.watts - pool.expected.watts);
+        pool.expected.is_modelled |= term->expected.is_modelled;
         pool.expected.deviation += weight * (term->expected.deviation - pool.expected.deviation);
     }
     for (size_t i = 0; i < count; i++) {

@@ -19,6 +19,7 @@ typedef struct {
     ergi_term_kind kind;
     double watts; /* of the last two kinds only */
     double deviation;
+    bool is_modelled; /* so its part above idle is scaled to the readings, with the others' */
 } ergi_expectation;
 
 typedef struct {

@@ -156,3 +156,14 @@ def test_several_runs_and_the_carbon_options_are_named(h100, browser, page):
     assert browser.texts("#runs td:first-child") == ["run 1", "run 2"]
     carbon, cost = browser.texts(".figure")[-2:]
     assert "56 g/kWh · PUE 1.5" in carbon and "Ember" in carbon and "0.3 per kWh" in cost
+
+
+def test_causes_are_a_stacked_bar(gpuerg, browser, page):
+    gpuerg.use_fakes("nvml", "cuda", "cupti", gpus="counters")
+    program = gpuerg.build / "tests" / "bin" / "traced_program"
+    steps = ["sleep:0.5", "repeat:100", "kernel:tensor:0.01:360", "sync", "end"]
+    browser.open(page("profile", "--counters", "auto", program, *steps))
+    widths = "[...document.querySelectorAll('#kernels .causes span')].map((e) => e.style.width)"
+    assert [float(width[:-1]) for width in browser(widths)] == pytest.approx([25, 75], abs=2)
+    assert "Causes (modelled)" in browser.texts("#kernels th")
+    assert browser.texts("#causes .legend > span")[1].startswith("tensor cores 6")

@@ -11,13 +11,17 @@ target_include_directories(traced_program PRIVATE
   ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(traced_program PRIVATE gpuerg_static)
 
+# One of CUPTI's headers includes C++'s <string>, and uses nothing of it.
+file(CONFIGURE OUTPUT for_c/string CONTENT "")
+
 # compare_with_cupti(MAJOR LIBRARY_FOLDER INCLUDE_FOLDER...)
 function(compare_with_cupti major library_folder)
   gpuerg_add_test(cupti_${major}_declarations SOURCES test_declarations.c
     ENVIRONMENT TEST_CUPTI=${library_folder}/libcupti.so.${major})
   if(EXISTS ${library_folder}/libcupti.so.${major})
     target_compile_definitions(test_cupti_${major}_declarations PRIVATE TEST_CUDA_MAJOR=${major})
-    target_include_directories(test_cupti_${major}_declarations SYSTEM PRIVATE ${ARGN})
+    target_include_directories(test_cupti_${major}_declarations SYSTEM PRIVATE ${ARGN}
+      ${CMAKE_CURRENT_BINARY_DIR}/for_c)
   endif()
 endfunction()
 

@@ -2,11 +2,14 @@
 #include "base/array.h"
 #include "vendor/compare.h"
 #include "vendor/cuda_replay.h"
-#include "vendor/cupti.h"
+#include "vendor/cupti_sampling.h"
 #include "vendor/nvtx.h"
 
 #ifdef TEST_CUDA_MAJOR
 #include <cupti.h>
+#include <cupti_pmsampling.h>
+#include <cupti_profiler_host.h>
+#include <cupti_target.h>
 #include <nvtx3/nvToolsExt.h>
 
 #if CUPTI_API_VERSION >= 130000
@@ -164,12 +167,54 @@ static void graphs_match(void **state) {
     SAME_MEMBER(ergi_cu_bind_call, pointer, cuMulticastBindAddr_params, memptr);
 }
 
+/* Their last members agree, and with those the sizes that CUPTI is told. */
+#define SAME_END(ours, last, theirs)                                                               \
+    assert_int_equal(((ergi_pm_head)ERGI_PM_HEAD(ours, last)).size,                                \
+                     CUpti_##theirs##_Params_STRUCT_SIZE)
+#define SAME_PART(ours, member, theirs, their_member)                                              \
+    SAME_MEMBER(ours, member, CUpti_##theirs##_Params, their_member)
+
+static void sampling_parameters_match(void **state) {
+    ERGI_PM_CONSTANTS(SAME_CONSTANT)
+#undef SYMBOL
+#define SYMBOL(...) ERGI_SYMBOL_ENTRY(ergi_pm_api, __VA_ARGS__)
+    static const ergi_symbol symbols[] = {ERGI_PM_SYMBOLS(SYMBOL)};
+    const char *const names[] = {getenv("TEST_CUPTI"), NULL};
+    assert_ok(ergi_library_load(names, symbols, ERGI_COUNT_OF(symbols), &(ergi_pm_api){0}));
+    SAME_END(ergi_pm_chip, name, Device_GetChipName);
+    SAME_END(ergi_pm_host, host, Profiler_Host_Initialize);
+    SAME_PART(ergi_pm_host, chip, Profiler_Host_Initialize, pChipName);
+    SAME_END(ergi_pm_metrics, count, Profiler_Host_ConfigAddMetrics);
+    SAME_END(ergi_pm_image, bytes, Profiler_Host_GetConfigImageSize);
+    SAME_END(ergi_pm_image, image, Profiler_Host_GetConfigImage);
+    SAME_PART(ergi_pm_image, image, Profiler_Host_GetConfigImage, pConfigImage);
+    SAME_END(ergi_pm_image, image, PmSampling_CounterDataImage_Initialize);
+    SAME_PART(ergi_pm_image, image, PmSampling_CounterDataImage_Initialize, pCounterData);
+    SAME_END(ergi_pm_values, values, Profiler_Host_EvaluateToGpuValues);
+    SAME_PART(ergi_pm_values, index, Profiler_Host_EvaluateToGpuValues, rangeIndex);
+    SAME_END(ergi_pm_enable, sampler, PmSampling_Enable);
+    SAME_END(ergi_pm_sampler, sampler, PmSampling_Disable);
+    SAME_END(ergi_pm_sampler, sampler, PmSampling_Start);
+    SAME_END(ergi_pm_sampler, sampler, PmSampling_Stop);
+    SAME_END(ergi_pm_configuration, append_mode, PmSampling_SetConfig);
+    SAME_PART(ergi_pm_configuration, image, PmSampling_SetConfig, pConfig);
+    SAME_PART(ergi_pm_configuration, interval, PmSampling_SetConfig, samplingInterval);
+    SAME_END(ergi_pm_data_size, bytes, PmSampling_GetCounterDataSize);
+    SAME_PART(ergi_pm_data_size, most_samples, PmSampling_GetCounterDataSize, maxSamples);
+    SAME_END(ergi_pm_decode, has_overflowed, PmSampling_DecodeData);
+    SAME_PART(ergi_pm_decode, image, PmSampling_DecodeData, pCounterDataImage);
+    SAME_END(ergi_pm_contents, completed, PmSampling_GetCounterDataInfo);
+    SAME_END(ergi_pm_times, end, PmSampling_CounterData_GetSampleInfo);
+    SAME_PART(ergi_pm_times, index, PmSampling_CounterData_GetSampleInfo, sampleIndex);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(constants_and_functions_match),
                                        cmocka_unit_test(records_match),
                                        cmocka_unit_test(callback_data_match),
                                        cmocka_unit_test(parameters_match),
                                        cmocka_unit_test(graphs_match),
+                                       cmocka_unit_test(sampling_parameters_match),
                                        cmocka_unit_test(the_library_loads_and_names_calls)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,6 +6,7 @@
 #include "cupti/subscription.h"
 #include "log.h"
 #include "sites/sites.h"
+#include "windows.h"
 #include "work.h"
 
 #include <math.h>
@@ -54,6 +55,10 @@ static double seconds_of(uint64_t timestamp, int64_t offset) {
     return timestamp ? 1e-9 * (double)(int64_t)(timestamp - (uint64_t)offset) : NAN;
 }
 
+double ergi_activity_seconds(uint64_t timestamp) {
+    return seconds_of(timestamp, clock_offset);
+}
+
 static erg_channel_work work_of(uint64_t start, uint64_t end, ergi_cupti_place place,
                                 bool in_graph) {
     int64_t offset = clock_offset;
@@ -76,8 +81,10 @@ static void send_kernel(const ergi_cupti_kernel *from) {
     const char *name = from->name ? from->name : "(unnamed)";
     uint64_t detail = (uint64_t)from->grid_id ^ from->graph_node;
     if (ergi_work_admit(&kernel.work, from->correlation, detail) &&
-        !ergi_replay_claims(&kernel.work, name))
+        !ergi_replay_claims(&kernel.work, name)) {
         ergi_work_send_kernel(&kernel, name);
+        ergi_windows_note_kernel(from->place.device, &kernel);
+    }
 }
 
 static erg_channel_direction direction_of(const ergi_cupti_transfer *transfer) {

@@ -3,6 +3,7 @@
 #include "cupti/activity.h"
 #include "cupti/buffers.h"
 #include "cupti/calls.h"
+#include "cupti/counters.h"
 #include "cupti/subscription.h"
 #include "flusher.h"
 #include "log.h"
@@ -87,6 +88,7 @@ static void start(void) {
     static const ergi_tracer tracer = {flush, finish};
     ergi_flusher_start(&tracer);
     ergi_schedule_start(set_tracing);
+    ergi_counters_start();
     ergi_log("tracing");
 }
 

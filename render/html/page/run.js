@@ -81,7 +81,7 @@ function energyTable(result, key, title, before, after, ...notes) {
   const [name, ...counts] = before;
   const extrapolated = rows.some((row) => row.extrapolated_calls > 0) ? extrapolatedColumns() : [];
   const figures = [...counts, ...energyColumns(rows), ...extrapolated, ...after];
-  const columns = [name, device, ...figures, methodColumn];
+  const columns = [name, device, ...figures, ...causesColumns(rows), methodColumn];
   const table = { id: key, title, rows, columns: columns.filter(Boolean), sortedBy: "Energy" };
   return tableSection(table, notes, omittedNote(result, key));
 }
@@ -187,6 +187,7 @@ function runPage(result) {
     timeline && timelineSection(timeline, data, result.steady_step),
     result.steady_step && [html("h2", { class: "part" }, "The whole run"), runFigures(result)],
     runsTable(result),
+    causesSection(result),
     runTables(result, timeline),
     occupancySection(result.kernels ?? []),
     errorNote(result),

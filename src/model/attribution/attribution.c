@@ -128,7 +128,8 @@ erg_status erg_attribution_create(const erg_sensor_model *model, double start, d
     created->last_start = -INFINITY;
     created->timeline = timeline;
     created->sweep = ergi_sweep_start();
-    created->shares = (ergi_shares){.sweep = &created->sweep, .estimator = &created->estimator};
+    created->shares = (ergi_shares){
+        .sweep = &created->sweep, .estimator = &created->estimator, .priors = &created->priors};
     ergi_estimator_init(&created->estimator, &created->timeline, &ops, created);
     *attribution = created;
     return ERG_OK;
@@ -141,7 +142,7 @@ void erg_attribution_destroy(erg_attribution *attribution) {
     ergi_sweep_free(&attribution->sweep);
     ergi_estimator_free(&attribution->estimator);
     ergi_timeline_free(&attribution->timeline);
-    free(attribution->priors.loops.items);
+    ergi_priors_free(&attribution->priors);
     free(attribution->readings.items);
     free(attribution->replays.items);
     free(attribution);
@@ -173,6 +174,21 @@ erg_status erg_attribution_add_replay(erg_attribution *attribution, const erg_re
                                        fmax(whole.start, attribution->start),
                                        fmin(whole.end, attribution->end)));
     return ERGI_PUSH(&attribution->replays, whole) ? ERG_OK : ERGI_OUT_OF_MEMORY();
+}
+
+erg_status erg_attribution_expect(erg_attribution *attribution, size_t key,
+                                  const erg_activity *activity) {
+    ERGI_TRY(check_stage(attribution, TAKES_READINGS, TAKES_READINGS));
+    ERGI_REQUIRE(activity);
+    ERGI_TRY(check_key(key));
+    ergi_expectation counted = {ERGI_TERM_EXPECTED, 0, activity->deviation, true};
+    for (int cause = 0; cause < ERG_CAUSES; cause++)
+        counted.watts += activity->watts[cause];
+    /* Work that was barely sampled can be given a neighbour's counts, and so any rate. */
+    const double most_watts = 2000;
+    if (!(counted.watts >= 0 && counted.watts < most_watts && counted.deviation > 0))
+        return ERG_OK;
+    return ergi_priors_add_counted(&attribution->priors, key, counted);
 }
 
 erg_status erg_attribution_add_account(erg_attribution *attribution, size_t key, size_t *account) {

@@ -7,6 +7,23 @@
 /* A loop finds the caches and the clocks in another state than the program does. */
 static const double loop_deviation = 0.02;
 
+void ergi_priors_free(ergi_priors *priors) {
+    free(priors->loops.items);
+    free(priors->counted.items);
+}
+
+erg_status ergi_priors_add_counted(ergi_priors *priors, size_t key, ergi_expectation above_idle) {
+    while (priors->counted.count <= key)
+        if (!ERGI_PUSH(&priors->counted, (ergi_expectation){0}))
+            return ERGI_OUT_OF_MEMORY();
+    priors->counted.items[key] = above_idle;
+    return ERG_OK;
+}
+
+bool ergi_priors_are_counted(const ergi_priors *priors, size_t key) {
+    return key < priors->counted.count && priors->counted.items[key].kind == ERGI_TERM_EXPECTED;
+}
+
 /* The samples of a replay's steady loop, or else its whole ticks. There may be none. */
 static erg_status summarise_loop(ergi_summary *watts, ergi_cells *cells,
                                  const ergi_timeline *timeline, const erg_replay *replay) {
@@ -92,7 +109,8 @@ static ergi_expectation expect_from_loop(const ergi_priors *priors, size_t index
     return (ergi_expectation){ERGI_TERM_EXPECTED, watts,
                               sqrt(ergi_square(1 + loop_deviation * watts) +
                                    ergi_square(looped * (slowdown - 1) / 2) +
-                                   loop->variance / ergi_square(loop->busy_seconds))};
+                                   loop->variance / ergi_square(loop->busy_seconds)),
+                              false};
 }
 
 /* A window's known cells, and the work in them. */
@@ -158,7 +176,7 @@ static void expect_idle(ergi_priors *priors, const ergi_sweep *sweep, const ergi
     double typical = fmin(seen.lowest_watts, window->timeline->model.power_limit_watts / 6);
     double watts = priors->is_idle_trusted ? level : fmax(level, typical);
     double deviation = 1 + watts * (priors->is_idle_trusted ? 0.05 : 0.33);
-    priors->idle = (ergi_expectation){ERGI_TERM_IDLE, watts, deviation};
+    priors->idle = (ergi_expectation){ERGI_TERM_IDLE, watts, deviation, false};
 
     /* Where no work could explain what was drawn above a guess, the guess is wrong, and would push
      * the work to its bound. The work then draws anything from the mean to the highest. */
@@ -174,6 +192,18 @@ static void expect_idle(ergi_priors *priors, const ergi_sweep *sweep, const ergi
     priors->idle.deviation = fmax(deviation, most - least);
 }
 
+/* Joins a key's counters with what its loops say, if anything. */
+static void expect_from_counts(ergi_expectation *expected, ergi_expectation counted, double idle) {
+    counted.watts += idle;
+    if (expected->kind != ERGI_TERM_EXPECTED) {
+        *expected = counted;
+        return;
+    }
+    double both = hypot(expected->deviation, counted.deviation);
+    expected->watts += (counted.watts - expected->watts) * ergi_square(expected->deviation / both);
+    expected->deviation *= counted.deviation / both;
+}
+
 void ergi_priors_expect(ergi_priors *priors, const ergi_sweep *sweep, ergi_window *window) {
     expect_idle(priors, sweep, window);
     window->terms.gaps = priors->idle;
@@ -181,4 +211,8 @@ void ergi_priors_expect(ergi_priors *priors, const ergi_sweep *sweep, ergi_windo
         if (priors->loops.items[k].launches > 0 && sweep->keys.items[k].launches > 0)
             window->terms.all.items[k * ERGI_TERMS_PER_KEY + ERGI_OWN].expected =
                 expect_from_loop(priors, k, &sweep->keys.items[k]);
+    for (size_t k = 0; k < priors->counted.count && k < sweep->keys.count; k++)
+        if (ergi_priors_are_counted(priors, k) && isfinite(priors->idle.watts))
+            expect_from_counts(&window->terms.all.items[k * ERGI_TERMS_PER_KEY + ERGI_OWN].expected,
+                               priors->counted.items[k], priors->idle.watts);
 }

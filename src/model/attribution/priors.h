@@ -1,5 +1,5 @@
-/* What is known of a trace's powers apart from the readings beside it: a replayed key's from its
- * loops, and that of the gaps, in which nothing runs. */
+/* What is known of a trace's powers apart from the readings beside it: a key's from its loops and
+ * its hardware counters, and that of the gaps, in which nothing runs. */
 #ifndef ERGI_MODEL_ATTRIBUTION_PRIORS_H
 #define ERGI_MODEL_ATTRIBUTION_PRIORS_H
 
@@ -17,13 +17,19 @@ typedef struct {
     double busy_seconds;
 } ergi_loop;
 
-/* Starts as {0}; free(priors.loops.items) ends it. */
+/* Starts as {0}. */
 typedef struct {
-    ERGI_ARRAY(ergi_loop) loops; /* of each key, up to the last that has any */
-    ergi_summary idle_levels;    /* since the last rise */
+    ERGI_ARRAY(ergi_loop) loops;          /* of each key, up to the last that has any */
+    ERGI_ARRAY(ergi_expectation) counted; /* likewise, above idle */
+    ergi_summary idle_levels;             /* since the last rise */
     bool is_idle_trusted;
     ergi_expectation idle; /* as of the latest window */
 } ergi_priors;
+
+void ergi_priors_free(ergi_priors *priors);
+
+erg_status ergi_priors_add_counted(ergi_priors *priors, size_t key, ergi_expectation above_idle);
+bool ergi_priors_are_counted(const ergi_priors *priors, size_t key);
 
 /* `timeline` has the whole run, since a loop also speaks for the launches before it. */
 erg_status ergi_priors_measure_loops(ergi_priors *priors, const ergi_timeline *timeline,

@@ -7,7 +7,8 @@
 
 #include <stdlib.h>
 
-/* Work is told from other work if its error is below this part of its energy. */
+/* Work is told from other work if its error is below this part of its energy, or if counters saw
+ * all but this part. */
 static const double widest_resolved_error = 0.15;
 static const double least_concurrent_part = 0.1;
 
@@ -130,6 +131,7 @@ erg_status ergi_shares_claim(ergi_shares *shares, ergi_window *window) {
 typedef struct {
     ergi_tally tally;
     double joules;
+    double counted_joules;
     double extra_seconds;
     ergi_error_sum noise;
     ergi_error_sum pooling;
@@ -145,6 +147,7 @@ static void add_term(term_set *set, const ergi_term_share *share, double part) {
         return;
     ergi_tally_add_share(&set->tally, &share->tally, part);
     set->joules += part * share->joules;
+    set->counted_joules += share->is_counted ? part * share->joules : 0;
     add_error(&set->noise, sqrt(part * share->tally.variance));
     add_error(&set->pooling, part * share->tally.pooled_error);
 }
@@ -183,7 +186,8 @@ static erg_energy energy_of(const ergi_shares *shares, term_set set) {
         sqrt(set_variance(set.pooling, shares->pooling, ergi_square(shares->work.pooled_error)));
     erg_energy measured = ergi_estimator_work_energy(shares->estimator, tally);
     erg_energy energy = attributed(shares, set.joules, tally->seconds, &measured);
-    if (energy.joules_error > widest_resolved_error * energy.joules)
+    if (energy.joules_error > widest_resolved_error * energy.joules &&
+        !(set.counted_joules > (1 - widest_resolved_error) * set.joules))
         energy.warnings |= ERG_WARNING_TIME_SHARED;
     if (set.extra_seconds > least_concurrent_part * (tally->seconds + set.extra_seconds))
         energy.warnings |= ERG_WARNING_CONCURRENT;
@@ -237,7 +241,9 @@ static double settle_key(ergi_shares *shares, size_t key) {
     add_key(&set, shares, key);
     double joules = fmax(0, ergi_estimator_work_energy(shares->estimator, &set.tally).joules);
     own->joules = joules;
+    own->is_counted = ergi_priors_are_counted(shares->priors, key);
     if (extra) {
+        extra->is_counted = own->is_counted;
         extra->joules = fmin(fmax(0, extra->tally.joules), joules);
         own->joules -= extra->joules;
     }

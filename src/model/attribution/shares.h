@@ -2,13 +2,15 @@
 #ifndef ERGI_MODEL_ATTRIBUTION_SHARES_H
 #define ERGI_MODEL_ATTRIBUTION_SHARES_H
 
+#include "model/attribution/priors.h"
 #include "model/attribution/sweep.h"
 #include "model/estimator.h"
 
 typedef struct {
     ergi_tally tally;
-    double joules; /* once settled */
-    double wanted; /* the part of it in the set being added up; 0 between calls */
+    double joules;   /* once settled */
+    bool is_counted; /* likewise: hardware counters saw its key */
+    double wanted;   /* the part of it in the set being added up; 0 between calls */
 } ergi_term_share;
 
 /* Errors of several terms, whose correlations are not kept. */
@@ -17,10 +19,11 @@ typedef struct {
     double variances;
 } ergi_error_sum;
 
-/* Starts as {0}, but for its first two members. */
+/* Starts as {0}, but for its first three members. */
 typedef struct {
     const ergi_sweep *sweep;
     const ergi_estimator *estimator;
+    const ergi_priors *priors;
     ERGI_ARRAY(ergi_term_share *) terms; /* NULL for one that has claimed nothing */
     ergi_tally work;
     ergi_tally replays;

@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <search.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,7 +44,7 @@ static uint64_t clock_ahead(void) {
     return read + rounding >= before && read <= after + rounding ? 0 : read - after;
 }
 
-static uint64_t timestamp(double seconds) {
+uint64_t fake_cupti_timestamp(double seconds) {
     return clock_ahead() + (uint64_t)(seconds * 1e9);
 }
 
@@ -73,6 +74,17 @@ static void add(const void *record, size_t bytes, double end) {
     pthread_mutex_unlock(&lock);
 }
 
+static int compare_names(const void *a, const void *b) {
+    return strcmp(a, b);
+}
+
+/* A record's name outlives its module. */
+static const char *lasting(const char *name) {
+    static void *names;
+    char **found = tfind(name, &names, compare_names);
+    return *(found ? found : (char **)tsearch(strdup(name), &names, compare_names));
+}
+
 static void add_kernel(const fake_work *work, uint32_t correlation) {
     static _Atomic int64_t last_grid_id;
     ergi_cupti_kernel kernel = {.kind = ERGI_CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
@@ -81,11 +93,11 @@ static void add_kernel(const fake_work *work, uint32_t correlation) {
                                 .dynamic_shared_bytes = work->launch->shared_bytes,
                                 .correlation = correlation,
                                 .grid_id = ++last_grid_id,
-                                .name = work->name,
+                                .name = lasting(work->name),
                                 .graph_node = work->graph_node};
     memcpy(kernel.grid, work->launch->grid, sizeof kernel.grid);
     memcpy(kernel.block, work->launch->block, sizeof kernel.block);
-    uint64_t start = timestamp(work->start), end = timestamp(work->end);
+    uint64_t start = fake_cupti_timestamp(work->start), end = fake_cupti_timestamp(work->end);
     const uint64_t times[][2] = {{start, end}, {0, 0}, {end, start}, {start, end}};
     for (size_t i = 0; i < (has_faults ? ERGI_COUNT_OF(times) : 1); i++) {
         kernel.start = times[i][0];
@@ -108,8 +120,8 @@ void fake_cupti_add_work(const fake_work *work, uint32_t correlation) {
                                                 : ERGI_CUPTI_ACTIVITY_KIND_MEMCPY,
                                     .copy_kind = copy_kinds[work->direction],
                                     .bytes = work->bytes,
-                                    .start = timestamp(work->start),
-                                    .end = timestamp(work->end),
+                                    .start = fake_cupti_timestamp(work->start),
+                                    .end = fake_cupti_timestamp(work->end),
                                     .place = work->place,
                                     .local.correlation = correlation};
     add(&transfer, sizeof transfer, work->start);

@@ -58,6 +58,7 @@ static void on_call(fake_call *call) {
 
 static void on_work(const fake_work *work) {
     fake_cupti_add_work(work, correlation);
+    fake_cupti_count_work(work);
 }
 
 static void announce_node(uint32_t id, uint64_t node, uint64_t original) {

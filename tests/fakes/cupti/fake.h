@@ -7,7 +7,17 @@
  *     cupti_error=0   what cuptiSubscribe() returns: 39 if another profiler is there
  *     cupti_keeps_clock=0  1 refuses another clock
  *     cupti_faults    every buffer comes after a null one and has 3 dropped records, and every
- *                     kernel is repeated with zero times, with reversed times, and unchanged */
+ *                     kernel is repeated with zero times, with reversed times, and unchanged
+ *     counters        PM sampling gives samples. A kernel with "tensor" or "arithmetic" in its name
+ *                     spends its power on that, and any other on counter 1 + its grid % 6
+ *     counters_cost=1       multiplies the joules of each count
+ *     counters_buffer=inf   the samples after which the hardware's buffer overflows
+ *     counters_faults       a tenth of the samples have senseless counts or times
+ *     counters_fail=FUNCTION  counters_error=999   that function returns that error
+ *     counters_hang=FUNCTION                       or never returns
+ *     counters_slow=FUNCTION                       or takes a second
+ *
+ * The build in cupti-old lacks a function of PM sampling, as those before CUDA 12.6 do. */
 #ifndef TESTS_FAKES_CUPTI_FAKE_H
 #define TESTS_FAKES_CUPTI_FAKE_H
 
@@ -19,6 +29,8 @@
 ERGI_CUPTI_SYMBOLS(CUPTI_PROTOTYPE)
 
 void fake_cupti_add_work(const fake_work *work, uint32_t correlation);
+void fake_cupti_count_work(const fake_work *work);
+uint64_t fake_cupti_timestamp(double seconds);
 void fake_cupti_deliver_full_buffers(void);
 
 #endif

@@ -1,3 +1,5 @@
+#include "calibrate/costs.h"
+#include "calibrate/loads.h"
 #include "commands.h"
 #include "common/json.h"
 #include "common/text.h"
@@ -18,6 +20,7 @@
 typedef struct {
     bool shows;
     bool forces;
+    bool runs_loads;
     json_t *result;
     bool has_failed;
 } session;
@@ -36,12 +39,26 @@ static const char *code_of_load_failure(erg_status status) {
     }
 }
 
+static void learn_costs(session *self, erg_device *device, char *description) {
+    erg_device_identity identity = cli_identity_of(device);
+    if (!cli_costs_are_learnable(&identity) || !show_progress("counters", description))
+        return;
+    char *failure = cli_costs_learn(&identity, &(erg_count_costs){0});
+    if (failure)
+        json_warn(self->result, "no_counters", "%s: the counters' costs were not learnt: %s",
+                  description, failure);
+    free(failure);
+}
+
 static void add_calibration(session *self, erg_device *device, const erg_calibration *calibration,
                             bool is_stored) {
     erg_device_identity identity = cli_identity_of(device);
     char path[PATH_MAX];
     bool has_path = is_stored && erg_calibration_path(device, path, sizeof path) == ERG_OK;
-    json_add_calibration(self->result, &identity, calibration, has_path ? path : "");
+    erg_count_costs costs;
+    json_add_calibration(self->result, &identity, calibration,
+                         erg_costs_load(identity.name, &costs) == ERG_OK ? &costs : NULL,
+                         has_path ? path : "");
 }
 
 static void show(session *self, erg_device *device, const char *description) {
@@ -61,6 +78,8 @@ static void calibrate(session *self, erg_device *device, char *description) {
     options.user = description;
     erg_calibration calibration = ERG_INIT(erg_calibration);
     erg_status status = erg_calibrate(device, &options, &calibration);
+    if (status == ERG_OK)
+        learn_costs(self, device, description);
     terminal_progress_clear();
     if (status != ERG_OK) {
         self->has_failed = true;
@@ -157,6 +176,14 @@ static int report(session *self, const cli_arguments *arguments) {
     return self->has_failed || cli_was_interrupted() ? CLI_EXIT_FAILURE : status;
 }
 
+static int run_loads(const char *selector) {
+    erg_device *device = NULL;
+    bool has_run = erg_device_find(selector, &device) == ERG_OK && cli_loads_run(device) == ERG_OK;
+    int status = has_run ? CLI_EXIT_OK : cli_library_failure();
+    erg_device_release(device);
+    return status;
+}
+
 static int run(int argc, char **argv) {
     session self = {0};
     const cli_option options[] = {
@@ -164,12 +191,15 @@ static int run(int argc, char **argv) {
          &self.shows},
         {"force", 0, NULL, "calibrate a busy device too, and replace any stored file",
          cli_parse_flag, &self.forces},
+        {CLI_LOADS_OPTION, 0, NULL, NULL, cli_parse_flag, &self.runs_loads},
         {0},
     };
     cli_arguments arguments = cli_parse_arguments(&cli_calibrate_command, options, argc, argv);
     if (arguments.operand_count)
         return cli_usage_error("unexpected argument '%s'; select a device with --device",
                                arguments.operands[0]);
+    if (self.runs_loads)
+        return run_loads(arguments.device);
     if (self.shows && self.forces)
         return cli_usage_error("--show measures nothing, so --force does not go with it");
     int status = cli_output_check(&arguments);
@@ -182,6 +212,8 @@ const cli_command cli_calibrate_command = {
     .usage = "[OPTIONS]",
     .details = "Loads each device for under 10 s, and stores its idle, active and peak power, its\n"
                "work per joule and its sensor's period and lag. In every command, --device\n"
-               "efficient:compute or efficient:memory then selects the best of the ranking.\n",
+               "efficient:compute or efficient:memory then selects the best of the ranking.\n"
+               "On an NVIDIA GPU without built-in costs of its hardware counters, 10 s more learn\n"
+               "those, for `gpuerg profile`.\n",
     .run = run,
 };

@@ -1,0 +1,8 @@
+"""GPT-2's training, with counters and without, against replay."""
+
+import counted
+from harness.session import Session
+
+
+def run(session: Session) -> None:
+    counted.measure(session, counted.python("train.py", "gpt2", "40" if session.quick else "100"))

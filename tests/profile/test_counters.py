@@ -1,0 +1,252 @@
+"""Hardware counters, on the fake CUPTI. See tests/fakes/cupti/fake.h for its keys."""
+
+import json
+import time
+from pathlib import Path
+
+import pytest
+from support.results import codes, edit, message, query
+
+H100 = "name=NVIDIA H100 80GB HBM3,counters"
+A100 = "name=Some A100,capability=8.0,counters,counters_cost=1.6"
+# The sensor cannot tell these apart. A grid of 4 makes `stream` read DRAM.
+TURN = "kernel:tensor:0.0004:500 kernel:arithmetic:0.0003:100 kernel:stream:0.0003:300"
+LOOP = f"sleep:0.5 repeat:30 repeat:50 {TURN} end sync end"
+WATTS = {"tensor": 620, "arithmetic": 220, "stream": 420}
+CALLS = [
+    "cuptiProfilerInitialize",
+    "cuptiDeviceGetChipName",
+    "cuptiProfilerHostInitialize",
+    "cuptiProfilerHostConfigAddMetrics",
+    "cuptiProfilerHostGetConfigImageSize",
+    "cuptiProfilerHostGetConfigImage",
+    "cuptiPmSamplingEnable",
+    "cuptiPmSamplingSetConfig",
+    "cuptiPmSamplingGetCounterDataSize",
+    "cuptiPmSamplingCounterDataImageInitialize",
+    "cuptiPmSamplingStart",
+    "cuptiPmSamplingStop",
+    "cuptiPmSamplingDecodeData",
+    "cuptiPmSamplingGetCounterDataInfo",
+    "cuptiPmSamplingCounterDataGetSampleInfo",
+    "cuptiPmSamplingDisable",
+    "cuptiProfilerHostEvaluateToGpuValues",
+]
+AUTO = ("--counters", "auto")
+SHORT = "repeat:60 kernel:k:0.01:200 sync end"
+
+
+@pytest.fixture
+def profile(gpuerg, program):
+    def run(gpus, steps=LOOP, *options, cupti="cupti"):
+        (gpuerg.folder / "run.db").unlink(missing_ok=True)
+        gpuerg.use_fakes("nvml", "cuda", cupti, gpus=gpus)
+        return gpuerg.json("profile", "--record", "run.db", *AUTO, *options, *program(steps))
+
+    return run
+
+
+def by_name(result):
+    return {row["name"]: row for row in result["kernels"]}
+
+
+def windows(gpuerg):
+    starts = [
+        start for (start,) in query(gpuerg.folder / "run.db", "SELECT start_seconds FROM counts")
+    ]
+    return [b for a, b in zip([-1, *starts], starts, strict=False) if b - a > 0.1]
+
+
+def assert_told_apart(result, within=0.03):
+    for name, watts in WATTS.items():
+        row = by_name(result)[name]
+        assert row["mean_watts"] == pytest.approx(watts, rel=within)
+        assert row["joules"] == pytest.approx(watts * row["seconds"], abs=row["joules_error"])
+    assert "kernels_unresolved" not in codes(result)
+
+
+def assert_causes_add_up(row):
+    parts = dict(row["causes"])
+    assert parts.pop("method") == "modelled" and min(parts.values()) >= 0
+    assert sum(parts.values()) == pytest.approx(row["joules"], rel=1e-6)
+
+
+def test_one_window_tells_a_loops_kernels_apart(gpuerg, profile):
+    result = profile(H100)
+    assert_told_apart(result)
+    assert len(windows(gpuerg)) == 1 and not result["warnings"]
+    for row in [result, result["work"], result["idle"], *result["kernels"]]:
+        assert_causes_add_up(row)
+    kernels = by_name(result)
+    for name, cause in (("tensor", "tensor"), ("arithmetic", "arithmetic"), ("stream", "dram")):
+        causes, seconds = kernels[name]["causes"], kernels[name]["seconds"]
+        assert causes["idle"] == pytest.approx(120 * seconds, rel=0.02)
+        assert causes[cause] == pytest.approx((WATTS[name] - 120) * seconds, rel=0.05)
+    assert kernels["stream"]["dram_bytes_per_second"] == pytest.approx(300 / 72e-12, rel=0.01)
+    assert kernels["tensor"]["tensor_use"] == pytest.approx(500 / 71e-9 / 4 / 1.98e9, rel=0.01)
+    assert gpuerg.json("report", "run.db") == result
+
+    text = gpuerg("report", "run.db").stdout
+    assert "..TTTTTTTTTT" in text and "Causes:      modelled: " in text and "~" not in text
+    (gpuerg.folder / "run.json").write_text(json.dumps(result))
+    assert gpuerg.json("report", "run.json")["causes"] == pytest.approx(result["causes"])
+    for grouping in ("range", "line"):
+        for row in gpuerg.json("report", "--by", grouping, "run.db")[grouping + "s"]:
+            assert_causes_add_up(row)
+
+
+def test_off_samples_nothing(gpuerg, profile):
+    result = profile(H100, LOOP, "--counters", "off")
+    assert codes(result) == {"kernels_unresolved"}
+    assert result["causes"] is None and not windows(gpuerg)
+    assert "auto, on or off" in gpuerg("profile", "--counters", "no", "true", status=125).stderr
+
+
+def test_replay_has_counters_only_on_demand(gpuerg, profile):
+    assert profile(H100, SHORT, "--replay")["causes"] is None
+    assert_causes_add_up(profile(H100, SHORT, "--replay", "--counters", "on"))
+
+
+@pytest.mark.parametrize("cost", [0.7, 1.4])
+def test_the_costs_are_scaled_to_the_run(profile, cost):
+    assert_told_apart(profile(f"{H100},counters_cost={cost}"), within=0.05)
+
+
+def test_kernels_shorter_than_a_sample(profile):
+    turn = "kernel:tensor:7e-6:500 kernel:arithmetic:5e-6:100 kernel:stream:11e-6:300"
+    assert_told_apart(profile(H100, f"sleep:0.5 repeat:30 repeat:1000 {turn} end sync end"), 0.1)
+
+
+def test_new_kernels_get_a_window_and_old_ones_none(gpuerg, profile):
+    phases = [f"repeat:200 kernel:{name}:0.01:200 sync end" for name in ("first", "late", "first")]
+    result = profile(H100, " ".join(phases))
+    assert len(windows(gpuerg)) == 2
+    assert all(row["causes"]["dram"] > 0.5 * row["joules"] for row in result["kernels"])
+
+
+def test_work_that_no_window_saw_has_no_cause(profile):
+    row = by_name(profile(H100, f"{SHORT} sleep:1 kernel:last:0.01:300"))["last"]
+    assert (
+        row["causes"]["unknown"] == pytest.approx(row["dynamic_joules"])
+        and row["tensor_use"] is None
+    )
+
+
+@pytest.mark.parametrize("keys", ["counters_buffer=900", "counters_faults", "cupti_keeps_clock=1"])
+def test_what_is_sound_in_a_window_is_kept(profile, keys):
+    assert_told_apart(profile(f"{H100},{keys}"))
+
+
+def assert_ran_without(result, remedy):
+    assert [warning["code"] for warning in result["warnings"]].count("no_counters") == 1
+    assert remedy in message(result, "no_counters")
+    assert (result["causes"], result["exit_code"], by_name(result)["k"]["calls"]) == (None, 0, 60)
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_any_call_may_be_refused(profile, call):
+    remedy = "chip lacks" if call.endswith("AddMetrics") else "DCGM"
+    assert_ran_without(profile(f"{H100},counters_fail={call}", SHORT), remedy)
+
+
+@pytest.mark.parametrize("error", [35, 40])
+def test_an_ordinary_user_is_told_how_to_get_them(profile, error):
+    keys = f"counters_fail=cuptiPmSamplingEnable,counters_error={error}"
+    assert_ran_without(profile(f"{H100},{keys}", SHORT), "NVreg_RestrictProfilingToAdminUsers=0")
+
+
+def test_an_old_cupti_or_gpu(profile):
+    assert_ran_without(profile(H100, SHORT, cupti="cupti-old"), "CUDA 12.6")
+    assert "no_counters" not in codes(profile("capability=7.0,counters", SHORT))
+    assert_ran_without(profile("capability=7.0,counters", SHORT, "--counters", "on"), "8.0")
+
+
+@pytest.mark.parametrize("call", ["cuptiPmSamplingEnable", "cuptiPmSamplingDecodeData"])
+def test_a_call_that_hangs_holds_the_exit_up_briefly(profile, call):
+    start = time.monotonic()
+    result = profile(f"{H100},counters_hang={call}", SHORT)
+    assert time.monotonic() - start < 5
+    assert_ran_without(result, "did not answer")
+
+
+@pytest.mark.parametrize("call", ["ProfilerInitialize", "PmSamplingStop", "PmSamplingDisable"])
+def test_a_program_may_exit_during_any_call(profile, call):
+    result = profile(f"{H100},counters_slow=cupti{call}", SHORT)
+    assert (result["exit_code"], by_name(result)["k"]["calls"]) == (0, 60)
+
+
+def test_a_program_may_fork_and_exit_in_a_window(profile):
+    result = profile(H100, "repeat:90 kernel:k:0.003:200 sync fork end end")
+    assert (result["exit_code"], by_name(result)["k"]["calls"]) == (0, 90)
+    assert result["causes"]
+
+
+def test_no_window_opens_while_nothing_is_traced(gpuerg, profile):
+    profile(H100, f"{SHORT} {SHORT}", "--duration", "100ms")
+    assert not windows(gpuerg)
+
+
+def test_each_gpu_has_its_own_windows(gpuerg, program):
+    words = " ".join(map(str, program(SHORT)[1:]))
+    gpuerg.use_fakes("nvml", "cuda", "cupti", gpus=f"{H100};{H100}")
+    script = f"CUDA_VISIBLE_DEVICES=0 {words} & CUDA_VISIBLE_DEVICES=1 {words}; wait"
+    result = gpuerg.json("profile", *AUTO, "sh", "-c", script)
+    assert [row["causes"]["dram"] / row["seconds"] for row in result["kernels"]] == pytest.approx(
+        [200, 200], rel=0.1
+    )
+
+
+def test_another_board_learns_its_costs(gpuerg, profile):
+    assert_ran_without(profile(A100, SHORT), "gpuerg calibrate")
+    forced = by_name(profile(A100, SHORT, "--counters", "on"))["k"]
+    assert forced["causes"] is None and forced["dram_bytes_per_second"] > 0
+
+    (device,) = gpuerg.json("calibrate")["devices"]
+    truth = [1.6 * joules for joules in (71e-9, 12e-12, 0.3e-9, 1.2e-9, 72e-12, 25e-12)]
+    assert list(device["joules_per_count"].values()) == pytest.approx(truth, rel=0.1, abs=0)
+    result = profile(A100)
+    assert_told_apart(result)
+
+    (path,) = Path(gpuerg.env["XDG_CACHE_HOME"], "gpuerg", "counters").iterdir()
+    path.write_text(path.read_text()[:-9])
+    assert gpuerg.json("report", "run.db") == result
+    assert_ran_without(profile(A100, SHORT), "gpuerg calibrate")
+
+
+def test_a_calibration_without_counters_says_why(gpuerg):
+    keys = "counters_fail=cuptiPmSamplingEnable,counters_error=35"
+    result = gpuerg.use_fakes("nvml", "cuda", "cupti", gpus=f"{A100},{keys}").json("calibrate")
+    assert "administrators" in message(result, "no_counters")
+    assert result["devices"][0]["joules_per_count"] is None
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE counts SET l2_sectors = -1",
+        "UPDATE counts SET instructions = NULL",
+        "UPDATE counts SET device = 7",
+        "INSERT INTO costs VALUES (0, 1, 1, 1, 1, 1, 1, 0.1)",
+    ],
+)
+def test_damage_is_named(gpuerg, profile, damage):
+    profile(H100, SHORT)
+    edit(gpuerg.folder / "run.db", damage)
+    assert "damaged" in gpuerg("report", "run.db", status=1).stderr
+
+
+def test_a_real_decoder_agrees_with_replay(gpuerg):
+    root = Path(__file__).resolve().parents[2]
+    result = gpuerg.json("report", "--by", "launch", root / "examples" / "h200-decoder.db")
+    rows = {(row["symbol"], str(row["grid"])): row for row in result["kernels"]}
+    joules = misses = by_time = held = 0
+    for replayed in json.loads((root / "tests/data/h200-decoder/replayed.json").read_text()):
+        row = rows[replayed["symbol"], str(replayed["grid"])]
+        truth = replayed["watts"] * row["seconds"]
+        joules += truth
+        misses += abs(row["joules"] - truth)
+        by_time += abs(result["work"]["mean_watts"] * row["seconds"] - truth)
+        held += truth * (abs(row["joules"] - truth) <= row["joules_error"])
+        assert (row["tensor_use"] is None) == (row["launch_seconds"] < 20e-6)
+    assert misses < 0.6 * by_time and held > 0.9 * joules
+    assert result["closure"] == pytest.approx(1, abs=0.05) and not result["warnings"]
