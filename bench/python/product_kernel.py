@@ -1,5 +1,7 @@
 """A Triton product of two square bf16 matrices, whose size is a multiple of 256."""
 
+from typing import Any
+
 import torch
 import triton
 import triton.language as tl
@@ -17,13 +19,13 @@ def _product(a, b, c, size: tl.constexpr, rows: tl.constexpr, columns: tl.conste
     tl.store(c + down * size + across, total.to(tl.bfloat16))
 
 
-def product(a, b, rows, columns, warps):
+def product(a: Any, b: Any, rows: int, columns: int, warps: int) -> Any:
     c, size = torch.empty_like(a), len(a)
     _product[size // rows, size // columns](a, b, c, size, rows, columns, num_warps=warps)
     return c
 
 
-def autotuned_choice(a, b, settings, do_bench):
+def autotuned_choice(a: Any, b: Any, settings: list[dict[str, int]], do_bench: Any) -> Any:
     """Those of `settings` that Triton's own tuner picks."""
     configurations = [
         triton.Config({"rows": each["rows"], "columns": each["columns"]}, num_warps=each["warps"])

@@ -31,11 +31,11 @@ typedef struct {
 cli_option cli_trials_option(double *steady_seconds);
 
 /* Close them after a failure too. */
-int cli_trials_open(cli_trials *trials);
-void cli_trials_close(cli_trials *trials);
+int cli_trials_open(cli_trials *self);
+void cli_trials_close(cli_trials *self);
 
 /* `name` is for the progress line. A program that fails is an outcome, not a failure. */
-int cli_trials_run(cli_trials *trials, const char *name, text_list command, cli_trial *trial);
+int cli_trials_run(cli_trials *self, const char *name, text_list command, cli_trial *trial);
 
 /* A row over that amount of work, with an allowance for how one run differs from the next. */
 erg_tune_figures cli_trial_figures(const energy_row *row, double work);

@@ -118,16 +118,22 @@ class Stream(IterableDataset):
 assert DataLoader(Stream()).num_workers == 0 and DataLoader([1], num_workers=1).num_workers == 1
 loader = DataLoader([1], 1, True, None, None, 0)
 assert loader.num_workers == 4 and loader.pin_memory
-compiled = []
-nn.Module.compile = lambda self, **options: compiled.append(self)
-model = nn.Sequential(nn.Conv2d(2, 2, 3), nn.Flatten(), nn.Linear(2, 1))
+compiled, compile_module = [], nn.Module.compile
+def backend(graph, inputs):
+    compiled.append(graph)
+    return graph
+nn.Module.compile = lambda self: compile_module(self, backend=backend)
+class Net(nn.Sequential):
+    def forward(self, x):
+        return self[2](self[1](self[0](x)))
+model = Net(nn.Conv2d(2, 2, 3), nn.Flatten(), nn.Linear(2, 1))
 optimizer = torch.optim.AdamW(model.parameters(), 0.1, foreach=True)
 assert optimizer.defaults["fused"] and optimizer.defaults["lr"] == 0.1
 for _ in range(20):
     loss = nn.MSELoss()(model(nn.Identity()(torch.ones(1, 2, 3, 3))), torch.ones(1, 1))
     loss.backward()
     optimizer.step()
-assert compiled == [model] and nn.Module.__call__ is nn.Module._wrapped_call_impl
+assert len(compiled) == 1 and nn.Module.__call__ is nn.Module._wrapped_call_impl
 assert model[0].weight.is_contiguous(memory_format=torch.channels_last)
 """
 
