@@ -30,6 +30,11 @@ def report(*words: object) -> None:
         os.close(file)
 
 
+def is_compiling(torch: Any) -> bool:
+    """PyTorch tells from 2.3 on."""
+    return bool(getattr(getattr(torch, "compiler", None), "is_compiling", bool)())
+
+
 def adjust(kind: Any, change: Callable[[dict[str, Any]], None]) -> None:
     """Lets `change` edit the arguments, by name, with which objects of a class are made."""
     import functools
@@ -101,7 +106,7 @@ def change_models(torch: Any) -> None:
     seen: set[int] = set()
 
     def call(module: Any, *arguments: Any, **options: Any) -> Any:
-        if torch.compiler.is_compiling() or next(module.parameters(), None) is None:
+        if is_compiling(torch) or next(module.parameters(), None) is None:
             return original(module, *arguments, **options)
         torch.nn.Module.__call__ = original
         if id(module) in seen:
@@ -122,7 +127,7 @@ def watch_losses(torch: Any) -> None:
 
     def backward(loss: Any, *arguments: Any, **options: Any) -> Any:
         nonlocal count
-        if not torch.compiler.is_compiling():
+        if not is_compiling(torch):
             report("backward", time.monotonic())
             is_capturing = loss.is_cuda and torch.cuda.is_current_stream_capturing()
             if count < KEPT_LOSSES and loss.numel() == 1 and not is_capturing:

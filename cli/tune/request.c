@@ -116,8 +116,8 @@ static void parse_words(cli_tune_request *request) {
         {"resume", 0, "FILE", "keep results there, and go on from them", cli_parse_string,
          &search->resume_path},
         {"shard", 0, "I/N", "search one of N parts", cli_tune_parse_shard, search},
-        {"work", 0, "EXPR", "how much work a program's step does (default: BATCH)",
-         cli_parse_string, &request->work},
+        {"work", 0, "N", "of a program's step, as an expression (default: BATCH)", cli_parse_string,
+         &request->work},
         {"unit", 0, "NAME", "of that work, such as token", cli_parse_string, &request->unit},
         cli_trials_option(&request->steady_seconds),
         {0}};

@@ -74,8 +74,11 @@ set_up_profile() {
 
 # A program whose step has two kernels.
 set_up_training() {
-    printf '%s\n' 'import torch' 'for seconds in [0.03, 0.01] * 20:' \
-        '    torch.cuda.current_stream(0).launch(seconds)' '    torch.cuda.synchronize()' >train.py
+    cat >train.py <<'END'
+import os
+steps = "repeat:20 kernel:forward:0.01:300 kernel:backward:0.02:300 end sync"
+os.execvp("traced_program", ["traced_program", *steps.split()])
+END
 }
 
 set_up_search() {
