@@ -78,10 +78,15 @@ static _Noreturn void run_in_copy(const cli_trials *self, text_list command, int
         dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     dup2(log, STDOUT_FILENO);
     dup2(log, STDERR_FILENO);
-    const char *options[] = {"profile",  "--no-names",
-                             "--record", path_in(self, "run.db"),
-                             "-o",       path_in(self, "run.json"),
-                             "--device", self->device};
+    const char *options[] = {"profile",
+                             "--no-names",
+                             "--counters=off",
+                             "--record",
+                             path_in(self, "run.db"),
+                             "-o",
+                             path_in(self, "run.json"),
+                             "--device",
+                             self->device};
     size_t count = COUNT_OF(options) - (self->device ? 0 : 2);
     const char **words = arena_keep(xalloc((count + command.count + 2) * sizeof *words));
     memcpy(words, options, count * sizeof *words);
