@@ -44,7 +44,7 @@ def spinner() -> Callable[[], None]:
     return step
 
 
-class Net(torch.nn.Module):  # type: ignore[misc]
+class Net(torch.nn.Module):
     def __init__(self, work: Callable[[], None]) -> None:
         super().__init__()
         self.embedding = torch.nn.Embedding(8, 8)
@@ -85,12 +85,12 @@ def in_lightning(net: Net, folder: str, measures: bool) -> list[dict[str, float]
 
     logs: list[dict[str, float]] = []
 
-    class Logger(lightning.pytorch.loggers.CSVLogger):  # type: ignore[misc]
+    class Logger(lightning.pytorch.loggers.CSVLogger):
         def log_metrics(self, metrics: dict[str, float], step: int | None = None) -> None:
             logs.append(metrics)
             super().log_metrics(metrics, step)
 
-    class Module(lightning.LightningModule):  # type: ignore[misc]
+    class Module(lightning.LightningModule):
         def __init__(self) -> None:
             super().__init__()
             self.net = net

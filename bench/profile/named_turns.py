@@ -9,7 +9,14 @@ import os
 import statistics
 import sys
 
-from traced_turns import import_once, torch, train, trainer, transformers, turns
+from traced_turns import import_once, trainer
+
+# isort: split
+# After that module, which prepares the path and PyTorch's settings.
+import torch
+import train
+import transformers
+from harness import turns
 
 ROUNDS = 10
 

@@ -29,7 +29,7 @@ def convolutions(inputs: int, outputs: int) -> Any:
     return nn.Sequential(*layers)
 
 
-class UNet(nn.Module):  # type: ignore[misc]
+class UNet(nn.Module):
     """Ronneberger, Fischer and Brox's, with the padding and normalisation that are now usual."""
 
     def __init__(self) -> None:

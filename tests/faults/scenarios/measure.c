@@ -164,6 +164,8 @@ void calibration_scenario(void) {
     if (OK(erg_calibrate(device, NULL, &calibration)))
         expect_calibration(&calibration);
     char path[PATH_MAX];
+    if (OK(erg_cache_path("scenario", path)))
+        OK(erg_cache_replace(path, "kept", 4));
     OK(erg_calibration_path(device, path, sizeof path));
     if (OK(erg_calibration_load(device, &calibration)))
         expect_calibration(&calibration);

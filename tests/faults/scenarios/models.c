@@ -78,12 +78,15 @@ void analysis_scenario(void) {
 
 static bool add_work(erg_attribution *attribution, size_t accounts[2]) {
     const erg_reading *readings;
-    size_t count = make_readings(&readings);
+    size_t count = make_readings(&readings), untraced;
     erg_replay replay = {sizeof replay, 3.4, 4.1, 1, 3.6, 4, 40, 0.01};
     bool is_added = OK(erg_attribution_add_readings(attribution, readings, count)) &&
                     OK(erg_attribution_add_replay(attribution, &replay)) &&
                     OK(erg_attribution_add_account(attribution, 0, &accounts[0])) &&
-                    OK(erg_attribution_add_account(attribution, 1, &accounts[1]));
+                    OK(erg_attribution_add_account(attribution, 1, &accounts[1])) &&
+                    OK(erg_attribution_remember(attribution, 2, 100, 0.01)) &&
+                    OK(erg_attribution_add_account(attribution, 3, &untraced)) &&
+                    OK(erg_attribution_mark_mixed(attribution, untraced));
     for (int second = 0; is_added && second < SECONDS - 1; second++)
         is_added =
             second == 3 ||
