@@ -48,7 +48,7 @@ def vendor_symbols():
 
 
 def injectors_symbols():
-    return vendor_symbols() & found_in("trace", "*.c", r"\.(\w+)")
+    return vendor_symbols() & found_in("trace", "*.c", r"(?:\.|CALL\()(\w+)")
 
 
 def is_vendors(name):

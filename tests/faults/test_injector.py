@@ -126,6 +126,11 @@ def test_replay_on_a_full_gpu(sweeper, tmp_path):
     sweeper.sweep(Traced(tmp_path, f"add:sum:{SECONDS}:100", **settings))
 
 
+def test_counters(sweeper, tmp_path):
+    settings = {"GPUERG_COUNTERS": "auto", "FAKE_GPUS": "counters,counters_buffer=3"}
+    sweeper.sweep(Traced(tmp_path, f"kernel:sum:{SECONDS}:100 sync", **settings))
+
+
 def test_a_schedule(sweeper, tmp_path):
     """It has ended before the program starts."""
     sweeper.sweep(Untraced(tmp_path, "add:sum:1e-5:1", GPUERG_SCHEDULE="1 2 0 0"))

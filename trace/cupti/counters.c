@@ -12,7 +12,6 @@
 
 #include <gpuerg_private.h>
 
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -248,11 +247,7 @@ void ergi_counters_start(void) {
     is_demanded = strcmp(setting, "on") == 0;
 #define SYMBOL(...) ERGI_SYMBOL_ENTRY(ergi_pm_api, __VA_ARGS__)
     static const ergi_symbol symbols[] = {ERGI_PM_SYMBOLS(SYMBOL)};
-    void *address;
-    memcpy(&address, &ergi_cupti.cuptiSubscribe, sizeof address);
-    Dl_info cupti;
-    is_loaded = dladdr(address, &cupti) &&
-                ergi_library_load((const char *const[]){cupti.dli_fname, NULL}, symbols,
-                                  ERGI_COUNT_OF(symbols), &pm) == ERG_OK;
+    const char *const files[] = {ergi_cupti_file, NULL};
+    is_loaded = ergi_library_load(files, symbols, ERGI_COUNT_OF(symbols), &pm) == ERG_OK;
     ergi_windows_start(sample_window);
 }

@@ -11,6 +11,7 @@
 #include <string.h>
 
 ergi_cupti_api ergi_cupti;
+char ergi_cupti_file[PATH_MAX];
 
 /* What the libraries that the program has loaded tell. */
 typedef struct {
@@ -76,6 +77,7 @@ static bool try_library(search *self, const char *path) {
     if (version < ERGI_CUPTI_OLDEST_VERSION || version >= ERGI_CUPTI_UNKNOWN_VERSION)
         return note_failure(self, path, "it is not of CUDA 12 or 13");
     ergi_log("subscribing to %s, version %u", path, version);
+    ERGI_COPY_STRING(ergi_cupti_file, path);
     ergi_cupti_subscriber subscriber = NULL;
     ergi_cupti_result result = ergi_cupti.cuptiSubscribe(&subscriber, self->callback, NULL);
     self->is_taken = result == ERGI_CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;

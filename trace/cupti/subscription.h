@@ -6,6 +6,7 @@
 
 /* Filled once ergi_subscribe() has succeeded. */
 extern ergi_cupti_api ergi_cupti;
+extern char ergi_cupti_file[]; /* the name by which that was loaded */
 
 /* NULL after a notice that says why not. */
 ergi_cupti_subscriber ergi_subscribe(ergi_cupti_callback callback);

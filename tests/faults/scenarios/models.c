@@ -76,12 +76,33 @@ void analysis_scenario(void) {
     FACT(erg_student_t95(2));
 }
 
+/* Each load spends 100 W on one counter. */
+static bool learn_costs(erg_count_costs *costs) {
+    enum { LOADS = 2 * (ERG_COUNTERS - 1) };
+    erg_counted_load loads[LOADS] = {0};
+    for (int i = 0; i < LOADS; i++) {
+        loads[i].rates[1 + i / 2] = 1e11;
+        loads[i].watts = 100;
+    }
+    return OK(erg_costs_fit(loads, LOADS, costs)) && OK(erg_costs_store("board", costs)) &&
+           OK(erg_costs_load("board", costs));
+}
+
+static bool expect_from_counts(erg_attribution *attribution) {
+    erg_channel_counts sample = {.start = 0.5, .end = 0.6, .counts = {2e8, 2e10}};
+    erg_counted_run run = {&sample, 1, &(erg_keyed_work){0, 0.5, 0.8}, 1, .key_count = 1};
+    erg_activity activity = {0};
+    return learn_costs(&run.costs) && OK(erg_counts_divide(&run, &activity)) &&
+           OK(erg_attribution_expect(attribution, 0, &activity));
+}
+
 static bool add_work(erg_attribution *attribution, size_t accounts[2]) {
     const erg_reading *readings;
     size_t count = make_readings(&readings), untraced;
     erg_replay replay = {sizeof replay, 3.4, 4.1, 1, 3.6, 4, 40, 0.01};
     bool is_added = OK(erg_attribution_add_readings(attribution, readings, count)) &&
                     OK(erg_attribution_add_replay(attribution, &replay)) &&
+                    expect_from_counts(attribution) &&
                     OK(erg_attribution_add_account(attribution, 0, &accounts[0])) &&
                     OK(erg_attribution_add_account(attribution, 1, &accounts[1])) &&
                     OK(erg_attribution_remember(attribution, 2, 100, 0.01)) &&
