@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "vendor/cuda_replay.h"
-#include "vendor/cupti.h"
+#include "vendor/cupti_sampling.h"
 #include "vendor/level_zero.h"
 #include "vendor/nvml.h"
 #include "vendor/nvrtc.h"
@@ -20,6 +20,7 @@
     ERGI_CUDA_SYMBOLS(X)                                                                           \
     ERGI_CUDA_REPLAY_SYMBOLS(X)                                                                    \
     ERGI_CUPTI_SYMBOLS(X)                                                                          \
+    ERGI_PM_SYMBOLS(X)                                                                             \
     ERGI_NVML_SYMBOLS(X)                                                                           \
     ERGI_NVRTC_SYMBOLS(X)                                                                          \
     ERGI_OPENCL_SYMBOLS(X)                                                                         \
