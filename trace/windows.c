@@ -50,9 +50,9 @@ static struct {
 } windows = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
 static uint64_t identity_of(uint32_t ordinal, const erg_channel_kernel *kernel) {
-    const uint32_t parts[] = {ordinal,         kernel->name,    kernel->grid[0],
-                              kernel->grid[1], kernel->grid[2], kernel->block[0]};
-    return ergi_hash(ERGI_HASH_START, parts, sizeof parts);
+    uint64_t hash = ergi_hash(ERGI_HASH_START, &kernel->name, sizeof kernel->name);
+    hash = ergi_hash(hash, kernel->grid, sizeof kernel->grid);
+    return ergi_hash(hash, kernel->block, sizeof kernel->block) + ordinal;
 }
 
 void ergi_windows_note_kernel(uint32_t ordinal, const erg_channel_kernel *kernel) {

@@ -19,8 +19,8 @@ static const double joules_per_count[ERG_COUNTERS] = {0,      71e-9,  12e-12, 0.
                                                       1.2e-9, 72e-12, 25e-12};
 
 typedef struct {
-    int gpu;
     double start, end;
+    int gpu;
     erg_counter counter;
 } kernel;
 
@@ -48,7 +48,7 @@ static sampler samplers[FAKE_BOARD_MAX_GPUS];
 void fake_cupti_count_work(const fake_work *work) {
     if (!work->launch || !fake_board_flag(0, "counters"))
         return;
-    kernel added = {(int)work->place.device, work->start, work->end,
+    kernel added = {work->start, work->end, (int)work->place.device,
                     strstr(work->name, "tensor")       ? ERG_COUNTER_TENSOR_CYCLES
                     : strstr(work->name, "arithmetic") ? ERG_COUNTER_INSTRUCTIONS
                                                        : 1 + work->launch->grid[0] % 6};
