@@ -1,6 +1,7 @@
 """Holds kernels' powers against a reference. Errors are weighted by energy."""
 
 import json
+import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -60,6 +61,7 @@ def measure(session: Session, program: list[str], replayable: list[str] | None =
     if not on.result["causes"]:
         raise RuntimeError(f"no counters were sampled: {on.result['warnings']}")
     replay = ["--replay-time", "4s" if session.quick else "18s", *by]
+    os.environ["GPUERG_REPLAY_EXPERIMENTAL"] = "1"  # only its powers are wanted
     reference = Profiled(session, f"{name}-replay", replayable or program, replay).result
     rows = against_replay(f"{name}, counters", on.result, reference)
     session.save(rows)

@@ -1,6 +1,7 @@
 """Replay of a program that prints as train.py does, against the same run without gpuerg."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -34,6 +35,7 @@ def measure(
     is_scored: bool = True,
 ) -> list[Row]:
     """`twin` runs without gpuerg, if the same command cannot run twice at once."""
+    os.environ["GPUERG_REPLAY_EXPERIMENTAL"] = "1"
     # Replay may start its last loop just before its time is up.
     options = ["--replay-time", f"{SECONDS - 0.5}s" if is_scored and not session.quick else "3s"]
     # It does its imports meanwhile, and touches the GPU only when its input ends.

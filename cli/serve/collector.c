@@ -227,8 +227,10 @@ static double known(int64_t value) {
 device_figures cli_collector_figures(cli_collector *collector, size_t index) {
     const uint32_t implausible = ERG_WARNING_IMPLAUSIBLE_POWER | ERG_WARNING_SENSORS_DISAGREE;
     pthread_mutex_lock(&collector->lock);
-    collected one = collector->devices[index];
-    energy_accounts *accounts = one.accounts ? accounts_copy(one.accounts) : NULL;
+    const collected *live = &collector->devices[index];
+    collected one = {
+        .news = live->news, .state = live->state, .state_read_at = live->state_read_at};
+    energy_accounts *accounts = live->accounts ? accounts_copy(live->accounts) : NULL;
     double now = erg_now();
     pthread_mutex_unlock(&collector->lock);
 

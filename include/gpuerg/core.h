@@ -22,7 +22,7 @@
 
 /* Of these headers. erg_version() gives the library's. */
 #define ERG_VERSION_MAJOR 1
-#define ERG_VERSION_MINOR 0
+#define ERG_VERSION_MINOR 1
 #define ERG_VERSION_PATCH 0
 
 #define ERG_API __attribute__((visibility("default")))
@@ -75,7 +75,7 @@ ERG_API const char *erg_status_string(erg_status status);
  * until this thread's next call into the library. */
 ERG_API const char *erg_last_error(void);
 
-/* "1.0.0" */
+/* Such as "1.1.0" */
 ERG_API const char *erg_version(void);
 
 /* Seconds on the clock of every timestamp in this API: CLOCK_MONOTONIC. */

@@ -146,7 +146,9 @@ static void time_that_a_sensor_misses_counts_at_the_power_limit(void **state) {
     erg_budget_options options = {.size = sizeof options, .devices = &device, .device_count = 1};
     assert_ok(erg_budget_start(1e6, &options, &budget));
     usleep(400000);
-    assert_int_equal(setenv("FAKE_GPUS", "name=first;name=second,fail_from=0;name=mute", 1), 0);
+    /* setenv() would write a copy while the sampler reads the variable. */
+    static char failing[] = "FAKE_GPUS=name=first;name=second,fail_from=0;name=mute";
+    assert_int_equal(putenv(failing), 0);
     sleep(1);
     double left;
     assert_ok(erg_budget_left(budget, &left, NULL));

@@ -38,6 +38,9 @@ def cubin_with_a_variable(kernel):
     return header + b"".join(struct.pack("<II16xQQI20x", *s) for s in sections) + symbol + names
 
 
+REPLAYING = {"GPUERG_REPLAY_MILLISECONDS": 18000, "GPUERG_REPLAY_EXPERIMENTAL": 1}
+
+
 class Traced(Subject):
     def __init__(self, folder, step, **settings):
         steps = f"repeat:{STEPS} {step} sync end print".split()
@@ -117,12 +120,12 @@ def test_tracing(sweeper, tmp_path):
 def test_replay(sweeper, tmp_path, step):
     module = tmp_path / "module.cubin"
     module.write_bytes(cubin_with_a_variable("sum"))
-    settings = {"GPUERG_REPLAY_MILLISECONDS": 18000, "FAKE_CUPTI_MODULE": module}
+    settings = {**REPLAYING, "FAKE_CUPTI_MODULE": module}
     sweeper.sweep(Traced(tmp_path, step, **settings))
 
 
 def test_replay_on_a_full_gpu(sweeper, tmp_path):
-    settings = {"GPUERG_REPLAY_MILLISECONDS": 18000, "FAKE_GPUS": "memory=1500000"}
+    settings = {**REPLAYING, "FAKE_GPUS": "memory=1500000"}
     sweeper.sweep(Traced(tmp_path, f"add:sum:{SECONDS}:100", **settings))
 
 

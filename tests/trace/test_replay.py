@@ -13,6 +13,7 @@ def replay(trace):
 
     def run(step, before="", after="", milliseconds=18000, **settings):
         steps = f"{before} repeat:{STEPS} {step} sync end {after}"
+        settings.setdefault("GPUERG_REPLAY_EXPERIMENTAL", "1")
         return trace(steps, GPUERG_REPLAY_MILLISECONDS=milliseconds, **settings)
 
     return run
@@ -185,6 +186,24 @@ def test_with_nccl_other_kernels_are_replayed_and_its_memory_is_not_restored(rep
     assert "communicates" in reasons(result, "ncclDevKernel")
     assert "NCCL's memory" in reasons(result, "near")
     assert set(result.warnings) == {"replay_held_peers"}
+
+
+@pytest.mark.parametrize(
+    ("step", "settings", "words"),
+    [
+        ("record add:sum:0.008:1 end", {}, "in a CUDA graph"),
+        ("add:sum:0.008:1", {"gpu": "memory=1500000"}, "no room"),
+        (
+            "add:sum:0.004:1 nccl kernel:ncclDevKernel:0.002:1 end",
+            {"fakes": WITH_NCCL},
+            "communicates",
+        ),
+    ],
+)
+def test_by_default_nothing_experimental_is_replayed(replay, step, settings, words):
+    result = replay(step, after="print", GPUERG_REPLAY_EXPERIMENTAL="", **settings)
+    assert (valid(result), result.process.stdout) == ([], f"{STEPS}\n")
+    assert words in reasons(result, "sum") + str(result.warnings)
 
 
 def test_a_program_that_never_settles_is_the_reason(trace):

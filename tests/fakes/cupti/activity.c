@@ -163,8 +163,12 @@ ergi_cupti_result cuptiActivityFlushAll(uint32_t flags) {
 
 ergi_cupti_result cuptiActivityRegisterCallbacks(ergi_cupti_request on_request,
                                                  ergi_cupti_completion on_completion) {
+    pthread_mutex_lock(&delivery_lock);
+    pthread_mutex_lock(&lock);
     request = on_request;
     complete = on_completion;
+    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&delivery_lock);
     has_faults = fake_board_flag(0, "cupti_faults");
     return 0;
 }

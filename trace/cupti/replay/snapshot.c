@@ -3,6 +3,7 @@
 #include "cupti/replay/gpu.h"
 #include "cupti/replay/zeros.h"
 #include "log.h"
+#include "replay/permit.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -55,7 +56,7 @@ const char *ergi_snapshot_save(ergi_snapshot *self, const ergi_extents *memory) 
             return "the host is out of memory";
     ergi_cu_result result = allocate(self);
     /* A pool that was taken in advance, as JAX's is, is mostly as the driver has cleared it. */
-    if (result == ERGI_CUDA_ERROR_OUT_OF_MEMORY) {
+    if (result == ERGI_CUDA_ERROR_OUT_OF_MEMORY && ergi_permit_is_experimental()) {
         self->copied.count = 0;
         const char *failure = ergi_zeros_split(memory, &self->zeros, &self->copied);
         if (failure)
@@ -63,7 +64,7 @@ const char *ergi_snapshot_save(ergi_snapshot *self, const ergi_extents *memory) 
         result = failure ? result : allocate(self);
     }
     if (result == ERGI_CUDA_ERROR_OUT_OF_MEMORY)
-        return "the GPU has no room for a copy of the memory that the program has written";
+        return "the GPU has no room for a copy of the program's memory";
     return ergi_gpu_check(result ? result : copy(self, false), "save the program's memory");
 }
 

@@ -1,6 +1,7 @@
 #include "cupti/replay/zeros.h"
 
 #include "cupti/replay/gpu.h"
+#include "cupti/subscription.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -102,6 +103,7 @@ static const char *search(const ergi_extents *memory, uint8_t *flags, size_t fla
     const char *failure = result ? ergi_gpu_check(result, "load the search") : prove(kernel);
     if (!failure)
         failure = ergi_gpu_check(scan(kernel, memory, flags, flag_count), "search for zeros");
+    ergi_cupti.cuptiActivityFlushAll(0); /* its records point to the module's names */
     ergi_cuda.cuModuleUnload(module);
     return failure;
 }
