@@ -90,15 +90,45 @@ static double fit_along(const ergi_solver *solver, const double *watts, const do
            (ergi_matrix_quadratic(solver->information, step, order) + 1 / ergi_square(deviation));
 }
 
-/* The one power for all work that explains the cells best. Work too short to show keeps the range's
- * middle. */
-static double time_share_watts(const problem *p) {
+/* Whether the column's pattern in time is unlike that of the `others` together, which have this
+ * much `information`. */
+static bool ran_apart(const ergi_solver *solver, size_t column, const double *others,
+                      double information) {
+    size_t order = solver->order;
+    const double *own = &solver->information[column * order];
+    return ergi_square(ergi_dot(own, others, order) / most_cosine_apart) <=
+           own[column] * information;
+}
+
+static bool may_draw_anything(const problem *p, size_t column) {
+    return kind_of(p, column) == ERGI_TERM_WORK || kind_of(p, column) == ERGI_TERM_EXPECTED;
+}
+
+/* A bit for each gap that the readings tell from the work, such as a program's start-up. */
+static uint32_t find_gaps_apart(const problem *p) {
+    ergi_vector is_work = {0};
+    uint32_t apart = 0;
+    for (size_t c = 0; c < p->solver->order; c++)
+        is_work[c] = may_draw_anything(p, c) && !p->columns[c].is_gap;
+    double work = ergi_matrix_quadratic(p->solver->information, is_work, p->solver->order);
+    for (size_t c = 0; c < p->solver->order; c++)
+        if (may_draw_anything(p, c) && !is_work[c] && ran_apart(p->solver, c, is_work, work))
+            apart |= UINT32_C(1) << c;
+    return apart;
+}
+
+/* The one power for all work that explains the cells best, where the columns `left_out` keep their
+ * own. Work too short to show keeps the range's middle. */
+static double time_share_watts(const problem *p, uint32_t left_out) {
     double middle = p->fit->lowest_watts + p->range / 2;
     ergi_vector watts = {0};
     ergi_vector is_work = {0};
     for (size_t c = 0; c < p->solver->order; c++) {
-        is_work[c] = kind_of(p, c) == ERGI_TERM_WORK || kind_of(p, c) == ERGI_TERM_EXPECTED;
-        watts[c] = is_work[c] ? middle : p->columns[c].expected.watts;
+        bool is_left_out = left_out >> c & 1;
+        is_work[c] = may_draw_anything(p, c) && !is_left_out;
+        watts[c] = is_work[c]    ? middle
+                   : is_left_out ? p->solver->values[c]
+                                 : p->columns[c].expected.watts;
     }
     double share = middle + fit_along(p->solver, watts, is_work, power_prior * p->range);
     return fmin(fmax(share, p->fit->lowest_watts), p->fit->highest_watts);
@@ -107,14 +137,17 @@ static double time_share_watts(const problem *p) {
 static void set_priors(const problem *p) {
     double lowest = p->fit->lowest_watts;
     double most = ERGI_MOST_OVERSHOOT * p->range;
-    double share = time_share_watts(p);
-    double farthest = fmax(p->fit->highest_watts - share, share - lowest);
+    uint32_t gaps_apart = find_gaps_apart(p);
+    double overall_watts = time_share_watts(p, 0);
+    double work_watts = gaps_apart ? time_share_watts(p, gaps_apart) : overall_watts;
     size_t works = 0;
     for (size_t c = 0; c < p->solver->order; c++)
         works += kind_of(p, c) != ERGI_TERM_IDLE;
-    double broad =
-        fmax((works > 1 ? power_prior : lone_power_prior) * p->range, farthest / ERGI_Z95);
     for (size_t c = 0; c < p->solver->order; c++) {
+        double share = gaps_apart >> c & 1 ? overall_watts : work_watts;
+        double farthest = fmax(p->fit->highest_watts - share, share - lowest);
+        double broad =
+            fmax((works > 1 ? power_prior : lone_power_prior) * p->range, farthest / ERGI_Z95);
         ergi_expectation expected = p->columns[c].expected;
         /* Idle power falls as the chip cools, so the level last seen is no sharp bound. */
         ergi_prior prior = {share, broad, 0.9 * lowest, lowest + most};
@@ -142,13 +175,11 @@ static void find_miss(problem *p) {
         is_expected[c] = kind_of(p, c) == ERGI_TERM_EXPECTED;
     double expected = ergi_matrix_quadratic(solver->information, is_expected, order);
     for (size_t c = 0; c < order; c++) {
-        double shared = ergi_dot(&solver->information[c * order], is_expected, order);
-        bool ran_apart = !is_expected[c] && ergi_square(shared / most_cosine_apart) <=
-                                                solver->information[c * order + c] * expected;
+        bool is_apart = !is_expected[c] && ran_apart(solver, c, is_expected, expected);
         ergi_expectation own = p->columns[c].expected;
         double prior = own.is_modelled ? own.watts : solver->priors[c].mean;
-        p->fit->unbent_watts[c] = ran_apart ? solver->values[c] : prior;
-        if (!ran_apart && (is_expected[c] || kind_of(p, c) == ERGI_TERM_WORK))
+        p->fit->unbent_watts[c] = is_apart ? solver->values[c] : prior;
+        if (!is_apart && (is_expected[c] || kind_of(p, c) == ERGI_TERM_WORK))
             above_idle[c] = prior - p->fit->lowest_watts;
     }
     p->miss = fit_along(solver, p->fit->unbent_watts, above_idle, 0.5);

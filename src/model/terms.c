@@ -38,7 +38,7 @@ static erg_status add_rests(ergi_terms *terms, ergi_segments *segments, bool see
     qsort(rests, count, sizeof *rests, longest_first_then_by_key);
     for (size_t i = 0; i < count; i++) {
         ergi_segment *segment = &segments->items[rests[i].index];
-        ergi_term term = {.key = rests[i].key};
+        ergi_term term = {.key = rests[i].key, .is_gap = !segment->is_work};
         if (is_unseen_gap(segment, sees_into_gaps))
             term.expected = terms->gaps;
         if ((i == 0 || rests[i - 1].key != term.key) && !ERGI_PUSH(&terms->all, term))
@@ -75,7 +75,7 @@ static size_t rank(ergi_terms *terms, const ergi_segments *segments, entry *rank
 
 /* A pool expects the mean of its terms, and each of them keeps its distance from that. */
 static void add_pool(ergi_terms *terms, ergi_term_kind kind, const entry *pooled, size_t count) {
-    ergi_column pool = {UINT64_MAX - kind, {.kind = kind}, true};
+    ergi_column pool = {UINT64_MAX - kind, {.kind = kind}, true, false};
     double seconds = 0;
     for (size_t i = 0; i < count; i++) {
         const ergi_term *term = &terms->all.items[pooled[i].index];
@@ -110,7 +110,7 @@ erg_status ergi_terms_assign(ergi_terms *terms, ergi_segments *segments, bool se
         ergi_term *term = &terms->all.items[entries[c].index];
         term->column = (uint32_t)c;
         terms->mixed_columns |= (uint32_t)term->is_mixed << c;
-        terms->columns[c] = (ergi_column){term->key, term->expected, false};
+        terms->columns[c] = (ergi_column){term->key, term->expected, false, term->is_gap};
     }
     terms->column_count = apart;
     for (ergi_term_kind kind = 0; kind < ERGI_TERM_KINDS; kind++)

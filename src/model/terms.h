@@ -26,6 +26,7 @@ typedef struct {
     uint64_t key;
     ergi_expectation expected;
     bool is_mixed; /* it stands for unknown work, whose power near its edges is not its mean */
+    bool is_gap;   /* time outside the work */
     /* From ergi_terms_assign(): */
     double seconds;
     uint32_t segment_count;
@@ -37,6 +38,7 @@ typedef struct {
     uint64_t key;
     ergi_expectation expected;
     bool is_pool;
+    bool is_gap;
 } ergi_column;
 
 /* Starts as {0}; free(terms.all.items) ends it. */

@@ -49,7 +49,8 @@ def test_the_tarball_runs_on_glibc_2_28(
     recording = tmp_path / "run.db"
     command = prefix / "bin" / "gpuerg"
     run(command, "run", "--record", recording, "--", "sleep", "0.3", env=fake_drivers)
-    result = json.loads(run(*on_old_glibc, command, "report", "--json", recording))
+    # Without the simulated clock's library, which needs this machine's glibc.
+    result = json.loads(run(*on_old_glibc, command, "report", "--json", recording, env={}))
     assert result["mean_watts"] == pytest.approx(120, rel=0.05)
 
 

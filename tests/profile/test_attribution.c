@@ -119,6 +119,23 @@ static void replay_resolves_a_loop_and_is_left_out(void **state) {
     program_free(run);
 }
 
+static void a_long_start_up_is_no_part_of_the_works_time_share(void **state) {
+    program *run = program_start(4);
+    program_run(run, NO_KEY, 5, 74);
+    program_idle(run, 0.05);
+    const double watts[] = {600, 450, 550, 500};
+    for (int i = 0; i < 1200; i++) {
+        program_run(run, i % 4, 0.00123, watts[i % 4]);
+        if (i == 400)
+            program_replay(run, 0, 0.00123, watts[0]);
+    }
+    program_solve(run);
+    assert_near(run->result.closure, 1, 0.05);
+    assert_holds_truth(run, 0);
+    assert_near(program_share(run, 0).mean_watts, watts[0], 0.03 * watts[0]);
+    program_free(run);
+}
+
 static void closure_shows_loops_that_mislead(void **state) {
     program *run = program_start(3);
     for (int key = 0; key < KINDS; key++)
@@ -289,6 +306,7 @@ int main(void) {
         cmocka_unit_test(a_quick_loop_keeps_the_time_share_and_says_so),
         cmocka_unit_test(errors_hold_the_truth_in_loops_of_any_period),
         cmocka_unit_test(replay_resolves_a_loop_and_is_left_out),
+        cmocka_unit_test(a_long_start_up_is_no_part_of_the_works_time_share),
         cmocka_unit_test(closure_shows_loops_that_mislead),
         cmocka_unit_test(closure_counts_work_apart_from_the_loops_at_its_own_power),
         cmocka_unit_test(closure_is_not_made_up_by_work_among_the_loops),

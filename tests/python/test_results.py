@@ -1,5 +1,6 @@
 """`load` and `compare`."""
 
+import functools
 import shutil
 from pathlib import Path
 
@@ -12,7 +13,7 @@ SAMPLES = Path(__file__).parents[1] / "compatibility" / "samples"
 @pytest.fixture
 def python(python, tmp_path):
     shutil.copytree(SAMPLES, tmp_path / "samples")
-    return lambda program: python(program, SAMPLES=str(tmp_path / "samples"))
+    return functools.partial(python, SAMPLES=str(tmp_path / "samples"))
 
 
 def test_rows_of_recordings_and_saved_results(python):
