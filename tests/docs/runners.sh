@@ -85,8 +85,10 @@ tests:
     input_series:
       - series: hw_energy_joules_total{hw_type="gpu"}
         values: 0+360000x24
+      - series: gpuerg_cgroup_energy_joules_total{namespace="training"}
+        values: 0+360000x24
     promql_expr_test:
-      - expr: '$(<"$1")'
+      - expr: 'sum($(sed 's/#.*//' "$1"))'
         eval_time: 24h
         exp_samples: [{labels: "{}", value: 2.4}]
 END

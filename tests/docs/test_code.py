@@ -124,4 +124,5 @@ def test_a_benchmark_takes_those_arguments(example):
         assert found, line
         source = (ROOT / found[1]).read_text() + (ROOT / "bench/harness/runner.py").read_text()
         for word in found[2].split():
-            assert word == "build/dev" or word.endswith(".json") or f'"{word}"' in source, word
+            is_path = word in ("build/dev", "TRACE") or word.endswith(".json")
+            assert is_path or f'"{word}"' in source, word

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support.results import query
 
-STEPS = "repeat:40 record repeat:5 kernel:hot:0.0025:450 kernel:cool:{}:100 end end sync end"
+STEPS = "repeat:40 repeat:5 kernel:hot:0.0025:450 kernel:cool:{}:100 end sync end"
 
 
 @pytest.fixture
