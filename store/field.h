@@ -97,8 +97,8 @@ typedef struct {
     unsigned shown_in; /* any of these */
     field_rule rule;
     unsigned only_in; /* and all of these */
-    const record_type *nested;
     unsigned nested_shape;
+    const record_type *nested;
     size_t instead_of_zero; /* the offset of a number that is shown where this one is 0; or 0 */
 } field_spec;
 

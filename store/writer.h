@@ -13,7 +13,7 @@
 typedef struct recording_writer recording_writer;
 
 /* Never replaces a file. Returns NULL, or the cause of a failure, which the caller frees. */
-char *writer_create(const char *path, recording_writer **writer);
+char *writer_create(const char *path, recording_writer **created);
 
 /* Removes the file, for a program that never started. */
 void writer_discard(recording_writer *writer);

@@ -1,4 +1,4 @@
-"""How much of the kernels' energy has names. The programs share the GPU, which blurs their energy."""
+"""How much of the kernels' energy has names. The programs share the GPU, which blurs it."""
 
 import subprocess
 import sys

@@ -66,9 +66,9 @@ static void rotate(double *a, double *b, size_t stride, size_t count, double cos
 
 /* Jacobi's rotations make it diagonal, and gather its eigenvectors as columns. */
 void ergi_matrix_root(double *matrix, size_t order) {
-    ergi_matrix vectors;
-    for (size_t i = 0; i < order * order; i++)
-        vectors[i] = i % (order + 1) == 0;
+    ergi_matrix vectors = {0};
+    for (size_t c = 0; c < order; c++)
+        vectors[c * order + c] = 1;
     bool is_diagonal = false;
     for (int sweep = 0; sweep < 20 && !is_diagonal; sweep++) {
         is_diagonal = true;

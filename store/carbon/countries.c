@@ -49,8 +49,10 @@ static const char *code_of(const char *text) {
 }
 
 bool country_is_same(const char *a, const char *b) {
+    if (strcasecmp(a, b) == 0)
+        return true;
     const char *one = code_of(a), *other = one ? code_of(b) : NULL;
-    return strcasecmp(a, b) == 0 || (other && strncmp(one, other, 3) == 0);
+    return other && strncmp(one, other, 3) == 0;
 }
 
 const country_intensity *country_find(const char *text) {

@@ -212,7 +212,7 @@ static ergi_cu_result update(ergi_cu_graph executable, ergi_cu_graph graph) {
     EXPECT(executable->count == graph->count, INVALID_VALUE);
     ergi_cu_graph fresh = copy_graph(graph);
     struct CUgraph_st old = *executable;
-    for (size_t i = 0; i < old.count; i++)
+    for (size_t i = 0; i < fresh->count; i++)
         fresh->nodes[i]->origin = old.nodes[i]->origin;
     *executable = *fresh;
     *fresh = old;
