@@ -50,8 +50,10 @@ static const char *take_day(const char *text, date_order order, struct tm *field
 static const char *take_count(const char *text, table_date *date) {
     char *rest, number[32];
     size_t digits = strspn(text, DIGITS), length = strcspn(text, " ");
+    if (length >= sizeof number)
+        return NULL;
     snprintf(number, sizeof number, "%.*s", (int)length, text);
-    if (digits < sizeof number && number[digits] == ',')
+    if (number[digits] == ',')
         number[digits] = '.';
     double count = strtod(number, &rest);
     if (rest != number + length)

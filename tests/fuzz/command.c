@@ -130,8 +130,10 @@ int fuzz_command(const cli_command *command, const char *format, const char *con
     /* JSON leaves DEL as it is, which a terminal ignores. */
     for (char *found = text; (found = strchr(found, '\x7f'));)
         *found = '?';
-    check_harmless(text, bytes);
-    if (status == CLI_EXIT_OK)
+    bool is_text = strcmp(format, "pprof") != 0;
+    if (is_text)
+        check_harmless(text, bytes);
+    if (is_text && status == CLI_EXIT_OK)
         check_result(format, text, input, size);
     free(text);
     return status;

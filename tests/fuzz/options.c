@@ -113,6 +113,9 @@ void fuzz_options(char *data, size_t size) {
     check_units(lines[0]);
     check_kernel_argument(lines[0]);
     check_address(lines[0]);
+    /* getenv() reads two bytes of each entry. */
+    for (size_t i = 2; i < MOST_LINES; i++)
+        lines[i] = *lines[i] ? lines[i] : "A=";
     if (strchr(lines[1], '='))
         fuzz_call(start_rank, lines);
 }
