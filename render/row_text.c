@@ -103,7 +103,8 @@ static void print_cell(FILE *cell, const energy_result *result, const energy_row
     case KERNEL_ENERGY: fputs(spell_quantity(row->kernel_joules, "J").text, cell); break;
     case PER_UNIT: fputs(spell_per_unit(row), cell); break;
     case EXTRAPOLATED_CALLS:
-        fprintf(cell, row->extrapolated_calls < 0 ? "" : "≈%" PRId64, row->extrapolated_calls);
+        if (row->extrapolated_calls >= 0)
+            fprintf(cell, "≈%" PRId64, row->extrapolated_calls);
         break;
     case EXTRAPOLATED_ENERGY:
         if (!isnan(row->extrapolated_joules))

@@ -158,6 +158,8 @@ def test_a_label_that_escaping_made_too_long_is_cut_short(gpuerg, recording):
     ids=["rows", "columns", "header"],
 )
 def test_a_carbon_file(gpuerg, recording, before, row, count, cause):
+    if count > 1 and os.getenv("TEST_SANITIZER"):
+        pytest.skip("it takes minutes with a sanitizer")
     (gpuerg.folder / "grid.csv").write_text(before + "year,gCO2/kWh\n" + row * count)
     assert cause in gpuerg("report", "--carbon-file", "grid.csv", recording, status=1).stderr
 

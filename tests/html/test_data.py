@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import re
 
 import pytest
@@ -54,6 +55,7 @@ def spans_of(timeline, kind):
     ]
 
 
+@pytest.mark.skipif(bool(os.getenv("TEST_SANITIZER")), reason="it takes minutes with a sanitizer")
 def test_an_hour_fits_in_3_mb_with_its_peaks(page, recording):
     edit(recording, TABLES + HOUR)
     path = page("report", recording)
