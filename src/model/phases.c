@@ -84,8 +84,9 @@ static void integrate(ergi_phases *phases, double window, double period) {
         variance += variance_at(a->watts, b->watts, c->watts, before, gap, window / period);
         widest = fmax(widest, gap);
     }
-    phases->has_seen_all =
-        phases->shifts >= FEWEST_SHIFTS && widest <= fmax(window / period, 1.0 / 16);
+    /* Even a window of nearly a whole period leaves out a bit that depends on its phase. */
+    double allowed = fmin(fmax(window / period, 1.0 / 16), 1.0 / 4);
+    phases->has_seen_all = phases->shifts >= FEWEST_SHIFTS && widest <= allowed;
     /* The work may draw anything in a phase that no window has reached. */
     double unseen = phases->shifts ? fmax(0, widest - window / period) : 1;
     phases->watts_error =

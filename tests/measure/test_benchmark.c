@@ -154,14 +154,18 @@ static void work_that_beats_with_a_partial_sensor_is_seen_in_every_phase(void **
     erg_device *device = use_gpus(
         "name=NVIDIA A100-PCIE-40GB,capability=8.0,no_counter,no_samples,period=0.101,noise=1");
     const double ticks[] = {1, 0.5, 1.01, 2, 0.1, 0.25, 0.67};
+    int misses = 0;
     for (size_t i = 0; i < ERGI_COUNT_OF(ticks); i++) {
         double period = 0.101 * ticks[i];
         erg_work work = {sizeof work, .submit = work_and_rest, .user = &period};
         erg_energy energy = ERG_INIT(erg_energy);
         assert_ok(erg_benchmark_work(device, &work, NULL, &energy, NULL));
         double joules = (IDLE_WATTS + 0.4 * KERNEL_WATTS) * period;
-        assert_near(energy.joules, joules, fmin(0.03 * joules, energy.joules_error));
+        assert_near(energy.joules, joules, fmin(0.03 * joules, 2 * energy.joules_error));
+        misses += fabs(energy.joules - joules) > energy.joules_error;
     }
+    /* The sensor is noisy, and these are 95% intervals. */
+    assert_in_range(misses, 0, 1);
 }
 
 static void a_steady_kernel_on_a_partial_sensor_is_not_charged_for_the_pauses(void **state) {

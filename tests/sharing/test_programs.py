@@ -9,6 +9,7 @@ import sys
 import time
 
 import pytest
+from python.conftest import sanitizer_settings
 from support.results import codes, query
 
 HOST_PID = 2**22 + 1  # beyond every real one, as the host's are in a container
@@ -191,7 +192,9 @@ def test_within_a_program_a_parent_is_no_neighbour(board, is_parent):
         "m = gpuerg.measure().__enter__(); time.sleep(6); m.__exit__(None, None, None);"
         "print(m.joules, m.board_joules)"
     )
-    env = board.gpuerg.env | {"PYTHONPATH": str(board.gpuerg.build / "python")}
+    env = (
+        board.gpuerg.env | {"PYTHONPATH": str(board.gpuerg.build / "python")} | sanitizer_settings()
+    )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     words = [*board.program("parent", '"$@"'), "sh", sys.executable, "-B", "-c", script]
     with subprocess.Popen(words, env=env, **pipes) as parent:
