@@ -143,9 +143,13 @@ void ergi_counter_check_compare(ergi_counter_check *check, const erg_sensor_mode
     bool sees_all = window == 0 || window >= model->power_period_seconds;
     check->is_drained |= sees_all && check->kept_when_polled < perhaps_drained &&
                          check->kept_otherwise > check->kept_when_polled + 0.1;
+    /* A counter that is low either way may have been polled at a step of the load, which hides how
+     * much more it lost then. */
+    bool is_open = isnan(check->kept_when_polled) ||
+                   (!check->is_drained && check->kept_when_polled < perhaps_drained &&
+                    check->kept_otherwise < perhaps_drained);
     /* A whole period of close reads has to lie between two ticks. */
-    if (isnan(check->kept_when_polled) && judged_until > check->poll_until &&
-        check->retries++ < MOST_RETRIES)
+    if (is_open && judged_until > check->poll_until && check->retries++ < MOST_RETRIES)
         check->poll_until = now + 2.3 * fmax(model->counter_period_seconds, shortest_stretch);
 }
 
