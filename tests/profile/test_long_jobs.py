@@ -111,7 +111,9 @@ def test_the_untraced_time_takes_little_room(cupti, program):
 
 def test_waste_is_found_in_the_traced_time(cupti, program):
     steps = program(f"repeat:200 {STEP} sleep:0.1 end")
-    whole, part = (cupti.json("profile", *options, *steps)["findings"] for options in ([], SHARE))
+    # With the default window: a wait that a window's edge cuts is not counted.
+    share = ["--trace-share", "20%"]
+    whole, part = (cupti.json("profile", *options, *steps)["findings"] for options in ([], share))
     assert [each["code"] for each in part] == [whole[0]["code"]]
     assert part[0]["saving_share"] == pytest.approx(whole[0]["saving_share"], rel=0.2)
 
