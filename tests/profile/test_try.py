@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from python.conftest import TORCH_PYTHON
 
 ROOT = Path(__file__).resolve().parents[2]
-TORCH_PYTHON = ROOT / ".venv" / "torch" / "bin" / "python"
 
 STAND_IN = """
 from types import SimpleNamespace as Names
