@@ -67,9 +67,9 @@ bool database_next(recording_reader *reader, sqlite3_stmt *rows) {
 }
 
 double column_number(sqlite3_stmt *rows, int column) {
-    int type = sqlite3_column_type(rows, column);
-    return type == SQLITE_INTEGER || type == SQLITE_FLOAT ? sqlite3_column_double(rows, column)
-                                                          : NAN;
+    sqlite3_value *value = sqlite3_column_value(rows, column); /* no other thread has the rows */
+    int type = sqlite3_value_type(value);
+    return type == SQLITE_INTEGER || type == SQLITE_FLOAT ? sqlite3_value_double(value) : NAN;
 }
 
 const char *column_text(sqlite3_stmt *rows, int column) {

@@ -357,6 +357,8 @@ static erg_status add_segment(search *s, const ergi_segment *segment, bool is_fi
 erg_status ergi_background_find(ergi_segments *segments, const ergi_cells *cells,
                                 const ergi_timeline *timeline, double last_idle_watts) {
     search s = {cells, timeline, {0}, last_idle_watts};
+    if (!ERGI_RESERVE(&s.split, segments->count + 1))
+        return ERGI_OUT_OF_MEMORY();
     erg_status status = ERG_OK;
     for (size_t i = 0; status == ERG_OK && i < segments->count; i++)
         status = add_segment(&s, &segments->items[i], i == 0, i + 1 == segments->count);

@@ -2,11 +2,25 @@
 
 #include <math.h>
 
+/* Long recordings spend much of their time in these two loops. In fours, they are vectorised at
+ * -O2, and no sum waits for the one before. */
 double ergi_dot(const double *a, const double *b, size_t order) {
-    double sum = 0;
+    double sums[4] = {0};
+    for (; order >= 4; order -= 4, a += 4, b += 4)
+        for (size_t i = 0; i < 4; i++)
+            sums[i] += a[i] * b[i];
     for (size_t i = 0; i < order; i++)
-        sum += a[i] * b[i];
-    return sum;
+        sums[0] += a[i] * b[i];
+    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
+}
+
+static void add_multiple(double *restrict sum, const double *restrict vector, double factor,
+                         size_t order) {
+    for (; order >= 4; order -= 4, sum += 4, vector += 4)
+        for (size_t i = 0; i < 4; i++)
+            sum[i] += factor * vector[i];
+    for (size_t i = 0; i < order; i++)
+        sum[i] += factor * vector[i];
 }
 
 /* Gauss-Jordan elimination, which needs no pivoting on a positive definite matrix. */
@@ -25,8 +39,7 @@ bool ergi_matrix_invert(double *matrix, size_t order) {
             if (r == pivot || factor == 0)
                 continue;
             row[pivot] = 0;
-            for (size_t column = 0; column < order; column++)
-                row[column] -= factor * pivot_row[column];
+            add_multiple(row, pivot_row, -factor, order);
         }
     }
     return true;
@@ -35,8 +48,8 @@ bool ergi_matrix_invert(double *matrix, size_t order) {
 double ergi_matrix_quadratic(const double *matrix, const double *vector, size_t order) {
     double sum = 0;
     for (size_t row = 0; row < order; row++)
-        for (size_t column = 0; vector[row] != 0 && column < order; column++)
-            sum += vector[row] * matrix[row * order + column] * vector[column];
+        if (vector[row] != 0)
+            sum += vector[row] * ergi_dot(matrix + row * order, vector, order);
     return sum;
 }
 
@@ -49,11 +62,9 @@ void ergi_matrix_multiply(double *restrict product, const double *left, const do
 
 void ergi_matrix_add_square(double *restrict matrix, const double *restrict vector, double weight,
                             size_t order) {
-    for (size_t r = 0; r < order; r++) {
-        double factor = weight * vector[r];
-        for (size_t c = 0; c < order && factor != 0; c++)
-            matrix[r * order + c] += factor * vector[c];
-    }
+    for (size_t r = 0; r < order; r++)
+        if (weight * vector[r] != 0)
+            add_multiple(matrix + r * order, vector, weight * vector[r], order);
 }
 
 static void rotate(double *a, double *b, size_t stride, size_t count, double cosine, double sine) {

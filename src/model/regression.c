@@ -50,13 +50,14 @@ static void gather_equations(const problem *p) {
     memset(solver->information, 0, order * order * sizeof(double));
     memset(solver->jitter, 0, order * order * sizeof(double));
     memset(solver->pull, 0, sizeof solver->pull);
+    ergi_vector variances;
+    for (size_t c = 0; c < order; c++)
+        variances[c] = ergi_square(p->fit->deviation[c]);
     for (size_t k = 0; k < p->row_count; k++) {
         ergi_row *row = &p->rows[k];
         if (row->kind == ERGI_ROW_UNUSED)
             continue;
-        row->variance = row->fixed_variance;
-        for (size_t c = 0; c < order; c++)
-            row->variance += ergi_square(p->fit->deviation[c]) * row->squares[c];
+        row->variance = row->fixed_variance + ergi_dot(variances, row->squares, order);
         if (row->kind != ERGI_ROW_CELL)
             row->variance += ergi_square(sample_jitter * slope_of(p, row, ERGI_DELAY));
         if (row->kind == ERGI_ROW_CONTRAST)
@@ -70,6 +71,8 @@ static void gather_equations(const problem *p) {
         ergi_matrix_add_square(solver->jitter, row->curvatures,
                                ergi_square(ergi_square(misplaced) / 2) / row->variance, order);
         for (size_t c = 0; c < order; c++) {
+            if (row->seconds[c] == 0)
+                continue;
             solver->pull[c] += row->seconds[c] * row->joules / row->variance;
             /* A misplaced edge changes the mix of a cell, but not its mean power. */
             solver->jitter[c * order + c] +=
@@ -206,6 +209,8 @@ static double learn_deviations(const problem *p) {
             continue;
         double fitted = ergi_matrix_quadratic(p->solver->inverse, row->seconds, order);
         for (size_t c = 0; c < order; c++) {
+            if (row->squares[c] == 0)
+                continue;
             double share = ergi_square(deviation[c]) * row->squares[c] / row->variance;
             double square = share * ergi_square(row->residual) / row->variance;
             double left = share * fmax(0, 1 - fitted / row->variance);

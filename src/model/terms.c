@@ -29,13 +29,17 @@ static erg_status add_rests(ergi_terms *terms, ergi_segments *segments, bool see
                             entry *rests) {
     const uint64_t unseen_gap_key = UINT64_C(0xc2b2ae3d27d4eb4f);
     size_t count = 0;
+    bool keys_differ = false; /* a tracer's gaps mostly have one */
     for (size_t i = 0; i < segments->count; i++) {
         const ergi_segment *segment = &segments->items[i];
-        if (!segment->is_known && segment->rest > 0)
-            rests[count++] = (entry){
-                segment->key + unseen_gap_key * is_unseen_gap(segment, sees_into_gaps), 0, i};
+        if (segment->is_known || !(segment->rest > 0))
+            continue;
+        rests[count] =
+            (entry){segment->key + unseen_gap_key * is_unseen_gap(segment, sees_into_gaps), 0, i};
+        keys_differ |= rests[count++].key != rests[0].key;
     }
-    qsort(rests, count, sizeof *rests, longest_first_then_by_key);
+    if (keys_differ)
+        qsort(rests, count, sizeof *rests, longest_first_then_by_key);
     for (size_t i = 0; i < count; i++) {
         ergi_segment *segment = &segments->items[rests[i].index];
         ergi_term term = {.key = rests[i].key, .is_gap = !segment->is_work};
@@ -53,6 +57,19 @@ static void add_time(ergi_term *term, double seconds) {
     term->segment_count++;
 }
 
+/* Adds one to `count` entries, of which only those that can have a column are kept in order. */
+static void insert(entry *ranked, size_t count, entry added) {
+    size_t place = count;
+    while (place > 0) {
+        size_t above = (place < ERGI_MAX_ORDER ? place : ERGI_MAX_ORDER) - 1;
+        if (longest_first_then_by_key(&added, &ranked[above]) >= 0)
+            break;
+        ranked[place] = ranked[above];
+        place = above;
+    }
+    ranked[place] = added;
+}
+
 /* Lists the terms that have time, the longest first, and returns how many there are. */
 static size_t rank(ergi_terms *terms, const ergi_segments *segments, entry *ranked) {
     ergi_term *all = terms->all.items;
@@ -68,8 +85,7 @@ static size_t rank(ergi_terms *terms, const ergi_segments *segments, entry *rank
     size_t count = 0;
     for (size_t t = 0; t < terms->all.count; t++)
         if (all[t].segment_count > 0)
-            ranked[count++] = (entry){all[t].key, all[t].seconds, t};
-    qsort(ranked, count, sizeof *ranked, longest_first_then_by_key);
+            insert(ranked, count++, (entry){all[t].key, all[t].seconds, t});
     return count;
 }
 

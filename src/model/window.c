@@ -101,7 +101,7 @@ static erg_status start_rows(ergi_window *window) {
 
 /* A segment as the regression sees it. */
 typedef struct {
-    uint32_t columns; /* a bit for each that has a share */
+    uint32_t columns; /* a bit for each that has a share; the others' are not set */
     ergi_vector shares;
     ergi_vector squares;
     double known_watts;
@@ -109,6 +109,8 @@ typedef struct {
 } mixture;
 
 static void mix_in(mixture *mix, const ergi_term *term, double share) {
+    if (!(mix->columns >> term->column & 1))
+        mix->shares[term->column] = mix->squares[term->column] = 0;
     mix->columns |= UINT32_C(1) << term->column;
     mix->shares[term->column] += share;
     mix->squares[term->column] += share * share;
@@ -116,7 +118,8 @@ static void mix_in(mixture *mix, const ergi_term *term, double share) {
 }
 
 static void find_mixture(mixture *mix, const ergi_terms *terms, const ergi_segment *segment) {
-    *mix = (mixture){0};
+    mix->columns = 0;
+    mix->known_watts = mix->known_variance = 0;
     if (segment->is_known) {
         mix->known_watts = segment->rest * segment->watts;
         mix->known_variance = ergi_square(segment->rest * segment->deviation);
@@ -307,8 +310,10 @@ static void find_residuals(ergi_window *window) {
 static double mean_watts(const ergi_window *window, const ergi_segment *segment) {
     mixture mix;
     find_mixture(&mix, &window->terms, segment);
-    return mix.known_watts +
-           ergi_dot(mix.shares, window->fit.solver.values, window->fit.solver.order);
+    double watts = mix.known_watts;
+    for (uint32_t left = mix.columns; left; left &= left - 1)
+        watts += mix.shares[__builtin_ctz(left)] * window->fit.solver.values[__builtin_ctz(left)];
+    return watts;
 }
 
 static void find_edge_variances(ergi_window *window) {
