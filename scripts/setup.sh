@@ -273,18 +273,24 @@ install_fuzz_tools() {
     install_optional_packages "${FUZZ_PACKAGES[@]}"
 }
 
+install_conda_environments() {
+    install_torch || echo "There is no PyTorch, so its tests skip." >&2
+    install_release_tools || echo "There are no release tools, so their tests skip." >&2
+}
+
 install_test_tools() {
     install_packages "${TEST_PACKAGES[@]}"
+    install_python_tools
+    # Beside the rest, since each installer keeps one processor busy at most.
+    install_conda_environments &
     install_optional_packages "${OPTIONAL_TEST_PACKAGES[@]}"
     install_server_packages "${SERVER_TEST_PACKAGES[@]}"
     install_optional_packages "${CLUSTER_TEST_PACKAGES[@]}"
     has_command "clang-tidy-$CLANG_TOOLS_VERSION" || install_packages clang-format clang-tidy
     unpack_prometheus
-    install_python_tools
     install_cupti_wheels
-    install_torch || echo "There is no PyTorch, so its tests skip." >&2
     unpack_aarch64_libraries || echo "There are no aarch64 libraries, so their tests skip." >&2
-    install_release_tools || echo "There are no release tools, so their tests skip." >&2
+    wait
 }
 
 configure_dev() {

@@ -65,6 +65,11 @@ function(gpuerg_label_test name)
   endif()
 endfunction()
 
+# What several tests share, compiled once. Each links only the files that it calls.
+add_library(test_support STATIC measure/live.c sensor/found.c sensor/tree.c)
+target_include_directories(test_support PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(test_support PRIVATE fake_board gpuerg_static PkgConfig::CMOCKA)
+
 # gpuerg_add_test(NAME [SIMULATED] SOURCES file... [LIBRARIES target...] [ENVIRONMENT name=value...])
 # A cmocka program, linked statically so that it reaches the internals. Exit status 77 skips it.
 # SIMULATED runs it on the clock of fakes/clock/clock.h.
@@ -76,7 +81,7 @@ function(gpuerg_add_test name)
   target_include_directories(test_${name} PRIVATE
     ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(test_${name} PRIVATE
-    ${ARG_LIBRARIES} stepped_board gpuerg_static PkgConfig::CMOCKA m)
+    test_support ${ARG_LIBRARIES} stepped_board gpuerg_static PkgConfig::CMOCKA m)
   set(command $<TARGET_FILE:test_${name}>)
   if(ARG_SIMULATED)
     list(PREPEND command simulate)

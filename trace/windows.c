@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 /* glibc's, for the destructors of C++'s thread-local objects. */
-/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTNEXTLINE(clang-diagnostic-reserved-*) */
 int __cxa_thread_atexit_impl(void (*destroy)(void *), void *object, void *address_in_library);
 
 enum { MOST_DEVICES = ERGI_WINDOWS_MOST_DEVICES, FIRST_WINDOWS = 6, MOST_WINDOWS = 40 };

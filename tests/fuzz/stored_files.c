@@ -107,7 +107,11 @@ static int64_t resume(const char *path, erg_tune_objective objective) {
     erg_tuning tuning = {.entries = entries, .messages = messages, .summary.search_id = "id"};
     ergi_search search = {.options = {.resume_path = path, .shard_count = 1},
                           .tuning = &tuning,
-                          .race = {objective, 0.1, 50, entries, CONFIGURATIONS}};
+                          .race = {.objective = objective,
+                                   .slowdown = 0.1,
+                                   .least_watts = 50,
+                                   .entries = entries,
+                                   .count = CONFIGURATIONS}};
     bool is_open = ergi_journal_open(&search) == ERG_OK;
     close(search.journal);
     if (is_open)

@@ -36,7 +36,7 @@ add_dependencies(level_zero_fixtures
 
 foreach(part sysman devices spirv compute)
   gpuerg_add_test(level_zero_${part} SIMULATED
-    SOURCES test_${part}.c scenario.c ../sensor/found.c ../sensor/tree.c
+    SOURCES test_${part}.c scenario.c
     LIBRARIES fake_board ${CMAKE_DL_LIBS})
   add_dependencies(test_level_zero_${part} level_zero_fixtures)
 endforeach()

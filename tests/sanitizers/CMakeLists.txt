@@ -1,4 +1,4 @@
-gpuerg_add_test(stress SOURCES test_stress.c ../measure/live.c LIBRARIES fake_board ENVIRONMENT
+gpuerg_add_test(stress SOURCES test_stress.c LIBRARIES fake_board ENVIRONMENT
   LD_LIBRARY_PATH=${GPUERG_FAKES}/nvml:${GPUERG_FAKES}/cuda
   GPUERG_SYSFS_ROOT=${CMAKE_CURRENT_BINARY_DIR} OCL_ICD_VENDORS=${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(test_stress fake_nvml fake_cuda)

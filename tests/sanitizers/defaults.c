@@ -1,7 +1,7 @@
 /* The sanitizers' settings. They are linked into every program of the build, so that they hold in a
  * child whose environment was replaced, and whose status and output nobody looks at. */
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the run times' names. */
+/* NOLINTBEGIN(clang-diagnostic-reserved-*): the run times' names. */
 #define SETTINGS(name, text)                                                                       \
     const char *name(void);                                                                        \
     __attribute__((visibility("default"), no_sanitize("address", "thread", "undefined")))          \
@@ -39,4 +39,4 @@ SETTINGS(__lsan_default_suppressions,
          "leak:^PyThread_allocate_lock$\n"
          /* the streams and modules that the stand-ins for PyTorch and CuPy make through ctypes */
          "leak:libffi.so\n")
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTEND(clang-diagnostic-reserved-*) */

@@ -2,6 +2,7 @@
  *
  * Each wait is the real call, so that a sanitizer sees it, with a long timeout that the keeper cuts
  * short. */
+/* NOLINTNEXTLINE(clang-diagnostic-reserved-*) */
 #undef _FORTIFY_SOURCE /* its inline poll() would clash with ours */
 #include "fakes/clock/clock.h"
 
@@ -22,10 +23,10 @@
 #include <unistd.h>
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved. */
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTBEGIN(clang-diagnostic-reserved-*) */
 int __sigaction(int number, const struct sigaction *action, struct sigaction *previous);
 int __poll_chk(struct pollfd *files, nfds_t count, int milliseconds, size_t bytes);
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTEND(clang-diagnostic-reserved-*) */
 
 /* For tests/support/clock.py, which loads this library instead of preloading it. */
 void fake_clock_attach(const char *path);
@@ -203,7 +204,7 @@ int poll(struct pollfd *files, nfds_t count, int milliseconds) {
     return ppoll(files, count, milliseconds < 0 ? NULL : &timeout, NULL);
 }
 
-/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTNEXTLINE(clang-diagnostic-reserved-*) */
 int __poll_chk(struct pollfd *files, nfds_t count, int milliseconds, size_t bytes) {
     return poll(files, count, milliseconds);
 }

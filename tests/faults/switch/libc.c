@@ -22,7 +22,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names. */
+/* NOLINTBEGIN(clang-diagnostic-reserved-*): the linker chooses these names. */
 
 #define WRAP(name, family, failure, error)                                                         \
     uintptr_t __wrap_##name(FAULT_PARAMETERS) {                                                    \
@@ -90,4 +90,4 @@ int __wrap_fexecve(int program, char *const *arguments, char *const *environment
     return execve(path, arguments, environment);
 }
 
-/* NOLINTEND(bugprone-reserved-identifier) */
+/* NOLINTEND(clang-diagnostic-reserved-*) */

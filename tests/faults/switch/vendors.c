@@ -147,7 +147,7 @@ static bool is_missing(const symbol *self, const void *caller) {
     return self->is_optional && fault_strikes(&(fault_point){name, FAULT_SYMBOL}, caller);
 }
 
-/* NOLINTNEXTLINE(bugprone-reserved-identifier): the linker chooses this name. */
+/* NOLINTNEXTLINE(clang-diagnostic-reserved-*): the linker chooses this name. */
 void *__wrap_dlsym(void *library, const char *name) {
     void *real = dlsym(library, name);
     for (size_t i = 0; real && i < ERGI_COUNT_OF(symbols); i++) {
