@@ -1,5 +1,6 @@
 #include "analysis/estimate.h"
 #include "analysis/job/job.h"
+#include "analysis/shards.h"
 #include "commands.h"
 #include "common/file.h"
 #include "common/limits.h"
@@ -8,10 +9,10 @@
 #include "core/run_output.h"
 #include "render/result.h"
 #include "render/terminal.h"
+#include "render/tuning.h"
 #include "store/json_file.h"
 #include "store/recording.h"
 #include "store/saved_result.h"
-#include "tune/merge.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -150,10 +151,21 @@ static const char *first_json(const cli_arguments *arguments) {
     return NULL;
 }
 
+static int merge_shards(const cli_arguments *arguments) {
+    if (arguments->device)
+        return cli_usage_error("--device is for recordings: leave out the other shards instead");
+    tuning_result merged;
+    int status = cli_output_check(arguments);
+    if (status == CLI_EXIT_OK)
+        status = cli_check(shards_merge((const char *const *)arguments->operands,
+                                        (size_t)arguments->operand_count, &merged));
+    return status ? status : cli_output(arguments, render_tuning, &merged);
+}
+
 static int report_files(const cli_arguments *arguments, const job_options *options) {
     const char *json = first_json(arguments);
     if (json && !saved_result_is_likely(json))
-        return cli_tune_merge(arguments);
+        return merge_shards(arguments);
     if (arguments->format == FORMAT_T4)
         return cli_usage_error("--format t4 is for the results of `gpuerg tune`");
     if (json && arguments->operand_count > 1)

@@ -1,6 +1,5 @@
 #include "common/json.h"
 
-#include "common/limits.h"
 #include "common/text.h"
 
 #include <math.h>
@@ -40,12 +39,6 @@ void json_set_flag(json_t *object, const char *key, int value) {
 json_t *json_set_array(json_t *object, const char *key) {
     json_object_set_new(object, key, json_array());
     return json_object_get(object, key);
-}
-
-void json_set_dimensions(json_t *object, const char *key, const uint32_t dimensions[3]) {
-    json_t *array = json_set_array(object, key);
-    for (int i = 0; i < 3; i++)
-        json_array_append_new(array, json_integer(dimensions[i] ? dimensions[i] : 1));
 }
 
 json_t *json_set_object(json_t *object, const char *key) {
@@ -92,18 +85,6 @@ void json_warn(json_t *object, const char *code, const char *format, ...) {
     if (is_new)
         json_array_append(warnings, warning);
     json_decref(warning);
-}
-
-void json_gather_warnings(json_t *object, const json_t *source) {
-    const json_t *warnings = json_object_get(source, "warnings");
-    json_t *gathered = json_object_get(object, "warnings");
-    for (size_t i = 0; i < json_array_size(warnings) && json_array_size(gathered) < LIMIT_WARNINGS;
-         i++) {
-        const json_t *warning = json_array_get(warnings, i);
-        const char *code = json_get_string(warning, "code");
-        if (*code && !json_has_warning(object, code))
-            json_warn(object, code, "%s", json_get_string(warning, "message"));
-    }
 }
 
 bool json_has_warning(const json_t *object, const char *code) {

@@ -24,9 +24,6 @@ void json_set_count(json_t *object, const char *key, int64_t value);
 /* 1, 0, or -1 for unknown. */
 void json_set_flag(json_t *object, const char *key, int value);
 
-/* A list of three, in which 0 stands for 1. */
-void json_set_dimensions(json_t *object, const char *key, const uint32_t dimensions[3]);
-
 /* Adds an empty one, which `object` owns. */
 json_t *json_set_array(json_t *object, const char *key);
 json_t *json_set_object(json_t *object, const char *key);
@@ -38,8 +35,6 @@ int64_t json_get_count(const json_t *object, const char *key);
 
 /* Adds to the object's "warnings", unless the very same warning is there. */
 void json_warn(json_t *object, const char *code, const char *format, ...) PRINTF_LIKE(3);
-/* Adds those of `source` whose code is new: the messages hold figures that differ. */
-void json_gather_warnings(json_t *object, const json_t *source);
 bool json_has_warning(const json_t *object, const char *code);
 
 /* A list's strings, integers, or its warnings' codes. The caller frees the text. */

@@ -2,7 +2,9 @@
 
 #include "common/json.h"
 #include "common/text.h"
+#include "render/calibration_text.h"
 #include "render/energy.h"
+#include "render/record.h"
 
 #include <gpuerg_private.h>
 
@@ -39,37 +41,38 @@ static json_t *json_of_costs(const erg_count_costs *costs) {
 }
 
 /* A measurement's usual remedies, such as more time, do not all apply to a calibration. */
-static void warn(json_t *object, uint32_t warnings, const char *name) {
+void calibration_warn(warning_list *list, const calibrated_device *device) {
+    uint32_t warnings = device->calibration.warnings;
+    const char *name = device->identity.name;
     if (warnings & ERG_WARNING_NO_SENSOR)
-        json_warn(object, "no_sensor",
-                  "%s: it had no readable sensor, so only its throughput was measured", name);
+        warnings_add(list, "no_sensor",
+                     "%s: it had no readable sensor, so only its throughput was measured", name);
     if (warnings & ERG_WARNING_IMPRECISE)
-        json_warn(object, "imprecise", "%s: its power or speed was not steady to 1%%", name);
+        warnings_add(list, "imprecise", "%s: its power or speed was not steady to 1%%", name);
     erg_energy energy = unknown_energy(0);
     energy.warnings = warnings;
-    json_warn_energy(object, &energy, ~(uint32_t)(ERG_WARNING_NO_SENSOR | ERG_WARNING_IMPRECISE),
-                     name);
+    warnings_add_energy(list, &energy, ~(uint32_t)(ERG_WARNING_NO_SENSOR | ERG_WARNING_IMPRECISE),
+                        name);
 }
 
-void json_add_calibration(json_t *result, const erg_device_identity *identity,
-                          const erg_calibration *calibration, const erg_count_costs *costs,
-                          const char *path) {
-    json_t *entry = json_append_object(json_object_get(result, "devices"));
-    json_set_identity(entry, identity);
-    set_figures(entry, calibration);
-    json_object_set_new(entry, "joules_per_count", costs ? json_of_costs(costs) : json_null());
-    json_set_calibration(entry, identity->sensor);
-    json_set_string(entry, "file", path);
-    json_set_array(entry, "warnings");
-    warn(entry, calibration->warnings, identity->name);
-    warn(result, calibration->warnings, identity->name);
+static void add_device(json_t *devices, const calibrated_device *device) {
+    json_t *entry = json_append_object(devices);
+    json_set_identity(entry, &device->identity);
+    set_figures(entry, &device->calibration);
+    json_object_set_new(entry, "joules_per_count",
+                        device->costs ? json_of_costs(device->costs) : json_null());
+    json_set_calibration(entry, device->identity.sensor);
+    json_set_string(entry, "file", device->path);
+    warning_list warnings = {0};
+    calibration_warn(&warnings, device);
+    json_object_set_new(entry, "warnings", json_of_warnings(warnings));
 }
 
-void json_add_rank(json_t *ranking, const erg_device_identity *identity, erg_bound bound,
-                   const erg_efficiency *efficiency) {
+static void add_rank(json_t *ranking, const ranked_device *device, erg_bound bound) {
+    const erg_efficiency *efficiency = &device->efficiency;
     json_t *place = json_append_object(ranking);
     bool is_compute = bound == ERG_BOUND_COMPUTE;
-    json_set_identity(place, identity);
+    json_set_identity(place, &device->identity);
     json_set_string(place, "basis", erg_efficiency_basis_name(efficiency->basis));
     json_set_number(place, is_compute ? "flops_per_joule" : "bytes_per_joule",
                     efficiency->work_per_joule);
@@ -77,4 +80,22 @@ void json_add_rank(json_t *ranking, const erg_device_identity *identity, erg_bou
                     efficiency->work_per_joule_error);
     json_set_number(place, is_compute ? "flops_per_second" : "bytes_per_second",
                     efficiency->work_per_second);
+}
+
+const char *bound_name(erg_bound bound) {
+    return bound == ERG_BOUND_MEMORY ? "memory" : "compute";
+}
+
+bool render_calibration(FILE *stream, output_format format, const void *report) {
+    const calibration_report *self = report;
+    json_t *root = json_result_with(self->warnings), *devices = json_set_array(root, "devices");
+    for (size_t i = 0; i < self->device_count; i++)
+        add_device(devices, &self->devices[i]);
+    json_t *rankings = json_set_object(root, "ranking");
+    for (erg_bound bound = ERG_BOUND_COMPUTE; bound <= ERG_BOUND_MEMORY; bound++) {
+        json_t *ranking = json_set_array(rankings, bound_name(bound));
+        for (size_t i = 0; i < self->rankings[bound].count; i++)
+            add_rank(ranking, &self->rankings[bound].places[i], bound);
+    }
+    return render_views(stream, format, &calibration_views, root);
 }

@@ -1,4 +1,4 @@
-/* Calibrations and rankings in JSON, and from that as text and CSV. */
+/* Calibrations, and the ranking of devices. */
 #ifndef RENDER_CALIBRATION_H
 #define RENDER_CALIBRATION_H
 
@@ -7,14 +7,34 @@
 #include <gpuerg/calibration.h>
 #include <gpuerg_private.h>
 
-/* Adds to the result's "devices", and to its warnings. `path` is "" if it is not stored. */
-void json_add_calibration(json_t *result, const erg_device_identity *identity,
-                          const erg_calibration *calibration, const erg_count_costs *costs,
-                          const char *path);
+typedef struct {
+    erg_device_identity identity;
+    erg_calibration calibration;
+    const erg_count_costs *costs; /* or NULL */
+    const char *path;             /* "" if it is not stored */
+} calibrated_device;
 
-void json_add_rank(json_t *ranking, const erg_device_identity *identity, erg_bound bound,
-                   const erg_efficiency *efficiency);
+typedef struct {
+    erg_device_identity identity;
+    erg_efficiency efficiency;
+} ranked_device;
 
-extern const json_views calibration_views;
+typedef struct {
+    calibrated_device *devices;
+    size_t device_count;
+    struct {
+        ranked_device *places;
+        size_t count;
+    } rankings[ERG_BOUND_MEMORY + 1];
+    warning_list warnings;
+} calibration_report;
+
+/* "compute" or "memory". */
+const char *bound_name(erg_bound bound);
+
+/* Puts the calibration's warnings into words. */
+void calibration_warn(warning_list *list, const calibrated_device *device);
+
+bool render_calibration(FILE *stream, output_format format, const void *report);
 
 #endif

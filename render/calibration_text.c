@@ -1,6 +1,7 @@
+#include "render/calibration_text.h"
+
 #include "common/json.h"
 #include "common/text.h"
-#include "render/calibration.h"
 #include "render/csv.h"
 #include "render/energy.h"
 #include "render/table.h"

@@ -289,7 +289,7 @@ bool render_comparison(FILE *stream, output_format format, const void *subject) 
     if (format == FORMAT_TEXT)
         print_text(stream, comparison);
     switch (format) {
-    case FORMAT_JSON: render_json(stream, format, &(shown_json){NULL, root}); break;
+    case FORMAT_JSON: render_json(stream, format, root); break;
     case FORMAT_CSV: print_csv(stream, root); break;
     case FORMAT_MARKDOWN: print_markdown(stream, comparison); break;
     default: render_warnings(stream, format, comparison->warnings);

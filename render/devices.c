@@ -1,7 +1,9 @@
 #include "render/devices.h"
 
 #include "common/json.h"
+#include "render/devices_text.h"
 #include "render/energy.h"
+#include "render/record.h"
 
 static void add_identity(json_t *entry, const erg_device_identity *identity) {
     json_set_string(entry, "name", identity->name);
@@ -52,9 +54,9 @@ static void add_sensor(json_t *entry, const erg_device_identity *identity,
     json_set_flag(entry, "includes_cpu", identity->sensor[0] ? identity->includes_cpu : -1);
 }
 
-void json_add_device(json_t *devices, size_t index, const device_facts *facts) {
+static void add_device(json_t *devices, const device_facts *facts) {
     json_t *entry = json_append_object(devices);
-    json_set_count(entry, "index", (int64_t)index);
+    json_set_count(entry, "index", (int64_t)facts->index);
     add_identity(entry, &facts->identity);
     add_info(entry, &facts->info);
     add_sensor(entry, &facts->identity, &facts->info);
@@ -63,7 +65,7 @@ void json_add_device(json_t *devices, size_t index, const device_facts *facts) {
     add_state(entry, &facts->state);
 }
 
-void json_add_backend(json_t *backends, const erg_backend_report *report) {
+static void add_backend(json_t *backends, const erg_backend_report *report) {
     json_t *entry = json_append_object(backends);
     json_set_string(entry, "name", report->name);
     json_set_string(entry, "role", report->is_sensor ? "sensor" : "compute");
@@ -71,4 +73,16 @@ void json_add_backend(json_t *backends, const erg_backend_report *report) {
     json_set_count(entry, "device_count", report->device_count);
     json_set_string(entry, "detail", report->detail);
     json_set_string(entry, "remedy", report->remedy);
+}
+
+bool render_devices(FILE *stream, output_format format, const void *listing) {
+    const device_listing *self = listing;
+    json_t *root = json_result_with(self->warnings), *devices = json_set_array(root, "devices");
+    for (size_t i = 0; i < self->device_count; i++)
+        add_device(devices, &self->devices[i]);
+    json_set_string(root, "hidden", self->hidden);
+    json_t *backends = self->backends ? json_set_array(root, "backends") : NULL;
+    for (size_t i = 0; backends && i < self->backend_count; i++)
+        add_backend(backends, &self->backends[i]);
+    return render_views(stream, format, &devices_views, root);
 }

@@ -1,22 +1,29 @@
-/* The list of devices and back ends, in JSON, and from that as text and CSV. */
+/* The list of devices and back ends. */
 #ifndef RENDER_DEVICES_H
 #define RENDER_DEVICES_H
 
 #include "render/format.h"
 
-#include <gpuerg/gpuerg.h>
+#include <gpuerg/backend.h>
 
 typedef struct {
+    size_t index; /* among all devices */
     erg_device_identity identity;
     erg_device_info info;
     erg_device_state state;
     double watts;
-    char *no_watts_reason; /* or NULL */
+    const char *no_watts_reason; /* or NULL */
 } device_facts;
 
-void json_add_device(json_t *devices, size_t index, const device_facts *facts);
-void json_add_backend(json_t *backends, const erg_backend_report *report);
+typedef struct {
+    device_facts *devices;
+    size_t device_count;
+    const char *hidden;           /* what the environment hides */
+    erg_backend_report *backends; /* NULL to leave them out */
+    size_t backend_count;
+    warning_list warnings;
+} device_listing;
 
-extern const json_views devices_views;
+bool render_devices(FILE *stream, output_format format, const void *listing);
 
 #endif

@@ -1,4 +1,4 @@
-#include "render/devices.h"
+#include "render/devices_text.h"
 
 #include "common/json.h"
 #include "common/text.h"

@@ -24,6 +24,11 @@ short_text spell_energy(const erg_energy *energy) {
     return phrase;
 }
 
+short_text spell_measured(const erg_tune_figures *figures, erg_method method) {
+    return spell_energy(&(erg_energy){
+        .joules = figures->joules, .joules_error = figures->joules_error, .method = method});
+}
+
 short_text spell_power(const erg_energy *energy) {
     short_text phrase;
     snprintf(phrase.text, sizeof phrase.text, "%.20s mean, %.20s peak, %.20s idle%s",
@@ -52,14 +57,6 @@ const char *spell_sizes(count_list sizes, const char *separator) {
     return intern_own(text_buffer_close(&text));
 }
 
-const char *spell_texts(text_list texts, const char *separator) {
-    text_buffer text;
-    text_buffer_open(&text);
-    for (size_t i = 0; i < texts.count; i++)
-        fprintf(text.stream, "%s%s", i ? separator : "", texts.items[i]);
-    return intern_own(text_buffer_close(&text));
-}
-
 void render_method_of(FILE *stream, const energy_row *row, const char *sensor) {
     terminal_print(stream, STYLE_PLAIN, "%s", spell_method(&row->energy));
     if (*sensor)
@@ -83,16 +80,6 @@ short_text spell_joules(const json_t *energy) {
 short_text spell_watts(const json_t *energy) {
     energy_row row = saved_row(energy, IN_ENERGY);
     return spell_power(&row.energy);
-}
-
-const char *spell_modelled_mark(const json_t *energy) {
-    energy_row row = saved_row(energy, IN_ENERGY);
-    return modelled_mark(&row.energy);
-}
-
-void render_method(FILE *stream, const json_t *energy, const char *sensor) {
-    energy_row row = saved_row(energy, IN_ENERGY | IN_SENSOR);
-    render_method_of(stream, &row, sensor);
 }
 
 const char *json_short_id(const json_t *device) {

@@ -4,6 +4,8 @@
 
 #include "store/row.h"
 
+#include <gpuerg/tuner.h>
+
 #include <jansson.h>
 
 #define CSV_ENERGY_COLUMNS                                                                         \
@@ -15,6 +17,7 @@ const char *modelled_mark(const erg_energy *energy);
 
 /* "5.02 J ± 140 mJ", and that mark. */
 short_text spell_energy(const erg_energy *energy);
+short_text spell_measured(const erg_tune_figures *figures, erg_method method);
 
 /* "1.23 J ± 14 mJ per token"; "" unless the row did a known amount of work. In the arena. */
 const char *spell_per_unit(const energy_row *row);
@@ -28,7 +31,6 @@ short_text spell_percent(double part, int decimals);
 
 /* In the arena. */
 const char *spell_sizes(count_list sizes, const char *separator);
-const char *spell_texts(text_list texts, const char *separator);
 
 /* "counter (nvml); the sensor's own calibration, about 5%, is not in the ±" */
 void render_method_of(FILE *stream, const energy_row *row, const char *sensor);
@@ -38,8 +40,6 @@ void render_method_of(FILE *stream, const energy_row *row, const char *sensor);
 short_text spell_quantity_at(const json_t *object, const char *key, const char *unit);
 short_text spell_joules(const json_t *energy);
 short_text spell_watts(const json_t *energy);
-const char *spell_modelled_mark(const json_t *energy);
-void render_method(FILE *stream, const json_t *energy, const char *sensor);
 
 /* Its PCI address, or else its unique id. */
 const char *json_short_id(const json_t *device);

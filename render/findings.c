@@ -91,7 +91,7 @@ bool render_advice(FILE *stream, output_format format, const void *subject) {
     if (format == FORMAT_CSV)
         csv_table(stream, columns, json_object_get(root, "findings"));
     else
-        render_json(stream, format, &(shown_json){NULL, root});
+        render_json(stream, format, root);
     json_decref(root);
     return true;
 }

@@ -2,7 +2,6 @@
 
 #include "common/json.h"
 #include "render/html/page.h"
-#include "render/t4.h"
 #include "render/terminal.h"
 
 static void print_warning(FILE *stream, output_format format, size_t index, const char *message) {
@@ -32,16 +31,22 @@ static void print_json(FILE *stream, json_t *result) {
     fputc('\n', stream);
 }
 
-bool render_json(FILE *stream, output_format format, const void *subject) {
-    const shown_json *shown = subject;
-    if (format == FORMAT_TEXT)
-        shown->views->text(stream, shown->json);
-    switch (format) {
-    case FORMAT_JSON: print_json(stream, shown->json); break;
-    case FORMAT_T4: render_t4(stream, shown->json); break;
-    case FORMAT_CSV: shown->views->csv(stream, shown->json); break;
-    case FORMAT_HTML: html_print(stream, shown->json); break;
-    default: render_json_warnings(stream, format, shown->json);
-    }
+void render_json(FILE *stream, output_format format, json_t *result) {
+    if (format == FORMAT_HTML)
+        html_print(stream, result);
+    else
+        print_json(stream, result);
+}
+
+bool render_views(FILE *stream, output_format format, const json_views *views, json_t *result) {
+    if (format == FORMAT_TEXT && views->text)
+        views->text(stream, result);
+    if (format == FORMAT_JSON)
+        print_json(stream, result);
+    else if (format == FORMAT_CSV)
+        views->csv(stream, result);
+    else
+        render_json_warnings(stream, format, result);
+    json_decref(result);
     return true;
 }

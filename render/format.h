@@ -29,18 +29,16 @@ typedef bool (*renderer)(FILE *stream, output_format format, const void *subject
 void render_warnings(FILE *stream, output_format format, warning_list warnings);
 void render_json_warnings(FILE *stream, output_format format, const json_t *result);
 
-/* What has no rows, such as a list of devices, is shown from its JSON. */
+/* As JSON, or as the HTML page. */
+void render_json(FILE *stream, output_format format, json_t *result);
+
+/* A plain list of facts, such as that of the devices, takes its text from its JSON. */
 typedef struct {
     void (*text)(FILE *stream, const json_t *result);
     void (*csv)(FILE *stream, const json_t *result);
 } json_views;
 
-typedef struct {
-    const json_views *views;
-    json_t *json;
-} shown_json;
-
-/* A renderer of a shown_json. */
-bool render_json(FILE *stream, output_format format, const void *shown);
+/* Consumes `result`. */
+bool render_views(FILE *stream, output_format format, const json_views *views, json_t *result);
 
 #endif

@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "render/csv.h"
 #include "render/occupancy_plot.h"
+#include "render/record.h"
 #include "render/table.h"
 #include "render/terminal.h"
 
@@ -11,93 +12,149 @@
 #include <math.h>
 #include <stdlib.h>
 
-static void print_heading(FILE *stream, const json_t *entry) {
-    char *kernel = text_harmless(json_get_string(entry, "kernel"));
-    terminal_print(stream, STYLE_BOLD, "%s%s%s", kernel, kernel[0] ? " on " : "",
-                   json_get_string(entry, "architecture"));
-    free(kernel);
-    fprintf(stream,
-            ": %" PRId64 " threads, %" PRId64 " registers, %" PRId64 " bytes of shared memory\n",
-            json_get_count(entry, "block"), json_get_count(entry, "registers"),
-            json_get_count(entry, "shared_bytes"));
+static void print_heading(FILE *stream, const kernel_occupancy *self) {
+    char *name = text_harmless(self->name);
+    terminal_print(stream, STYLE_BOLD, "%s%s%s", name, name[0] ? " on " : "", self->spec.name);
+    free(name);
+    fprintf(stream, ": %d threads, %d registers, %" PRId64 " bytes of shared memory\n",
+            self->demand.threads_per_block, self->demand.registers,
+            demand_shared_bytes(&self->demand));
 }
 
-static void add_occupancy(text_table *table, const json_t *entry) {
-    int64_t blocks = json_get_count(entry, "blocks_per_unit");
+static void add_occupancy(text_table *table, const kernel_occupancy *self) {
+    const erg_occupancy *found = &self->found;
     text_table_add(table, "Occupancy");
-    if (blocks == 0)
+    if (found->blocks_per_unit == 0)
         text_table_add(table, "0%%: the kernel cannot launch");
     else
-        text_table_add(
-            table, "%.3g%%: %" PRId64 " block%s per unit, %" PRId64 " of %" PRId64 " warps",
-            100 * json_get_number(entry, "occupancy"), blocks, blocks == 1 ? "" : "s",
-            json_get_count(entry, "warps_per_unit"), json_get_count(entry, "max_warps_per_unit"));
-    if (json_get_count(entry, "waves_per_simd") >= 0) {
+        text_table_add(table, "%.3g%%: %d block%s per unit, %d of %d warps", 100 * found->occupancy,
+                       found->blocks_per_unit, found->blocks_per_unit == 1 ? "" : "s",
+                       found->warps_per_unit, found->max_warps_per_unit);
+    if (self->spec.vendor == ERG_VENDOR_AMD) {
         text_table_add(table, "Waves per SIMD");
-        text_table_add(table, "%" PRId64 ", as the compiler counts them",
-                       json_get_count(entry, "waves_per_simd"));
+        text_table_add(table, "%d, as the compiler counts them", found->warps_per_partition);
     }
-    const json_t *advice = json_object_get(entry, "advice");
-    for (size_t i = 0; i < json_array_size(advice); i++) {
-        const json_t *item = json_array_get(advice, i);
+    for (size_t i = 0; i < self->limit_count; i++) {
         text_table_add(table, "%s", i == 0 ? "Limited by" : "");
-        text_table_add(table, "%s (%s)", json_get_string(item, "limiter"),
-                       json_get_string(item, "message"));
+        text_table_add(table, "%s (%s)", erg_limiter_name(self->limits[i].limiter),
+                       self->limits[i].advice.text);
     }
 }
 
-static void add_best_block(text_table *table, const json_t *entry) {
-    int64_t best = json_get_count(entry, "best_block");
-    int64_t grid = json_get_count(entry, "min_grid_blocks");
+static void add_best_block(text_table *table, const kernel_occupancy *self) {
+    const erg_best_block *best = &self->best;
     text_table_add(table, "Best block");
-    if (best < 0)
+    if (!best->threads_per_block) {
         text_table_add(table, "none: no size launches");
-    else
-        text_table_add(table, "%" PRId64 " threads, for %.3g%%", best,
-                       100 * json_get_number(entry, "best_occupancy"));
-    if (grid >= 0) {
+        return;
+    }
+    text_table_add(table, "%d threads, for %.3g%%", best->threads_per_block, 100 * best->occupancy);
+    if (best->min_grid_blocks >= 0) {
         text_table_add(table, "Smallest grid");
-        text_table_add(table, "%" PRId64 " of those fill %" PRId64 " units", grid,
-                       json_get_count(entry, "compute_units"));
+        text_table_add(table, "%" PRId64 " of those fill %d units", best->min_grid_blocks,
+                       self->spec.units);
     }
 }
 
-static void add_bandwidth(text_table *table, const json_t *entry) {
-    double plain = json_get_number(entry, "plain_bytes_per_second");
-    double hiding = json_get_number(entry, "latency_hiding_bytes_per_second");
-    if (isnan(plain))
+static void add_bandwidth(text_table *table, const kernel_occupancy *self) {
+    if (isnan(self->plain_bytes_per_second))
         return;
     text_table_add(table, "Bandwidth");
-    text_table_add(table, "%.5g GB/s by the plain model", plain / 1e9);
+    text_table_add(table, "%.5g GB/s by the plain model", self->plain_bytes_per_second / 1e9);
     text_table_add(table, "%s", "");
-    if (isnan(hiding))
+    if (isnan(self->latency_hiding_bytes_per_second))
         text_table_add(table, "the latency-hiding model needs --units");
     else
         text_table_add(
             table, "%.5g GB/s by the latency-hiding model, at %.4g ns and %.4g bytes per thread",
-            hiding / 1e9, json_get_number(entry, "latency_seconds") * 1e9,
-            json_get_number(entry, "bytes_per_thread"));
+            self->latency_hiding_bytes_per_second / 1e9, self->traffic.latency_seconds * 1e9,
+            self->traffic.bytes_per_thread);
 }
 
-static void print_entry(FILE *stream, const json_t *entry) {
+static void print_text(FILE *stream, const occupancy_result *result) {
     static const text_column columns[] = {{NULL, ALIGN_LEFT}, {NULL, ALIGN_LEFT}};
-    print_heading(stream, entry);
-    text_table table = text_table_start(columns, COUNT_OF(columns), "  ");
-    add_occupancy(&table, entry);
-    add_best_block(&table, entry);
-    add_bandwidth(&table, entry);
-    text_table_finish(&table, stream);
-    occupancy_plot(stream, entry);
+    for (size_t i = 0; i < result->count; i++) {
+        const kernel_occupancy *kernel = &result->kernels[i];
+        fputs(i ? "\n" : "", stream);
+        print_heading(stream, kernel);
+        text_table table = text_table_start(columns, COUNT_OF(columns), "  ");
+        add_occupancy(&table, kernel);
+        add_best_block(&table, kernel);
+        add_bandwidth(&table, kernel);
+        text_table_finish(&table, stream);
+        if (result->shows_curves)
+            occupancy_plot(stream, &kernel->spec, &kernel->demand);
+    }
 }
 
-static void print_text(FILE *stream, const json_t *result) {
-    const json_t *kernels = json_object_get(result, "kernels");
-    if (!kernels)
-        print_entry(stream, result);
-    for (size_t i = 0; i < json_array_size(kernels); i++) {
-        fputs(i ? "\n" : "", stream);
-        print_entry(stream, json_array_get(kernels, i));
+static void set_inputs(json_t *entry, const erg_gpu_spec *spec, const erg_kernel_demand *demand) {
+    json_set_string(entry, "architecture", spec->name);
+    json_set_flag(entry, "verified", spec->verified);
+    json_set_count(entry, "compute_units", spec->units);
+    json_set_count(entry, "block", demand->threads_per_block);
+    json_set_count(entry, "registers", demand->registers);
+    json_set_count(entry, "shared_bytes", demand_shared_bytes(demand));
+    json_set_count(entry, "barriers", demand->barriers);
+}
+
+static void set_figures(json_t *entry, const kernel_occupancy *self) {
+    const erg_occupancy *found = &self->found;
+    const erg_best_block *best = &self->best;
+    json_set_count(entry, "blocks_per_unit", found->blocks_per_unit);
+    json_set_count(entry, "warps_per_unit", found->warps_per_unit);
+    json_set_count(entry, "max_warps_per_unit", found->max_warps_per_unit);
+    json_set_number(entry, "occupancy", found->occupancy);
+    json_set_count(entry, "waves_per_simd",
+                   self->spec.vendor == ERG_VENDOR_AMD ? found->warps_per_partition : -1);
+    json_set_count(entry, "allocated_shared_bytes", found->allocated_shared_bytes);
+    json_set_count(entry, "best_block", best->threads_per_block ? best->threads_per_block : -1);
+    json_set_number(entry, "best_occupancy", best->occupancy);
+    json_set_count(entry, "min_grid_blocks", best->threads_per_block ? best->min_grid_blocks : -1);
+}
+
+static void set_limits(json_t *entry, const kernel_occupancy *self) {
+    json_t *names = json_set_array(entry, "limiters"), *list = json_set_array(entry, "advice");
+    for (const occupancy_limit *it = self->limits; it < self->limits + self->limit_count; it++) {
+        json_array_append_new(names, json_string(erg_limiter_name(it->limiter)));
+        json_t *item = json_append_object(list);
+        json_set_string(item, "limiter", erg_limiter_name(it->limiter));
+        json_set_count(item, "target", it->advice.target);
+        json_set_count(item, "block", it->advice.threads_per_block);
+        json_set_count(item, "blocks_per_unit", it->advice.blocks_per_unit);
+        json_set_number(item, "occupancy", it->advice.occupancy);
+        json_set_string(item, "message", it->advice.text);
     }
+}
+
+static void set_kernel(json_t *entry, const occupancy_result *result,
+                       const kernel_occupancy *self) {
+    if (result->is_of_file) {
+        json_set_string(entry, "kernel", self->name);
+        json_set_flag(entry, "unlinked", self->is_unlinked);
+    }
+    set_inputs(entry, &self->spec, &self->demand);
+    set_figures(entry, self);
+    set_limits(entry, self);
+    if (!isnan(self->traffic.peak_bytes_per_second)) {
+        json_set_number(entry, "plain_bytes_per_second", self->plain_bytes_per_second);
+        json_set_number(entry, "latency_hiding_bytes_per_second",
+                        self->latency_hiding_bytes_per_second);
+        json_set_number(entry, "latency_seconds", self->traffic.latency_seconds);
+        json_set_number(entry, "bytes_per_thread", self->traffic.bytes_per_thread);
+    }
+    if (result->shows_curves)
+        occupancy_add_curves(&self->spec, &self->demand, entry);
+}
+
+/* A sole kernel's keys are at the top too. */
+static json_t *json_of_occupancy(const occupancy_result *result) {
+    json_t *root = json_result_with(result->warnings);
+    json_t *kernels = result->is_of_file ? json_set_array(root, "kernels") : NULL;
+    for (size_t i = 0; kernels && i < result->count; i++)
+        set_kernel(json_append_object(kernels), result, &result->kernels[i]);
+    if (result->count == 1)
+        set_kernel(root, result, result->kernels);
+    return root;
 }
 
 static void print_csv(FILE *stream, const json_t *result) {
@@ -123,4 +180,19 @@ static void print_csv(FILE *stream, const json_t *result) {
     csv_table(stream, columns, kernels ? kernels : result);
 }
 
-const json_views occupancy_views = {.text = print_text, .csv = print_csv};
+bool render_occupancy(FILE *stream, output_format format, const void *subject) {
+    const occupancy_result *result = subject;
+    if (format == FORMAT_TEXT)
+        print_text(stream, result);
+    if (format & (FORMAT_TEXT | FORMAT_WARNINGS)) {
+        render_warnings(stream, format, result->warnings);
+        return true;
+    }
+    json_t *root = json_of_occupancy(result);
+    if (format == FORMAT_CSV)
+        print_csv(stream, root);
+    else
+        render_json(stream, format, root);
+    json_decref(root);
+    return true;
+}

@@ -3,13 +3,8 @@
 #define RENDER_PROOF_H
 
 #include "render/format.h"
-#include "store/result.h"
 
-typedef struct {
-    json_t *json;
-    const energy_result *best; /* the run with the changes that paid, for the findings left */
-} shown_proof;
-
-bool render_proof(FILE *stream, output_format format, const void *shown);
+/* A renderer of a change_proof. */
+bool render_proof(FILE *stream, output_format format, const void *proof);
 
 #endif

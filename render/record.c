@@ -81,3 +81,16 @@ void json_set_record(json_t *object, const record_type *type, unsigned shape, co
         if (field_is_shown(field, shape))
             json_set_field(object, field, record);
 }
+
+json_t *json_result_with(warning_list warnings) {
+    json_t *result = json_object();
+    json_set_count(result, "schema", RESULT_SCHEMA_VERSION);
+    json_object_set_new(result, "warnings", json_of_warnings(warnings));
+    return result;
+}
+
+void render_record(FILE *stream, const record_type *type, const void *record) {
+    json_t *object = json_of_nested(&(field_spec){.nested = type}, record);
+    json_dumpf(object, stream, RESULT_JSON_PRECISION);
+    json_decref(object);
+}

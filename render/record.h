@@ -13,4 +13,10 @@ void json_set_record(json_t *object, const record_type *type, unsigned shape, co
 
 json_t *json_of_warnings(warning_list warnings);
 
+/* What every result starts as: the schema's version, and its warnings. */
+json_t *json_result_with(warning_list warnings);
+
+/* A struct alone, on one line. */
+void render_record(FILE *stream, const record_type *type, const void *record);
+
 #endif

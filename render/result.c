@@ -105,7 +105,7 @@ bool render_result(FILE *stream, output_format format, const void *subject) {
     if (format == FORMAT_CSV)
         print_csv(stream, result, root);
     else
-        render_json(stream, format, &(shown_json){NULL, root});
+        render_json(stream, format, root);
     json_decref(root);
     return true;
 }

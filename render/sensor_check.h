@@ -6,9 +6,12 @@
 
 #include <gpuerg/calibration.h>
 
-json_t *json_of_sensor_check(const erg_device_identity *identity,
-                             const erg_sensor_finding *findings, size_t count);
+typedef struct {
+    erg_device_identity device;
+    const erg_sensor_finding *findings;
+    size_t count;
+} sensor_check;
 
-extern const json_views sensor_check_views;
+bool render_sensor_check(FILE *stream, output_format format, const void *check);
 
 #endif

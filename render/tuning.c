@@ -3,9 +3,10 @@
 #include "common/json.h"
 #include "render/csv.h"
 #include "render/energy.h"
+#include "render/t4.h"
 #include "render/table.h"
 #include "render/terminal.h"
-#include "store/tuning.h"
+#include "render/tuning_json.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -14,147 +15,128 @@
 
 enum { MOST_TIES_SHOWN = 8, MOST_FAILURES_SHOWN = 3, MOST_MESSAGE_LINES = 4 };
 
-/* "TILE=16 UNROLL=2" */
-static char *settings_of(const json_t *configuration) {
-    char *text = text_format("%s", "");
-    const char *name;
-    json_t *value;
-    json_object_foreach(json_object_get(configuration, "parameters"), name, value) {
-        char *number = json_is_string(value)
-                           ? NULL
-                           : json_dumps(value, JSON_ENCODE_ANY | RESULT_JSON_PRECISION);
-        char *longer = text_format("%s%s%s=%s", text, *text ? " " : "", name,
-                                   number ? number : json_string_value(value));
-        free(number);
-        free(text);
-        text = longer;
-    }
-    return text;
-}
-
 static void print_settings(FILE *stream, const char *heading, terminal_style style,
-                           const json_t *configuration) {
-    char *settings = settings_of(configuration);
+                           const tuning_configuration *configuration) {
+    char *settings = tuning_spell_settings(configuration);
     fputs(heading, stream);
     terminal_print(stream, style, "%s", settings);
     fputc('\n', stream);
     free(settings);
 }
 
-/* What a program's figures are for; "" for a kernel. */
-static const char *unit_of(const json_t *result) {
-    return json_get_string(result, "unit");
-}
-
-static void print_heading(FILE *stream, const json_t *result) {
+static void print_heading(FILE *stream, const tuning_result *result) {
     static const char *const words[TUNING_OUTCOME_COUNT] = {
         "",        "ran correctly", "did not compile", "cannot launch", "gave wrong output",
         "crashed", "hung"};
     static const char *const program_words[TUNING_OUTCOME_COUNT] = {
         "", "ran", "", "had no step", "", "failed", "hung"};
-    terminal_print(stream, STYLE_BOLD, "%s", json_get_string(result, "file"));
-    int64_t total = json_get_count(result, "configuration_count");
-    const char *device = json_get_string(json_object_get(result, "device"), "name");
-    terminal_print(stream, STYLE_PLAIN, "%s%s", *device ? " on " : "", device);
-    if (!*unit_of(result))
-        terminal_print(stream, STYLE_PLAIN, " (%s)", json_get_string(result, "framework"));
-    fprintf(stream, ", %" PRId64 " configuration%s", total, total == 1 ? "" : "s");
-    if (json_get_count(result, "shard") >= 0 && json_get_count(result, "shard_count") > 1)
-        fprintf(stream, ", shard %" PRId64 "/%" PRId64, json_get_count(result, "shard"),
-                json_get_count(result, "shard_count"));
-    const char *separator = "\n  ";
-    for (int outcome = ERG_TUNE_OUTCOME_VALID; outcome < TUNING_OUTCOME_COUNT; outcome++) {
-        int64_t count = json_get_count(json_object_get(result, "outcomes"),
-                                       erg_tune_outcome_name((erg_tune_outcome)outcome));
-        if (count > 0 || outcome == ERG_TUNE_OUTCOME_VALID)
-            fprintf(stream, "%s%" PRId64 " %s", separator, count,
-                    (*unit_of(result) ? program_words : words)[outcome]);
-        separator = ", ";
+    bool is_program = result->shape & OF_PROGRAM;
+    terminal_print(stream, STYLE_BOLD, "%s", result->file);
+    if (result->device && *result->device->name)
+        terminal_print(stream, STYLE_PLAIN, " on %s", result->device->name);
+    if (!is_program)
+        terminal_print(stream, STYLE_PLAIN, " (%s)", result->framework);
+    fprintf(stream, ", %" PRId64 " configuration%s", result->configuration_count,
+            result->configuration_count == 1 ? "" : "s");
+    if (result->shard >= 0 && result->shard_count > 1)
+        fprintf(stream, ", shard %" PRId64 "/%" PRId64, result->shard, result->shard_count);
+    for (erg_tune_outcome it = ERG_TUNE_OUTCOME_VALID; it <= ERG_TUNE_OUTCOME_HUNG; it++) {
+        int64_t count = tuning_count_outcome(result, it);
+        if (count > 0 || it == ERG_TUNE_OUTCOME_VALID)
+            fprintf(stream, "%s%" PRId64 " %s", it == ERG_TUNE_OUTCOME_VALID ? "\n  " : ", ", count,
+                    (is_program ? program_words : words)[it]);
     }
-    if (json_get_count(result, "untried_count") > 0)
-        fprintf(stream, ", %" PRId64 " not tried", json_get_count(result, "untried_count"));
-    if (!isnan(json_get_number(result, "wall_seconds")))
-        fprintf(stream, "; searched in %s", spell_quantity_at(result, "wall_seconds", "s").text);
+    if (result->untried_count > 0)
+        fprintf(stream, ", %" PRId64 " not tried", result->untried_count);
+    if (!isnan(result->wall_seconds))
+        fprintf(stream, "; searched in %s", spell_quantity(result->wall_seconds, "s").text);
     fputc('\n', stream);
 }
 
-static void print_saving(FILE *stream, const json_t *saving, const char *key,
-                         const char *error_key) {
-    double fraction = json_get_number(saving, key);
-    double error = json_get_number(saving, error_key);
-    if (isnan(fraction))
+static void print_saving(FILE *stream, double part, double error, const char *of) {
+    if (!isfinite(part))
         return;
-    fprintf(stream, "; %.1f%%", 100 * fabs(fraction));
-    if (!isnan(error))
+    fprintf(stream, "; %.1f%%", 100 * fabs(part));
+    if (isfinite(error))
         fprintf(stream, " ± %.1f%%", 100 * error);
-    fprintf(stream, " %s %s", fraction < 0 ? "more" : "less", key);
+    fprintf(stream, " %s %s", part < 0 ? "more" : "less", of);
 }
 
-static void print_winner(FILE *stream, const json_t *result, const json_t *winner) {
-    const char *objective = json_get_string(result, "objective");
-    fprintf(stream, "\nLeast %s",
-            strcmp(objective, "time") == 0           ? "time"
-            : strcmp(objective, "energy_delay") == 0 ? "energy x time"
-                                                     : "energy");
-    if (!isnan(json_get_number(result, "max_slowdown")))
-        fprintf(stream, " within %g%% of the fastest",
-                100 * json_get_number(result, "max_slowdown"));
-    print_settings(stream, ": ", STYLE_GREEN, winner);
-    char *per = text_format("Per %s:", *unit_of(result) ? unit_of(result) : "launch");
-    terminal_print(stream, STYLE_PLAIN, "  %-12s %s in %s ± %s\n", per, spell_joules(winner).text,
-                   spell_quantity_at(winner, "seconds", "s").text,
-                   spell_quantity_at(winner, "seconds_error", "s").text);
-    free(per);
-    if (*json_get_string(result, "work"))
-        terminal_print(stream, STYLE_PLAIN, "  Work:        %s in each step\n",
-                       json_get_string(result, "work"));
-    else if (strcmp(unit_of(result), "step") == 0)
-        fputs("  Work:        the same in each step, unless --work says otherwise\n", stream);
-    const json_t *reference = json_object_get(result, "reference");
-    if (json_get_count(reference, "index") == json_get_count(winner, "index")) {
+static void print_reference(FILE *stream, const tuning_result *result) {
+    const measured_saving *saving = result->saving;
+    if (result->reference->index == result->winner->index) {
         fputs("  Saving:      none, since this is the reference configuration\n", stream);
-    } else if (json_is_object(reference)) {
-        print_settings(stream, "  Reference:   ", STYLE_PLAIN, reference);
-        fputs("  Saving:      against the reference", stream);
-        print_saving(stream, json_object_get(result, "saving"), "energy", "energy_error");
-        print_saving(stream, json_object_get(result, "saving"), "time", "time_error");
-        fputc('\n', stream);
+        return;
     }
-    if (*json_get_string(winner, "method")) {
+    print_settings(stream, "  Reference:   ", STYLE_PLAIN, result->reference);
+    fputs("  Saving:      against the reference", stream);
+    if (saving) {
+        print_saving(stream, saving->energy, saving->energy_error, "energy");
+        print_saving(stream, saving->time, saving->time_error, "time");
+    }
+    fputc('\n', stream);
+}
+
+static void print_winner(FILE *stream, const tuning_result *result) {
+    const tuning_configuration *winner = result->winner;
+    erg_tune_objective objective = tuning_objective(result);
+    fprintf(stream, "\nLeast %s",
+            objective == ERG_TUNE_OBJECTIVE_TIME           ? "time"
+            : objective == ERG_TUNE_OBJECTIVE_ENERGY_DELAY ? "energy x time"
+                                                           : "energy");
+    if (!isnan(result->max_slowdown))
+        fprintf(stream, " within %g%% of the fastest", 100 * result->max_slowdown);
+    print_settings(stream, ": ", STYLE_GREEN, winner);
+    char *per = text_format("Per %s:", *result->unit ? result->unit : "launch");
+    terminal_print(stream, STYLE_PLAIN, "  %-12s %s in %s ± %s\n", per,
+                   spell_measured(&winner->figures, winner->method).text,
+                   spell_quantity(winner->figures.seconds, "s").text,
+                   spell_quantity(winner->figures.seconds_error, "s").text);
+    free(per);
+    if (*result->work)
+        terminal_print(stream, STYLE_PLAIN, "  Work:        %s in each step\n", result->work);
+    else if (strcmp(result->unit, "step") == 0)
+        fputs("  Work:        the same in each step, unless --work says otherwise\n", stream);
+    if (result->reference)
+        print_reference(stream, result);
+    if (winner->method != ERG_METHOD_NONE) {
         fputs("  Method:      ", stream);
-        render_method(stream, winner, json_get_string(json_object_get(result, "device"), "sensor"));
+        render_method_of(
+            stream, &(energy_row){.energy.method = winner->method, .sensor_calibration_error = NAN},
+            result->device ? result->device->sensor : "");
     }
 }
 
 static int by_time(const void *a, const void *b) {
-    double x = json_get_number(*(json_t *const *)a, "seconds");
-    double y = json_get_number(*(json_t *const *)b, "seconds");
+    double x = (*(const tuning_configuration *const *)a)->figures.seconds;
+    double y = (*(const tuning_configuration *const *)b)->figures.seconds;
     return (x > y) - (x < y);
 }
 
-static void print_marked(FILE *stream, const json_t *result, const char *mark, const char *heading,
+static void print_marked(FILE *stream, const tuning_result *result, bool ties, const char *heading,
                          size_t most) {
     static const text_column columns[] = {{"Time", ALIGN_RIGHT},
                                           {"Energy", ALIGN_RIGHT},
                                           {"Power", ALIGN_RIGHT},
                                           {"Stage", ALIGN_LEFT},
                                           {"Configuration", ALIGN_LEFT}};
-    const json_t *list = json_object_get(result, "configurations");
-    json_t **rows = xalloc((json_array_size(list) + 1) * sizeof(json_t *));
+    const tuning_configuration **rows = xalloc(result->count * sizeof(tuning_configuration *));
     size_t count = 0;
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (json_is_true(json_object_get(json_array_get(list, i), mark)))
-            rows[count++] = json_array_get(list, i);
-    qsort(rows, count, sizeof(json_t *), by_time);
+    for (size_t i = 0; i < result->count; i++)
+        if (ties ? result->configurations[i].is_tied : result->configurations[i].is_on_front)
+            rows[count++] = &result->configurations[i];
+    qsort((void *)rows, count, sizeof(tuning_configuration *), by_time);
     if (count) {
         fprintf(stream, "\n%s\n", heading);
         text_table table = text_table_start(columns, COUNT_OF(columns), "  ");
         for (size_t i = 0; i < count && i < most; i++) {
-            char *settings = settings_of(rows[i]);
-            text_table_add(&table, "%s", spell_quantity_at(rows[i], "seconds", "s").text);
-            text_table_add(&table, "%s", spell_joules(rows[i]).text);
-            text_table_add(&table, "%s", spell_quantity_at(rows[i], "mean_watts", "W").text);
-            text_table_add(&table, "%s", json_get_string(rows[i], "stage"));
+            const erg_tune_figures *figures = &rows[i]->figures;
+            char *settings = tuning_spell_settings(rows[i]);
+            text_table_add(&table, "%s", spell_quantity(figures->seconds, "s").text);
+            text_table_add(&table, "%s", spell_measured(figures, rows[i]->method).text);
+            text_table_add(&table, "%s",
+                           spell_quantity(figures->joules / figures->seconds, "W").text);
+            text_table_add(&table, "%s", erg_tune_stage_name(rows[i]->stage));
             text_table_add(&table, "%s", settings);
             free(settings);
         }
@@ -162,21 +144,21 @@ static void print_marked(FILE *stream, const json_t *result, const char *mark, c
     }
     if (count > most)
         fprintf(stream, "  and %zu more\n", count - most);
-    free(rows);
+    free((void *)rows);
 }
 
-static void print_failures(FILE *stream, const json_t *result) {
-    size_t i, shown[TUNING_OUTCOME_COUNT + 1] = {0}, total = 0;
-    json_t *configuration;
-    json_array_foreach(json_object_get(result, "configurations"), i, configuration) {
-        erg_tune_outcome outcome = tuning_outcome(configuration);
+static void print_failures(FILE *stream, const tuning_result *result) {
+    size_t shown[TUNING_OUTCOME_COUNT] = {0}, total = 0;
+    for (size_t i = 0; i < result->count; i++) {
+        const tuning_configuration *configuration = &result->configurations[i];
+        erg_tune_outcome outcome = configuration->outcome;
         if (outcome <= ERG_TUNE_OUTCOME_VALID || shown[outcome]++ >= MOST_FAILURES_SHOWN)
             continue;
         if (total++ == 0)
             fputs("\nFailures (the first few of each kind; --json has all)\n", stream);
-        terminal_print(stream, STYLE_YELLOW, "  %s", json_get_string(configuration, "outcome"));
+        terminal_print(stream, STYLE_YELLOW, "  %s", erg_tune_outcome_name(outcome));
         print_settings(stream, ": ", STYLE_PLAIN, configuration);
-        const char *message = json_get_string(configuration, "message");
+        const char *message = configuration->message;
         for (int line = 0; *message && line < MOST_MESSAGE_LINES; line++) {
             size_t length = strcspn(message, "\n");
             terminal_print(stream, STYLE_PLAIN, "    %.*s\n", (int)length, message);
@@ -185,34 +167,47 @@ static void print_failures(FILE *stream, const json_t *result) {
     }
 }
 
-static void print_text(FILE *stream, const json_t *result) {
+static void print_text(FILE *stream, const tuning_result *result) {
     print_heading(stream, result);
-    const json_t *winner = json_object_get(result, "winner");
-    if (json_is_object(winner))
-        print_winner(stream, result, winner);
-    print_marked(stream, result, "tied", "A tie: these cannot be told from it", MOST_TIES_SHOWN);
-    if (!*spell_modelled_mark(winner))
-        print_marked(stream, result, "on_front", "Pareto front, of those whose power was read",
+    if (result->winner)
+        print_winner(stream, result);
+    print_marked(stream, result, true, "A tie: these cannot be told from it", MOST_TIES_SHOWN);
+    if (!result->winner || result->winner->method != ERG_METHOD_MODELLED)
+        print_marked(stream, result, false, "Pareto front, of those whose power was read",
                      SIZE_MAX);
     print_failures(stream, result);
 }
 
-static void print_csv(FILE *stream, const json_t *result) {
+static void print_csv(FILE *stream, const tuning_result *result, json_t *rows) {
     static const char *const columns[] = {"index",      "configuration", "outcome", "stage",
                                           "seconds",    "seconds_error", "joules",  "joules_error",
                                           "mean_watts", "method",        "winner",  "tied",
                                           "on_front",   "message",       NULL};
-    json_t *rows = json_deep_copy(json_object_get(result, "configurations")), *row;
-    int64_t winner = json_get_count(json_object_get(result, "winner"), "index");
-    size_t i;
-    json_array_foreach(rows, i, row) {
-        char *settings = settings_of(row);
-        json_set_string(row, "configuration", settings);
-        json_set_flag(row, "winner", json_get_count(row, "index") == winner);
+    for (size_t i = 0; i < result->count; i++) {
+        char *settings = tuning_spell_settings(&result->configurations[i]);
+        json_set_string(json_array_get(rows, i), "configuration", settings);
+        json_set_flag(json_array_get(rows, i), "winner",
+                      &result->configurations[i] == result->winner);
         free(settings);
     }
     csv_table(stream, columns, rows);
-    json_decref(rows);
 }
 
-const json_views tuning_views = {.text = print_text, .csv = print_csv};
+bool render_tuning(FILE *stream, output_format format, const void *subject) {
+    const tuning_result *result = subject;
+    if (format == FORMAT_TEXT)
+        print_text(stream, result);
+    if (format & (FORMAT_TEXT | FORMAT_WARNINGS)) {
+        render_warnings(stream, format, result->warnings);
+        return true;
+    }
+    json_t *root = json_of_tuning(result);
+    if (format == FORMAT_CSV)
+        print_csv(stream, result, json_object_get(root, "configurations"));
+    else if (format == FORMAT_T4)
+        render_t4(stream, root);
+    else
+        render_json(stream, format, root);
+    json_decref(root);
+    return true;
+}

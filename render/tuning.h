@@ -1,9 +1,10 @@
-/* A search's result as text and CSV. */
+/* A search's result. */
 #ifndef RENDER_TUNING_H
 #define RENDER_TUNING_H
 
 #include "render/format.h"
 
-extern const json_views tuning_views;
+/* A renderer of a tuning_result. */
+bool render_tuning(FILE *stream, output_format format, const void *result);
 
 #endif

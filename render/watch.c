@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { NARROW_COLUMNS = 72, SHOWN_PROCESSES = 5 };
 
@@ -56,17 +57,37 @@ static void print_row(FILE *stream, const json_t *frame, const json_t *device) {
     json_decref(row);
 }
 
-void render_watch_lines(FILE *stream, output_format format, const json_t *frame) {
-    if (format == FORMAT_JSON) {
-        json_dumpf(frame, stream, JSON_COMPACT | JSON_ENSURE_ASCII | RESULT_JSON_PRECISION);
-        fputc('\n', stream);
-        return;
-    }
+void render_watch_lines(FILE *stream, output_format format, const watch_frame *frame) {
+    json_t *root = json_of_frame(frame), *device;
     size_t i;
-    json_t *device;
-    json_array_foreach(json_object_get(frame, "devices"), i, device) {
-        (format == FORMAT_CSV ? print_row : print_line)(stream, frame, device);
+    if (format == FORMAT_JSON) {
+        json_dumpf(root, stream, JSON_COMPACT | JSON_ENSURE_ASCII | RESULT_JSON_PRECISION);
+        fputc('\n', stream);
+    } else {
+        json_array_foreach(json_object_get(root, "devices"), i, device) {
+            (format == FORMAT_CSV ? print_row : print_line)(stream, root, device);
+        }
     }
+    json_decref(root);
+}
+
+/* A message's figures change with each frame, so only its code and its subject count. */
+static bool is_news(warning_list *told, const char *code, const char *message) {
+    size_t count = told->count;
+    warnings_add(told, code, "%.*s", (int)strcspn(message, " "), message);
+    return told->count > count;
+}
+
+void render_watch_warnings(FILE *stream, const watch_frame *frame, warning_list *told) {
+    json_t *root = json_of_frame(frame), *warning;
+    size_t i;
+    json_array_foreach(json_object_get(root, "warnings"), i, warning) {
+        warning_entry entry = {json_get_string(warning, "code"),
+                               json_get_string(warning, "message")};
+        if (!told || is_news(told, entry.code, entry.message))
+            render_warnings(stream, FORMAT_WARNINGS, (warning_list){&entry, 1});
+    }
+    json_decref(root);
 }
 
 /* From 0 to the power limit, or to the highest value shown where that is above it or unknown. */
@@ -117,12 +138,12 @@ static void draw_device(FILE *stream, const json_t *device, const watched_device
     draw_processes(stream, json_object_get(device, "processes"));
 }
 
-void render_watch_screen(FILE *stream, const json_t *frame, const watched_device *devices,
-                         int columns) {
-    const json_t *entries = json_object_get(frame, "devices");
+void render_watch_screen(FILE *stream, const watch_frame *frame, int columns) {
+    json_t *root = json_of_frame(frame), *entries = json_object_get(root, "devices");
     long seconds = lround(fmax(json_get_number(json_array_get(entries, 0), "seconds"), 0));
     terminal_print(stream, STYLE_DIM, "gpuerg watch  %ld:%02ld:%02ld  Ctrl-C or q ends it\n",
                    seconds / 3600, seconds / 60 % 60, seconds % 60);
     for (size_t i = 0; i < json_array_size(entries); i++)
-        draw_device(stream, json_array_get(entries, i), &devices[i], columns);
+        draw_device(stream, json_array_get(entries, i), &frame->devices[i], columns);
+    json_decref(root);
 }

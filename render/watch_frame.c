@@ -1,8 +1,9 @@
+#include "render/watch_frame.h"
+
 #include "common/json.h"
 #include "common/text.h"
 #include "render/energy.h"
 #include "render/record.h"
-#include "render/watch.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -53,11 +54,12 @@ static void add_processes(json_t *list, const watched_device *watched) {
     }
 }
 
-json_t *watch_frame(const run_summary *summary, const watched_device *devices, struct timespec time,
-                    bool is_final) {
-    json_t *frame = json_result_create();
-    json_object_set_new(frame, "warnings", json_of_warnings(summary->metadata.warnings));
-    set_time(frame, time);
+json_t *json_of_frame(const watch_frame *self) {
+    const run_summary *summary = self->summary;
+    const watched_device *devices = self->devices;
+    bool is_final = self->is_final;
+    json_t *frame = json_result_with(summary->metadata.warnings);
+    set_time(frame, self->time);
     json_set_flag(frame, "final", is_final);
     json_t *entries = json_set_array(frame, "devices");
     for (size_t i = 0; i < summary->device_count; i++) {

@@ -1,7 +1,23 @@
 #include "store/field.h"
 
+#include "common/arena.h"
+
 #include <math.h>
 #include <string.h>
+
+void text_list_add(text_list *list, const char *text) {
+    const char **items = xgrow((void *)list->items, list->count, sizeof *items);
+    items[list->count++] = text;
+    list->items = items;
+}
+
+const char *spell_texts(text_list texts, const char *separator) {
+    text_buffer text;
+    text_buffer_open(&text);
+    for (size_t i = 0; i < texts.count; i++)
+        fprintf(text.stream, "%s%s", i ? separator : "", texts.items[i]);
+    return intern_own(text_buffer_close(&text));
+}
 
 size_t field_size(const field_spec *field) {
     switch (field->type) {

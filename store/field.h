@@ -108,6 +108,10 @@ struct record_type {
     void (*complete)(void *record); /* fills in what a file leaves out; or NULL */
 };
 
+/* A member under its own name. What follows the kind starts with `shown_in`. */
+#define FIELD(type, member, kind, ...)                                                             \
+    { #member, FIELD_##kind, offsetof(type, member), .shown_in = __VA_ARGS__ }
+
 #define FIELD_AT(type, record, field) (*(type *)((char *)(record) + (field)->offset))
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `field` */
 #define FOR_FIELDS(field, of) for (const field_spec *field = (of)->fields; (field)->key; (field)++)
@@ -115,6 +119,11 @@ struct record_type {
 static inline bool field_is_shown(const field_spec *field, unsigned shape) {
     return field->shown_in & (shape | IN_ANY) && (field->only_in & shape) == field->only_in;
 }
+
+/* The list must only ever have grown this way. Its items are the caller's to free or keep. */
+void text_list_add(text_list *list, const char *text);
+/* In the arena. */
+const char *spell_texts(text_list texts, const char *separator);
 
 size_t field_size(const field_spec *field);
 

@@ -150,12 +150,16 @@ static bool is_result(const json_t *root) {
                 : json_object_get(root, "joules_error") && json_object_get(root, "method"));
 }
 
+static reading reading_of(size_t file_bytes) {
+    return (reading){LIMIT_ROW_GROWTH * file_bytes + (LIMIT_JSON_FREE_MEBIBYTES << 20), false};
+}
+
 char *saved_result_read(const char *path, energy_result *result) {
     json_t *root;
     size_t bytes;
     *result = (energy_result){0};
     char *failure = json_file_read(path, &root, &bytes);
-    reading self = {LIMIT_ROW_GROWTH * bytes + (LIMIT_JSON_FREE_MEBIBYTES << 20), false};
+    reading self = reading_of(bytes);
     if (!failure && !is_result(root))
         failure = text_format("%s is not a result of `gpuerg run`, `profile`, `report` or `bench`, "
                               "or of the Python package",
@@ -169,10 +173,11 @@ char *saved_result_read(const char *path, energy_result *result) {
     return failure;
 }
 
-energy_result saved_result_of(const json_t *root) {
-    energy_result result;
-    read_result(&(reading){SIZE_MAX, false}, root, &result);
-    return result;
+void saved_result_load(FILE *stream, energy_result *result) {
+    json_t *root = json_loadf(stream, 0, NULL);
+    if (root)
+        read_result(&(reading){SIZE_MAX, false}, root, result);
+    json_decref(root);
 }
 
 bool saved_result_is_likely(const char *path) {
@@ -181,6 +186,13 @@ bool saved_result_is_likely(const char *path) {
     bool is_likely = is_result(root) && !json_object_get(root, "tune_version");
     json_decref(root);
     return is_likely;
+}
+
+bool saved_record(const json_t *object, size_t file_bytes, const record_type *type, unsigned shape,
+                  void *record) {
+    reading self = reading_of(file_bytes);
+    read_record(&self, object, type, shape, record);
+    return !self.is_over;
 }
 
 energy_row saved_row(const json_t *object, unsigned shape) {

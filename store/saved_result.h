@@ -11,8 +11,8 @@
  */
 char *saved_result_read(const char *path, energy_result *result);
 
-/* Of JSON that this gpuerg has just written. */
-energy_result saved_result_of(const json_t *root);
+/* Of JSON that this gpuerg has just written. Leaves `result` alone if there is none. */
+void saved_result_load(FILE *stream, energy_result *result);
 
 /* Whether it is sound JSON of that kind, and not, say, a search's. */
 bool saved_result_is_likely(const char *path);
@@ -22,5 +22,8 @@ const json_t *saved_result_table(const json_t *root, table_id id);
 
 /* The members of that shape, from any object. */
 energy_row saved_row(const json_t *object, unsigned shape);
+/* The same for any struct. False if its lists are longer than a file of that size can hold. */
+bool saved_record(const json_t *object, size_t file_bytes, const record_type *type, unsigned shape,
+                  void *record);
 
 #endif

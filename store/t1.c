@@ -34,10 +34,8 @@ static void PRINTF_LIKE(2) refuse(reader *r, const char *format, ...) {
 static void PRINTF_LIKE(2) add_option(reader *r, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *option = text_vformat(format, arguments);
+    text_list_add(&r->problem->options, text_vformat(format, arguments));
     va_end(arguments);
-    json_array_append_new(r->problem->options, json_string_nocheck(option));
-    free(option);
 }
 
 /* NULL if it is absent or null. */
@@ -400,11 +398,11 @@ static void read_settings(reader *r, const json_t *root) {
     } others[] = {{root, "Search"}, {r->kernel, "Device"}, {general, "OutputFile"}};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (json_object_get(others[i].object, others[i].key))
-            json_array_append_new(r->problem->passed_over, json_string(others[i].key));
+            text_list_add(&r->problem->passed_over, others[i].key);
 }
 
 char *t1_read(const char *path, t1_problem *problem) {
-    *problem = (t1_problem){.options = json_array(), .passed_over = json_array()};
+    *problem = (t1_problem){0};
     json_t *root = NULL;
     reader r = {
         .path = path, .problem = problem, .failure = json_file_read(path, &root, &(size_t){0})};
@@ -421,7 +419,9 @@ char *t1_read(const char *path, t1_problem *problem) {
 }
 
 void t1_free(t1_problem *problem) {
-    json_decref(problem->options);
-    json_decref(problem->passed_over);
+    for (size_t i = 0; i < problem->options.count; i++)
+        free((void *)problem->options.items[i]);
+    free((void *)problem->options.items);
+    free((void *)problem->passed_over.items);
     free(problem->kernel_path);
 }

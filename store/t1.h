@@ -3,15 +3,15 @@
 #ifndef STORE_T1_H
 #define STORE_T1_H
 
+#include "store/field.h"
+
 #include <gpuerg/program.h>
 
-#include <jansson.h>
-
 typedef struct {
-    json_t *options; /* an array of strings */
+    text_list options;
     char *kernel_path;
     erg_language language;
-    json_t *passed_over; /* the names of the settings that are for other tuners */
+    text_list passed_over; /* the names of the settings that are for other tuners */
 } t1_problem;
 
 /* Returns NULL, or the cause of a failure, which the caller frees. Free the problem after one too.

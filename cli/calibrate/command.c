@@ -1,10 +1,8 @@
 #include "calibrate/costs.h"
 #include "calibrate/loads.h"
 #include "commands.h"
-#include "common/json.h"
-#include "common/text.h"
+#include "common/arena.h"
 #include "core/devices.h"
-#include "core/efficient.h"
 #include "core/interrupt.h"
 #include "core/output.h"
 #include "render/calibration.h"
@@ -21,7 +19,7 @@ typedef struct {
     bool shows;
     bool forces;
     bool runs_loads;
-    json_t *result;
+    calibration_report result;
     bool has_failed;
 } session;
 
@@ -45,8 +43,8 @@ static void learn_costs(session *self, erg_device *device, char *description) {
         return;
     char *failure = cli_costs_learn(&identity, &(erg_count_costs){0});
     if (failure)
-        json_warn(self->result, "no_counters", "%s: the counters' costs were not learnt: %s",
-                  description, failure);
+        warnings_add(&self->result.warnings, "no_counters",
+                     "%s: the counters' costs were not learnt: %s", description, failure);
     free(failure);
 }
 
@@ -56,9 +54,14 @@ static void add_calibration(session *self, erg_device *device, const erg_calibra
     char path[PATH_MAX];
     bool has_path = is_stored && erg_calibration_path(device, path, sizeof path) == ERG_OK;
     erg_count_costs costs;
-    json_add_calibration(self->result, &identity, calibration,
-                         erg_costs_load(identity.name, &costs) == ERG_OK ? &costs : NULL,
-                         has_path ? path : "");
+    bool has_costs = erg_costs_load(identity.name, &costs) == ERG_OK;
+    calibrated_device added = {identity, *calibration,
+                               has_costs ? arena_copy(&costs, sizeof costs) : NULL,
+                               intern(has_path ? path : "")};
+    calibration_report *result = &self->result;
+    calibration_warn(&result->warnings, &added);
+    result->devices = xgrow(result->devices, result->device_count, sizeof added);
+    result->devices[result->device_count++] = added;
 }
 
 static void show(session *self, erg_device *device, const char *description) {
@@ -67,8 +70,8 @@ static void show(session *self, erg_device *device, const char *description) {
     if (status == ERG_OK)
         add_calibration(self, device, &calibration, true);
     else
-        json_warn(self->result, code_of_load_failure(status), "%s: %s", description,
-                  erg_last_error());
+        warnings_add(&self->result.warnings, code_of_load_failure(status), "%s: %s", description,
+                     erg_last_error());
 }
 
 static void calibrate(session *self, erg_device *device, char *description) {
@@ -83,7 +86,8 @@ static void calibrate(session *self, erg_device *device, char *description) {
     terminal_progress_clear();
     if (status != ERG_OK) {
         self->has_failed = true;
-        json_warn(self->result, "calibration_failed", "%s: %s", description, erg_last_error());
+        warnings_add(&self->result.warnings, "calibration_failed", "%s: %s", description,
+                     erg_last_error());
     }
     if (!isnan(calibration.unix_seconds))
         add_calibration(self, device, &calibration, status == ERG_OK);
@@ -101,8 +105,8 @@ static void visit(session *self, erg_device *device, bool is_selected) {
         else
             calibrate(self, device, description);
     } else if (cli_identity_of(device).kind != ERG_DEVICE_CPU) {
-        json_warn(self->result, "no_framework", "%s is left out: %s", description,
-                  erg_last_error());
+        warnings_add(&self->result.warnings, "no_framework", "%s is left out: %s", description,
+                     erg_last_error());
     }
 }
 
@@ -124,55 +128,41 @@ static erg_status visit_selected(session *self, const char *selector) {
     return status;
 }
 
-static erg_status fill_ranking(json_t *ranking, erg_bound bound) {
+static erg_status rank(calibration_report *result, erg_bound bound) {
     cli_devices ranked;
     erg_status status = cli_devices_rank(bound, &ranked);
+    ranked_device *places = arena_keep(xresize(NULL, ranked.count + 1, sizeof *places));
     for (size_t i = 0; i < ranked.count && status == ERG_OK; i++) {
-        erg_device_identity identity = cli_identity_of(ranked.items[i]);
-        erg_efficiency efficiency = ERG_INIT(erg_efficiency);
-        status = erg_device_get_efficiency(ranked.items[i], bound, &efficiency);
-        if (status == ERG_OK)
-            json_add_rank(ranking, &identity, bound, &efficiency);
+        places[i] = (ranked_device){cli_identity_of(ranked.items[i]), ERG_INIT(erg_efficiency)};
+        status = erg_device_get_efficiency(ranked.items[i], bound, &places[i].efficiency);
     }
+    result->rankings[bound].places = places;
+    result->rankings[bound].count = ranked.count;
     cli_devices_free(&ranked);
     return status;
 }
 
-static erg_status set_rankings(json_t *result) {
-    json_t *rankings = json_set_object(result, "ranking");
-    erg_status status = ERG_OK;
-    for (erg_bound bound = ERG_BOUND_COMPUTE; bound <= ERG_BOUND_MEMORY && !status; bound++)
-        status = fill_ranking(json_set_array(rankings, cli_bound_name(bound)), bound);
-    return status;
-}
-
 /* With no figure to show, the warnings are the causes of the failure. */
-static int fail_with_warnings(json_t *result) {
-    const json_t *warnings = json_object_get(result, "warnings");
-    if (json_array_size(warnings) == 0)
+static int fail_with_warnings(warning_list warnings) {
+    if (warnings.count == 0)
         cli_fail("%s", cli_was_interrupted() ? "interrupted"
                                              : "no device can run the built-in kernels; `gpuerg "
                                                "devices --verbose` says what to install");
-    for (size_t i = 0; i < json_array_size(warnings); i++)
-        cli_fail("%s", json_get_string(json_array_get(warnings, i), "message"));
-    json_decref(result);
+    for (size_t i = 0; i < warnings.count; i++)
+        cli_fail("%s", warnings.items[i].message);
     return CLI_EXIT_FAILURE;
 }
 
 static int report(session *self, const cli_arguments *arguments) {
-    self->result = json_result_create();
-    const json_t *devices = json_set_array(self->result, "devices");
+    calibration_report *result = &self->result;
     if (!self->shows)
         cli_catch_interrupts();
     if ((arguments->device ? visit_selected(self, arguments->device) : visit_all(self)) != ERG_OK ||
-        set_rankings(self->result) != ERG_OK) {
-        json_decref(self->result);
+        rank(result, ERG_BOUND_COMPUTE) != ERG_OK || rank(result, ERG_BOUND_MEMORY) != ERG_OK)
         return cli_library_failure();
-    }
-    const json_t *ranking = json_object_get(json_object_get(self->result, "ranking"), "compute");
-    if (json_array_size(devices) == 0 && (!self->shows || json_array_size(ranking) == 0))
-        return fail_with_warnings(self->result);
-    int status = cli_output_write(arguments, &calibration_views, self->result);
+    if (result->device_count == 0 && (!self->shows || result->rankings->count == 0))
+        return fail_with_warnings(result->warnings);
+    int status = cli_output(arguments, render_calibration, result);
     return self->has_failed || cli_was_interrupted() ? CLI_EXIT_FAILURE : status;
 }
 
@@ -203,7 +193,10 @@ static int run(int argc, char **argv) {
     if (self.shows && self.forces)
         return cli_usage_error("--show measures nothing, so --force does not go with it");
     int status = cli_output_check(&arguments);
-    return status == CLI_EXIT_OK ? report(&self, &arguments) : status;
+    if (status == CLI_EXIT_OK)
+        status = report(&self, &arguments);
+    free(self.result.devices);
+    return status;
 }
 
 const cli_command cli_calibrate_command = {

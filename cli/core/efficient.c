@@ -1,13 +1,10 @@
 #include "core/efficient.h"
 
 #include "core/message.h"
+#include "render/calibration.h"
 
 #include <signal.h>
 #include <string.h>
-
-const char *cli_bound_name(erg_bound bound) {
-    return bound == ERG_BOUND_MEMORY ? "memory" : "compute";
-}
 
 /* The drivers' threads inherit the mask, and must not take signals that a command waits for. */
 static erg_status find(erg_bound bound, erg_device **device, erg_efficiency *efficiency) {
@@ -32,7 +29,7 @@ static int resolve(erg_bound bound, const char **selector) {
     if (efficiency.basis != ERG_EFFICIENCY_MEASURED)
         cli_note("chose %s, whose efficiency for %s-bound work is %s; `gpuerg calibrate` "
                  "measures it where there is a sensor",
-                 identity.name, cli_bound_name(bound), erg_efficiency_basis_name(efficiency.basis));
+                 identity.name, bound_name(bound), erg_efficiency_basis_name(efficiency.basis));
     return CLI_EXIT_OK;
 }
 
@@ -43,7 +40,7 @@ int cli_resolve_efficient(const char **selector) {
     if (!*selector || strncmp(*selector, prefix, strlen(prefix)) != 0)
         return CLI_EXIT_OK;
     for (erg_bound bound = ERG_BOUND_COMPUTE; bound <= ERG_BOUND_MEMORY; bound++)
-        if (strcmp(*selector + strlen(prefix), cli_bound_name(bound)) == 0)
+        if (strcmp(*selector + strlen(prefix), bound_name(bound)) == 0)
             return resolve(bound, selector);
     return cli_usage_error("--device '%s': expected efficient:compute or efficient:memory",
                            *selector);

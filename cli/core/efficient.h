@@ -2,11 +2,6 @@
 #ifndef CLI_CORE_EFFICIENT_H
 #define CLI_CORE_EFFICIENT_H
 
-#include <gpuerg/calibration.h>
-
-/* "compute" or "memory". */
-const char *cli_bound_name(erg_bound bound);
-
 /* Replaces such a selector by the unique id of the most efficient device, and says so unless that
  * was measured. Leaves any other, and NULL, alone. Returns an exit status. */
 int cli_resolve_efficient(const char **selector);

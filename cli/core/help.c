@@ -1,8 +1,8 @@
 #include "core/help.h"
 
 #include "common/arena.h"
-#include "common/json.h"
 #include "core/message.h"
+#include "render/record.h"
 #include "render/table.h"
 
 #include <string.h>
@@ -45,18 +45,43 @@ int cli_print_help(const cli_command *command, const cli_option *options) {
     return cli_flush_stdout();
 }
 
+typedef struct {
+    const char *name, *letter, *value, *help;
+} described_option;
+
+typedef struct {
+    cli_command command;
+    record_list options;
+} description;
+
+static const field_spec option_fields[] = {FIELD(described_option, name, TEXT, IN_ANY),
+                                           FIELD(described_option, letter, NAME, IN_ANY),
+                                           FIELD(described_option, value, TEXT, IN_ANY),
+                                           FIELD(described_option, help, TEXT, IN_ANY),
+                                           {0}};
+static const record_type option_type = {sizeof(described_option), option_fields, NULL};
+
+static const field_spec description_fields[] = {
+    FIELD(cli_command, name, NAME, IN_ANY),
+    FIELD(cli_command, summary, NAME, IN_ANY),
+    FIELD(cli_command, usage, NAME, IN_ANY),
+    FIELD(cli_command, details, NAME, IN_ANY),
+    FIELD(description, options, RECORDS, IN_ANY, .nested = &option_type),
+    {0}};
+
 int cli_describe(const cli_command *command, const cli_option *options) {
-    json_t *root = json_pack("{ss ss ss ss}", "name", command->name, "summary", command->summary,
-                             "usage", command->usage, "details",
-                             command->details ? command->details : command->summary);
-    json_t *list = json_set_array(root, "options");
-    for (const cli_option *it = options; it->name; it++)
-        if (it->help)
-            json_array_append_new(list, json_pack("{ss ss ss? ss}", "name", it->name, "letter",
-                                                  (char[]){it->letter, '\0'}, "value", it->value,
-                                                  "help", it->help));
-    json_dumpf(root, stdout, 0);
-    json_decref(root);
+    described_option *shown = NULL;
+    size_t count = 0;
+    for (const cli_option *it = options; it->name; it++) {
+        if (!it->help)
+            continue;
+        shown = xgrow(shown, count, sizeof *shown);
+        shown[count++] =
+            (described_option){it->name, intern((char[]){it->letter, '\0'}), it->value, it->help};
+    }
+    description all = {*command, {arena_keep(shown), count}};
+    all.command.details = command->details ? command->details : command->summary;
+    render_record(stdout, &(record_type){.fields = description_fields}, &all);
     return cli_flush_stdout();
 }
 

@@ -80,9 +80,3 @@ int cli_output(const cli_arguments *arguments, renderer render, const void *subj
     }
     return status;
 }
-
-int cli_output_write(const cli_arguments *arguments, const json_views *views, json_t *result) {
-    int status = cli_output(arguments, render_json, &(shown_json){views, result});
-    json_decref(result);
-    return status;
-}

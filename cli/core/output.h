@@ -11,7 +11,4 @@ int cli_output_check(const cli_arguments *arguments);
 
 int cli_output(const cli_arguments *arguments, renderer render, const void *subject);
 
-/* For what is shown from its JSON. Consumes `result`. */
-int cli_output_write(const cli_arguments *arguments, const json_views *views, json_t *result);
-
 #endif

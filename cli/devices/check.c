@@ -33,9 +33,8 @@ int cli_check_sensor(const cli_arguments *arguments, const cli_check_request *re
     terminal_progress_clear();
     int status = checked == ERG_OK ? CLI_EXIT_OK : cli_library_failure();
     if (count) {
-        erg_device_identity identity = cli_identity_of(device);
-        int written = cli_output_write(arguments, &sensor_check_views,
-                                       json_of_sensor_check(&identity, findings, count));
+        int written = cli_output(arguments, render_sensor_check,
+                                 &(sensor_check){cli_identity_of(device), findings, count});
         status = status == CLI_EXIT_OK ? written : status;
     }
     erg_device_release(device);

@@ -1,7 +1,6 @@
 /* gpuerg devices: what is here, and how each device's energy is known. */
 #include "commands.h"
-#include "common/json.h"
-#include "common/text.h"
+#include "common/arena.h"
 #include "core/output.h"
 #include "devices/check.h"
 #include "devices/inquiry.h"
@@ -11,7 +10,6 @@
 #include <gpuerg/gpuerg.h>
 #include <gpuerg_private.h>
 
-#include <stdlib.h>
 #include <string.h>
 
 /* A driver that is installed but broken is worth a warning; one that is absent is not. */
@@ -23,36 +21,36 @@ static bool is_fault(const erg_backend_report *report) {
            report->status != ERG_ERROR_UNSUPPORTED_PLATFORM;
 }
 
-static void add_backends(json_t *result, bool verbose) {
-    json_t *backends = verbose ? json_set_array(result, "backends") : NULL;
-    erg_backend_report report = ERG_INIT(erg_backend_report);
-    for (size_t i = 0; erg_backend_get_report(ERG_DEVICES_ALL, i, &report) == ERG_OK; i++) {
-        if (is_fault(&report))
-            json_warn(result, "backend_failed", "%s: %s", report.name, report.detail);
-        if (verbose)
-            json_add_backend(backends, &report);
+static void add_backends(device_listing *listing, bool verbose) {
+    listing->backend_count = erg_backend_count(ERG_DEVICES_ALL);
+    erg_backend_report *reports = arena_keep(xalloc(listing->backend_count * sizeof *reports));
+    for (size_t i = 0; i < listing->backend_count; i++) {
+        reports[i] = ERG_INIT(erg_backend_report);
+        if (erg_backend_get_report(ERG_DEVICES_ALL, i, &reports[i]) != ERG_OK)
+            listing->backend_count = i;
+        else if (is_fault(&reports[i]))
+            warnings_add(&listing->warnings, "backend_failed", "%s: %s", reports[i].name,
+                         reports[i].detail);
     }
+    listing->backends = verbose ? reports : NULL;
 }
 
-static void add_visibility(json_t *result) {
+static const char *describe_hidden(void) {
     size_t length = erg_hidden_devices_describe(NULL, 0);
-    char *text = xalloc(length + 1);
+    char *text = arena_keep(xalloc(length + 1));
     erg_hidden_devices_describe(text, length + 1);
-    json_set_string(result, "hidden", text);
-    free(text);
+    return text;
 }
 
 static int report(const cli_arguments *arguments, const cli_devices *all, const cli_devices *only,
                   bool verbose) {
-    json_t *result = json_result_create();
-    int status = cli_inquire_devices(result, all, only);
-    if (status != CLI_EXIT_OK) {
-        json_decref(result);
+    device_listing listing = {0};
+    int status = cli_inquire_devices(&listing, all, only);
+    if (status != CLI_EXIT_OK)
         return status;
-    }
-    add_visibility(result);
-    add_backends(result, verbose || all->count == 0);
-    return cli_output_write(arguments, &devices_views, result);
+    listing.hidden = describe_hidden();
+    add_backends(&listing, verbose || all->count == 0);
+    return cli_output(arguments, render_devices, &listing);
 }
 
 static int run(int argc, char **argv) {

@@ -1,35 +1,30 @@
 #include "devices/inquiry.h"
 
-#include "common/json.h"
+#include "common/arena.h"
 #include "common/text.h"
 #include "core/message.h"
-#include "render/devices.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
 typedef struct {
     erg_device *device;
-    size_t index;
     device_facts facts;
     pthread_t thread;
     bool has_thread;
-    char *failure;
+    char *failure, *power_failure;
 } inquiry;
 
 /* Asked beside the state, so that a driver that hangs is not waited for twice. */
 static void *ask_for_power(void *argument) {
     inquiry *it = argument;
     if (erg_device_power(it->device, &it->facts.watts) != ERG_OK)
-        it->facts.no_watts_reason = text_format("%s", erg_last_error());
+        it->power_failure = text_format("%s", erg_last_error());
     return NULL;
 }
 
 static void *inquire(void *argument) {
     inquiry *it = argument;
-    it->facts = (device_facts){.identity = ERG_INIT(erg_device_identity),
-                               .info = ERG_INIT(erg_device_info),
-                               .state = ERG_INIT(erg_device_state)};
     pthread_t thread;
     bool has_thread = pthread_create(&thread, NULL, ask_for_power, it) == 0;
     if (erg_device_get_identity(it->device, &it->facts.identity) != ERG_OK ||
@@ -44,15 +39,17 @@ static void *inquire(void *argument) {
 }
 
 /* All at once, since power from a counter takes a wait, and each driver call milliseconds. */
-int cli_inquire_devices(json_t *result, const cli_devices *all, const cli_devices *only) {
-    json_t *devices = json_set_array(result, "devices");
+int cli_inquire_devices(device_listing *listing, const cli_devices *all, const cli_devices *only) {
+    listing->devices = arena_keep(xresize(NULL, all->count + 1, sizeof *listing->devices));
     inquiry *inquiries = xresize(NULL, all->count + 1, sizeof *inquiries);
     size_t count = 0;
     for (size_t i = 0; i < all->count; i++) {
         if (only->count && !cli_devices_have(only, all->items[i]))
             continue;
         inquiry *it = &inquiries[count++];
-        *it = (inquiry){.device = all->items[i], .index = i};
+        *it = (inquiry){all->items[i], .facts = {i, .identity = ERG_INIT(erg_device_identity),
+                                                 .info = ERG_INIT(erg_device_info),
+                                                 .state = ERG_INIT(erg_device_state)}};
         it->has_thread = pthread_create(&it->thread, NULL, inquire, it) == 0;
     }
     int status = CLI_EXIT_OK;
@@ -63,9 +60,8 @@ int cli_inquire_devices(json_t *result, const cli_devices *all, const cli_device
             inquire(it);
         if (it->failure)
             status = cli_fail("%s", it->failure);
-        else
-            json_add_device(devices, it->index, &it->facts);
-        free(it->facts.no_watts_reason);
+        it->facts.no_watts_reason = intern_own(it->power_failure);
+        listing->devices[listing->device_count++] = it->facts;
         free(it->failure);
     }
     free(inquiries);

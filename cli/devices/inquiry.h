@@ -3,11 +3,10 @@
 #define CLI_DEVICES_INQUIRY_H
 
 #include "core/devices.h"
+#include "render/devices.h"
 
-#include <jansson.h>
-
-/* Sets "devices": all, or `only` unless that is empty. Returns an exit status, and has printed the
+/* Lists all, or `only` unless that is empty. Returns an exit status, and has printed the
  * cause of a failure. */
-int cli_inquire_devices(json_t *result, const cli_devices *all, const cli_devices *only);
+int cli_inquire_devices(device_listing *listing, const cli_devices *all, const cli_devices *only);
 
 #endif

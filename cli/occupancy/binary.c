@@ -1,5 +1,4 @@
 /* Chooses among the cubins of a binary, so that only those for one GPU need unpacking. */
-#include "common/json.h"
 #include "occupancy/occupancy.h"
 
 #include <limits.h>
@@ -12,7 +11,7 @@ typedef struct {
     int capability; /* 0 for all */
     char suffix;
     cubin_unpacker unpacker;
-    json_t *result;
+    occupancy_result *result;
 } selection;
 
 static bool has_several_architectures(const cubin_list *list) {
@@ -99,12 +98,11 @@ static int add_fatbin(selection *self, const stored_cubin *first, const stored_c
 }
 
 int cli_occupancy_add_cubins(const cli_occupancy_request *request, const cubin_list *list,
-                             const mapped_file *file, json_t *result) {
+                             const mapped_file *file, occupancy_result *result) {
     selection self = {.request = request, .list = list, .result = result};
-    const json_t *kernels = json_object_get(result, "kernels");
     const stored_cubin *end = list->cubins + list->count;
     int status = choose_target(&self);
-    for (int wanted = next_distance(&self, -1); wanted < INT_MAX && !json_array_size(kernels);
+    for (int wanted = next_distance(&self, -1); wanted < INT_MAX && !result->count;
          wanted = next_distance(&self, wanted)) {
         for (const stored_cubin *first = list->cubins, *next = first;
              first < end && status == CLI_EXIT_OK; first = next) {

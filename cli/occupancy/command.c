@@ -1,5 +1,4 @@
 #include "commands.h"
-#include "common/json.h"
 #include "occupancy/occupancy.h"
 #include "render/occupancy.h"
 
@@ -30,8 +29,8 @@ static const char *parse_latency(const char *text, void *target) {
 }
 
 static cli_arguments parse(cli_occupancy_request *request, int argc, char **argv) {
-    erg_kernel_demand *demand = &request->demand;
-    erg_memory_traffic *traffic = &request->traffic;
+    erg_kernel_demand *demand = &request->query.demand;
+    erg_memory_traffic *traffic = &request->query.traffic;
     const cli_option options[] = {
         {"arch", 0, "NAME", "sm_50 to sm_121, gfx90a, gfx942, gfx1100, gfx1201, xe-hpc, ...",
          cli_parse_string, &request->architecture},
@@ -62,7 +61,7 @@ static cli_arguments parse(cli_occupancy_request *request, int argc, char **argv
         {"plot", 0, NULL, "plot against block size, registers and shared memory", cli_parse_flag,
          &request->plot},
         {"peak", 0, "GB/S", "estimate bandwidth, given this peak", cli_parse_positive,
-         &request->peak_gigabytes_per_second},
+         &traffic->peak_bytes_per_second},
         {"intensity", 0, "SHARE", "of its time that a thread waits for memory (default: 100%)",
          parse_whole_share, &traffic->intensity},
         {"latency", 0, "TIME", "memory latency (default: 380ns)", parse_latency,
@@ -71,6 +70,8 @@ static cli_arguments parse(cli_occupancy_request *request, int argc, char **argv
          cli_parse_amount, &traffic->bytes_per_thread},
         {0}};
     cli_arguments arguments = cli_parse_arguments(&cli_occupancy_command, options, argc, argv);
+    traffic->peak_bytes_per_second *= 1e9;
+    request->query.has_own_limits = request->limits.count > 0;
     request->device = arguments.device;
     request->path = arguments.operands[0];
     request->plot |= arguments.format == FORMAT_HTML;
@@ -78,53 +79,48 @@ static cli_arguments parse(cli_occupancy_request *request, int argc, char **argv
 }
 
 static int check_usage(const cli_occupancy_request *request, const cli_arguments *arguments) {
-    const erg_memory_traffic *traffic = &request->traffic;
+    const erg_memory_traffic *traffic = &request->query.traffic;
     if (arguments->operand_count > 1)
         return cli_usage_error("expected one file, not %d", arguments->operand_count);
     if (request->architecture && request->device)
         return cli_usage_error("give --arch or --device, not both");
     if (!request->path && (request->kernel || cli_compiler_option_count(&request->compiler)))
         return cli_usage_error("--kernel, -D and -X need a file");
-    if (!request->path && request->demand.registers < 0)
+    if (!request->path && request->query.demand.registers < 0)
         return cli_usage_error("give --regs N, or a file to read the kernel's resources from");
-    if (isnan(request->peak_gigabytes_per_second) &&
+    if (isnan(traffic->peak_bytes_per_second) &&
         !(isnan(traffic->intensity) && isnan(traffic->latency_seconds) &&
           isnan(traffic->bytes_per_thread)))
         return cli_usage_error("a bandwidth estimate needs --peak");
     return cli_output_check(arguments);
 }
 
-static int analyse(const cli_occupancy_request *request, json_t *result) {
-    if (request->path) {
-        int status = cli_occupancy_of_file(request, result);
-        const json_t *kernels = json_object_get(result, "kernels");
-        if (json_array_size(kernels) == 1)
-            json_object_update(result, json_array_get(kernels, 0));
-        return status;
-    }
+static int analyse(const cli_occupancy_request *request, occupancy_result *result) {
+    if (request->path)
+        return cli_occupancy_of_file(request, result);
     erg_gpu_spec spec;
     int status = cli_occupancy_gpu(request, "", &spec);
-    return status ? status : cli_occupancy_analyse(request, &spec, request->demand, result, result);
+    return status ? status : cli_occupancy_add_kernel(request, &spec, NULL, result);
 }
 
 static int run(int argc, char **argv) {
     cli_occupancy_request request = {
         .units = -1,
-        .demand = {.size = sizeof request.demand, .registers = -1, .barriers = -1},
-        .peak_gigabytes_per_second = NAN,
-        .traffic = {.size = sizeof request.traffic,
-                    .latency_seconds = NAN,
-                    .bytes_per_thread = NAN,
-                    .intensity = NAN},
+        .query.demand = {.size = sizeof(erg_kernel_demand), .registers = -1, .barriers = -1},
+        .query.traffic = {.size = sizeof(erg_memory_traffic),
+                          .peak_bytes_per_second = NAN,
+                          .latency_seconds = NAN,
+                          .bytes_per_thread = NAN,
+                          .intensity = NAN},
     };
     cli_arguments arguments = parse(&request, argc, argv);
-    json_t *result = json_result_create();
+    occupancy_result result = {.is_of_file = request.path != NULL, .shows_curves = request.plot};
     int status = check_usage(&request, &arguments);
     if (status == CLI_EXIT_OK)
-        status = analyse(&request, result);
+        status = analyse(&request, &result);
     if (status == CLI_EXIT_OK)
-        status = cli_output_write(&arguments, &occupancy_views, json_incref(result));
-    json_decref(result);
+        status = cli_output(&arguments, render_occupancy, &result);
+    free(result.kernels);
     free(request.limits.items);
     cli_compiler_options_free(&request.compiler);
     return status;

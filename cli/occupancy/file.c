@@ -1,5 +1,4 @@
 /* The kernels of a file: read from a compiler's output, compiled first, or loaded on a device. */
-#include "common/json.h"
 #include "common/text.h"
 #include "occupancy/occupancy.h"
 #include "store/binary.h"
@@ -10,7 +9,7 @@
 #include <string.h>
 
 static int add_compiled(const cli_occupancy_request *request, const void *data, size_t bytes,
-                        json_t *result) {
+                        occupancy_result *result) {
     erg_listing *listing;
     erg_status parsed = erg_listing_parse(data, bytes, &listing);
     if (parsed == ERG_ERROR_NOT_FOUND)
@@ -20,7 +19,7 @@ static int add_compiled(const cli_occupancy_request *request, const void *data, 
     if (parsed != ERG_OK)
         return cli_fail("'%s': %s", request->path, erg_last_error());
     int status = cli_occupancy_add_listing(request, listing, false, result);
-    if (status == CLI_EXIT_OK && json_array_size(json_object_get(result, "kernels")) == 0)
+    if (status == CLI_EXIT_OK && result->count == 0)
         status = cli_occupancy_add_listing(request, listing, true, result);
     erg_listing_destroy(listing);
     return status;
@@ -45,7 +44,7 @@ static erg_status compile(const erg_program_source *source, const char *architec
 }
 
 static int add_source(const cli_occupancy_request *request, const erg_program_source *source,
-                      json_t *result) {
+                      occupancy_result *result) {
     erg_gpu_spec spec;
     int status = cli_occupancy_gpu(request, "", &spec);
     if (status != CLI_EXIT_OK)
@@ -66,7 +65,7 @@ static int add_source(const cli_occupancy_request *request, const erg_program_so
 }
 
 static int add_loaded(const cli_occupancy_request *request, const erg_program_source *source,
-                      json_t *result) {
+                      occupancy_result *result) {
     erg_gpu_spec spec;
     erg_device *device = NULL;
     int status = cli_occupancy_gpu(request, "", &spec);
@@ -107,7 +106,7 @@ static bool has_device(const cli_occupancy_request *request) {
 
 /* `file` is what holds the binary, if that is mapped. */
 static int add_binary(const cli_occupancy_request *request, const erg_program_source *binary,
-                      const mapped_file *file, json_t *result) {
+                      const mapped_file *file, occupancy_result *result) {
     cubin_list list = {0};
     char *failure = binary_list_cubins(binary->code, binary->code_bytes, &list);
     int status;
@@ -130,7 +129,7 @@ static int add_binary(const cli_occupancy_request *request, const erg_program_so
 
 /* A binary is known by its contents, and anything else by its name. */
 static int add_file(const cli_occupancy_request *request, const erg_program_source *source,
-                    const mapped_file *file, json_t *result) {
+                    const mapped_file *file, occupancy_result *result) {
     bool is_binary = binary_is_known(source->code, source->code_bytes);
     if (!is_binary && source->language == ERG_LANGUAGE_CUDA)
         return add_source(request, source, result);
@@ -144,7 +143,7 @@ static int add_file(const cli_occupancy_request *request, const erg_program_sour
                      : add_compiled(request, source->code, source->code_bytes, result);
 }
 
-static int add_read(const cli_occupancy_request *request, json_t *result) {
+static int add_read(const cli_occupancy_request *request, occupancy_result *result) {
     erg_program_source source;
     int status = cli_source_read(request->path, &request->compiler, &source);
     source.kernels = &request->kernel;
@@ -155,8 +154,7 @@ static int add_read(const cli_occupancy_request *request, json_t *result) {
     return status;
 }
 
-int cli_occupancy_of_file(const cli_occupancy_request *request, json_t *result) {
-    const json_t *kernels = json_set_array(result, "kernels");
+int cli_occupancy_of_file(const cli_occupancy_request *request, occupancy_result *result) {
     mapped_file file;
     bool is_mapped = file_map(request->path, &file);
     int status;
@@ -172,8 +170,8 @@ int cli_occupancy_of_file(const cli_occupancy_request *request, json_t *result) 
     }
     if (is_mapped)
         file_unmap(&file);
-    cli_occupancy_settle_unlinked(result);
-    if (status != CLI_EXIT_OK || json_array_size(kernels))
+    occupancy_settle_unlinked(result);
+    if (status != CLI_EXIT_OK || result->count)
         return status;
     return request->kernel ? cli_fail("'%s' has no kernel '%s'; without --kernel, all are shown",
                                       request->path, request->kernel)

@@ -2,16 +2,16 @@
 #ifndef CLI_OCCUPANCY_OCCUPANCY_H
 #define CLI_OCCUPANCY_OCCUPANCY_H
 
+#include "analysis/occupancy.h"
 #include "common/file.h"
 #include "core/arguments.h"
 #include "core/output.h"
 #include "core/source.h"
-#include "render/occupancy_plot.h"
 #include "store/fatbin.h"
 
 #include <gpuerg/gpuerg.h>
 
-/* The command line. A number that was not given is -1, or NaN. */
+/* The command line. */
 typedef struct {
     const char *architecture;
     const char *device;
@@ -19,10 +19,8 @@ typedef struct {
     const char *kernel;
     cli_list limits;
     cli_compiler_options compiler;
-    int units;
-    erg_kernel_demand demand; /* of these, only `registers` and `barriers` start at -1 */
-    double peak_gigabytes_per_second;
-    erg_memory_traffic traffic;
+    int units; /* or -1 */
+    occupancy_query query;
     bool plot;
 } cli_occupancy_request;
 
@@ -34,26 +32,19 @@ int cli_occupancy_gpu(const cli_occupancy_request *request, const char *architec
 /* The device that --device selects, or the default one. */
 int cli_occupancy_device(const cli_occupancy_request *request, erg_device **device);
 
-/* Adds a result to `result`'s "kernels" for each of the file's kernels that the request selects. */
-int cli_occupancy_of_file(const cli_occupancy_request *request, json_t *result);
+/* Adds each of the file's kernels that the request selects. */
+int cli_occupancy_of_file(const cli_occupancy_request *request, occupancy_result *result);
 
 /* The same for the cubins that suit the GPU best. `file` holds them, or is NULL. */
 int cli_occupancy_add_cubins(const cli_occupancy_request *request, const cubin_list *list,
-                             const mapped_file *file, json_t *result);
+                             const mapped_file *file, occupancy_result *result);
 
 /* With `any_target`, also those that were built for another GPU than the one asked about. */
 int cli_occupancy_add_listing(const cli_occupancy_request *request, const erg_listing *listing,
-                              bool any_target, json_t *result);
+                              bool any_target, occupancy_result *result);
 
-/* Drops the unlinked kernels that are also there linked, and warns of the others. */
-void cli_occupancy_settle_unlinked(json_t *result);
-
-/* The command line's registers and barriers replace the kernel's, and its shared memory adds. */
+/* Without `kernel`, the command line gives all its resources. */
 int cli_occupancy_add_kernel(const cli_occupancy_request *request, const erg_gpu_spec *spec,
-                             const erg_listed_kernel *kernel, json_t *result);
-
-/* Fills `entry` with one kernel's result. Warnings go to `result`. */
-int cli_occupancy_analyse(const cli_occupancy_request *request, const erg_gpu_spec *spec,
-                          erg_kernel_demand demand, json_t *entry, json_t *result);
+                             const erg_listed_kernel *kernel, occupancy_result *result);
 
 #endif

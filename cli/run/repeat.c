@@ -104,10 +104,7 @@ static int measure(series *self, int number, energy_result *result) {
     FILE *stream = file >= 0 ? fdopen(file, "r") : NULL;
     if (stream) {
         rewind(stream);
-        json_t *written = json_loadf(stream, 0, NULL);
-        if (written)
-            *result = saved_result_of(written);
-        json_decref(written);
+        saved_result_load(stream, result);
         fclose(stream);
     }
     return status;

@@ -24,7 +24,6 @@
 #define LOOK_SECONDS 1.0
 /* Reading the recording takes at most this part of a core from the program. */
 #define LOOK_SHARE 0.1
-#define RUN_ALLOWANCE 0.01
 
 enum { SHOWN_LINES = 3, SHOWN_BYTES = 600 };
 
@@ -155,7 +154,8 @@ static const char *last_lines(int log) {
     return intern_own(text_valid_utf8(text + start));
 }
 
-static int judge(const cli_trials *self, ending end, int exit_status, int log, cli_trial *trial) {
+static int judge(const cli_trials *self, ending end, int exit_status, int log,
+                 trial_result *trial) {
     free(result_load(path_in(self, "run.json"), &trial->result));
     const warning_entry *no_sensor = warnings_find(trial->result.warnings, "no_sensor");
     if (no_sensor)
@@ -177,7 +177,7 @@ static int judge(const cli_trials *self, ending end, int exit_status, int log, c
 }
 
 static int run_logged(cli_trials *self, const char *name, text_list command, int log,
-                      cli_trial *trial) {
+                      trial_result *trial) {
     int stop[2] = {-1, -1};
     pid_t copy = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, stop) == 0 ? fork() : -1;
     if (copy == 0) {
@@ -198,8 +198,8 @@ static int run_logged(cli_trials *self, const char *name, text_list command, int
     return judge(self, end, exit_status, log, trial);
 }
 
-int cli_trials_run(cli_trials *self, const char *name, text_list command, cli_trial *trial) {
-    *trial = (cli_trial){.message = ""};
+int cli_trials_run(cli_trials *self, const char *name, text_list command, trial_result *trial) {
+    *trial = (trial_result){.message = ""};
     self->count++;
     /* With SIGCHLD ignored we would never learn the status. */
     signal(SIGCHLD, SIG_DFL);
@@ -216,11 +216,4 @@ int cli_trials_run(cli_trials *self, const char *name, text_list command, cli_tr
     unlink(path_in(self, "run.db"));
     unlink(path_in(self, "run.json"));
     return status != CLI_EXIT_OK ? status : input_status;
-}
-
-erg_tune_figures cli_trial_figures(const energy_row *row, double work) {
-    const erg_energy *energy = &row->energy;
-    double error = hypot(energy->joules_error / energy->joules, RUN_ALLOWANCE);
-    double seconds = energy->seconds / work, joules = energy->joules / work;
-    return (erg_tune_figures){seconds, seconds * error, joules, joules * error};
 }

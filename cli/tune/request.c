@@ -2,7 +2,6 @@
 
 #include "commands.h"
 #include "common/file.h"
-#include "common/json.h"
 #include "common/limits.h"
 #include "common/text.h"
 #include "core/destination.h"
@@ -150,20 +149,18 @@ static int read_t1(cli_tune_request *request) {
     for (size_t i = 0; i < given.count; i++) {
         add_word(&request->words, given.items[i], strlen(given.items[i]));
         free((void *)given.items[i]);
-        for (size_t j = 0; i == 0 && j < json_array_size(request->t1.options); j++) {
-            const json_t *option = json_array_get(request->t1.options, j);
-            add_word(&request->words, json_string_value(option), json_string_length(option));
-        }
+        const text_list *options = &request->t1.options;
+        for (size_t j = 0; i == 0 && j < options->count; j++)
+            add_word(&request->words, options->items[j], strlen(options->items[j]));
     }
     free(given.items);
     parse_words(request);
     request->program.file = request->t1.kernel_path;
     request->language = request->t1.language;
     request->problem.has_python_expressions = true;
-    char *passed_over = json_join(request->t1.passed_over, ", ");
-    if (*passed_over)
-        cli_note("passing over %s: the command line says how and where to search", passed_over);
-    free(passed_over);
+    if (request->t1.passed_over.count)
+        cli_note("passing over %s: the command line says how and where to search",
+                 spell_texts(request->t1.passed_over, ", "));
     return CLI_EXIT_OK;
 }
 

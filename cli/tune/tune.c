@@ -1,11 +1,10 @@
+#include "analysis/tuning.h"
 #include "commands.h"
-#include "common/json.h"
 #include "core/devices.h"
 #include "core/interrupt.h"
 #include "core/output.h"
 #include "render/terminal.h"
 #include "render/tuning.h"
-#include "render/tuning_json.h"
 #include "tune/problem.h"
 #include "tune/program.h"
 
@@ -21,21 +20,19 @@ static bool show_progress(erg_tune_stage stage, size_t done, size_t total, void 
     return !cli_was_interrupted();
 }
 
-static int report(const cli_tune_request *request, const finished_search *search, double seconds) {
-    json_t *result = tuning_to_json(search);
-    json_set_number(result, "wall_seconds", seconds);
+static int report(const cli_tune_request *request, const tuning_space *space, erg_device *device,
+                  const erg_tuning *tuning, double seconds) {
+    erg_device_identity identity = cli_identity_of(device);
+    tuning_result result = tuning_of_kernel(space, &identity, tuning);
+    result.wall_seconds = seconds;
     erg_tune_summary summary = ERG_INIT(erg_tune_summary);
-    erg_tuning_get_summary(search->tuning, &summary);
+    erg_tuning_get_summary(tuning, &summary);
     bool is_out_of_time =
         request->options.max_seconds > 0 && seconds >= request->options.max_seconds;
     bool lacks_output = summary.idle_count > 0 && summary.reference < 0;
-    bool is_complete = json_is_true(json_object_get(result, "complete"));
-    bool has_winner = json_is_object(json_object_get(result, "winner"));
-    bool has_reference = json_get_count(result, "reference_index") >= 0;
-    int status = cli_output_write(&request->common, &tuning_views, result);
-    if (status != CLI_EXIT_OK || !is_complete)
+    if (cli_output(&request->common, render_tuning, &result) != CLI_EXIT_OK || !result.complete)
         return CLI_EXIT_FAILURE;
-    if (has_winner && has_reference)
+    if (result.winner && result.reference_index >= 0)
         return CLI_EXIT_OK;
     if (is_out_of_time)
         return cli_fail("no configuration was measured within --max-time");
@@ -60,9 +57,8 @@ static int search(cli_tune_request *request, const cli_tune_problem *loaded) {
     erg_status searched = erg_tune(device, &loaded->problem, &request->options, &tuning);
     int status;
     if (searched == ERG_OK) {
-        const finished_search finished = {&loaded->problem, loaded->has_strings, &request->options,
-                                          device, tuning};
-        status = report(request, &finished, erg_now() - start);
+        tuning_space space = {&loaded->problem, loaded->has_strings, &request->options};
+        status = report(request, &space, device, tuning, erg_now() - start);
     } else {
         status = searched == ERG_ERROR_INVALID_ARGUMENT ? cli_usage_error("%s", erg_last_error())
                                                         : cli_library_failure();

@@ -1,5 +1,4 @@
 #include "commands.h"
-#include "common/json.h"
 #include "common/text.h"
 #include "core/interrupt.h"
 #include "core/output.h"
@@ -34,8 +33,8 @@ typedef struct {
     bool is_live;
     cli_meter meter;
     watched_device *devices;
-    json_t *frame; /* the latest */
-    json_t *told;  /* the warnings that standard error has had, by device and code */
+    watch_frame frame; /* the latest */
+    warning_list told; /* those that standard error has had */
 } watcher;
 
 static void read_watts(erg_device *device, watched_device *watched) {
@@ -60,7 +59,7 @@ static void read_processes(erg_monitor *monitor, size_t index, watched_device *w
 }
 
 /* The final one comes after cli_meter_stop(). */
-static json_t *read_frame(watcher *self, bool is_final) {
+static watch_frame read_frame(watcher *self, bool is_final) {
     run_summary *summary = &self->meter.summary;
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -72,17 +71,16 @@ static json_t *read_frame(watcher *self, bool is_final) {
         if (erg_monitor_energy(self->meter.monitor, i, &summary->devices[i].energy) != ERG_OK)
             summary->devices[i].energy = unknown_energy(NAN);
     }
-    return watch_frame(summary, self->devices, now, is_final);
+    return (watch_frame){summary, self->devices, now, is_final};
 }
 
 static char *render(const watcher *self, bool warnings) {
     text_buffer buffer;
     text_buffer_open(&buffer);
     if (warnings)
-        render_json_warnings(buffer.stream, FORMAT_WARNINGS, self->frame);
+        render_watch_warnings(buffer.stream, &self->frame, NULL);
     else
-        render_watch_screen(buffer.stream, self->frame, self->devices,
-                            cli_screen_measure().columns);
+        render_watch_screen(buffer.stream, &self->frame, cli_screen_measure().columns);
     return text_buffer_close(&buffer);
 }
 
@@ -93,39 +91,22 @@ static void draw(const watcher *self) {
     free(warnings);
 }
 
-/* A message's figures change with each frame, so only its code and its subject count. */
-static void tell_new_warnings(watcher *self) {
-    json_t *news = json_result_create(), *warning;
-    size_t i;
-    json_array_foreach(json_object_get(self->frame, "warnings"), i, warning) {
-        const char *message = json_get_string(warning, "message");
-        char *key = text_format("%s %.*s", json_get_string(warning, "code"),
-                                (int)strcspn(message, " "), message);
-        if (!json_object_get(self->told, key))
-            json_array_append(json_object_get(news, "warnings"), warning);
-        json_set_flag(self->told, key, true);
-        free(key);
-    }
-    terminal_style_for(STDERR_FILENO);
-    render_json_warnings(stderr, FORMAT_WARNINGS, news);
-    json_decref(news);
-}
-
 /* Returns whether it could be written. */
 static bool show_frame(watcher *self, bool is_final) {
-    json_decref(self->frame);
     self->frame = read_frame(self, is_final);
     if (self->is_live && !is_final) {
         draw(self);
         return !ferror(stdout);
     }
-    render_watch_lines(self->stream, self->arguments.format, self->frame);
+    render_watch_lines(self->stream, self->arguments.format, &self->frame);
     if (fflush(self->stream) != 0)
         return false;
     if (is_final)
-        json_object_clear(self->told);
-    if (self->arguments.format != FORMAT_JSON)
-        tell_new_warnings(self);
+        self->told = (warning_list){0};
+    if (self->arguments.format != FORMAT_JSON) {
+        terminal_style_for(STDERR_FILENO);
+        render_watch_warnings(stderr, &self->frame, &self->told);
+    }
     return true;
 }
 
@@ -135,7 +116,7 @@ static bool wait_until(watcher *self, double time) {
         double seconds = fmin(fmax(time - erg_now(), 0), LONGEST_WAIT_SECONDS);
         if (cli_was_interrupted() || cli_screen_wait(seconds))
             return false;
-        if (self->is_live && self->frame && cli_screen_is_stale())
+        if (self->is_live && self->frame.summary && cli_screen_is_stale())
             draw(self);
     } while (erg_now() < time);
     return !cli_was_interrupted();
@@ -156,7 +137,6 @@ static bool show_frames(watcher *self) {
 
 static int follow(watcher *self) {
     self->devices = xalloc(self->meter.summary.device_count * sizeof *self->devices);
-    self->told = json_object();
     /* The totals would otherwise move only once a second. */
     erg_monitor_set_every_tick(self->meter.monitor, self->interval < 1);
     erg_monitor_follow_processes(self->meter.monitor);
@@ -173,8 +153,6 @@ static int follow(watcher *self) {
         is_written = show_frame(self, true);
         error = errno;
     }
-    json_decref(self->frame);
-    json_decref(self->told);
     free(self->devices);
     return is_written ? CLI_EXIT_OK : cli_fail("cannot write: %s", strerror(error));
 }

@@ -17,7 +17,7 @@ void fuzz_tuning_files(char *data, size_t size) {
     } else {
         t1_problem problem;
         failure = t1_read(path.text, &problem);
-        EXPECT(failure || (problem.kernel_path && json_array_size(problem.options) > 0));
+        EXPECT(failure || (problem.kernel_path && problem.options.count > 0));
         t1_free(&problem);
     }
     EXPECT(!failure || *failure);

@@ -143,10 +143,10 @@ def test_a_circle_is_found(tmp_path, files):
     assert circle(root, "") == []
 
 
-def test_all_sql_is_in_the_store_and_analysis_knows_no_format(root):
+def test_all_sql_is_in_the_store_and_neither_analysis_nor_the_command_knows_a_format(root):
     def using(word, folders):
         files = (file for folder in folders for file in sources(root, folder))
         return {file.relative_to(root).parts[0] for file in files if word in file.read_text()}
 
     assert using("sqlite3_", [*TOOL_LAYERS, "src", "trace", "python"]) == {"store"}
-    assert using("json_t", ["analysis", "store"]) == {"store"}
+    assert using("json_t", ["analysis", "store", "cli"]) == {"store"}
