@@ -17,7 +17,9 @@
 #include <unistd.h>
 
 static const int64_t start = 1000 * SECOND;
-static const int64_t free_work = SECOND / 10;
+static int64_t free_work = SECOND / 10;
+/* Interpreters, compilers and sanitizers compute for long, and their speed must not show. */
+static const int64_t free_work_for_parent = 20 * SECOND;
 /* For each thread that waits beyond a few, a wait may end this much late, and so together with
  * others. That keeps many threads cheap, and lets them race. */
 static const int64_t timer_slack = SECOND / 20000, punctual_waits = 6;
@@ -29,6 +31,7 @@ static const int64_t longest_step = SECOND / 10, pause_after_step = SECOND / 200
 static const int64_t shortest_pause = SECOND / 25000, longest_pause = SECOND / 125;
 
 static fake_clock *shared;
+static int64_t paid_work; /* the processor time up to which the clock stands */
 static char path[] = "/dev/shm/gpuerg-clock-XXXXXX";
 
 static int64_t least(int64_t a, int64_t b) {
@@ -97,7 +100,6 @@ static void advance(int64_t step) {
 
 /* Moves the clock if it may move. Returns how long to pause, given the last pause. */
 static int64_t keep_time(int64_t pause) {
-    static int64_t paid_work;
     bool are_blocked = threads_are_blocked();
     int waits = 0;
     int64_t next = next_deadline(&waits);
@@ -129,6 +131,7 @@ static void keep_clock(int root, int end) {
     getrlimit(RLIMIT_NOFILE, &files);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     threads_watch(root);
+    paid_work = free_work;
     for (int64_t pause = shortest_pause; poll(&(struct pollfd){end, POLLIN, 0}, 1, 0) == 0;) {
         uint32_t begun = shared->waits_begun;
         pause = keep_time(pause);
@@ -161,6 +164,7 @@ static void start_keeper(void) {
 int main(int count, char **arguments) {
     create_clock();
     if (count == 1) {
+        free_work = free_work_for_parent;
         dprintf(STDOUT_FILENO, "%s\n", path);
         keep_clock(getppid(), STDIN_FILENO);
         return EXIT_SUCCESS;

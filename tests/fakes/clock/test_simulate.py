@@ -47,3 +47,10 @@ def test_a_test_shares_the_clock_of_its_children(clock):
     assert child.poll() is None
     time.sleep(0.02)
     assert child.poll() == 0
+
+
+def test_a_tests_own_work_and_its_childrens_take_no_time(clock):
+    start = time.monotonic()
+    work = "import time\nwhile time.process_time() < 0.3: pass"
+    subprocess.run([sys.executable, "-S", "-c", work], check=True)
+    assert time.monotonic() - start < 0.001
