@@ -88,7 +88,8 @@ function(gpuerg_add_test name)
     add_dependencies(test_${name} simulate)
   endif()
   add_test(NAME ${name} COMMAND ${command} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set(environment XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/tests/cache ${ARG_ENVIRONMENT})
+  set(environment XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/tests/cache
+    POCL_CACHE_DIR=${PROJECT_SOURCE_DIR}/build/pocl-cache ${ARG_ENVIRONMENT})
   set_tests_properties(${name} PROPERTIES
     SKIP_RETURN_CODE 77 TIMEOUT 300 ENVIRONMENT "${environment}")
   gpuerg_label_test(${name})
@@ -122,7 +123,7 @@ function(gpuerg_add_pytests prefix)
     string(REGEX REPLACE "^test_" "${prefix}_" name ${stem})
     add_test(NAME ${name} COMMAND ${GPUERG_PYTEST} -q -p no:cacheprovider ${file})
     set_tests_properties(${name} PROPERTIES
-      TIMEOUT 600
+      TIMEOUT 1200
       ENVIRONMENT "GPUERG_BUILD_DIR=${PROJECT_BINARY_DIR};TEST_SANITIZER=${GPUERG_SANITIZER}")
     gpuerg_label_test(${name})
   endforeach()

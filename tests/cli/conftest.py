@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 from support.clock import clock_settings, stop_clock
+from support.pocl import POCL_SETTINGS
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GPUERG_BUILD_DIR", ROOT / "build" / "dev")).resolve()
@@ -78,7 +79,7 @@ class Command:
         if not any(Path("/etc/OpenCL/vendors").glob("pocl*.icd")):
             pytest.skip("PoCL is not installed")
         del self.env["OCL_ICD_VENDORS"]
-        self.env["POCL_CACHE_DIR"] = str(BUILD / "tests" / "cache" / "pocl")
+        self.env.update(POCL_SETTINGS)
         return self.use_real_time()
 
     def start(self, *arguments, env=None, **options):

@@ -1,8 +1,6 @@
 """`gpuerg calibrate`, and `--device efficient`."""
 
 import json
-import os
-import threading
 import time
 from pathlib import Path
 
@@ -118,29 +116,19 @@ def test_no_device_is_a_failure(gpuerg):
 @pytest.fixture
 def package(gpuerg):
     """The counter of a processor that draws 40 W throughout."""
-    gpuerg.use_real_time()
+    gpuerg.use_opencl()
     zone = gpuerg.sysfs / "class/powercap/intel-rapl:0"
     zone.mkdir(parents=True)
     (zone / "name").write_text("package-0\n")
     (zone / "max_energy_range_uj").write_text(f"{10**18}\n")
     counter = zone / "energy_uj"
     counter.write_text("1\n")
-    stop = threading.Event()
-
-    def count(file):
-        while not stop.wait(0.001):
-            os.pwrite(file.fileno(), b"%018d\n" % (40e6 * time.monotonic()), 0)
-
-    with counter.open("r+b") as file:
-        thread = threading.Thread(target=count, args=[file])
-        thread.start()
-        yield counter
-        stop.set()
-        thread.join()
+    fake = gpuerg.build / "tests/fakes/rapl/libfake-rapl.so"
+    gpuerg.env.update(LD_PRELOAD=str(fake), FAKE_RAPL_WATTS="40")
+    return counter
 
 
 def test_a_processor_is_measured_by_rapl(gpuerg, package):
-    gpuerg.use_opencl()
     (device,) = gpuerg.json("calibrate", "--force")["devices"]
     assert device["sensor"] == "rapl"
     assert device["active_watts"] == pytest.approx(40, rel=0.15)

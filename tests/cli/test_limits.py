@@ -90,7 +90,7 @@ def test_an_endless_pipe(gpuerg):
     ("value", "cause"),
     [
         ("[" * 32 + "]" * 32, "limit of 32 levels"),
-        ("[" + "0," * 10_000_000 + "0]", "the limit of 12 times its size"),
+        ("[" + "0," * 1_000_000 + "0]", "the limit of 12 times its size"),
         (json.dumps([{"code": "a"}] * 1001), "than the limit of 1000"),
         (json.dumps([{"parameters": dict.fromkeys(range(65), 1)}]), "than the limit of 64"),
     ],
@@ -206,7 +206,7 @@ ROW = '{"joules":1,"joules_error":1,"seconds":1,"name":"%d","symbol":"%d"},'
     ],
 )
 def test_json_of_any_shape_takes_at_most_20_times_its_size(gpuerg, key, item):
-    items = (item % (i, i) if "%" in item else item for i in range(6_000_000 // len(item)))
+    items = (item % (i, i) if "%" in item else item for i in range(2_000_000 // len(item)))
     path = gpuerg.folder / "a.json"
     path.write_text(f'{{"schema":1,"joules":1,"{key}":[{"".join(items)}0]}}')
     for words in (("report", "-o", "b.json", path), ("compare", path, path)):

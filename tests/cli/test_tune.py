@@ -22,7 +22,7 @@ __kernel void scale(__global float *out, __global float *in_place, __global vola
 #elif FAULT == 4
     ((__global volatile int *)(size_t)zero[0])[i] = 1;
 #elif FAULT == 5
-    while (zero[0] == 0) {}
+    while (i == 0 && zero[0] == 0) {}
 #endif
     out[i] = 0;
     in_place[i] = in_place[i] * 2 + (FAULT == 6 ? 0.1f : 0);

@@ -16,7 +16,6 @@ set_up_intel_gpu() {
 
 set_up_pocl() {
     OCL_ICD_VENDORS=$(compgen -G '/etc/OpenCL/vendors/pocl*.icd') || skip "PoCL is not installed"
-    export POCL_CACHE_DIR=$BUILD/tests/cache/pocl
     FAKE_GPUS=
     unset LD_PRELOAD # real kernels take real time
 }

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 from cli.conftest import ROOT
 from manual import PAGES
+from support.pocl import POCL_SETTINGS
 
 HERE = Path(__file__).resolve().parent
 SKIPPED = 77
@@ -48,6 +49,7 @@ def shell(gpuerg):
         "PYTHONPATH": f"{build / 'python'}{os.pathsep}{ROOT / 'tests/python/stand_ins'}",
         "PYTHONDONTWRITEBYTECODE": "1",
         "TMPDIR": str(gpuerg.sysfs.parent),
+        **POCL_SETTINGS,
     }
 
     def run(script):

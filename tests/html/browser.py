@@ -44,6 +44,7 @@ class Browser:
         self.session = self.call("Target.attachToTarget", **target, flatten=True)
         for domain in ("Page", "Runtime", "Network", "Log"):
             self.call(f"{domain}.enable")
+        self.call("Page.setLifecycleEventsEnabled", enabled=True)
 
     def close(self):
         os.killpg(self.process.pid, signal.SIGKILL)
@@ -81,8 +82,9 @@ class Browser:
         self.use_scheme(scheme)
         self.events.clear()
         self.url = path.as_uri()
-        self.call("Page.navigate", url=self.url)
-        while not self.seen("Page.loadEventFired"):
+        # The page before it may still report that it has loaded.
+        loaded = self.call("Page.navigate", url=self.url)["loaderId"], "load"
+        while loaded not in ((e["loaderId"], e["name"]) for e in self.seen("Page.lifecycleEvent")):
             self.receive()
         self.check()
         return self

@@ -5,19 +5,19 @@ from pathlib import Path
 
 import pytest
 from support.clock import clock_settings
+from support.pocl import POCL_SETTINGS
 
 JOULES = r"[\d.]+ [µmk]?J"
 
 
 @pytest.fixture
-def on_pocl(fake_drivers, build):
+def on_pocl(fake_drivers):
     driver = next(Path("/etc/OpenCL/vendors").glob("pocl*.icd"), None)
     if driver is None:
         pytest.skip("PoCL is not installed")
-    cache = build / "tests" / "cache" / "pocl"
     in_real_time = {k: v for k, v in fake_drivers.items() if k not in clock_settings()}
     # Fakes without GPUs hide any real driver.
-    return in_real_time | {"FAKE_GPUS": "", "OCL_ICD_VENDORS": driver, "POCL_CACHE_DIR": cache}
+    return in_real_time | {"FAKE_GPUS": "", "OCL_ICD_VENDORS": driver, **POCL_SETTINGS}
 
 
 def test_launch(run, build, on_pocl):

@@ -1,20 +1,19 @@
 """The exporter, its dashboard and its unit, with the real programs that use them."""
 
 import contextlib
+import functools
 import http.client
 import json
 import os
 import re
 import shutil
-import statistics
 import subprocess
 import time
 import urllib.parse
 from pathlib import Path
 
 import pytest
-
-pytestmark = pytest.mark.real_time
+from support.clock import stop_clock
 
 ROOT = Path(__file__).resolve().parents[2]
 PACKAGING = ROOT / "packaging"
@@ -28,19 +27,22 @@ def tool(name):
 
 @pytest.fixture
 def prometheus(tmp_path, wait_until):
-    """Starts one that scrapes a port, and returns a function that queries it."""
+    """Starts one that scrapes these ports, and returns a function that queries it."""
     command = [tool("prometheus"), "--config.file=config.yml", "--storage.tsdb.path=data"]
     log = tmp_path / "log"
     started = []
 
-    def query(kind, **parameters):
+    def query(expression, **parameters):
         port = int(re.search(r'Listening on" address=127\.0\.0\.1:(\d+)', log.read_text())[1])
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, 30)) as connection:
-            connection.request("GET", f"/api/v1/{kind}?{urllib.parse.urlencode(parameters)}")
-            return json.load(connection.getresponse())["data"]["result"]
+            question = urllib.parse.urlencode({"query": expression, **parameters})
+            connection.request("GET", f"/api/v1/query?{question}")
+            found = json.load(connection.getresponse())["data"]["result"]
+        return sorted(float(series["value"][1]) for series in found)
 
-    def start(port):
-        job = {"job_name": "gpuerg", "static_configs": [{"targets": [f"127.0.0.1:{port}"]}]}
+    def start(*ports):
+        targets = [f"127.0.0.1:{port}" for port in ports]
+        job = {"job_name": "gpuerg", "static_configs": [{"targets": targets}]}
         config = {"global": {"scrape_interval": "500ms"}, "scrape_configs": [job]}
         (tmp_path / "config.yml").write_text(json.dumps(config))
         with log.open("w") as file:
@@ -56,6 +58,7 @@ def prometheus(tmp_path, wait_until):
         process.wait()
 
 
+@pytest.mark.real_time
 def test_promtool_finds_no_fault(serve):
     check = [tool("promtool"), "check", "metrics"]
     text = serve('name=a"\\\n\udcff;no_counter').request("/metrics")[1]
@@ -63,25 +66,38 @@ def test_promtool_finds_no_fault(serve):
     assert (done.returncode, done.stdout + done.stderr) == (0, "")
 
 
-def test_increase_and_the_dashboard_give_a_known_load(gpuerg, serve, prometheus, wait_until):
+@pytest.mark.real_time
+def test_prometheus_scrapes_it(serve, prometheus, wait_until):
+    query = prometheus(serve("idle=120;idle=80", "--dcgm").port)
+    wait_until(lambda: time.sleep(0.2) or query("up") == [1])
+    assert len(query("hw_energy_joules_total")) == 2
+    assert len(query("DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION")) == 2
+
+
+def test_increase_and_the_dashboard_give_a_known_load(gpuerg, serve, prometheus):
+    """Prometheus imports scrapes from the simulated clock, on which no answer comes late."""
     gpuerg.load.write_text(f"0 {time.monotonic()} {time.monotonic() + 1000} 300\n")
-    query = prometheus(serve("idle=120;idle=80", "--dcgm", interval="2s").port)
-    wait_until(lambda: time.sleep(0.2) or query("query", query="count_over_time(up[1h]) > 14"))
-    end = time.time()
+    exporter, samples = serve("idle=120;idle=80", "--dcgm", interval="2s"), []
+    for _ in range(15):
+        time.sleep(0.5)
+        end = round(time.time(), 3)
+        lines = exporter.request("/metrics")[1].splitlines()
+        samples += [f"{line} {end}\n" for line in lines if not line.startswith("#")]
+    exporter.stop()
+    stop_clock()
+    (gpuerg.folder / "scrapes").write_text("".join(samples) + "# EOF\n")
+    backfill = [tool("promtool"), "tsdb", "create-blocks-from", "openmetrics", "scrapes", "data"]
+    subprocess.run(backfill, cwd=gpuerg.folder, check=True, timeout=120)
+    query = functools.partial(prometheus(), time=end + 0.01)
 
-    def medians(expression):
-        """Over several windows, since a busy machine answers a scrape late now and then."""
-        found = query("query_range", query=expression, start=end - 2.5, end=end, step=0.5)
-        return sorted(statistics.median(float(v) for _, v in one["values"]) for one in found)
-
-    assert medians("increase(hw_energy_joules_total[4s])") == pytest.approx([320, 1680], rel=0.01)
-    millijoules = medians('increase(DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION{gpu="0"}[4s])')
+    assert query("increase(hw_energy_joules_total[4s])") == pytest.approx([320, 1680], rel=0.01)
+    millijoules = query('increase(DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION{gpu="0"}[4s])')
     assert millijoules == pytest.approx([1680e3], rel=0.01)
 
     shown = {}
     for panel in json.loads((PACKAGING / "grafana-dashboard.json").read_text())["panels"]:
         (target,) = panel["targets"]
-        shown[panel["title"]] = medians(re.sub(r"\$\w+", lambda v: VARIABLES[v[0]], target["expr"]))
+        shown[panel["title"]] = query(re.sub(r"\$\w+", lambda v: VARIABLES[v[0]], target["expr"]))
     assert shown == {
         "GPU energy": pytest.approx([2000 / 3.6e6], rel=0.01),
         "GPU power": pytest.approx([500], rel=0.01),
@@ -93,6 +109,7 @@ def test_increase_and_the_dashboard_give_a_known_load(gpuerg, serve, prometheus,
     }
 
 
+@pytest.mark.real_time
 def test_systemd_accepts_the_unit(gpuerg):
     unit = gpuerg.folder / "gpuerg.service"
     text = (PACKAGING / unit.name).read_text()
