@@ -10,4 +10,16 @@
 erg_activity *counters_read(recording_reader *reader, const run_summary *summary,
                             const recorded_kernel *kernels, size_t kernel_count);
 
+/* Shorter work's rates are in part its neighbours'. */
+#define COUNTERS_SAMPLE_SECONDS 20e-6
+
+static inline double counters_dram_bytes(const double counts[ERG_COUNTERS]) {
+    return counts[ERG_COUNTER_DRAM_READ_BYTES] + counts[ERG_COUNTER_DRAM_WRITTEN_BYTES];
+}
+
+/* Of the peak. A multiprocessor has four tensor cores. */
+static inline double counters_tensor_use(const double counts[ERG_COUNTERS]) {
+    return counts[ERG_COUNTER_TENSOR_CYCLES] / 4 / counts[ERG_COUNTER_CYCLES];
+}
+
 #endif

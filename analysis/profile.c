@@ -189,7 +189,7 @@ static void add_launches(kernel_profile *profile) {
             account->steady_seconds += launch.end - launch.start;
         }
         if (account->is_untraced) {
-            sequence_break(&device->sequence, launch.end);
+            sequence_break(&device->sequence, launch.start, launch.end);
         } else {
             sequence_add(&device->sequence, &account->roles, launch.start, launch.end,
                          launch.in_graph);
@@ -246,11 +246,16 @@ static void find_untraced(kernel_profile *profile) {
     }
 }
 
-static void mark_steps(kernel_profile *profile) {
+static void start_sequences(kernel_profile *profile) {
     const period_list *steady = &profile->steps.cycles.steady;
-    for (size_t i = 0; steady->count > 0 && i < profile->summary->device_count; i++) {
-        profile->devices[i].sequence.steps_start = profile->steps.cycles.settled;
-        profile->devices[i].sequence.steps_end = steady->items[steady->count - 1].end;
+    for (size_t i = 0; i < profile->summary->device_count; i++) {
+        launch_sequence *sequence = &profile->devices[i].sequence;
+        sequence->edges = (window_edges){metadata_schedule(&profile->summary->metadata),
+                                         .window_count = profile->sample.count};
+        if (steady->count > 0) {
+            sequence->steps_start = profile->steps.cycles.settled;
+            sequence->steps_end = steady->items[steady->count - 1].end;
+        }
     }
 }
 
@@ -278,7 +283,7 @@ kernel_profile profile_open(const char *path, const run_summary *summary) {
     profile.replay_failures = xalloc(profile.kernel_count * sizeof(char *));
     profile.steps = steps_find(profile.reader, summary, profile.kernels, profile.kernel_count);
     profile.sample = window_sample_create(&summary->metadata);
-    mark_steps(&profile);
+    start_sequences(&profile);
     add_readings(&profile);
     add_remembered(&profile);
     add_replays(&profile);

@@ -1,6 +1,7 @@
 #include "analysis/profile_tables.h"
 
 #include "analysis/causes.h"
+#include "analysis/counters.h"
 #include "analysis/demangle.h"
 #include "analysis/names.h"
 #include "common/arena.h"
@@ -98,8 +99,6 @@ static void describe_replays(energy_row *row, const kernel_profile *profile, con
 
 static void describe_counts(energy_row *row, const kernel_profile *profile, const member *members,
                             size_t count) {
-    const double tensor_cores = 4;       /* in a multiprocessor */
-    const double sample_seconds = 20e-6; /* shorter work's rates are in part its neighbours' */
     energy_causes causes = {0};
     double seconds = 0, launched_seconds = 0, calls = 0, counts[ERG_COUNTERS] = {0};
     for (size_t i = 0; i < count; i++) {
@@ -115,11 +114,10 @@ static void describe_counts(energy_row *row, const kernel_profile *profile, cons
     }
     if (profile->devices[members->kernel->device].has_causes)
         causes_set(row, causes);
-    if (launched_seconds < calls * sample_seconds)
+    if (launched_seconds < calls * COUNTERS_SAMPLE_SECONDS)
         return;
-    row->dram_bytes_per_second =
-        (counts[ERG_COUNTER_DRAM_READ_BYTES] + counts[ERG_COUNTER_DRAM_WRITTEN_BYTES]) / seconds;
-    row->tensor_use = counts[ERG_COUNTER_TENSOR_CYCLES] / tensor_cores / counts[ERG_COUNTER_CYCLES];
+    row->dram_bytes_per_second = counters_dram_bytes(counts) / seconds;
+    row->tensor_use = counters_tensor_use(counts);
 }
 
 /* The members of one launch configuration lie together. */

@@ -8,7 +8,9 @@
 #include "render/record.h"
 #include "render/terminal.h"
 
+#include <math.h>
 #include <stdint.h>
+#include <string.h>
 
 enum { SHOWN_NAME_BYTES = 100 };
 
@@ -16,6 +18,18 @@ static void print_part(FILE *stream, const char *heading, const char *text) {
     if (*text)
         fprintf(stream, "     %-8s %s\n", heading,
                 intern_own(text_harmless(intern_own(name_fit(text, SHOWN_NAME_BYTES)))));
+}
+
+static void print_counts(FILE *stream, const finding *self) {
+    if (isnan(self->tensor_use))
+        return;
+    fprintf(stream, "     Counted: DRAM at %s, tensor cores at %s",
+            spell_quantity(self->dram_bytes_per_second, "B/s").text,
+            spell_percent(self->tensor_use, 0).text);
+    if (!isnan(self->memory_share))
+        fprintf(stream, "; moving data takes %s of the energy above idle (modelled)",
+                spell_percent(self->memory_share, 0).text);
+    fputc('\n', stream);
 }
 
 static void print_finding(FILE *stream, size_t number, const finding *self) {
@@ -26,10 +40,12 @@ static void print_finding(FILE *stream, size_t number, const finding *self) {
     fprintf(stream, ", expected between %s and %s\n",
             spell_quantity(self->min_saving_joules, "J").text,
             spell_quantity(self->max_saving_joules, "J").text);
-    print_part(stream, "Seen:", self->message);
+    fprintf(stream, "     Seen:    %s\n", intern_own(text_harmless(self->message)));
+    print_counts(stream, self);
     print_part(stream, "Module:", self->module);
     print_part(stream, "Range:", self->range);
     print_part(stream, "Line:", self->line);
+    print_part(stream, "Call:", self->signature);
     print_part(stream, "Kernel:", self->kernel);
     fprintf(stream, "     Change:  %s %s\n", intern_own(text_harmless(self->change)),
             self->changes_results ? "Rounding may differ." : "Results stay the same.");
@@ -53,9 +69,12 @@ static void print_text(FILE *stream, const energy_result *result) {
     const erg_energy *total = &result_total(result)->energy;
     fprintf(stream, "The run took %s in %s.\n", spell_energy(total).text,
             spell_quantity(total->seconds, "s").text);
-    if (result->findings.count == 0)
-        fputs("No findings: none of the kinds of waste that gpuerg knows is worth a change.\n",
-              stream);
+    const finding *first = result->findings.items;
+    if (result->findings.count == 0 ||
+        (result->findings.count == 1 && strcmp(first->code, "startup") == 0))
+        fprintf(stream,
+                "No findings%s: none of the kinds of waste that gpuerg knows is worth a change.\n",
+                result->findings.count > 0 ? " in the work itself" : "");
     render_findings(stream, result, SIZE_MAX);
 }
 
@@ -75,6 +94,10 @@ bool render_advice(FILE *stream, output_format format, const void *subject) {
                                           "range",
                                           "line",
                                           "kernel",
+                                          "signature",
+                                          "dram_bytes_per_second",
+                                          "tensor_use",
+                                          "memory_share",
                                           NULL};
     const energy_result *result = subject;
     if (format == FORMAT_TEXT)

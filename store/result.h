@@ -108,7 +108,8 @@ typedef struct {
     bool changes_results;
     double joules, seconds; /* of the evidence */
     int64_t count;
-    const char *module, *range, *line, *kernel; /* where most of it is */
+    double dram_bytes_per_second, tensor_use, memory_share; /* by hardware counters, or NaN */
+    const char *module, *range, *line, *signature, *kernel; /* where most of it is */
     double saving_joules, min_saving_joules, max_saving_joules, saving_share;
 } finding;
 

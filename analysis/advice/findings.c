@@ -23,13 +23,14 @@ typedef struct {
     const char *group;           /* what heaviest_group() sums by */
     int64_t count;
     double seconds, joules, joules_error, saving;
+    counted_kernel counted;
 } claim;
 
 typedef struct {
     const kernel_profile *profile;
     claim *claims;
     size_t claim_count;
-    double startup_joules;
+    double startup_joules, cut_wait_joules;
     bool knows_gaps;
 } advisor;
 
@@ -57,13 +58,21 @@ static void offer_account(advisor *self, const work_account *account, const devi
     const role_tally *tally = &account->roles;
     double idle_joules = kernel->joules - fmin(kernel->dynamic_joules, kernel->joules);
     double savable = 1 - (1 - rates->busy_share) * idle_joules / kernel->joules;
+    const erg_activity *activities = self->profile->activities;
+    counted_kernel counted = counted_kernel_of(activities ? &activities[account->kernel] : NULL,
+                                               account->seconds / (double)account->calls);
     for (time_role role = 0; role < (self->knows_gaps ? ROLE_STARTUP : ROLE_LAUNCH_GAP); role++) {
-        evidence_row row = {role, tally->traits, rates->capability,
+        evidence_row row = {role,
+                            tally->traits,
+                            rates->capability,
                             account->bytes / account->seconds,
-                            tally->fused_seconds / tally->seconds[ROLE_CHAIN]};
+                            tally->fused_seconds / tally->seconds[ROLE_CHAIN],
+                            counted};
         claim part = {
             .account = account, .count = tally->counts[role], .seconds = tally->seconds[role]};
         bool is_gap = role >= ROLE_LAUNCH_GAP;
+        part.counted = is_gap ? counted_kernel_of(NULL, 0) : counted;
+        self->cut_wait_joules += role == ROLE_CUT_WAIT ? part.seconds * rates->gap_watts : 0;
         part.joules = part.seconds * (is_gap ? rates->gap_watts : kernel->joules / kernel_seconds);
         part.joules_error = is_gap ? 0 : part.seconds * kernel->joules_error / kernel_seconds;
         offer(self, &row, part, part.joules * (is_gap ? 1 : savable));
@@ -107,12 +116,15 @@ static void offer_device(advisor *self, size_t index, work_account **accounts) {
         return;
     const char *architecture = profile->summary->devices[index].identity.architecture;
     double busy_seconds = device->work.seconds - device->untraced.seconds;
+    /* Idle energy is what the work leaves, so untraced work gives it all its error. */
+    double most_watts = profile->is_partly_traced ? NAN : device->idle.joules / gaps;
     device_rates rates = {(int)strtol(architecture + strcspn(architecture, "123456789"), NULL, 10),
-                          fmin(device->work.idle_watts, device->idle.joules / gaps),
+                          fmin(device->work.idle_watts, most_watts),
                           busy_seconds / (busy_seconds + launch_gaps)};
     offer_accounts(self, accounts, count, &rates);
     claim rest = {.seconds = device->idle.seconds - gaps,
-                  .joules = device->idle.joules - (gaps > 0 ? gaps * rates.gap_watts : 0)};
+                  .joules = device->idle.joules - (gaps > 0 ? gaps * rates.gap_watts : 0),
+                  .counted = counted_kernel_of(NULL, 0)};
     self->startup_joules += fmax(rest.joules, 0);
     if (self->knows_gaps && !profile->is_partly_traced &&
         !metadata_may_lack_its_end(&profile->summary->metadata))
@@ -171,6 +183,24 @@ static const char *narrow_to_range(claim **claims, size_t *count) {
     return narrow_to_range(claims, count);
 }
 
+/* Where the counters saw most of the evidence. */
+static void describe_counts(finding *self, const claim *claims, size_t count) {
+    double seconds = 0, joules = 0, bytes = 0, tensor_seconds = 0, memory_joules = 0;
+    for (const claim *each = claims; each < claims + count; each++) {
+        if (isnan(each->counted.tensor_use))
+            continue;
+        seconds += each->seconds;
+        joules += each->joules;
+        bytes += each->seconds * each->counted.dram_bytes_per_second;
+        tensor_seconds += each->seconds * each->counted.tensor_use;
+        memory_joules += each->joules * each->counted.memory_share;
+    }
+    bool is_known = seconds > self->seconds / 2;
+    self->dram_bytes_per_second = is_known ? bytes / seconds : NAN;
+    self->tensor_use = is_known ? tensor_seconds / seconds : NAN;
+    self->memory_share = is_known ? memory_joules / joules : NAN;
+}
+
 static finding finding_of(claim *claims, size_t count, user_framework framework) {
     const advice_rule *rule = claims->rule;
     claim sum = {0};
@@ -196,9 +226,11 @@ static finding finding_of(claim *claims, size_t count, user_framework framework)
     self.message = intern_own(text_format("%s%s took %s and %s", number, rule->what,
                                           spell_quantity(sum.seconds, "s").text,
                                           spell_quantity(sum.joules, "J").text));
+    describe_counts(&self, claims, count);
     self.module = name_of_path(narrow(&claims, &count, TAG_MODULE), ".");
     self.range = name_of_path(narrow_to_range(&claims, &count), " > ");
     self.line = narrow(&claims, &count, TAG_LINE);
+    self.signature = narrow(&claims, &count, TAG_OPERATOR);
     const char *symbol = heaviest_group(claims, count, TAG_KERNEL);
     self.kernel = *symbol ? intern_own(name_of_symbol(symbol)) : "";
     return self;
@@ -222,6 +254,18 @@ static int compare_savings(const void *a, const void *b) {
            (left->saving_joules > right->saving_joules);
 }
 
+/* From the windows of --trace-share to all the time that they stand for. */
+static void extrapolate(finding *self, const window_sample *sample) {
+    if (sample->whole_count == 0)
+        return;
+    double weight = sample->weights / (double)sample->whole_count;
+    double luck = 1 + 1 / sqrt((double)sample->whole_count); /* in what the windows met */
+    self->saving_joules *= weight;
+    self->min_saving_joules *= weight / luck;
+    self->max_saving_joules *= weight * luck;
+    self->message = intern_own(text_format("%s in the traced windows", self->message));
+}
+
 static record_list findings_of(advisor *self, double total_joules) {
     finding *found = NULL;
     size_t count = 0;
@@ -236,6 +280,7 @@ static record_list findings_of(advisor *self, double total_joules) {
         finding each = finding_of(self->claims + first, end - first, framework);
         each.saving_share = each.saving_joules / total_joules;
         if (each.saving_joules >= notable) {
+            extrapolate(&each, &self->profile->sample);
             found = xgrow(found, count, sizeof *found);
             found[count++] = each;
         }
@@ -256,7 +301,7 @@ void findings_add_to(energy_result *result, const kernel_profile *profile) {
         traced_joules -= fmax(profile->devices[i].untraced.joules, 0);
     }
     if (self.claims)
-        result->findings = findings_of(&self, traced_joules);
+        result->findings = findings_of(&self, traced_joules + self.cut_wait_joules);
     free(self.claims);
     free(accounts);
 }

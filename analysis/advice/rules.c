@@ -3,8 +3,13 @@
 
 #include "analysis/advice/traits.h"
 
+#include <math.h>
+
 /* Pinned memory crosses PCIe 4 faster than this, and pageable memory slower. */
 #define PINNED_BYTES_PER_SECOND 18e9
+/* Of the tensor cores' peak: what aligned products reach, and more than plain arithmetic shows. */
+#define BEST_TENSOR_USE 0.8
+#define SOME_TENSOR_USE 0.1
 
 static bool is_alone_with(const evidence_row *row, unsigned traits) {
     return row->role == ROLE_ALONE && row->traits & traits;
@@ -15,38 +20,64 @@ static double startup(const evidence_row *row) {
 }
 
 static double idle_gaps(const evidence_row *row) {
-    return row->role == ROLE_WAIT ? 0.9 : 0;
+    return row->role == ROLE_WAIT || row->role == ROLE_CUT_WAIT ? 0.9 : 0;
 }
 
 static double launch_bound(const evidence_row *row) {
     return row->role == ROLE_LAUNCH_GAP ? 0.9 : 0;
 }
 
-static double no_tensor_cores(const evidence_row *row) {
-    bool has_them = row->capability == 0 || row->capability >= 70;
-    return has_them && is_alone_with(row, TRAIT_PLAIN) ? 0.75 : 0;
+/* However a product is computed, its operands still come from DRAM. Here and below, fmin() and
+ * fmax() pass over what no counter saw. */
+static double at_most_the_computing(const evidence_row *row, double share) {
+    return fmin(share, 1 - row->counted.streamed_share);
+}
+
+static bool could_use_tensor_cores(const evidence_row *row) {
+    return (row->capability == 0 || row->capability >= 70) && is_alone_with(row, TRAIT_PRODUCT) &&
+           !(row->traits & TRAIT_NO_TENSOR_FORM) && !(row->counted.tensor_use > SOME_TENSOR_USE);
+}
+
+static double plain_products(const evidence_row *row) {
+    bool is_plain = could_use_tensor_cores(row) && row->traits & TRAIT_PLAIN;
+    return is_plain ? at_most_the_computing(row, 0.75) : 0;
+}
+
+/* Its name says only that it is a product, but the counters show plain arithmetic. */
+static double counted_products(const evidence_row *row) {
+    bool is_plain = could_use_tensor_cores(row) && row->counted.tensor_use < SOME_TENSOR_USE / 10 &&
+                    row->counted.arithmetic_share > row->counted.streamed_share + 0.25;
+    return is_plain ? at_most_the_computing(row, 0.75) : 0;
 }
 
 static double unaligned_matmul(const evidence_row *row) {
-    return is_alone_with(row, TRAIT_UNALIGNED) ? 0.6 : 0;
+    double share = fmin(0.6, 1 - row->counted.tensor_use / BEST_TENSOR_USE);
+    return is_alone_with(row, TRAIT_UNALIGNED) ? at_most_the_computing(row, share) : 0;
 }
 
+/* What is left of the softmax is made up for: the products no longer write and read the scores. */
 static double unfused_attention(const evidence_row *row) {
-    return row->role == ROLE_ATTENTION ? 0.9 : 0;
+    return row->role == ROLE_ATTENTION ? 1 : 0;
 }
 
 static double unfused_optimizer(const evidence_row *row) {
     return row->role == ROLE_OPTIMIZER ? 0.6 : 0;
 }
 
-static double unfused_elementwise(const evidence_row *row) {
-    return row->role == ROLE_CHAIN ? 1 - row->fused_share : 0;
+/* A fused kernel still does the arithmetic, but for that on the addresses of strided tensors. */
+static double chains(const evidence_row *row) {
+    double kept = row->traits & TRAIT_CONTIGUOUS ? fmax(row->counted.arithmetic_share, 0) : 0;
+    return row->role == ROLE_CHAIN ? (1 - row->fused_share) * (1 - kept) : 0;
+}
+
+static double normalisations(const evidence_row *row) {
+    return row->role == ROLE_NORM ? 0.4 : 0;
 }
 
 static double transfers(const evidence_row *row) {
     if (!is_alone_with(row, TRAIT_TO_DEVICE | TRAIT_TO_HOST))
         return 0;
-    return row->bytes_per_second < PINNED_BYTES_PER_SECOND ? 0.75 : 0.5;
+    return row->bytes_per_second < PINNED_BYTES_PER_SECOND ? 0.85 : 0.5;
 }
 
 static double layouts(const evidence_row *row) {
@@ -88,7 +119,7 @@ const advice_rule advice_rules[] = {
       "or use a larger batch.",
       "Put the whole step under one jax.jit, with jax.lax.scan for its loops."}},
     {"no_tensor_cores",
-     no_tensor_cores,
+     plain_products,
      0.4,
      1.25,
      "products in plain fp32",
@@ -98,6 +129,13 @@ const advice_rule advice_rules[] = {
       "which a GPU before Ampere needs.",
       "Set jax.config.update(\"jax_default_matmul_precision\", \"tensorfloat32\"), or use "
       "bfloat16."}},
+    {"no_tensor_cores",
+     counted_products,
+     0.3,
+     1.25,
+     "products that left the tensor cores idle",
+     true,
+     {"Call cuBLAS or CUTLASS with TF32, bf16 or fp16, or give Triton's tl.dot such inputs."}},
     {"unaligned_matmul",
      unaligned_matmul,
      0.5,
@@ -111,7 +149,7 @@ const advice_rule advice_rules[] = {
     {"unfused_attention",
      unfused_attention,
      0.5,
-     1.1,
+     1.3,
      "passes over attention's scores",
      true,
      {"Use a fused attention kernel, such as FlashAttention or cuDNN's.",
@@ -127,7 +165,7 @@ const advice_rule advice_rules[] = {
      {"Update each weight in one kernel.",
       "Pass fused=True to the optimizer; in Trainer, optim=\"adamw_torch_fused\"."}},
     {"unfused_elementwise",
-     unfused_elementwise,
+     chains,
      0.4,
      1.1,
      "pointwise kernels in a row",
@@ -135,10 +173,18 @@ const advice_rule advice_rules[] = {
      {"Fuse each chain into one kernel.",
       "Wrap the module in torch.compile, or call the fused function, such as "
       "F.gelu(x, approximate=\"tanh\") or F.rms_norm."}},
+    {"unfused_elementwise",
+     normalisations,
+     0.4,
+     1.5,
+     "normalisations and their pointwise neighbours",
+     true,
+     {"Fuse each normalisation with the sum, activation or cast next to it.",
+      "Compile the model, or each of its blocks, with module.compile()."}},
     {"slow_copies",
      transfers,
      0.3,
-     1.3,
+     1.2,
      "transfers to and from the host",
      false,
      {"Keep on the GPU what is used again, and copy the rest from pinned memory while kernels run.",

@@ -2,7 +2,8 @@
 #ifndef ANALYSIS_ADVICE_RULES_H
 #define ANALYSIS_ADVICE_RULES_H
 
-#include "analysis/advice/sequence.h"
+#include "analysis/advice/counted.h"
+#include "analysis/advice/roles.h"
 
 #include <stdbool.h>
 
@@ -13,6 +14,7 @@ typedef struct {
     int capability; /* of the GPU, such as 90; 0 if it is unknown */
     double bytes_per_second;
     double fused_share; /* of a chain's time, what one pass would take */
+    counted_kernel counted;
 } evidence_row;
 
 typedef enum { IN_ANY_FRAMEWORK, IN_PYTORCH, IN_JAX, FRAMEWORK_COUNT } user_framework;

@@ -15,17 +15,21 @@
  * kernels' time has run. */
 #define STARTUP_WAIT_SECONDS 0.02
 #define STARTUP_SHARE 0.02
+/* A kernel that takes less than this part of its chain's longest works on a few numbers. */
+#define LEAST_PASS 0.1
 
 enum { LONGEST_CHAIN = 4096, FEWEST_PASSES = 3, MOST_PASSES = 16 };
-enum { IN_CHAIN = TRAIT_POINTWISE | TRAIT_SOFTMAX | TRAIT_REDUCTION | TRAIT_FILL };
+enum { IN_CHAIN = TRAIT_POINTWISE | TRAIT_SOFTMAX | TRAIT_REDUCTION | TRAIT_FILL | TRAIT_NORM };
 
 struct chain_link {
     role_tally *tally;
     double seconds;
 };
 
-struct long_wait {
+/* It has its role if enough work comes before and after it, and is start-up otherwise. */
+struct late_time {
     role_tally *tally;
+    time_role role;
     double seconds, kernel_seconds_before;
 };
 
@@ -33,42 +37,60 @@ struct skipped_time {
     double start, end;
 };
 
-static void count(role_tally *tally, time_role role, double seconds) {
-    tally->seconds[role] += seconds;
-    tally->counts[role]++;
-}
+typedef struct {
+    unsigned traits; /* of its launches, but for the shortest */
+    size_t passes;
+    double pointwise_seconds, longest_pass;
+} chain_summary;
 
 /* One kernel that comes again works on another tensor, or in the next step, so it counts once. */
-static size_t count_passes(const launch_sequence *self) {
+static chain_summary summarise_chain(const launch_sequence *self) {
+    const struct chain_link *end = self->chain + self->chain_length;
+    chain_summary chain = {0};
+    double longest = 0;
+    for (const struct chain_link *link = self->chain; link < end; link++)
+        longest = link->seconds > longest ? link->seconds : longest;
     const char *seen[MOST_PASSES];
-    size_t passes = 0;
-    for (size_t i = 0; i < self->chain_length && passes < MOST_PASSES; i++) {
-        const role_tally *tally = self->chain[i].tally;
+    for (const struct chain_link *link = self->chain; link < end; link++) {
+        const role_tally *tally = link->tally;
+        if (link->seconds < LEAST_PASS * longest)
+            continue;
+        chain.traits |= tally->traits;
+        if (!(tally->traits & TRAIT_POINTWISE))
+            continue;
+        chain.pointwise_seconds += link->seconds;
+        chain.longest_pass = fmax(chain.longest_pass, link->seconds);
         size_t place = 0;
-        while (place < passes && seen[place] != tally->symbol)
+        while (place < chain.passes && seen[place] != tally->symbol)
             place++;
-        if (place == passes && !(tally->traits & (TRAIT_CAST | TRAIT_FILL | TRAIT_REDUCTION)))
-            seen[passes++] = tally->symbol;
+        if (place == chain.passes && place < MOST_PASSES &&
+            !(tally->traits & (TRAIT_CAST | TRAIT_FILL)))
+            seen[chain.passes++] = tally->symbol;
     }
-    return passes;
+    return chain;
+}
+
+static time_role role_of(chain_summary chain, bool is_between_products) {
+    if (chain.traits & TRAIT_SOFTMAX && is_between_products)
+        return ROLE_ATTENTION;
+    if (chain.passes >= FEWEST_PASSES)
+        return chain.traits & TRAIT_UPDATE ? ROLE_OPTIMIZER : ROLE_CHAIN;
+    return chain.traits & TRAIT_NORM && chain.traits & TRAIT_POINTWISE ? ROLE_NORM : ROLE_ALONE;
 }
 
 static void end_chain(launch_sequence *self, unsigned traits_after) {
-    unsigned traits = 0;
-    for (size_t i = 0; i < self->chain_length; i++)
-        traits |= self->chain[i].tally->traits;
-    size_t passes = count_passes(self);
-    time_role role = ROLE_ALONE;
-    if (traits & TRAIT_SOFTMAX && self->traits_before & traits_after & TRAIT_PRODUCT)
-        role = ROLE_ATTENTION;
-    else if (passes >= FEWEST_PASSES)
-        role = traits & TRAIT_UPDATE ? ROLE_OPTIMIZER : ROLE_CHAIN;
+    chain_summary chain = self->chain_length > 0 ? summarise_chain(self) : (chain_summary){0};
+    time_role role = role_of(chain, self->traits_before & traits_after & TRAIT_PRODUCT);
+    unsigned fused = role == ROLE_ATTENTION ? IN_CHAIN
+                     : role == ROLE_NORM    ? TRAIT_POINTWISE | TRAIT_NORM
+                                            : TRAIT_POINTWISE;
     for (size_t i = 0; i < self->chain_length; i++) {
         struct chain_link link = self->chain[i];
-        bool is_kept = role != ROLE_ATTENTION && !(link.tally->traits & TRAIT_POINTWISE);
-        count(link.tally, is_kept ? ROLE_ALONE : role, link.seconds);
-        if (role == ROLE_CHAIN && !is_kept)
-            link.tally->fused_seconds += link.seconds / (double)passes;
+        role_count(link.tally, link.tally->traits & fused ? role : ROLE_ALONE, link.seconds);
+        if (role == ROLE_CHAIN && link.tally->traits & fused)
+            link.tally->fused_seconds +=
+                link.seconds *
+                fmax(1 / (double)chain.passes, chain.longest_pass / chain.pointwise_seconds);
     }
     self->chain_length = 0;
     self->traits_before = traits_after;
@@ -103,59 +125,79 @@ static double own_seconds_until(launch_sequence *self, double time) {
     return seconds;
 }
 
+static void judge_later(launch_sequence *self, role_tally *tally, time_role role, double seconds) {
+    self->late = xgrow(self->late, self->late_count, sizeof *self->late);
+    self->late[self->late_count++] = (struct late_time){tally, role, seconds, self->kernel_seconds};
+}
+
+/* Of what a program also does as it starts and ends: it waits, and moves its weights. */
+static void count_by_phase(launch_sequence *self, role_tally *tally, time_role role, double seconds,
+                           double time) {
+    if (time < self->steps_start)
+        role_count(tally, ROLE_STARTUP, seconds);
+    else if (self->steps_end > 0 ? time >= self->steps_end && role != ROLE_LAUNCH_GAP
+                                 : role == ROLE_WAIT && seconds >= STARTUP_WAIT_SECONDS)
+        judge_later(self, tally, role, seconds);
+    else
+        role_count(tally, role, seconds);
+}
+
 static void add_gap(launch_sequence *self, role_tally *tally, double seconds, bool in_graph) {
-    if (seconds <= 0)
-        return;
-    bool is_among_steps = self->end < self->steps_end;
-    if (self->end < self->steps_start) {
-        count(tally, ROLE_STARTUP, seconds);
-    } else if (seconds >= STARTUP_WAIT_SECONDS && !is_among_steps) {
-        self->waits = xgrow(self->waits, self->wait_count, sizeof *self->waits);
-        self->waits[self->wait_count++] = (struct long_wait){tally, seconds, self->kernel_seconds};
-    } else {
-        bool is_wait = seconds >= LAUNCH_GAP_SECONDS || self->last_traits & TRAIT_TO_HOST;
-        count(tally, is_wait ? ROLE_WAIT : in_graph ? ROLE_SPACING : ROLE_LAUNCH_GAP, seconds);
-    }
+    bool is_wait = seconds >= LAUNCH_GAP_SECONDS || self->last_traits & TRAIT_TO_HOST;
+    if (seconds > 0 && in_graph && !is_wait)
+        role_count(tally, ROLE_SPACING, seconds);
+    else if (seconds > 0)
+        count_by_phase(self, tally, is_wait ? ROLE_WAIT : ROLE_LAUNCH_GAP, seconds, self->end);
 }
 
 void sequence_add(launch_sequence *self, role_tally *tally, double start, double end,
                   bool in_graph) {
     if (!self->chain)
         begin(self, start);
+    double untraced_from = self->end - self->untraced_seconds;
+    if (self->untraced_seconds > 0 && untraced_from >= self->steps_start)
+        edges_add(&self->edges, tally, untraced_from, self->end, self->kernel_seconds);
+    self->untraced_seconds = 0;
     double gap = start > self->end ? own_seconds_until(self, start) : 0;
     if (gap > 0)
-        count(tally, ROLE_SPACING, fmin(gap, UNAVOIDABLE_GAP_SECONDS));
+        role_count(tally, ROLE_SPACING, fmin(gap, UNAVOIDABLE_GAP_SECONDS));
     add_gap(self, tally, gap - UNAVOIDABLE_GAP_SECONDS, in_graph);
     self->end = fmax(self->end, end);
     self->last_traits = tally->traits;
-    if (!(tally->traits & (TRAIT_TO_DEVICE | TRAIT_TO_HOST)))
-        self->kernel_seconds += end - start;
     if (!(tally->traits & IN_CHAIN) || self->chain_length == LONGEST_CHAIN)
         end_chain(self, tally->traits);
+    if (tally->traits & (TRAIT_TO_DEVICE | TRAIT_TO_HOST)) {
+        count_by_phase(self, tally, ROLE_ALONE, end - start, start);
+        return;
+    }
+    self->kernel_seconds += end - start;
     if (tally->traits & IN_CHAIN)
         self->chain[self->chain_length++] = (struct chain_link){tally, end - start};
     else
-        count(tally, ROLE_ALONE, end - start);
+        role_count(tally, ROLE_ALONE, end - start);
 }
 
-void sequence_break(launch_sequence *self, double end) {
+void sequence_break(launch_sequence *self, double start, double end) {
     if (!self->chain)
         begin(self, end);
     end_chain(self, 0);
     self->end = fmax(self->end, end);
+    self->untraced_seconds = end - start;
     self->last_traits = 0;
 }
 
 void sequence_finish(launch_sequence *self) {
     end_chain(self, 0);
-    for (size_t i = 0; i < self->wait_count; i++) {
-        struct long_wait wait = self->waits[i];
-        double done = wait.kernel_seconds_before / self->kernel_seconds;
-        bool is_within = done > STARTUP_SHARE && done < 1 - STARTUP_SHARE / 10;
-        count(wait.tally, is_within ? ROLE_WAIT : ROLE_STARTUP, wait.seconds);
+    double least = STARTUP_SHARE * self->kernel_seconds;
+    double most = (1 - STARTUP_SHARE / 10) * self->kernel_seconds;
+    for (size_t i = 0; i < self->late_count; i++) {
+        struct late_time late = self->late[i];
+        bool is_within = late.kernel_seconds_before > least && late.kernel_seconds_before < most;
+        role_count(late.tally, is_within ? late.role : ROLE_STARTUP, late.seconds);
     }
+    edges_finish(&self->edges, least, most);
     free(self->chain);
-    free(self->waits);
+    free(self->late);
     free(self->skipped);
     *self = (launch_sequence){0};
 }

@@ -12,7 +12,8 @@ static const struct {
     unsigned sets, clears;
 } signs[] = {
     {"gemm", .sets = TRAIT_PRODUCT},
-    {"gemv", .sets = TRAIT_PRODUCT},
+    {"matmul", .sets = TRAIT_PRODUCT},
+    {"gemv", .sets = TRAIT_PRODUCT | TRAIT_NO_TENSOR_FORM},
     {"nvjet", .sets = TRAIT_PRODUCT},
     {"sgemm", .sets = TRAIT_PLAIN},
     {"f32f32_f32f32_f32", .sets = TRAIT_PLAIN},
@@ -21,14 +22,22 @@ static const struct {
     {"wgrad_alg0_engine", .sets = TRAIT_PRODUCT | TRAIT_PLAIN},
     {"__half", .clears = TRAIT_PLAIN},
     {"bfloat16", .clears = TRAIT_PLAIN},
-    {"<double", .clears = TRAIT_PLAIN},
-    {"engineId", .clears = TRAIT_PLAIN},
-    {"sgemmId", .clears = TRAIT_PLAIN},
     {"tf32", .clears = TRAIT_PLAIN},
+    {"<double", .sets = TRAIT_NO_TENSOR_FORM},
+    {"engineId", .sets = TRAIT_NO_TENSOR_FORM},
+    {"gemmId", .sets = TRAIT_NO_TENSOR_FORM},
+    {"PKd", .sets = TRAIT_NO_TENSOR_FORM},
+    {"f64", .sets = TRAIT_NO_TENSOR_FORM},
+    {"dgemm", .sets = TRAIT_NO_TENSOR_FORM},
+    {"cgemm", .sets = TRAIT_NO_TENSOR_FORM},
+    {"zgemm", .sets = TRAIT_NO_TENSOR_FORM},
+    {"cf32", .sets = TRAIT_NO_TENSOR_FORM},
     {"elementwise_kernel", .sets = TRAIT_POINTWISE},
-    {"fused_dropout_kernel", .sets = TRAIT_POINTWISE},
-    {"multi_tensor_apply_kernel", .sets = TRAIT_POINTWISE},
+    {"vectorized_elementwise", .sets = TRAIT_CONTIGUOUS},
+    {"fused_dropout_kernel", .sets = TRAIT_POINTWISE | TRAIT_CONTIGUOUS},
+    {"multi_tensor_apply_kernel", .sets = TRAIT_POINTWISE | TRAIT_UPDATE},
     {"copy_kernel_cuda", .sets = TRAIT_CAST},
+    {"cupy_copy__", .sets = TRAIT_CAST},
     {"FillFunctor", .sets = TRAIT_FILL},
     {"[memset]", .sets = TRAIT_FILL},
     {"reduce_kernel", .sets = TRAIT_REDUCTION},
@@ -36,9 +45,22 @@ static const struct {
     {"cunn_SoftMax", .sets = TRAIT_SOFTMAX},
     {"LogSoftMax", .clears = TRAIT_SOFTMAX},
     {"addcdiv", .sets = TRAIT_UPDATE},
-    {"PointwiseOpScalar", .sets = TRAIT_UPDATE},
     {"FusedAda", .clears = TRAIT_POINTWISE},
     {"FusedSgd", .clears = TRAIT_POINTWISE},
+    {"vectorized_layer_norm_kernel", .sets = TRAIT_NORM},
+    {"layer_norm_grad_input_kernel", .sets = TRAIT_NORM},
+    {"GammaBetaBackward", .sets = TRAIT_NORM},
+    {"batch_norm_", .sets = TRAIT_NORM},
+    {"batchnorm_", .sets = TRAIT_NORM},
+    {"bn_fw_", .sets = TRAIT_NORM},
+    {"bn_bw_", .sets = TRAIT_NORM},
+    {"RowwiseMomentsCUDAKernel", .sets = TRAIT_NORM},
+    {"ComputeInternalGradientsCUDAKernel", .sets = TRAIT_NORM},
+    {"FusedParamsCUDAKernel", .sets = TRAIT_NORM},
+    /* Inductor names a kernel for the operators that it has fused. */
+    {"triton_poi_", .clears = ~0U},
+    {"triton_per_", .clears = ~0U},
+    {"triton_red_", .clears = ~0U},
     {"nchwToNhwc", .sets = TRAIT_LAYOUT},
     {"nhwcToNchw", .sets = TRAIT_LAYOUT},
     {"[copy to device]", .sets = TRAIT_TO_DEVICE},
@@ -62,6 +84,9 @@ static bool is_unaligned(const char *symbol) {
 
 unsigned traits_of(const char *symbol) {
     unsigned traits = is_unaligned(symbol) ? TRAIT_PRODUCT | TRAIT_UNALIGNED : 0;
+    /* CuPy's functions of arrays end with their types, as cupy_add__float32_float32_float32. */
+    if (strncmp(symbol, "cupy_", strlen("cupy_")) == 0 && strstr(symbol, "__"))
+        traits |= TRAIT_POINTWISE;
     for (size_t i = 0; i < COUNT_OF(signs); i++)
         if (strstr(symbol, signs[i].part))
             traits = (traits | signs[i].sets) & ~signs[i].clears;

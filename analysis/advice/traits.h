@@ -17,6 +17,9 @@ enum {
     TRAIT_TO_HOST = 1 << 11,
     TRAIT_PYTORCH = 1 << 12,
     TRAIT_XLA = 1 << 13,
+    TRAIT_NORM = 1 << 14,           /* one of the framework's own kernels for a normalisation */
+    TRAIT_CONTIGUOUS = 1 << 15,     /* pointwise, with next to no arithmetic on addresses */
+    TRAIT_NO_TENSOR_FORM = 1 << 16, /* a product with a vector, or in fp64 or complex numbers */
 };
 
 unsigned traits_of(const char *symbol);

@@ -6,6 +6,7 @@ import sqlite3
 from pathlib import Path
 
 import pytest
+from support.results import edit
 
 TRAINER = Path(__file__).parents[3] / "shared" / "traces" / "h100-trainer" / "gpt2.db.xz"
 EXAMPLE = Path(__file__).parents[2] / "examples" / "h100-training.db"
@@ -89,6 +90,58 @@ def test_products_in_fp64_are_no_waste(findings):
     assert codes(findings(loop(" ".join(f"kernel:{name}:0.004:400" for name in kernels)))) == []
 
 
+def test_a_normalisation_is_fused_with_its_neighbours_unless_a_compiler_has_done_so(findings):
+    norm = "kernel:vectorized_layer_norm_kernel:0.001:400"
+    [found] = findings(loop(f"{PRODUCT} {pointwise('add')} {norm}", 300))
+    assert found["code"] == "unfused_elementwise" and "compile" in found["change"]
+    assert found["seconds"] == pytest.approx(0.6, rel=0.01)
+    fused = "kernel:triton_red_fused_native_batch_norm_backward_0:0.002:400"
+    assert codes(findings(loop(f"{PRODUCT} {norm} {PRODUCT} {fused} {pointwise('add')}"))) == []
+
+
+def test_work_on_a_few_numbers_makes_no_chain(findings):
+    small = pointwise("add", "sqrt").replace("0.001", "0.00001")
+    assert codes(findings(loop(f"{PRODUCT} {pointwise('Gelu', 'Gelu')} {small}"))) == []
+
+
+def test_chains_of_cupy_are_found(findings):
+    names = ("multiply", "add", "tanh")
+    chain = " ".join(f"kernel:cupy_{name}__float32_float32:0.001:400" for name in names)
+    assert codes(findings(loop(f"{PRODUCT} {chain}"))) == ["unfused_elementwise"]
+
+
+def test_saving_the_weights_at_the_end_is_no_wait_between_steps(findings):
+    saving = "repeat:100 upload:1024 sync sleep:0.005 end"
+    assert codes(findings(f"{loop(f'{PRODUCT} kernel:k:0.004:400')} {saving}")) == []
+
+
+# A fake kernel spends all its power on tensor cores or arithmetic if it is named so, else on DRAM.
+@pytest.mark.parametrize(
+    ("names", "by_name", "counted"),
+    [
+        (["sgemm_arithmetic"], 0.75, 0.75),
+        (["sgemm_skinny"], 0.75, 0),
+        (["sgemm_tensor"], 0.75, 0),
+        (["my_matmul_arithmetic"], 0, 0.75),
+        (["my_dgemm_arithmetic"], 0, 0),
+        (["tensorop_s1688gemm_align1"], 0.6, 1 - 400 / 71e-9 / 4 / 1.98e9 / 0.8),
+        ([f"vectorized_elementwise_kernel_{n}" for n in ("a", "b", "arithmetic")], 2 / 3, 4 / 9),
+    ],
+)
+def test_counters_overrule_names(cupti, findings, names, by_name, counted):
+    cupti.use_fakes("nvml", "cuda", "cupti", gpus="name=NVIDIA H100 80GB HBM3,counters")
+    step = " ".join(f"kernel:{name}:0.004:400" for name in names)
+    found = findings(loop(f"{step} {PRODUCT} sync", 200), "--counters", "auto")
+    text = cupti("advise", "a.db").stdout
+    edit(cupti.folder / "a.db", "DELETE FROM counts")
+    plain = cupti.json("advise", "a.db")["findings"]
+    for listed, share in ((found, counted), (plain, by_name)):
+        saving = sum(each["saving_joules"] for each in listed if each["code"] != "startup")
+        assert saving / (200 * len(names) * 0.004 * 520) == pytest.approx(share, abs=0.04)
+    assert ("Counted:" in text) == (counted > 0)
+    assert all(each["tensor_use"] is None for each in plain)
+
+
 def test_a_replay_is_no_wait(findings):
     assert codes(findings(loop(f"{PRODUCT} {PRODUCT} sync", 600), "--replay")) == []
 
@@ -120,7 +173,7 @@ def test_no_joule_is_promised_twice_and_every_view_agrees(cupti, findings):
     assert savings == sorted(savings, reverse=True)
     for each in found:
         assert each["min_saving_joules"] < each["saving_joules"] < each["max_saving_joules"]
-        assert each["saving_joules"] < each["joules"]
+        assert each["saving_joules"] <= each["joules"]
     [plain] = [each for each in found if each["code"] == "no_tensor_cores"]
     assert plain["range"] == "no_tensor_cores" and plain["changes_results"]
     assert "set_float32_matmul_precision" in plain["change"]
@@ -147,6 +200,10 @@ def test_a_real_training_run(gpuerg):
     findings = gpuerg.json("advise", "a.db")["findings"]
     places = {each["code"]: each["range"] for each in findings}
     assert places["unaligned_matmul"].endswith("lm_head") and "mlp" in places["unfused_elementwise"]
+    # Mending them by hand saved 4.7 J and 2.1 J for each 4,096 tokens. The run has 300 times that.
+    savings = {each["code"]: each["saving_joules"] / 300 for each in findings}
+    assert savings["unfused_elementwise"] == pytest.approx(4.7, rel=0.3)
+    assert savings["unaligned_matmul"] == pytest.approx(2.1, rel=0.3)
     found = codes(findings)
     assert set(found[:2]) == {"unfused_elementwise", "unaligned_matmul"}
     assert not {"no_tensor_cores", "unfused_attention", "unfused_optimizer"} & set(found)
@@ -154,5 +211,12 @@ def test_a_real_training_run(gpuerg):
 
 def test_a_real_first_step_is_start_up(gpuerg):
     """Its later steps leave the GPU no time to wait."""
-    found = codes(gpuerg.json("advise", EXAMPLE)["findings"])
+    findings = gpuerg.json("advise", EXAMPLE)["findings"]
+    found = codes(findings)
     assert found[0] == "unaligned_matmul" and not {"idle_gaps", "launch_bound"} & set(found)
+    assert "50257" in findings[1]["signature"]
+
+
+def test_a_real_decoder_in_a_graph_wastes_nothing(gpuerg):
+    text = gpuerg("advise", EXAMPLE.with_name("h200-decoder.db")).stdout
+    assert "No findings in the work itself" in text and text.count("saves about") == 1

@@ -109,13 +109,19 @@ def test_the_untraced_time_takes_little_room(cupti, program):
     assert readings < 12 * result["seconds"]
 
 
-def test_waste_is_found_in_the_traced_time(cupti, program):
-    steps = program(f"repeat:200 {STEP} sleep:0.1 end")
-    # With the default window: a wait that a window's edge cuts is not counted.
-    share = ["--trace-share", "20%"]
-    whole, part = (cupti.json("profile", *options, *steps)["findings"] for options in ([], share))
-    assert [each["code"] for each in part] == [whole[0]["code"]]
-    assert part[0]["saving_share"] == pytest.approx(whole[0]["saving_share"], rel=0.2)
+@pytest.mark.parametrize("wait", [0.3, 0.7])
+def test_waits_count_though_windows_cut_them(cupti, program, wait):
+    options = ["--trace-share", "50%", "--trace-window", "500ms"]
+    result = cupti.json("profile", *options, *program(f"repeat:60 {STEP} sleep:{wait} end"))
+    [found], saving = result["findings"], 0.9 * 60 * wait * 120
+    assert found["code"] == "idle_gaps"
+    assert found["saving_joules"] == pytest.approx(saving, rel=0.25)
+    assert found["saving_share"] == pytest.approx(saving / result["joules"], rel=0.15)
+
+
+def test_work_that_is_queued_across_a_window_is_no_wait(cupti, program):
+    words = program("repeat:30 kernel:a:0.7:400 kernel:b:0.7:400 sync end")
+    assert cupti.json("profile", *SHARE, *words)["findings"] == []
 
 
 def test_a_program_that_ends_before_the_delay_has_its_total(cupti, program):

@@ -9,13 +9,17 @@ function findingItem(finding) {
   const share = `${percent(finding.saving_share, 0)} of the run`;
   const title = `${finding.code}: saves about ${saving} (${share})`;
   const results = finding.changes_results ? "Rounding may differ." : "Results stay the same.";
-  const place = joined(finding.module, finding.range, finding.line, finding.kernel);
+  const { module, range, line, signature, kernel } = finding;
+  const counted =
+    finding.tensor_use != null &&
+    `DRAM at ${quantity(finding.dram_bytes_per_second, "B/s")}, ` +
+      `tensor cores at ${percent(finding.tensor_use, 0)}`;
   return html(
     "li",
     {},
     html("p", {}, html("b", {}, title), `, expected between ${least} and ${most}`),
     html("p", {}, `${finding.change} ${results}`),
-    note(joined(finding.message, place)),
+    note(joined(finding.message, counted, module, range, line, signature, kernel)),
   );
 }
 
