@@ -91,11 +91,15 @@ class Counter:
         return name.value.decode()
 
     def process_count(self) -> int:
+        return len(self.process_ids())
+
+    def process_ids(self) -> list[int]:
         """Of the processes with a CUDA context on the GPU."""
-        count, entries = ctypes.c_uint(256), ctypes.create_string_buffer(256 * 64)
+        count, entries = ctypes.c_uint(256), (ctypes.c_uint * (256 * 16))()
         name = "nvmlDeviceGetComputeRunningProcesses_v2"
         self._call(name, self._device, ctypes.byref(count), entries)
-        return count.value
+        words = 6  # of an entry, which starts with the id
+        return list(entries[: count.value * words : words])
 
     def joules(self) -> float:
         millijoules = ctypes.c_ulonglong()

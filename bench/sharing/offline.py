@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from ctypes import byref, c_bool, c_double, c_int, c_size_t, c_void_p
 from pathlib import Path
 
-POWER, UTILIZATION, CONTEXT, HOLDER, HOLDER_USE, QUEUED = 2, 5, 8, 9, 10, 11
+POWER, UTILIZATION = 2, 5
+CONTEXT, HOLDER, HOLDER_USE, QUEUED, HOLDER_MEMORY, AWAKE = range(8, 14)
 Estimate = tuple[float, float]  # joules above idle, and their error
 
 

@@ -8,13 +8,25 @@ Each ran alone for 2.2 s from 0, 2.5 and 5 s, which gives the reference.
 import csv
 import statistics
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import offline
-from offline import CONTEXT, HOLDER, HOLDER_USE, POWER, QUEUED, UTILIZATION, Reading
+from offline import (
+    AWAKE,
+    CONTEXT,
+    HOLDER,
+    HOLDER_MEMORY,
+    HOLDER_USE,
+    POWER,
+    QUEUED,
+    UTILIZATION,
+    Reading,
+)
 
 PHASES = {"random spells": (8.3, 38.85), "all at once": (38.85, 48.3)}
 SAMPLED_H100 = (False, False, True, 0, 0, 0, 0.02, 0.0132, 0, 0.0032, 700)
+WATCH_SECONDS, LEAST_LOAD = 0.025, 0.3  # as in the sampler
 Table = list[list[float]]
 
 
@@ -39,23 +51,36 @@ class Trace:
         each = (self.watts(first, last) - self.idle_watts) * (last - first) / len(alone)
         return each * sum(start <= times[0] < end for times in own)
 
-    def readings(self, own: float, tellers: list[float]) -> list[Reading]:
+    def awake(self, pid: float) -> list[tuple[float, float]]:
+        """The trace has no CPU clocks. This is what they would show of a program that spins during
+        its batches and sleeps between them."""
+        spun: dict[int, float] = defaultdict(float)
+        for _, start, end in (batch for batch in self.batches if batch[0] == pid):
+            for n in range(int(start / WATCH_SECONDS), int(end / WATCH_SECONDS) + 1):
+                spun[n] += min(end / WATCH_SECONDS, n + 1) - max(start / WATCH_SECONDS, n)
+        return [(n * WATCH_SECONDS, (n + 1) * WATCH_SECONDS) for n in spun if spun[n] > LEAST_LOAD]
+
+    def readings(self, own: float, tellers: list[float], watches: bool = False) -> list[Reading]:
         program = {pid: 0 if pid == own else pid for pid in self.pids}
         found = [Reading(POWER, t, t, mw / 1e3) for t, mw in self.samples]
-        for i, (t, pid, percent, _) in enumerate(self.polls):
+        for i, (t, pid, percent, memory) in enumerate(self.polls):
             if i % 5 == 0:
                 found += [Reading(CONTEXT, t, t, each) for each in program.values()]
             found += [Reading(UTILIZATION, t, t, percent / 100)]
             found += [Reading(HOLDER, t, t, program[pid]), Reading(HOLDER_USE, t, t, percent / 100)]
+            found += [Reading(HOLDER_MEMORY, t, t, memory / 100)]
         found += [Reading(QUEUED, a, b, program[p]) for p, a, b in self.batches if p in tellers]
+        for pid in self.pids if watches else []:
+            found += [Reading(AWAKE, *times, program[pid]) for times in self.awake(pid)]
         return sorted(found, key=lambda reading: float(reading.end))
 
 
 def main(build: Path, folder: Path) -> None:
     trace = Trace(folder)
 
-    def estimate(pid: float, tellers: list[float]) -> list[offline.Estimate]:
-        return offline.estimate(build, SAMPLED_H100, trace.readings(pid, tellers), PHASES.values())
+    def estimate(pid: float, tellers: list[float], watches: bool = False) -> list[offline.Estimate]:
+        readings = trace.readings(pid, tellers, watches)
+        return offline.estimate(build, SAMPLED_H100, readings, PHASES.values())
 
     def by_utilisation(pid: float) -> list[offline.Estimate]:
         readings = trace.readings(pid, [])
@@ -64,6 +89,7 @@ def main(build: Path, folder: Path) -> None:
     methods = {
         "by utilisation": [by_utilisation(pid) for pid in trace.pids],
         "polls alone": [estimate(pid, []) for pid in trace.pids],
+        "polls and sleep": [estimate(pid, [], watches=True) for pid in trace.pids],
         "its own timeline": [estimate(pid, [pid]) for pid in trace.pids],
         "all timelines": [estimate(pid, trace.pids) for pid in trace.pids],
     }

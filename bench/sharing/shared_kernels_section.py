@@ -35,8 +35,10 @@ def run(session: Session) -> None:
             peer_name="by utilisation",
         )
         for name, phase, estimates, target in (
-            ("random spells", spells, spells.with_timelines, 0.05),
-            ("all at once", together, together.with_timelines, 0.08),
+            ("random spells", spells, spells.plain, 0.05),
+            ("all at once", together, together.plain, 0.08),
+            ("random spells, with regions", spells, spells.with_regions, 0.05),
+            ("all at once, with regions", together, together.with_regions, 0.08),
             ("random spells, from polls alone", spells, spells.from_polls, 0.12),
             ("all at once, from polls alone", together, together.from_polls, None),
         )

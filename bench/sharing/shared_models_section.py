@@ -25,7 +25,7 @@ def run(session: Session) -> None:
         Row(
             "training beside a decoder: energy misplaced",
             "%",
-            phase.misplaced(phase.with_timelines),
+            phase.misplaced(phase.plain),
             at_most=0.1,
             peer=phase.misplaced(phase.by_utilisation),
             peer_name="by utilisation",

@@ -1,5 +1,8 @@
 """Programs that share a GPU, each under `gpuerg run --record`. The reference is what the same
-batches cost alone, above idle. It is taken last, so that it teaches gpuerg nothing."""
+batches cost alone, above idle. It is taken last, so that it teaches gpuerg nothing.
+
+The recordings stay beside the results, which have each phase's times and reference from the moment
+that those are known. So `add_estimates` can score them again without a GPU."""
 
 import contextlib
 import json
@@ -7,7 +10,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +24,10 @@ SENSOR = (
     "counter_wrap_joules, power_period_seconds, power_lag_seconds, power_window_seconds, "
     "power_delay_seconds, power_limit_watts FROM devices WHERE id = 0"
 )
-READINGS = "SELECT kind, start_seconds, end_seconds, value FROM readings WHERE device = 0"
+READINGS = (
+    "SELECT kind, start_seconds, end_seconds, value FROM readings WHERE device = 0 ORDER BY id"
+)
+REFERENCE_SECONDS = 3
 
 
 class Tenant:
@@ -59,7 +65,8 @@ class Phase:
     end: float
     batches: list[int]
     reference_joules: list[float] = field(default_factory=list)
-    with_timelines: list[offline.Estimate] = field(default_factory=list)
+    with_regions: list[offline.Estimate] = field(default_factory=list)
+    plain: list[offline.Estimate] = field(default_factory=list)  # polls and sleep, as in any `run`
     from_polls: list[offline.Estimate] = field(default_factory=list)
     by_utilisation: list[offline.Estimate] = field(default_factory=list)
 
@@ -67,7 +74,9 @@ class Phase:
         return offline.misplaced(estimates, self.reference_joules)
 
     def holds(self) -> list[bool]:
-        pairs = zip(self.with_timelines + self.from_polls, 2 * self.reference_joules, strict=True)
+        pairs = zip(
+            self.with_regions + self.plain + self.from_polls, 3 * self.reference_joules, strict=True
+        )
         return [abs(joules - truth) <= error for (joules, error), truth in pairs]
 
 
@@ -75,11 +84,15 @@ def add_estimates(build: Path, recording: Path, idle_watts: float, phases: list[
     with contextlib.closing(sqlite3.connect(recording)) as database:
         sensor = database.execute(SENSOR).fetchone()
         readings = [offline.Reading(*row) for row in database.execute(READINGS)]
-    polled = [reading for reading in readings if reading.kind != offline.QUEUED]
+    watched = [reading for reading in readings if reading.kind != offline.QUEUED]
+    polled = [reading for reading in watched if reading.kind != offline.AWAKE]
     times = [(phase.start, phase.end) for phase in phases]
-    told, untold = (offline.estimate(build, sensor, each, times) for each in (readings, polled))
+    told, plain, untold = (
+        offline.estimate(build, sensor, each, times) for each in (readings, watched, polled)
+    )
     for i, phase in enumerate(phases):
-        phase.with_timelines.append(told[i])
+        phase.with_regions.append(told[i])
+        phase.plain.append(plain[i])
         phase.from_polls.append(untold[i])
         phase.by_utilisation.append(offline.by_utilisation(polled, idle_watts, *times[i]))
 
@@ -89,8 +102,10 @@ def share(
 ) -> tuple[list[Phase], dict[str, Any]]:
     """Returns a phase for each plan, and each program's result for its whole run."""
     tenants = [Tenant(session, name, worker) for name, worker in workers.items()]
-    for tenant in tenants:
-        tenant.child.read()
+    counter = Counter(session.gpu)
+    pids = {int(tenant.child.read()[0]) for tenant in tenants}
+    if (listed := set(counter.process_ids())) and not pids <= listed:
+        raise RuntimeError(f"the workers are {pids}, but NVML lists {listed}, as in a container")
     time.sleep(1.5)
     phases = []
     with ThreadPoolExecutor(len(tenants)) as pool:
@@ -99,12 +114,14 @@ def share(
             batches = list(pool.map(plan, range(len(tenants)), tenants))
             time.sleep(0.3)
             phases.append(Phase(start, time.monotonic(), batches))
-    counter = Counter(session.gpu)
     idle_watts = counter.idle_watts()
     for i, tenant in enumerate(tenants):
-        each = tenant.batch_joules(counter, idle_watts, session.reference_seconds)
+        each = tenant.batch_joules(
+            counter, idle_watts, min(session.reference_seconds, REFERENCE_SECONDS)
+        )
         for phase in phases:
             phase.reference_joules.append(each * phase.batches[i])
+    session.save([], phases=[asdict(phase) for phase in phases], idle_watts=idle_watts)
     for tenant in tenants:
         tenant.child.hang_up()
     for tenant in tenants:

@@ -53,6 +53,9 @@ typedef enum erg_reading_kind {
     /* value: 0 to 1, the use that the driver credits to that holder, since its previous poll */
     ERG_READING_HOLDER_USE = 10,
     ERG_READING_QUEUED = 11, /* value: a program that had work queued from `start` to `end` */
+    /* value: 0 to 1, the memory's use that the driver credits with the holder's use just before */
+    ERG_READING_HOLDER_MEMORY = 12,
+    ERG_READING_AWAKE = 13, /* value: a program that ran on a processor from `start` to `end` */
 } erg_reading_kind;
 
 /* Fixed in size, since it travels in arrays. Times are on the clock of erg_now(). */

@@ -14,6 +14,7 @@ target_sources(gpuerg_objects PRIVATE
   monitor.c
   monitor_text.c
   neighbours.c
+  outsiders.c
   power.c
   ranking.c
   sampler.c
@@ -22,4 +23,5 @@ target_sources(gpuerg_objects PRIVATE
   sharing.c
   span.c
   tracker.c
+  wakefulness.c
 )

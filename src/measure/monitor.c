@@ -194,7 +194,7 @@ static erg_status stop_devices(erg_monitor *monitor) {
         ergi_sampler_await_settled(w->sampler, stop, ERGI_SENSOR_PATIENCE);
         erg_status estimated = estimate(w, stop - monitor->start, false, &w->report);
         w->own_report = w->report;
-        if (estimated == ERG_OK && w->sampler->ledger.estimator.split.has_own)
+        if (estimated == ERG_OK && w->sampler->ledger.estimator.split.contexts.count > 0)
             estimated = estimate(w, stop - monitor->start, true, &w->own_report);
         status = status == ERG_OK ? estimated : status;
         detach(w);

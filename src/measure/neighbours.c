@@ -2,10 +2,10 @@
 
 #include "base/ancestors.h"
 #include "base/text.h"
+#include "measure/sharing.h"
 #include "model/holders.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,18 +14,16 @@
 
 /* NVIDIA's driver polls every 0.2 s. */
 static const double poll_spacing = 0.18;
+/* A CPU clock may move in steps of 10 ms. */
+static const double watch_spacing = 0.025;
 /* Looks come at least this often while anything is being measured. */
 static const double longest_look_spacing = 2.5;
 
-static FILE *open_in_proc(pid_t pid, const char *name) {
-    char path[48];
-    snprintf(path, sizeof path, "/proc/%d/%s", (int)pid, name);
-    return fopen(path, "re");
-}
-
 static erg_neighbour neighbour_of(pid_t pid) {
     erg_neighbour found = {.pid = pid};
-    FILE *file = open_in_proc(pid, "comm");
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%d/comm", (int)pid);
+    FILE *file = fopen(path, "re");
     if (!file)
         return found;
     found.name[fread(found.name, 1, sizeof found.name - 1, file)] = '\0';
@@ -43,14 +41,7 @@ static bool is_genuine(const ergi_sensor *sensor, pid_t pid) {
         return errno == EPERM;
     if (sensor->ops->list_clients)
         return true;
-    FILE *maps = open_in_proc(pid, "maps");
-    if (!maps)
-        return errno == EACCES || errno == EPERM;
-    bool has_driver = false;
-    for (char line[PATH_MAX]; !has_driver && fgets(line, sizeof line, maps);)
-        has_driver = strstr(line, "/dev/nvidia") || strstr(line, "/libcuda.so");
-    fclose(maps);
-    return has_driver;
+    return ergi_may_use_cuda(pid);
 }
 
 /* The processes under one `gpuerg` command are one program, which goes by that command's id. */
@@ -86,7 +77,8 @@ static size_t take_list(ergi_neighbours *neighbours, const pid_t *pids, size_t c
     for (size_t i = 0; i < neighbours->latest.count; i++) {
         const ergi_listed_process *known = find(&neighbours->previous, pids[i]);
         neighbours->latest.items[i] =
-            known ? *known : (ergi_listed_process){pids[i], identify(neighbours, pids[i]), false};
+            known ? *known
+                  : (ergi_listed_process){.pid = pids[i], .program = identify(neighbours, pids[i])};
         others += neighbours->latest.items[i].program != ERGI_OWN_PROGRAM;
     }
     return others;
@@ -136,7 +128,7 @@ static bool can_poll(ergi_neighbours *neighbours, ergi_sensor *sensor) {
         neighbours->cannot_poll = !sensor->ops->read_holders ||
                                   sensor->ops->read_holders(sensor, erg_now(), &holder, 1,
                                                             &count) == ERG_ERROR_UNSUPPORTED;
-    return !neighbours->cannot_poll;
+    return !neighbours->cannot_poll && !ergi_outsiders_ids_differ(&neighbours->outsiders);
 }
 
 static erg_reading context(double time, int program) {
@@ -164,6 +156,11 @@ static size_t tell_contexts(ergi_neighbours *neighbours, erg_reading *readings) 
 
 size_t ergi_neighbours_look(ergi_neighbours *neighbours, ergi_sensor *sensor, const pid_t *pids,
                             size_t count, bool has_stranger, erg_reading *readings) {
+    ergi_outsiders *outsiders = &neighbours->outsiders;
+    bool had_outsider = outsiders->is_found;
+    ergi_outsiders_look(outsiders, sensor, pids,
+                        count < ERGI_MOST_LISTED ? count : ERGI_MOST_LISTED,
+                        !neighbours->is_in_program);
     size_t others = take_list(neighbours, pids, count);
     bool has_own = others < neighbours->latest.count, was_shared = neighbours->was_shared;
     neighbours->looked_at = erg_now();
@@ -177,13 +174,17 @@ size_t ergi_neighbours_look(ergi_neighbours *neighbours, ergi_sensor *sensor, co
         !(neighbours->was_shared || is_news) ||
         (are_all_genuine(&neighbours->latest, sensor) && note_neighbours(neighbours) &&
          count <= ERG_MOST_PROCESSES && (!is_contested || can_poll(neighbours, sensor)));
+    can_tell &= !outsiders->is_found;
     neighbours->is_polling = is_contested && can_tell;
     if (!can_tell) {
         /* So what was taken for the program may not have been it. */
         neighbours->own_seen_at = neighbours->has_told_own ? neighbours->own_seen_at : 0;
-        readings[0] = context(neighbours->looked_at, ERGI_INSEPARABLE_PROGRAMS);
+        size_t told = 0;
+        if (outsiders->is_found && !had_outsider)
+            readings[told++] = context(outsiders->found_since, ERGI_INSEPARABLE_PROGRAMS);
+        readings[told++] = context(neighbours->looked_at, ERGI_INSEPARABLE_PROGRAMS);
         neighbours->has_told = true;
-        return 1;
+        return told;
     }
     if (has_own)
         neighbours->own_seen_at = neighbours->looked_at;
@@ -194,7 +195,7 @@ size_t ergi_neighbours_look(ergi_neighbours *neighbours, ergi_sensor *sensor, co
 double ergi_neighbours_due(const ergi_neighbours *neighbours) {
     return neighbours->is_polling &&
                    neighbours->polled_at < neighbours->looked_at + longest_look_spacing
-               ? neighbours->polled_at + poll_spacing
+               ? fmin(neighbours->polled_at + poll_spacing, neighbours->watch_due)
                : INFINITY;
 }
 
@@ -207,8 +208,8 @@ static int program_of(const ergi_neighbours *neighbours, pid_t pid) {
     return neighbours->follows_all || program == ERGI_OWN_PROGRAM ? program : ERGI_UNKNOWN_PROGRAM;
 }
 
-size_t ergi_neighbours_poll(ergi_neighbours *neighbours, ergi_sensor *sensor,
-                            erg_reading *readings) {
+static size_t poll_holders(ergi_neighbours *neighbours, ergi_sensor *sensor,
+                           erg_reading *readings) {
     ergi_holder holders[ERGI_MOST_HOLDERS];
     size_t count = 0;
     neighbours->polled_at = erg_now();
@@ -224,6 +225,8 @@ size_t ergi_neighbours_poll(ergi_neighbours *neighbours, ergi_sensor *sensor,
         *next++ =
             (erg_reading){ERG_READING_HOLDER, time, time, program_of(neighbours, holders[i].pid)};
         *next++ = (erg_reading){ERG_READING_HOLDER_USE, time, time, holders[i].use};
+        if (!isnan(holders[i].memory))
+            *next++ = (erg_reading){ERG_READING_HOLDER_MEMORY, time, time, holders[i].memory};
         use += holders[i].use;
         if (i + 1 < count && holders[i + 1].time < time + ERGI_SAME_POLL_SECONDS)
             continue;
@@ -231,4 +234,28 @@ size_t ergi_neighbours_poll(ergi_neighbours *neighbours, ergi_sensor *sensor,
         use = 0;
     }
     return (size_t)(next - readings);
+}
+
+static size_t watch(ergi_process_list *list, double now, bool is_urgent, erg_reading *readings) {
+    size_t count = 0;
+    for (ergi_listed_process *each = list->items; each < list->items + list->count; each++) {
+        double start, end;
+        if (ergi_wakefulness_watch(&each->wakefulness, each->pid, now, is_urgent, &start, &end))
+            readings[count++] = (erg_reading){ERG_READING_AWAKE, start, end, each->program};
+    }
+    return count;
+}
+
+size_t ergi_neighbours_poll(ergi_neighbours *neighbours, ergi_sensor *sensor,
+                            erg_reading *readings) {
+    double now = erg_now();
+    bool is_poll_due = now >= neighbours->polled_at + poll_spacing;
+    /* DRM gives each client's own time, which leaves nothing to guess. */
+    bool watches = !sensor->ops->list_clients;
+    size_t count = watches ? watch(&neighbours->latest, now, is_poll_due, readings) : 0;
+    /* So the poll falls on a watch, and no watch is much shorter than the others. */
+    double next_poll = (is_poll_due ? now : neighbours->polled_at) + poll_spacing;
+    neighbours->watch_due =
+        watches && now + 1.5 * watch_spacing < next_poll ? now + watch_spacing : INFINITY;
+    return count + (is_poll_due ? poll_holders(neighbours, sensor, readings + count) : 0);
 }

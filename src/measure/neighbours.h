@@ -1,18 +1,20 @@
 /* The readings by which a shared board's energy is divided. With the measured program alone there
- * are none, and the driver is asked nothing more. */
+ * are none. */
 #ifndef ERGI_MEASURE_NEIGHBOURS_H
 #define ERGI_MEASURE_NEIGHBOURS_H
 
-#include "sensor/sensor.h"
+#include "measure/outsiders.h"
+#include "measure/wakefulness.h"
 
 #include <gpuerg_private.h>
 
-enum { ERGI_MOST_HOLDERS = 32 };
+enum { ERGI_MOST_POLLED = 4 * ERGI_MOST_HOLDERS + ERG_MOST_PROCESSES };
 
 typedef struct {
     pid_t pid;
     int program;     /* as in a reading */
     bool is_genuine; /* the id has been found to be that process's here too */
+    ergi_wakefulness wakefulness;
 } ergi_listed_process;
 
 /* The processes with a context, at one look. */
@@ -35,8 +37,10 @@ typedef struct {
     bool is_polling;
     bool cannot_poll;
     double polled_at;
+    double watch_due; /* of the processes' wakefulness */
     double newest_poll;
     erg_neighbour_list seen;
+    ergi_outsiders outsiders;
 } ergi_neighbours;
 
 /* Takes a look's processes, of which there may be more than ERG_MOST_PROCESSES, and writes up to
@@ -47,7 +51,7 @@ size_t ergi_neighbours_look(ergi_neighbours *neighbours, ergi_sensor *sensor, co
 /* When to poll next; infinity for never. */
 double ergi_neighbours_due(const ergi_neighbours *neighbours);
 
-/* Writes up to three times ERGI_MOST_HOLDERS readings. They include the utilisation, which shows
+/* Writes up to ERGI_MOST_POLLED readings. They include the utilisation, which shows
  * far shorter rests than that of a look, and so the idle power. */
 size_t ergi_neighbours_poll(ergi_neighbours *neighbours, ergi_sensor *sensor,
                             erg_reading *readings);

@@ -75,7 +75,7 @@ static void serve_round(ergi_sampler *sampler, ergi_round *round) {
 }
 
 static void serve_holders(ergi_sampler *sampler) {
-    erg_reading readings[3 * ERGI_MOST_HOLDERS];
+    erg_reading readings[ERGI_MOST_POLLED];
     enter_driver(sampler);
     size_t count = ergi_neighbours_poll(&sampler->schedule.neighbours, sampler->sensor, readings);
     leave_driver(sampler);

@@ -130,7 +130,7 @@ static bool look_at_processes(ergi_round *round, ergi_sensor *sensor,
     bool is_shared = ergi_sharing_look(&schedule->sharing, pids, count, round->expected_users);
     round->count += ergi_neighbours_look(&schedule->neighbours, sensor, pids, count, is_shared,
                                          round->readings + round->count);
-    return is_shared;
+    return is_shared || schedule->neighbours.outsiders.is_found;
 }
 
 static void look(ergi_round *round, ergi_sensor *sensor, ergi_sampler_schedule *schedule) {

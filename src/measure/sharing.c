@@ -2,9 +2,54 @@
 
 #include "base/ancestors.h"
 #include "base/array.h"
+#include "sensor/sysfs.h"
 
+#include <errno.h>
+#include <limits.h>
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+
+bool ergi_may_use_cuda(pid_t pid) {
+    char line[PATH_MAX];
+    snprintf(line, sizeof line, "/proc/%d/maps", (int)pid);
+    FILE *maps = fopen(line, "re");
+    if (!maps)
+        return errno == EACCES || errno == EPERM;
+    bool has_driver = false;
+    while (!has_driver && fgets(line, sizeof line, maps))
+        has_driver = strstr(line, "/dev/nvidia") || strstr(line, "/libcuda.so");
+    fclose(maps);
+    return has_driver;
+}
+
+static size_t count_descendants_with_cuda(void) {
+    const ergi_path proc = {"/proc"};
+    ergi_path_list processes = {0};
+    size_t count = 0;
+    pid_t self = getpid();
+    ergi_sysfs_list(&proc, "[0-9]*", &processes);
+    for (size_t i = 0; i < processes.count; i++) {
+        pid_t pid = (pid_t)strtol(strrchr(processes.items[i].text, '/') + 1, NULL, 10);
+        count += pid != self && ergi_descends_from(pid, self) && ergi_may_use_cuda(pid);
+    }
+    free(processes.items);
+    return count;
+}
+
+/* Whether the driver lists more than the program can account for. It is searched only when that
+ * list grows. */
+static bool exceeds_children(ergi_sharing *sharing, size_t unidentified) {
+    size_t known = sharing->own_users > 1 ? sharing->own_users : 1;
+    if (unidentified > known && unidentified > sharing->unidentified) {
+        size_t found = count_descendants_with_cuda();
+        sharing->own_users = known = found > known ? found : known;
+    }
+    sharing->unidentified = unidentified;
+    return unidentified > known;
+}
 
 bool ergi_sharing_look(ergi_sharing *sharing, const pid_t *pids, size_t count,
                        ergi_expected_users expected) {
@@ -25,7 +70,7 @@ bool ergi_sharing_look(ergi_sharing *sharing, const pid_t *pids, size_t count,
         sharing->strangers = unidentified;
     sharing->has_looked = true;
     if (expected == ERGI_USERS_CHILDREN)
-        return lists_other || sharing->strangers > 0;
+        return lists_other || sharing->strangers > 0 || exceeds_children(sharing, unidentified);
     return lists_other || unidentified > (lists_self ? 0 : 1);
 }
 

@@ -13,10 +13,16 @@ typedef enum {
 /* Starts as {0}. */
 typedef struct {
     bool has_looked;
-    size_t strangers; /* unidentified processes that were there before any child */
+    size_t strangers;    /* unidentified processes that were there before any child */
+    size_t unidentified; /* at the latest look */
+    size_t
+        own_users; /* the most of this process's tree that were found to have the driver loaded */
 } ergi_sharing;
 
 enum { ERGI_MOST_LISTED = 256 };
+
+/* Whether it has NVIDIA's driver loaded, or is another user's. */
+bool ergi_may_use_cuda(pid_t pid);
 
 bool ergi_sharing_look(ergi_sharing *sharing, const pid_t *pids, size_t count,
                        ergi_expected_users expected);

@@ -105,7 +105,7 @@ static erg_status fold(ergi_estimator *estimator, double until, double known_unt
 erg_status ergi_estimator_add_reading(ergi_estimator *estimator, const erg_reading *reading) {
     ergi_timeline *timeline = estimator->timeline;
     estimator->is_window_current = false;
-    if (reading->kind >= ERG_READING_CONTEXT && reading->kind <= ERG_READING_QUEUED) {
+    if (reading->kind >= ERG_READING_CONTEXT && reading->kind <= ERG_READING_AWAKE) {
         ERGI_TRY(ergi_split_add(&estimator->split, reading));
         timeline->is_shared = estimator->split.has_own;
         return ERG_OK;
@@ -140,6 +140,8 @@ erg_energy ergi_estimator_own(const ergi_estimator *estimator, const ergi_tally 
                               erg_energy energy) {
     if (estimator->split.has_own)
         ergi_tally_keep_own(tally, &energy);
+    else
+        ergi_tally_allow_for_others(tally, &energy);
     return energy;
 }
 

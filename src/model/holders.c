@@ -13,12 +13,17 @@ enum { COLUMNS = ERGI_HOLDER_COLUMNS, STATES = 1 << COLUMNS, ROUNDS = 12, SLOTS 
 /* In polls: how long a program can have work unnamed, and over how many shares are smoothed. */
 enum { LONGEST_UNNAMED = 12, SMOOTHING = 5 };
 
+/* What a poll measures. Each is the sum of the programs' own levels, weighted by their turns. */
+enum { POWER, MEMORY, SIGNALS };
+
 /* That a program starts or stops from one poll to the next: spells of about a second. */
 static const double switch_chance = 0.15;
 /* Of Student's t. A poll in which a spell ends fits no state, and must not pull the powers. */
 static const double residual_freedom = 4;
 /* By how much a program's power and turns in company differ from those fitted. */
 static const double power_variation = 0.2;
+/* By how much a set's level differs from its programs' own: they share caches, clocks and heat. */
+static const double company_deviation = 0.1;
 static const double least_use = 0.02;
 /* That a program is wrong about whether it had work, and the part of its work that may not tally.
  */
@@ -34,13 +39,13 @@ typedef struct {
 typedef struct {
     double uses[COLUMNS];
     double use;
-    double watts;            /* above idle; NaN while unknown */
+    double signals[SIGNALS]; /* NaN while unknown; the power is above idle */
     unsigned named;          /* sets of columns */
     unsigned possible;       /* named nearby */
-    unsigned told;           /* they have said when they had work */
-    unsigned busy;           /* of those, the ones that had any */
+    unsigned told;           /* their timeline covers it */
+    unsigned busy;           /* of those, the ones whose timeline has anything in it */
     bool names_all;          /* that had work, each with its own use */
-    uint32_t slots[COLUMNS]; /* of the poll's time, in which each said that it had work */
+    uint32_t slots[COLUMNS]; /* of the poll's time, that each timeline has */
     piece pieces[SLOTS];
     size_t piece_count;
     double chances[STATES]; /* of each set being the one with work */
@@ -50,16 +55,24 @@ typedef struct {
 } chain_link;
 
 typedef struct {
+    double most;
+    double deviation;       /* of the residuals */
+    ergi_solver solver;     /* of each program's level */
+    double offsets[STATES]; /* of a set's level from that which its programs have apart */
+} signal_fit;
+
+typedef struct {
     ergi_holders *holders;
     chain_link *links; /* one for each poll */
     size_t count;
     size_t order;
     unsigned states;
-    double most_watts;
-    double deviation;             /* of the residuals */
+    signal_fit fits[SIGNALS];
+    unsigned watched; /* their timeline is only of when they were awake */
+    double
+        idly_busy[COLUMNS]; /* the chance that a timeline has a poll in which there was no work */
     double turn_lengths[COLUMNS]; /* relative to each other */
     bool are_turns_unequal;
-    ergi_solver solver;
 } chain;
 
 double ergi_poll_use(const ergi_poll *poll) {
@@ -106,54 +119,83 @@ static void read_polls(chain *self) {
              u <= t + LONGEST_UNNAMED && u < self->count; u++)
             self->links[u].possible |= now->named;
     }
-    self->order = self->solver.order = holders->column_count;
+    self->order = holders->column_count;
     self->states = 1U << self->order;
 }
 
-static void mark_slots(chain *self, size_t c, const ergi_queued *queued) {
+static double within_chances(double chance) {
+    return fmin(fmax(chance, misreport_chance), 1 - misreport_chance);
+}
+
+static void mark_slots(chain *self, size_t c, const ergi_program_period *period) {
     const ergi_poll *polls = self->holders->polls.items;
-    for (size_t t = ERGI_FIRST_FROM(&self->holders->polls, queued->start);
-         t < self->count && polls[t].start < queued->end; t++) {
+    for (size_t t = ERGI_FIRST_FROM(&self->holders->polls, period->start);
+         t < self->count && polls[t].start < period->end; t++) {
         double scale = SLOTS / (polls[t].end - polls[t].start);
-        double first = fmax(round((queued->start - polls[t].start) * scale), 0);
-        double end = fmin(round((queued->end - polls[t].start) * scale), SLOTS);
+        double first = fmax(round((period->start - polls[t].start) * scale), 0);
+        double end = fmin(round((period->end - polls[t].start) * scale), SLOTS);
         if (first < end)
             self->links[t].slots[c] |= (uint32_t)((1ULL << (int)end) - (1ULL << (int)first));
     }
 }
 
-/* A column's word counts between its first and its last, unless the polls show work that it did
- * not report, or rest in the work that it did: its regions may hold anything. */
-static void read_queued(chain *self, size_t c) {
-    const ergi_holders *holders = self->holders;
-    double start = INFINITY, end = -INFINITY;
-    for (size_t i = 0; i < holders->queued.count; i++) {
-        const ergi_queued *queued = &holders->queued.items[i];
-        if (queued->program != holders->programs[c])
-            continue;
-        start = fmin(start, queued->start);
-        end = fmax(end, queued->end);
-        mark_slots(self, c, queued);
-    }
-    size_t first = ERGI_FIRST_FROM(&holders->polls, start) + 1;
-    size_t last = ERGI_FIRST_FROM(&holders->polls, end);
-    double named = 0, unreported = 0, reported = 0, unseen = 0;
-    for (size_t t = first; t < last; t++) {
-        const chain_link *now = &self->links[t];
-        double busy = (double)__builtin_popcount(now->slots[c]) / SLOTS;
+/* Whether the polls show work that the timeline lacks. One with no rest names a program that has
+ * work at its very end. */
+static bool lacks_work(const chain_link *first, const chain_link *end, size_t c) {
+    const double restless_use = 0.95;
+    double named = 0, unreported = 0;
+    for (const chain_link *now = first; now < end; now++) {
+        bool is_at_end = now->use >= restless_use && !now->names_all;
         named += now->uses[c];
-        unreported += busy > 0 ? 0 : now->uses[c];
+        unreported += now->slots[c] >> (is_at_end ? 3 * SLOTS / 4 : 0) ? 0 : now->uses[c];
+    }
+    return unreported > most_misreported * named;
+}
+
+/* Whether they show rest in the work that it has: a program's regions may hold anything. */
+static bool holds_rest(const chain_link *first, const chain_link *end, size_t c) {
+    double reported = 0, unseen = 0;
+    for (const chain_link *now = first; now < end; now++) {
+        double busy = (double)__builtin_popcount(now->slots[c]) / SLOTS;
         reported += busy;
         unseen += fmax(busy - now->use, 0);
     }
-    if (first >= last || unreported > most_misreported * named ||
-        unseen > most_misreported * reported)
-        return;
-    for (chain_link *now = self->links + first; now < self->links + last; now++) {
+    return unseen > most_misreported * reported;
+}
+
+/* Returns whether the polls bear the column's timeline out. A program's word counts between its
+ * first and its last, and a watch goes on as long as the polls. */
+static bool read_timeline(chain *self, size_t c, bool is_watch) {
+    const ergi_holders *holders = self->holders;
+    const ergi_program_periods *periods = is_watch ? &holders->awake : &holders->queued;
+    double start = INFINITY, end = is_watch ? INFINITY : -INFINITY;
+    for (size_t t = 0; t < self->count; t++)
+        self->links[t].slots[c] = 0;
+    for (size_t i = 0; i < periods->count; i++) {
+        const ergi_program_period *each = &periods->items[i];
+        if (each->program != holders->programs[c])
+            continue;
+        start = fmin(start, each->start);
+        end = fmax(end, each->end);
+        mark_slots(self, c, each);
+    }
+    size_t from = ERGI_FIRST_FROM(&holders->polls, start) + 1;
+    size_t to = ERGI_FIRST_FROM(&holders->polls, end);
+    if (from >= to)
+        return false;
+    chain_link *first = self->links + from, *last = self->links + to;
+    if (lacks_work(first, last, c) || (!is_watch && holds_rest(first, last, c)))
+        return false;
+    double busy = 0;
+    for (chain_link *now = first; now < last; now++) {
         now->told |= 1U << c;
         now->busy |= now->slots[c] ? 1U << c : 0;
-        now->possible |= now->busy;
+        busy += now->slots[c] != 0;
     }
+    /* A program may be awake for other reasons, so at first that says little. */
+    self->idly_busy[c] = is_watch ? within_chances(busy / (double)(to - from)) : misreport_chance;
+    self->watched |= (unsigned)is_watch << c;
+    return true;
 }
 
 static void cut_pieces(const chain *self, chain_link *now) {
@@ -187,28 +229,56 @@ static void find_turns(const chain *self, const chain_link *now, unsigned state,
         turns[c] *= now->use / sum;
 }
 
-static double residual_of(const chain *self, size_t t, const double *turns) {
-    double watts = self->links[t].watts;
-    return isnan(watts) ? 0 : watts - ergi_dot(turns, self->solver.values, self->order);
+typedef struct {
+    double residuals[SIGNALS]; /* NaN where the signal is */
+    double weight;
+    double likelihood;
+} misfit;
+
+static misfit misfit_of(const chain *self, const chain_link *now, unsigned state,
+                        const double *turns) {
+    misfit found;
+    double freedom = residual_freedom, squares = residual_freedom;
+    for (size_t s = 0; s < SIGNALS; s++) {
+        const signal_fit *fit = &self->fits[s];
+        found.residuals[s] = now->signals[s] - ergi_dot(turns, fit->solver.values, self->order) -
+                             now->use * fit->offsets[state];
+        if (isnan(found.residuals[s]))
+            continue;
+        freedom++;
+        squares += ergi_square(found.residuals[s] / fit->deviation);
+    }
+    found.weight = freedom / squares;
+    found.likelihood = pow(found.weight, freedom / 2);
+    return found;
 }
 
-static double weight_of(const chain *self, double residual) {
-    return (residual_freedom + 1) / (residual_freedom + ergi_square(residual / self->deviation));
+/* Of what the timelines have in the poll, were `state` those with work. */
+static double timeline_chance(const chain *self, const chain_link *now, unsigned state) {
+    double chance = 1;
+    for (size_t c = 0; c < self->order; c++) {
+        double busy = state >> c & 1 ? 1 - misreport_chance : self->idly_busy[c];
+        if (now->told >> c & 1)
+            chance *= now->busy >> c & 1 ? busy : 1 - busy;
+    }
+    return chance;
 }
 
 static void find_likelihoods(chain *self, size_t t) {
     chain_link *now = &self->links[t];
+    /* A program that no poll nearby names can have had work only by a telling timeline. */
+    unsigned possible = now->possible;
+    for (size_t c = 0; c < self->order; c++)
+        possible |= self->idly_busy[c] < 0.5 ? now->busy & 1U << c : 0;
     for (unsigned state = 0; state < self->states; state++) {
         now->likelihoods[state] = !now->named;
         if (!now->named || (state & now->named) != now->named ||
-            state & ~(now->names_all ? now->named : now->possible))
+            state & ~(now->names_all ? now->named : possible))
             continue;
         double turns[COLUMNS] = {0};
         find_turns(self, now, state, turns);
-        double weight = weight_of(self, residual_of(self, t, turns));
-        double likelihood = pow(weight, (residual_freedom + 1) / 2) + 1e-12;
-        for (unsigned wrong = (state & now->told) ^ now->busy; wrong; wrong &= wrong - 1)
-            likelihood *= misreport_chance;
+        double likelihood = (misfit_of(self, now, state, turns).likelihood + 1e-12) *
+                            timeline_chance(self, now, state);
         now->likelihoods[state] = likelihood * turns[__builtin_ctz(now->named)] / now->use;
     }
 }
@@ -252,32 +322,91 @@ static void find_chances(chain *self) {
     }
 }
 
-static void fit_powers(chain *self) {
-    ergi_solver *solver = &self->solver;
-    memset(solver->information, 0, sizeof solver->information);
-    memset(solver->pull, 0, sizeof solver->pull);
-    double squares = ergi_square(self->deviation);
-    double count = 1;
-    for (size_t t = 0; t < self->count; t++) {
-        const chain_link *now = &self->links[t];
-        double watts = self->links[t].watts;
-        for (unsigned state = 1; state < self->states && now->named && !isnan(watts); state++) {
+/* Weighted sums over the polls, of one signal in one state. */
+typedef struct {
+    double turns[COLUMNS];
+    double use;
+    double signal;
+} state_sums;
+
+/* Each set's offset is a random effect, which is taken out of the levels' equations. */
+static void solve_levels(const chain *self, signal_fit *fit, const state_sums *sums) {
+    ergi_solver *solver = &fit->solver;
+    double variances[STATES] = {0};
+    for (unsigned state = 1; state < self->states; state++) {
+        const state_sums *sum = &sums[state];
+        if (__builtin_popcount(state) == 1 || !(sum->use > 0))
+            continue;
+        double prior = ergi_square(company_deviation * sum->signal / sum->use);
+        variances[state] = prior / (1 + prior * sum->use);
+        ergi_matrix_add_square(solver->information, sum->turns, -variances[state], self->order);
+        for (size_t c = 0; c < self->order; c++)
+            solver->pull[c] -= variances[state] * sum->turns[c] * sum->signal;
+    }
+    ergi_solver_solve(solver);
+    for (unsigned state = 1; state < self->states; state++)
+        fit->offsets[state] =
+            variances[state] *
+            (sums[state].signal - ergi_dot(sums[state].turns, solver->values, self->order));
+}
+
+static void fit_levels(chain *self) {
+    state_sums sums[SIGNALS][STATES] = {0};
+    double squares[SIGNALS], counts[SIGNALS];
+    for (size_t s = 0; s < SIGNALS; s++) {
+        ergi_solver *solver = &self->fits[s].solver;
+        memset(solver->information, 0, sizeof solver->information);
+        memset(solver->pull, 0, sizeof solver->pull);
+        squares[s] = ergi_square(self->fits[s].deviation);
+        counts[s] = 1;
+    }
+    for (const chain_link *now = self->links; now < self->links + self->count; now++) {
+        for (unsigned state = 1; state < self->states && now->named; state++) {
             if (now->chances[state] == 0)
                 continue;
             double turns[COLUMNS] = {0};
             find_turns(self, now, state, turns);
-            double residual = residual_of(self, t, turns);
-            double weight = now->chances[state] * weight_of(self, residual);
-            squares += weight * ergi_square(residual);
-            count += now->chances[state];
-            weight /= ergi_square(self->deviation);
-            ergi_matrix_add_square(solver->information, turns, weight, self->order);
-            for (size_t c = 0; c < self->order; c++)
-                solver->pull[c] += weight * turns[c] * watts;
+            misfit found = misfit_of(self, now, state, turns);
+            for (size_t s = 0; s < SIGNALS; s++) {
+                signal_fit *fit = &self->fits[s];
+                if (isnan(found.residuals[s]))
+                    continue;
+                double weight = now->chances[state] * found.weight;
+                squares[s] += weight * ergi_square(found.residuals[s]);
+                counts[s] += now->chances[state];
+                weight /= ergi_square(fit->deviation);
+                ergi_matrix_add_square(fit->solver.information, turns, weight, self->order);
+                for (size_t c = 0; c < self->order; c++) {
+                    fit->solver.pull[c] += weight * turns[c] * now->signals[s];
+                    sums[s][state].turns[c] += weight * now->use * turns[c];
+                }
+                sums[s][state].use += weight * now->use * now->use;
+                sums[s][state].signal += weight * now->use * now->signals[s];
+            }
         }
     }
-    ergi_solver_solve(solver);
-    self->deviation = fmax(sqrt(squares / count), 0.02 * self->most_watts);
+    for (size_t s = 0; s < SIGNALS; s++) {
+        signal_fit *fit = &self->fits[s];
+        solve_levels(self, fit, sums[s]);
+        fit->deviation = fmax(sqrt(squares[s] / counts[s]), 0.02 * fit->most);
+    }
+}
+
+/* How often each watched program is awake without work. */
+static void fit_idly_busy(chain *self) {
+    for (size_t c = 0; c < self->order; c++) {
+        double awake = self->idly_busy[c], idle = 1;
+        for (const chain_link *now = self->links; now < self->links + self->count; now++) {
+            if (!((now->told & self->watched) >> c & 1))
+                continue;
+            double chance = !now->named;
+            for (unsigned state = 0; state < self->states && now->named; state++)
+                chance += state >> c & 1 ? 0 : now->chances[state];
+            idle += chance;
+            awake += now->busy >> c & 1 ? chance : 0;
+        }
+        self->idly_busy[c] = within_chances(awake / idle);
+    }
 }
 
 /* Programs with long queues get turns of exactly one length. One that keeps running out of work
@@ -303,25 +432,24 @@ static void fit_turn_lengths(chain *self) {
             (named[c] + prior_polls) / (expected[c] / self->turn_lengths[c] + prior_polls);
 }
 
-/* Each starts from the mean power of the polls that name it. */
-static void start_powers(chain *self) {
+/* Each starts from the mean of the polls that name it. */
+static void start_levels(chain *self, size_t s, double most, double lowest) {
+    signal_fit *fit = &self->fits[s];
+    fit->most = most;
+    fit->deviation = 0.15 * most;
+    fit->solver.order = self->order;
     for (size_t c = 0; c < self->order; c++) {
-        double watts = 0.05 * self->most_watts;
-        double use = 0.1;
-        for (size_t t = 0; t < self->count; t++) {
-            double measured = self->links[t].watts;
-            if (!(self->links[t].named >> c & 1) || isnan(measured))
+        double sum = 0.05 * most, use = 0.1;
+        for (const chain_link *now = self->links; now < self->links + self->count; now++) {
+            if (!(now->named >> c & 1) || isnan(now->signals[s]))
                 continue;
-            watts += measured;
-            use += self->links[t].use;
+            sum += now->signals[s];
+            use += now->use;
         }
-        self->turn_lengths[c] = 1;
-        double lowest = 0.01 * self->most_watts;
-        self->solver.values[c] = fmax(watts / use, lowest);
-        self->solver.priors[c] = (ergi_prior){self->solver.values[c], 0.4 * self->most_watts,
-                                              lowest, fmax(1.5 * self->most_watts, watts / use)};
+        fit->solver.values[c] = fmax(sum / use, lowest);
+        fit->solver.priors[c] =
+            (ergi_prior){fit->solver.values[c], 0.4 * most, lowest, fmax(1.5 * most, sum / use)};
     }
-    self->deviation = 0.15 * self->most_watts;
 }
 
 static void find_shares(const chain *self, chain_link *now) {
@@ -330,9 +458,10 @@ static void find_shares(const chain *self, chain_link *now) {
             continue;
         double turns[COLUMNS] = {0};
         find_turns(self, now, state, turns);
-        double watts = ergi_dot(turns, self->solver.values, self->order);
+        const double *powers = self->fits[POWER].solver.values;
+        double watts = ergi_dot(turns, powers, self->order);
         for (size_t c = 0; c < self->order; c++) {
-            now->shares[c] += now->chances[state] * turns[c] * self->solver.values[c] / watts;
+            now->shares[c] += now->chances[state] * turns[c] * powers[c] / watts;
             now->turns[c] += now->chances[state] * turns[c] / now->use;
         }
     }
@@ -367,7 +496,7 @@ static void smooth_shares(const chain *self, size_t t, double *shares, double *m
         if (!near->named)
             continue;
         use += near->use;
-        watts += fmax(near->watts, 0);
+        watts += fmax(near->signals[POWER], 0);
         for (size_t c = 0; c < self->order; c++) {
             shares[c] += near->use * near->shares[c];
             most[c] += near->use * near->turns[c];
@@ -377,7 +506,7 @@ static void smooth_shares(const chain *self, size_t t, double *shares, double *m
         shares[c] /= use;
         double turns = most[c] / use;
         turns += ERGI_Z95 * sqrt(fmax(turns * (1 - turns), 0) / (double)self->count);
-        most[c] = turns * use * self->most_watts / fmax(watts, 1e-3);
+        most[c] = turns * use * self->fits[POWER].most / fmax(watts, 1e-3);
     }
 }
 
@@ -420,18 +549,24 @@ erg_status ergi_holders_fit(ergi_holders *holders, double idle_watts, double mos
     self->holders = holders;
     self->links = (chain_link *)(self + 1);
     self->count = count;
-    self->most_watts = most_watts;
-    for (size_t t = 0; t < count; t++)
-        self->links[t].watts = holders->polls.items[t].watts - idle_watts;
+    for (size_t t = 0; t < count; t++) {
+        self->links[t].signals[POWER] = holders->polls.items[t].watts - idle_watts;
+        self->links[t].signals[MEMORY] = holders->polls.items[t].memory;
+    }
     read_polls(self);
-    for (size_t c = 0; c < self->order - holders->has_pool; c++)
-        read_queued(self, c);
+    for (size_t c = 0; c < self->order; c++) {
+        self->turn_lengths[c] = 1;
+        if (c < self->order - holders->has_pool && !read_timeline(self, c, false))
+            read_timeline(self, c, true);
+    }
     for (size_t t = 0; t < count; t++)
         cut_pieces(self, &self->links[t]);
-    start_powers(self);
+    start_levels(self, POWER, most_watts, 0.01 * most_watts);
+    start_levels(self, MEMORY, 1, 0);
     for (int round = 0; round < ROUNDS; round++) {
         find_chances(self);
-        fit_powers(self);
+        fit_levels(self);
+        fit_idly_busy(self);
         fit_turn_lengths(self);
     }
     for (size_t t = 0; t < count; t++)

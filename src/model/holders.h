@@ -1,8 +1,9 @@
 /* Who drew a board's power above idle, from the driver's polls of which program has the device.
  *
  * Programs with work take turns, and a poll names one of them. Which ones had work is a hidden
- * Markov chain, and each program's power is fitted with it, by expectation-maximisation. What a
- * program says of its own work is evidence too, as far as the polls bear it out. */
+ * Markov chain, and each program's power and use of the memory are fitted with it, by
+ * expectation-maximisation. What a program says of its own work is evidence too, and so is when it
+ * sleeps, as far as the polls bear them out. */
 #ifndef ERGI_MODEL_HOLDERS_H
 #define ERGI_MODEL_HOLDERS_H
 
@@ -30,6 +31,7 @@ typedef struct {
     size_t named_count;
     int programs[ERGI_MOST_NAMED];
     double uses[ERGI_MOST_NAMED];
+    double memory;                                 /* its use; NaN if unknown */
     double watts;                                  /* the board's; NaN while unknown */
     ergi_holder_share shares[ERGI_HOLDER_COLUMNS]; /* results */
 } ergi_poll;
@@ -38,12 +40,15 @@ typedef struct {
     double start;
     double end;
     int program;
-} ergi_queued;
+} ergi_program_period;
 
-/* Starts as {0}; freeing the items of both arrays ends it. */
+typedef ERGI_ARRAY(ergi_program_period) ergi_program_periods; /* in any order */
+
+/* Starts as {0}; freeing the items of its arrays ends it. */
 typedef struct {
     ERGI_ARRAY(ergi_poll) polls;
-    ERGI_ARRAY(ergi_queued) queued; /* in any order */
+    ergi_program_periods queued;
+    ergi_program_periods awake;
     /* Results. Column 0 is the measured program's. */
     size_t column_count;
     int programs[ERGI_HOLDER_COLUMNS];

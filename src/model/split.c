@@ -7,7 +7,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-enum { KEPT_POLLS = 300, MOST_QUEUED = 1 << 15 };
+enum { KEPT_POLLS = 300, MOST_PERIODS = 1 << 15 };
 
 /* In seconds. A longer gap between polls is time for which the driver gave none. */
 static const double usual_poll_spacing = 0.2;
@@ -23,6 +23,7 @@ void ergi_split_free(ergi_split *split) {
     free(split->contexts.items);
     free(split->holders.polls.items);
     free(split->holders.queued.items);
+    free(split->holders.awake.items);
 }
 
 static erg_status add_context(ergi_split *split, double time, int program) {
@@ -43,7 +44,8 @@ static erg_status add_use(ergi_split *split, double time, double use) {
         return ERG_OK;
     double start = time - last <= longest_poll_spacing ? last : time - usual_poll_spacing;
     if (time > last + ERGI_SAME_POLL_SECONDS &&
-        !ERGI_PUSH(&holders->polls, (ergi_poll){.end = time, .start = start, .watts = NAN}))
+        !ERGI_PUSH(&holders->polls,
+                   (ergi_poll){.end = time, .start = start, .memory = NAN, .watts = NAN}))
         return ERGI_OUT_OF_MEMORY();
     ergi_poll *poll = &holders->polls.items[holders->polls.count - 1];
     if (poll->named_count < ERGI_MOST_NAMED) {
@@ -54,11 +56,24 @@ static erg_status add_use(ergi_split *split, double time, double use) {
     return ERG_OK;
 }
 
-static erg_status add_queued(ergi_split *split, ergi_queued queued) {
-    if (split->holders.queued.count == MOST_QUEUED)
-        ERGI_DROP_FRONT(&split->holders.queued, MOST_QUEUED / 4);
+static void add_memory(ergi_split *split, double time, double use) {
+    size_t count = split->holders.polls.count;
+    ergi_poll *poll = count ? &split->holders.polls.items[count - 1] : NULL;
+    if (!poll || fabs(time - poll->end) > ERGI_SAME_POLL_SECONDS)
+        return;
+    poll->memory = isnan(poll->memory) ? use : poll->memory + use;
     split->is_fitted = false;
-    return ERGI_PUSH(&split->holders.queued, queued) ? ERG_OK : ERGI_OUT_OF_MEMORY();
+}
+
+static erg_status add_period(ergi_split *split, ergi_program_periods *periods,
+                             const erg_reading *reading) {
+    if (!(reading->end > reading->start))
+        return ERG_OK;
+    if (periods->count == MOST_PERIODS)
+        ERGI_DROP_FRONT(periods, MOST_PERIODS / 4);
+    split->is_fitted = false;
+    ergi_program_period period = {reading->start, reading->end, (int)reading->value};
+    return ERGI_PUSH(periods, period) ? ERG_OK : ERGI_OUT_OF_MEMORY();
 }
 
 erg_status ergi_split_add(ergi_split *split, const erg_reading *reading) {
@@ -71,8 +86,12 @@ erg_status ergi_split_add(ergi_split *split, const erg_reading *reading) {
         split->holder = (int)value;
     if (reading->kind == ERG_READING_HOLDER_USE && value >= 0 && value <= 1)
         return add_use(split, reading->start, value);
-    if (reading->kind == ERG_READING_QUEUED && reading->end > reading->start)
-        return add_queued(split, (ergi_queued){reading->start, reading->end, (int)value});
+    if (reading->kind == ERG_READING_HOLDER_MEMORY && value >= 0 && value <= 1)
+        add_memory(split, reading->start, value);
+    if (reading->kind == ERG_READING_QUEUED)
+        return add_period(split, &split->holders.queued, reading);
+    if (reading->kind == ERG_READING_AWAKE)
+        return add_period(split, &split->holders.awake, reading);
     return ERG_OK;
 }
 
@@ -88,6 +107,14 @@ static look look_with(const ergi_split *split, size_t index) {
                   ERGI_FIRST_FROM(&split->contexts, nextafter(time, INFINITY))};
 }
 
+static void forget_periods(ergi_program_periods *periods, double time) {
+    size_t stale = 0;
+    while (stale < periods->count && periods->items[stale].end < time)
+        stale++;
+    if (stale > 0)
+        ERGI_DROP_FRONT(periods, stale);
+}
+
 void ergi_split_forget_before(ergi_split *split, double time) {
     size_t next = ERGI_FIRST_FROM(&split->contexts, time);
     if (next > 0)
@@ -95,12 +122,8 @@ void ergi_split_forget_before(ergi_split *split, double time) {
     size_t old = ERGI_FIRST_FROM(&split->holders.polls, time);
     if (old > KEPT_POLLS)
         ERGI_DROP_FRONT(&split->holders.polls, old - KEPT_POLLS);
-    size_t stale = 0;
-    while (stale < split->holders.queued.count &&
-           split->holders.queued.items[stale].end < time - KEPT_POLLS * usual_poll_spacing)
-        stale++;
-    if (stale > 0)
-        ERGI_DROP_FRONT(&split->holders.queued, stale);
+    forget_periods(&split->holders.queued, time - KEPT_POLLS * usual_poll_spacing);
+    forget_periods(&split->holders.awake, time - KEPT_POLLS * usual_poll_spacing);
 }
 
 /* With nobody listed, all is the measured program's, as on a board that is not shared. */

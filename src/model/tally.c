@@ -172,12 +172,24 @@ erg_energy ergi_tally_work_energy(const ergi_tally *tally, const ergi_timeline *
     return energy;
 }
 
+void ergi_tally_allow_for_others(const ergi_tally *tally, erg_energy *energy) {
+    double others =
+        tally->others_idle_joules + tally->others_work_joules + ERGI_Z95 * tally->others_bias;
+    if (!(others > 0 && energy->joules > 0))
+        return;
+    others = fmin(others, energy->joules);
+    energy->joules_error = hypot(energy->joules_error, others);
+    energy->joules_shared_error = hypot(energy->joules_shared_error, others);
+}
+
 void ergi_tally_keep_own(const ergi_tally *tally, erg_energy *energy) {
     /* Turns of this length can fall between the driver's polls. */
     const double unpolled_seconds = 0.4;
     double others = tally->others_idle_joules + tally->others_work_joules;
-    if (!(others > 0 && energy->joules > 0))
+    if (!(others > 0 && energy->joules > 0)) {
+        ergi_tally_allow_for_others(tally, energy);
         return;
+    }
     double seconds = energy->joules / energy->mean_watts;
     double unpolled =
         tally->others_work_joules / tally->seen_seconds * fmin(seconds, unpolled_seconds);

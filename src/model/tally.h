@@ -58,4 +58,7 @@ erg_energy ergi_tally_work_energy(const ergi_tally *tally, const ergi_timeline *
 /* Takes the other programs' part out of the tally's energy. */
 void ergi_tally_keep_own(const ergi_tally *tally, erg_energy *energy);
 
+/* Leaves it the board's, with an error that spans what may have been other programs'. */
+void ergi_tally_allow_for_others(const ergi_tally *tally, erg_energy *energy);
+
 #endif

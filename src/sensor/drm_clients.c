@@ -111,7 +111,7 @@ void ergi_drm_clients_poll(ergi_drm_clients *clients, const ergi_hardware_id *ca
         /* A figure may fall back for a moment, and then catches up. */
         latest.busy = fmax(latest.busy, each->busy);
         double use = (latest.busy - each->busy) / (latest.clock - each->clock);
-        all[(*count)++] = (ergi_holder){now, each->pid, fmin(use, 1)};
+        all[(*count)++] = (ergi_holder){now, each->pid, fmin(use, 1), NAN};
         *each = latest;
     }
     qsort(all, *count, sizeof *all, by_falling_use);

@@ -115,7 +115,8 @@ erg_status ergi_nvml_read_holders(ergi_sensor *base, double after, ergi_holder *
         /* One from the future is from before a step of the wall clock. */
         if (time > after && time <= now && samples[i].sm_percent <= 100)
             holders[(*count)++] =
-                (ergi_holder){time, (pid_t)samples[i].pid, samples[i].sm_percent / 100.0};
+                (ergi_holder){time, (pid_t)samples[i].pid, samples[i].sm_percent / 100.0,
+                              samples[i].memory_percent / 100.0};
     }
     qsort(holders, *count, sizeof *holders, by_time);
     return ERG_OK;

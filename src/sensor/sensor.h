@@ -15,7 +15,8 @@ typedef struct ergi_sensor ergi_sensor;
 typedef struct {
     double time;
     pid_t pid;
-    double use; /* 0 to 1, since the poll before */
+    double use;    /* 0 to 1, since the poll before */
+    double memory; /* likewise; NaN if unknown */
 } ergi_holder;
 
 /* Every function but destroy is NULL where the sensor lacks it. One thread at a time calls

@@ -1,3 +1,4 @@
+gpuerg_add_test(wakefulness SOURCES test_wakefulness.c)
 if(TARGET gpuerg_command)
   gpuerg_add_pytests(sharing)
   gpuerg_add_test(cgroups SOURCES test_cgroups.c LIBRARIES gpuerg_commands)

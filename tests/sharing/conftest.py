@@ -42,6 +42,13 @@ class Board:
         process.program = int(process.stdout.readline())
         return process
 
+    def contain(self):
+        """From now on, commands take themselves to be in a container."""
+        link = self.gpuerg.sysfs.with_name("proc") / "self/ns/pid"
+        self.gpuerg.sysfs.mkdir(exist_ok=True)
+        link.parent.mkdir(parents=True)
+        link.symlink_to("pid:[4026532448]")
+
     def list(self, *pids):
         self.pids.with_suffix(".new").write_text("+".join(map(str, pids)))
         self.pids.with_suffix(".new").replace(self.pids)

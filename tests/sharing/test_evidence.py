@@ -1,11 +1,22 @@
 """The estimator on made-up readings of an H100, 20 ms at a time."""
 
+import operator
 import random
 
 import pytest
 from cli.conftest import BUILD
 from sharing import offline
-from sharing.offline import CONTEXT, HOLDER, HOLDER_USE, POWER, QUEUED, UTILIZATION, Reading
+from sharing.offline import (
+    AWAKE,
+    CONTEXT,
+    HOLDER,
+    HOLDER_MEMORY,
+    HOLDER_USE,
+    POWER,
+    QUEUED,
+    UTILIZATION,
+    Reading,
+)
 
 SENSOR = (False, False, True, 0, 0, 0, 0.02, 0, 0, 0, 700)
 STEP, STEPS, IDLE_WATTS = 0.02, 3000, 120
@@ -18,26 +29,30 @@ def spells(seed):
     return busy
 
 
-def own_energy(watts, busy, said=None, turns=None):
+def own_energy(watts, busy, said=None, turns=None, *, kind=QUEUED, memory=None, in_company=1):
     """Of program 0: the estimate, its error and the truth. `said` is what each tells of `busy`."""
     chance, programs = random.Random(0), range(len(watts))
-    readings, truth, recent, holder = [], 0, [], 0
+    readings, truth, recent, holder, memory_use = [], 0, [], 0, 0
     for step in range(STEPS):
         time = (step + 1) * STEP
         weights = [busy[p][step] * (turns[p] if turns else 1) for p in programs]
         drawn = [watts[p] * weights[p] / (sum(weights) or 1) for p in programs]
+        drawn = [each * (in_company if sum(map(bool, weights)) > 1 else 1) for each in drawn]
+        memory_use += sum(map(operator.mul, memory or (), weights)) / (sum(weights) or 1) / 10
         truth += drawn[0] * STEP
         recent = [*recent[-9:], any(weights)]
         holder = chance.choices(programs, weights)[0] if any(weights) else holder
         readings.append(Reading(POWER, time, time, IDLE_WATTS + sum(drawn)))
         told = (p for p, steps in (said or {}).items() if steps[step])
-        readings += [Reading(QUEUED, time - STEP, time, p) for p in told]
+        readings += [Reading(kind, time - STEP, time, p) for p in told]
         if step % 50 == 0:
             readings += [Reading(CONTEXT, time, time, p) for p in programs]
         if step % 10 == 9:
             use = sum(recent) / 10
             polled = ((HOLDER, holder), (HOLDER_USE, use), (UTILIZATION, use))
-            readings += [Reading(kind, time, time, value) for kind, value in polled]
+            polled += ((HOLDER_MEMORY, min(memory_use, 1)),) if memory else ()
+            readings += [Reading(each, time, time, value) for each, value in polled]
+            memory_use = 0
     ((joules, error),) = offline.estimate(BUILD, SENSOR, readings, [(1, STEPS * STEP)])
     assert joules == pytest.approx(truth, abs=error)
     return joules / truth - 1
@@ -49,9 +64,30 @@ def needs_a_plain_build():
         pytest.skip("Python cannot load a library that was built with a sanitizer")
 
 
-def test_timelines_tell_programs_of_like_power_apart():
+@pytest.mark.parametrize("kind", [QUEUED, AWAKE])
+def test_timelines_tell_programs_of_like_power_apart(kind):
     busy = [spells(seed) for seed in range(3)]
-    assert abs(own_energy([400, 350, 100], busy, dict(enumerate(busy)))) < 0.03
+    assert abs(own_energy([400, 350, 100], busy, dict(enumerate(busy)), kind=kind)) < 0.03
+
+
+def test_the_memorys_use_tells_programs_of_one_power_apart():
+    busy = [spells(0), spells(1)]
+    assert abs(own_energy([300, 300], busy, memory=[0.9, 0.1])) < 0.03
+
+
+def test_a_pair_that_draws_as_one_of_them_does_alone_is_not_taken_for_it():
+    assert abs(own_energy([500, 380], [spells(0), spells(1)], in_company=0.9)) < 0.05
+
+
+@pytest.mark.parametrize("habit", ["always awake", "host work", "blocking waits"])
+def test_a_program_need_not_be_awake_just_when_it_has_work(habit):
+    busy, chance = [spells(0), [step >= 300 for step in range(STEPS)]], random.Random(2)
+    awake = {
+        "always awake": [True] * STEPS,
+        "host work": list(map(operator.or_, busy[0], spells(3))),
+        "blocking waits": [each and chance.random() < 0.2 for each in busy[0]],
+    }[habit]
+    assert abs(own_energy([200, 500], busy, {0: awake, 1: busy[1]}, kind=AWAKE)) < 0.1
 
 
 @pytest.mark.parametrize("lie", ["always", "hardly ever", "another's"])

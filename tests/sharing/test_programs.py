@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import socket
 import struct
 import subprocess
@@ -93,11 +94,95 @@ def test_where_there_are_no_shares_the_figure_is_said_to_be_the_boards(board, ca
     board.list(other)
     run = board.measure("run")
     board.list(other, run.program)
-    board.plan_spells({other: 300, run.program: 300}, 6)
+    truth = board.plan_spells({other: 300, run.program: 300}, 6)
     time.sleep(6)
     result = finish(board, run)
     assert result["joules"] == result["board_joules"] and len(result["neighbours"]) == 1
     assert any("the whole board's" in warning["message"] for warning in result["warnings"])
+    assert holds(result, "dynamic_joules", truth[run.program])
+
+
+def test_a_program_that_is_never_seen_may_have_used_nothing(board):
+    other = board.neighbour()
+    board.list(other)
+    run = board.measure("run")
+    board.plan([(other, 400, 0, 5)])
+    time.sleep(5)
+    result = finish(board, run)
+    assert result["joules"] == result["board_joules"]
+    assert result["joules_error"] == pytest.approx(result["joules"], rel=0.05)
+
+
+def assert_unshared(result, own_joules, is_alone):
+    assert result["joules"] == result["board_joules"]
+    assert holds(result, "dynamic_joules", own_joules)
+    assert ("other_process" not in codes(result)) == is_alone
+    assert (result["joules_error"] < 0.03 * result["joules"]) == is_alone
+
+
+@pytest.mark.parametrize("is_alone", [True, False])
+def test_more_of_the_hosts_ids_than_the_program_has_processes_are_a_neighbour(board, is_alone):
+    second = shlex.join(map(str, board.program("second"))) if is_alone else "echo; read -r _"
+    run = board.measure("run", then=second)
+    go_on(run)
+    run.stdout.readline()
+    board.list(HOST_PID, HOST_PID + 1)
+    truth = board.plan_spells({HOST_PID: 200, HOST_PID + 1: 500}, 10)
+    time.sleep(11)
+    assert_unshared(finish(board, run), truth[HOST_PID] + is_alone * truth[HOST_PID + 1], is_alone)
+
+
+OWN, OTHER = HOST_PID, HOST_PID + 1
+IN_A_CONTAINER = {
+    "alone": [(OWN, 200, 2, 20)],
+    "brief processes": [(OWN + 2 + i, 200, 2 + 0.6 * i, 2.05 + 0.6 * i) for i in range(30)],
+    "a desktop": [
+        (OWN, 200, 2, 10),
+        (OTHER, 200, 10, 10.2),
+        (OWN, 200, 10.2, 18),
+        (OTHER, 200, 18, 18.2),
+        (OWN, 200, 18.2, 25),
+    ],
+    "an outsider": [(OWN, 200, 2, 20), (OTHER, 500, 2, 20)],
+    "a late outsider": [(OWN, 200, 2, 10), (OTHER, 500, 12, 28)],
+    "an early outsider": [(OTHER, 500, -1, 10)],
+}
+
+
+@pytest.mark.parametrize("case", IN_A_CONTAINER)
+def test_the_polls_show_a_neighbour_that_a_container_hides(board, case):
+    board.contain()
+    board.list()
+    truth = board.plan(IN_A_CONTAINER[case])
+    time.sleep(1 if case == "an early outsider" else 0)
+    run = board.measure("run")
+    board.list(run.program)
+    time.sleep(max(spell[3] for spell in IN_A_CONTAINER[case]) + 1)
+    is_alone = "outsider" not in case
+    result = finish(board, run)
+    if is_alone:
+        assert "other_process" not in codes(result)
+        assert result["joules_error"] < 0.03 * result["joules"]
+    else:
+        assert_unshared(result, truth.get(OWN, 0), is_alone)
+
+
+@pytest.mark.parametrize("ids_differ", [False, True])
+def test_within_a_container_shares_need_polls_by_its_ids(board, ids_differ):
+    board.contain()
+    other = board.neighbour()
+    run = board.measure("run")
+    named = (OWN, OTHER) if ids_differ else (run.program, other)
+    board.plan([(named[1], 100, 0, 1)])
+    board.list(other)
+    time.sleep(2)
+    board.list(other, run.program)
+    truth = board.plan_spells(dict(zip(named, (200, 500), strict=True)), 30)
+    time.sleep(31)
+    result = finish(board, run)
+    assert holds(result, "dynamic_joules", truth[named[0]])
+    message = next(w["message"] for w in result["warnings"] if w["code"] == "other_process")
+    assert ("the whole board's" in message) == ids_differ
 
 
 def test_a_budget_is_not_spent_by_a_neighbour(board):
