@@ -54,9 +54,12 @@ double ergi_round_plan(ergi_sampler *sampler, ergi_round *round) {
         return schedule->retry_at;
 
     double counter_due = INFINITY;
+    double counter_spacing =
+        ergi_counter_check_is_on_trial(&timeline->check, model, &timeline->samples) ? 0 : spacing;
     if (model->has_counter && !timeline->check.is_drained)
-        counter_due =
-            sampler->wants_reading_now ? now : ergi_tick_clock_next_read(&timeline->clock, spacing);
+        counter_due = sampler->wants_reading_now
+                          ? now
+                          : ergi_tick_clock_next_read(&timeline->clock, counter_spacing);
     /* Beside a running counter the samples come along with its reads, and cost no wake-up. */
     double history_spacing =
         now < sampler->prompt_until

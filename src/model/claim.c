@@ -147,6 +147,14 @@ void ergi_claim_add_span(ergi_claim *claim, double start, double end, double dut
     ergi_claim_readings(&claim->tally, claim->window, start, end);
 }
 
+/* Work that is steady elsewhere may begin late in its first cell, which only samples would show.
+ * The fit then blames the rest of the cell, but that cannot have drawn less than nothing. */
+static double excess_joules(const ergi_cell *cell, double claimed_joules) {
+    double error = hypot(cell->own_error, hypot(cell->start_error, cell->edge_error));
+    double excess = claimed_joules - cell->joules;
+    return excess > 3 * error + 0.05 * cell->joules ? excess : 0;
+}
+
 /* Takes the claim's share of the cell's residual, and returns that of the counter's total in it. */
 static double take_residual(ergi_claim *claim, size_t k) {
     const ergi_window *window = claim->window;
@@ -161,6 +169,11 @@ static double take_residual(ergi_claim *claim, size_t k) {
     double error = by_samples ? 0 : cell->own_error;
     double joules = claimed->joules + share * (by_samples ? row->residual : found->residual);
     ergi_tally *tally = &claim->tally;
+    if (!ergi_timeline_has_quick_samples(window->timeline)) {
+        double excess = excess_joules(cell, joules);
+        joules -= excess;
+        tally->variance += ergi_square(excess / 4);
+    }
     tally->joules += joules;
     tally->heating_joules += joules - found->warmth * claimed->own_seconds;
     tally->variance +=

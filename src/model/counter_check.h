@@ -1,6 +1,5 @@
 /* Whether a counter can be believed. Some climb faster than their board can draw, and some lose
- * energy at each read, whoever reads them. It is judged over stretches between two of its steps,
- * by what the reads alone prove of their times. */
+ * energy at each read, whoever reads them. It is judged over stretches between two of its steps. */
 #ifndef ERGI_MODEL_COUNTER_CHECK_H
 #define ERGI_MODEL_COUNTER_CHECK_H
 
@@ -31,7 +30,10 @@ typedef struct {
     double kept_when_polled; /* at most */
     double kept_otherwise;   /* at least */
     double poll_until;       /* the counter should be polled until then, to tell */
+    unsigned low_stretches;
     unsigned retries;
+    double first_step;
+    bool is_sound; /* it has kept all while it was polled */
     bool is_drained;
     double impossible_at; /* the end of the latest stretch above the board's ceiling */
     double false_until;
@@ -48,7 +50,12 @@ double ergi_counter_check_step(ergi_counter_check *check, ergi_bracket step, dou
 void ergi_counter_check_compare(ergi_counter_check *check, const erg_sensor_model *model,
                                 const ergi_series *samples, double now);
 
-/* Whether the counter looks drained, and the readings to come will tell. */
+/* Whether the counter of a board that was never measured has yet to prove sound. That takes every
+ * tick, with its time. */
+bool ergi_counter_check_is_on_trial(const ergi_counter_check *check, const erg_sensor_model *model,
+                                    const ergi_series *samples);
+
+/* Whether the readings to come will tell of a counter that looks drained, or is on trial. */
 bool ergi_counter_check_is_suspect(const ergi_counter_check *check, const erg_sensor_model *model,
                                    const ergi_series *samples);
 

@@ -187,16 +187,28 @@ static void void_steps(ergi_timeline *timeline, double time) {
             timeline->unplaced.items[i].joules = NAN;
 }
 
+/* By what the reads prove. Only a trial is in such a hurry as to trust the clock's phase. */
+static ergi_bracket bracket_of(const ergi_timeline *timeline, const ergi_step *step) {
+    const ergi_tick_clock *clock = &timeline->clock;
+    if (clock->state != ERGI_CLOCK_LOCKED)
+        return (ergi_bracket){step->after, step->read_end};
+    double tolerance = ergi_tick_tolerance(clock);
+    double tick = tick_of(clock, step, NULL);
+    if (ergi_counter_check_is_on_trial(&timeline->check, &timeline->model, &timeline->samples) &&
+        tick > step->after && tick < step->read_end)
+        return (ergi_bracket){fmax(step->after, tick - tolerance),
+                              fmin(step->read_end, ergi_tick_surely_shown(clock, tick))};
+    return (ergi_bracket){fmax(step->after, step->read_start - clock->period - 3 * tolerance),
+                          step->read_end};
+}
+
 static erg_status add_step(ergi_timeline *timeline, ergi_step step) {
     const ergi_tick_clock *clock = &timeline->clock;
     if (!ERGI_PUSH(&timeline->unplaced, step))
         return ERGI_OUT_OF_MEMORY();
-    ergi_bracket bracket = {step.after, step.read_end};
-    if (clock->state == ERGI_CLOCK_LOCKED)
-        bracket.earliest =
-            fmax(step.after, step.read_start - clock->period - 3 * ergi_tick_tolerance(clock));
     double ceiling = ceiling_watts(&timeline->model);
-    double false_from = ergi_counter_check_step(&timeline->check, bracket, step.joules, ceiling);
+    double false_from = ergi_counter_check_step(&timeline->check, bracket_of(timeline, &step),
+                                                step.joules, ceiling);
     if (step.read_end < timeline->check.false_until)
         false_from = fmin(false_from, step.read_start - clock->period);
     if (false_from == INFINITY)
@@ -414,7 +426,8 @@ double ergi_timeline_reach(const ergi_timeline *timeline) {
 }
 
 bool ergi_timeline_has_settled(const ergi_timeline *timeline, double end) {
-    if (ergi_counter_check_is_suspect(&timeline->check, &timeline->model, &timeline->samples))
+    if (ergi_timeline_uses_counter(timeline) &&
+        ergi_counter_check_is_suspect(&timeline->check, &timeline->model, &timeline->samples))
         return false;
     /* What followed the work has to show too: in a few samples, or else in a whole step. */
     double settling = ergi_timeline_settling(timeline);

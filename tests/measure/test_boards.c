@@ -15,10 +15,20 @@ static void use_ten(const char *keys) {
     use_gpus("%s", all);
 }
 
-/* As `gpuerg run` watches a program that works from `delay` on. */
-static erg_energy watch_board(int index, double delay, double seconds, double watts) {
+/* How long a device takes to open is up to the machine, and must not set the phase of a trial. */
+static void start_on_the_second(void) {
+    ergi_sleep_until(ceil(erg_now()));
+}
+
+/* As `gpuerg run` watches a program that works from `delay` on. Earlier work goes on for
+ * `overlap` seconds into the run, if that is not NaN. */
+static erg_energy watch_after(double overlap, int index, double delay, double seconds,
+                              double watts) {
     erg_device *device;
     assert_ok(erg_device_find((char[]){(char)('0' + index), '\0'}, &device));
+    start_on_the_second();
+    if (!isnan(overlap))
+        fake_board_add_load(index, erg_now() - 1, erg_now() + overlap, watts);
     erg_monitor *monitor = start_monitor(device);
     double start = erg_now() + delay;
     fake_board_add_load(index, start, start + seconds, watts);
@@ -26,6 +36,10 @@ static erg_energy watch_board(int index, double delay, double seconds, double wa
     erg_energy energy = finish_monitor(monitor);
     erg_device_release(device);
     return energy;
+}
+
+static erg_energy watch_board(int index, double delay, double seconds, double watts) {
+    return watch_after(NAN, index, delay, seconds, watts);
 }
 
 static erg_energy watch(erg_device *device, double seconds) {
@@ -55,6 +69,27 @@ static void polls_stand_in_for_a_counter_that_reads_drain(void **state) {
 
 static void a_milder_drain_is_found_too(void **state) {
     assert_drain_is_escaped(RTX_4090 ",drain=0.003");
+}
+
+static void assert_brief_work_escapes_the_drain(const char *keys) {
+    use_ten(keys);
+    for (int i = 0; i < 10; i++) {
+        erg_energy energy = watch_board(i, 0.023 * i, 0.3, 404);
+        assert_near(energy.joules, 0.3 * 404 + 27 * energy.seconds, 2 * energy.joules_error);
+        assert_int_equal(energy.method, ERG_METHOD_SAMPLES);
+    }
+}
+
+static void even_if_work_begins_while_the_counter_is_polled(void **state) {
+    assert_brief_work_escapes_the_drain(RTX_4090 ",drain=0.0106");
+}
+
+static void and_the_drain_is_mild(void **state) {
+    assert_brief_work_escapes_the_drain(RTX_4090 ",drain=0.003,no_samples");
+}
+
+static void and_a_mean_of_one_second_is_all_that_there_is(void **state) {
+    assert_brief_work_escapes_the_drain(RTX_4090 ",drain=0.0106,no_samples,no_instant");
 }
 
 static void so_is_a_drain_while_another_program_polls(void **state) {
@@ -89,16 +124,22 @@ static void even_beside_a_mean_of_one_second(void **state) {
 
 static void a_sound_counter_stays_in_use_whenever_the_load_ends(void **state) {
     use_ten(RTX_4090 ",no_samples");
-    int counted = 0;
     for (int i = 0; i < 10; i++) {
-        fake_board_add_load(i, erg_now() - 1, erg_now() + 0.03 * i, 404);
-        erg_energy energy = watch_board(i, 0.5, 1, 404);
+        erg_energy energy = watch_after(0.03 * i, i, 0.5, 1, 404);
         assert_near(energy.joules, 404 * (1 + 0.03 * i) + 27 * energy.seconds,
                     2 * energy.joules_error);
-        counted += energy.method == ERG_METHOD_COUNTER;
+        assert_int_equal(energy.method, ERG_METHOD_COUNTER);
     }
-    /* In about one trial of 300, the power readings stand in without need. */
-    assert_in_range(counted, 9, 10);
+}
+
+static void work_that_begins_late_in_the_first_tick_is_not_counted_from_its_start(void **state) {
+    use_gpus(RTX_4090 ",no_samples,period=0.1,phase=0.002;" RTX_4090
+                      ",no_samples,period=0.1,phase=0.004;" RTX_4090
+                      ",no_samples,period=0.1,phase=0.006");
+    for (int i = 0; i < 3; i++) {
+        erg_energy energy = watch_board(i, 0.047, 3, 404);
+        assert_near(energy.joules, 3 * 404 + 27 * energy.seconds, 2 * energy.joules_error);
+    }
 }
 
 static void regions_on_a_drained_counter_are_right(void **state) {
@@ -195,12 +236,16 @@ int main(int argc, char **argv) {
         cmocka_unit_test(samples_stand_in_for_a_counter_that_reads_drain),
         cmocka_unit_test(polls_stand_in_for_a_counter_that_reads_drain),
         cmocka_unit_test(a_milder_drain_is_found_too),
+        cmocka_unit_test(even_if_work_begins_while_the_counter_is_polled),
+        cmocka_unit_test(and_the_drain_is_mild),
+        cmocka_unit_test(and_a_mean_of_one_second_is_all_that_there_is),
         cmocka_unit_test(so_is_a_drain_while_another_program_polls),
         cmocka_unit_test(and_while_it_polls_without_pause),
         cmocka_unit_test(and_where_reads_are_slow),
         cmocka_unit_test(a_short_run_waits_until_a_drain_is_known),
         cmocka_unit_test(even_beside_a_mean_of_one_second),
         cmocka_unit_test(a_sound_counter_stays_in_use_whenever_the_load_ends),
+        cmocka_unit_test(work_that_begins_late_in_the_first_tick_is_not_counted_from_its_start),
         cmocka_unit_test(regions_on_a_drained_counter_are_right),
         cmocka_unit_test(an_a100s_period_misleads_no_run),
         cmocka_unit_test(nor_does_a_period_further_off),
