@@ -113,6 +113,14 @@ static range shifted_watts(const ergi_series *samples, double period, double sta
     return watts;
 }
 
+static double largest_rise(const ergi_series *samples, double start, double end) {
+    double watts = 0;
+    for (size_t i = ERGI_FIRST_FROM(samples, start) + 1;
+         i < samples->count && samples->items[i - 1].time < end; i++)
+        watts = fmax(watts, samples->items[i].value - samples->items[i - 1].value);
+    return watts;
+}
+
 /* A stretch lasts a whole number of periods, which the reads mostly leave no doubt about. */
 static range duration(const ergi_stretch *stretch, double period) {
     range seconds = {least_seconds(stretch), most_seconds(stretch)};
@@ -177,7 +185,7 @@ static bool compare_window(ergi_counter_check *check, const erg_sensor_model *mo
                            const ergi_series *samples) {
     double window = model->power_window_seconds, period = model->power_period_seconds;
     ergi_stretch whole = {.start = check->waiting[0].start, .end = check->waiting[0].start};
-    double polled_joules = 0;
+    double polled_joules = 0, peak_watts = 0;
     for (size_t i = 0; least_seconds(&whole) < window - period / 2; i++) {
         if (i == check->waiting_count)
             return i == ERGI_MAX_WAITING_STRETCHES;
@@ -187,20 +195,24 @@ static bool compare_window(ergi_counter_check *check, const erg_sensor_model *mo
         whole.end = next->end;
         whole.joules += next->joules;
         polled_joules += is_polled(next) ? next->joules : 0;
+        peak_watts = fmax(peak_watts, next->joules / least_seconds(next));
     }
-    if (least_seconds(&whole) > window + period / 2)
+    if (check->is_sound || least_seconds(&whole) > window + period / 2)
         return true;
     double end = whole.end.latest;
     if (ergi_series_end(samples) < end + period / 2)
         return false;
+    /* Some drivers give a shorter mean than they promise, which rises faster than this can. */
+    if (largest_rise(samples, whole.start.latest, end) > 1.5 * peak_watts * period / window)
+        return true;
     range watts = shifted_watts(samples, period, end, end, (range){-1.5 * period, period / 2});
     check->kept_when_polled = whole.joules / (watts.least * window);
     /* Such a mean misses nothing, so no shortfall has another excuse. */
     check->is_drained = check->kept_when_polled > least_drained &&
                         check->kept_when_polled < 1 - least_recovery - period_spread;
     /* Polls at rest lose too little to show beside a load. */
-    check->is_sound |= whole.joules > (1 - period_spread) * watts.most * window &&
-                       polled_joules > 0.08 * whole.joules;
+    check->is_sound = whole.joules > (1 - period_spread) * watts.most * window &&
+                      polled_joules > 0.08 * whole.joules;
     return true;
 }
 

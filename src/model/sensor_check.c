@@ -122,13 +122,32 @@ static erg_status check_response(replay *it, ergi_findings *findings) {
     return status;
 }
 
+/* Between the first and the last step that reads saw in that time. */
+static double counted_watts(const ergi_sensor_trial *trial, double start, double end) {
+    const erg_reading *before = NULL, *first = NULL, *last = NULL;
+    for (size_t i = 0; i < trial->reading_count; i++) {
+        const erg_reading *read = &trial->readings[i];
+        if (read->kind != ERG_READING_COUNTER || read->start < start || read->start > end)
+            continue;
+        if (before && read->value != before->value) {
+            first = first ? first : read;
+            last = read;
+        }
+        before = read;
+    }
+    return first != last ? (last->value - first->value) / (last->start - first->start) : NAN;
+}
+
 /* The counter's energy as a part of the power readings', once both have settled under the load. */
 static erg_status compare(replay *it, ergi_burst load, double *ratio) {
     ERGI_TRY(replay_until(it, load.end));
-    ergi_steady_power steady = {.next = load.start + 0.3 + it->trial->model.power_window_seconds};
+    double settled = load.start + 0.3 + it->trial->model.power_window_seconds;
+    ergi_steady_power steady = {.next = settled};
     ERGI_TRY(ergi_steady_update(&steady, &it->timeline));
     erg_energy energy = ergi_steady_energy(&steady, &it->timeline, 1);
-    *ratio = energy.joules / energy.integrated_joules;
+    *ratio = it->timeline.check.is_drained
+                 ? counted_watts(it->trial, settled, load.end) / energy.mean_watts
+                 : energy.joules / energy.integrated_joules;
     return ERG_OK;
 }
 
@@ -137,8 +156,6 @@ static erg_status check_agreement(replay *it, ergi_findings *findings) {
     double polled;
     ERGI_TRY(compare(it, it->trial->steady, &steady));
     ERGI_TRY(compare(it, it->trial->polled, &polled));
-    if (it->timeline.check.is_drained)
-        polled = it->timeline.check.kept_when_polled;
     add(findings, "counter_to_power", 1, steady, NAN, is_off(steady, 1, agreement, 0));
     double kept = isnan(steady) ? polled : polled / steady;
     add(findings, "counter_kept_when_polled", 1, kept, NAN, is_off(kept, 1, agreement, 0));

@@ -232,8 +232,12 @@ static void compare_counter(ergi_timeline *timeline) {
 
 static erg_status add_counter_read(ergi_timeline *timeline, const erg_reading *read) {
     ergi_tick_clock *clock = &timeline->clock;
-    if (read->start < clock->read_start || timeline->check.is_drained)
+    if (read->start < clock->read_start)
         return ERG_OK;
+    if (timeline->check.is_drained) {
+        clock->read_end = read->end; /* which paces the polls of a sensor check */
+        return ERG_OK;
+    }
     bool changed = read->value != timeline->counter;
     ergi_step step = {isnan(clock->read_start) ? -INFINITY : clock->read_start, read->start,
                       read->end, read->start, counted_joules(timeline, read)};
