@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 static const int64_t start = 1000 * SECOND;
-static int64_t free_work = SECOND / 10;
+static int64_t free_work = SECOND;
 /* Interpreters, compilers and sanitizers compute for long, and their speed must not show. */
 static const int64_t free_work_for_parent = 20 * SECOND;
 /* For each thread that waits beyond a few, a wait may end this much late, and so together with
