@@ -30,6 +30,10 @@ static const char ordinary_qualifiers[] =
 static const char ordinary_nouns[] =
     "file path dir name id ids env var type mode method url len length size count limit budget "
     "stdin helper sock ttl timeout";
+/* What comes before a commit, a checksum or another public id. */
+static const char digest_nouns[] = "commit commits rev revision ref version sha md hash checksum "
+                                   "digest fingerprint id uuid gpu mig "
+                                   "run trial checkout hard pick revert blob tree resolve";
 /* How some issuers start their tokens. */
 static const char *const token_prefixes[] = {
     "hf_",    "sk-",   "sk_",   "ghp_",   "gho_", "ghs_", "ghu_", "github_pat_",
@@ -111,7 +115,7 @@ static int class_of(char c) {
 }
 
 /* A random key changes between digits, capitals and small letters at 3 characters in 5, and a name
- * far more seldom. A checksum or a commit has no capitals, and stays readable. */
+ * far more seldom. A hexadecimal one is left to find_hexadecimal(). */
 static bool looks_random(slice word) {
     const size_t shortest_key = 24;
     size_t length = 0, changes = 0;
@@ -141,6 +145,33 @@ static bool is_token(slice word) {
     return looks_random(word);
 }
 
+/* The first run of hexadecimal digits that is long enough for a key, or UUID. Empty if none is. */
+static slice find_hexadecimal(slice word) {
+    static const char uuid[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+    const size_t shortest_key = 24;
+    for (const char *c = word.start; c < word.start + word.length;) {
+        size_t length = strspn(c, "0123456789abcdefABCDEF"), fitting = 0;
+        while (uuid[fitting] &&
+               (uuid[fitting] == '-' ? c[fitting] == '-' : isxdigit((unsigned char)c[fitting])))
+            fitting++;
+        if (!uuid[fitting])
+            return (slice){c, fitting};
+        if (length >= shortest_key && strspn(c, "0123456789") < length &&
+            strspn(c, "abcdefABCDEF") < length)
+            return (slice){c, length};
+        c += length + 1;
+    }
+    return (slice){word.start + word.length, 0};
+}
+
+/* As --revision does, but not --session-id. */
+static bool names_digest(slice name) {
+    if (!is_in(take_last_part(&name), digest_nouns))
+        return false;
+    slice qualifier = take_last_part(&name);
+    return !is_in(qualifier, secret_qualifiers) && !is_in(qualifier, ambiguous_parts);
+}
+
 typedef struct {
     FILE *out;
     const char *next;
@@ -150,6 +181,8 @@ typedef struct {
     bool awaits_account;         /* USER:PASSWORD comes next */
     const char *password_option; /* such as -p, if the program has one */
     bool follows_login;
+    bool is_in_url;
+    slice previous_name;
 } scanner;
 
 static void copy(scanner *self, size_t length) {
@@ -200,6 +233,7 @@ static void take_account(scanner *self, size_t length, bool hides_lone_name) {
 static void take_url(scanner *self, slice scheme) {
     const size_t longest_account = 512;
     copy(self, strlen("://"));
+    self->is_in_url = true;
     size_t host = strcspn(self->next, "/" BLANKS), port = strcspn(self->next, ":/" BLANKS) + 1;
     /* What follows a colon and is no port is a password, even with a slash in it. */
     if (port < host && !memchr(self->next, '@', host) && *self->next != '[' &&
@@ -278,6 +312,33 @@ static void take_sequel(scanner *self, slice name, char before) {
     }
 }
 
+/* By its place. A URL's path may be a webhook's key, so there only a name such as commit/ tells. */
+static bool is_file_or_commit(const scanner *self, slice name, char before) {
+    const size_t longest_extension = strlen("safetensors");
+    const char *end = name.start + name.length, *dot = memrchr(name.start, '.', name.length);
+    size_t extension = dot ? (size_t)(end - dot - 1) : 0;
+    bool is_file = before == '/' || *end == '/' || (extension && extension <= longest_extension);
+    return before == '@' || (is_file && !self->is_in_url);
+}
+
+/* A key, a commit and a checksum look alike, so such digits stay only where something tells. */
+static void copy_without_hexadecimal_keys(scanner *self, slice name, char before) {
+    const char *end = name.start + name.length;
+    bool is_public = is_file_or_commit(self, name, before) || names_digest(self->previous_name);
+    while (self->next < end) {
+        slice digits = find_hexadecimal((slice){self->next, (size_t)(end - self->next)});
+        slice lead = {self->next, (size_t)(digits.start - self->next)};
+        copy(self, lead.length);
+        if (digits.length && !is_public && !names_digest(lead))
+            mask(self, digits.length);
+        else
+            copy(self, digits.length);
+    }
+    /* A host, with no scheme before it. */
+    self->is_in_url |=
+        *end == '/' && before != '/' && *name.start != '.' && memchr(name.start, '.', name.length);
+}
+
 static void take_name(scanner *self, char before) {
     const size_t shortest_key = 32;
     slice name = {self->next, strspn(self->next, NAME_CHARACTERS)};
@@ -295,9 +356,10 @@ static void take_name(scanner *self, char before) {
     } else if (strncmp(name.start, "-u", 2) == 0 && name.start[name.length] == ':') {
         take_account(self, word_length(self), false);
     } else {
-        copy(self, name.length);
+        copy_without_hexadecimal_keys(self, name, before);
         take_sequel(self, name, before);
     }
+    self->previous_name = name;
 }
 
 static void take_awaited(scanner *self) {
@@ -319,6 +381,7 @@ static void scan(scanner *self) {
             take_name(self, *(self->next > start ? self->next - 1 : ""));
         } else {
             self->is_script |= is_blank;
+            self->is_in_url &= !is_blank;
             if (c == self->quote)
                 self->quote = 0;
             else if (!self->quote && (c == '"' || c == '\''))
@@ -344,6 +407,7 @@ text_list secrets_redact(text_list words) {
         self.out = buffer.stream;
         self.next = words.items[i];
         self.quote = 0;
+        self.is_in_url = false;
         scan(&self);
         self.is_script = announces_script(words.items[i]);
         redacted[i] = intern_own(text_buffer_close(&buffer));

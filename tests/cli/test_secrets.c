@@ -69,6 +69,37 @@ static void secrets_are_masked_and_the_rest_stays(void **state) {
         check(cases[i][0], cases[i][1]);
 }
 
+#define HEX "0a1b2c3d4e5f6a7b8c9d0a1b2c3d4e5f"
+#define UUID "8932f937-d72c-4106-c12f-20bd9faed9f6"
+
+static void hexadecimal_stays_only_where_it_is_told_from_a_key(void **state) {
+    (void)state;
+    static const char *const keys[][2] = {
+        {"train.py\t" HEX "\t--wandb\t" HEX "01234567\t-k" HEX,
+         "train.py\t***\t--wandb\t***\t-k***"},
+        {"DD=" HEX "\t" UUID "\t0x" HEX HEX, "DD=***\t***\t0x***"},
+        {"dop_v1_" HEX "\t" HEX "-us6\t" HEX ".abcdefghijklmnop",
+         "dop_v1_***\t***-us6\t***.abcdefghijklmnop"},
+        {"--session-id\t" HEX "\t--api-hash=" HEX, "--session-id\t***\t--api-hash=***"},
+        {"https://host.invalid/hook/" HEX "?a=" HEX "\thost.invalid/" UUID,
+         "https://host.invalid/hook/***?a=***\thost.invalid/***"},
+        {"sh\t-c\tgit checkout " HEX " && python a.py '" HEX "'",
+         "sh\t-c\tgit checkout " HEX " && python a.py '***'"},
+    };
+    static const char *const digests[] = {
+        "--commit=" HEX "\tGIT_SHA=" HEX "\t--md5\t" HEX "\t--run-id\t" UUID,
+        "image@sha256:" HEX HEX "\tgit+https://host.invalid/a.git@" HEX,
+        "https://host.invalid/a/resolve/" HEX "/config.json\t/hub/snapshots/" HEX,
+        "sh\t-c\tcurl https://host.invalid/ > ../out/" HEX "; cat " HEX ".pt " HEX "/log",
+        "CUDA_VISIBLE_DEVICES=GPU-" UUID ",MIG-" UUID,
+        "0a1b2c3\t--seed\t243799254704924441050048792905230269161",
+    };
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        check(keys[i][0], keys[i][1]);
+    for (size_t i = 0; i < sizeof digests / sizeof *digests; i++)
+        check(digests[i], digests[i]);
+}
+
 static void ordinary_words_stay_readable(void **state) {
     (void)state;
     static const char *const cases[] = {
@@ -91,6 +122,7 @@ static void ordinary_words_stay_readable(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(secrets_are_masked_and_the_rest_stays),
+        cmocka_unit_test(hexadecimal_stays_only_where_it_is_told_from_a_key),
         cmocka_unit_test(ordinary_words_stay_readable),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
