@@ -56,6 +56,7 @@ static int keep_selected_gpus(run_summary *summary, const char *selectors) {
             device->identity.kind = is_kept[i] ? ERG_DEVICE_GPU : ERG_DEVICE_OTHER;
     }
     summary->metadata.warnings = warnings_without(summary->metadata.warnings, "gpus_unclear");
+    summary->metadata.warnings = warnings_without(summary->metadata.warnings, "no_sensor");
     free(list);
     free(is_kept);
     return status;

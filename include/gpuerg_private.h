@@ -22,6 +22,9 @@ ERG_API size_t erg_hidden_devices_describe(char *text, size_t capacity);
 /* Why GPUs that the environment may hide count as visible; empty when there is no such GPU. */
 ERG_API size_t erg_visibility_warning_describe(char *text, size_t capacity);
 
+/* Whether the kernel shows this very process at work on an AMD or Intel GPU. */
+ERG_API bool erg_device_has_own_work(erg_device *device);
+
 /* When the monitor started and stopped, on the clock of erg_now(); *stop is NaN until then. */
 ERG_API erg_status erg_monitor_get_times(erg_monitor *monitor, double *start, double *stop);
 

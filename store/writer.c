@@ -18,6 +18,7 @@ enum { CACHED_LABELS = 4096, CLOSE_PATIENCE_MILLISECONDS = 30000 };
 typedef enum {
     SET_METADATA,
     SET_KIND,
+    CLEAR_WARNINGS,
     ADD_WARNING,
     ADD_DEVICE,
     ADD_READING,
@@ -43,6 +44,7 @@ typedef enum {
 static const char *const statement_texts[STATEMENT_COUNT] = {
     [SET_KIND] = "UPDATE devices SET kind = ? WHERE id = ?",
     [SET_METADATA] = "INSERT OR REPLACE INTO metadata VALUES (?, ?)",
+    [CLEAR_WARNINGS] = "DELETE FROM warnings",
     [ADD_WARNING] = "INSERT OR IGNORE INTO warnings VALUES (?, ?)",
     [ADD_DEVICE] =
         ("INSERT INTO devices (" DEVICE_COLUMNS ", power_ceiling_watts) VALUES (?, ?, ?, ?, ?, ?, "
@@ -232,6 +234,7 @@ void writer_set_metadata(recording_writer *writer, const run_metadata *metadata)
         else if (field->type == FIELD_TEXTS)
             set_words(writer, field->key, FIELD_AT(text_list, metadata, field));
     }
+    run(writer, CLEAR_WARNINGS, ""); /* one may have been withdrawn */
     for (size_t i = 0; i < metadata->warnings.count; i++)
         run(writer, ADD_WARNING, "tt", metadata->warnings.items[i].code,
             metadata->warnings.items[i].message);

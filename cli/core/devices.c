@@ -86,16 +86,20 @@ bool cli_has_lost_devices(const erg_backend_report *report) {
            (report->status != ERG_OK && report->device_count > 0);
 }
 
+bool cli_warn_if_unreadable(warning_list *warnings, erg_device *gpu) {
+    erg_device_identity identity = cli_identity_of(gpu);
+    if (cli_is_readable(gpu))
+        return false;
+    warnings_add(warnings, "gpu_unreadable", "GPU %s is left out of the total: %s",
+                 cli_short_id_of(&identity), erg_last_error());
+    return true;
+}
+
 void cli_warn_of_unreadable_gpus(warning_list *warnings) {
     cli_devices gpus;
     cli_devices_list(ERG_DEVICES_UNREADABLE_GPUS, &gpus);
-    for (size_t i = 0; i < gpus.count; i++) {
-        erg_device_identity identity = cli_identity_of(gpus.items[i]);
-        double watts;
-        if (erg_device_power(gpus.items[i], &watts) != ERG_OK)
-            warnings_add(warnings, "gpu_unreadable", "GPU %s is left out of the total: %s",
-                         cli_short_id_of(&identity), erg_last_error());
-    }
+    for (size_t i = 0; i < gpus.count; i++)
+        cli_warn_if_unreadable(warnings, gpus.items[i]);
     cli_devices_free(&gpus);
 }
 

@@ -30,7 +30,10 @@ bool cli_is_readable(erg_device *device);
 
 /* Whether a back end hung, or failed after it had found some. */
 bool cli_has_lost_devices(const erg_backend_report *report);
-/* Adds the warning "gpu_unreadable" for each visible GPU whose sensor cannot be read. */
+/* Adds the warning "gpu_unreadable" and returns true, if its sensor cannot be read. */
+bool cli_warn_if_unreadable(warning_list *warnings, erg_device *gpu);
+
+/* The same for each visible GPU. */
 void cli_warn_of_unreadable_gpus(warning_list *warnings);
 /* What each back end for GPUs' sensors found, a line for each. The caller frees the text. */
 char *cli_describe_gpu_backends(void);

@@ -74,9 +74,7 @@ static int add_selected_gpus(run_summary *summary, cli_devices *devices, const c
                               "always reported, as `cpu`",
                               selectors);
         else if (found.count > 1 && !cli_is_readable(device))
-            warnings_add(&summary->metadata.warnings, "gpu_unreadable",
-                         "GPU %s is left out of the total: %s", cli_short_id_of(&identity),
-                         erg_last_error());
+            cli_warn_if_unreadable(&summary->metadata.warnings, device);
         else if (!cli_devices_have(&boards, erg_device_board(device)))
             add_device(summary, devices, device);
         cli_devices_add(&boards, erg_device_board(device));
@@ -86,7 +84,22 @@ static int add_selected_gpus(run_summary *summary, cli_devices *devices, const c
     return status;
 }
 
-static int add_default_gpus(run_summary *summary, cli_devices *devices, bool has_child) {
+static erg_status add_candidates(run_summary *summary, cli_devices *devices,
+                                 cli_devices *unreadable, erg_device_scope scope) {
+    cli_devices found;
+    erg_status status = cli_devices_list(scope, &found);
+    for (size_t i = 0; i < found.count; i++) {
+        if (cli_is_readable(found.items[i]))
+            add_device(summary, devices, found.items[i]);
+        else
+            cli_devices_add(unreadable, found.items[i]);
+    }
+    cli_devices_free(&found);
+    return status;
+}
+
+/* `unreadable` is NULL without a child. */
+static int add_default_gpus(run_summary *summary, cli_devices *devices, cli_devices *unreadable) {
     if (add_scope(summary, devices, ERG_DEVICES_DEFAULT_GPUS) != ERG_OK)
         return cli_library_failure();
     if (devices->count == 0) {
@@ -95,7 +108,10 @@ static int add_default_gpus(run_summary *summary, cli_devices *devices, bool has
     }
     warn_of_partial_total(&summary->metadata);
     /* The child may change the variable that hides them. */
-    bool is_listed = !has_child || add_scope(summary, devices, ERG_DEVICES_HIDDEN_GPUS) == ERG_OK;
+    bool is_listed =
+        !unreadable ||
+        (add_candidates(summary, devices, unreadable, ERG_DEVICES_HIDDEN_GPUS) == ERG_OK &&
+         add_candidates(summary, devices, unreadable, ERG_DEVICES_UNREADABLE_GPUS) == ERG_OK);
     return is_listed ? CLI_EXIT_OK : cli_library_failure();
 }
 
@@ -124,7 +140,7 @@ static erg_status start_monitor(cli_meter *meter, const cli_devices *devices,
     erg_status status = devices->count ? erg_monitor_start(&options, &meter->monitor) : ERG_OK;
     if (meter->monitor)
         status = erg_monitor_get_times(meter->monitor, &start, &stop);
-    for (size_t i = 0; i < devices->count && status == ERG_OK; i++)
+    for (size_t i = 0; i < meter->summary.device_count && status == ERG_OK; i++)
         status = erg_monitor_get_sensor_model(meter->monitor, i, &meter->summary.devices[i].model);
 
     meter->suspended_before = lead_of(CLOCK_BOOTTIME);
@@ -135,18 +151,24 @@ static erg_status start_monitor(cli_meter *meter, const cli_devices *devices,
 
 int cli_meter_start(cli_meter *meter, const char *selectors, cli_meter_purpose purpose) {
     *meter = (cli_meter){.summary = summary_create()};
-    cli_devices devices = {0};
+    cli_devices devices = {0}, unreadable = {0};
     bool has_child = purpose != CLI_METER_WATCHES;
-    int status = selectors ? add_selected_gpus(&meter->summary, &devices, selectors)
-                           : add_default_gpus(&meter->summary, &devices, has_child);
+    int status = selectors
+                     ? add_selected_gpus(&meter->summary, &devices, selectors)
+                     : add_default_gpus(&meter->summary, &devices, has_child ? &unreadable : NULL);
     erg_monitor_options options = {.size = sizeof options,
                                    .keep_readings = purpose == CLI_METER_RECORDS,
                                    .watch_children = true,
-                                   .finds_used_gpus = has_child && !selectors && devices.count > 1};
+                                   .finds_used_gpus = has_child && !selectors &&
+                                                      devices.count + unreadable.count > 1};
     if (status == CLI_EXIT_OK &&
-        (add_scope(&meter->summary, &devices, ERG_DEVICES_MEASURABLE_CPUS) != ERG_OK ||
-         start_monitor(meter, &devices, options) != ERG_OK))
+        add_scope(&meter->summary, &devices, ERG_DEVICES_MEASURABLE_CPUS) != ERG_OK)
         status = cli_library_failure();
+    for (size_t i = 0; i < unreadable.count; i++)
+        cli_devices_add(&devices, unreadable.items[i]);
+    if (status == CLI_EXIT_OK && start_monitor(meter, &devices, options) != ERG_OK)
+        status = cli_library_failure();
+    cli_devices_free(&unreadable);
     warn_of_lost_devices(&meter->summary.metadata, ERG_DEVICES_MEASURABLE_CPUS, "cpu_unreadable");
     cli_devices_free(&devices);
     return status;
@@ -185,7 +207,24 @@ void cli_meter_update_use(cli_meter *meter) {
     name_neighbours(meter);
 }
 
+/* A total lacks an unreadable GPU only if that would count. Returns whether one would. */
+static bool warn_of_unreadable_gpus_in_use(cli_meter *meter) {
+    warning_list *warnings = &meter->summary.metadata.warnings;
+    size_t count = erg_monitor_device_count(meter->monitor);
+    if (count > meter->summary.device_count)
+        *warnings = warnings_without(*warnings, "gpu_unreadable");
+    bool is_lacking = false;
+    for (size_t i = meter->summary.device_count; i < count; i++) {
+        erg_use use = ERG_USE_COUNTS;
+        erg_monitor_get_use(meter->monitor, i, &use);
+        if (use == ERG_USE_COUNTS)
+            is_lacking |= cli_warn_if_unreadable(warnings, erg_monitor_device(meter->monitor, i));
+    }
+    return is_lacking;
+}
+
 void cli_meter_settle_use(cli_meter *meter) {
+    bool has_gpu = false;
     for (size_t i = 0; i < meter->summary.device_count; i++) {
         device_summary *device = &meter->summary.devices[i];
         erg_monitor_get_use(meter->monitor, i, &device->use);
@@ -200,7 +239,11 @@ void cli_meter_settle_use(cli_meter *meter) {
         }
         if (device->use != ERG_USE_COUNTS)
             device->identity.kind = ERG_DEVICE_OTHER;
+        has_gpu |= device->identity.kind == ERG_DEVICE_GPU;
     }
+    if (warn_of_unreadable_gpus_in_use(meter) && !has_gpu)
+        warnings_add(&meter->summary.metadata.warnings, "no_sensor",
+                     "the energy is unknown: the program used only GPUs without a readable sensor");
     name_neighbours(meter);
 }
 

@@ -7,7 +7,9 @@
 #include <gpuerg/monitor.h>
 
 typedef struct {
-    erg_monitor *monitor;    /* NULL without a device */
+    /* NULL without a device. After the summary's, it has the GPUs that a child could use and whose
+     * sensor cannot be read. */
+    erg_monitor *monitor;
     run_summary summary;     /* its devices are in the monitor's order */
     double suspended_before; /* since the machine booted, until the start */
 } cli_meter;

@@ -45,8 +45,8 @@ typedef enum erg_device_scope {
     /* The measurable GPUs that a total covers unless others are selected: all but an integrated one
        beside a discrete one, since its sensor gives mostly the processor's energy. */
     ERG_DEVICES_DEFAULT_GPUS = 4,
-    /* The GPUs with a readable sensor that a variable hides, and whose driver tells who uses them:
-     * a child with other variables may. */
+    /* The GPUs, readable or not, that a child may use though a total leaves them out: those that a
+     * variable hides, and such an integrated one. Only where the driver tells who uses them. */
     ERG_DEVICES_HIDDEN_GPUS = 5,
 } erg_device_scope;
 

@@ -47,6 +47,22 @@ def cuda_devices_in_use() -> tuple[int, ...]:
     )
 
 
+def devices_worked_on() -> tuple[int, ...]:
+    """The same for AMD and Intel, as places in all_gpus(). None where there is no choice."""
+    gpus = _devices.all_gpus().handles
+    return tuple(
+        i for i, gpu in enumerate(gpus) if len(gpus) > 1 and _native.device_has_own_work(gpu)
+    )
+
+
+def _synchronize_those_with_memory(backend: Any) -> None:
+    """A wait on any other device would start the runtime there."""
+    backend.synchronize()
+    for index in range(backend.device_count()):
+        if index != backend.current_device() and backend.memory_reserved(index):
+            backend.synchronize(index)
+
+
 class Torch:
     """On ROCm, `torch.cuda` stands for HIP, whose streams the library cannot borrow."""
 
@@ -66,7 +82,7 @@ class Torch:
 
     def synchronize(self) -> None:
         if sys.modules["torch"].version.hip:
-            self._cuda.synchronize()
+            _synchronize_those_with_memory(self._cuda)
         for index in cuda_devices_in_use():
             self._cuda.synchronize(index)
 
@@ -82,7 +98,7 @@ class TorchXpu:
         return False
 
     def synchronize(self) -> None:
-        sys.modules["torch"].xpu.synchronize()
+        _synchronize_those_with_memory(sys.modules["torch"].xpu)
 
 
 class CuPy:
@@ -198,7 +214,7 @@ def _borrowed_queue(device: _devices.Device, stream: int) -> "_native.Handle":
 class Placement(NamedTuple):
     group: Group
     queues: tuple["_native.Handle", ...]  # one for each device, or none
-    cuda_devices: tuple[int, ...]  # those in use
+    in_use: tuple[int, ...]  # as devices_in_use() gives them
 
 
 def _current_queues(frameworks: list[Framework], group: Group) -> tuple["_native.Handle", ...]:
@@ -219,9 +235,20 @@ def _cuda_group(indices: tuple[int, ...]) -> Group:
     return _devices.select([f"cuda:{index}" for index in indices])
 
 
+@per_process
+def _part_of_all(places: tuple[int, ...]) -> Group:
+    return _devices.select([_devices.all_gpus().devices[place] for place in places])
+
+
+def devices_in_use() -> tuple[int, ...]:
+    return cuda_devices_in_use() or devices_worked_on()
+
+
 def place(frameworks: list[Framework], selection: Selection, on_streams: bool) -> Placement:
     """The devices that the frameworks' work goes to, and if possible its streams."""
     in_use = cuda_devices_in_use() if frameworks else ()
+    if frameworks and not in_use and selection is None and (places := devices_worked_on()):
+        return Placement(_part_of_all(places), (), places)
     group = _cuda_group(in_use) if selection is None and in_use else _devices.select(selection)
     queues = _current_queues(frameworks, group) if in_use and on_streams else ()
     return Placement(group, queues, in_use)

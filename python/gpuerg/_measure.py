@@ -56,7 +56,7 @@ class Measurement(HasEnergy):
     _energy: Energy | None = None
     _caveats: tuple[Caveat, ...] = ()
     _has_begun = _has_ended = _has_been_read = _is_queued = False
-    _cuda_devices: tuple[int, ...] = ()
+    _in_use: tuple[int, ...] = ()
     _start = 0.0
     _work: Work | None = None
     _label: _Label
@@ -117,7 +117,7 @@ class Measurement(HasEnergy):
             return ()
         self._group, queues, in_use = _frameworks.place(frameworks, self._selection, not self._sync)
         if self._selection is None:
-            self._cuda_devices = in_use
+            self._in_use = in_use
         self._is_queued = bool(queues)
         if not queues:
             _frameworks.synchronize()
@@ -138,7 +138,7 @@ class Measurement(HasEnergy):
             elif self._energy is None:
                 self._energy = Energy(seconds=time.monotonic() - self._start, warnings=(_NO_GPU,))
             self._has_ended = True
-        if self._cuda_devices and self._cuda_devices != _frameworks.cuda_devices_in_use():
+        if self._in_use and self._in_use != _frameworks.devices_in_use():
             self._caveats += (_MISSED_DEVICE,)
 
     @property

@@ -1,5 +1,7 @@
 #include "native.h"
 
+#include <gpuerg_private.h>
+
 static void release_device(PyObject *capsule) {
     erg_device_release(PyCapsule_GetPointer(capsule, DEVICE_CAPSULE));
 }
@@ -69,6 +71,12 @@ static PyObject *device_identity(PyObject *module, PyObject *capsule) {
                          erg_vendor_name(id.vendor), "kind", erg_device_kind_name(id.kind),
                          TEXT(&id, unique_id), TEXT(&id, uuid), TEXT(&id, pci), TEXT(&id, sensor),
                          TEXT(&id, driver_version), TEXT(&id, board_id), TEXT(&id, architecture));
+}
+
+static PyObject *device_has_own_work(PyObject *module, PyObject *capsule) {
+    erg_device *device;
+    return native_to_device(capsule, &device) ? PyBool_FromLong(erg_device_has_own_work(device))
+                                              : NULL;
 }
 
 static PyObject *frameworks_of(const erg_device_info *info) {
@@ -145,6 +153,7 @@ PyMethodDef native_device_methods[] = {
     {"unreadable_gpu_count", unreadable_gpu_count, METH_NOARGS, NULL},
     {"device_find", device_find, METH_VARARGS, NULL},
     {"device_identity", device_identity, METH_O, NULL},
+    {"device_has_own_work", device_has_own_work, METH_O, NULL},
     {"device_info", device_info, METH_O, NULL},
     {"device_power", device_power, METH_O, NULL},
     {"device_cuda_index", device_cuda_index, METH_O, NULL},

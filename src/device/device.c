@@ -5,6 +5,7 @@
 #include "base/sized.h"
 #include "device/discovery.h"
 #include "device/report.h"
+#include "device/scope.h"
 
 /* False where starting the driver could not help. */
 static bool might_support(const erg_device *device, erg_framework framework) {
@@ -103,6 +104,10 @@ erg_status ergi_device_sensor(erg_device *device, ergi_sensor **sensor) {
     return ergi_fail_with_reports(device->registry, scope, ERG_ERROR_NO_SENSOR, summary);
 }
 
+ergi_sensor *ergi_device_any_sensor(erg_device *device) {
+    return device->board->sensor;
+}
+
 static erg_device_info info_from_frameworks(erg_device *device) {
     erg_device_info info = {
         .memory_total_bytes = -1,
@@ -148,7 +153,7 @@ erg_status erg_device_get_info(erg_device *device, erg_device_info *info) {
 
 bool ergi_device_is_hidden(erg_device *device) {
     pthread_mutex_lock(&device->registry->lock);
-    bool is_visible = ergi_is_visible(device);
+    bool is_hidden = ergi_is_left_out(device);
     pthread_mutex_unlock(&device->registry->lock);
-    return !is_visible;
+    return is_hidden;
 }

@@ -4,6 +4,7 @@
 #include "base/future.h"
 #include "device/adopt.h"
 #include "device/gpu_list.h"
+#include "sensor/drm_card.h"
 
 #include <stdlib.h>
 
@@ -121,8 +122,10 @@ static void pair_dies(ergi_registry *registry) {
         erg_device *second = list.devices[i];
         if (is_die(first, true) && is_die(second, false) &&
             first->id.pci.domain == second->id.pci.domain &&
-            second->id.pci.bus - first->id.pci.bus <= MAX_BUSES_BETWEEN_DIES)
+            second->id.pci.bus - first->id.pci.bus <= MAX_BUSES_BETWEEN_DIES) {
             second->board = first;
+            ergi_drm_join_dies(first->sensor, second->sensor);
+        }
     }
 }
 

@@ -58,7 +58,8 @@ erg_status ergi_list_visible(ergi_registry *registry, erg_device_scope scope,
     pthread_mutex_lock(&registry->lock);
     bool ok = ERGI_RESERVE(list, registry->devices.count);
     for (size_t i = 0; ok && i < registry->devices.count; i++)
-        if (ergi_is_visible(registry->devices.items[i]) != (scope == ERG_DEVICES_HIDDEN_GPUS) &&
+        if ((scope == ERG_DEVICES_HIDDEN_GPUS ? ergi_is_left_out
+                                              : ergi_is_visible)(registry->devices.items[i]) &&
             ergi_is_in_scope(registry->devices.items[i], &scope))
             list->items[list->count++] = registry->devices.items[i];
     if (list->count)
@@ -94,17 +95,22 @@ bool ergi_yields_to_discrete_gpu(const erg_device *device) {
     return false;
 }
 
+bool ergi_is_left_out(const erg_device *device) {
+    return !ergi_is_visible(device) || ergi_yields_to_discrete_gpu(device);
+}
+
 bool ergi_is_in_scope(const erg_device *device, const void *scope) {
     bool is_gpu = device->id.kind == ERG_DEVICE_GPU && device->sensor;
     bool is_readable = ergi_sensor_is_readable(device->sensor);
     switch (*(const erg_device_scope *)scope) {
     case ERG_DEVICES_MEASURABLE_GPUS: return is_gpu && is_readable;
     case ERG_DEVICES_HIDDEN_GPUS:
-        return is_gpu && is_readable && !device->is_withheld &&
-               (device->sensor->ops->list_processes || device->sensor->ops->list_queue_owners);
+        return is_gpu && device->board == device && !device->is_withheld &&
+               ergi_sensor_lists_users(device->sensor);
     case ERG_DEVICES_MEASURABLE_CPUS: return device->id.kind == ERG_DEVICE_CPU && device->is_early;
     case ERG_DEVICES_UNREADABLE_GPUS:
-        return is_gpu && !is_readable && !ergi_yields_to_discrete_gpu(device);
+        return is_gpu && !ergi_sensor_is_readable(device->board->sensor) &&
+               !ergi_yields_to_discrete_gpu(device);
     case ERG_DEVICES_DEFAULT_GPUS:
         return is_gpu && is_readable && !ergi_yields_to_discrete_gpu(device);
     default: return true;

@@ -22,4 +22,7 @@ bool ergi_is_in_scope(const erg_device *device, const void *scope);
 /* Whether it is an integrated GPU, and a discrete one is visible. The caller holds a lock. */
 bool ergi_yields_to_discrete_gpu(const erg_device *device);
 
+/* Of a total, for that reason or as hidden. The caller holds the registry's lock. */
+bool ergi_is_left_out(const erg_device *device);
+
 #endif

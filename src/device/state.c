@@ -5,8 +5,11 @@
 #include "device/handle.h"
 #include "device/registry.h"
 
+#include <gpuerg_private.h>
+
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static const double patience_seconds = 1.8;
 
@@ -75,4 +78,18 @@ erg_status erg_device_get_state(erg_device *device, erg_device_state *state) {
         ours.memory_total_bytes = ours.memory_free_bytes = -1;
     }
     return ERGI_SIZED_WRITE(state, &ours);
+}
+
+bool erg_device_has_own_work(erg_device *device) {
+    ergi_sensor *sensor = ergi_device_check(device) == ERG_OK ? device->board->sensor : NULL;
+    pid_t pids[256];
+    size_t count = 0;
+    if (!sensor || !sensor->ops->list_users ||
+        (sensor->ops->is_asleep && sensor->ops->is_asleep(sensor)) ||
+        sensor->ops->list_users(sensor, pids, ERGI_COUNT_OF(pids), &count) != ERG_OK)
+        return false;
+    for (size_t i = 0; i < count && i < ERGI_COUNT_OF(pids); i++)
+        if (pids[i] == getpid())
+            return true;
+    return false;
 }

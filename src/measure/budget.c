@@ -115,7 +115,11 @@ static erg_status open_account(erg_budget *budget, size_t index) {
     erg_device *device = erg_monitor_device(budget->monitor, index);
     erg_device_identity identity = ERG_INIT(erg_device_identity);
     erg_sensor_model model = ERG_INIT(erg_sensor_model);
-    ERGI_TRY(require_sensor(device));
+    erg_use use;
+    ERGI_TRY(erg_monitor_get_use(budget->monitor, index, &use));
+    /* Should the program move to a hidden GPU without a sensor, all its time counts as missed. */
+    if (use != ERG_USE_HIDDEN)
+        ERGI_TRY(require_sensor(device));
     ERGI_TRY(erg_device_get_identity(device, &identity));
     ERGI_TRY(erg_monitor_get_sensor_model(budget->monitor, index, &model));
     budget->accounts[index] = (account){

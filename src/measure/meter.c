@@ -97,23 +97,20 @@ static bool end(ergi_meter *meter, ergi_sensor *sensor) {
 static bool destroy(ergi_attachment *attachment) {
     ergi_meter *meter = (ergi_meter *)attachment;
     free_meters_no_longer_stuck();
-    return end(meter, meter->sampler.sensor);
+    return end(meter, meter->sampler.driver);
 }
 
 static erg_status create(erg_device *board, ergi_meter **meter) {
     erg_device_identity identity = ERG_INIT(erg_device_identity);
     ERGI_TRY(erg_device_get_identity(board, &identity));
-    ergi_sensor *sensor = NULL;
-    erg_status status = ergi_device_sensor(board, &sensor);
-    if (status != ERG_OK && status != ERG_ERROR_NO_SENSOR)
-        return status;
     ergi_meter *created = calloc(1, sizeof *created);
     if (!created)
         return ERGI_OUT_OF_MEMORY();
     created->attachment.destroy = destroy;
 
     erg_calibration calibration = ergi_calibration_of(board);
-    status = ergi_sampler_start(&created->sampler, status == ERG_OK ? sensor : NULL, &calibration);
+    erg_status status =
+        ergi_sampler_start(&created->sampler, ergi_device_any_sensor(board), &calibration);
     if (status != ERG_OK) {
         free(created);
         return status;

@@ -73,13 +73,20 @@ static erg_status add_device(erg_monitor *monitor, erg_device *device,
     return ERG_OK;
 }
 
+/* For its first reading, or without a sensor its first look. The caller holds the sampler's lock.
+ */
+static bool is_awaited(const watched *w) {
+    if (w->sampler->has_stopped)
+        return w->sampler->is_running && w->listener.finds_use && !w->listener.use.has_looked;
+    return w->sampler->rounds == w->rounds_at_start;
+}
+
 /* The first reading has to come before the start, but a slow sensor may not hold the caller. */
 static erg_status start_spans(erg_monitor *monitor) {
     double deadline = erg_now() + 0.15;
     for (watched *w = monitor->devices; w < monitor->devices + monitor->count; w++) {
         pthread_mutex_lock(&w->sampler->lock);
-        while (!w->sampler->has_stopped && w->sampler->rounds == w->rounds_at_start &&
-               ergi_sampler_wait(w->sampler, deadline))
+        while (is_awaited(w) && ergi_sampler_wait(w->sampler, deadline))
             continue;
         pthread_mutex_unlock(&w->sampler->lock);
     }

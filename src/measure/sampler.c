@@ -96,7 +96,7 @@ static double users_due(const ergi_sampler *sampler) {
 
 static void serve_users(ergi_sampler *sampler) {
     enter_driver(sampler);
-    ergi_users users = ergi_list_users(sampler->sensor);
+    ergi_users users = ergi_list_users(sampler->driver);
     leave_driver(sampler);
     sampler->schedule.users_listed_at = erg_now();
     for (ergi_listener *listener = sampler->listeners; listener; listener = listener->next)
@@ -113,6 +113,8 @@ static void *run(void *argument) {
             serve_power(sampler);
         } else if (users_due(sampler) <= erg_now()) {
             serve_users(sampler);
+        } else if (!sampler->sensor) {
+            ergi_condition_wait_until(&sampler->demand_changed, &sampler->lock, users_due(sampler));
         } else {
             round.reads_counter = round.reads_history = round.reads_power = false;
             double due = ergi_round_plan(sampler, &round);
@@ -130,6 +132,7 @@ static void *run(void *argument) {
         pthread_cond_broadcast(&sampler->progressed);
     }
     sampler->has_stopped = true;
+    sampler->is_running = false;
     pthread_cond_broadcast(&sampler->progressed);
     pthread_mutex_unlock(&sampler->lock);
     return NULL;
@@ -138,17 +141,22 @@ static void *run(void *argument) {
 erg_status ergi_sampler_start(ergi_sampler *sampler, ergi_sensor *sensor,
                               const erg_calibration *calibration) {
     const erg_sensor_model none = {.size = sizeof none, .power_limit_watts = NAN};
+    ergi_sensor *driver =
+        ergi_sensor_is_readable(sensor) || ergi_sensor_lists_users(sensor) ? sensor : NULL;
+    sensor = ergi_sensor_is_readable(sensor) ? sensor : NULL;
     erg_sensor_model model = sensor ? ergi_calibrated_model(&sensor->model, calibration) : none;
     *sampler = (ergi_sampler){.sensor = sensor,
+                              .driver = driver,
                               .schedule.suspended_seconds = ergi_suspended_seconds(),
                               .has_stopped = !sensor,
+                              .is_running = driver != NULL,
                               .in_driver_since = NAN};
     ERGI_TRY(ergi_ledger_init(&sampler->ledger, &model));
     pthread_mutex_init(&sampler->lock, NULL);
     ergi_condition_init(&sampler->demand_changed);
     ergi_condition_init(&sampler->progressed);
     erg_status status =
-        sensor ? ergi_thread_start(&sampler->thread, "gpuerg-sampler", run, sampler) : ERG_OK;
+        driver ? ergi_thread_start(&sampler->thread, "gpuerg-sampler", run, sampler) : ERG_OK;
     if (status != ERG_OK)
         ergi_sampler_free(sampler);
     return status;
@@ -161,13 +169,13 @@ bool ergi_sampler_stop(ergi_sampler *sampler) {
     bool is_first = !sampler->is_stopping;
     sampler->is_stopping = true;
     pthread_cond_signal(&sampler->demand_changed);
-    while (is_first && !sampler->has_stopped && ergi_sampler_wait(sampler, deadline))
+    while (is_first && sampler->is_running && ergi_sampler_wait(sampler, deadline))
         continue;
-    bool has_stopped = sampler->has_stopped;
+    bool has_stopped = !sampler->is_running;
     pthread_mutex_unlock(&sampler->lock);
-    if (is_first && sampler->sensor && has_stopped)
+    if (is_first && sampler->driver && has_stopped)
         pthread_join(sampler->thread, NULL);
-    else if (is_first && sampler->sensor)
+    else if (is_first && sampler->driver)
         pthread_detach(sampler->thread);
     return has_stopped;
 }

@@ -11,7 +11,7 @@
 /* No caller waits for a sensor for longer. */
 #define ERGI_SENSOR_PATIENCE 1.8
 
-/* `calibration` refines the sensor's model. */
+/* `sensor` may be NULL or unreadable. `calibration` refines its model. */
 erg_status ergi_sampler_start(ergi_sampler *sampler, ergi_sensor *sensor,
                               const erg_calibration *calibration);
 

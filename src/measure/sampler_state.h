@@ -34,7 +34,9 @@ typedef struct {
 } ergi_sampler_schedule;
 
 typedef struct {
-    ergi_sensor *sensor; /* NULL without one: then there is no thread, and time alone passes */
+    ergi_sensor *sensor; /* NULL without a readable one: then time alone passes */
+    /* The same, or one that can only list the device's users. NULL where there is no thread. */
+    ergi_sensor *driver;
     pthread_t thread;
     ergi_sampler_schedule schedule;
 
@@ -49,7 +51,8 @@ typedef struct {
     bool wants_look;
     bool wants_power;
     bool is_stopping;
-    bool has_stopped;
+    bool has_stopped;       /* no reading will come */
+    bool is_running;        /* the thread */
     double in_driver_since; /* NaN while the thread is not in the driver */
     uint64_t rounds;
     uint32_t warnings; /* as of the latest look */

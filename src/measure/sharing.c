@@ -81,9 +81,10 @@ ergi_users ergi_list_users(ergi_sensor *sensor) {
     size_t count = 0;
     const ergi_sensor_ops *ops = sensor->ops;
     erg_status (*list)(ergi_sensor *, pid_t *, size_t, size_t *) =
-        ops->list_processes ? ops->list_processes : ops->list_queue_owners;
-    ergi_users users = {.is_listed =
-                            list && list(sensor, pids, ERGI_COUNT_OF(pids), &count) == ERG_OK};
+        ops->list_processes ? ops->list_processes : ops->list_users;
+    erg_status status =
+        list ? list(sensor, pids, ERGI_COUNT_OF(pids), &count) : ERG_ERROR_UNSUPPORTED;
+    ergi_users users = {.is_listed = status == ERG_OK};
     for (size_t i = 0; users.is_listed && i < count && i < ERGI_MOST_LISTED; i++) {
         if (pids[i] == self)
             continue;
@@ -98,5 +99,6 @@ ergi_users ergi_list_users(ergi_sensor *sensor) {
     if (sensor->ops->read_load)
         sensor->ops->read_load(sensor, &state);
     users.utilization = state.utilization;
+    users.is_blind = status == ERG_ERROR_UNSUPPORTED && isnan(state.utilization);
     return users;
 }

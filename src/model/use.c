@@ -23,6 +23,7 @@ void ergi_use_add(ergi_use_evidence *evidence, const ergi_users *users) {
     }
     evidence->has_looked = true;
     evidence->has_answered |= users->is_listed || !isnan(users->utilization);
+    evidence->was_blind |= users->is_blind;
     evidence->has_own |= users->has_own;
     evidence->has_other |= users->has_other;
     evidence->was_busy |= is_busy;
@@ -61,7 +62,7 @@ erg_use ergi_use_judge(const ergi_use_overview *overview, const ergi_use_evidenc
     if (overview->has_own && has_lasting_newcomer(evidence))
         return ERG_USE_UNUSED;
     return evidence->looks_with_newcomer > 0 || has_unexplained_work(evidence) ||
-                   !evidence->has_answered
+                   !evidence->has_answered || evidence->was_blind
                ? ERG_USE_COUNTS
                : ERG_USE_UNUSED;
 }

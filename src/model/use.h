@@ -9,6 +9,7 @@ enum { ERGI_MOST_UNIDENTIFIED = 64 };
 /* One look at one GPU. */
 typedef struct {
     bool is_listed; /* its processes could be listed */
+    bool is_blind;  /* the tree may be at work on it, and nothing would show that */
     bool has_own;
     bool has_other;
     /* In a container the driver gives the host's process ids, which mean nothing there. */
@@ -25,6 +26,7 @@ typedef struct {
     bool has_own;
     bool has_other;
     bool was_busy;
+    bool was_blind;
     int looks_with_newcomer; /* an unidentified process that the first look did not show */
     bool is_marked;          /* by a tracer */
     bool is_hidden;

@@ -58,6 +58,10 @@ static erg_status read_load(ergi_sensor *sensor, erg_device_state *state) {
     const ergi_drm_card *card = (ergi_drm_card *)sensor;
     ERGI_TRY(ergi_drm_check_awake(card));
     ergi_sysfs_number(&card->device, "gpu_busy_percent", 100, &state->utilization);
+    double second;
+    if (*card->second_die.text &&
+        ergi_sysfs_number(&card->second_die, "gpu_busy_percent", 100, &second) == ERG_OK)
+        state->utilization = fmax(state->utilization, second);
     return ERG_OK;
 }
 
@@ -82,8 +86,7 @@ static erg_status read_state(ergi_sensor *sensor, erg_device_state *state) {
     return ERG_OK;
 }
 
-static erg_status list_queue_owners(ergi_sensor *sensor, pid_t *pids, size_t capacity,
-                                    size_t *count) {
+static erg_status list_users(ergi_sensor *sensor, pid_t *pids, size_t capacity, size_t *count) {
     return ergi_kfd_list_processes(&((ergi_drm_card *)sensor)->kfd, pids, capacity, count);
 }
 
@@ -140,10 +143,8 @@ static bool set_up(ergi_drm_card *card) {
     bool has_partitions = is_awake && is_partitioned(card);
     if (has_partitions)
         model->warnings |= ERG_WARNING_SHARED_SENSOR;
-    /* A die's sensor also covers its twin, whose queues would not be seen. */
-    if (card->product_id != MI250X && card->product_id != MI250)
-        card->kfd = ergi_kfd_find_board(&card->base.id.pci, has_partitions);
-    card->ops.list_queue_owners = card->kfd.count ? list_queue_owners : NULL;
+    card->kfd = ergi_kfd_find_board(&card->base.id.pci, has_partitions);
+    card->ops.list_users = card->kfd.count ? list_users : NULL;
     find_sources(card, is_awake, &metrics);
     /* Assumed: AMD does not document how its firmware filters the power. */
     model->power_period_seconds = 0.05;

@@ -32,10 +32,26 @@ void ergi_drm_read_limit(const ergi_drm_card *card, const char *const *files, do
         *watts = limit;
 }
 
+erg_status ergi_drm_list_users(ergi_sensor *sensor, pid_t *pids, size_t capacity, size_t *count) {
+    return ergi_drm_clients_list_users(&sensor->id, &((ergi_drm_card *)sensor)->device, pids,
+                                       capacity, count);
+}
+
+void ergi_drm_join_dies(ergi_sensor *first, const ergi_sensor *second) {
+    ergi_drm_card *board = (ergi_drm_card *)first;
+    const ergi_drm_card *die = (const ergi_drm_card *)second;
+    board->second_die = die->device;
+    for (size_t i = 0; i < die->kfd.count && board->kfd.count < ERGI_COUNT_OF(board->kfd.ids); i++)
+        board->kfd.ids[board->kfd.count++] = die->kfd.ids[i];
+    /* A container may be given the second alone. */
+    if (die->kfd.count)
+        board->ops.list_users = die->ops.list_users;
+}
+
 static erg_status list_clients(ergi_sensor *sensor, pid_t *pids, size_t capacity, size_t *count) {
     /* ROCm's queues bypass the scheduler that keeps the clients' figures. */
-    if (sensor->ops->list_queue_owners &&
-        sensor->ops->list_queue_owners(sensor, pids, capacity, count) == ERG_OK && *count > 0) {
+    const ergi_kfd_board *kfd = &((ergi_drm_card *)sensor)->kfd;
+    if (kfd->count && ergi_kfd_list_processes(kfd, pids, capacity, count) == ERG_OK && *count > 0) {
         pids[0] = 0;
         *count = 1;
         return ERG_OK;

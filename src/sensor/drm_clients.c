@@ -1,7 +1,7 @@
 #include "sensor/drm_clients.h"
 
+#include "base/ancestors.h"
 #include "base/error.h"
-#include "sensor/sysfs.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -14,22 +14,39 @@ static ergi_path proc_folder(void) {
     return ergi_path_join(&root, "../proc");
 }
 
-/* False unless the file is a client of this card that has used a compute engine. amdgpu and i915
- * count nanoseconds, and xe counts cycles. */
-static bool read_client(const ergi_hardware_id *card, ergi_drm_client *client) {
+typedef struct {
+    ergi_hardware_id owner;
+    bool has_times;
+    double seconds; /* on all engines, roughly */
+} client_totals;
+
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* amdgpu and i915 count nanoseconds, and xe counts cycles. */
+static client_totals read_fdinfo(ergi_drm_client *client) {
+    const double usual_cycles_per_second = 19.2e6;
     ergi_path proc = proc_folder();
     char name[48], text[4096];
     snprintf(name, sizeof name, "%d/fdinfo/%d", (int)client->pid, client->file);
     ergi_sysfs_text(&proc, name, text, sizeof text);
-    ergi_hardware_id owner = {0};
+    client_totals totals = {0};
     client->busy = 0;
     client->clock = 1e9 * erg_now();
     for (char *rest = text, *value; (value = strsep(&rest, "\n"));) {
         const char *key = strsep(&value, ":");
         if (!value)
             continue;
+        bool is_cycles = starts_with(key, "drm-cycles-");
+        if (is_cycles ||
+            (starts_with(key, "drm-engine-") && !starts_with(key, "drm-engine-capacity-"))) {
+            totals.has_times = true;
+            totals.seconds +=
+                (double)strtoull(value, NULL, 10) / (is_cycles ? usual_cycles_per_second : 1e9);
+        }
         if (strcmp(key, "drm-pdev") == 0)
-            ergi_pci_parse(value + strspn(value, " \t"), &owner.pci);
+            ergi_pci_parse(value + strspn(value, " \t"), &totals.owner.pci);
         else if (strcmp(key, "drm-client-id") == 0)
             client->id = strtoll(value, NULL, 10);
         else if (strcmp(key, "drm-engine-compute") == 0 || strcmp(key, "drm-cycles-ccs") == 0)
@@ -37,7 +54,31 @@ static bool read_client(const ergi_hardware_id *card, ergi_drm_client *client) {
         else if (strcmp(key, "drm-total-cycles-ccs") == 0)
             client->clock = (double)strtoull(value, NULL, 10);
     }
-    return client->busy > 0 && ergi_same_pci(&owner, card);
+    return totals;
+}
+
+/* False unless the file is a client of this card that has used a compute engine. */
+static bool read_client(const ergi_hardware_id *card, ergi_drm_client *client) {
+    client_totals totals = read_fdinfo(client);
+    return client->busy > 0 && ergi_same_pci(&totals.owner, card);
+}
+
+typedef struct {
+    char text[16];
+} node_name;
+
+/* Such as "renderD128". Empty unless the descriptor leads into /dev/dri. */
+static node_name node_of(const ergi_path *descriptor) {
+    static const char folder[] = "/dev/dri/";
+    char target[sizeof folder - 1 + sizeof(node_name)] = "";
+    node_name node = {""};
+    if (readlink(descriptor->text, target, sizeof target - 1) > 0 && starts_with(target, folder))
+        memcpy(node.text, target + strlen(folder), sizeof node.text);
+    return node;
+}
+
+static int number_of(const ergi_path *path) {
+    return (int)strtol(strrchr(path->text, '/') + 1, NULL, 10);
 }
 
 static const ergi_drm_client *find(const ergi_drm_clients *clients, long long id) {
@@ -50,17 +91,12 @@ static const ergi_drm_client *find(const ergi_drm_clients *clients, long long id
 /* A client that was duplicated or inherited counts once. */
 static void add_clients(ergi_drm_clients *found, const ergi_drm_clients *known,
                         const ergi_hardware_id *card, const ergi_path *process) {
-    const char *prefix = "/dev/dri/";
     ergi_path_list files = {0};
     ergi_sysfs_list(process, "fd/[0-9]*", &files);
     for (size_t i = 0; i < files.count && found->count < ERGI_MOST_DRM_CLIENTS; i++) {
-        char target[16] = "";
-        if (readlink(files.items[i].text, target, sizeof target - 1) < 0 ||
-            strncmp(target, prefix, strlen(prefix)) != 0)
+        if (!*node_of(&files.items[i]).text)
             continue;
-        ergi_drm_client client = {.pid = (pid_t)strtol(strrchr(process->text, '/') + 1, NULL, 10),
-                                  .file =
-                                      (int)strtol(strrchr(files.items[i].text, '/') + 1, NULL, 10)};
+        ergi_drm_client client = {.pid = number_of(process), .file = number_of(&files.items[i])};
         if (!read_client(card, &client) || find(found, client.id))
             continue;
         const ergi_drm_client *before = find(known, client.id);
@@ -92,6 +128,49 @@ erg_status ergi_drm_clients_list(ergi_drm_clients *clients, const ergi_hardware_
     if (found.count == ERGI_MOST_DRM_CLIENTS)
         add_once(0, pids, capacity, count);
     return status;
+}
+
+/* The process's time on the card. NaN if it has the card open, and the kernel gives no times. */
+static double seconds_on(const ergi_hardware_id *card, const ergi_path *device, pid_t pid) {
+    char pattern[32];
+    snprintf(pattern, sizeof pattern, "%d/fd/[0-9]*", (int)pid);
+    ergi_path proc = proc_folder(), nodes = ergi_path_join(device, "drm");
+    ergi_path_list files = {0};
+    double seconds = ergi_sysfs_list(&proc, pattern, &files) == ERG_OK ? 0 : NAN;
+    for (size_t i = 0; i < files.count; i++) {
+        node_name node = node_of(&files.items[i]);
+        if (!*node.text)
+            continue;
+        client_totals totals =
+            read_fdinfo(&(ergi_drm_client){.pid = pid, .file = number_of(&files.items[i])});
+        bool is_on_card = totals.owner.pci.known ? ergi_same_pci(&totals.owner, card)
+                                                 : ergi_sysfs_has(&nodes, node.text);
+        /* A file that was closed meanwhile has no times either. */
+        if (is_on_card && (totals.has_times || *node_of(&files.items[i]).text))
+            seconds += totals.has_times ? totals.seconds : NAN;
+    }
+    free(files.items);
+    return seconds;
+}
+
+erg_status ergi_drm_clients_list_users(const ergi_hardware_id *card, const ergi_path *device,
+                                       pid_t *pids, size_t capacity, size_t *count) {
+    /* A runtime opens every GPU that it sees, and may run a little on each to set it up. */
+    const double least_work_seconds = 0.02;
+    pid_t descendants[4096];
+    size_t descendant_count;
+    *count = 0;
+    bool can_tell =
+        ergi_list_descendants(descendants, ERGI_COUNT_OF(descendants), &descendant_count);
+    for (size_t i = 0; i < descendant_count; i++) {
+        double seconds = seconds_on(card, device, descendants[i]);
+        can_tell &= !isnan(seconds);
+        if (seconds >= least_work_seconds)
+            add_once(descendants[i], pids, capacity, count);
+    }
+    return can_tell || *count ? ERG_OK
+                              : ERGI_FAIL(ERG_ERROR_UNSUPPORTED,
+                                          "this kernel does not tell who works on %s", card->name);
 }
 
 static int by_falling_use(const void *a, const void *b) {

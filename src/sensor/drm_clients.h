@@ -3,6 +3,7 @@
 #define ERGI_SENSOR_DRM_CLIENTS_H
 
 #include "sensor/sensor.h"
+#include "sensor/sysfs.h"
 
 enum { ERGI_MOST_DRM_CLIENTS = 64 };
 
@@ -25,5 +26,9 @@ erg_status ergi_drm_clients_list(ergi_drm_clients *clients, const ergi_hardware_
                                  pid_t *pids, size_t capacity, size_t *count);
 void ergi_drm_clients_poll(ergi_drm_clients *clients, const ergi_hardware_id *card,
                            ergi_holder *holders, size_t capacity, size_t *count);
+
+/* As a sensor's list_users, for the card whose folder in /sys is `device`. */
+erg_status ergi_drm_clients_list_users(const ergi_hardware_id *card, const ergi_path *device,
+                                       pid_t *pids, size_t capacity, size_t *count);
 
 #endif

@@ -92,6 +92,7 @@ static bool set_up(ergi_drm_card *card) {
     card->ops.read_counter = sensor->model.has_counter ? read_counter : NULL;
     card->ops.read_state = read_state;
     card->ops.read_load = read_load;
+    card->ops.list_users = ergi_drm_list_users;
     return true;
 }
 

@@ -47,10 +47,10 @@ typedef struct {
      * address. *count is 0 for a whole board, and may exceed `capacity`. */
     erg_status (*list_partitions)(ergi_sensor *sensor, ergi_hardware_id *partitions,
                                   size_t capacity, size_t *count);
-    /* Where it lacks list_processes: those with a compute queue on it, which leaves out graphics.
+    /* Where it lacks list_processes: those that work on it, at least among this process and
+     * its descendants. ERG_ERROR_UNSUPPORTED if one has it open, and nothing says whether it works.
      */
-    erg_status (*list_queue_owners)(ergi_sensor *sensor, pid_t *pids, size_t capacity,
-                                    size_t *count);
+    erg_status (*list_users)(ergi_sensor *sensor, pid_t *pids, size_t capacity, size_t *count);
     /* Runtime-suspended. Reading such a device would wake it, so the other functions do not: they
      * return ERG_ERROR_NOT_READY. */
     bool (*is_asleep)(ergi_sensor *sensor);
@@ -89,6 +89,10 @@ typedef struct {
 
 /* In order of preference, ending with NULL. */
 extern const ergi_sensor_backend *const ergi_sensor_backends[];
+
+static inline bool ergi_sensor_lists_users(const ergi_sensor *sensor) {
+    return sensor && (sensor->ops->list_processes || sensor->ops->list_users);
+}
 
 static inline bool ergi_sensor_is_readable(const ergi_sensor *sensor) {
     return sensor &&

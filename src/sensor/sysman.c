@@ -153,6 +153,7 @@ static erg_status add_sensor(ergi_ze_device device, size_t first, ergi_sensor_li
         .card.base = {.ops = &sysman->card.ops, .name = "sysman", .id = id},
         .card.ops = {.read_state = read_state,
                      .read_load = read_load,
+                     .list_users = ergi_drm_list_users,
                      .is_asleep = ergi_drm_is_asleep,
                      .destroy = destroy},
         .card.device = sysfs_folder(id.pci),

@@ -393,6 +393,70 @@ def test_only_the_amd_boards_that_a_program_uses_count(gpuerg, partitions, secon
     assert len(run_on_queues(gpuerg)) == 8
 
 
+def put_mi250s(gpuerg):
+    """Three boards of two dies each, at 90, 95 and 99 W. KFD's id of die N is 5000 + N."""
+    for die, (bus, watts) in enumerate(
+        [(0xC1, 90), (0xC6, 0), (0xC9, 95), (0xCE, 0), (0xD1, 99), (0xD6, 0)]
+    ):
+        put_card(gpuerg, die, f"0000:{bus:x}:00.0", watts, "1002:7408", gpu_busy_percent=0)
+        node = gpuerg.sysfs / f"class/kfd/kfd/topology/nodes/{die}"
+        put(node, properties=f"simd_count 64\nlocation_id {bus << 8}", gpu_id=5000 + die)
+
+
+def test_an_mi250_counts_if_either_die_is_used(gpuerg):
+    put_mi250s(gpuerg)
+    assert run_on_queues(gpuerg, 5003) == [95]
+    assert run_on_queues(gpuerg, 5000, 5001, 5004) == [90, 99]
+    assert run_on_queues(gpuerg, 5005, ROCR_VISIBLE_DEVICES="1") == [99]
+    assert run_on_queues(gpuerg) == [90, 95, 99]
+    put(gpuerg.sysfs / "class/drm/card1/device", gpu_busy_percent=80)
+    assert column(gpuerg, "utilization", "--device", "c1:00") == [0.8]
+
+
+def test_an_integrated_gpu_beside_a_card_counts_if_the_program_uses_it(gpuerg):
+    put_mi300s(gpuerg)
+    put(gpuerg.sysfs / "class/drm/card0/device/hwmon/hwmon0", in1_input=800)
+    assert run_on_queues(gpuerg, 5000) == [701]
+    assert run_on_queues(gpuerg, 5008) == [702]
+    assert run_on_queues(gpuerg) == list(range(702, 709))
+
+
+BUSY = {
+    "i915": "drm-engine-render:\t{ns} ns\ndrm-engine-capacity-video:\t2\ndrm-engine-compute:\t0 ns",
+    "xe": "drm-cycles-ccs:\t{cycles}\ndrm-total-cycles-ccs:\t7655183225",
+}
+
+
+def run_on_intel(gpuerg, driver, *seconds, **env):
+    """The GPUs that count for a grandchild that has had those `seconds` on each; None is untold."""
+    client = gpuerg.folder / "client"
+    put(client / "fd")
+    for number, time in enumerate(seconds):
+        pci, node = f"0000:0{number + 1}:00.0", f"renderD{128 + number}"
+        put(put_card(gpuerg, number, pci, 0, "8086:E20B", driver) / "drm" / node)
+        text = "pos:\t0"
+        if time is not None:
+            busy = BUSY[driver].format(ns=round(time * 1e9), cycles=round(time * 19.2e6))
+            text += f"\ndrm-pdev:\t{pci}\n{busy}"
+        put(client / "fdinfo", **{str(number): text})
+        (client / "fd" / str(number)).unlink(missing_ok=True)
+        (client / "fd" / str(number)).symlink_to(f"/dev/dri/{node}")
+    proc = gpuerg.sysfs.with_name("proc")
+    put(proc)
+    script = f"sh -c 'ln -sfn {client} {proc}/$$; sleep 1; rm {proc}/$$'; true"
+    result = gpuerg.json("run", "sh", "-c", script, env=env)
+    return [int(device["pci"][5:7]) - 1 for device in result["devices"]]
+
+
+@pytest.mark.parametrize("driver", BUSY)
+def test_only_the_intel_boards_that_a_program_works_on_count(gpuerg, driver):
+    assert run_on_intel(gpuerg, driver, 0.001, 2, 0) == [1]
+    assert run_on_intel(gpuerg, driver, 0, 0, 2, ZE_AFFINITY_MASK="0") == [2]
+    assert run_on_intel(gpuerg, driver, 0, 0, 0) == [0, 1, 2]
+    assert run_on_intel(gpuerg, driver, None, 2, 0) == [0, 1]
+    assert run_on_intel(gpuerg, driver, None, None, None, ZE_AFFINITY_MASK="1") == [1]
+
+
 @pytest.mark.parametrize("seconds", [0.2, 0.3, 0.45])
 def test_a_short_run_on_level_readings_has_a_narrow_error(gpuerg, seconds):
     put_card(gpuerg, 0, "0000:10:00.0", 60)

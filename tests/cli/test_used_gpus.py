@@ -65,6 +65,40 @@ def test_a_program_may_choose_a_board_that_was_hidden(node):
     assert "CUDA_VISIBLE_DEVICES" in node("report", "a.db").stdout
 
 
+@pytest.fixture
+def half_read(node):
+    """The same, but board 0 has no sensor."""
+    node.env["FAKE_GPUS"] = "no_counter,no_power,no_samples," + node.env["FAKE_GPUS"]
+    return node
+
+
+@pytest.mark.parametrize("visible", ["1", "0,1"])
+def test_a_board_without_a_sensor_is_missed_only_if_it_is_used(half_read, visible):
+    def run(name, script):
+        env = {"CUDA_VISIBLE_DEVICES": visible}
+        result = half_read.json("run", "--record", name, "sh", "-c", script, env=env)
+        assert half_read.json("report", name) == result
+        return result
+
+    moved = run("moved.db", on(0))
+    assert moved["joules"] is None and {"no_sensor", "gpu_unreadable"} <= set(codes(moved))
+    assert "gpu_unreadable" in codes(run("both.db", f"{on(0)}; {on(1)}"))
+    stayed = run("stayed.db", on(1))
+    assert watts(stayed) == (70, [70], []) and "gpu_unreadable" not in codes(stayed)
+    half_read("compare", "--max-increase", "3%", "stayed.db", "stayed.db")
+
+
+def test_a_hidden_board_without_a_sensor_is_no_way_round_a_budget(half_read):
+    env = {"CUDA_VISIBLE_DEVICES": "1"}
+    run = ("run", "--budget", "5kJ", "sh", "-c")
+    assert watts(half_read.json(*run, on(1), env=env))[0] == 70
+    moved = half_read.json(*run, on(0, seconds=100), env=env, status=124)
+    assert moved["budget_reached_seconds"] < 5000 / 350 and moved["joules"] is None
+    (half_read.folder / "on0").unlink()
+    unclear = half_read.json("run", "sh", "-c", on(0, HOST_PID), env=env)
+    assert unclear["joules"] is None and "gpus_unclear" in codes(unclear)
+
+
 def test_selected_boards_count_whoever_uses_them(node):
     assert watts(node.json("run", "--device", "0,2,0", "sh", "-c", on(1))) == (380, [350, 30], [])
     assert '"9"' in node("run", "--device", "0,9", "true", status=125).stderr

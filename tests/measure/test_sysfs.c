@@ -31,6 +31,16 @@ static void a_power_file_is_integrated(void **state) {
     erg_device_release(device);
 }
 
+static void the_second_die_of_an_mi250_is_not_missing(void **state) {
+    tree_put_card("card0", "amdgpu", "1002:740C", "0000:c1:00.0");
+    tree_put(HWMON, "name=amdgpu power1_average=90000000");
+    tree_put_card("card1", "amdgpu", "1002:740C", "0000:c6:00.0");
+    tree_put("class/drm/card1/device/hwmon/hwmon4", "name=amdgpu power1_average=0");
+    erg_budget *budget;
+    assert_ok(erg_budget_start(1000, NULL, &budget));
+    erg_budget_destroy(budget);
+}
+
 static void a_suspended_gpu_is_not_woken(void **state) {
     erg_device *device = find_radeon("runtime_status=suspended");
     tree_watch(HWMON, "power1_average");
@@ -145,6 +155,7 @@ static void a_gpu_that_woke_unseen_is_read_again(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         tree_test(a_power_file_is_integrated),
+        tree_test(the_second_die_of_an_mi250_is_not_missing),
         tree_test(a_suspended_gpu_is_not_woken),
         tree_test(a_counter_that_wraps_loses_nothing),
         tree_test(kilowatts_from_an_arc_are_no_figure),

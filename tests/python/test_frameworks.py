@@ -126,3 +126,50 @@ def test_an_exception_or_a_signal_ends_a_benchmark(python):
         with raises(ValueError, "negative"):
             gpuerg.bench(lambda: None, precision=-1)
     """)
+
+
+def test_on_rocm_a_region_covers_and_waits_for_the_gpus_in_use(python):
+    program = """
+        import torch
+        from pathlib import Path
+
+        def put(name, text):
+            path = Path(os.environ["GPUERG_SYSFS_ROOT"], "class", name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(f"{text}\\n")
+
+        for n in range(3):
+            uevent = f"DRIVER=amdgpu\\nPCI_ID=1002:74A1\\nPCI_SLOT_NAME=0000:1{n}:00.0"
+            put(f"drm/card{n}/device/uevent", uevent)
+            put(f"drm/card{n}/device/hwmon/hwmon0/name", "amdgpu")
+            put(f"drm/card{n}/device/hwmon/hwmon0/power1_input", (n + 1) * 10**8)
+            node = f"kfd/kfd/topology/nodes/{n}"
+            put(f"{node}/properties", f"simd_count 64\\nlocation_id {0x10 + n << 8}")
+            put(f"{node}/gpu_id", 5000 + n)
+        put("kfd/kfd/proc/1/queues/0/gpuid", 5000)
+        waits = set()
+        torch.version.hip = "7.0"
+        vars(torch.cuda).update(
+            is_initialized=lambda: True,
+            device_count=lambda: 3,
+            current_device=lambda: 0,
+            memory_reserved=lambda index: index == 1,
+            synchronize=lambda index=0: waits.add(index),
+        )
+
+        def measured(work=lambda: None):
+            with gpuerg.measure() as m:
+                work()
+                time.sleep(0.5)
+            return round(m.mean_watts), [warning.code for warning in m.warnings]
+
+        def use(n):
+            put(f"kfd/kfd/proc/{os.getpid()}/queues/{n}/gpuid", 5000 + n)
+
+        assert measured()[0] == 600 and waits == {0, 1}
+        use(1)
+        assert measured() == (200, [])
+        assert measured(lambda: use(2)) == (200, ["missed_device"])
+        assert measured() == (500, [])
+    """
+    python(program, FAKE_GPUS="")

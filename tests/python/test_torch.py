@@ -9,6 +9,9 @@ def test_the_package_and_the_stand_in_use_pytorchs_own_names(real_torch):
         # The package takes a missing name for a framework that is not running.
         assert not _frameworks.Torch().is_running() and not _frameworks.TorchXpu().is_running()
         inspect.signature(torch.xpu.synchronize).bind()
+        for backend in (torch.cuda, torch.xpu):
+            inspect.signature(backend.memory_reserved).bind(0)
+            assert backend.device_count() == 0 and backend.current_device
         for name in ("synchronize", "current_stream"):
             inspect.signature(getattr(torch.cuda, name)).bind(0)
         assert hasattr(torch.cuda.Stream, "cuda_stream") or not torch.backends.cuda.is_built()
