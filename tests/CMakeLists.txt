@@ -81,7 +81,7 @@ function(gpuerg_add_test name)
   target_include_directories(test_${name} PRIVATE
     ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(test_${name} PRIVATE
-    test_support ${ARG_LIBRARIES} stepped_board gpuerg_static PkgConfig::CMOCKA m)
+    test_support ${ARG_LIBRARIES} stepped_sensor gpuerg_static PkgConfig::CMOCKA m)
   set(command $<TARGET_FILE:test_${name}>)
   if(ARG_SIMULATED)
     list(PREPEND command simulate)

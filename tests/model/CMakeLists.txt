@@ -1,5 +1,5 @@
-add_library(stepped_board STATIC board.c)
-target_include_directories(stepped_board PRIVATE
+add_library(stepped_sensor STATIC sensor.c)
+target_include_directories(stepped_sensor PRIVATE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
 
 gpuerg_add_test(energy SOURCES test_energy.c)

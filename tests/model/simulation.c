@@ -52,12 +52,12 @@ known_span simulation_begin(simulation *sim, const char *label) {
     assert_ok(ergi_ledger_add_span(&sim->ledger, interned, sim->now, INFINITY, &span));
     assert_true(ERGI_PUSH(&sim->held, span));
     wake_sampler(sim);
-    return (known_span){span, -sim->joules};
+    return (known_span){span, -sim->board.joules};
 }
 
 void simulation_end(simulation *sim, known_span *open) {
     ergi_ledger_end_span(&sim->ledger, (ergi_span *)open->span, sim->now);
-    open->joules += sim->joules;
+    open->joules += sim->board.joules;
     wake_sampler(sim);
 }
 

@@ -1,8 +1,9 @@
-/* A board and its sensor, stepped through simulated time and read as the sampler would read them.
- * It shares no arithmetic with the estimator. */
+/* A sensor on the board of fakes/board/power.h, stepped through simulated time without a driver,
+ * and read as the sampler would read it. It shares no arithmetic with the estimator. */
 #ifndef TESTS_MODEL_SIMULATION_H
 #define TESTS_MODEL_SIMULATION_H
 
+#include "fakes/board/power.h"
 #include "model/ledger.h"
 
 typedef struct simulation simulation;
@@ -37,12 +38,11 @@ struct simulation {
     ERGI_ARRAY(ergi_span *) held;
     uint64_t random;
     double now;
-    double joules; /* drawn so far */
+    fake_board_state board;
     size_t counter_reads;
 
     const erg_sensor_model *model;
     simulation_reader reader;
-    double lagged_watts;
     double averaged_watts[100]; /* over the parts of the power window */
     double shown_counter;
     double next_tick;

@@ -1,6 +1,7 @@
 /* Every combination of the ways in which sensors behave, through the public API. The sensors here
  * share no arithmetic with the estimator. */
 #include "base/array.h"
+#include "fakes/board/power.h"
 #include "model/statistics.h"
 #include "support/test.h"
 
@@ -36,6 +37,15 @@ static double at(const double *table, double time) {
     return table[i] + (table[i + 1] - table[i]) * (time * 1e3 - (double)i);
 }
 
+static void draw(int millisecond, double watts) {
+    board.lagged[0] = 50;
+    fake_board_state now = {board.joules[millisecond], watts,
+                            .counter_watts = board.lagged[millisecond]};
+    fake_board_draw(&now, (fake_board_lags){.counter = 0.0125}, 1e-3);
+    board.joules[millisecond + 1] = now.joules;
+    board.lagged[millisecond + 1] = now.counter_watts;
+}
+
 /* Regions of 0.1 to 2 s with rest between. Every other one beats with the tick. */
 static void draw_load(void) {
     double time = 3;
@@ -46,15 +56,12 @@ static void draw_load(void) {
         time += uniform(0.3, 0.6);
         watts[r] = uniform(120, 240);
     }
-    board.lagged[0] = 50;
     for (int i = 0, r = 0; i < MILLISECONDS; i++) {
         double now = (i + 0.5) / 1e3;
         r += r + 1 < REGIONS && now > board.regions[r].end;
         bool is_on = now > board.regions[r].start && now < board.regions[r].end &&
                      (r % 2 || fmod(now - board.regions[r].start, 0.1043) < 0.052);
-        double drawn = (is_on ? watts[r] : 50) * uniform(0.95, 1.05);
-        board.joules[i + 1] = board.joules[i] + drawn / 1e3;
-        board.lagged[i + 1] = drawn + (board.lagged[i] - drawn) * exp(-1 / 12.5);
+        draw(i, (is_on ? watts[r] : 50) * uniform(0.95, 1.05));
     }
 }
 
@@ -195,7 +202,7 @@ static erg_analysis *start_polled_board(uint64_t seed, double on, double pace) {
     board.phase = uniform(0, 0.1);
     for (int i = 0; i < MILLISECONDS; i++) {
         bool is_on = i >= 3000 && i < 6000 && fmod(i + 0.5, 1e3 * pace) < 1e3 * on;
-        board.joules[i + 1] = board.joules[i] + (is_on ? 240 : 50) * uniform(0.95, 1.05) / 1e3;
+        draw(i, (is_on ? 240 : 50) * uniform(0.95, 1.05));
     }
     return start_analysis();
 }
@@ -271,10 +278,6 @@ static void a_short_run_with_idle_edges_has_its_energy_at_every_phase(void **sta
     int held = 0;
     for (uint64_t seed = 0; seed < 100; seed++) {
         erg_analysis_destroy(start_polled_board(seed, 0.2, 3));
-        for (int i = 0; i < MILLISECONDS; i++) {
-            double drawn = 1e3 * (board.joules[i + 1] - board.joules[i]);
-            board.lagged[i + 1] = drawn + (board.lagged[i] - drawn) * exp(-1 / 12.5);
-        }
         board.counter = SOUND;
         erg_analysis *analysis = start_analysis();
         size_t id;

@@ -44,7 +44,7 @@ static void start_board(program *self) {
     simulation *board = &self->board;
     simulation_init(board, &h100, (simulation_reader){deliver, next_read, self, false}, 0);
     board->idle_watts = board->noise = board->read_seconds = 0;
-    board->lagged_watts = contextless_watts;
+    board->board.counter_watts = contextless_watts;
     board->period = tick_seconds;
     board->lag = 0.014;
     board->sum_spacing = tick_seconds / 5;

@@ -28,6 +28,8 @@
 #ifndef TESTS_FAKES_BOARD_BOARD_H
 #define TESTS_FAKES_BOARD_BOARD_H
 
+#include "fakes/board/power.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -57,15 +59,7 @@ void fake_board_add_load(int gpu, double start, double end, double watts_above_i
 /* Slows work that begins at `start` as the key `limiter` demands. */
 void fake_board_limit(int gpu, double start, double *seconds, double *watts_above_idle);
 
-/* A GPU at one instant. Totals count from time 0, and include idle power. */
-typedef struct {
-    double joules;         /* the truth */
-    double watts;          /* the truth */
-    double counter_joules; /* after `lag` */
-    double sample_watts;   /* after `sample_lag` */
-    double busy_seconds;   /* under any load */
-} fake_board_state;
-
+/* Totals count from time 0, and include idle power. */
 fake_board_state fake_board_at(int gpu, double time);
 
 #endif

@@ -2,7 +2,6 @@
  * question costs one binary search, and a new line only what lies after its start. */
 #include "fakes/board/board.h"
 #include "fakes/board/internal.h"
-#include "fakes/board/lag.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -14,13 +13,7 @@
 #include <unistd.h>
 
 typedef struct {
-    double counter, sample;
-} lags;
-
-/* Above idle. */
-typedef struct {
-    double watts, joules, busy_seconds;
-    lags lagged_watts;
+    fake_board_state above_idle;
     int loads;
 } totals;
 
@@ -34,7 +27,7 @@ typedef struct {
     step *steps;
     size_t count, capacity;
     size_t settled; /* so many are sorted and carry their totals */
-    lags lags;
+    fake_board_lags lags;
 } history;
 
 static history histories[FAKE_BOARD_MAX_GPUS];
@@ -140,11 +133,8 @@ static totals totals_at(const history *load, size_t count, double time) {
         return (totals){0};
     totals now = load->steps[count - 1].after;
     double seconds = time - load->steps[count - 1].time;
-    lags *lagged = &now.lagged_watts;
-    now.joules += now.watts * seconds;
-    now.busy_seconds += now.loads > 0 ? seconds : 0;
-    lagged->counter = fake_lagged_watts(lagged->counter, now.watts, seconds, load->lags.counter);
-    lagged->sample = fake_lagged_watts(lagged->sample, now.watts, seconds, load->lags.sample);
+    fake_board_draw(&now.above_idle, load->lags, seconds);
+    now.above_idle.busy_seconds += now.loads > 0 ? seconds : 0;
     return now;
 }
 
@@ -153,7 +143,7 @@ static int by_time(const void *left, const void *right) {
     return (difference > 0) - (difference < 0);
 }
 
-static void settle(history *load, lags wanted) {
+static void settle(history *load, fake_board_lags wanted) {
     if (wanted.counter != load->lags.counter || wanted.sample != load->lags.sample)
         load->settled = 0;
     load->lags = wanted;
@@ -162,27 +152,25 @@ static void settle(history *load, lags wanted) {
     for (; load->settled < load->count; load->settled++) {
         step *next = &load->steps[load->settled];
         next->after = totals_at(load, load->settled, next->time);
-        next->after.watts += next->watts_change;
+        next->after.above_idle.watts += next->watts_change;
         next->after.loads += next->loads_change;
     }
 }
 
 fake_board_state fake_board_at(int gpu, double time) {
     double idle = fake_board_number(gpu, "idle", 0);
-    lags lag = {fake_board_number(gpu, "lag", 0), fake_board_number(gpu, "sample_lag", 0)};
+    fake_board_lags lag = {fake_board_number(gpu, "lag", 0),
+                           fake_board_number(gpu, "sample_lag", 0)};
     history *load = &histories[gpu];
     fake_board_lock();
     read_new_lines();
     settle(load, lag);
-    totals above = totals_at(load, settled_before(load, time), time);
+    fake_board_state board = totals_at(load, settled_before(load, time), time).above_idle;
     fake_board_unlock();
-    double joules = idle * time + above.joules;
-    return (fake_board_state){
-        .joules = joules,
-        .watts = idle + above.watts,
-        /* A first-order lag holds back its output times its time constant. */
-        .counter_joules = joules - lag.counter * above.lagged_watts.counter,
-        .sample_watts = idle + above.lagged_watts.sample,
-        .busy_seconds = above.busy_seconds,
-    };
+    board.joules += idle * time;
+    board.counter_joules += idle * time;
+    board.watts += idle;
+    board.counter_watts += idle;
+    board.sample_watts += idle;
+    return board;
 }

@@ -1,5 +1,4 @@
-/* The board and its sensor. It calls nothing of the library's, so that a benchmark can use it. */
-#include "fakes/board/lag.h"
+/* The sensor on the board. It calls nothing of the library's, so that a benchmark can use it. */
 #include "model/simulation.h"
 
 static const double step_seconds = 2e-4;
@@ -35,7 +34,7 @@ void simulation_init(simulation *sim, const erg_sensor_model *model, simulation_
         .counter = 5000,
         .random = seed * UINT64_C(0x9e3779b97f4a7c15),
         .now = 1000,
-        .lagged_watts = 120,
+        .board.counter_watts = 120,
         .shown_counter = 5000,
         .read_value = NAN,
         .model = model,
@@ -56,16 +55,14 @@ static void deliver(simulation *sim, erg_reading_kind kind, double start, double
 
 static void draw_power(simulation *sim, double seconds, double watts) {
     double noise = sim->noise * sqrt(0.1 / seconds) * simulation_uniform(sim, -1, 1) * sqrt(3);
-    double before = sim->lagged_watts;
-    sim->lagged_watts = fake_lagged_watts(before, watts, seconds, sim->lag);
-    double shown = watts * seconds - sim->lag * (sim->lagged_watts - before);
+    sim->board.watts = watts;
+    double shown = fake_board_draw(&sim->board, (fake_board_lags){.counter = sim->lag}, seconds);
     if (sim->sum_spacing == 0) {
         sim->counter += sim->counter_scale * shown * (sim->has_exact_counter ? 1 : 1 + noise);
     } else if (sim->now + seconds >= sim->next_summand) {
-        sim->counter += sim->lagged_watts * sim->sum_spacing;
+        sim->counter += sim->board.counter_watts * sim->sum_spacing;
         sim->next_summand += sim->sum_spacing;
     }
-    sim->joules += watts * seconds;
     double window = sim->model->power_window_seconds;
     size_t parts = ERGI_COUNT_OF(sim->averaged_watts);
     if (window > 0)
@@ -74,7 +71,7 @@ static void draw_power(simulation *sim, double seconds, double watts) {
 }
 
 static double sampled_watts(simulation *sim) {
-    double watts = sim->lagged_watts;
+    double watts = sim->board.counter_watts;
     if (sim->model->power_window_seconds > 0) {
         size_t parts = ERGI_COUNT_OF(sim->averaged_watts);
         watts = 0;
