@@ -182,7 +182,7 @@ static void find_miss(problem *p) {
         ergi_expectation own = p->columns[c].expected;
         double prior = own.is_modelled ? own.watts : solver->priors[c].mean;
         p->fit->unbent_watts[c] = is_apart ? solver->values[c] : prior;
-        if (!is_apart && (is_expected[c] || kind_of(p, c) == ERGI_TERM_WORK))
+        if (!is_apart && may_draw_anything(p, c))
             above_idle[c] = prior - p->fit->lowest_watts;
     }
     p->miss = fit_along(solver, p->fit->unbent_watts, above_idle, 0.5);

@@ -91,7 +91,7 @@ static size_t rank(ergi_terms *terms, const ergi_segments *segments, entry *rank
 
 /* A pool expects the mean of its terms, and each of them keeps its distance from that. */
 static void add_pool(ergi_terms *terms, ergi_term_kind kind, const entry *pooled, size_t count) {
-    ergi_column pool = {UINT64_MAX - kind, {.kind = kind}, true, false};
+    ergi_column pool = {UINT64_MAX - kind, {.kind = kind}, .is_pool = true};
     double seconds = 0;
     for (size_t i = 0; i < count; i++) {
         const ergi_term *term = &terms->all.items[pooled[i].index];
@@ -121,12 +121,11 @@ erg_status ergi_terms_assign(ergi_terms *terms, ergi_segments *segments, bool se
     erg_status status = add_rests(terms, segments, sees_into_gaps, entries);
     size_t count = status == ERG_OK ? rank(terms, segments, entries) : 0;
     size_t apart = count <= ERGI_MAX_ORDER ? count : ERGI_MAX_ORDER - ERGI_TERM_KINDS;
-    terms->mixed_columns = 0;
     for (size_t c = 0; c < apart; c++) {
         ergi_term *term = &terms->all.items[entries[c].index];
         term->column = (uint32_t)c;
-        terms->mixed_columns |= (uint32_t)term->is_mixed << c;
-        terms->columns[c] = (ergi_column){term->key, term->expected, false, term->is_gap};
+        terms->columns[c] =
+            (ergi_column){term->key, term->expected, false, term->is_gap, term->is_mixed};
     }
     terms->column_count = apart;
     for (ergi_term_kind kind = 0; kind < ERGI_TERM_KINDS; kind++)

@@ -38,7 +38,7 @@ typedef struct {
     uint64_t key;
     ergi_expectation expected;
     bool is_pool;
-    bool is_gap;
+    bool is_gap, is_mixed;
 } ergi_column;
 
 /* Starts as {0}; free(terms.all.items) ends it. */
@@ -50,7 +50,6 @@ typedef struct {
     ergi_expectation gaps;
     ergi_column columns[ERGI_MAX_ORDER];
     size_t column_count;
-    uint32_t mixed_columns; /* a bit for each */
 } ergi_terms;
 
 /* Adds a term for each key among the rests whose power is not known, and gives each term that has

@@ -235,7 +235,7 @@ static void choose_rows(ergi_window *window) {
         for (size_t c = 0; c < window->terms.column_count; c++) {
             longest = fmax(longest, found->seconds[c]);
             all += found->seconds[c];
-            mixed += window->terms.mixed_columns >> c & 1 ? found->seconds[c] : 0;
+            mixed += window->terms.columns[c].is_mixed ? found->seconds[c] : 0;
         }
         bool is_shared = all - longest > 0.01 * ergi_cell_seconds(&window->cells.items[k]);
         /* A program's step meets such an edge at the same point each time, so misses add up. */
