@@ -4,6 +4,8 @@
 #include "common/limits.h"
 #include "store/contents.h"
 
+#include <gpuerg_private.h>
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

@@ -3,6 +3,8 @@
 #include "common/memory.h"
 #include "common/text.h"
 
+#include <gpuerg_private.h>
+
 #include <math.h>
 #include <stdlib.h>
 

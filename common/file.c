@@ -3,6 +3,8 @@
 #include "common/limits.h"
 #include "common/text.h"
 
+#include <gpuerg_private.h>
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -117,23 +119,28 @@ void file_release_pages(const mapped_file *file, const char *place) {
 
 char *file_read_text(const char *path, int most_mebibytes, char **text, size_t *bytes) {
     char *failure = file_read(path, most_mebibytes, text, bytes);
-    if (*text && strncmp(*text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0) {
-        *bytes -= strlen(BYTE_ORDER_MARK);
-        memmove(*text, *text + strlen(BYTE_ORDER_MARK), *bytes + 1);
-    }
+    size_t mark = *text ? erg_mark_bytes(*text, *bytes) : 0;
+    *bytes -= mark;
+    if (mark)
+        memmove(*text, *text + mark, *bytes + 1);
     return failure;
 }
 
-bool file_starts_with(const char *path, const char *magic, size_t bytes) {
+size_t file_read_start(const char *path, char *start, size_t capacity) {
     struct stat status;
     int file =
         stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (file < 0)
-        return false;
-    char *start = xalloc(bytes);
-    bool matches = read(file, start, bytes) == (ssize_t)bytes && memcmp(start, magic, bytes) == 0;
-    free(start);
+        return 0;
+    ssize_t bytes = read(file, start, capacity);
     close(file);
+    return bytes > 0 ? (size_t)bytes : 0;
+}
+
+bool file_starts_with(const char *path, const char *magic, size_t bytes) {
+    char *start = xalloc(bytes);
+    bool matches = file_read_start(path, start, bytes) == bytes && memcmp(start, magic, bytes) == 0;
+    free(start);
     return matches;
 }
 

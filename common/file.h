@@ -11,7 +11,6 @@ char *file_read(const char *path, int most_mebibytes, char **text, size_t *bytes
 
 /* The same without the mark that some editors put first. */
 char *file_read_text(const char *path, int most_mebibytes, char **text, size_t *bytes);
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 typedef struct {
     const char *data;
@@ -26,6 +25,8 @@ void file_release_pages(const mapped_file *file, const char *place);
 
 /* False for all but a regular file, since nothing else can be read twice. */
 bool file_starts_with(const char *path, const char *magic, size_t bytes);
+/* Returns how many bytes it read: none, unless it is a regular file. */
+size_t file_read_start(const char *path, char *start, size_t capacity);
 /* Whether it is SQLite's, as a recording is. */
 bool file_is_database(const char *path);
 

@@ -15,6 +15,23 @@ typedef enum erg_use {
     ERG_USE_UNCLEAR = 3,
 } erg_use;
 
+/* A back end has lost a device, which no list holds, if its status is ERG_ERROR_TIMEOUT, or any
+ * failure although it found others. */
+typedef struct erg_backend_report {
+    size_t size;
+    char name[ERG_ID_SIZE]; /* "nvml", "cuda", ... */
+    bool is_sensor;         /* otherwise it computes */
+    erg_status status;      /* ERG_OK if it loaded, or was not needed */
+    int device_count;
+    char detail[ERG_MESSAGE_SIZE]; /* what it found, or why it failed */
+    char remedy[ERG_MESSAGE_SIZE]; /* what to install; "" when nothing is missing */
+    uint8_t reserved[4];
+} erg_backend_report;
+
+ERG_API size_t erg_backend_count(erg_device_scope scope);
+ERG_API erg_status erg_backend_get_report(erg_device_scope scope, size_t index,
+                                          erg_backend_report *report);
+
 /* Of erg_backends_describe(), the lines about the environment, not indented; empty when it hides
  * nothing. */
 ERG_API size_t erg_hidden_devices_describe(char *text, size_t capacity);
@@ -43,6 +60,10 @@ ERG_API erg_status erg_monitor_mark_used(erg_monitor *monitor, size_t index);
  * a board that others share. */
 ERG_API erg_status erg_monitor_own_energy(erg_monitor *monitor, size_t index, erg_energy *energy);
 ERG_API erg_status erg_analysis_own_energy(erg_analysis *analysis, size_t id, erg_energy *energy);
+
+/* Time in which the program stood still for a replay; add it as early as a span. Labelled spans
+ * leave out its time and energy. Spans that watch keep both, and no peak counts it. */
+ERG_API erg_status erg_analysis_add_replay(erg_analysis *analysis, double start, double end);
 
 enum { ERG_MOST_PROCESSES = 64 };
 
@@ -83,8 +104,24 @@ ERG_API erg_status erg_monitor_split(erg_monitor *monitor, size_t index, double 
 /* Three or four significant digits and an SI prefix, in any locale: "17.3 µs"; NaN is "unknown". */
 ERG_API size_t erg_quantity_describe(double value, const char *unit, char *text, size_t capacity);
 
+/* Of the byte-order mark that some editors put first; 0 without one. */
+static inline size_t erg_mark_bytes(const char *text, size_t bytes) {
+    return bytes >= 3 && text[0] == '\xef' && text[1] == '\xbb' && text[2] == '\xbf' ? 3 : 0;
+}
+
 /* By the file name's extension; ERG_LANGUAGE_UNKNOWN for one that names no language. */
 ERG_API erg_language erg_language_of_path(const char *path);
+
+/* "i8", "bf16", ...; NULL for a value that is none, and for ERG_TYPE_UNKNOWN. */
+ERG_API const char *erg_type_name(erg_type type);
+
+/* For work that is interrupted at the limit: the seconds until the next look is due, or 0 once the
+ * budget is used up. On a caller's monitor, it reads every tick only when that is near. */
+ERG_API erg_status erg_budget_poll(erg_budget *budget, double *seconds);
+
+/* The names, between commas, of the variables that were never set and hold only zeros, with which
+ * a kernel draws less than it does at work. "" for none. */
+ERG_API erg_status erg_kernel_zero_constants(erg_kernel *kernel, char names[ERG_NAME_SIZE]);
 
 /* Whether `name` is that kernel's symbol, or its C++ name with or without outer namespaces and
  * template arguments. */

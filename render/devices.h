@@ -5,6 +5,7 @@
 #include "render/format.h"
 
 #include <gpuerg/backend.h>
+#include <gpuerg_private.h>
 
 typedef struct {
     size_t index; /* among all devices */

@@ -27,6 +27,6 @@ typedef struct {
     bool is_final; /* the others show each device's latest power */
 } watch_frame;
 
-json_t *json_of_frame(const watch_frame *frame);
+json_t *json_of_frame(const watch_frame *self);
 
 #endif

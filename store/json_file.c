@@ -4,6 +4,8 @@
 #include "common/json.h"
 #include "common/limits.h"
 
+#include <gpuerg_private.h>
+
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,11 +15,9 @@
 #define LARGEST_FIGURE 1e30
 
 bool json_file_is_likely(const char *path) {
-    static const char *const starts[] = {"{", " ", "\t", "\r", "\n", BYTE_ORDER_MARK, NULL};
-    for (const char *const *start = starts; *start; start++)
-        if (file_starts_with(path, *start, strlen(*start)))
-            return true;
-    return false;
+    char start[4] = "";
+    size_t bytes = file_read_start(path, start, sizeof start);
+    return erg_mark_bytes(start, bytes) || (*start && strchr("{ \t\r\n", *start));
 }
 
 /* A value of three bytes can take hundreds in memory, so the parser gets an allowance. */

@@ -5,6 +5,8 @@
 #include "common/file.h"
 #include "common/text.h"
 
+#include <gpuerg_private.h>
+
 #include <stdlib.h>
 #include <string.h>
 

@@ -78,11 +78,11 @@ static void attribute(int64_t launches, int64_t keys) {
     erg_attribution *attribution = NULL;
     check(erg_attribution_create(&model, start, start + seconds, &attribution));
     simulation b = board_start(deliver_to_attribution, attribution);
-    double joules_before = b.joules;
+    double joules_before = b.board.joules;
     for (int64_t i = 0; i < launches; i++)
         board_run_until(&b, b.now + launch_seconds, 200 + (double)(i % keys * 37 % 400));
     erg_energy total = {.size = sizeof total,
-                        .joules = b.joules - joules_before,
+                        .joules = b.board.joules - joules_before,
                         .seconds = seconds,
                         .coverage = 1,
                         .method = ERG_METHOD_COUNTER};

@@ -4,6 +4,8 @@
 #include "core/parse.h"
 #include "store/npy.h"
 
+#include <gpuerg_private.h>
+
 #include <ctype.h>
 #include <errno.h>
 #include <float.h>

@@ -5,6 +5,7 @@
 #include "common/warnings.h"
 
 #include <gpuerg/gpuerg.h>
+#include <gpuerg_private.h>
 
 /* Starts as {0}, and holds a reference to each. Free it after a failure too. */
 typedef struct {

@@ -3,6 +3,8 @@
 #include "common/json.h"
 #include "core/message.h"
 
+#include <gpuerg_private.h>
+
 #include <stdlib.h>
 
 /* erg_last_error() says why not. */

@@ -81,10 +81,6 @@ ERG_API erg_status erg_analysis_add_readings(erg_analysis *analysis, const erg_r
 ERG_API erg_status erg_analysis_add_span(erg_analysis *analysis, const char *label, double start,
                                          double end, size_t *id);
 
-/* Time in which the program stood still for a replay; add it as early as a span. Labelled spans
- * leave out its time and energy. Spans that watch keep both, and no peak counts it. */
-ERG_API erg_status erg_analysis_add_replay(erg_analysis *analysis, double start, double end);
-
 /* Results, from the readings so far. */
 ERG_API erg_status erg_analysis_span_energy(erg_analysis *analysis, size_t id, erg_energy *energy);
 ERG_API erg_status erg_analysis_label_energy(erg_analysis *analysis, const char *label,

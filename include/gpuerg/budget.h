@@ -48,10 +48,6 @@ ERG_API void erg_budget_destroy(erg_budget *budget);
  * NaN while a sensor has given nothing since the start, after 2 s: work is then refused. */
 ERG_API erg_status erg_budget_left(erg_budget *budget, double *joules, erg_energy *measured);
 
-/* For work that is interrupted at the limit: the seconds until the next look is due, or 0 once the
- * budget is used up. On a caller's monitor, it reads every tick only when that is near. */
-ERG_API erg_status erg_budget_poll(erg_budget *budget, double *seconds);
-
 /* Refuses unless `joules` more would fit. For a region: NaN, for unknown, needs anything left. */
 ERG_API erg_status erg_budget_check(erg_budget *budget, double joules);
 

@@ -65,9 +65,6 @@ typedef enum erg_type {
     ERG_TYPE_F64 = 12,
 } erg_type;
 
-/* "i8", "bf16", ...; NULL for a value that is none, and for ERG_TYPE_UNKNOWN. */
-ERG_API const char *erg_type_name(erg_type type);
-
 /* Fails, naming both types, if a buffer or a scalar of that type does not suit the parameter. One
  * whose type cannot be learnt takes any. The first call may compile the program's source again. */
 ERG_API erg_status erg_kernel_check_type(erg_kernel *kernel, unsigned index, erg_type type,
@@ -77,10 +74,6 @@ ERG_API erg_status erg_kernel_check_type(erg_kernel *kernel, unsigned index, erg
  * the program share it. */
 ERG_API erg_status erg_kernel_set_constant(erg_kernel *kernel, const char *name, const void *data,
                                            size_t bytes);
-
-/* The names, between commas, of the variables that were never set and hold only zeros, with which
- * a kernel draws less than it does at work. "" for none. */
-ERG_API erg_status erg_kernel_zero_constants(erg_kernel *kernel, char names[ERG_NAME_SIZE]);
 
 /* Queues a launch and returns. With a NULL queue, runs it on the context's own queue, and waits. */
 ERG_API erg_status erg_launch(erg_queue *queue, erg_kernel *kernel, const erg_range *range);

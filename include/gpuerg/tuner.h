@@ -177,7 +177,7 @@ typedef struct erg_tune_summary {
     double stage_seconds[ERG_TUNE_STAGE_COUNT];
     size_t untried_count; /* of this shard's configurations */
     size_t idle_count;    /* refused as the reference, since they could not be told from no work */
-    char zero_constants[ERG_NAME_SIZE]; /* the reference's; see erg_kernel_zero_constants() */
+    char zero_constants[ERG_NAME_SIZE]; /* the reference's that hold only zeros */
 } erg_tune_summary;
 
 typedef struct erg_tuning erg_tuning;

@@ -30,11 +30,6 @@ static inline bool ergi_starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* Of the byte-order mark that some editors put first; 0 without one. */
-static inline size_t ergi_mark_bytes(const char *text, size_t bytes) {
-    return bytes >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-}
-
 static inline bool ergi_is_digit(char c) {
     return c >= '0' && c <= '9';
 }

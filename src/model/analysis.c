@@ -3,6 +3,8 @@
 #include "base/sized.h"
 #include "model/ledger.h"
 
+#include <gpuerg_private.h>
+
 #include <stdlib.h>
 
 struct erg_analysis {

@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#include <gpuerg_private.h>
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -145,7 +147,7 @@ static erg_status parse_line(parser *p, char *line) {
 }
 
 static erg_status parse_lines(parser *p, const char *text, size_t bytes) {
-    size_t at = ergi_mark_bytes(text, bytes);
+    size_t at = erg_mark_bytes(text, bytes);
     for (p->line = 1; at < bytes; p->line++) {
         char line[LINE_SIZE];
         size_t length = 0;

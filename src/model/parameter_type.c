@@ -3,6 +3,8 @@
 #include "base/array.h"
 #include "base/text.h"
 
+#include <gpuerg_private.h>
+
 static const struct {
     const char *name;
     size_t bytes;

@@ -2,6 +2,8 @@
 #include "base/symbol.h"
 #include "runtime/objects.h"
 
+#include <gpuerg_private.h>
+
 #include <stdlib.h>
 
 static const char *symbol_at(const erg_program *program, size_t index) {

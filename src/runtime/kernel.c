@@ -3,6 +3,7 @@
 #include "runtime/parameter_types.h"
 
 #include <gpuerg/budget.h>
+#include <gpuerg_private.h>
 
 #include <stdlib.h>
 

@@ -1,5 +1,7 @@
 #include "device/machine.h"
 
+#include <gpuerg_private.h>
+
 static void the_default_fails_with_every_back_ends_report(void **state) {
     use_gpus("");
     erg_device *device;

@@ -2,6 +2,8 @@
 #include "device/device.h"
 #include "device/machine.h"
 
+#include <gpuerg_private.h>
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/wait.h>

@@ -3,6 +3,8 @@
 #include "profile/program.h"
 #include "support/test.h"
 
+#include <gpuerg_private.h>
+
 #include <stdio.h>
 
 enum { SEEDS = 16, MOST_KINDS = 48 };

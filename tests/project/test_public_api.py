@@ -32,6 +32,14 @@ def test_the_shared_library_exports_each_function_under_its_headers_version(
     assert all(name.startswith("erg_") for name in exported)
 
 
+def test_the_manual_shows_every_public_function(root, headers):
+    """One that no user needs belongs in gpuerg_private.h. Conventions cover these endings."""
+    pages = [root / "README.md", *root.glob("docs/*.md")]
+    shown = {word for page in pages for word in re.findall(r"\w+", page.read_text())}
+    others = declared_in(*headers) - shown
+    assert {name for name in others if not name.endswith(("_destroy", "_name"))} == set()
+
+
 def test_no_example_needs_a_private_function(root):
     private = declared_in(root / "include/gpuerg_private.h")
     for example in root.glob("examples/*.[ch]*"):

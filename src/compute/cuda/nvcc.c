@@ -11,6 +11,8 @@
 #include "compute/cuda/compiler.h"
 #include "compute/cuda/image.h"
 
+#include <gpuerg_private.h>
+
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -106,7 +108,7 @@ static erg_status write_source(compilation *self, FILE *stream) {
     const char *code = source->code;
     fputs("#line 1 ", stream);
     write_quoted(stream, source->name, strlen(source->name));
-    fputs(code + ergi_mark_bytes(code, strlen(code)), stream);
+    fputs(code + erg_mark_bytes(code, strlen(code)), stream);
     fputs("\n\n#line 1 \"the kernel's name\"\n", stream);
     for (size_t i = 0; i < source->kernel_count; i++)
         if (ergi_names_instance(source->kernels[i]))

@@ -2,6 +2,8 @@
 #include "base/text.h"
 #include "compute/opencl/opencl.h"
 
+#include <gpuerg_private.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -116,7 +118,7 @@ static erg_status build_text(ergi_opencl_context *context, const erg_program_sou
                              void **created) {
     /* Drivers compile a temporary file: put the caller's name into their messages. */
     const char *name = strpbrk(source->name, "\"\\\n") ? "source" : source->name;
-    const char *code = source->code + ergi_mark_bytes(source->code, strlen(source->code));
+    const char *code = source->code + erg_mark_bytes(source->code, strlen(source->code));
     /* NVIDIA's own cache has been known to miss a change in an included file: vary the text. */
     char stamp[64] = "\n";
     if (context->vendor == ERG_VENDOR_NVIDIA && strstr(code, "include"))

@@ -3,6 +3,8 @@
 
 #include "fakes/board/board.h"
 
+#include <gpuerg_private.h>
+
 /* Static, since a transfer that failed may yet happen. */
 static int written[WORDS], found[WORDS];
 

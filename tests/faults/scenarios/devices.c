@@ -3,6 +3,8 @@
 
 #include "fakes/board/board.h"
 
+#include <gpuerg_private.h>
+
 enum { MOST_DEVICES = 16 };
 
 /* A fault can change which devices are listed, so each fact is named after its device. */

@@ -4,6 +4,7 @@
 #include "measure/tuner/worker/worker.h"
 
 #include <gpuerg/occupancy.h>
+#include <gpuerg_private.h>
 
 #include <stdio.h>
 
