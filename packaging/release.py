@@ -31,6 +31,7 @@ ENVIRONMENT = os.environ | {
     "CMAKE_C_COMPILER_LAUNCHER": "ccache",
     "CMAKE_GENERATOR": "Ninja",
     "CCACHE_DIR": str(TOOLS.with_name("release-cache")),
+    "CCACHE_DEPEND": "1",
     "PKG_CONFIG_LIBDIR": f"{TOOLS / 'lib/pkgconfig'}:{TOOLS / 'share/pkgconfig'}",
     "PKG_CONFIG_PATH": "",
     "LD_LIBRARY_PATH": "",

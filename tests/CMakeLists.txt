@@ -13,6 +13,7 @@ add_compile_options(-Wno-unused-parameter)
 # Patterns of test names. The asan preset leaves out those that gain nothing from a sanitizer, and
 # the tsan preset runs only those in which our threads meet.
 set(unsanitized_tests
+  clock_simulate
   cluster_launchers
   "compatibility.*"
   "docs.*"
@@ -36,30 +37,27 @@ set(threaded_tests
   stress
   tuner_library
 )
-# These start first, so that none runs alone at the end.
+# These start first, in this order, so that none runs alone at the end.
 set(long_tests
-  "cli_(bench|calibrate|limits|tune)"
-  cluster_launchers
-  conformance
-  docs_code
-  "faults_(command|library)"
-  html_page
-  "packaging_(cpack|cross|release|subproject)"
-  "python_(torch|trainers|wheel)"
-  serve_prometheus
-  stress
+  faults_library packaging_release packaging_cross docs_code python_wheel packaging_install
+  project_bench_programs cli_tune cli_tune_checks python_trainers html_data faults_command
+  cli_limits profile_sites packaging_subproject python_torch cli_arguments cli_cuda_sources
+  profile_counters stress python_server html_flame html_page profile_try packaging_completions
+  faults_injector cli_bench conformance serve_prometheus cluster_launchers
 )
 function(gpuerg_label_test name)
-  foreach(label unsanitized threaded long)
+  foreach(label unsanitized threaded)
     list(JOIN ${label}_tests "|" patterns)
     if(name MATCHES "^(${patterns})$")
       set_property(TEST ${name} APPEND PROPERTY LABELS ${label})
     endif()
   endforeach()
-  get_test_property(${name} LABELS labels)
-  if(long IN_LIST labels)
-    set_property(TEST ${name} PROPERTY COST 1000)
+  list(FIND long_tests ${name} place)
+  if(place GREATER_EQUAL 0)
+    math(EXPR cost "1000 - ${place}")
+    set_property(TEST ${name} PROPERTY COST ${cost})
   endif()
+  get_test_property(${name} LABELS labels)
   if(TARGET test_${name} AND GPUERG_SANITIZER STREQUAL tsan AND NOT threaded IN_LIST labels)
     set_property(TARGET test_${name} PROPERTY EXCLUDE_FROM_ALL ON)
   endif()

@@ -1,7 +1,7 @@
 """Runs a program once to learn its call sites, and then once more for each fault at each of them.
 
 switch/switch.h describes the faults. To repeat one, put the FAULTS_AT of its report in the
-environment of pytest, with -k and the test's name.
+environment of pytest, with -k and the test's name. A sanitizer's stacks then have names.
 """
 
 import contextlib
@@ -36,6 +36,8 @@ MOST_NAMES = 3  # that fail at one site
 AROUND_EVERY_CALL = ("cuCtxGetCurrent", "cuCtxPush", "cuCtxPop", "cuThreadExchange")
 # The switch counts the drivers' objects, and knows when one may be kept.
 DRIVERS_LEAKS = "leak:libcuda.so\nleak:libze_\n"
+# Naming the frames of a leak, even of one that is allowed, takes several times as long as a run.
+LEAK_OPTIONS = f"print_suppressions=0:exitcode=0:symbolize={'FAULTS_AT' in os.environ:d}"
 
 
 def found_in(folder, files, pattern):
@@ -207,7 +209,7 @@ class Subject:
             # Reports are judged here, and so stay out of the build's folder for them.
             "ASAN_OPTIONS": "log_path=stderr",
             "UBSAN_OPTIONS": "log_path=stderr",
-            "LSAN_OPTIONS": f"suppressions={folder / 'leaks'}:print_suppressions=0:exitcode=0",
+            "LSAN_OPTIONS": f"suppressions={folder / 'leaks'}:{LEAK_OPTIONS}",
             **{key: str(value) for key, value in settings.items()},
         }
 

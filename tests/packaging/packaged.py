@@ -9,6 +9,8 @@ import pytest
 
 CONSUMER = Path(__file__).with_name("consumer")
 UNOPTIMISED = ["-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_C_FLAGS_DEBUG=-O0"]
+# Make starts CMake for each line of progress.
+QUIET = ["-DCMAKE_RULE_MESSAGES=OFF"]
 PARALLEL = ["--parallel", len(os.sched_getaffinity(0))]
 
 

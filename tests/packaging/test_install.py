@@ -10,6 +10,7 @@ import pytest
 from packaged import (
     CONSUMER,
     PARALLEL,
+    QUIET,
     UNOPTIMISED,
     assert_command_keeps_to,
     assert_consumer_measures,
@@ -115,7 +116,7 @@ def test_a_plain_build_without_scdoc_outlives_its_folder(
 ):
     build, prefix = tmp_path / "build", tmp_path / "moved"
     options = ["-DBUILD_TESTING=OFF", "-DGPUERG_SCDOC=OFF", "-DCMAKE_INSTALL_LIBDIR=lib/deeper"]
-    run("cmake", "-S", root, "-B", build, *UNOPTIMISED, *options)
+    run("cmake", "-S", root, "-B", build, *UNOPTIMISED, *QUIET, *options)
     assert not any((build / name).exists() for name in ("tests", "bench", "examples"))
     run("cmake", "--build", build, *PARALLEL)
     run("cmake", "--install", build, "--prefix", tmp_path / "first")

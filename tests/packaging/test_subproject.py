@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from packaged import CONSUMER, PARALLEL, assert_consumer_measures, need, needed_libraries
+from packaged import CONSUMER, PARALLEL, QUIET, assert_consumer_measures, need, needed_libraries
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +20,7 @@ def parent(run, root, tmp_path_factory):
     run(*git, "commit", "--no-verify", "--message", "All", cwd=root, env=environment)
     # It is through pkg-config that Jansson, SQLite and cmocka are found.
     options = [f"-DURL={source.as_uri()}", "-DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON"]
-    run("cmake", "-S", CONSUMER / "fetch_content", "-B", build, *options, env=environment)
+    run("cmake", "-S", CONSUMER / "fetch_content", "-B", build, *QUIET, *options, env=environment)
     run("cmake", "--build", build, *PARALLEL, env=environment)
     return build
 

@@ -11,7 +11,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from python.conftest import LEAKS_ALLOWED, TORCH_PYTHON
+from python.conftest import LEAKS_ALLOWED, RARE_COLLECTIONS, TORCH_PYTHON
 
 HERE = Path(__file__).resolve().parent
 PYTHONS = [sys.executable, *filter(None, os.getenv("GPUERG_TEST_PYTHONS", "").split(":"))]
@@ -31,7 +31,7 @@ def profile(cupti):
         libraries += f":{preload.read_text()}"
 
     def run(program, *options, python=sys.executable, name="train.py", newline=None):
-        text = "from launching import *\n" + textwrap.dedent(program)
+        text = RARE_COLLECTIONS + "from launching import *\n" + textwrap.dedent(program)
         (cupti.folder / name).write_text(text, newline=newline)
         os.utime(cupti.folder / name, (0, 0))  # the simulated clock may be behind the real one
         marked = ((n, line.partition("# ")[2]) for n, line in enumerate(text.split("\n"), 1))

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from python.conftest import TORCH_PYTHON
+from python.conftest import RARE_COLLECTIONS, TORCH_PYTHON
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -139,6 +139,7 @@ assert model[0].weight.is_contiguous(memory_format=torch.channels_last)
 
 
 @pytest.mark.skipif(not TORCH_PYTHON.exists(), reason="PyTorch is not installed")
+@pytest.mark.skipif(bool(os.getenv("TEST_SANITIZER")), reason="it runs no compiled code of ours")
 def test_the_changes_take_effect_in_real_pytorch(tmp_path):
     own = "import builtins; builtins.had_its_own_sitecustomize = True"
     for name, text in (("hook", (ROOT / "cli/advise/sitecustomize.py").read_text()), ("own", own)):
@@ -146,7 +147,8 @@ def test_the_changes_take_effect_in_real_pytorch(tmp_path):
         (tmp_path / name / "sitecustomize.py").write_text(text)
     changes = {"tf32", "workers", "pin_memory", "fused_optimizer", "channels_last", "compile"}
     settings = {"PYTHONPATH": f"{tmp_path}/hook:{tmp_path}/own", "GPUERG_TRY": " ".join(changes)}
-    subprocess.run([TORCH_PYTHON, "-Wignore", "-c", REAL], env=os.environ | settings, check=True)
+    command = [TORCH_PYTHON, "-Wignore", "-c", RARE_COLLECTIONS + REAL]
+    subprocess.run(command, env=os.environ | settings, check=True)
     report = [line.split() for line in (tmp_path / "hook" / "report").read_text().splitlines()]
     assert {words[1] for words in report if words[0] == "line"} == changes
     kinds = [words[0] for words in report]

@@ -15,8 +15,10 @@ from support.clock import clock_settings
 HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("GPUERG_BUILD_DIR", HERE.parents[1] / "build" / "dev")).resolve()
 TORCH_PYTHON = HERE.parents[1] / ".venv" / "torch" / "bin" / "python"
-# PyTorch, pandas and Python 3.12 itself leave their objects behind.
-LEAKS_ALLOWED = {"ASAN_OPTIONS": "detect_leaks=0"}
+# PyTorch, pandas and Python 3.12 itself leave their objects behind, so stacks are not needed.
+LEAKS_ALLOWED = {"ASAN_OPTIONS": "detect_leaks=0:malloc_context_size=0"}
+# Collecting garbage would take a third of the time of PyTorch's imports.
+RARE_COLLECTIONS = "import gc; gc.set_threshold(200_000)\n"
 PRELUDE = "import os, sys, time, gpuerg; from helpers import *\n"
 
 
@@ -79,7 +81,7 @@ def real_torch(python):
         # The stand-ins go last on the path, so that only their helpers are found.
         start = "sys.path.sort(key=lambda folder: 'stand_ins' in folder); import torch\n"
         environment |= {"OMP_NUM_THREADS": "1", **LEAKS_ALLOWED}
-        python(start + textwrap.dedent(program), TORCH_PYTHON, **environment)
+        python(RARE_COLLECTIONS + start + textwrap.dedent(program), TORCH_PYTHON, **environment)
 
     return run
 

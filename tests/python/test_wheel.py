@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import zipfile
 from pathlib import Path
 
@@ -36,15 +37,18 @@ def wheel(tmp_path_factory):
     run(*git, "commit", "--no-verify", "--message", "All", cwd=ROOT, env=environment)
     pip = [sys.executable, "-m", "pip", "wheel", "--no-index", "--no-build-isolation"]
     url = f"git+{(folder / 'source.git').as_uri()}"
-    run(*pip, "--no-cache-dir", "--wheel-dir", folder, url, env=environment)
+    unoptimised = "--config-settings=cmake.build-type=None"
+    run(*pip, unoptimised, "--no-cache-dir", "--wheel-dir", folder, url, env=environment)
     return next(folder.glob("gpuerg-*-cp310-abi3-*.whl"))
 
 
 @pytest.fixture(scope="module")
 def venv(wheel):
     folder = wheel.with_name("venv")
-    run(sys.executable, "-m", "venv", folder)
-    run(folder / "bin" / "pip", "install", "--no-index", wheel)
+    run(sys.executable, "-m", "venv", "--without-pip", folder)
+    # Our own pip, since installing another takes seconds.
+    settings = os.environ | {"PYTHONPATH": sysconfig.get_path("purelib")}
+    run(folder / "bin" / "python", "-m", "pip", "install", "--no-index", wheel, env=settings)
     return folder
 
 
