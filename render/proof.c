@@ -13,7 +13,10 @@
 #include <math.h>
 #include <string.h>
 
-static const char *verdict_of(const char *outcome) {
+static const char *verdict_of(const tried_change *trial) {
+    const char *outcome = trial->outcome;
+    if (strcmp(outcome, "no_saving") == 0 && trial->saving.energy > 0)
+        return "within the error";
     static const char *const words[][2] = {{"no_saving", "did not pay"},
                                            {"no_effect", "found nothing to change"},
                                            {"other_step", "its step cannot be compared"},
@@ -44,7 +47,7 @@ static void print_trials(FILE *stream, const change_proof *proof) {
         text_table_add(&table, "%s", has_figures ? spell_quantity(figures->joules, "J").text : "");
         text_table_add(&table, "%s", has_figures ? spell_quantity(figures->seconds, "s").text : "");
         text_table_add(&table, "%s", spell_saving(it->saving.energy, it->saving.energy_error));
-        text_table_add(&table, "%s", verdict_of(it->outcome));
+        text_table_add(&table, "%s", verdict_of(it));
     }
     text_table_finish(&table, stream);
     for (const tried_change *it = proof->tried; it < end; it++)

@@ -180,7 +180,7 @@ const advice_rule advice_rules[] = {
      "normalisations and their pointwise neighbours",
      true,
      {"Fuse each normalisation with the sum, activation or cast next to it.",
-      "Compile the model, or each of its blocks, with module.compile()."}},
+      "Wrap the model, or each of its blocks, in torch.compile."}},
     {"slow_copies",
      transfers,
      0.3,

@@ -18,7 +18,8 @@ CODES = (
     "unfused_optimizer",
     "slow_copies",
 )
-PREPARING_SECONDS, WORKING_SECONDS = 3, 5
+# A board without a context idles at 74 W, and `startup` is listed from a tenth of the energy.
+PREPARING_SECONDS, WORKING_SECONDS = 4, 2
 
 Findings = list[dict[str, Any]]
 

@@ -14,6 +14,22 @@ from harness.session import Session
 KEPT_BYTES = 12_000_000  # of all recordings together
 
 
+def folder_of(session: Session) -> Path:
+    folder = session.output.with_name(session.output.stem + "-profiles")
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
+def keep(recording: Path, path: Path) -> None:
+    """Packs it there, while there is room."""
+    path.unlink(missing_ok=True)
+    if recording.exists():
+        packed = lzma.compress(recording.read_bytes(), preset=1)
+        used = sum(kept.stat().st_size for kept in path.parent.glob("*.db.xz"))
+        if used + len(packed) <= KEPT_BYTES:
+            path.write_bytes(packed)
+
+
 class Profiled:
     """It has ended once this is made."""
 
@@ -26,8 +42,7 @@ class Profiled:
         keeps_recording: bool = True,
         remembers: bool = False,
     ) -> None:
-        folder = session.output.with_name(session.output.stem + "-profiles")
-        folder.mkdir(exist_ok=True)
+        folder = folder_of(session)
         result, log = folder / f"{name}.json", folder / f"{name}.log"
         log.unlink(missing_ok=True)
         self._scratch = tempfile.TemporaryDirectory()
@@ -46,17 +61,9 @@ class Profiled:
             ).stdout
         finally:
             if keeps_recording:
-                self._keep(folder / f"{name}.db.xz")
+                keep(self.recording, folder / f"{name}.db.xz")
         self.result: dict[str, Any] = json.loads(result.read_text())
         self.kernels: dict[str, Any] = {row["name"]: row for row in self.result["kernels"]}
-
-    def _keep(self, path: Path) -> None:
-        path.unlink(missing_ok=True)
-        if self.recording.exists():
-            packed = lzma.compress(self.recording.read_bytes(), preset=1)
-            used = sum(kept.stat().st_size for kept in path.parent.glob("*.db.xz"))
-            if used + len(packed) <= KEPT_BYTES:
-                path.write_bytes(packed)
 
     def summary(self) -> dict[str, Any]:
         keys = ("joules", "seconds", "closure", "unresolved_share", "replay", "idle", "warnings")

@@ -35,6 +35,8 @@ def profile_slices(session: Session, name: str, *words: str) -> dict[str, dict[s
     profiled = Profiled(session, name, program, ["--no-names"])
     marks = [line.split()[1:] for line in profiled.output.splitlines() if line.startswith("slice ")]
 
+    session.save([], slices=marks)
+
     def report(mark: list[str]) -> tuple[str, dict[str, Any]]:
         target = profiled.recording.with_name(f"{mark[0]}.db")
         cut(profiled.recording, target, float(mark[1]), float(mark[2]))

@@ -1,24 +1,25 @@
 """Three models that no rule was written for, trained under bf16 autocast with AdamW.
 
-stock.py                  runs some steps of each, as slices
-stock.py MODEL CHANGE...  prepares it with none, one, two... of those; then measures the variant
-                          whose number it reads, and prints its joules and seconds
+stock.py        runs some steps of each, as slices
+stock.py MODEL  reads a line of changes, and prepares it with none, one, two... of those; then loops
+                the variant whose number it reads, and prints the start, the end and the steps
 """
 
 import os
 import sys
+import time
 import traceback
 from collections.abc import Callable
 from typing import Any
 
 os.environ |= {"HF_HUB_OFFLINE": "1", "TORCHINDUCTOR_COMPILE_THREADS": "5"}
-import gpuerg
 import torch
 import transformers
 from slice_marks import marked_slice
 from torch import nn
 
-DEVICE, BATCH, STEPS, WARMING_STEPS = "cuda", 32, 25, 4
+DEVICE, BATCH, STEPS, WARMING_STEPS = "cuda", 32, 20, 4
+LOOP_SECONDS = 1
 
 
 def convolutions(inputs: int, outputs: int) -> Any:
@@ -75,8 +76,13 @@ def warm_step(name: str, changes: list[str]) -> Callable[[], None]:
         model.set_attn_implementation("sdpa")
     if "channels_last" in changes:
         model.to(memory_format=torch.channels_last)
-    if "cuda_graphs" in changes or "compile" in changes:
-        model.compile(mode="reduce-overhead" if "cuda_graphs" in changes else None)
+    if "cuda_graphs" in changes:
+        model.compile(mode="reduce-overhead")
+    elif "compile" in changes:
+        # Blocks that are alike compile once.
+        block = transformers.GradientCheckpointingLayer
+        for part in [each for each in model.modules() if isinstance(each, block)] or [model]:
+            part.compile(dynamic=False)
     optimizer = torch.optim.AdamW(model.parameters(), 1e-4, fused="fused" in changes or None)
 
     def step() -> None:
@@ -91,8 +97,9 @@ def warm_step(name: str, changes: list[str]) -> Callable[[], None]:
     return step
 
 
-def serve(name: str, *changes: str) -> None:
-    """A change that fails is left out of the later variants, and its own has no figures."""
+def serve(name: str) -> None:
+    """A change that fails is left out of the later variants, and its own has no steps."""
+    changes = input().split()
     steps: list[Callable[[], None] | None] = [warm_step(name, [])]
     made: list[str] = []
     for change in changes:
@@ -105,9 +112,12 @@ def serve(name: str, *changes: str) -> None:
     torch.cuda.synchronize()
     print("ready", flush=True)
     for line in sys.stdin:
-        step = steps[int(line)]
-        result = step and gpuerg.bench(step, warmup_seconds=0.2, min_seconds=0.8, max_seconds=0.8)
-        print(*((result.joules, result.seconds) if result else ("nan", "nan")), flush=True)
+        step, start, count = steps[int(line)], time.monotonic(), 0
+        while step and time.monotonic() < start + LOOP_SECONDS:
+            step()
+            count += 1
+        torch.cuda.synchronize()
+        print(start, time.monotonic(), count, flush=True)
 
 
 def run_slices() -> None:
@@ -119,4 +129,4 @@ def run_slices() -> None:
 
 
 if __name__ == "__main__":
-    serve(*sys.argv[1:]) if sys.argv[1:] else run_slices()
+    serve(sys.argv[1]) if sys.argv[1:] else run_slices()

@@ -3,10 +3,12 @@
 import math
 import statistics
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from harness.child import Child
+from harness.reference import SETTLING_SECONDS, Counter, tick_aligned_watts
 from harness.results import Row
 from harness.session import Session
 from slices import profile_slices, waste_in
@@ -35,11 +37,25 @@ def plan(findings: list[dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:
     return changes
 
 
-def measure(child: Child, count: int) -> list[float]:
+def step_joules(counter: Counter, child: Child, number: int) -> float:
+    """By the raw counter, since the other models' processes hold the GPU too."""
+    answer: list[float] = []
+
+    def loop() -> tuple[float, float]:
+        answer.extend(map(float, child.ask(str(number))))
+        return answer[0], answer[1]
+
+    polls, start, end = counter.poll_during(loop)
+    if not answer[2]:
+        return math.nan
+    return tick_aligned_watts(polls, start + SETTLING_SECONDS, end) * (end - start) / answer[2]
+
+
+def measure(counter: Counter, child: Child, count: int) -> list[float]:
     """The joules a step of each variant, in the order ABC CBA."""
     joules = [0.0] * count
     for number in (*range(count), *reversed(range(count))):
-        joules[number] += float(child.ask(str(number))[0]) / 2
+        joules[number] += step_joules(counter, child, number) / 2
     return joules
 
 
@@ -60,19 +76,26 @@ def judge(name: str, result: dict[str, Any], joules: list[float]) -> list[Row]:
 
 
 def run(session: Session) -> None:
-    results = profile_slices(session, "stock", "stock.py")
-    session.save([], found={name: waste_in(result) for name, result in results.items()})
     script = str(Path(__file__).with_name("stock.py"))
     program = ["env", f"PYTHONPATH={session.build / 'python'}", sys.executable, script]
+    # They import meanwhile, and touch the GPU only once they have their changes.
+    children = {name: Child([*program, name]) for name in ("vit", "t5", "unet")}
+    results = profile_slices(session, "stock", "stock.py")
+    session.save([], found={name: waste_in(result) for name, result in results.items()})
     plans = {name: plan(waste_in(result)) for name, result in results.items()}
+
+    def prepare(name: str) -> None:
+        answer = children[name].ask(" ".join(plans[name]))
+        while answer != ["ready"]:
+            answer = children[name].read()
+
     # They compile side by side, and are then measured one at a time.
-    children = {name: Child([*program, name, *changes]) for name, changes in plans.items()}
-    for child in children.values():
-        while child.read() != ["ready"]:
-            pass
+    with ThreadPoolExecutor(len(children)) as pool:
+        list(pool.map(prepare, children))
+    counter = Counter(session.gpu)
     rows, savings, joules = [], [], {}
     for name, child in children.items():
-        joules[name] = measure(child, 1 + len(plans[name]))
+        joules[name] = measure(counter, child, 1 + len(plans[name]))
         child.finish()
         rows += judge(name, results[name], joules[name])
         savings.append(rows[-1].ours or 0)

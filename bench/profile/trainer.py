@@ -9,7 +9,7 @@ os.environ["HF_HUB_OFFLINE"] = "1"
 import torch
 import transformers
 
-DEVICE, STEPS, BATCH, LENGTH, LAYERS, WORDS = "cuda", 70, 16, 512, 12, 50257
+DEVICE, STEPS, BATCH, LENGTH, LAYERS, WORDS = "cuda", 50, 16, 512, 12, 50257
 
 
 def train(codes: list[str]) -> None:

@@ -18,14 +18,15 @@ def random(*shape: int, dtype: torch.dtype = torch.bfloat16) -> torch.Tensor:
 
 
 def idle_gaps(is_mended: bool) -> tuple[Step, int]:
-    x = random(8192, 4096)
+    """Products would reach the power limit only without the gaps, and so run at another voltage."""
+    x = random(1 << 28)
 
     def step() -> None:
         if not is_mended:
             torch.cuda.synchronize()
         time.sleep(0.003)  # a loader
-        for _ in range(5):
-            x @ x.T
+        for _ in range(12):
+            x.neg_()
 
     return step, 200
 
@@ -39,23 +40,23 @@ def launch_bound(is_mended: bool) -> tuple[Step, int]:
             y = torch.relu(y @ weights)
 
     if not is_mended:
-        return step, 800
+        return step, 500
     step()
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         step()
-    return graph.replay, 800
+    return graph.replay, 500
 
 
 def no_tensor_cores(is_mended: bool) -> tuple[Step, int]:
     torch.set_float32_matmul_precision("high" if is_mended else "highest")
     x, weights = random(4096, 4096, dtype=torch.float32), random(4096, 4096, dtype=torch.float32)
-    return lambda: x @ weights, 600
+    return lambda: x @ weights, 400
 
 
 def unaligned_matmul(is_mended: bool) -> tuple[Step, int]:
     x, weights = random(4096, 1024), random(32064 if is_mended else 32001, 1024)
-    return lambda: functional.linear(x, weights), 600
+    return lambda: functional.linear(x, weights), 400
 
 
 def unfused_attention(is_mended: bool) -> tuple[Step, int]:

@@ -30,6 +30,8 @@ PARTS_PER_STEP = 2
 SETTLING_ROUNDS, ROUNDS = 8, 24
 ELEMENTS = 1 << 28
 LOOP_SECONDS = 3
+# A candidate that a short loop finds this far above the best gets no long one.
+GLANCE_SECONDS, HOPELESS = 0.8, 1.2
 
 Save = Callable[..., None]
 
@@ -144,9 +146,8 @@ def jax(save: Save) -> None:
     compare("JAX", lambda: sum_of_sines(source), lambda: None, save)
 
 
-def loop_joules(call: Callable[[], object], wait: Callable[[], object], seconds: float) -> float:
+def loop_joules(call: Callable[[], object], wait: Callable[[], object], launches: int) -> float:
     """Of one call, by the raw counter. The loops follow each other, so the board stays warm."""
-    launches = round(LOOP_SECONDS / seconds)
 
     def work() -> tuple[float, float]:
         start = time.monotonic()
@@ -159,7 +160,7 @@ def loop_joules(call: Callable[[], object], wait: Callable[[], object], seconds:
 
 
 def tune(save: Save) -> None:
-    """Twelve Triton products of 4096³ in bf16, compiled beforehand, against 3 s loops of each."""
+    """Twelve Triton products of 4096³ in bf16, compiled beforehand, against loops of each."""
     import torch
     from product_kernel import autotuned_choice, product
 
@@ -173,28 +174,40 @@ def tune(save: Save) -> None:
         call(**each)
     found = gpuerg.tune(call, values)
     print(found, file=sys.stderr)
-    save(Row("tune: 12 candidates", "s", found.wall_seconds, 15))
-    wait = torch.cuda.synchronize
-    truth = [
-        loop_joules(functools.partial(call, **each.parameters), wait, each.seconds or 1)
-        for each in found.candidates
-    ]
-    print(*zip(found.candidates, truth, strict=True), sep="\n", file=sys.stderr)
+    save(Row("tune: 12 candidates", "s", found.wall_seconds, 15), found=found.as_dict())
+    chosen = settings.index(autotuned_choice(a, b, settings, gpuerg.do_bench))
+    winner = settings.index(found.winner.parameters)
 
-    def above_best(parameters: dict[str, int]) -> float:
-        return truth[settings.index(parameters)] / min(truth) - 1
+    def loop(index: int, seconds: float) -> float:
+        candidate = functools.partial(call, **settings[index])
+        start = time.monotonic()
+        for _ in range(20):
+            candidate()
+        torch.cuda.synchronize()
+        launches = round(20 * seconds / (time.monotonic() - start))
+        return loop_joules(candidate, torch.cuda.synchronize, launches)
 
-    save(Row("tune: winner above the best", "%", above_best(found.winner.parameters), 0.02))
-    chosen = autotuned_choice(a, b, settings, gpuerg.do_bench)
-    save(Row("do_bench: choice above the best", "%", above_best(chosen)))
+    glances = [loop(index, GLANCE_SECONDS) for index in range(len(settings))]
+    truth = {
+        index: loop(index, LOOP_SECONDS)
+        for index, joules in enumerate(glances)
+        if joules < HOPELESS * min(glances) or index in (winner, chosen)
+    }
+    best = min(truth.values())
+    save(
+        Row("tune: winner above the best", "%", truth[winner] / best - 1, 0.02),
+        Row("do_bench: choice above the best", "%", truth[chosen] / best - 1),
+        glances=glances,
+        loops=truth,
+    )
 
 
 def run_section(output: Path, name: str) -> None:
     rows: list[Row] = []
 
-    def save(*more: Row) -> None:
+    def save(*more: Row, **details: object) -> None:
         rows.extend(more)
-        results.update(output, name, {"rows": [asdict(row) for row in rows]})
+        results.update(output, name, {"rows": [asdict(row) for row in rows], **details})
 
     sections = (region, slowdown, torch, cupy, jax, tune)
     {section.__name__: section for section in sections}[name](save)

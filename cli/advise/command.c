@@ -20,11 +20,12 @@ static int write_advice(const cli_arguments *arguments, const energy_result *res
 
 static int advise(int argc, char **argv) {
     bool tries = false;
-    double steady_seconds = 0;
+    cli_trial_options trials = {0};
     const cli_option options[] = {
         {"try", 0, NULL, "run a program with each change that needs no edit, and measure it",
          cli_parse_flag, &tries},
-        cli_trials_option(&steady_seconds),
+        cli_steady_time_option(&trials),
+        cli_keep_option(&trials),
         {0}};
     cli_arguments arguments = cli_parse_arguments(&cli_advise_command, options, argc, argv);
     if (tries && (arguments.operand_count == 0 || file_is_database(arguments.operands[0])))
@@ -33,15 +34,15 @@ static int advise(int argc, char **argv) {
     if (!tries && arguments.operand_count != 1)
         return cli_usage_error("give one recording, made by `gpuerg profile --record FILE`; or "
                                "--try, -- and a program");
-    if (!tries && steady_seconds > 0)
-        return cli_usage_error("--steady-time goes with --try");
+    if (!tries && (trials.steady_seconds > 0 || trials.kept))
+        return cli_usage_error("--steady-time and --keep go with --try");
     if (arguments.device)
         return cli_usage_error("--device does not apply; the findings cover the program's GPUs");
     int status = cli_output_check(&arguments);
     if (status != CLI_EXIT_OK)
         return status;
     if (tries)
-        return cli_prove_findings(&arguments, steady_seconds);
+        return cli_prove_findings(&arguments, trials);
     energy_result result;
     status = cli_check(result_load(arguments.operands[0], &result));
     if (status == CLI_EXIT_OK)

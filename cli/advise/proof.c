@@ -81,7 +81,7 @@ static int prove(proof *self) {
     double start = erg_now();
     cli_note("running the program several times, each until %s of steady steps, with its output "
              "hidden; it will write whatever files it usually does",
-             spell_quantity(self->trials.steady_seconds, "s").text);
+             spell_quantity(self->trials.options.steady_seconds, "s").text);
     int status = run(self, "unchanged", intern(""), &self->found.first);
     self->found.best = self->found.first;
     if (status != CLI_EXIT_OK || cli_was_interrupted())
@@ -99,8 +99,8 @@ static int prove(proof *self) {
     return status != CLI_EXIT_OK || cli_was_interrupted() ? CLI_EXIT_FAILURE : written;
 }
 
-int cli_prove_findings(const cli_arguments *arguments, double steady_seconds) {
-    proof self = {arguments, .trials = {arguments->device, .steady_seconds = steady_seconds}};
+int cli_prove_findings(const cli_arguments *arguments, cli_trial_options options) {
+    proof self = {arguments, .trials = {arguments->device, .options = options}};
     int status = cli_trials_open(&self.trials);
     if (status == CLI_EXIT_OK)
         status = hook_install(self.trials.folder);

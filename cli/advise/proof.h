@@ -2,9 +2,9 @@
 #ifndef CLI_ADVISE_PROOF_H
 #define CLI_ADVISE_PROOF_H
 
-#include "core/arguments.h"
+#include "run/trial.h"
 
 /* The operands are the program. Returns the exit status. */
-int cli_prove_findings(const cli_arguments *arguments, double steady_seconds);
+int cli_prove_findings(const cli_arguments *arguments, cli_trial_options options);
 
 #endif

@@ -92,12 +92,19 @@ def change_model(torch: Any, model: Any) -> None:
         report("line channels_last", "model.to(memory_format=torch.channels_last)" + place)
     if hasattr(model, "_orig_mod") or getattr(model, "_compiled_call_impl", None):
         return
-    if "cuda_graphs" in CHANGES:
-        model.compile(mode="reduce-overhead")
-        report("line cuda_graphs", 'model.compile(mode="reduce-overhead")' + place)
-    elif "compile" in CHANGES:
-        model.compile()
-        report("line compile", "model.compile()" + place)
+    if not {"compile", "cuda_graphs"}.intersection(CHANGES):
+        return
+    change = "cuda_graphs" if "cuda_graphs" in CHANGES else "compile"
+    options = {"mode": "reduce-overhead"} if change == "cuda_graphs" else {}
+    words = [f'{name}="{value}"' for name, value in options.items()]
+    # Module.compile() passes over PyTorch's own classes, such as Sequential.
+    if type(model).forward.__module__.startswith("torch.nn."):
+        model.forward = torch.compile(model.forward, **options)
+        line = f"model.forward = torch.compile({', '.join(['model.forward', *words])})"
+    else:
+        model.compile(**options)
+        line = f"model.compile({', '.join(words)})"
+    report("line", change, line + place)
 
 
 def change_models(torch: Any) -> None:

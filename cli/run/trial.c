@@ -16,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -32,13 +33,20 @@ static const char *parse_steady_time(const char *text, void *target) {
     return expected || *(double *)target > 0 ? expected : "a duration above 0";
 }
 
-cli_option cli_trials_option(double *steady_seconds) {
+cli_option cli_steady_time_option(cli_trial_options *options) {
     return (cli_option){"steady-time",
                         0,
                         "TIME",
                         "end a program after so much of its steady step (default: 5s)",
                         parse_steady_time,
-                        steady_seconds};
+                        &options->steady_seconds};
+}
+
+cli_option cli_keep_option(cli_trial_options *options) {
+    return (cli_option){
+        "keep",           0,
+        "FOLDER",         "keep each run of a program as a recording, in a new folder",
+        cli_parse_string, &options->kept};
 }
 
 static const char *path_in(const cli_trials *self, const char *name) {
@@ -46,7 +54,10 @@ static const char *path_in(const cli_trials *self, const char *name) {
 }
 
 int cli_trials_open(cli_trials *self) {
-    self->steady_seconds = self->steady_seconds > 0 ? self->steady_seconds : DEFAULT_STEADY_SECONDS;
+    if (!(self->options.steady_seconds > 0))
+        self->options.steady_seconds = DEFAULT_STEADY_SECONDS;
+    if (self->options.kept && mkdir(self->options.kept, 0777) != 0)
+        return cli_fail("cannot make the new folder %s: %s", self->options.kept, strerror(errno));
     cli_catch_interrupts();
     const char *parent = getenv("TMPDIR");
     parent = parent && *parent ? parent : "/tmp";
@@ -77,14 +88,8 @@ static _Noreturn void run_in_copy(const cli_trials *self, text_list command, int
         dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     dup2(log, STDOUT_FILENO);
     dup2(log, STDERR_FILENO);
-    const char *options[] = {"profile",
-                             "--no-names",
-                             "--counters=off",
-                             "--record",
-                             path_in(self, "run.db"),
-                             "-o",
-                             path_in(self, "run.json"),
-                             "--device",
+    const char *options[] = {"profile",       "--no-names", "--counters=off",          "--record",
+                             self->recording, "-o",         path_in(self, "run.json"), "--device",
                              self->device};
     size_t count = COUNT_OF(options) - (self->device ? 0 : 2);
     const char **words = arena_keep(xalloc((count + command.count + 2) * sizeof *words));
@@ -108,7 +113,7 @@ static double steady_seconds_in(const char *path, const run_summary *summary) {
 
 /* A recording that cannot be read yet has no step. */
 static bool has_enough(const cli_trials *self, const char *name) {
-    const char *path = path_in(self, "run.db");
+    const char *path = self->recording;
     run_summary summary = summary_create();
     char *failure = estimate_run(path, &summary);
     double seconds = failure ? 0 : steady_seconds_in(path, &summary);
@@ -117,7 +122,7 @@ static bool has_enough(const cli_trials *self, const char *name) {
     bool is_in_vain = warnings_find(summary.metadata.warnings, "no_sensor");
     summary_destroy(&summary);
     free(failure);
-    return seconds >= self->steady_seconds || is_in_vain;
+    return seconds >= self->options.steady_seconds || is_in_vain;
 }
 
 typedef enum { ENDED_BY_ITSELF, ENDED_EARLY, ENDED_BY_TIMEOUT } ending;
@@ -198,9 +203,17 @@ static int run_logged(cli_trials *self, const char *name, text_list command, int
     return judge(self, end, exit_status, log, trial);
 }
 
+static const char *kept_path(const cli_trials *self, const char *name) {
+    char *file = arena_keep(text_format("%d-%s.db", self->count, name));
+    for (char *space = file; (space = strchr(space, ' '));)
+        *space = '-';
+    return intern_own(text_format("%s/%s", self->options.kept, file));
+}
+
 int cli_trials_run(cli_trials *self, const char *name, text_list command, trial_result *trial) {
     *trial = (trial_result){.message = ""};
     self->count++;
+    self->recording = self->options.kept ? kept_path(self, name) : path_in(self, "run.db");
     /* With SIGCHLD ignored we would never learn the status. */
     signal(SIGCHLD, SIG_DFL);
     const char *path = path_in(self, "run.log");

@@ -8,17 +8,24 @@
 #include "core/arguments.h"
 #include "run/input.h"
 
+typedef struct {
+    double steady_seconds; /* 0 for the default */
+    const char *kept;      /* the folder for the recordings, or NULL */
+} cli_trial_options;
+
 /* Starts with only the first three set. */
 typedef struct {
     const char *device;
-    double steady_seconds;  /* 0 for the default */
+    cli_trial_options options;
     double timeout_seconds; /* 0 for none */
     const char *folder;     /* temporary, for the callers' files too */
     cli_input input;
     int count;
+    const char *recording; /* of the current run */
 } cli_trials;
 
-cli_option cli_trials_option(double *steady_seconds);
+cli_option cli_steady_time_option(cli_trial_options *options);
+cli_option cli_keep_option(cli_trial_options *options);
 
 /* Close them after a failure too. */
 int cli_trials_open(cli_trials *self);

@@ -104,7 +104,7 @@ static int search_all(search *self) {
     self->deadline = most > 0 ? start + most : INFINITY;
     cli_note("running the program for each of %zu configurations, and again for the best; each run "
              "is ended after %s of steady steps",
-             self->state.count, spell_quantity(self->trials.steady_seconds, "s").text);
+             self->state.count, spell_quantity(self->trials.options.steady_seconds, "s").text);
     int status = run_all(self);
     if (status != CLI_EXIT_OK && self->trials.count == 1)
         return status;
@@ -133,7 +133,7 @@ static int check_marks(const cli_tune_request *request) {
 }
 
 int cli_tune_program(cli_tune_request *request) {
-    search self = {request, .trials = {request->common.device, request->steady_seconds,
+    search self = {request, .trials = {request->common.device, request->trials,
                                        .timeout_seconds = request->options.timeout_seconds}};
     cli_tune_problem loaded;
     cli_tune_problem_load_space(request, &loaded);

@@ -118,7 +118,8 @@ static void parse_words(cli_tune_request *request) {
         {"work", 0, "N", "of a program's step, as an expression (default: BATCH)", cli_parse_string,
          &request->work},
         {"unit", 0, "NAME", "of that work, such as token", cli_parse_string, &request->unit},
-        cli_trials_option(&request->steady_seconds),
+        cli_steady_time_option(&request->trials),
+        cli_keep_option(&request->trials),
         {0}};
     request->common = cli_parse_arguments(&cli_tune_command, options, (int)request->words.count,
                                           (char **)request->words.items);
@@ -208,8 +209,10 @@ static int check_kernel(const cli_tune_request *request) {
         return cli_usage_error("give something to tune, as in --param BLOCK=64,128,256");
     if (!problem->block || !problem->grid == !problem->problem_size)
         return cli_usage_error("give --block, and either --size or --grid");
-    if (request->work || request->unit || request->steady_seconds > 0)
-        return cli_usage_error("--work, --unit and --steady-time are for a program, after --");
+    if (request->work || request->unit || request->trials.steady_seconds > 0 ||
+        request->trials.kept)
+        return cli_usage_error(
+            "--work, --unit, --steady-time and --keep are for a program, after --");
     if (resume && output && (strcmp(resume, output) == 0 || cli_is_same_file(resume, output)))
         return cli_usage_error("--resume and -o need different files");
     if (output && cli_is_same_file(output, request->program.file))

@@ -4,6 +4,7 @@
 
 #include "bench/workload.h"
 #include "core/arguments.h"
+#include "run/trial.h"
 #include "store/t1.h"
 #include "tune/parsers.h"
 
@@ -20,7 +21,7 @@ typedef struct {
     t1_problem t1;
     bool is_program; /* the operands are its words, and these three apply */
     const char *work, *unit;
-    double steady_seconds;
+    cli_trial_options trials;
 } cli_tune_request;
 
 /* Returns an exit status. Free the request after a failure too. */

@@ -72,7 +72,11 @@ def test_what_pays_is_kept_and_what_does_not_is_reported(cupti, trying):
 
 
 def test_the_text_says_first_that_it_runs_several_times(cupti, trying):
-    done = cupti("advise", *trying)
+    done = cupti("advise", "--keep", "runs", *trying)
+    kept = sorted((cupti.folder / "runs").iterdir())
+    assert len(kept) == 5 and [path.name for path in kept[:2]] == ["1-unchanged.db", "2-tf32.db"]
+    assert cupti.json("advise", kept[0])["findings"][0]["code"] == "no_tensor_cores"
+    assert "File exists" in cupti("advise", "--keep", "runs", *trying, status=1).stderr
     assert done.stderr.startswith("gpuerg: running the program several times")
     assert "noise" not in done.stdout + done.stderr
     for part in ("did not pay", "Saves:   53.", "Loss:    3.501, was 3.5", "precision("):
@@ -118,22 +122,23 @@ class Stream(IterableDataset):
 assert DataLoader(Stream()).num_workers == 0 and DataLoader([1], num_workers=1).num_workers == 1
 loader = DataLoader([1], 1, True, None, None, 0)
 assert loader.num_workers == 4 and loader.pin_memory
-compiled, compile_module = [], nn.Module.compile
+compiled, compile_function = [], torch.compile
 def backend(graph, inputs):
     compiled.append(graph)
     return graph
-nn.Module.compile = lambda self: compile_module(self, backend=backend)
+torch.compile = lambda function, **options: compile_function(function, backend=backend)
 class Net(nn.Sequential):
     def forward(self, x):
         return self[2](self[1](self[0](x)))
 model = Net(nn.Conv2d(2, 2, 3), nn.Flatten(), nn.Linear(2, 1))
+head = nn.Sequential(nn.Linear(1, 1), nn.GELU())
 optimizer = torch.optim.AdamW(model.parameters(), 0.1, foreach=True)
 assert optimizer.defaults["fused"] and optimizer.defaults["lr"] == 0.1
 for _ in range(20):
-    loss = nn.MSELoss()(model(nn.Identity()(torch.ones(1, 2, 3, 3))), torch.ones(1, 1))
+    loss = nn.MSELoss()(head(model(nn.Identity()(torch.ones(1, 2, 3, 3)))), torch.ones(1, 1))
     loss.backward()
     optimizer.step()
-assert len(compiled) == 1 and nn.Module.__call__ is nn.Module._wrapped_call_impl
+assert len(compiled) == 2 and nn.Module.__call__ is nn.Module._wrapped_call_impl
 assert model[0].weight.is_contiguous(memory_format=torch.channels_last)
 """
 
