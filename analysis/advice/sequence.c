@@ -150,6 +150,21 @@ static void add_gap(launch_sequence *self, role_tally *tally, double seconds, bo
         count_by_phase(self, tally, is_wait ? ROLE_WAIT : ROLE_LAUNCH_GAP, seconds, self->end);
 }
 
+/* A transfer costs the program nothing while kernels run, so only its time alone counts. */
+static void follow_transfer(launch_sequence *self, double until, bool is_over) {
+    if (!self->transfer.tally)
+        return;
+    self->transfer.alone_seconds +=
+        fdim(fmin(until, self->transfer.end), fmax(self->transfer.start, self->kernels_end));
+    self->transfer.start = until;
+    if (!is_over && until < self->transfer.end)
+        return;
+    if (self->transfer.alone_seconds > 0)
+        count_by_phase(self, self->transfer.tally, ROLE_ALONE, self->transfer.alone_seconds,
+                       fmin(until, self->transfer.end));
+    self->transfer.tally = NULL;
+}
+
 void sequence_add(launch_sequence *self, role_tally *tally, double start, double end,
                   bool in_graph) {
     if (!self->chain)
@@ -166,10 +181,13 @@ void sequence_add(launch_sequence *self, role_tally *tally, double start, double
     self->last_traits = tally->traits;
     if (!(tally->traits & IN_CHAIN) || self->chain_length == LONGEST_CHAIN)
         end_chain(self, tally->traits);
-    if (tally->traits & (TRAIT_TO_DEVICE | TRAIT_TO_HOST)) {
-        count_by_phase(self, tally, ROLE_ALONE, end - start, start);
+    bool is_transfer = tally->traits & (TRAIT_TO_DEVICE | TRAIT_TO_HOST);
+    follow_transfer(self, start, is_transfer);
+    if (is_transfer) {
+        self->transfer = (running_transfer){tally, start, end, 0};
         return;
     }
+    self->kernels_end = fmax(self->kernels_end, end);
     self->kernel_seconds += end - start;
     if (tally->traits & IN_CHAIN)
         self->chain[self->chain_length++] = (struct chain_link){tally, end - start};
@@ -188,6 +206,7 @@ void sequence_break(launch_sequence *self, double start, double end) {
 
 void sequence_finish(launch_sequence *self) {
     end_chain(self, 0);
+    follow_transfer(self, INFINITY, true);
     double least = STARTUP_SHARE * self->kernel_seconds;
     double most = (1 - STARTUP_SHARE / 10) * self->kernel_seconds;
     for (size_t i = 0; i < self->late_count; i++) {

@@ -5,6 +5,13 @@
 
 #include "analysis/advice/edges.h"
 
+/* What is left of the latest. */
+typedef struct {
+    role_tally *tally; /* NULL if there is none */
+    double start, end;
+    double alone_seconds; /* before `start`, in which no kernel ran */
+} running_transfer;
+
 /* Starts as {0}. */
 typedef struct {
     struct chain_link *chain;
@@ -16,6 +23,8 @@ typedef struct {
     struct skipped_time *skipped;
     size_t skipped_count, next_skipped;
     double end, kernel_seconds;
+    double kernels_end;
+    running_transfer transfer;
     double untraced_seconds; /* before `end` */
     /* Set before any launch: */
     double steps_start, steps_end; /* of the steady ones, if it has any */

@@ -115,6 +115,20 @@ def test_saving_the_weights_at_the_end_is_no_wait_between_steps(findings):
     assert codes(findings(f"{loop(f'{PRODUCT} kernel:k:0.004:400')} {saving}")) == []
 
 
+def test_a_transfer_counts_only_while_no_kernel_runs(cupti, findings):
+    findings(loop(f"upload:1024 sync sleep:0.003 {PRODUCT} {PRODUCT} sync"))
+    lengthen = "UPDATE launches SET end_seconds = start_seconds + {} WHERE bytes > 0"
+    for seconds in (0.003, 0.009):
+        edit(cupti.folder / "a.db", lengthen.format(seconds))
+        [found] = cupti.json("advise", "a.db")["findings"]
+        assert found["code"] == "slow_copies" and found["seconds"] == pytest.approx(0.3, rel=0.1)
+    edit(
+        cupti.folder / "a.db",
+        "UPDATE launches SET start_seconds = start_seconds + 0.0035 WHERE bytes > 0",
+    )
+    assert codes(cupti.json("advise", "a.db")["findings"]) == ["idle_gaps"]
+
+
 # A fake kernel spends all its power on tensor cores or arithmetic if it is named so, else on DRAM.
 @pytest.mark.parametrize(
     ("names", "by_name", "counted"),
