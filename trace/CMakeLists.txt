@@ -3,6 +3,9 @@ find_package(Threads REQUIRED)
 # It holds its own copy of the little that it needs of the library, and exports only its entry
 # points: the program may use any version of libgpuerg.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+set(hook ${CMAKE_CURRENT_SOURCE_DIR}/sites/inductor.py)
+set_source_files_properties(sites/inductor.c PROPERTIES OBJECT_DEPENDS ${hook}
+  COMPILE_DEFINITIONS "HOOK_FILE=\"${hook}\"")
 add_library(gpuerg_inject MODULE ${sources})
 target_include_directories(gpuerg_inject PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(gpuerg_inject PRIVATE -Wmissing-prototypes)

@@ -55,18 +55,45 @@ static int64_t label_of(cli_tracer *tracer, cli_sender *sender, uint32_t id, int
     return name->labels[use];
 }
 
-static int64_t label_in_site(cli_tracer *tracer, cli_sender_name *name, bool is_stack) {
-    if (name && !name->labels[IN_SITE]) {
-        double started = tracer->summary->metadata.start_unix_seconds;
-        char *whole = is_stack ? cli_symbols_resolve(&tracer->symbols, name->text, started) : NULL;
-        /* Resolved, a stack can outgrow what a recording takes. It keeps its inner frames. */
-        const char *text = whole ? whole : name->text;
-        if (strlen(text) > ERG_CHANNEL_MAX_RECORD_BYTES)
-            text = strchrnul(text + strlen(text) - ERG_CHANNEL_MAX_RECORD_BYTES, '\n');
-        name->labels[IN_SITE] = writer_label(tracer->writer, "site", text + (*text == '\n'));
-        free(whole);
+static int64_t site_label(cli_tracer *tracer, const char *text, bool is_stack) {
+    double started = tracer->summary->metadata.start_unix_seconds;
+    char *whole = is_stack ? cli_symbols_resolve(&tracer->symbols, text, started) : NULL;
+    /* Resolved, a stack can outgrow what a recording takes. It keeps its inner frames. */
+    text = whole ? whole : text;
+    if (strlen(text) > ERG_CHANNEL_MAX_RECORD_BYTES)
+        text = strchrnul(text + strlen(text) - ERG_CHANNEL_MAX_RECORD_BYTES, '\n');
+    int64_t label = writer_label(tracer->writer, "site", text + (*text == '\n'));
+    free(whole);
+    return label;
+}
+
+/* The innermost of the frames that run the function of `frame`, or else the stack's end. */
+static const char *last_call(const char *stack, const char *frame) {
+    const char *found = strchr(stack, '\0'), *file = strchr(frame, '\t');
+    size_t length = file ? (size_t)(strchrnul(file + 1, '\t') - frame) : 0;
+    for (const char *at = stack; length && *at; at += strcspn(at, "\n"), at += *at == '\n')
+        if (strncmp(at, frame, length) == 0 && at[length] == '\t')
+            found = at;
+    return found;
+}
+
+/* `inner` is what a compiled kernel adds. Its frames replace those of the function that was
+ * compiled, and of the code that runs in its place. */
+static int64_t label_in_site(cli_tracer *tracer, cli_sender_name *name, bool is_stack,
+                             const char *inner, size_t inner_bytes) {
+    if (inner_bytes == 0) {
+        if (name && !name->labels[IN_SITE])
+            name->labels[IN_SITE] = site_label(tracer, name->text, is_stack);
+        return name ? name->labels[IN_SITE] : 0;
     }
-    return name ? name->labels[IN_SITE] : 0;
+    const char *outer = name ? name->text : "";
+    size_t bytes = is_stack ? (size_t)(last_call(outer, inner) - outer) : strlen(outer);
+    char *text =
+        text_format("%.*s%s%.*s", (int)bytes, outer, bytes && outer[bytes - 1] != '\n' ? "\n" : "",
+                    (int)inner_bytes, inner);
+    int64_t label = site_label(tracer, text, is_stack);
+    free(text);
+    return label;
 }
 
 static int64_t site_of(cli_tracer *tracer, cli_sender *sender, uint32_t id) {
@@ -81,11 +108,23 @@ static int64_t site_of(cli_tracer *tracer, cli_sender *sender, uint32_t id) {
                          LIMIT_SITES);
         return 0;
     }
-    int64_t labels[SITE_LABELS];
+    enum { MODULE = 1, STACK = SITE_LABELS - 1, INLINED };
+    cli_sender_name *parts[INLINED + 1];
     char *next = name->text;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        parts[i] = name_of(sender, (uint32_t)strtoul(next, &next, 10));
+    const char *inner[SITE_LABELS] = {0};
+    size_t inner_bytes[SITE_LABELS] = {0};
+    const char *gap = parts[INLINED] ? strstr(parts[INLINED]->text, "\n\n") : NULL;
+    if (gap) {
+        inner[MODULE] = parts[INLINED]->text;
+        inner_bytes[MODULE] = (size_t)(gap - inner[MODULE]);
+        inner[STACK] = gap + strlen("\n\n");
+        inner_bytes[STACK] = strlen(inner[STACK]);
+    }
+    int64_t labels[SITE_LABELS];
     for (int i = 0; i < SITE_LABELS; i++)
-        labels[i] = label_in_site(tracer, name_of(sender, (uint32_t)strtoul(next, &next, 10)),
-                                  i == SITE_LABELS - 1);
+        labels[i] = label_in_site(tracer, parts[i], i == STACK, inner[i], inner_bytes[i]);
     name->site = ++tracer->site_count;
     writer_add_site(tracer->writer, name->site, labels);
     return name->site;

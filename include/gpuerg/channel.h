@@ -123,14 +123,16 @@ typedef struct erg_channel_units {
  * - a kernel's name, mangled;
  * - a device's UUID, as "GPU-" and 8-4-4-4-12 lower-case digits (for MIG, the instance's);
  * - a path of NVTX ranges, outermost first, with a line feed between them;
- * - a site, which is where the program launched some work: the ids of the five names below, in
+ * - a site, which is where the program launched some work: the ids of the six names below, in
  *   decimal, with a space between them;
  * - a phase: "forward", "backward" or "optimizer";
  * - a path of modules, like that of ranges. One of several like layers is "*" and its number;
  * - an operator;
  * - its inputs, as "bf16[8,768], f32[768]";
  * - a stack, outermost first, with a line feed between frames. A frame is a function, a file and a
- *   line, with tabs between them; or nothing, a binary and an address in it, which starts "0x". */
+ *   line, with tabs between them; or nothing, a binary and an address in it, which starts "0x";
+ * - what a compiled kernel has further in than those: a path of modules, two line feeds and a
+ *   stack. Either may be empty. */
 typedef struct erg_channel_name {
     erg_channel_record record;
     uint32_t id;

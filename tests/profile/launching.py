@@ -74,3 +74,23 @@ def put_torch_on_the_gpu():
         library.impl("addcdiv_", launching(torch.addcdiv, lambda a, *_: a), "CPU")
     context()
     return library
+
+
+def put_inductor_on_the_gpu():
+    """Its matrix products launch a kernel. So do its own kernels, as Triton's would: they are
+    called one by one, with the GIL held, and never compiled."""
+    global driver
+    import torch
+    from torch._inductor import async_compile, config, select_algorithm
+    from torch._inductor.codegen import cpp
+
+    def launching(operator):
+        return lambda *arguments, **options: launch("gemm") or operator(*arguments, **options)
+
+    for name in ("mm", "addmm"):
+        setattr(select_algorithm.extern_kernels, name, launching(getattr(torch, name)))
+    driver = ctypes.PyDLL("libcuda.so.1")
+    async_compile.AsyncCompile.cpp_pybinding = lambda *_: lambda *_: launch("fused")
+    cpp.CppScheduling.ready_to_flush = lambda _: True
+    config.cpp.vec_isa_ok, config.cpp.simdlen, config.compile_threads = False, 1, 1
+    context()

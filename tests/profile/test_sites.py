@@ -212,6 +212,76 @@ def test_what_programs_do_with_their_models(profile):
     assert operators["aten::mm(other shapes)"] == 4
 
 
+COMPILED = """\
+import torch
+from torch import nn
+class Block(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.norm, self.up = nn.LayerNorm(4), nn.Linear(4, 4, bias=False)
+    def forward(self, x):
+        y = self.norm(x + 1)
+        return self.up(y)
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.h = nn.ModuleList(Block() for _ in range(2))
+    def forward(self, x):
+        for block in self.h:
+            x = block(x)
+        return x
+"""
+
+
+@needs_torch
+def test_compiled_kernels_keep_their_modules_and_lines(profile, cupti):
+    for name, text in (("model.py", COMPILED), ("edited.py", "\n" + COMPILED)):
+        (cupti.folder / name).write_text(text)
+        os.utime(cupti.folder / name, (0, 0))
+    program = """
+        import os
+        os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.path.abspath("cache")
+        import edited, model, torch
+        put_inductor_on_the_gpu()
+        x = torch.ones(3, 5, 4, requires_grad=True)
+        for source, cache_hits in ((model, 0), (model, 1), (edited, 1)):
+            torch.compiler.reset()
+            torch.compile(source.Net())(x).sum().backward()
+            assert torch._dynamo.utils.counters["aot_autograd"]["autograd_cache_hit"] == cache_hits
+
+        regional, called = (type(name, (model.Net,), {})() for name in ("Regional", "Global"))
+        for block in regional.h:
+            block.compile()
+        with torch.no_grad():
+            regional(x)
+            torch.compile(lambda: called(x))()
+
+            del torch._inductor.codegen.wrapper.PythonWrapperCodegen.make_comment
+            torch._inductor.ir.ExternKernel.codegen_comment = lambda *_, **__: None
+            assert torch.compile(lambda x: x @ x)(torch.ones(2, 2)).sum() == 8  # unknown
+        """
+    result = profile(program, python=TORCH_PYTHON)
+    (warning,) = (each for each in result["warnings"] if each["code"] == "names_unknown")
+    assert "make_comment" in warning["message"]
+    lines = [row for row in result["lines"] if row["line"] != profile.lines["unknown"]]
+    assert len(lines) == len(result["lines"]) - 1
+    layers, modules = calls(result["layers"]), calls(result["modules"])
+    for index in range(2):
+        assert layers[f"Net.h.{index}.up"] == 3 * 3
+        for root in ("Regional", "Global"):
+            assert layers[f"{root}.h.{index}.up"] == layers[f"{root}.h.{index}.norm"] == 1
+    assert modules["Net.h.*.up"] + modules["Net.h.*.norm"] == modules["Net"]
+    norms = modules["Net.h.*.norm"] // 3
+    assert calls(lines) == {
+        "model.py:8 in Block.forward": 2 * norms + 4,
+        "model.py:9 in Block.forward": 2 * 6 + 4,
+        "edited.py:9 in Block.forward": norms,
+        "edited.py:10 in Block.forward": 6,
+    }
+    assert {row["source"] for row in lines} == {"y = self.norm(x + 1)", "return self.up(y)"}
+    assert all(0 < row["backward_share"] < 1 for row in lines)
+
+
 def compile_c(folder, text, *options):
     if not shutil.which("cc"):
         pytest.skip("no C compiler is installed")

@@ -26,28 +26,8 @@ static _Atomic uint32_t *life_of(const ergi_py_object *module) {
     return &lives[ergi_mix(0, (uintptr_t)module) % LIVES];
 }
 
-/* Between these two no Python code runs, so no other thread does, and references may be borrowed.
- */
-typedef struct {
-    int gil, collects;
-    ergi_py_object *error[3];
-} saved_state;
-
-static saved_state enter_python(void) {
-    saved_state saved = {.gil = ergi_python.PyGILState_Ensure()};
-    saved.collects = ergi_python.PyGC_Disable();
-    ergi_python.PyErr_Fetch(&saved.error[0], &saved.error[1], &saved.error[2]);
-    return saved;
-}
-
-static void leave_python(saved_state saved) {
-    ergi_python.PyErr_Restore(saved.error[0], saved.error[1], saved.error[2]);
-    if (saved.collects)
-        ergi_python.PyGC_Enable();
-    ergi_python.PyGILState_Release(saved.gil);
-}
-
-/* From its dictionary, which runs none of its code. */
+/* From its dictionary, which runs none of its code. As this file runs no Python code at all, no
+ * other thread does meanwhile, and references may be borrowed. */
 static ergi_py_object *attribute_of(ergi_py_object *object, const char *name) {
     ergi_py_object *attributes = object ? ergi_python.PyObject_GenericGetDict(object, NULL) : NULL;
     ergi_py_object *value = attributes ? ergi_python.PyDict_GetItemString(attributes, name) : NULL;
@@ -73,10 +53,14 @@ void ergi_chain_find_classes(void) {
     if (optimizer_class || searches >= MOST_CLASS_SEARCHES)
         return;
     searches++;
-    saved_state saved = enter_python();
+    ergi_python_state saved = ergi_python_enter();
     module_class = find_class("torch.nn", "Module");
     optimizer_class = find_class("torch.optim", "Optimizer");
-    leave_python(saved);
+    ergi_python_leave(saved);
+}
+
+bool ergi_chain_is_module(const ergi_py_object *object) {
+    return is_instance(object, module_class);
 }
 
 void ergi_chain_add(ergi_chain *chain, ergi_py_object *argument, const void *code) {
@@ -189,6 +173,13 @@ static bool name_within(named_module *entry, ergi_py_object *ancestor, const cha
     return true;
 }
 
+static ergi_py_object *unwrapped(ergi_py_object *module) {
+    ergi_py_object *children = attribute_of(module, "_modules");
+    ergi_py_object *inner =
+        children ? ergi_python.PyDict_GetItemString(children, "_orig_mod") : NULL;
+    return inner ? inner : module;
+}
+
 /* A module that no caller holds keeps the path that it had before, as when a checkpoint runs it
  * again, or else is known by its class. */
 static uint32_t name_chain(const ergi_chain *chain) {
@@ -207,7 +198,7 @@ static uint32_t name_chain(const ergi_chain *chain) {
         ergi_text path = ergi_text_start(entry->path, sizeof entry->path);
         if (i + 1 < chain->count)
             ergi_text_add(&path, "%s\n", entries[i + 1]->path);
-        ergi_text_add(&path, "%s", entry->module->type->name);
+        ergi_text_add(&path, "%s", unwrapped(chain->modules[i])->type->name);
     }
     return entries[0] ? ergi_name_id_of_path(entries[0]->path) : 0;
 }
@@ -222,10 +213,13 @@ uint32_t ergi_chain_name(const ergi_chain *chain, bool may_take_gil) {
     if (chain->count == 0)
         return chain->optimizer ? name_class(chain->optimizer) : 0;
     uint32_t name = ergi_memo_get(chain->hash);
-    if (name || !may_take_gil || ergi_names_have_run_out())
-        return name ? name : name_class(chain->modules[0]);
-    saved_state saved = enter_python();
+    if (name)
+        return name;
+    /* Compiled code may launch its kernels without any operator, but it holds the GIL. */
+    if (!(may_take_gil || ergi_python.PyGILState_Check()) || ergi_names_have_run_out())
+        return name_class(chain->modules[0]);
+    ergi_python_state saved = ergi_python_enter();
     name = name_chain(chain);
-    leave_python(saved);
+    ergi_python_leave(saved);
     return ergi_memo_set(chain->hash, name);
 }

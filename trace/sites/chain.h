@@ -17,6 +17,8 @@ typedef struct {
 /* Takes the GIL, until it has found PyTorch's classes. */
 void ergi_chain_find_classes(void);
 
+bool ergi_chain_is_module(const ergi_py_object *object);
+
 /* For each frame, from the innermost: its first argument, which may be anything, and its code. */
 void ergi_chain_add(ergi_chain *chain, ergi_py_object *argument, const void *code);
 

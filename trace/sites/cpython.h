@@ -28,7 +28,7 @@ typedef struct {
     const char *help;
 } ergi_py_method;
 
-enum { ERGI_PY_ONE_ARGUMENT = 8 };
+enum { ERGI_PY_ONE_ARGUMENT = 8, ERGI_PY_FILE_INPUT = 257 };
 
 /* Those down to PyUnicode_ReadChar only read, so they need no GIL on what cannot change. */
 /* clang-format off */
@@ -39,6 +39,10 @@ enum { ERGI_PY_ONE_ARGUMENT = 8 };
     X(REQUIRED, int, PyCode_Addr2Line, (const ergi_py_object *, int)) \
     X(REQUIRED, int, PyType_IsSubtype, (const ergi_py_type *, const ergi_py_type *)) \
     X(REQUIRED, ssize_t, PyUnicode_GetLength, (const ergi_py_object *)) \
+    X(REQUIRED, int, PyGILState_Check, (void)) \
+    X(REQUIRED, ssize_t, PyTuple_Size, (const ergi_py_object *)) \
+    X(REQUIRED, const ergi_py_object *, PyTuple_GetItem, (const ergi_py_object *, ssize_t)) \
+    X(REQUIRED, int, PyUnicode_CompareWithASCIIString, (const ergi_py_object *, const char *)) \
     X(REQUIRED, uint32_t, PyUnicode_ReadChar, (const ergi_py_object *, ssize_t)) \
     X(REQUIRED, int, PyGILState_Ensure, (void)) \
     X(REQUIRED, void, PyGILState_Release, (int)) \
@@ -58,12 +62,19 @@ enum { ERGI_PY_ONE_ARGUMENT = 8 };
     X(REQUIRED, void *, PyLong_AsVoidPtr, (ergi_py_object *)) \
     X(REQUIRED, ergi_py_object *, PyCFunction_NewEx, \
       (ergi_py_method *, ergi_py_object *, ergi_py_object *)) \
+    X(REQUIRED, ergi_py_object *, PyDict_New, (void)) \
+    X(REQUIRED, ergi_py_object *, Py_BuildValue, (const char *, ...)) \
+    X(REQUIRED, ergi_py_object *, Py_CompileStringExFlags, \
+      (const char *, const char *, int, void *, int)) \
+    X(REQUIRED, ergi_py_object *, PyEval_EvalCode, \
+      (ergi_py_object *, ergi_py_object *, ergi_py_object *)) \
+    X(REQUIRED, ergi_py_object *, PyObject_CallFunctionObjArgs, (ergi_py_object *, ...)) \
     X(REQUIRED, ergi_py_object *, PyWeakref_NewRef, (ergi_py_object *, ergi_py_object *))
 /* clang-format on */
 
 typedef struct {
     ERGI_PYTHON_SYMBOLS(ERGI_SYMBOL_MEMBER)
-    const ergi_py_type *code_type, *type_type;
+    const ergi_py_type *code_type, *type_type, *string_type;
 } ergi_python_api;
 
 /* Where a version keeps what a stack needs, as offsets. 0 for what it lacks. */
@@ -72,7 +83,7 @@ typedef struct {
     int thread_frame;
     int c_frame_frame; /* -1 where the thread points to its frame directly */
     int code, previous, instruction, owner, locals;
-    int code_arguments, code_file, code_name;
+    int code_arguments, code_variables, code_file, code_name;
 } ergi_python_layout;
 
 /* Both are filled once ergi_python_load() has found a version that it knows. */
@@ -81,5 +92,15 @@ extern const ergi_python_layout *ergi_layout;
 
 /* Whether this is a Python program. One of an unknown version gets a notice. */
 bool ergi_python_load(void);
+
+/* Between these two the thread has the GIL, no garbage is collected, and the program's pending
+ * exception is put aside. Any that is raised there is dropped. */
+typedef struct {
+    int gil, collects;
+    ergi_py_object *error[3];
+} ergi_python_state;
+
+ergi_python_state ergi_python_enter(void);
+void ergi_python_leave(ergi_python_state saved);
 
 #endif

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "names.h"
 #include "sites/chain.h"
+#include "sites/inductor.h"
 #include "sites/memo.h"
 #include "utf8.h"
 
@@ -13,8 +14,9 @@
 enum { MOST_FRAMES = 1024, STACK_BYTES = 60000, FIRST_OWNER_WITHOUT_CODE = 3, TAG_BITS = 3 };
 
 enum { COMPILING = 1 << (ERGI_NAME_BITS - 1) }; /* above the id of any path */
+enum { NOTHING_INLINED = COMPILING };
 
-static atomic_bool has_news;
+static atomic_bool has_news, has_compiled;
 
 /* From 3.14 on, a frame's references have tags. */
 static ergi_py_object *reference_at(const void *frame, int offset) {
@@ -63,12 +65,17 @@ ergi_position ergi_frames_position(void) {
     return (ergi_position){frame, frame ? instruction_of(frame) : 0};
 }
 
-static void add_string(ergi_text *text, const ergi_py_object *string) {
+/* Control characters below `lowest` become spaces. */
+static void add_characters(ergi_text *text, const ergi_py_object *string, uint32_t lowest) {
     ssize_t length = ergi_python.PyUnicode_GetLength(string);
     for (ssize_t i = 0; i < length && text->length + ERGI_UTF8_BYTES < text->capacity; i++) {
         uint32_t code = ergi_python.PyUnicode_ReadChar(string, i);
-        text->length += ergi_utf8_encode(code < ' ' ? ' ' : code, text->data + text->length);
+        text->length += ergi_utf8_encode(code < lowest ? ' ' : code, text->data + text->length);
     }
+}
+
+static void add_string(ergi_text *text, const ergi_py_object *string) {
+    add_characters(text, string, ' ');
     ergi_text_add(text, "\t");
 }
 
@@ -124,6 +131,59 @@ static uint32_t name_stack(const void *frame) {
     return name;
 }
 
+static ergi_py_object *first_argument(const void *frame, const ergi_py_object *code) {
+    return ERGI_MEMBER(int, code, ergi_layout->code_arguments) > 0
+               ? reference_at(frame, ergi_layout->locals)
+               : NULL;
+}
+
+static ergi_py_object *running_module(void) {
+    for (const void *frame = ergi_frames_position().frame; frame; frame = caller_of(frame)) {
+        const ergi_py_object *code = code_of(frame);
+        if (code && ergi_chain_is_module(first_argument(frame, code)))
+            return first_argument(frame, code);
+    }
+    return NULL;
+}
+
+static const ergi_py_object *variable_of(const void *frame, const ergi_py_object *code,
+                                         const char *name) {
+    const ergi_py_object *names = ERGI_MEMBER(ergi_py_object *, code, ergi_layout->code_variables);
+    for (ssize_t i = 0, count = ergi_python.PyTuple_Size(names); i < count; i++)
+        if (!ergi_python.PyUnicode_CompareWithASCIIString(ergi_python.PyTuple_GetItem(names, i),
+                                                          name))
+            return reference_at(frame, ergi_layout->locals + (int)i * (int)sizeof(void *));
+    return NULL;
+}
+
+/* A module that generated code calls, through an operator of the user's, speaks for itself. */
+static uint32_t name_inlined(const void *frame) {
+    const ergi_py_object *value = NULL;
+    for (size_t depth = 0; frame && !value && depth < MOST_FRAMES;
+         frame = caller_of(frame), depth++) {
+        const ergi_py_object *code = code_of(frame);
+        if (code && ergi_chain_is_module(first_argument(frame, code)))
+            break;
+        value = code ? variable_of(frame, code, ERGI_INDUCTOR_VARIABLE) : NULL;
+    }
+    char *data = value && value->type == ergi_python.string_type ? calloc(1, STACK_BYTES) : NULL;
+    if (!data)
+        return NOTHING_INLINED;
+    ergi_text text = ergi_text_start(data, STACK_BYTES);
+    add_characters(&text, value, '\t');
+    uint32_t name = text.length > 0 ? ergi_name_id_of_path(data) : 0;
+    free(data);
+    return name ? name : NOTHING_INLINED;
+}
+
+/* The place in generated code tells the variable's value. */
+static uint32_t inlined_at(const void *frame, uint64_t stack_hash) {
+    uint64_t hash = ergi_mix(stack_hash, NOTHING_INLINED);
+    uint32_t name = ergi_memo_get(hash);
+    name = name ? name : ergi_memo_set(hash, name_inlined(frame));
+    return name == NOTHING_INLINED ? 0 : name;
+}
+
 bool ergi_frames_take_news(void) {
     return atomic_exchange(&has_news, false);
 }
@@ -149,14 +209,18 @@ ergi_origin ergi_frames_origin(ergi_position position, const void *boundary, boo
                           ERGI_MEMBER(uintptr_t, code, ergi_layout->code_name);
         hash = ergi_mix(ergi_mix(hash, names),
                         (uintptr_t)code << 16 ^ (uintptr_t)instruction_of(frame));
-        if (is_inside && ERGI_MEMBER(int, code, ergi_layout->code_arguments) > 0)
-            ergi_chain_add(&chain, reference_at(frame, ergi_layout->locals), code);
+        if (is_inside)
+            ergi_chain_add(&chain, first_argument(frame, code), code);
     }
     uint32_t stack = ergi_memo_get(hash);
     if (!stack && !ergi_names_have_run_out())
         stack = ergi_memo_set(hash, name_stack(position.frame));
-    if (stack & COMPILING)
-        return (ergi_origin){ergi_name_id_of_path("(compiling)"), stack & ~(uint32_t)COMPILING,
-                             false};
-    return (ergi_origin){ergi_chain_name(&chain, may_take_gil), stack, chain.optimizer != NULL};
+    if (stack & COMPILING) {
+        if (may_take_gil && !atomic_exchange(&has_compiled, true))
+            ergi_inductor_attach(running_module);
+        return (ergi_origin){.module = ergi_name_id_of_path("(compiling)"),
+                             .stack = stack & ~(uint32_t)COMPILING};
+    }
+    return (ergi_origin){ergi_chain_name(&chain, may_take_gil), stack, chain.optimizer != NULL,
+                         stack && has_compiled ? inlined_at(position.frame, hash) : 0};
 }

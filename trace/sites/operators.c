@@ -106,7 +106,11 @@ static ergi_origin origin_within(const ergi_operator *outer, ergi_position posit
         return outer->origin;
     ergi_origin own =
         ergi_frames_origin(position, outer ? outer->backward_frame : NULL, may_take_gil);
-    return outer && outer->is_backward && !own.module ? outer->origin : own;
+    if (!outer || !outer->is_backward || own.module)
+        return own;
+    ergi_origin forward = outer->origin;
+    forward.inlined = own.inlined;
+    return forward;
 }
 
 static void enter_node(ergi_operator *self, ergi_operator *outer, int64_t sequence) {

@@ -66,8 +66,9 @@ static uint32_t name_site(const char *phase, ergi_origin origin, const char *ope
     if (!origin.stack && !*operation)
         return 0;
     char text[TEXT_BYTES];
-    snprintf(text, sizeof text, "%" PRIu32 " %" PRIu32 " %" PRIu32 " %" PRIu32 " %" PRIu32,
-             id_of(phase), origin.module, id_of(operation), id_of(inputs), origin.stack);
+    snprintf(text, sizeof text,
+             "%" PRIu32 " %" PRIu32 " %" PRIu32 " %" PRIu32 " %" PRIu32 " %" PRIu32, id_of(phase),
+             origin.module, id_of(operation), id_of(inputs), origin.stack, origin.inlined);
     return id_of(text);
 }
 
@@ -87,13 +88,13 @@ static uint32_t current_site(const void *hint) {
     ergi_origin origin =
         is_python ? ergi_operators_origin() : (ergi_origin){.stack = ergi_native_stack(hint)};
     const char *operation = current ? current->name : xla_operation(name);
-    const char *phase = origin.in_optimizer               ? "optimizer"
-                        : current && current->is_backward ? "backward"
-                        : current || origin.module        ? "forward"
-                                                          : "";
+    const char *phase = origin.in_optimizer                          ? "optimizer"
+                        : current && current->is_backward            ? "backward"
+                        : current || origin.module || origin.inlined ? "forward"
+                                                                     : "";
     uint64_t place =
         ergi_mix(ergi_hash_text(operation), (uint64_t)origin.module << 32 | origin.stack);
-    uint64_t hash = place = ergi_mix(place, (uintptr_t)phase);
+    uint64_t hash = place = ergi_mix(ergi_mix(place, origin.inlined), (uintptr_t)phase);
     for (size_t i = 0; current && i < current->word_count; i++)
         hash = ergi_mix(hash, (uint64_t)current->words[i]);
     uint32_t site = ergi_memo_get(hash);

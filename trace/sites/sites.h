@@ -1,5 +1,5 @@
-/* Where the program launches its work: phase, module, operator and stack. It only watches, and no
- * code of the program's is replaced or wrapped. Thread-safe, apart from the first two. */
+/* Where the program launches its work: phase, module, operator and stack. It only watches,
+ * apart from inductor.h. Thread-safe, apart from the first two. */
 #ifndef ERGI_TRACE_SITES_H
 #define ERGI_TRACE_SITES_H
 
