@@ -106,6 +106,8 @@ def in_lightning(net: Net, folder: str, measures: bool) -> list[dict[str, float]
         logger=Logger(folder),
         max_epochs=1,
         devices=1,
+        # Else Lightning would start MPI to look for a cluster, wherever mpi4py is installed.
+        plugins=lightning.pytorch.plugins.environments.LightningEnvironment(),
         log_every_n_steps=1,
         enable_checkpointing=False,
         enable_progress_bar=False,

@@ -8,10 +8,10 @@ import sys
 import tempfile
 from typing import Any
 
-os.environ |= {"HF_HUB_OFFLINE": "1", "TORCHINDUCTOR_COMPILE_THREADS": "1"}
+os.environ |= {"HF_HUB_OFFLINE": "1", "TORCHINDUCTOR_COMPILE_THREADS": "3"}
 import torch
 
-STEPS = 30
+STEPS, TEXTS = 20, (8, 1024)
 COMPILE_MODES = {"eager": None, "compiled": "default", "graph": "reduce-overhead"}
 
 
@@ -21,12 +21,12 @@ def gpt2(mode: str) -> None:
     config = transformers.GPT2Config(n_layer=12 if mode == "eager" else 2, use_cache=False)
     with torch.device("cuda"):
         model = transformers.GPT2LMHeadModel(config)
-    texts = [{"input_ids": t, "labels": t} for t in torch.randint(50257, (4 * STEPS, 512))]
+    texts = [{"input_ids": t, "labels": t} for t in torch.randint(50257, TEXTS)] * STEPS
     with tempfile.TemporaryDirectory() as folder:
         arguments = transformers.TrainingArguments(
             folder,
             max_steps=STEPS,
-            per_device_train_batch_size=4,
+            per_device_train_batch_size=TEXTS[0],
             bf16=True,
             save_strategy="no",
             report_to="none",
@@ -59,7 +59,9 @@ def resnet(mode: str) -> None:
         def configure_optimizers(self) -> Any:
             return torch.optim.SGD(self.parameters(), lr=1e-3, momentum=0.9)
 
-    trainer = lightning.Trainer(max_steps=STEPS, devices=1, barebones=True)
+    # Else Lightning would start MPI to look for a cluster, wherever mpi4py is installed.
+    alone = lightning.pytorch.plugins.environments.LightningEnvironment()
+    trainer = lightning.Trainer(max_steps=STEPS, devices=1, barebones=True, plugins=alone)
     trainer.fit(Classifier(), torch.utils.data.DataLoader([(images, labels)] * STEPS, None))
 
 
@@ -81,5 +83,9 @@ def llama(mode: str) -> None:
 
 
 if __name__ == "__main__":
+    if sys.argv[2] != "eager":
+        from torch._inductor import config
+
+        config.triton.autotune_pointwise = False  # so each kernel is compiled once
     globals()[sys.argv[1]](sys.argv[2])
     torch.cuda.synchronize()

@@ -27,7 +27,7 @@ SHOWN_ROWS = 12
 
 def unnamed_share(result: dict[str, Any], table: str) -> float:
     rows = result.get(table, [{"name": "(no ", **result["work"]}])
-    joules: float = sum(row["joules"] for row in rows if row["name"].startswith("(no "))
+    joules: float = sum(row["joules"] or 0 for row in rows if row["name"].startswith("(no "))
     return joules / float(result["work"]["joules"])
 
 
@@ -43,7 +43,9 @@ def observe(session: Session, name: str) -> tuple[float | None, Any]:
     except subprocess.CalledProcessError as error:
         return None, str(error)
     tables = [FRAMEWORKS[name]] if name in FRAMEWORKS else ["modules", "operators", "lines"]
-    if not result["work"]:
+    # Without their origins, compiled kernels would still have the outer module and line.
+    has_fallen_back = any(each["code"] == "names_unknown" for each in result["warnings"])
+    if has_fallen_back or not (result["work"] or {}).get("joules"):
         return None, result["warnings"]
     unnamed = {table: unnamed_share(result, table) for table in tables}
     heaviest = {
