@@ -55,10 +55,11 @@ class Measurement(HasEnergy):
     _region: "_native.Handle | None" = None
     _energy: Energy | None = None
     _caveats: tuple[Caveat, ...] = ()
-    _has_begun = _has_ended = _has_been_read = _is_queued = False
+    _has_begun = _has_ended = _has_been_read = False
     _in_use: tuple[int, ...] = ()
     _start = 0.0
     _work: Work | None = None
+    _queues: tuple["_native.Handle", ...] = ()
     _label: _Label
 
     def __init__(
@@ -73,8 +74,10 @@ class Measurement(HasEnergy):
         if self._has_begun:
             raise Error("a measurement serves once; call gpuerg.measure() for each region")
         self._has_begun = True
-        frameworks = None if self._sync is False else _frameworks.running()
-        if frameworks:
+        frameworks = None if self._sync is False or self._queues else _frameworks.running()
+        if self._queues:
+            places = self._queues
+        elif frameworks:
             places = self._follow(frameworks)
         else:
             selection = self._selection
@@ -98,6 +101,17 @@ class Measurement(HasEnergy):
             self.set_work(*self._planned_work)
         return self
 
+    def _another(self) -> "Measurement":
+        """On the same streams. To ask the frameworks for those costs more than all the rest."""
+        other = Measurement(self.label, self._selection, self._sync)
+        other._group, other._queues = self._group, self._queues
+        return other
+
+    def _whole_joules(self) -> float | None:
+        """Without the cost of a result. None unless the sensor saw all of the region."""
+        values = _native.region_energy(self._region) if self._region else {"coverage": 0}
+        return values["joules"] if values["coverage"] >= 1 else None
+
     def set_work(self, count: float, unit: str) -> None:
         """Says how much work the region does: once, inside it or before its result is read."""
         work = checked_work(count, unit)
@@ -118,7 +132,7 @@ class Measurement(HasEnergy):
         self._group, queues, in_use = _frameworks.place(frameworks, self._selection, not self._sync)
         if self._selection is None:
             self._in_use = in_use
-        self._is_queued = bool(queues)
+        self._queues = queues
         if not queues:
             _frameworks.synchronize()
         return queues or self._group.handles
@@ -126,7 +140,7 @@ class Measurement(HasEnergy):
     def __exit__(self, *exception: object) -> None:
         try:
             # A framework may have started inside the region.
-            if self._sync is not False and not self._is_queued:
+            if self._sync is not False and not self._queues:
                 _frameworks.synchronize()
         finally:
             if self._region is not None:

@@ -16,6 +16,8 @@ from ._measure import Measurement
 
 # To read a result is to fit the latest readings, which a log of every step must not do each time.
 _READING_SECONDS = 1.0
+# How often it looks whether the program has moved to other GPUs or streams.
+_PLACING_SECONDS = 1.0
 _MOST_PENDING = 256
 
 
@@ -27,13 +29,14 @@ class _Sums:
     tokens: float = 0
 
 
-def _first_tensor(batch: object) -> Any:
+def _first_shape(batch: object) -> Any:
+    """That of its first tensor that is no scalar, or None."""
     if isinstance(batch, torch.Tensor):
-        return batch if batch.ndim else None
+        return batch.shape or None
     items = list(batch.values()) if isinstance(batch, Mapping) else batch
     if not isinstance(items, list | tuple):
         return None
-    return next((found for found in map(_first_tensor, items) if found is not None), None)
+    return next(filter(None, map(_first_shape, items)), None)
 
 
 class StepMeter:
@@ -45,6 +48,8 @@ class StepMeter:
     def __init__(self, device: Any = None, copies: int = 1) -> None:
         self._copies = copies
         self._region: Measurement | None = None
+        self._placed: Measurement | None = None
+        self._placed_at = -math.inf
         self._counts = _Sums()
         self._pending: deque[tuple[Measurement | None, _Sums]] = deque()
         self._read = _Sums()
@@ -72,16 +77,22 @@ class StepMeter:
     def begin(self) -> None:
         """Unless a step is open. Begun as the last one ends, it includes the wait for its data."""
         if not self._is_open and self._devices != []:
-            self._region = Measurement("step", self._devices, None).__enter__()
+            now = time.monotonic()
+            if self._placed and now - self._placed_at < _PLACING_SECONDS:
+                self._region = self._placed._another().__enter__()
+            else:
+                self._region = self._placed = Measurement("step", self._devices, None).__enter__()
+                self._placed_at = now
         self._is_open = True
 
-    def count(self, batch: object) -> None:
+    def count(self, batch: Any) -> None:
         """By shapes alone, since to read a mask would be to wait for the GPU."""
-        ids = _first_tensor(batch.get("input_ids")) if isinstance(batch, Mapping) else None
-        first = _first_tensor(batch) if ids is None else ids
+        is_named = type(batch) is dict or isinstance(batch, Mapping)
+        ids = _first_shape(batch.get("input_ids")) if is_named else None
+        first = ids or _first_shape(batch)
         self._counts.steps = 1
-        self._counts.samples += math.nan if first is None else len(first) / self._copies
-        self._counts.tokens += math.nan if ids is None else ids.numel() / self._copies
+        self._counts.samples += math.nan if first is None else first[0] / self._copies
+        self._counts.tokens += math.nan if ids is None else math.prod(ids) / self._copies
 
     def pause(self) -> None:
         """For an evaluation or a checkpoint. The metrics leave out a step that it cuts in two."""
@@ -113,11 +124,11 @@ class StepMeter:
             if region and not waits and not region.ready:
                 return
             self._pending.popleft()
-            energy = region and region.energy
-            if energy and (energy.joules is None or energy.coverage < 1):
+            joules = region._whole_joules() if region else 0
+            if joules is None:
                 continue
             self._read.steps += 1
-            self._read.joules += (energy and energy.joules) or 0
+            self._read.joules += joules
             self._read.samples += counts.samples
             self._read.tokens += counts.tokens
 
@@ -126,6 +137,8 @@ class StepMeter:
         if waits or time.monotonic() - self._read_at >= _READING_SECONDS:
             self._read_pending(waits)
             self._read_at = time.monotonic() if self._read.steps else self._read_at
+        if not self._read.steps and not self._group:
+            return {}
         # Ranks may have read different numbers of steps, so their means are added.
         steps = self._read.steps or math.nan
         means = [self._read.joules / steps, self._read.samples / steps, self._read.tokens / steps]

@@ -152,3 +152,34 @@ def test_ranks_count_a_gpu_once_and_all_their_samples(real_trainers):
     ranks.fit(Model(), batches(8))
     """
     real_trainers(LIGHTNING + program, GLOO_SOCKET_IFNAME="lo")
+
+
+def test_steps_are_ordered_on_the_current_stream_without_a_wait(real_torch):
+    real_torch("""
+        import fake_cuda
+        from gpuerg._training import StepMeter
+
+        streams = fake_cuda.CurrentStreams()
+        streams[0].launch(0.001)
+        asked = []
+        torch.cuda.is_initialized = fake_cuda.is_started
+        torch.cuda.current_stream = lambda index: asked.append(index) or streams[index]
+        torch.cuda.is_current_stream_capturing = lambda: False
+        torch.cuda.synchronize = fake_cuda.synchronize
+
+        meter = StepMeter()
+        for step in range(40):
+            meter.begin()
+            meter.count({"input_ids": torch.zeros(2, 8)})
+            streams[0].launch(0.1)
+            meter.end()
+            if step == 19:
+                time.sleep(3)
+                streams[0] = fake_cuda.Stream()
+        metrics, total = meter.metrics(waits=True), gpuerg.total("step")
+        assert not fake_cuda.waits and len(asked) < 20
+        assert (total.count, total.work_count) == (40, 640)
+        check_energy(total, 4)
+        assert abs(40 * metrics["joules_per_step"] - total.joules) <= total.joules_error
+        assert metrics["joules_per_token"] * 16 == metrics["joules_per_step"]
+    """)
