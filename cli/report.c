@@ -155,6 +155,8 @@ static const char *first_json(const cli_arguments *arguments) {
 static int merge_shards(const cli_arguments *arguments) {
     if (arguments->device)
         return cli_usage_error("--device is for recordings: leave out the other shards instead");
+    if (arguments->format == FORMAT_PROM)
+        return cli_usage_error("the results of `gpuerg tune` have no metrics");
     tuning_result merged;
     int status = cli_output_check(arguments);
     if (status == CLI_EXIT_OK)
@@ -197,6 +199,8 @@ static int report(int argc, char **argv) {
         return cli_usage_error("there are more files than the limit of %d", LIMIT_MERGED_FILES);
     if (arguments.operand_count == 0)
         return cli_usage_error("give one recording or more, made by `gpuerg run --record FILE`");
+    if (arguments.format == FORMAT_PROM) /* a job has its regions only on request */
+        wanted.grouping = (row_grouping){TABLE_REGIONS, false};
     int status = report_files(&arguments, &wanted);
     carbon_destroy(&carbon);
     return status;
@@ -210,6 +214,6 @@ const cli_command cli_report_command = {
                "Given the recordings of a job's ranks, counts each device once in their total.\n"
                "Given a result in JSON, shows it in another format.\n"
                "Given the results of `gpuerg tune --shard I/N --json`, merges them.\n",
-    .more_formats = FORMAT_HTML | FORMAT_T4 | EXPORT_FORMATS,
+    .more_formats = FORMAT_HTML | FORMAT_PROM | FORMAT_T4 | EXPORT_FORMATS,
     .run = report,
 };

@@ -16,6 +16,7 @@ typedef enum {
     FORMAT_MARKDOWN = 1 << 6,
     FORMAT_T4 = 1 << 7,
     FORMAT_PPROF = 1 << 8,
+    FORMAT_PROM = 1 << 9,
     FORMAT_WARNINGS = 1 << 30, /* those alone, beside a format that has no place for them */
 } output_format;
 

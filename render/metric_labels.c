@@ -8,11 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-typedef struct {
-    const char *name;
-    const char *value;
-} label;
-
 static char *escaped(const char *value) {
     char *valid = text_harmless(value);
     char *text = xalloc(2 * strlen(valid) + 1);
@@ -26,7 +21,7 @@ static char *escaped(const char *value) {
     return text;
 }
 
-static char *joined(const label *labels, size_t count) {
+static char *joined(const metric_label *labels, size_t count) {
     char *text = xalloc(1);
     for (size_t i = 0; i < count; i++) {
         char *value = escaped(labels[i].value);
@@ -35,6 +30,17 @@ static char *joined(const label *labels, size_t count) {
         free(text);
         text = longer;
     }
+    return text;
+}
+
+char *metric_labels_known(const metric_label *labels, size_t count) {
+    metric_label *known = xalloc(count * sizeof *known);
+    size_t known_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (labels[i].value && *labels[i].value)
+            known[known_count++] = labels[i];
+    char *text = joined(known, known_count);
+    free(known);
     return text;
 }
 
@@ -49,7 +55,7 @@ static char *dcgm_labels(const erg_device_identity *identity, const char *host_l
         text_format("%s%s", digits && digits < 8 ? padded_domain + digits : "", identity->pci);
     for (char *digit = bus_id; *digit; digit++)
         *digit = (char)toupper((unsigned char)*digit);
-    const label labels[] = {
+    const metric_label labels[] = {
         {"gpu", node + strlen("nvidia")},
         {"UUID", identity->unique_id},
         {"pci_bus_id", bus_id},
@@ -67,7 +73,7 @@ static char *dcgm_labels(const erg_device_identity *identity, const char *host_l
 metric_labels metric_labels_of(const erg_device_identity *identity, const char *dcgm_host_label,
                                size_t nvidia_index) {
     enum { ON_EVERY_SERIES = 3 };
-    const label labels[] = {
+    const metric_label labels[] = {
         {"hw_id", identity->unique_id},
         {"hw_type", erg_device_kind_name(identity->kind)},
         {"hw_name", identity->name},
@@ -89,7 +95,7 @@ metric_labels metric_labels_of(const erg_device_identity *identity, const char *
 }
 
 char *metric_labels_of_cgroup(const cgroup_labels *found) {
-    const label labels[] = {
+    const metric_label labels[] = {
         {"cgroup", found->cgroup},
         {"slurm_job", found->slurm_job},
         {"container_id", found->container_id},

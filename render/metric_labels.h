@@ -1,8 +1,15 @@
-/* The labels of a device's series, in Prometheus's text format and without the braces. */
+/* The labels of a series, in Prometheus's text format and without the braces. */
 #ifndef RENDER_METRIC_LABELS_H
 #define RENDER_METRIC_LABELS_H
 
 #include <gpuerg/device.h>
+
+typedef struct {
+    const char *name, *value;
+} metric_label;
+
+/* Those that have a value. The caller frees the text. */
+char *metric_labels_known(const metric_label *labels, size_t count);
 
 typedef struct {
     char *hardware; /* OpenTelemetry's attributes */

@@ -6,6 +6,7 @@
 #include "render/exports.h"
 #include "render/html/enrich.h"
 #include "render/record.h"
+#include "render/result_metrics.h"
 #include "render/result_text.h"
 #include "store/saved_result.h"
 
@@ -97,6 +98,10 @@ bool render_result(FILE *stream, output_format format, const void *subject) {
         render_result_text(stream, result);
     if (format == FORMAT_TEXT || format == FORMAT_WARNINGS) {
         render_warnings(stream, format, result->warnings);
+        return true;
+    }
+    if (format == FORMAT_PROM) {
+        render_result_metrics(stream, result);
         return true;
     }
     json_t *root = json_of_result(result);

@@ -150,5 +150,6 @@ const cli_command cli_bench_command = {
         "  --arg i32=1024            a scalar: i8 to i64, u8 to u64, f16, bf16, f32 or f64\n"
         "  --arg '{f32=2,i32=0}'     a struct\n"
         "  --arg 'local[4096]'       bytes of local memory; for CUDA's shared memory, last\n",
+    .more_formats = FORMAT_PROM,
     .run = bench,
 };

@@ -20,8 +20,8 @@ typedef struct {
 } option_set;
 
 /* In the order of their bits. */
-static const char *const format_names[] = {"text",  "json",     "csv", "html", "folded",
-                                           "trace", "markdown", "t4",  "pprof"};
+static const char *const format_names[] = {"text",  "json",     "csv", "html",  "folded",
+                                           "trace", "markdown", "t4",  "pprof", "prom"};
 
 typedef struct {
     unsigned offered;

@@ -73,7 +73,8 @@ int cli_output(const cli_arguments *arguments, renderer render, const void *subj
         write_to("/dev/stderr", (rendering){render, plain, subject});
     }
     /* These have no place for the warnings' messages. */
-    if ((format & (FORMAT_CSV | FORMAT_T4) || (format & EXPORT_FORMATS && !is_rescued)) &&
+    if ((format & (FORMAT_CSV | FORMAT_T4 | FORMAT_PROM) ||
+         (format & EXPORT_FORMATS && !is_rescued)) &&
         cli_destination_descriptor(path) != STDERR_FILENO) {
         terminal_style_for(STDERR_FILENO);
         render(stderr, FORMAT_WARNINGS, subject);

@@ -198,6 +198,6 @@ const cli_command cli_profile_command = {
         "Runs a program as `gpuerg run` does, traces its CUDA kernels and copies, and splits\n"
         "the measured energy among them and idle time. The program needs no change.\n",
     .wraps_program = true,
-    .more_formats = FORMAT_HTML | EXPORT_FORMATS,
+    .more_formats = FORMAT_HTML | FORMAT_PROM | EXPORT_FORMATS,
     .run = profile,
 };

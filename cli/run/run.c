@@ -275,6 +275,6 @@ const cli_command cli_run_command = {
         "Exits with the program's status, 124 if --budget ended it, or 125 if gpuerg itself "
         "fails.\n",
     .wraps_program = true,
-    .more_formats = FORMAT_HTML,
+    .more_formats = FORMAT_HTML | FORMAT_PROM,
     .run = run,
 };

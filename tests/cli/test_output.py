@@ -83,7 +83,7 @@ def test_colour_is_for_terminals_that_want_it(gpuerg, recording, env, coloured):
     [
         (
             ["--format", "xml"],
-            "--format 'xml': expected text, json, csv, html, folded, trace, t4 or pprof",
+            "--format 'xml': expected text, json, csv, html, folded, trace, t4, pprof or prom",
         ),
         (["--frmat"], "option '--frmat'"),
         (["-q"], "option '-q'"),

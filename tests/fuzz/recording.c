@@ -161,8 +161,8 @@ static void use(char *how, const char *path, const char *input, size_t size) {
     enum { REPORT, BY_LAUNCH, BY_RANGE, ONE_GPU, CARBON, MERGE, MIX, COMPARE, USE_COUNT };
     static const char *const uses[] = {"report", "launches", "ranges", "device",
                                        "carbon", "merge",    "mix",    "compare"};
-    static const char *const formats[] = {"text",   "json",  "csv",  "html",
-                                          "folded", "trace", "pprof"};
+    static const char *const formats[] = {"text",   "json",  "csv",   "html",
+                                          "folded", "trace", "pprof", "prom"};
     static const char intensities[] = "date,gCO2/kWh\n2024-01-31,300\n2024-02-01,400\n";
     static fuzz_path carbon;
     if (!*carbon.text)

@@ -63,6 +63,15 @@ def test_work_reaches_a_recording_and_is_counted_once_on_two_gpus(python):
         assert abs(decode["joules_per_unit"] - 120 * 0.5 / 50) <= decode["joules_per_unit_error"]
         assert mixed["joules_per_unit"] is None and "work_unknown" in str(mixed["warnings"])
         assert "per token" in str(first)
+        show = [sys.executable, "-m", "gpuerg", "report", "--format", "prom", f"{__file__}.100.db"]
+        shown = subprocess.run(show, capture_output=True, text=True, check=True)
+        series = dict(line.rsplit(" ", 1) for line in shown.stdout.splitlines() if line[0] != "#")
+        labels = f'{{label="decode",hw_id="{decode["unique_id"]}",unit="token"}}'
+        assert series["gpuerg_region_work" + labels] == "150"
+        per_unit = float(series["gpuerg_region_unit_energy_joules" + labels])
+        assert abs(per_unit / decode["joules_per_unit"] - 1) < 1e-6
+        assert not any("mixed" in name and "unit" in name for name in series)
+
         changes = {row["label"]: row for row in gpuerg.compare(first, second).rows("region")}
         change = changes["decode"]
         assert (change["a"]["work_count"], change["change"]) == (300, "less")

@@ -66,6 +66,26 @@ def test_promtool_finds_no_fault(serve):
     assert (done.returncode, done.stdout + done.stderr) == (0, "")
 
 
+def test_promtool_finds_no_fault_in_a_result(gpuerg):
+    example = ROOT / "examples" / "h100-training.db"
+    gpuerg("report", "-o", "run.prom", example)
+    text = (gpuerg.folder / "run.prom").read_text()
+    series = dict(line.rsplit(" ", 1) for line in text.splitlines() if line[0] != "#")
+    result = gpuerg.json("report", example)
+    assert float(series["gpuerg_run_energy_joules{}"]) == pytest.approx(result["joules"])
+    step = result["steady_step"]["joules"]
+    assert float(series["gpuerg_step_energy_joules{}"]) == pytest.approx(step)
+
+    options = ["--builtin", "copy", "--max-time", "0.3s", "--warmup", "0.1s", "--format", "prom"]
+    work = ["--label", 'a"\\\n', "--work", "8", "--unit", "token"]
+    bench = gpuerg.use_fakes("nvml", "cuda")("bench", *options, *work).stdout
+    assert re.search(r'^gpuerg_bench_work{label="a\\".*unit="token"} 8$', bench, re.MULTILINE)
+    for page in (text, bench):
+        check = [tool("promtool"), "check", "metrics"]
+        done = subprocess.run(check, input=page, capture_output=True, text=True, timeout=120)
+        assert (done.returncode, done.stdout + done.stderr) == (0, "")
+
+
 @pytest.mark.real_time
 def test_prometheus_scrapes_it(serve, prometheus, wait_until):
     query = prometheus(serve("idle=120;idle=80", "--dcgm").port)
