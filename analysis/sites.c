@@ -60,6 +60,17 @@ static const char *fused_operators(const char *symbol) {
         text_format("%.*s", (int)(is_numbered ? (size_t)(end - start) : strlen(start)), start));
 }
 
+/* What is done to the gradients before the optimizer's step belongs to no layer; or NULL. */
+static const char *gradient_treatment(call_stack stack) {
+    for (size_t i = stack.count; i-- > 0;) {
+        if (strstr(stack.frames[i].file, "/torch/nn/utils/clip_grad.py"))
+            return intern("(gradient clipping)");
+        if (strstr(stack.frames[i].function, "_unscale_grads_"))
+            return intern("(gradient scaling)");
+    }
+    return NULL;
+}
+
 work_site site_describe(site_cache *cache, const recorded_site *site, const char *kernel) {
     if (!site)
         return (work_site){
@@ -71,6 +82,11 @@ work_site site_describe(site_cache *cache, const recorded_site *site, const char
                       .operator_name = fused ? fused : site->operator_name,
                       .inputs = fused ? "" : site->inputs,
                       .stack = stack_of(cache, site->stack)};
+    const char *treatment = gradient_treatment(self.stack);
+    if (treatment) {
+        self.phase = intern("optimizer");
+        self.module = self.layer = treatment;
+    }
     self.line = stack_user_frame(self.stack, kernel);
     return self;
 }

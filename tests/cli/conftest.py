@@ -100,10 +100,10 @@ class Command:
         self.started.append(process)
         return process
 
-    def __call__(self, *arguments, status=0, **options):
+    def __call__(self, *arguments, status=0, timeout=TIMEOUT_SECONDS, **options):
         """Runs it to its end, and checks the exit status unless that is None."""
         process = self.start(*arguments, **options)
-        stdout, stderr = process.communicate(timeout=TIMEOUT_SECONDS)
+        stdout, stderr = process.communicate(timeout=timeout)
         assert status in (None, process.returncode), f"exit {process.returncode}: {stderr}"
         return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 

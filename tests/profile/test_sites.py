@@ -40,7 +40,7 @@ def profile(cupti):
         if python == TORCH_PYTHON:
             settings += map("=".join, LEAKS_ALLOWED.items())
         words = ["env", *settings, "OMP_NUM_THREADS=1", python, "-B", name]
-        return cupti.json("profile", "--record", "run.db", *options, "--", *words)
+        return cupti.json("profile", "--record", "run.db", *options, "--", *words, timeout=400)
 
     return run
 
@@ -197,6 +197,9 @@ def test_what_programs_do_with_their_models(profile):
     for rows in range(1, 21):
         torch.ones(rows, 7, dtype=torch.bfloat16) @ torch.ones(7, 1, dtype=torch.bfloat16)
 
+    torch._foreach_norm = lambda grads, _: launch() or [each.norm() for each in grads]
+    nn.utils.clip_grad_norm_(net.parameters(), 1, foreach=True)
+
     with torch.profiler.profile(record_shapes=True) as theirs:
         x.tanh()
     assert "aten::tanh" in [event.name for event in theirs.events()]
@@ -207,6 +210,7 @@ def test_what_programs_do_with_their_models(profile):
     assert layers["Net.h.1.up"] == layers["Net.h.1.down"] == 4
     assert [layers[f"Sequential.only{index}"] for index in range(20)] == [1] * 20
     assert (layers["Wrapped"], layers["(compiling)"]) == (7, 1)
+    assert layers["(gradient clipping)"] == calls(result["phases"])["optimizer"] == 1
     operators = calls(result["operators"], "signature")
     assert operators["aten::mm(bf16[16,7], bf16[7,1])"] == 1
     assert operators["aten::mm(other shapes)"] == 4
