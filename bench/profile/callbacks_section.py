@@ -21,6 +21,7 @@ import transformers
 from harness.results import Row
 from harness.session import Session
 from harness.turns import mean_with_error
+from lightning.pytorch.plugins.environments import LightningEnvironment
 
 STEP_SECONDS, WARM_STEPS, TIMED_STEPS = 0.05, 2, 25
 FULL_PAIRS, QUICK_PAIRS = 6, 3
@@ -107,7 +108,7 @@ def in_lightning(net: Net, folder: str, measures: bool) -> list[dict[str, float]
         max_epochs=1,
         devices=1,
         # Else Lightning would start MPI to look for a cluster, wherever mpi4py is installed.
-        plugins=lightning.pytorch.plugins.environments.LightningEnvironment(),
+        plugins=LightningEnvironment(),
         log_every_n_steps=1,
         enable_checkpointing=False,
         enable_progress_bar=False,

@@ -38,6 +38,7 @@ def gpt2(mode: str) -> None:
 
 def resnet(mode: str) -> None:
     import lightning
+    from lightning.pytorch.plugins.environments import LightningEnvironment
     from torchvision.models.resnet import Bottleneck, ResNet
 
     images = torch.rand(32, 3, 224, 224, device="cuda", dtype=torch.bfloat16)
@@ -60,7 +61,7 @@ def resnet(mode: str) -> None:
             return torch.optim.SGD(self.parameters(), lr=1e-3, momentum=0.9)
 
     # Else Lightning would start MPI to look for a cluster, wherever mpi4py is installed.
-    alone = lightning.pytorch.plugins.environments.LightningEnvironment()
+    alone = LightningEnvironment()
     trainer = lightning.Trainer(max_steps=STEPS, devices=1, barebones=True, plugins=alone)
     trainer.fit(Classifier(), torch.utils.data.DataLoader([(images, labels)] * STEPS, None))
 
