@@ -1,7 +1,10 @@
 """Requests under transformers' continuous batching: do costs that were fitted to one mix predict
 another, and do the requests add up to the counter?
+
+Beside the results it leaves a recording with the readings and the rounds, and each trial's steps.
 """
 
+import json
 import math
 import os
 import random
@@ -14,8 +17,8 @@ from .reference import POLL_PAUSE_SECONDS, Counter, Poll
 from .results import Row
 from .session import Session
 
-VOCABULARY = 32000
 SETTLING_SECONDS = 0.15
+RECORDING = "REQUESTS_SECTION_RECORDING"
 
 
 class Phase(NamedTuple):
@@ -40,6 +43,7 @@ PREDICTED = {
 
 def make_model() -> Any:
     """Llama of 1 billion weights, which are random. Without a GPU, a toy."""
+    os.environ["HF_HUB_OFFLINE"] = "1"
     import torch
     import transformers
 
@@ -48,7 +52,7 @@ def make_model() -> Any:
     # It would make a plan for each new shape, and every step has one.
     torch.backends.cuda.enable_cudnn_sdp(False)
     config = transformers.LlamaConfig(
-        vocab_size=VOCABULARY,
+        vocab_size=32000 if device == "cuda" else 64,
         hidden_size=width,
         intermediate_size=4 * width,
         num_hidden_layers=layers,
@@ -77,7 +81,7 @@ def send(manager: Any, phase: Phase, seconds: float, chance: random.Random) -> N
         return round(math.exp(chance.uniform(*map(math.log, limits))))
 
     def add() -> None:
-        prompt = chance.choices(range(VOCABULARY), k=length(phase.prompts))
+        prompt = chance.choices(range(manager.model.config.vocab_size), k=length(phase.prompts))
         manager.add_request(prompt, max_new_tokens=length(phase.answers))
 
     end, waiting = time.monotonic() + seconds, phase.clients
@@ -103,15 +107,36 @@ def next_tick(counter: Counter) -> Poll:
 
 @dataclass
 class Trial:
+    start: float
+    end: float
+    idle_watts: float
     reference_joules: float
     request_joules: float
     unassigned_joules: float | None
     tokens: int
     requests: list[Any]
     costs: Any
+    steps: dict[str, list[Any]]
 
     def details(self) -> dict[str, Any]:
-        return vars(self) | {"costs": self.costs._asdict()}
+        return vars(self) | {"costs": self.costs._asdict(), "steps": len(self.steps["ends"])}
+
+
+def log_steps(server: Any) -> dict[str, list[Any]]:
+    steps: dict[str, list[Any]] = {"starts": [], "ends": [], "batches": []}
+    begin_step, end_step = server.begin_step, server.end_step
+
+    def begin() -> None:
+        begin_step()
+        steps["starts"].append(time.monotonic())
+
+    def end(batch: Any) -> None:
+        steps["ends"].append(time.monotonic())
+        steps["batches"].append(batch)
+        end_step(batch)
+
+    server.begin_step, server.end_step = begin, end
+    return steps
 
 
 def run_trial(
@@ -121,6 +146,7 @@ def run_trial(
 
     chance = random.Random(repr(phases))
     with gpuerg.transformers.serve(model) as server:
+        steps = log_steps(server)
         rest = next_tick(counter)
         time.sleep(0.45)
         first = next_tick(counter)
@@ -132,12 +158,16 @@ def run_trial(
     idle_watts = (first[1] - rest[1]) / (first[0] - rest[0])
     requests = server.take()
     return Trial(
+        start=first[0],
+        end=end,
+        idle_watts=idle_watts,
         reference_joules=last[1] - first[1] - idle_watts * (last[0] - end),
         request_joules=sum(each.joules or math.nan for each in requests),
         unassigned_joules=server.totals.unassigned_joules,
         tokens=sum(each.prefill_tokens + each.decode_tokens for each in requests),
         requests=requests,
         costs=server.costs,
+        steps=steps,
     )
 
 
@@ -155,10 +185,26 @@ def prediction_row(name: str, fitted: Trial, trial: Trial) -> Row:
 
 
 def run(session: Session) -> None:
-    os.environ["HF_HUB_OFFLINE"] = "1"
+    if os.getenv(RECORDING) is None:
+        recording = session.output.with_name(f"{session.output.stem}-requests.db")
+        recording.unlink(missing_ok=True)
+        command = [
+            session.gpuerg,
+            "run",
+            "--record",
+            str(recording),
+            "--",
+            sys.executable,
+            *sys.orig_argv[1:],
+        ]
+        os.execve(session.gpuerg, command, os.environ | {RECORDING: str(recording)})
+    measure(session, make_model())
+
+
+def measure(session: Session, model: Any) -> None:
     sys.path.insert(0, str(session.build / "python"))
     seconds = 1.0 if session.quick else 4.0
-    model, counter = make_model(), Counter(session.gpu)
+    counter = Counter(session.gpu)
     rows: list[Row] = []
     trials: dict[str, Trial] = {}
 
@@ -166,6 +212,8 @@ def run(session: Session) -> None:
         trials[name] = trial
         rows.extend([*more, sum_row(name, trial)])
         session.save(rows, trials={key: each.details() for key, each in trials.items()})
+        steps = json.dumps({key: each.steps for key, each in trials.items()})
+        session.output.with_name(f"{session.output.stem}-requests-steps.json").write_text(steps)
 
     warm_up = Phase(16, (16, 2048), (2, 8))
     with batching(model, is_async=False) as manager:

@@ -38,7 +38,7 @@ static bool is_genuine(const ergi_sensor *sensor, pid_t pid) {
     if (pid <= 0)
         return false;
     if (syscall(SYS_tgkill, pid, pid, 0) != 0)
-        return errno == EPERM;
+        return errno != ESRCH;
     if (sensor->ops->list_clients)
         return true;
     return ergi_may_use_cuda(pid);

@@ -116,12 +116,14 @@ static void read_history(ergi_round *round, ergi_sensor *sensor, ergi_sampler_sc
 /* Returns whether the driver lists one that is not expected. */
 static bool look_at_processes(ergi_round *round, ergi_sensor *sensor,
                               ergi_sampler_schedule *schedule, double utilization) {
-    /* A program that may well be alone is spared the search for clients. */
+    /* A program that may well be alone is spared the search for clients. Where the utilisation is
+     * unknown, as on Intel's GPUs, the first search decides. */
     const double least_foreign_use = 0.1;
+    bool is_first = schedule->next_look == 0 && round->expected_users == ERGI_USERS_CHILDREN;
     if (schedule->next_look == 0)
-        schedule->was_busy_before =
-            round->expected_users == ERGI_USERS_CHILDREN && utilization > least_foreign_use;
-    bool searches = schedule->was_busy_before || schedule->neighbours.follows_all;
+        schedule->was_busy_before = is_first && utilization > least_foreign_use;
+    bool tries = is_first && isnan(utilization);
+    bool searches = tries || schedule->was_busy_before || schedule->neighbours.follows_all;
     const ergi_sensor_ops *ops = sensor->ops;
     pid_t pids[ERGI_MOST_LISTED];
     size_t count = 0;
@@ -129,6 +131,7 @@ static bool look_at_processes(ergi_round *round, ergi_sensor *sensor,
         (ops->list_processes ? ops->list_processes
                              : ops->list_clients)(sensor, pids, ERGI_MOST_LISTED, &count) != ERG_OK)
         return false;
+    schedule->was_busy_before |= tries && count > 0;
     schedule->neighbours.is_in_program = round->expected_users == ERGI_USERS_SELF;
     bool is_shared = ergi_sharing_look(&schedule->sharing, pids, count, round->expected_users);
     round->count += ergi_neighbours_look(&schedule->neighbours, sensor, pids, count, is_shared,

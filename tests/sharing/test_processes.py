@@ -109,3 +109,6 @@ def test_drm_clients_are_told_apart_by_their_fdinfo(board, form, has_rocm):
         (resting, "resting", pytest.approx(10, rel=0.03)),
     ]
     assert last_processes(watch) == ([] if has_rocm else expected)
+    if not has_rocm:
+        # This board has no utilisation, as Intel's have none.
+        assert len(gpuerg.json("run", "sleep", 2)["neighbours"]) == 2
