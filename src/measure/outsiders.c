@@ -7,8 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
-/* An ask takes the driver 2 to 3 ms, so a process that seems alone soon makes few. */
-enum { EAGER_LOOKS = 8, LOOKS_PER_ASK = 4 };
+/* An ask takes the driver 2 to 3 ms, so a process that seems alone makes few. With the ask that
+ * confirms it, an outsider is still found before the estimator has folded its start away. */
+enum { LOOKS_PER_ASK = 2 };
 /* A poll covers the 0.2 s before it. */
 static const double poll_reach = 0.25;
 /* Of a poll, and of all use. A desktop's work is less. */
@@ -47,6 +48,7 @@ static ergi_followed_holder *follow(ergi_outsiders *self, const ergi_holder *pol
     }
     ergi_followed_holder *added =
         self->followed_count < ERGI_MOST_FOLLOWED ? &self->followed[self->followed_count++] : least;
+    self->has_newcomer = true;
     *added = (ergi_followed_holder){poll->pid, poll->time - poll_reach, .looked_at = now};
     return added;
 }
@@ -80,13 +82,14 @@ void ergi_outsiders_look(ergi_outsiders *self, ergi_sensor *sensor, const pid_t 
         return;
     take_list(self, pids, count);
     bool needs_ids = count > 1 && !self->names_listed && !self->names_unlisted;
-    if (self->looks > EAGER_LOOKS && self->looks % LOOKS_PER_ASK != 0 && !needs_ids)
+    if (self->looks % LOOKS_PER_ASK != 1 && !self->has_newcomer && !needs_ids)
         return;
     ergi_holder polls[ERGI_MOST_HOLDERS];
     size_t found = 0;
     erg_status status =
         sensor->ops->read_holders(sensor, self->newest_poll, polls, ERGI_MOST_HOLDERS, &found);
     self->is_contained = status != ERG_ERROR_UNSUPPORTED;
+    self->has_newcomer = false;
     self->use *= kept_from_ask_to_ask;
     for (size_t i = 0; i < self->followed_count; i++)
         self->followed[i].use *= kept_from_ask_to_ask;

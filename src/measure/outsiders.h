@@ -26,6 +26,7 @@ typedef struct {
     ergi_followed_holder followed[ERGI_MOST_FOLLOWED];
     double use; /* of all, of late */
     double newest_poll;
+    bool has_newcomer; /* at the latest ask */
     bool names_listed; /* a poll ever has */
     bool names_unlisted;
     /* Results. Which id is the outsider's is not known, and so neither is when it leaves. */
