@@ -121,13 +121,6 @@ void tuning_finish(tuning_result *result, const char *advice) {
                      result->untried_count);
 }
 
-static count_list dimensions_of(const uint32_t given[3]) {
-    int64_t sizes[3];
-    for (size_t i = 0; i < COUNT_OF(sizes); i++)
-        sizes[i] = given[i] ? given[i] : 1;
-    return (count_list){arena_copy(sizes, sizeof sizes), COUNT_OF(sizes)};
-}
-
 static void add_launches(tuning_result *result, const tuning_space *space, const erg_tuning *tuning,
                          erg_method final_method) {
     for (size_t i = 0; i < (size_t)result->configuration_count; i++) {

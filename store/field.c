@@ -5,6 +5,13 @@
 #include <math.h>
 #include <string.h>
 
+count_list dimensions_of(const uint32_t given[3]) {
+    int64_t sizes[3];
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        sizes[i] = given[i] ? given[i] : 1;
+    return (count_list){arena_copy(sizes, sizeof sizes), COUNT_OF(sizes)};
+}
+
 void text_list_add(text_list *list, const char *text) {
     const char **items = xgrow((void *)list->items, list->count, sizeof *items);
     items[list->count++] = text;

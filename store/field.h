@@ -120,6 +120,9 @@ static inline bool field_is_shown(const field_spec *field, unsigned shape) {
     return field->shown_in & (shape | IN_ANY) && (field->only_in & shape) == field->only_in;
 }
 
+/* Of a grid or a block, in which 0 stands for 1. */
+count_list dimensions_of(const uint32_t given[3]);
+
 /* The list must only ever have grown this way. Its items are the caller's to free or keep. */
 void text_list_add(text_list *list, const char *text);
 /* In the arena. */

@@ -1,16 +1,8 @@
 #include "bench/result.h"
 
-#include "common/arena.h"
 #include "core/devices.h"
 
 #include <math.h>
-
-static count_list sizes_of(const uint32_t dimensions[3]) {
-    int64_t sizes[3];
-    for (int i = 0; i < 3; i++)
-        sizes[i] = dimensions[i] ? dimensions[i] : 1;
-    return (count_list){arena_copy(sizes, sizeof sizes), 3};
-}
 
 energy_result cli_bench_result(const cli_workload *workload, const erg_energy *per_launch,
                                const erg_benchmark_stats *stats) {
@@ -30,8 +22,8 @@ energy_result cli_bench_result(const cli_workload *workload, const erg_energy *p
         .kernel = erg_kernel_name(workload->kernel),
         .framework = erg_framework_name(erg_context_framework(workload->context)),
         .device = total,
-        .grid = sizes_of(workload->range.grid),
-        .block = sizes_of(workload->range.block),
+        .grid = dimensions_of(workload->range.grid),
+        .block = dimensions_of(workload->range.block),
         .seconds_error = stats->seconds_error,
         .min_seconds = stats->min_seconds,
         .max_seconds = stats->max_seconds,

@@ -1,6 +1,5 @@
 #include "core/devices.h"
 
-#include "common/json.h"
 #include "common/limits.h"
 #include "common/text.h"
 #include "core/message.h"

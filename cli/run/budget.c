@@ -1,6 +1,5 @@
 #include "run/budget.h"
 
-#include "common/json.h"
 #include "render/energy.h"
 
 #include <gpuerg_private.h>

@@ -1,6 +1,5 @@
 #include "run/intensity.h"
 
-#include "common/json.h"
 #include "common/text.h"
 
 #include <math.h>

@@ -1,7 +1,6 @@
 #include "run/meter.h"
 
 #include "common/arena.h"
-#include "common/json.h"
 #include "common/text.h"
 #include "core/devices.h"
 #include "core/message.h"

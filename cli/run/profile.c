@@ -2,9 +2,9 @@
 #include "run/profile.h"
 
 #include "analysis/profile_result.h"
+#include "analysis/remembered.h"
 #include "commands.h"
 #include "core/run_output.h"
-#include "run/remembered.h"
 #include "run/run.h"
 
 #include <gpuerg/channel.h>
@@ -67,7 +67,7 @@ static int set_environment(request *self) {
                                       : unsetenv(ERG_REPLAY_VARIABLE)) == 0;
     is_set = is_set && (self->omits_names ? unsetenv(ERG_SITES_VARIABLE)
                                           : setenv(ERG_SITES_VARIABLE, "1", true)) == 0;
-    const char *folder = self->replays && !self->replays_afresh ? cli_remembered_folder() : NULL;
+    const char *folder = self->replays && !self->replays_afresh ? remembered_folder() : NULL;
     is_set = is_set && (folder ? setenv(ERG_REMEMBERED_VARIABLE, folder, true)
                                : unsetenv(ERG_REMEMBERED_VARIABLE)) == 0;
     /* A window would add its own power to a replay's loop. */
@@ -118,7 +118,7 @@ static void forked(void *user) {
 
 static void measuring(void *user, const run_summary *summary) {
     if (((const request *)user)->replays)
-        cli_remembered_drop_stale(summary);
+        remembered_drop_stale(summary);
 }
 
 static void describe(void *user, run_metadata *metadata) {
@@ -153,6 +153,11 @@ static const char *parse_traced_share(const char *text, void *target) {
     return is_inside ? NULL : "a share from 0.01% to 50%, written as 10% or 0.1";
 }
 
+static void keep_loops(const kernel_profile *profile) {
+    if (!remember_loops(profile))
+        cli_note("the replayed kernels are not remembered: %s", erg_last_error());
+}
+
 int cli_profile_until(int stop, int argc, char **argv) {
     request self = {
         .counters = DEFAULT_COUNTERS, .replay_seconds = NAN, .grouping = DEFAULT_GROUPING};
@@ -178,9 +183,8 @@ int cli_profile_until(int stop, int argc, char **argv) {
          cli_parse_flag, &self.omits_names},
         cli_grouping_option(&self.grouping),
         {0}};
-    const cli_run_extension extension = {
-        options,        &self, prepare, forked, measuring, describe, cli_remember_loops,
-        &self.grouping, stop};
+    const cli_run_extension extension = {options,  &self,      prepare,        forked, measuring,
+                                         describe, keep_loops, &self.grouping, stop};
     int status = cli_run_program(&cli_profile_command, &extension, argc, argv);
     free(self.obstacle);
     return status;

@@ -1,6 +1,5 @@
 #include "run/recorder.h"
 
-#include "common/json.h"
 #include "common/limits.h"
 #include "common/text.h"
 #include "core/message.h"

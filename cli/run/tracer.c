@@ -1,6 +1,5 @@
 #include "run/tracer.h"
 
-#include "common/json.h"
 #include "common/limits.h"
 #include "common/text.h"
 
@@ -20,7 +19,7 @@ typedef struct {
 
 void cli_tracer_free(cli_tracer *tracer) {
     tdestroy(tracer->kernels, free);
-    cli_symbols_free(&tracer->symbols);
+    symbols_free(&tracer->symbols);
     for (size_t i = 0; tracer->untraced && i < tracer->summary->device_count; i++)
         free(tracer->untraced[i].windows);
     free(tracer->untraced);
@@ -57,7 +56,7 @@ static int64_t label_of(cli_tracer *tracer, cli_sender *sender, uint32_t id, int
 
 static int64_t site_label(cli_tracer *tracer, const char *text, bool is_stack) {
     double started = tracer->summary->metadata.start_unix_seconds;
-    char *whole = is_stack ? cli_symbols_resolve(&tracer->symbols, text, started) : NULL;
+    char *whole = is_stack ? symbols_resolve(&tracer->symbols, text, started) : NULL;
     /* Resolved, a stack can outgrow what a recording takes. It keeps its inner frames. */
     text = whole ? whole : text;
     if (strlen(text) > ERG_CHANNEL_MAX_RECORD_BYTES)

@@ -2,9 +2,9 @@
 #ifndef CLI_RUN_TRACER_H
 #define CLI_RUN_TRACER_H
 
+#include "analysis/symbols.h"
 #include "run/exchange.h"
 #include "run/ring.h"
-#include "run/symbols.h"
 #include "run/untraced.h"
 #include "store/writer.h"
 
@@ -17,7 +17,7 @@ typedef struct {
     void *kernels;          /* a search tree */
     int64_t kernel_count;
     int64_t site_count;
-    cli_symbols symbols;
+    symbol_files symbols;
     int64_t sender_count;
     int64_t transfer_labels[ERG_CHANNEL_MEMSET + 1];
     int64_t others_label;   /* 0 until there are too many kernels */

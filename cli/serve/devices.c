@@ -1,6 +1,5 @@
 #include "serve/devices.h"
 
-#include "common/json.h"
 #include "core/message.h"
 
 #include <gpuerg_private.h>

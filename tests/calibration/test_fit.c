@@ -1,4 +1,5 @@
 /* The fits, on a sensor that is simulated in small time steps. */
+#include "fakes/board/power.h"
 #include "model/calibration_file.h"
 #include "model/sensor_fit.h"
 #include "support/test.h"
@@ -57,25 +58,24 @@ static erg_calibration fit(sensor truth) {
     plan_bursts(&response, random);
     ergi_timeline timeline;
     assert_ok(ergi_timeline_init(&timeline, &built_in));
-    double counted_watts = 100, sampled_watts = 100, joules = 0, shown = 0;
+    fake_board_state board = {.counter_watts = 100, .sample_watts = 100};
+    double shown = 0;
     double next_tick = 0.013, next_sample = 0;
     for (int i = 0; i * step < duration; i++) {
         double time = i * step;
-        double watts = watts_at(&response, &truth, time);
-        counted_watts += (watts - counted_watts) * step / truth.lag;
-        sampled_watts += (watts - sampled_watts) * step / truth.sample_lag;
-        joules += counted_watts * step;
+        board.watts = watts_at(&response, &truth, time);
+        fake_board_draw(&board, (fake_board_lags){truth.lag, truth.sample_lag}, step);
         double noise = truth.noise_watts * (2 * erand48(random) - 1);
         if (time >= next_tick) {
-            shown = joules += noise * truth.period;
+            shown = board.counter_joules += noise * truth.period;
             next_tick += truth.period;
         }
         if (time >= ergi_tick_clock_next_read(&timeline.clock, 0))
             assert_ok(ergi_timeline_add(
                 &timeline, &(erg_reading){ERG_READING_COUNTER, time, time + step, shown}));
         if (time >= next_sample) {
-            assert_ok(ergi_timeline_add(
-                &timeline, &(erg_reading){ERG_READING_POWER, time, time, sampled_watts + noise}));
+            assert_ok(ergi_timeline_add(&timeline, &(erg_reading){ERG_READING_POWER, time, time,
+                                                                  board.sample_watts + noise}));
             assert_ok(ergi_step_response_update(&response, &timeline));
             next_sample += 0.02;
         }

@@ -11,7 +11,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from python.conftest import LEAKS_ALLOWED, RARE_COLLECTIONS, TORCH_PYTHON
+from python.conftest import LEAKS_ALLOWED, RARE_COLLECTIONS, TORCH_PYTHON, sanitizer_settings
 
 HERE = Path(__file__).resolve().parent
 PYTHONS = [sys.executable, *filter(None, os.getenv("GPUERG_TEST_PYTHONS", "").split(":"))]
@@ -25,10 +25,6 @@ def profile(cupti):
     packages = cupti.folder / "site-packages"
     packages.mkdir()
     shutil.copy(HERE / "launching.py", packages)
-    preload = cupti.build / "sanitizer-preload"
-    libraries = cupti.env.get("LD_PRELOAD", "")
-    if preload.exists():
-        libraries += f":{preload.read_text()}"
 
     def run(program, *options, python=sys.executable, name="train.py", newline=None):
         text = RARE_COLLECTIONS + "from launching import *\n" + textwrap.dedent(program)
@@ -36,9 +32,11 @@ def profile(cupti):
         os.utime(cupti.folder / name, (0, 0))  # the simulated clock may be behind the real one
         marked = ((n, line.partition("# ")[2]) for n, line in enumerate(text.split("\n"), 1))
         run.lines = {mark: number for number, mark in marked if mark}
-        settings = [f"PYTHONPATH={packages}", f"LD_PRELOAD={libraries}", "PYTHONMALLOC=malloc"]
-        if python == TORCH_PYTHON:
-            settings += map("=".join, LEAKS_ALLOWED.items())
+        leaks = LEAKS_ALLOWED if python == TORCH_PYTHON else {}
+        settings = [
+            f"PYTHONPATH={packages}",
+            *map("=".join, (sanitizer_settings() | leaks).items()),
+        ]
         words = ["env", *settings, "OMP_NUM_THREADS=1", python, "-B", name]
         return cupti.json("profile", "--record", "run.db", *options, "--", *words, timeout=400)
 
@@ -333,7 +331,7 @@ int main(void) {
     ],
 )
 def test_a_native_program_gives_its_function_and_line(cupti, option, expected):
-    if (cupti.build / "sanitizer-preload").exists():
+    if sanitizer_settings():
         pytest.skip("the program is not built with the sanitizers")
     driver = cupti.build / "tests" / "fakes" / "cuda" / "libcuda.so.1"
     compile_c(cupti.folder, NATIVE, "-std=gnu11", "-O2", option, driver, "-o", "solver")

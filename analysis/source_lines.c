@@ -1,4 +1,4 @@
-#include "run/source_lines.h"
+#include "analysis/source_lines.h"
 
 #include "analysis/stack.h"
 #include "common/file.h"
@@ -58,7 +58,7 @@ static void print_source(FILE *stream, const stack_frame *frame, double unix_sec
     free(text);
 }
 
-char *cli_add_source_lines(const char *stack, double unix_seconds) {
+char *stack_add_source_lines(const char *stack, double unix_seconds) {
     call_stack parsed = stack_parse(stack);
     const stack_frame *inner = stack_user_frame(parsed, "");
     /* In native code, that one may prove to be the kernel's own stub. */

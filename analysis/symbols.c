@@ -1,7 +1,7 @@
-#include "run/symbols.h"
+#include "analysis/symbols.h"
 
+#include "analysis/source_lines.h"
 #include "common/arena.h"
-#include "run/source_lines.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -31,7 +31,7 @@ static int find_no_separate_file(Dwfl_Module *module, void **user, const char *n
     return -1;
 }
 
-static const binary *binary_at(cli_symbols *symbols, const char *path) {
+static const binary *binary_at(symbol_files *symbols, const char *path) {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_no_separate_file};
     binary **found = tfind(&(binary){.path = path}, &symbols->binaries, compare_binaries);
     if (found)
@@ -56,7 +56,7 @@ static void close_binary(void *item) {
     free(item);
 }
 
-void cli_symbols_free(cli_symbols *symbols) {
+void symbols_free(symbol_files *symbols) {
     tdestroy(symbols->binaries, close_binary);
 }
 
@@ -120,7 +120,7 @@ static bool print_frames(FILE *stream, Dwfl_Module *module, const char *path, Dw
     return true;
 }
 
-char *cli_symbols_resolve(cli_symbols *symbols, const char *stack, double unix_seconds) {
+char *symbols_resolve(symbol_files *symbols, const char *stack, double unix_seconds) {
     text_buffer resolved;
     text_buffer_open(&resolved);
     char *copy = text_format("%s", stack);
@@ -141,7 +141,7 @@ char *cli_symbols_resolve(cli_symbols *symbols, const char *stack, double unix_s
         }
     }
     free(copy);
-    char *whole = cli_add_source_lines(text_buffer_close(&resolved), unix_seconds);
+    char *whole = stack_add_source_lines(text_buffer_close(&resolved), unix_seconds);
     free(resolved.text);
     return whole;
 }

@@ -1,8 +1,7 @@
-#include "run/remembered.h"
+#include "analysis/remembered.h"
 
 #include "common/arena.h"
 #include "common/file.h"
-#include "core/message.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -17,14 +16,14 @@ enum { MOST_MEBIBYTES = 4 };
 /* Loops that explain their own run no better were disturbed, as by another process. */
 #define WORST_CLOSURE_GAP 0.1
 
-const char *cli_remembered_folder(void) {
+const char *remembered_folder(void) {
     char path[PATH_MAX];
     return erg_cache_path("replays", path) == ERG_OK ? intern(path) : NULL;
 }
 
 /* NULL for a device that has none. */
 static const char *path_of(const device_summary *device) {
-    const char *folder = cli_remembered_folder(), *id = device->identity.unique_id;
+    const char *folder = remembered_folder(), *id = device->identity.unique_id;
     return folder && *id && !strchr(id, '/') ? intern_own(text_format("%s/%s", folder, id)) : NULL;
 }
 
@@ -34,7 +33,7 @@ static const char *heading_of(const device_summary *device) {
                                   device->model.power_limit_watts));
 }
 
-void cli_remembered_drop_stale(const run_summary *summary) {
+void remembered_drop_stale(const run_summary *summary) {
     for (size_t i = 0; i < summary->device_count; i++) {
         const char *path = path_of(&summary->devices[i]);
         const char *heading = heading_of(&summary->devices[i]);
@@ -82,7 +81,7 @@ static bool print_loop(FILE *stream, const kernel_profile *profile, const record
     return true;
 }
 
-static void remember_device(const kernel_profile *profile, size_t index, const char *path) {
+static bool remember_device(const kernel_profile *profile, size_t index, const char *path) {
     const char *heading = heading_of(&profile->summary->devices[index]);
     char *known = NULL;
     size_t bytes;
@@ -96,14 +95,15 @@ static void remember_device(const kernel_profile *profile, size_t index, const c
         if (loop.device == index && !*loop.failure && loop.kernel >= 0)
             has_news |= print_loop(text.stream, profile, &loop);
     text_buffer_close(&text);
-    if (has_news && erg_cache_replace(path, text.text, strlen(text.text)) != ERG_OK)
-        cli_note("the replayed kernels are not remembered: %s", erg_last_error());
+    bool is_kept = !has_news || erg_cache_replace(path, text.text, strlen(text.text)) == ERG_OK;
     free(text.text);
     free(failure);
     free(known);
+    return is_kept;
 }
 
-void cli_remember_loops(const kernel_profile *profile) {
+bool remember_loops(const kernel_profile *profile) {
+    bool are_kept = true;
     for (size_t i = 0; i < profile->summary->device_count; i++) {
         const profiled_device *device = &profile->devices[i];
         const char *path = path_of(&profile->summary->devices[i]);
@@ -112,6 +112,7 @@ void cli_remember_loops(const kernel_profile *profile) {
             !(total->board_joules > 0) && !(total->warnings & ERG_WARNING_OTHER_PROCESS);
         if (path && device->attribution && was_alone &&
             fabs(device->result.closure - 1) <= WORST_CLOSURE_GAP)
-            remember_device(profile, i, path);
+            are_kept &= remember_device(profile, i, path);
     }
+    return are_kept;
 }
