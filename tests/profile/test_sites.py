@@ -257,6 +257,7 @@ def test_compiled_kernels_keep_their_modules_and_lines(profile, cupti):
         with torch.no_grad():
             regional(x)
             torch.compile(lambda: called(x))()
+            torch.compile(torch.nn.Sequential(torch.nn.LayerNorm(4)))(x)  # whole
 
             del torch._inductor.codegen.wrapper.PythonWrapperCodegen.make_comment
             torch._inductor.ir.ExternKernel.codegen_comment = lambda *_, **__: None
@@ -265,13 +266,15 @@ def test_compiled_kernels_keep_their_modules_and_lines(profile, cupti):
     result = profile(program, python=TORCH_PYTHON)
     (warning,) = (each for each in result["warnings"] if each["code"] == "names_unknown")
     assert "make_comment" in warning["message"]
-    lines = [row for row in result["lines"] if row["line"] != profile.lines["unknown"]]
-    assert len(lines) == len(result["lines"]) - 1
+    lines = [row for row in result["lines"] if not row["file"].endswith("train.py")]
+    outer = [row for row in result["lines"] if row not in lines]
+    assert calls(outer, "line") == {profile.lines["whole"]: 1, profile.lines["unknown"]: 1}
     layers, modules = calls(result["layers"]), calls(result["modules"])
     for index in range(2):
         assert layers[f"Net.h.{index}.up"] == 3 * 3
         for root in ("Regional", "Global"):
             assert layers[f"{root}.h.{index}.up"] == layers[f"{root}.h.{index}.norm"] == 1
+    assert layers["Sequential.0"] == 1
     assert modules["Net.h.*.up"] + modules["Net.h.*.norm"] == modules["Net"]
     norms = modules["Net.h.*.norm"] // 3
     assert calls(lines) == {

@@ -21,6 +21,8 @@ TAG = re.compile(r"^  \[origin (\w+)\]$", re.MULTILINE)
 # These launch nothing, but PyTorch does not count them as views.
 RESHAPES = ("getitem", "_unsafe_view.default")
 
+Located = tuple[Any, list[str]]  # a module, and the levels of its path
+
 origins: dict[str, str] = {}  # by tag
 
 
@@ -38,9 +40,9 @@ def printable(name: str) -> str:
     return re.sub(r"[\0-\x1f]", " ", name)
 
 
-def paths_within(root: Any) -> dict[int, tuple[Any, list[str]]]:
+def paths_within(root: Any) -> dict[int, Located]:
     """Each module by its id, with the levels that chain.c would give it."""
-    found: dict[int, tuple[Any, list[str]]] = {id(root): (root, [])}
+    found: dict[int, Located] = {id(root): (root, [])}
     queue = collections.deque(found.values())
     while queue:
         parent, levels = queue.popleft()
@@ -61,32 +63,34 @@ class ModulePaths:
 
     def __init__(self, running: Any) -> None:
         self._running = running
-        self._within: dict[int, dict[int, tuple[Any, list[str]]]] = {}
+        self._within: dict[int, dict[int, Located]] = {}
         self._alive: dict[int, Any] | None = None
 
-    def _find(self, address: int, callers: list[tuple[Any, list[str]]]) -> tuple[Any, list[str]]:
+    def _within_callers(self, address: int, callers: list[Located]) -> Located | None:
         for caller, levels in reversed(callers):
             if id(caller) not in self._within:
                 self._within[id(caller)] = paths_within(caller)
             if found := self._within[id(caller)].get(address):
                 return found[0], levels + found[1]
+        return None
+
+    def _module_at(self, address: int) -> Any:
         if self._alive is None:
             base = sys.modules["torch.nn"].Module
             self._alive = {id(o): o for o in gc.get_objects() if issubclass(type(o), base)}
-        return self._alive.get(address), []
+        return self._alive.get(address)
 
     def of(self, node: Any) -> str:
-        callers: list[tuple[Any, list[str]]] = []
-        if self._running is not None:
-            callers.append((self._running, []))
+        """A module that no caller holds is known by its class."""
+        callers: list[Located] = [] if self._running is None else [(self._running, [])]
         path: list[str] = []
         for key, (_, kind) in node.meta.get("nn_module_stack", {}).items():
-            address = key.partition("@")[0]
-            module, levels = self._find(int(address) if address.isdigit() else 0, callers)
-            if levels or any(module is caller for caller, _ in callers):
-                path = levels
-            else:
-                path = [*path, printable(kind.__name__)]
+            number = key.partition("@")[0]
+            address = int(number) if number.isdigit() else 0
+            module, path = self._within_callers(address, callers) or (
+                self._module_at(address),
+                [*path, printable(kind.__name__)],
+            )
             if module is not None:
                 callers.append((module, path))
         return "\n".join(path)
