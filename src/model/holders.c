@@ -327,7 +327,17 @@ typedef struct {
     double turns[COLUMNS];
     double use;
     double signal;
+    double namings[COLUMNS]; /* unweighted */
 } state_sums;
+
+/* How far, 0 to 1, the polls bear out that the set ever works together, by naming each of them in
+ * it. Else its offset would fit the polls at the edges of one program's spells. */
+static double evidence_for(const chain *self, unsigned state, const state_sums *sum) {
+    double fewest = INFINITY;
+    for (size_t c = 0; c < self->order; c++)
+        fewest = state >> c & 1 ? fmin(fewest, sum->namings[c]) : fewest;
+    return ergi_square(fewest / (fewest + 1));
+}
 
 /* Each set's offset is a random effect, which is taken out of the levels' equations. */
 static void solve_levels(const chain *self, signal_fit *fit, const state_sums *sums) {
@@ -337,7 +347,8 @@ static void solve_levels(const chain *self, signal_fit *fit, const state_sums *s
         const state_sums *sum = &sums[state];
         if (__builtin_popcount(state) == 1 || !(sum->use > 0))
             continue;
-        double prior = ergi_square(company_deviation * sum->signal / sum->use);
+        double prior = evidence_for(self, state, sum) *
+                       ergi_square(company_deviation * sum->signal / sum->use);
         variances[state] = prior / (1 + prior * sum->use);
         ergi_matrix_add_square(solver->information, sum->turns, -variances[state], self->order);
         for (size_t c = 0; c < self->order; c++)
@@ -378,6 +389,7 @@ static void fit_levels(chain *self) {
                 ergi_matrix_add_square(fit->solver.information, turns, weight, self->order);
                 for (size_t c = 0; c < self->order; c++) {
                     fit->solver.pull[c] += weight * turns[c] * now->signals[s];
+                    sums[s][state].namings[c] += (now->named >> c & 1) * now->chances[state];
                     sums[s][state].turns[c] += weight * now->use * turns[c];
                 }
                 sums[s][state].use += weight * now->use * now->use;

@@ -237,7 +237,7 @@ def test_compare_takes_the_energy_above_idle(board):
     board.list()
     in_turns(board, board.measure("run", then="sleep 24"), board.neighbour())
     compared = board.gpuerg.json("compare", "--max-increase", "5%", "alone.json", "own.json")
-    assert compared["above_idle"] and compared["ratio"] == pytest.approx(1, abs=0.1)
+    assert compared["above_idle"] and compared["ratio"] == pytest.approx(1, abs=0.05)
     assert not board.gpuerg.json("compare", "alone.json", "alone.json")["above_idle"]
 
 
