@@ -16,6 +16,8 @@ gpu_balance balance_of(const profiled_device *device) {
         self.work.replayed_share = device->result.replayed_share;
         self.work.remembered_share = device->remembered_seconds / device->launch_seconds;
     }
+    self.work.sampling_joules = device->sampling.joules;
+    self.work.sampling_joules_error = device->sampling.error;
     const erg_energy *work = &device->work, *untraced = &device->untraced;
     self.work.traced_share = 1 - untraced->seconds / work->seconds;
     if (untraced->seconds > 0 && work->joules > untraced->joules) {
@@ -89,6 +91,8 @@ void balance_finish(energy_result *result, row_grouping grouping, bool is_replay
         return;
     const energy_row *work = result_row(result, TABLE_WORK), *idle = result_row(result, TABLE_IDLE);
     causes_add(total, (energy_row[]){*work, *idle}, 2);
+    total->sampling_joules = work->sampling_joules;
+    total->sampling_joules_error = work->sampling_joules_error;
     total->closure = work->closure;
     total->unresolved_share = work->unresolved_share;
     total->traced_share = 1 - work->energy.seconds * (1 - work->traced_share) /

@@ -1,5 +1,7 @@
 #include "analysis/estimate.h"
 
+#include "analysis/holds.h"
+#include "analysis/sampling.h"
 #include "common/arena.h"
 #include "common/limits.h"
 #include "store/contents.h"
@@ -7,12 +9,21 @@
 #include <gpuerg_private.h>
 
 #include <math.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* One whose regions ran in a hold. */
+typedef struct {
+    const char *label;
+    double error;
+} sampled_label;
 
 typedef struct {
     erg_analysis *analysis;
     size_t whole_run; /* its span */
+    sampling_filter filter;
+    void *sampled_labels; /* a search tree */
 } device_estimate;
 
 typedef struct {
@@ -32,12 +43,42 @@ static const char *name_of(estimate *self, int64_t label) {
                : intern_own(text_cut_short(name, LIMIT_LABEL_BYTES - strlen("…")));
 }
 
+static int by_label(const void *a, const void *b) {
+    return strcmp(((const sampled_label *)a)->label, ((const sampled_label *)b)->label);
+}
+
+static sampled_label *find_sampled(const device_estimate *device, const char *label) {
+    sampled_label **found =
+        tfind(&(sampled_label){.label = label}, &device->sampled_labels, by_label);
+    return found ? *found : NULL;
+}
+
+static void add_sampling_error(device_estimate *device, const char *label, double error) {
+    sampled_label *sampled = find_sampled(device, label);
+    if (!sampled) {
+        sampled = xalloc(sizeof *sampled);
+        sampled->label = label;
+        if (!tsearch(sampled, &device->sampled_labels, by_label))
+            out_of_memory();
+    }
+    sampled->error += error;
+}
+
+static void add_span(estimate *self, const recorded_span *span) {
+    device_estimate *device = &self->devices[span->device];
+    const char *label = name_of(self, span->label);
+    recording_check(self->reader,
+                    erg_analysis_add_span(device->analysis, label, span->start, span->end, NULL));
+    double error =
+        sampling_between(&self->summary->devices[span->device], span->start, span->end).error;
+    if (error > 0)
+        add_sampling_error(device, label, error);
+}
+
 static void add_spans_until(estimate *self, double time) {
-    for (const recorded_span *span = &self->next; self->has_next && span->start <= time;
+    for (; self->has_next && self->next.start <= time;
          self->has_next = next_span(&self->spans, &self->next))
-        recording_check(self->reader, erg_analysis_add_span(self->devices[span->device].analysis,
-                                                            name_of(self, span->label), span->start,
-                                                            span->end, NULL));
+        add_span(self, &self->next);
 }
 
 static void add_replays(estimate *self) {
@@ -54,6 +95,8 @@ static void add_readings_and_spans(estimate *self) {
     erg_reading reading;
     for (size_t device; next_reading(&readings, &device, &reading);) {
         add_spans_until(self, reading_end(&reading));
+        sampling_leave_out(&self->devices[device].filter, &self->summary->devices[device],
+                           &reading);
         if (summary_takes(self->summary, &reading))
             recording_check(self->reader,
                             erg_analysis_add_readings(self->devices[device].analysis, &reading, 1));
@@ -72,6 +115,8 @@ static void collect_regions(estimate *self, size_t device) {
         int64_t spans = 0;
         recording_check(self->reader,
                         erg_analysis_label_energy(analysis, labels[i], &energy, &spans));
+        const sampled_label *sampled = find_sampled(&self->devices[device], labels[i]);
+        sampling_widen(&energy, sampled ? sampled->error : 0);
         energy_row row = row_of(energy);
         row.tags[TAG_REGION] = intern(labels[i]);
         row.count = spans;
@@ -115,6 +160,7 @@ static void add_units(estimate *self) {
 char *estimate_run(const char *path, run_summary *summary) {
     recording_reader *reader = recording_open(path);
     recording_read_summary(reader, summary);
+    holds_find(reader, summary);
     estimate self = {reader, summary, xalloc(summary->device_count * sizeof *self.devices),
                      .has_next = false};
     for (size_t i = 0; i < summary->device_count && !recording_has_failed(reader); i++) {
@@ -132,11 +178,14 @@ char *estimate_run(const char *path, run_summary *summary) {
         recording_check(reader,
                         erg_analysis_own_energy(self.devices[i].analysis, self.devices[i].whole_run,
                                                 &summary->devices[i].energy));
+        sampling_widen(&summary->devices[i].energy, sampling_total(&summary->devices[i]).error);
         collect_regions(&self, i);
     }
     add_units(&self);
-    for (size_t i = 0; i < summary->device_count; i++)
+    for (size_t i = 0; i < summary->device_count; i++) {
         erg_analysis_destroy(self.devices[i].analysis);
+        tdestroy(self.devices[i].sampled_labels, free);
+    }
     free(self.devices);
     return recording_close(reader);
 }

@@ -1,5 +1,6 @@
 #include "analysis/periods.h"
 
+#include "analysis/sampling.h"
 #include "common/memory.h"
 #include "common/text.h"
 
@@ -67,8 +68,10 @@ static void add_recording(recording_reader *reader, const run_summary *summary, 
                                 erg_analysis_add_replay(analysis, replay.start, replay.end));
     }
     recording_cursor readings = recording_readings_from(reader, device, -INFINITY);
+    sampling_filter filter = {0};
     for (erg_reading reading; next_reading(&readings, &device, &reading);) {
         add_until(reader, analysis, &periods, reading_end(&reading));
+        sampling_leave_out(&filter, &summary->devices[device], &reading);
         if (summary_takes(summary, &reading))
             recording_check(reader, erg_analysis_add_readings(analysis, &reading, 1));
     }
@@ -84,12 +87,18 @@ erg_energy *periods_measure(recording_reader *reader, const run_summary *summary
     erg_analysis *analysis;
     if (recording_check(reader, erg_analysis_create(&summary->devices[device].model, &analysis)))
         add_recording(reader, summary, device, analysis, all);
+    double *errors = xalloc((group_count + 1) * sizeof *errors);
     for (size_t i = 0; i < all.count && !recording_has_failed(reader); i++) {
         size_t group = all.items[i].group;
         if (energies[group].seconds == 0)
             recording_check(reader, erg_analysis_label_energy(analysis, label_of(group).text,
                                                               &energies[group], NULL));
+        errors[group] +=
+            sampling_between(&summary->devices[device], all.items[i].start, all.items[i].end).error;
     }
+    for (size_t group = 0; group <= group_count; group++)
+        sampling_widen(&energies[group], errors[group]);
+    free(errors);
     erg_analysis_destroy(analysis);
     free(all.items);
     return energies;

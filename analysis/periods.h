@@ -1,4 +1,4 @@
-/* The energy of chosen stretches of a recording's time, without that of replays. */
+/* The energy of chosen stretches of a recording's time, without that of replays and sampling. */
 #ifndef ANALYSIS_PERIODS_H
 #define ANALYSIS_PERIODS_H
 

@@ -37,11 +37,13 @@ static void start_devices(kernel_profile *profile) {
 static void add_readings(kernel_profile *profile) {
     recording_cursor readings = recording_readings(profile->reader, profile->summary->device_count);
     erg_reading reading;
-    for (size_t device; next_reading(&readings, &device, &reading);)
-        if (profile->devices[device].attribution && summary_takes(profile->summary, &reading))
-            recording_check(
-                profile->reader,
-                erg_attribution_add_readings(profile->devices[device].attribution, &reading, 1));
+    for (size_t device; next_reading(&readings, &device, &reading);) {
+        profiled_device *own = &profile->devices[device];
+        sampling_leave_out(&own->filter, &profile->summary->devices[device], &reading);
+        if (own->attribution && summary_takes(profile->summary, &reading))
+            recording_check(profile->reader,
+                            erg_attribution_add_readings(own->attribution, &reading, 1));
+    }
 }
 
 /* A loop whose figures make no sense still took its time. */
@@ -97,6 +99,27 @@ static void add_counters(kernel_profile *profile) {
         device->has_causes = true;
         recording_check(profile->reader,
                         erg_attribution_expect(device->attribution, i, &profile->activities[i]));
+    }
+}
+
+/* 0 if unknown. A copy over the host's link keeps about as little of the GPU at work as one block.
+ */
+static double blocks_of(kernel_profile *profile, const recorded_kernel *kernel) {
+    if (kernel->kind == WORK_KERNEL)
+        return (double)kernel->grid[0] * (double)kernel->grid[1] * (double)kernel->grid[2];
+    const char *name = recording_label(profile->reader, kernel->label);
+    return (traits_of(name) & (TRAIT_TO_DEVICE | TRAIT_TO_HOST)) != 0;
+}
+
+static void add_sizes(kernel_profile *profile) {
+    for (size_t i = 0; i < profile->kernel_count; i++) {
+        const recorded_kernel *kernel = &profile->kernels[i];
+        erg_attribution *attribution = profile->devices[kernel->device].attribution;
+        const char *architecture = profile->summary->devices[kernel->device].identity.architecture;
+        double blocks = blocks_of(profile, kernel);
+        if (attribution && blocks > 0)
+            recording_check(profile->reader,
+                            erg_attribution_set_blocks(attribution, i, blocks, architecture));
     }
 }
 
@@ -184,6 +207,10 @@ static void add_launches(kernel_profile *profile) {
         account->calls++;
         account->bytes += (double)launch.bytes;
         account->seconds += launch.end - launch.start;
+        const device_summary *board = &profile->summary->devices[device - profile->devices];
+        double sampling_error = sampling_between(board, launch.start, launch.end).error;
+        account->sampling_error += sampling_error;
+        device->work_sampling_error += sampling_error;
         if (periods_contain(&profile->steps.cycles.steady, launch.start)) {
             account->steady_calls++;
             account->steady_seconds += launch.end - launch.start;
@@ -220,6 +247,8 @@ static void solve(kernel_profile *profile) {
                             erg_attribution_solve(device->attribution,
                                                   &profile->summary->devices[i].energy,
                                                   &device->result));
+        device->sampling = sampling_total(&profile->summary->devices[i]);
+        sampling_widen(&device->work, fmin(device->work_sampling_error, device->sampling.error));
     }
 }
 
@@ -288,6 +317,7 @@ kernel_profile profile_open(const char *path, const run_summary *summary) {
     add_remembered(&profile);
     add_replays(&profile);
     add_counters(&profile);
+    add_sizes(&profile);
     add_launches(&profile);
     solve(&profile);
     divide_into_steps(&profile);
@@ -318,11 +348,15 @@ erg_energy profile_energy(const kernel_profile *profile, work_account *const *ac
                           size_t count) {
     erg_energy energy = unknown_energy(NAN);
     size_t *numbers = xresize(NULL, count, sizeof *numbers);
-    for (size_t i = 0; i < count; i++)
+    double sampling_error = 0;
+    for (size_t i = 0; i < count; i++) {
         numbers[i] = accounts[i]->number;
+        sampling_error += accounts[i]->sampling_error;
+    }
     erg_attribution *attribution =
         profile->devices[profile_kernel(profile, accounts[0])->device].attribution;
     recording_check(profile->reader, erg_attribution_energy(attribution, numbers, count, &energy));
+    sampling_widen(&energy, sampling_error);
     free(numbers);
     return energy;
 }

@@ -4,6 +4,7 @@
 
 #include "analysis/advice/sequence.h"
 #include "analysis/extrapolation.h"
+#include "analysis/sampling.h"
 #include "analysis/sites.h"
 #include "analysis/steps.h"
 
@@ -23,7 +24,8 @@ typedef struct {
     double seconds;       /* from each start to its end */
     int64_t steady_calls; /* the parts of those in the steady steps */
     double steady_seconds;
-    double step_joules; /* in one of them, at its power over the whole run */
+    double step_joules;    /* in one of them, at its power over the whole run */
+    double sampling_error; /* of what was left out of its time */
     role_tally roles;
     sampled_work sampled;
     bool is_untraced;     /* it stands for time in which anything may have run */
@@ -39,6 +41,9 @@ typedef struct {
     erg_energy replay;
     double remembered_seconds, launch_seconds; /* of the traced launches */
     erg_energy untraced;                       /* a part of the work */
+    sampling_filter filter;
+    sampling_energy sampling; /* in no other energy */
+    double work_sampling_error;
     bool has_causes;
     energy_causes causes; /* of its accounts together */
 } profiled_device;

@@ -30,8 +30,7 @@ static const char *main_replay_failure(const row_table *kernels) {
 static const char *advice_on_replay(const energy_row *work, const row_table *kernels,
                                     const run_metadata *metadata) {
     if (!metadata_is_replayed(metadata))
-        return "`gpuerg profile --replay` measures each one's power, and `--counters auto` models "
-               "it";
+        return "`gpuerg profile --replay` measures each one's power";
     const char *extent = work->replayed_share > 0 ? "not all were" : "none was";
     const char *failure = main_replay_failure(kernels);
     if (!failure)
@@ -48,7 +47,7 @@ static void warn_about_fit(warning_list *warnings, const energy_row *work, const
         warnings_add(
             warnings, "kernels_unresolved",
             "the sensor cannot tell apart kernels with %.0f%% of the work's energy, as they "
-            "always run together or too briefly; their figures lean on their share of the time "
+            "always run together or too briefly; their figures lean on their size and time "
             "and have wide errors; %s",
             100 * work->unresolved_share, advice_on_replay(work, kernels, metadata));
     else if (metadata_is_replayed(metadata) && work->replayed_share == 0)

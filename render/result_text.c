@@ -199,6 +199,10 @@ static void print_balance(FILE *stream, const energy_result *result) {
         fprintf(stream, " in %s", spell_quantity(idle->energy.seconds, "s").text);
     fputs(" with nothing running\n", stream);
     render_causes(stream, total);
+    if (total->sampling_joules_error > 0)
+        fprintf(stream, "  Sampling:    the counters' own %s ± %s are left out\n",
+                spell_quantity(total->sampling_joules, "J").text,
+                spell_quantity(total->sampling_joules_error, "J").text);
     if (total->traced_share < 1)
         fprintf(stream, "  Traced:      %s of the time; Work includes the rest, as (untraced)\n",
                 spell_percent(total->traced_share, 1).text);

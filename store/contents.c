@@ -334,6 +334,13 @@ bool next_counts(recording_cursor *cursor, size_t *device, erg_channel_counts *s
     return read_times(cursor, &sample->start, &sample->end);
 }
 
+recording_cursor recording_holds(recording_reader *reader, size_t device_count) {
+    if (!HAS_TABLE(reader, "holds"))
+        return (recording_cursor){.reader = reader};
+    return cursor_of(reader, device_count,
+                     "SELECT device, start_seconds, end_seconds, 0, 0, 0 FROM holds ORDER BY 2");
+}
+
 bool recording_read_costs(recording_reader *reader, size_t device, erg_count_costs *costs) {
     if (!HAS_TABLE(reader, "costs"))
         return false;

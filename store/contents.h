@@ -155,6 +155,9 @@ bool next_replay(recording_cursor *cursor, recorded_replay *replay);
 recording_cursor recording_counts(recording_reader *reader, size_t device_count);
 bool next_counts(recording_cursor *cursor, size_t *device, erg_channel_counts *sample);
 
+/* Spans, in order of their start. Recordings of 1.0.0 have none. */
+recording_cursor recording_holds(recording_reader *reader, size_t device_count);
+
 /* Those that a calibration had learnt for the device. False if it has none. */
 bool recording_read_costs(recording_reader *reader, size_t device, erg_count_costs *costs);
 

@@ -79,7 +79,7 @@ typedef struct energy_row {
     int64_t line;
     /* With hardware counters: */
     const energy_causes *causes;
-    double dram_bytes_per_second, tensor_use;
+    double dram_bytes_per_second, tensor_use, sampling_joules, sampling_joules_error;
     /* Of kernels: */
     const char *full_name, *kind, *replay_failure;
     int64_t variants, registers, shared_bytes, bytes;

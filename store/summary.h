@@ -35,11 +35,20 @@ typedef struct {
 
 extern const record_type metadata_type;
 
+/* A time for which hardware counters were held, and what that added to the board's power. */
+typedef struct {
+    double start, end;
+    double watts, watts_error;
+    double joules_before, error_before; /* of the earlier ones together */
+} sampling_hold;
+
 typedef struct {
     erg_device_identity identity;
     erg_sensor_model model;
     erg_energy energy;
-    erg_use use; /* once a GPU is known not to count, its kind is ERG_DEVICE_OTHER */
+    erg_use use;                /* once a GPU is known not to count, its kind is ERG_DEVICE_OTHER */
+    const sampling_hold *holds; /* in order, and in the arena; `energy` is without them */
+    size_t hold_count;
 } device_summary;
 
 typedef struct {

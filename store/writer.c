@@ -37,6 +37,7 @@ typedef enum {
     ADD_RANGE,
     ADD_REPLAY,
     ADD_COUNTS,
+    ADD_HOLD,
     SET_COSTS,
     STATEMENT_COUNT
 } statement_id;
@@ -66,6 +67,7 @@ static const char *const statement_texts[STATEMENT_COUNT] = {
     [ADD_RANGE] = "INSERT INTO ranges VALUES (?, ?, ?, ?, ?)",
     [ADD_REPLAY] = "INSERT INTO replays VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     [SET_COSTS] = "INSERT OR REPLACE INTO costs VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+    [ADD_HOLD] = "INSERT INTO holds VALUES (?, ?, ?)",
     [ADD_COUNTS] = "INSERT OR IGNORE INTO counts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
 };
 
@@ -342,6 +344,10 @@ void writer_add_counts(recording_writer *writer, int64_t device, const erg_chann
     run(writer, ADD_COUNTS, "rirrrrrrrr", sample->start, device, sample->end, round(counts[0]),
         round(counts[1]), round(counts[2]), round(counts[3]), round(counts[4]), round(counts[5]),
         round(counts[6]));
+}
+
+void writer_add_hold(recording_writer *writer, int64_t device, const erg_channel_hold *hold) {
+    run(writer, ADD_HOLD, "irr", device, hold->start, hold->end);
 }
 
 void writer_set_costs(recording_writer *writer, int64_t device, const erg_count_costs *costs) {

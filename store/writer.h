@@ -58,6 +58,7 @@ void writer_add_range(recording_writer *writer, int64_t label, const erg_channel
 void writer_add_replay(recording_writer *writer, const recorded_kernel *kernel,
                        const erg_channel_replay *replay, const char *failure);
 
+void writer_add_hold(recording_writer *writer, int64_t device, const erg_channel_hold *hold);
 void writer_add_counts(recording_writer *writer, int64_t device, const erg_channel_counts *sample);
 void writer_set_costs(recording_writer *writer, int64_t device, const erg_count_costs *costs);
 

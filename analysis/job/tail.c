@@ -2,6 +2,7 @@
  * estimator runs on the readings of the shorter side of the cut. */
 #include "analysis/job/tail.h"
 
+#include "analysis/sampling.h"
 #include "store/contents.h"
 
 #include <math.h>
@@ -17,7 +18,7 @@
 typedef struct {
     recording_reader *reader;
     size_t device;
-    const erg_sensor_model *model;
+    const device_summary *summary;
     const erg_energy *whole;
     double start;
     double cut;
@@ -54,19 +55,22 @@ static erg_energy analyse(source *self, double start, double end) {
     erg_energy energy = unknown_energy(end - start);
     erg_analysis *analysis = NULL;
     size_t span = 0, device;
-    if (recording_check(reader, erg_analysis_create(self->model, &analysis)))
+    if (recording_check(reader, erg_analysis_create(&self->summary->model, &analysis)))
         recording_check(reader, erg_analysis_add_span(analysis, NULL, start, end, &span));
     double earliest = start - MARGIN_SECONDS;
     recording_cursor readings = recording_readings_from(
         reader, self->device, earliest > self->start ? earliest : -INFINITY);
     erg_reading reading;
+    sampling_filter filter = {0};
     bool is_beyond = false;
     while (!is_beyond && next_reading(&readings, &device, &reading)) {
+        sampling_leave_out(&filter, self->summary, &reading);
         recording_check(reader, erg_analysis_add_readings(analysis, &reading, 1));
         is_beyond = reading.start > end + MARGIN_SECONDS;
     }
     if (!recording_has_failed(reader))
         recording_check(reader, erg_analysis_span_energy(analysis, span, &energy));
+    sampling_widen(&energy, sampling_between(self->summary, start, end).error);
     erg_analysis_destroy(analysis);
     return energy;
 }
@@ -90,7 +94,7 @@ char *tail_energy(const job_part *part, size_t device, double skipped, erg_energ
     double start = part->summary.metadata.start_seconds;
     source self = {.reader = recording_open(part->path),
                    .device = device,
-                   .model = &part->summary.devices[device].model,
+                   .summary = &part->summary.devices[device],
                    .whole = whole,
                    .start = start,
                    .cut = start + skipped,

@@ -5,6 +5,5 @@ from harness.session import Session
 
 
 def run(session: Session) -> None:
-    counted.measure(
-        session, counted.python("decode.py", "compiled", "400" if session.quick else "1500")
-    )
+    program = counted.python("decode.py", "compiled", "800")
+    counted.measure(session, program, counted.python("decode.py", "compiled", "400"))

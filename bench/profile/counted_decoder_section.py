@@ -5,6 +5,5 @@ from harness.session import Session
 
 
 def run(session: Session) -> None:
-    tokens = "400" if session.quick else "1500"
-    graph, eager = (counted.python("decode.py", mode, tokens) for mode in ("graph", "eager"))
-    counted.measure(session, graph, eager)
+    program = counted.python("decode.py", "graph", "800")
+    counted.measure(session, program, counted.python("decode.py", "eager", "400"))

@@ -5,4 +5,5 @@ from harness.session import Session
 
 
 def run(session: Session) -> None:
-    counted.measure(session, counted.python("train.py", "gpt2", "40" if session.quick else "100"))
+    program = counted.python("train.py", "gpt2", "60")
+    counted.measure(session, program, counted.python("train.py", "gpt2", "30"))

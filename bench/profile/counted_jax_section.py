@@ -5,4 +5,5 @@ from harness.session import Session
 
 
 def run(session: Session) -> None:
-    counted.measure(session, counted.python("jax_model.py", "200" if session.quick else "600"))
+    program = counted.python("jax_model.py", "300")
+    counted.measure(session, program, counted.python("jax_model.py", "150"))

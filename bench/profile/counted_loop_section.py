@@ -3,15 +3,14 @@
 import counted
 import isolated
 from harness.session import Session
-from profiled import Profiled
 
 
 def run(session: Session) -> None:
-    program = [session.program("kernel_mix"), "loop", "2" if session.quick else "5"]
-    alone = isolated.references(session)["alone"]
+    alone = isolated.references(session, "alone")
+    profile = counted.sampled(session, [session.program("kernel_mix"), "loop", "4"])
+    bare = counted.without_counts(session.gpuerg, profile.recording)
     rows = []
-    for when, target in (("auto", 0.05), ("off", 0.1)):
-        profile = Profiled(session, f"loop-{when}", program, ["--counters", when])
-        pairs = [(profile.kernels[name], watts) for name, watts in alone.items()]
-        rows += counted.score(f"loop, counters {when}", profile.result, pairs, target)
-        session.save(rows)
+    for what, result, target in (("counters", profile.result, 0.05), ("no counters", bare, 0.1)):
+        pairs = [(row, alone[row["name"]]) for row in result["kernels"] if row["name"] in alone]
+        rows += counted.score(f"loop, {what}", result, pairs, target)
+    session.save(rows)

@@ -5,4 +5,5 @@ from harness.session import Session
 
 
 def run(session: Session) -> None:
-    counted.measure(session, counted.python("train.py", "resnet", "80" if session.quick else "200"))
+    program = counted.python("train.py", "resnet", "100")
+    counted.measure(session, program, counted.python("train.py", "resnet", "50"))

@@ -1,10 +1,10 @@
-"""decode.py graph|eager|compiled TOKENS: a Llama-like decoder of random weights, for a batch of 32.
+"""decode.py graph|eager|compiled TOKENS [wide]: a Llama-like decoder of random weights.
 
 Each token sees a full cache, so that the eager kernels, which can be replayed, are the graph's. It
-starts and prints as train.py does.
+starts and prints as train.py does. `wide` has half the layers at twice the width, and so fewer
+launches a second.
 """
 
-import hashlib
 import json
 import sys
 import time
@@ -13,7 +13,9 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-BATCH, WIDTH, HEADS, HIDDEN, LAYERS, CONTEXT, VOCABULARY = 32, 4096, 32, 14336, 8, 2048, 32000
+SCALE = 2 if "wide" in sys.argv else 1
+BATCH, CONTEXT, VOCABULARY = 32, 2048, 32000
+WIDTH, HEADS, HIDDEN, LAYERS = 4096 * SCALE, 32 * SCALE, 14336 * SCALE, 8 // SCALE
 
 
 def random(*shape: int) -> Any:
@@ -26,7 +28,8 @@ def create_layer() -> list[Any]:
     return [random(*shape) for shape in shapes]
 
 
-def decode(tokens: Any, embedding: Any, layers: list[list[Any]]) -> None:
+def decode(tokens: Any, embedding: Any, layers: list[list[Any]], probes: Any = None) -> None:
+    """Adds each layer's attention and output to the list `probes`."""
     x = embedding[tokens]
     for query, keys, values, output, up, down in layers:
         heads = functional.linear(functional.rms_norm(x, [WIDTH]), query).view(BATCH, HEADS, 1, -1)
@@ -34,6 +37,8 @@ def decode(tokens: Any, embedding: Any, layers: list[list[Any]]) -> None:
         x = x + functional.linear(attended.reshape(BATCH, WIDTH), output)
         gate, hidden = functional.linear(functional.rms_norm(x, [WIDTH]), up).chunk(2, -1)
         x = x + functional.linear(functional.silu(gate) * hidden, down)
+        if probes is not None:
+            probes += [attended.reshape(BATCH, WIDTH), x]
     tokens.copy_(functional.linear(functional.rms_norm(x, [WIDTH]), embedding).argmax(-1))
 
 
@@ -51,14 +56,15 @@ def main() -> None:
     if is_graph:
         with torch.cuda.graph(graph):
             decode(tokens, *model)
-    digest, start = hashlib.sha256(), time.monotonic()
+    start, ends = time.monotonic(), []
     for _ in range(count):
         if is_graph:
             graph.replay()
         else:
             step(tokens, *model)
-        digest.update(tokens.cpu().numpy().tobytes())
-    print(json.dumps({"seconds": time.monotonic() - start, "hash": digest.hexdigest()}))
+        tokens.cpu()
+        ends.append(time.monotonic())
+    print(json.dumps({"seconds": ends[-1] - start, "ends": ends}))
 
 
 if __name__ == "__main__":

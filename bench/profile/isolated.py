@@ -42,31 +42,28 @@ def _after_warming(child: Child, name: str) -> tuple[float, float]:
     return _loop(child, name, WARM_SECONDS)
 
 
-def references(session: Session) -> dict[str, dict[str, float]]:
-    """From raw ticks of the counter. Measured once, for every section that asks."""
+def references(session: Session, kind: str) -> dict[str, float]:
+    """`alone` or `warm`, from raw ticks of the counter. Measured once for all the sections."""
+    key = f"{kind}_references"
     for section in json.loads(session.output.read_text())["sections"].values():
-        if "references" in section:
-            return dict(section["references"])
+        if key in section:
+            return dict(section[key])
     counter, child = Counter(session.gpu), Child([session.program("kernel_mix"), "alone"])
     _loop(child, KERNELS[0], 0.01)  # until it has started
     seconds = 0.7 if session.quick else 2.0
-    alone = {
-        name: counter.reference(functools.partial(_loop, child, name, seconds), 1).watts
-        for name in KERNELS
-    }
-    warm = {
-        name: counter.reference(functools.partial(_after_warming, child, name), 1).watts
-        for name in KERNELS
+    loop = _after_warming if kind == "warm" else functools.partial(_loop, seconds=seconds)
+    watts = {
+        name: counter.reference(functools.partial(loop, child, name), 1).watts for name in KERNELS
     }
     child.finish()
-    results.update(session.output, session.name, {"references": {"alone": alone, "warm": warm}})
-    return {"alone": alone, "warm": warm}
+    results.update(session.output, session.name, {key: watts})
+    return watts
 
 
 def compare(session: Session, run: Profiled) -> list[Comparison]:
     if missing := set(KERNELS) - set(run.kernels):
         raise RuntimeError(f"{sorted(missing)} were not traced: {run.result['warnings']}")
-    watts = references(session)
+    watts = {kind: references(session, kind) for kind in ("alone", "warm")}
     return [
         Comparison(
             name,

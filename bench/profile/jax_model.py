@@ -42,10 +42,11 @@ def main() -> None:
     ] * LAYERS
     x, compiled = random(BATCH, LENGTH, WIDTH), jax.jit(step)
     layers = jax.block_until_ready(compiled(layers, x))
-    start = time.monotonic()
+    start, ends = time.monotonic(), []
     for _ in range(int(sys.argv[1])):
         layers = jax.block_until_ready(compiled(layers, x))
-    print(json.dumps({"seconds": time.monotonic() - start}))
+        ends.append(time.monotonic())
+    print(json.dumps({"seconds": ends[-1] - start, "ends": ends}))
 
 
 if __name__ == "__main__":

@@ -124,6 +124,8 @@ def main() -> None:
             loop.call_seconds = (end - start) / calls
     deadline = time.monotonic() + TURNS_SECONDS
     while time.monotonic() < deadline:
+        torch.cuda._sleep(1000)  # or it would get a window later, in the loops that are measured
+        torch.cuda.synchronize()
         for loop in loops:
             loop.turns.append(run(loop, TURN_SECONDS))
             while time.monotonic() < loop.turns[-1][1] + TURN_GAP_SECONDS:

@@ -48,6 +48,8 @@ class Profiled:
         self._scratch = tempfile.TemporaryDirectory()
         self.recording = Path(self._scratch.name) / "run.db"
         command = [session.gpuerg, "profile", "--record", str(self.recording), "-o", str(result)]
+        if "--counters" not in options:  # the sections that are about them ask for them
+            command += ["--counters", "off"]
         if not remembers and any(option.startswith("--replay") for option in options):
             command.append("--replay-afresh")
         try:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from harness.results import Row
 from harness.session import Session
@@ -33,8 +34,9 @@ def measure(
     program: Sequence[str],
     twin: Sequence[str] = (),
     is_scored: bool = True,
-) -> list[Row]:
-    """`twin` runs without gpuerg, if the same command cannot run twice at once."""
+) -> tuple[list[Row], dict[str, Any], dict[str, Any]]:
+    """Also returns what each run printed. `twin` runs without gpuerg, if the same command cannot
+    run twice at once."""
     os.environ["GPUERG_REPLAY_EXPERIMENTAL"] = "1"
     # Replay may start its last loop just before its time is up.
     options = ["--replay-time", f"{SECONDS - 0.5}s" if is_scored and not session.quick else "3s"]
@@ -47,7 +49,10 @@ def measure(
         except BaseException:
             waiting.terminate()
             raise
-        alone = json.loads(waiting.communicate()[0].splitlines()[-1])
+        output = waiting.communicate()[0]
+    if waiting.returncode:
+        raise RuntimeError(f"the run without gpuerg ended with status {waiting.returncode}")
+    alone = json.loads(output.splitlines()[-1])
     replayed = json.loads(profile.output.splitlines()[-1])
     replay, closure = profile.result["replay"] or {}, profile.result["closure"]
     share = replay.get("replayed_share") or 0
@@ -63,9 +68,8 @@ def measure(
     failures = {row["name"]: row["replay_failure"] for row in profile.result["kernels"]}
     session.save(
         rows,
-        alone=alone,
-        replayed=replayed,
+        seconds={"alone": alone["seconds"], "replayed": replayed["seconds"]},
         profile=profile.summary(),
         failures={kernel: reason for kernel, reason in failures.items() if reason},
     )
-    return rows
+    return rows, alone, replayed

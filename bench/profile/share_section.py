@@ -1,6 +1,6 @@
 """How much GPT-2's training step slows with a tenth of the time traced.
 
-The windows are a quarter of their default length, so that a minute has enough of them. That counts
+The windows are a quarter of their default length, so that 40 s have enough of them. That counts
 the cost of switching four times over.
 """
 
@@ -16,7 +16,7 @@ from profiled import Profiled
 
 def run(session: Session) -> None:
     script = Path(__file__).with_name("traced_turns.py")
-    program = [sys.executable, str(script), "3" if session.quick else "6"]
+    program = [sys.executable, str(script), "3" if session.quick else "4"]
     options = ["--trace-share", "10%", "--trace-window", "500ms"]
     profile = Profiled(session, "share", program, options, keeps_recording=False)
     sampled = [row for row in profile.result["kernels"] if row["extrapolated_calls"]]

@@ -1,7 +1,7 @@
 """train.py gpt2|resnet STEPS: a deterministic run, from random weights and a pinning DataLoader.
 
-After its imports it says so, and waits for the end of its standard input. It prints its time, and
-a hash of every loss and of the final weights, as JSON.
+After its imports it says so, and waits for the end of its standard input. It prints its time, the
+end of each step, and a hash of every loss and of the final weights, as JSON.
 """
 
 import hashlib
@@ -79,12 +79,16 @@ def main() -> None:
     optimizer = torch.optim.AdamW(model.parameters(), lr=1e-5)
     batches = Batches(name, steps)
     loader = torch.utils.data.DataLoader(batches, batch_size=None, num_workers=2, pin_memory=True)
-    losses = [step(model, optimizer, batch) for batch in loader]
+    losses, ends = [], []
+    for batch in loader:
+        losses.append(step(model, optimizer, batch))
+        ends.append(time.monotonic())
     seconds = time.monotonic() - start
     digest = hashlib.sha256(repr(losses).encode())
     for weights in model.parameters():
         digest.update(weights.detach().cpu().numpy().tobytes())
-    print(json.dumps({"seconds": seconds, "loss": losses[-1], "hash": digest.hexdigest()}))
+    figures = {"seconds": seconds, "ends": ends, "loss": losses[-1], "hash": digest.hexdigest()}
+    print(json.dumps(figures))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 #define CUDA_VARIABLE "CUDA_INJECTION64_PATH"
-#define DEFAULT_COUNTERS "off"
+#define DEFAULT_COUNTERS "auto"
 #define NVTX_VARIABLE "NVTX_INJECTION64_PATH"
 
 typedef struct {

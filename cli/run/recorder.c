@@ -14,6 +14,12 @@
 /* While records come: how often the rings are drained, and how long a pause ends that. */
 #define DRAIN_SECONDS 0.1
 #define QUIET_SECONDS 10.0
+/* Untraced time has a row of each kind after this part of the run so far. The estimator waits a
+ * minute for a counter, and may need three reads to place one. */
+#define SPARSE_PART 0.01
+#define LONGEST_SPARSE_SPACING 18.0
+/* Reads this close are a probe, which keeps the counter's clock known for the next window. */
+#define PROBE_SECONDS 0.015
 
 enum { READINGS_AT_ONCE = 256 };
 
@@ -120,13 +126,55 @@ void cli_recorder_receive(cli_recorder *recorder) {
     metadata->unmeasured_spans = recorder->unmeasured_regions;
 }
 
-/* Power samples are most of the readings. Where nothing is traced, a counter gives the total. */
-static bool is_needed(const cli_recorder *recorder, size_t device, const erg_reading *reading) {
+/* Where nothing is traced, a counter gives the total, and few of its readings will do. */
+static bool is_sparse(const cli_recorder *recorder, size_t device, double time) {
     const run_metadata *run = &recorder->meter->summary.metadata;
     const cli_untraced *untraced = recorder->tracer.untraced;
-    return reading->kind != ERG_READING_POWER || !untraced || recorder->has_regions ||
-           !recorder->totals[device].is_counted || !isnan(run->stop_seconds) ||
-           cli_untraced_is_near_window(&untraced[device], run, reading->start);
+    return untraced && !recorder->has_regions && recorder->totals[device].is_counted &&
+           isnan(run->stop_seconds) && !cli_untraced_is_near_window(&untraced[device], run, time);
+}
+
+/* Between the rows of such a time. A recording that is cut off loses as much. */
+static double sparse_spacing(const cli_recorder *recorder, double time) {
+    const run_metadata *run = &recorder->meter->summary.metadata;
+    /* The programs that share a board are told apart by its power from moment to moment. */
+    if (run->neighbours.count > 0)
+        return 0;
+    return fmin(SPARSE_PART * (time - run->start_seconds), LONGEST_SPARSE_SPACING);
+}
+
+static void record_reading(cli_recorder *recorder, size_t device, const erg_reading *reading) {
+    cli_recorded_total *recorded = &recorder->totals[device];
+    erg_reading_kind kind = reading->kind;
+    bool may_drop = is_sparse(recorder, device, reading->start);
+    if (may_drop && kind == ERG_READING_POWER)
+        return;
+    /* A slowdown belongs to the warnings before it. */
+    if (kind == ERG_READING_SLOWDOWN &&
+        recorded->kept_at[ERG_READING_WARNING] < recorded->warned_at)
+        return;
+    if (kind == ERG_READING_WARNING)
+        recorded->warned_at = reading->start;
+    bool is_routine = kind == ERG_READING_WARNING || kind == ERG_READING_UTILIZATION ||
+                      (kind == ERG_READING_COUNTER && reading->value >= recorded->counter.value &&
+                       reading->start > recorded->counter.end + PROBE_SECONDS);
+    bool is_dropped =
+        may_drop && is_routine &&
+        reading->start < recorded->kept_at[kind] + sparse_spacing(recorder, reading->start);
+    /* The last count before a probe, a restart, a fault or a window ends the stretch that it stands
+     * for. */
+    if (!(may_drop && (is_routine || kind == ERG_READING_SLOWDOWN)) &&
+        recorded->counter.start > recorded->kept_at[ERG_READING_COUNTER]) {
+        writer_add_readings(recorder->writer, device, &recorded->counter, 1);
+        recorded->kept_at[ERG_READING_COUNTER] = recorded->counter.start;
+    }
+    if (kind == ERG_READING_COUNTER)
+        recorded->counter = *reading;
+    if (is_dropped)
+        return;
+    if (kind < COUNT_OF(recorded->kept_at))
+        recorded->kept_at[kind] = reading->start;
+    writer_add_readings(recorder->writer, device, reading, 1);
 }
 
 static void record_readings(cli_recorder *recorder, size_t device) {
@@ -136,8 +184,7 @@ static void record_readings(cli_recorder *recorder, size_t device) {
            erg_monitor_take_readings(recorder->meter->monitor, device, readings, READINGS_AT_ONCE,
                                      &count) == ERG_OK)
         for (size_t i = 0; i < count; i++)
-            if (is_needed(recorder, device, &readings[i]))
-                writer_add_readings(recorder->writer, device, &readings[i], 1);
+            record_reading(recorder, device, &readings[i]);
 }
 
 /* Differences of the running total, so that the rows add up to the final figure. */
@@ -151,10 +198,11 @@ static void record_total(cli_recorder *recorder, size_t device) {
         energy.method == ERG_METHOD_COUNTER &&
         !(energy.warnings & (ERG_WARNING_COUNTER_FROZEN | ERG_WARNING_IMPLAUSIBLE_POWER |
                              ERG_WARNING_SENSORS_DISAGREE));
-    if (isnan(energy.joules) || !(energy.seconds > recorded->seconds))
+    double start = recorder->meter->summary.metadata.start_seconds, end = start + energy.seconds;
+    double spacing = is_sparse(recorder, device, end) ? sparse_spacing(recorder, end) : 0;
+    if (isnan(energy.joules) || !(energy.seconds > recorded->seconds + spacing))
         return;
-    double start = recorder->meter->summary.metadata.start_seconds;
-    writer_add_total(recorder->writer, device, start + recorded->seconds, start + energy.seconds,
+    writer_add_total(recorder->writer, device, start + recorded->seconds, end,
                      energy.joules - recorded->joules);
     recorded->seconds = energy.seconds;
     recorded->joules = energy.joules;

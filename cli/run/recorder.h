@@ -9,12 +9,15 @@
 
 #include <gpuerg_private.h>
 
-/* How far a device's one-second totals have got, and its use as it is recorded. */
+/* How far a device's totals and readings have got, and its use as it is recorded. */
 typedef struct {
     double seconds;
     double joules;
     erg_use use;
-    bool is_counted; /* all of it, by a sound counter */
+    bool is_counted;                             /* all of it, by a sound counter */
+    erg_reading counter;                         /* the latest, recorded or not */
+    double warned_at;                            /* likewise */
+    double kept_at[ERG_READING_UTILIZATION + 1]; /* the latest that was recorded, by kind */
 } cli_recorded_total;
 
 typedef struct {

@@ -23,6 +23,7 @@ static const struct {
     [ERG_CHANNEL_NOTICE] = {sizeof(erg_channel_notice), 2},
     [ERG_CHANNEL_REPLAY] = {sizeof(erg_channel_replay), 1},
     [ERG_CHANNEL_COUNTS] = {sizeof(erg_channel_counts), 0},
+    [ERG_CHANNEL_HOLD] = {sizeof(erg_channel_hold), 0},
 };
 
 static bool find_texts(const char *next, const char *end, int count, cli_record *record) {
@@ -44,6 +45,7 @@ static bool is_sensible(const cli_record *record) {
     case ERG_CHANNEL_RANGE: return is_time_span(record->fixed.range.start, record->fixed.range.end);
     case ERG_CHANNEL_REPLAY:
         return is_time_span(record->fixed.replay.start, record->fixed.replay.end);
+    case ERG_CHANNEL_HOLD: return is_time_span(record->fixed.hold.start, record->fixed.hold.end);
     case ERG_CHANNEL_COUNTS:
         for (int i = 0; i < ERG_COUNTERS; i++)
             if (!(record->fixed.counts.counts[i] >= 0 &&

@@ -36,6 +36,7 @@ typedef struct {
         erg_channel_losses losses;
         erg_channel_replay replay;
         erg_channel_counts counts;
+        erg_channel_hold hold;
     } fixed;
     const char *texts[2]; /* those that follow it */
 } cli_record;

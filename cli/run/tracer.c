@@ -293,6 +293,12 @@ static void take_counts(cli_tracer *tracer, cli_sender *sender, const erg_channe
         writer_add_counts(tracer->writer, device, sample);
 }
 
+static void take_hold(cli_tracer *tracer, cli_sender *sender, const erg_channel_hold *hold) {
+    int64_t device = device_of(tracer, sender, hold->device);
+    if (device != NOT_MEASURED)
+        writer_add_hold(tracer->writer, device, hold);
+}
+
 static void take_notice(run_metadata *metadata, const char *code, const char *message) {
     if (*code && *message && metadata->warnings.count < MOST_WARNINGS)
         warnings_add(&metadata->warnings, code, "%s", message);
@@ -315,6 +321,7 @@ void cli_tracer_take(cli_tracer *tracer, const cli_record *record, cli_sender *s
                               &record->fixed.remembered);
         break;
     case ERG_CHANNEL_COUNTS: take_counts(tracer, sender, &record->fixed.counts); break;
+    case ERG_CHANNEL_HOLD: take_hold(tracer, sender, &record->fixed.hold); break;
     case ERG_CHANNEL_NOTICE:
         take_notice(&tracer->summary->metadata, record->texts[0], record->texts[1]);
         break;

@@ -75,6 +75,7 @@ typedef enum erg_channel_kind {
     ERG_CHANNEL_NOTICE = 7,
     ERG_CHANNEL_REPLAY = 8,
     ERG_CHANNEL_COUNTS = 9,
+    ERG_CHANNEL_HOLD = 10,
     ERG_CHANNEL_REMEMBERED = 12,
     ERG_CHANNEL_OPEN = 32,
     ERG_CHANNEL_CLOSE = 33,
@@ -254,5 +255,14 @@ typedef struct erg_channel_counts {
     uint32_t reserved;
     double counts[ERG_COUNTERS];
 } erg_channel_counts;
+
+/* The time for which the counters were set up for sampling, which raises the GPU's power. */
+typedef struct erg_channel_hold {
+    erg_channel_record record;
+    double start;
+    double end;
+    uint32_t device; /* a name */
+    uint32_t reserved;
+} erg_channel_hold;
 
 #endif

@@ -43,8 +43,10 @@ static void add_term(ergi_claim *claim, ergi_claimed_cell *claimed, const ergi_t
     /* Its power may be far from its pool's. In one segment alone, that is just a deviation. */
     claimed->pooled_seconds += seconds;
     if (term->segment_count > 1)
-        claimed->pooled_error += seconds * fmax(window->fit.solver.priors[term->column].deviation,
-                                                term->expected.deviation);
+        claimed->pooled_error +=
+            seconds * fmax(fmax(window->fit.solver.priors[term->column].deviation,
+                                window->fit.solver.tails[term->column]),
+                           term->expected.deviation);
 }
 
 static void add_to_cell(ergi_claim *claim, const ergi_segment *segment, const portion *part,

@@ -9,6 +9,9 @@
  * difference between two columns spans that range; work that is alone needs only the second. */
 static const double power_prior = 1 / 2.5;
 static const double lone_power_prior = 1 / 3.0;
+/* Many free powers together follow every fault of the sensor's model, so beyond this many, sized
+ * kernels share the freedom. A full fit then has 0.15, as two thirds of an H100's replays do. */
+static const double most_free_kernels = 4;
 static const double deviation_prior = 0.15;
 /* How well a sensor's delay and lag are known beforehand, as standard deviations. */
 static const double timing_priors[ERGI_TIMINGS] = {0.002, 0.001};
@@ -137,15 +140,22 @@ static double time_share_watts(const problem *p, uint32_t left_out) {
     return fmin(fmax(share, p->fit->lowest_watts), p->fit->highest_watts);
 }
 
+static bool is_sized(const problem *p, size_t column) {
+    return kind_of(p, column) == ERGI_TERM_WORK && p->columns[column].expected.is_modelled;
+}
+
 static void set_priors(const problem *p) {
     double lowest = p->fit->lowest_watts;
     double most = ERGI_MOST_OVERSHOOT * p->range;
     uint32_t gaps_apart = find_gaps_apart(p);
     double overall_watts = time_share_watts(p, 0);
     double work_watts = gaps_apart ? time_share_watts(p, gaps_apart) : overall_watts;
-    size_t works = 0;
-    for (size_t c = 0; c < p->solver->order; c++)
+    size_t works = 0, sized = 0, known = 0;
+    for (size_t c = 0; c < p->solver->order; c++) {
         works += kind_of(p, c) != ERGI_TERM_IDLE;
+        sized += is_sized(p, c);
+        known += kind_of(p, c) == ERGI_TERM_EXPECTED;
+    }
     for (size_t c = 0; c < p->solver->order; c++) {
         double share = gaps_apart >> c & 1 ? overall_watts : work_watts;
         double farthest = fmax(p->fit->highest_watts - share, share - lowest);
@@ -154,9 +164,14 @@ static void set_priors(const problem *p) {
         ergi_expectation expected = p->columns[c].expected;
         /* Idle power falls as the chip cools, so the level last seen is no sharp bound. */
         ergi_prior prior = {share, broad, 0.9 * lowest, lowest + most};
-        if (expected.kind == ERGI_TERM_EXTRA) {
+        if (expected.kind == ERGI_TERM_WORK) {
+            prior.mean = fmin(fmax(share + expected.watts, lowest), prior.highest);
+            /* Beside known powers, what the readings leave over belongs to the others. */
+            if (is_sized(p, c) && known == 0)
+                prior.deviation *= sqrt(fmin(most_free_kernels / (double)sized, 1));
+        } else if (expected.kind == ERGI_TERM_EXTRA) {
             prior = (ergi_prior){(share - lowest) / 2, broad, 0, most};
-        } else if (expected.kind != ERGI_TERM_WORK) {
+        } else {
             /* Expectations that miss the readings together are each at least that uncertain. */
             double miss = expected.kind == ERGI_TERM_EXPECTED ? p->miss : 0;
             double watts = expected.watts;
@@ -166,6 +181,7 @@ static void set_priors(const problem *p) {
             prior.deviation = hypot(expected.deviation, miss * (prior.mean - lowest));
         }
         p->solver->priors[c] = prior;
+        p->solver->tails[c] = is_sized(p, c) ? broad : 0;
     }
 }
 
@@ -180,7 +196,7 @@ static void find_miss(problem *p) {
     for (size_t c = 0; c < order; c++) {
         bool is_apart = !is_expected[c] && ran_apart(solver, c, is_expected, expected);
         ergi_expectation own = p->columns[c].expected;
-        double prior = own.is_modelled ? own.watts : solver->priors[c].mean;
+        double prior = is_expected[c] && own.is_modelled ? own.watts : solver->priors[c].mean;
         p->fit->unbent_watts[c] = is_apart ? solver->values[c] : prior;
         if (!is_apart && may_draw_anything(p, c))
             above_idle[c] = prior - p->fit->lowest_watts;

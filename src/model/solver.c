@@ -129,8 +129,8 @@ void ergi_solver_find_covariance(const ergi_solver *solver, double excess, doubl
     ergi_matrix_multiply(unresolved, resolution, gain, order);
     for (size_t r = 0, at = 0; r < order; r++)
         for (size_t c = 0; c < order; c++, at++)
-            unresolved[at] =
-                ((r == c) + resolution[at] - 2 * unresolved[at]) * solver->priors[c].deviation;
+            unresolved[at] = ((r == c) + resolution[at] - 2 * unresolved[at]) *
+                             fmax(solver->priors[c].deviation, solver->tails[c]);
     ergi_matrix_multiply(gain, unresolved, unresolved, order);
     for (size_t i = 0; i < order * order; i++) {
         noise[i] *= excess;

@@ -23,6 +23,8 @@ typedef struct {
     ergi_matrix jitter;
     ergi_vector pull; /* the right-hand side */
     ergi_prior priors[ERGI_MAX_ORDER];
+    ergi_vector
+        tails; /* a few powers lie far off, so the errors take this deviation if it is larger */
     /* Results: */
     ergi_vector values;
     ergi_matrix inverse; /* of the information, the jitter and the priors' precision together */

@@ -17,9 +17,11 @@ typedef enum {
 
 typedef struct {
     ergi_term_kind kind;
-    double watts; /* of the last two kinds only */
-    double deviation;
-    bool is_modelled; /* so its part above idle is scaled to the readings, with the others' */
+    double watts;     /* of the first kind, only what it has above the time share */
+    double deviation; /* of the last two kinds only */
+    /* Of expected work: its part above idle is scaled to the readings, with the others'. Of the
+     * first kind: it is a kernel that mostly draws what its size suggests. */
+    bool is_modelled;
 } ergi_expectation;
 
 typedef struct {

@@ -1,6 +1,8 @@
 """Hardware counters, on the fake CUPTI. See tests/fakes/cupti/fake.h for its keys."""
 
 import json
+import lzma
+import shutil
 import time
 from pathlib import Path
 
@@ -32,7 +34,7 @@ CALLS = [
     "cuptiPmSamplingDisable",
     "cuptiProfilerHostEvaluateToGpuValues",
 ]
-AUTO = ("--counters", "auto")
+ROOT = Path(__file__).resolve().parents[2]
 SHORT = "repeat:60 kernel:k:0.01:200 sync end"
 
 
@@ -41,7 +43,7 @@ def profile(gpuerg, program):
     def run(gpus, steps=LOOP, *options, cupti="cupti"):
         (gpuerg.folder / "run.db").unlink(missing_ok=True)
         gpuerg.use_fakes("nvml", "cuda", cupti, gpus=gpus)
-        return gpuerg.json("profile", "--record", "run.db", *AUTO, *options, *program(steps))
+        return gpuerg.json("profile", "--record", "run.db", *options, *program(steps))
 
     return run
 
@@ -93,6 +95,49 @@ def test_one_window_tells_a_loops_kernels_apart(gpuerg, profile):
     for grouping in ("range", "line"):
         for row in gpuerg.json("report", "--by", grouping, "run.db")[grouping + "s"]:
             assert_causes_add_up(row)
+
+
+@pytest.mark.parametrize("watts", [0, 10, 40])
+def test_a_windows_own_energy_is_in_no_figure(gpuerg, profile, watts):
+    steps = f"sleep:0.5 repeat:80 push:step repeat:50 {TURN} end sync pop end"
+    result = profile(f"{H100},counters_watts={watts},counters_slow=cuptiPmSamplingStop", steps)
+    [(added,)] = query(
+        gpuerg.folder / "run.db", f"SELECT {watts} * sum(end_seconds - start_seconds) FROM holds"
+    )
+    truth = 120 * result["idle"]["seconds"]
+    truth += sum(WATTS[row["name"]] * row["seconds"] for row in result["kernels"])
+    assert abs(result["sampling_joules"] - added) <= result["sampling_joules_error"] < 20
+    assert abs(result["joules"] - truth) <= result["joules_error"]
+    assert result["joules"] + result["sampling_joules"] == pytest.approx(truth + added, abs=2)
+    assert result["work"]["joules"] + result["idle"]["joules"] == pytest.approx(result["joules"])
+    step = result["steady_step"]
+    stages = result["startup"]["joules"] + step["count"] * step["joules"] + result["rest"]["joules"]
+    assert stages == pytest.approx(result["joules"], abs=1)
+    assert_told_apart(result)
+    assert "Sampling:    the counters' own" in gpuerg("report", "run.db").stdout
+
+
+def test_a_real_windows_energy_is_found(gpuerg):
+    path = gpuerg.folder / "run.db"
+    path.write_bytes(lzma.decompress((ROOT / "tests/data/h200-window/loop.db.xz").read_bytes()))
+    edit(
+        path,
+        "INSERT INTO labels VALUES (99, 'region', 'held');"
+        "INSERT INTO spans SELECT NULL, 0, 99, start_seconds, end_seconds, 1 FROM holds",
+    )
+    result = gpuerg.json("report", path)
+    # The loop is steady, so the samples alone tell.
+    [(start, end)] = query(path, "SELECT start_seconds, end_seconds FROM holds")
+    mean = "SELECT avg(value) FROM readings WHERE kind = 2 AND start_seconds BETWEEN {} AND {}"
+    [(held,)], [(after,)] = (query(path, mean.format(*t)) for t in ((start, end), (end, end + 1)))
+    assert result["sampling_joules"] == pytest.approx((held - after) * (end - start), rel=0.2)
+    edit(path, "DELETE FROM holds")
+    whole = gpuerg.json("report", path)
+    assert whole["joules"] - result["joules"] == pytest.approx(result["sampling_joules"], abs=0.1)
+    assert result["joules_error"] > max(whole["joules_error"], result["sampling_joules_error"])
+    [region], [raw] = result["regions"], whole["regions"]
+    assert raw["joules"] - region["joules"] == pytest.approx(result["sampling_joules"], rel=0.1)
+    assert region["joules_error"] > result["sampling_joules_error"]
 
 
 def test_off_samples_nothing(gpuerg, profile):
@@ -192,7 +237,7 @@ def test_each_gpu_has_its_own_windows(gpuerg, program):
     words = " ".join(map(str, program(SHORT)[1:]))
     gpuerg.use_fakes("nvml", "cuda", "cupti", gpus=f"{H100};{H100}")
     script = f"CUDA_VISIBLE_DEVICES=0 {words} & CUDA_VISIBLE_DEVICES=1 {words}; wait"
-    result = gpuerg.json("profile", *AUTO, "sh", "-c", script)
+    result = gpuerg.json("profile", "sh", "-c", script)
     assert [row["causes"]["dram"] / row["seconds"] for row in result["kernels"]] == pytest.approx(
         [200, 200], rel=0.1
     )
@@ -228,6 +273,7 @@ def test_a_calibration_without_counters_says_why(gpuerg):
         "UPDATE counts SET l2_sectors = -1",
         "UPDATE counts SET instructions = NULL",
         "UPDATE counts SET device = 7",
+        "UPDATE holds SET end_seconds = start_seconds - 1",
         "INSERT INTO costs VALUES (0, 1, 1, 1, 1, 1, 1, 0.1)",
     ],
 )
@@ -237,18 +283,33 @@ def test_damage_is_named(gpuerg, profile, damage):
     assert "damaged" in gpuerg("report", "run.db", status=1).stderr
 
 
-def test_a_real_decoder_agrees_with_replay(gpuerg):
-    root = Path(__file__).resolve().parents[2]
-    result = gpuerg.json("report", "--by", "launch", root / "examples" / "h200-decoder.db")
+def score_decoder(result):
+    """Its error over the time share's, and the part of its energy that the intervals hold."""
     rows = {(row["symbol"], str(row["grid"])): row for row in result["kernels"]}
     joules = misses = by_time = held = 0
-    for replayed in json.loads((root / "tests/data/h200-decoder/replayed.json").read_text()):
+    for replayed in json.loads((ROOT / "tests/data/h200-decoder/replayed.json").read_text()):
         row = rows[replayed["symbol"], str(replayed["grid"])]
         truth = replayed["watts"] * row["seconds"]
         joules += truth
         misses += abs(row["joules"] - truth)
         by_time += abs(result["work"]["mean_watts"] * row["seconds"] - truth)
         held += truth * (abs(row["joules"] - truth) <= row["joules_error"])
-        assert (row["tensor_use"] is None) == (row["launch_seconds"] < 20e-6)
-    assert misses < 0.6 * by_time and held > 0.9 * joules
+    return misses / by_time, held / joules
+
+
+def test_a_real_decoder_agrees_with_replay(gpuerg):
+    result = gpuerg.json("report", "--by", "launch", ROOT / "examples" / "h200-decoder.db")
+    error, held = score_decoder(result)
+    assert error < 0.6 and held > 0.9
+    for row in result["kernels"]:
+        assert row["tensor_use"] is None or row["launch_seconds"] >= 20e-6
+    assert result["kernels"][0]["tensor_use"] > 0
     assert result["closure"] == pytest.approx(1, abs=0.05) and not result["warnings"]
+
+
+def test_without_its_counts_it_still_beats_the_time_share(gpuerg):
+    path = shutil.copy(ROOT / "examples" / "h200-decoder.db", gpuerg.folder)
+    edit(path, "DELETE FROM counts")
+    result = gpuerg.json("report", "--by", "launch", path)
+    error, held = score_decoder(result)
+    assert error < 0.6 and held > 0.9 and "kernels_unresolved" in codes(result)

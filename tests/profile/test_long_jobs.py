@@ -109,6 +109,28 @@ def test_the_untraced_time_takes_little_room(cupti, program):
     assert readings < 12 * result["seconds"]
 
 
+def test_a_long_wait_for_the_trace_takes_ever_less_room(cupti, program):
+    steps = "repeat:50 kernel:k:4:300 sync sleep:2 end"
+    steps += " repeat:20 kernel:k:0.2:300 kernel:cool:0.2:100 sync end repeat:9 kernel:k:4:300 end"
+    options = ["--delay", "302", "--duration", "4", "--record", "r.db"]
+    result = cupti.json("profile", *options, *program(steps))
+    assert result["joules"] == pytest.approx(drawn_joules(cupti, result["seconds"]), rel=1e-3)
+    assert result["coverage"] == 1 and codes(result) == {"partly_traced"}
+    assert result["closure"] == pytest.approx(1, abs=0.02)
+    for name, watts in (("k", 420), ("cool", 220)):
+        assert by_name(result["kernels"])[name]["mean_watts"] == pytest.approx(watts, rel=0.02)
+    path = cupti.folder / "r.db"
+    [(start,)] = query(path, "SELECT min(start_seconds) FROM totals")
+    late = f"WHERE start_seconds - {start} BETWEEN 200 AND 290"
+    # One in over 2 s, where there were one a second. The counter also keeps its clock's probes.
+    counts = dict(query(path, f"SELECT kind, count(*) FROM readings {late} GROUP BY 1"))
+    assert counts.pop(1) < 90 and max(counts.values()) < 45
+    assert query(path, f"SELECT count(*) < 45 FROM totals {late}") == [(1,)]
+    assert query(path, "SELECT sum(joules) FROM totals") == [
+        (pytest.approx(result["joules"], 1e-3),)
+    ]
+
+
 @pytest.mark.parametrize("wait", [0.3, 0.7])
 def test_waits_count_though_windows_cut_them(cupti, program, wait):
     options = ["--trace-share", "50%", "--trace-window", "500ms"]

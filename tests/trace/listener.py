@@ -32,6 +32,7 @@ LAYOUTS = {
     7: layout("notices", "", ""),
     12: layout("remembered", "ddI4x", "dynamic_watts looped key"),
     9: layout("counts", "ddI60x", "start end device"),
+    10: layout("holds", "ddI4x", "start end device"),
     8: layout(
         "replays",
         "6dQ3I4x",

@@ -232,9 +232,16 @@ static bool sample_window(uint32_t ordinal) {
     if (!CALL(cuptiPmSamplingEnable, &enable))
         return false;
     window self = {.ordinal = ordinal, .chip = own, .sampler = enable.sampler};
-    bool is_read = configure_sampler(&self) && collect(&self) && read_times(&self);
+    erg_channel_hold hold = {.start = erg_now(), .device = ergi_device_name(ordinal)};
+    bool is_configured = configure_sampler(&self);
+    bool is_read = is_configured && collect(&self) && read_times(&self);
     ergi_pm_sampler sampler = {ERGI_PM_HEAD(ergi_pm_sampler, sampler), self.sampler};
-    is_read = CALL(cuptiPmSamplingDisable, &sampler) && is_read && send_counts(&self);
+    is_read = CALL(cuptiPmSamplingDisable, &sampler) && is_read;
+    hold.end = erg_now();
+    /* A window that ends well without a sample has never run. */
+    if (is_configured && (!is_read || self.samples.count > 0))
+        ergi_channel_send(ERG_CHANNEL_HOLD, &hold, sizeof hold, NULL, NULL);
+    is_read = is_read && send_counts(&self);
     free(self.samples.items);
     free(self.data.image);
     return is_read;

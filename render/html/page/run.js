@@ -86,12 +86,14 @@ function energyTable(result, key, title, before, after, ...notes) {
   return tableSection(table, notes, omittedNote(result, key));
 }
 
-function balanceNote({ work, replay, closure }) {
+function balanceNote({ work, replay, closure, sampling_joules }) {
   if (!isKnown(work?.joules)) return null;
   return note(
     `All the work: ${joulesWithError(work)}. `,
     isKnown(closure) &&
       `The parts came to ${percent(closure)} of the measured energy before scaling. `,
+    sampling_joules > 0 &&
+      `Sampling the counters took ${quantity(sampling_joules, "J")}, which no figure includes. `,
     replay && `Replays measured ${percent(replay.replayed_share, 0)} of the work's time; `,
     replay && `their own ${joules(replay)} are on the timeline, but in no figure.`,
     replay?.remembered_share > 0 &&

@@ -3,6 +3,7 @@
 #include "base/error.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A loop finds the caches and the clocks in another state than the program does. */
 static const double loop_deviation = 0.02;
@@ -10,6 +11,7 @@ static const double loop_deviation = 0.02;
 void ergi_priors_free(ergi_priors *priors) {
     free(priors->loops.items);
     free(priors->counted.items);
+    free(priors->fills.items);
 }
 
 erg_status ergi_priors_add_counted(ergi_priors *priors, size_t key, ergi_expectation above_idle) {
@@ -22,6 +24,27 @@ erg_status ergi_priors_add_counted(ergi_priors *priors, size_t key, ergi_expecta
 
 bool ergi_priors_are_counted(const ergi_priors *priors, size_t key) {
     return key < priors->counted.count && priors->counted.items[key].kind == ERGI_TERM_EXPECTED;
+}
+
+/* Of the smaller boards of an architecture: too few only bring the prior nearer the time share. */
+static double multiprocessors_of(const char *architecture) {
+    static const struct {
+        const char *architecture;
+        double count;
+    } known[] = {{"sm_70", 80}, {"sm_80", 108}, {"sm_90", 114}, {"sm_100", 148}};
+    for (size_t i = 0; i < ERGI_COUNT_OF(known); i++)
+        if (strcmp(architecture, known[i].architecture) == 0)
+            return known[i].count;
+    return 40;
+}
+
+erg_status ergi_priors_set_blocks(ergi_priors *priors, size_t key, double blocks,
+                                  const char *architecture) {
+    while (priors->fills.count <= key)
+        if (!ERGI_PUSH(&priors->fills, 0))
+            return ERGI_OUT_OF_MEMORY();
+    priors->fills.items[key] = fmin(blocks / multiprocessors_of(architecture), 1);
+    return ERG_OK;
 }
 
 /* The samples of a replay's steady loop, or else its whole ticks. There may be none. */
@@ -169,8 +192,7 @@ static load follow_idle(ergi_priors *priors, const ergi_sweep *sweep, const ergi
     return sum;
 }
 
-static void expect_idle(ergi_priors *priors, const ergi_sweep *sweep, const ergi_window *window) {
-    load seen = follow_idle(priors, sweep, window);
+static void expect_idle(ergi_priors *priors, const ergi_window *window, load seen) {
     double level = priors->idle_levels.mean;
     /* Boards idle at about a sixth of their limit. */
     double typical = fmin(seen.lowest_watts, window->timeline->model.power_limit_watts / 6);
@@ -204,8 +226,59 @@ static void expect_from_counts(ergi_expectation *expected, ergi_expectation coun
     expected->deviation *= counted.deviation / both;
 }
 
+/* How much of the GPU a key's launches keep at work, from 0 to 1; NaN if that is unknown. */
+static double activity_of(const ergi_priors *priors, const ergi_sweep *sweep, size_t index) {
+    /* A launch takes time to fill the GPU and to drain. This is from replays on an H100. */
+    const double ramp_seconds = 12e-6;
+    const ergi_key *key = &sweep->keys.items[index];
+    if (index >= priors->fills.count || priors->fills.items[index] == 0 || key->is_mixed)
+        return NAN;
+    return priors->fills.items[index] * -expm1(-key->launch_seconds / key->launches / ramp_seconds);
+}
+
+/* Divides the window's power above idle among the keys by their activity, and not by time alone. */
+static void expect_from_activity(const ergi_priors *priors, const ergi_sweep *sweep,
+                                 ergi_window *window, load seen) {
+    /* The sensor sees a longer launch by itself. */
+    const double longest_brief_seconds = 0.01;
+    ergi_term *terms = window->terms.all.items;
+    double dynamic = (seen.joules - priors->idle.watts * seen.seconds) / seen.busy_seconds;
+    dynamic = fmin(dynamic, window->fit.highest_watts - window->fit.lowest_watts);
+    if (priors->fills.count == 0 || !(seen.busy_seconds > 0 && dynamic > 0))
+        return;
+    /* The terms have no time yet, and lend the room. */
+    for (size_t i = 0; i < window->segments.count; i++) {
+        const ergi_segment *segment = &window->segments.items[i];
+        for (size_t p = segment->first_part; p < segment->first_part + segment->part_count; p++)
+            terms[window->terms.parts[p].term].seconds += window->terms.parts[p].seconds *
+                                                          segment->share_per_second *
+                                                          (segment->end - segment->start);
+    }
+    double seconds = 0, active_seconds = 0;
+    for (size_t k = 0; k < sweep->keys.count; k++) {
+        double own = terms[k * ERGI_TERMS_PER_KEY + ERGI_OWN].seconds;
+        double activity = own > 0 ? activity_of(priors, sweep, k) : NAN;
+        seconds += activity > 0 ? own : 0;
+        active_seconds += activity > 0 ? own * activity : 0;
+    }
+    for (size_t k = 0; k < sweep->keys.count; k++) {
+        const ergi_key *key = &sweep->keys.items[k];
+        ergi_term *own = &terms[k * ERGI_TERMS_PER_KEY + ERGI_OWN];
+        double activity = own->seconds > 0 ? activity_of(priors, sweep, k) : NAN;
+        if (activity > 0)
+            own->expected.watts = fmin(dynamic * activity * seconds / active_seconds,
+                                       window->fit.highest_watts - window->fit.lowest_watts) -
+                                  dynamic;
+        own->expected.is_modelled =
+            activity > 0 && key->launch_seconds < longest_brief_seconds * key->launches;
+        own->seconds = terms[k * ERGI_TERMS_PER_KEY + ERGI_EXTRA].seconds = 0;
+    }
+}
+
 void ergi_priors_expect(ergi_priors *priors, const ergi_sweep *sweep, ergi_window *window) {
-    expect_idle(priors, sweep, window);
+    load seen = follow_idle(priors, sweep, window);
+    expect_idle(priors, window, seen);
+    expect_from_activity(priors, sweep, window, seen);
     window->terms.gaps = priors->idle;
     for (size_t k = 0; k < priors->loops.count && k < sweep->keys.count; k++)
         if (priors->loops.items[k].launches > 0 && sweep->keys.items[k].launches > 0)

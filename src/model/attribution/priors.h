@@ -1,5 +1,5 @@
-/* What is known of a trace's powers apart from the readings beside it: a key's from its loops and
- * its hardware counters, and that of the gaps, in which nothing runs. */
+/* What is known of a trace's powers apart from the readings beside it: a key's from its loops,
+ * its hardware counters and its launches' size, and that of the gaps, in which nothing runs. */
 #ifndef ERGI_MODEL_ATTRIBUTION_PRIORS_H
 #define ERGI_MODEL_ATTRIBUTION_PRIORS_H
 
@@ -21,7 +21,8 @@ typedef struct {
 typedef struct {
     ERGI_ARRAY(ergi_loop) loops;          /* of each key, up to the last that has any */
     ERGI_ARRAY(ergi_expectation) counted; /* likewise, above idle */
-    ergi_summary idle_levels;             /* since the last rise */
+    ERGI_ARRAY(double) fills; /* likewise: the part of the GPU that a launch can use, or 0 */
+    ergi_summary idle_levels; /* since the last rise */
     bool is_idle_trusted;
     ergi_expectation idle; /* as of the latest window */
 } ergi_priors;
@@ -30,6 +31,9 @@ void ergi_priors_free(ergi_priors *priors);
 
 erg_status ergi_priors_add_counted(ergi_priors *priors, size_t key, ergi_expectation above_idle);
 bool ergi_priors_are_counted(const ergi_priors *priors, size_t key);
+
+erg_status ergi_priors_set_blocks(ergi_priors *priors, size_t key, double blocks,
+                                  const char *architecture);
 
 /* `timeline` has the whole run, since a loop also speaks for the launches before it. */
 erg_status ergi_priors_measure_loops(ergi_priors *priors, const ergi_timeline *timeline,

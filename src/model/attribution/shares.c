@@ -260,6 +260,21 @@ static double unresolved_joules(const ergi_shares *shares) {
     return joules;
 }
 
+/* Unknown work has nothing to be held against, and is left out. */
+static double closure_of(const ergi_shares *shares) {
+    double unbent = shares->work.unbent_joules, joules = shares->work.joules;
+    bool has_known = false;
+    for (size_t t = 0; t < shares->terms.count; t++) {
+        const ergi_term_share *share = shares->terms.items[t];
+        bool is_mixed = shares->sweep->keys.items[t / ERGI_TERMS_PER_KEY].is_mixed;
+        has_known |= share && !is_mixed;
+        unbent -= share && is_mixed ? share->tally.unbent_joules : 0;
+        joules -= share && is_mixed ? share->tally.joules : 0;
+    }
+    double gaps = shares->idle_watts * shares->sweep->tail_seconds;
+    return has_known && joules > 0 ? (unbent + gaps) / (joules + gaps) : NAN;
+}
+
 ergi_balance ergi_shares_settle(ergi_shares *shares, const erg_energy *total, double start,
                                 double end, double idle_watts) {
     const ergi_sweep *sweep = shares->sweep;
@@ -318,10 +333,7 @@ ergi_balance ergi_shares_settle(ergi_shares *shares, const erg_energy *total, do
     if (is_shared)
         balance.idle.dynamic_joules = isnan(total->dynamic_joules) ? NAN : 0;
 
-    double gaps = idle_watts * sweep->tail_seconds;
-    balance.closure = shares->work.joules > 0
-                          ? (shares->work.unbent_joules + gaps) / (shares->work.joules + gaps)
-                          : NAN;
+    balance.closure = closure_of(shares);
     balance.unresolved_share =
         balance.work.joules > 0 ? unresolved_joules(shares) / balance.work.joules : NAN;
     return balance;

@@ -11,6 +11,7 @@
  *     counters        PM sampling gives samples. A kernel with "tensor" or "arithmetic" in its name
  *                     spends its power on that, and any other on counter 1 + its grid % 6
  *     counters_cost=1       multiplies the joules of each count
+ *     counters_watts=20     that the board draws more while they are set up
  *     counters_buffer=inf   the samples after which the hardware's buffer overflows
  *     counters_faults       a tenth of the samples have senseless counts or times
  *     counters_fail=FUNCTION  counters_error=999   that function returns that error

@@ -37,6 +37,7 @@ typedef struct {
 typedef struct {
     bool is_enabled;
     double interval, start, end;
+    double watts; /* that it adds, once configured */
 } sampler;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -115,7 +116,15 @@ ergi_cupti_result cuptiPmSamplingEnable(ergi_pm_enable *enable) {
     return result;
 }
 
+static void draw(sampler *self, double watts) {
+    if (watts != self->watts)
+        fake_board_add_load((int)(self - samplers), fake_board_now(), INFINITY,
+                            watts - self->watts);
+    self->watts = watts;
+}
+
 ergi_cupti_result cuptiPmSamplingDisable(ergi_pm_sampler *which) {
+    draw(which->sampler, 0);
     ((sampler *)which->sampler)->is_enabled = false;
     return outcome(__func__);
 }
@@ -126,6 +135,8 @@ ergi_cupti_result cuptiPmSamplingSetConfig(ergi_pm_configuration *settings) {
     if (is_timed && fake_board_number((int)(self - samplers), "capability", 0) == 8)
         return ERGI_CUPTI_ERROR_INVALID_PARAMETER;
     self->interval = (double)settings->interval / (is_timed ? 1e9 : 1.2e9);
+    if (fake_board_flag(0, "counters"))
+        draw(self, fake_board_number(0, "counters_watts", 20));
     return outcome(__func__);
 }
 
@@ -152,7 +163,7 @@ ergi_cupti_result cuptiPmSamplingStop(ergi_pm_sampler *which) {
 
 static void add_counts(data_image *image, const kernel *work) {
     double watts = fake_board_at(work->gpu, (work->start + work->end) / 2).watts -
-                   fake_board_number(work->gpu, "idle", 0);
+                   fake_board_number(work->gpu, "idle", 0) - samplers[work->gpu].watts;
     double cost = joules_per_count[work->counter] * fake_board_number(0, "counters_cost", 1);
     for (sample *at = image->samples; at < image->samples + image->count; at++)
         if (at->end > work->start && at->start < work->end)

@@ -93,7 +93,8 @@ static bool expect_from_counts(erg_attribution *attribution) {
     erg_counted_run run = {&sample, 1, &(erg_keyed_work){0, 0.5, 0.8}, 1, .key_count = 1};
     erg_activity activity = {0};
     return learn_costs(&run.costs) && OK(erg_counts_divide(&run, &activity)) &&
-           OK(erg_attribution_expect(attribution, 0, &activity));
+           OK(erg_attribution_expect(attribution, 0, &activity)) &&
+           OK(erg_attribution_set_blocks(attribution, 1, 64, "sm_90"));
 }
 
 static bool add_work(erg_attribution *attribution, size_t accounts[2]) {
