@@ -76,7 +76,10 @@ def test_the_memorys_use_tells_programs_of_one_power_apart():
 
 
 def test_a_pair_that_draws_as_one_of_them_does_alone_is_not_taken_for_it():
-    assert abs(own_energy([500, 380], [spells(0), spells(1)], in_company=0.9)) < 0.05
+    # Which of the two a poll names is chance, so one minute alone scatters by several per cent.
+    boards = [[spells(seed), spells(seed + 1)] for seed in range(0, 12, 2)]
+    errors = [abs(own_energy([500, 380], busy, in_company=0.9)) for busy in boards]
+    assert sum(errors) / len(errors) < 0.05
 
 
 @pytest.mark.parametrize("habit", ["always awake", "host work", "blocking waits"])
