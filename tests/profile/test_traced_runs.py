@@ -131,7 +131,7 @@ def test_bad_requests_are_refused_before_the_program_runs(cupti, recording):
     touch = ["--", "touch", "ran"]
     assert "kernel, launch, range" in cupti("profile", "--by", "x", *touch, status=125).stderr
     assert "TMPDIR" in cupti("profile", *touch, status=125, env={"TMPDIR": "/missing"}).stderr
-    assert "csv or html" in cupti("run", "--format", "folded", *touch, status=125).stderr
+    assert "html or prom" in cupti("run", "--format", "folded", *touch, status=125).stderr
     assert "has no kernels" in cupti("report", "--format", "trace", recording, status=1).stderr
     assert not (cupti.folder / "ran").exists()
 
