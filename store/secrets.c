@@ -233,7 +233,7 @@ static void take_account(scanner *self, size_t length, bool hides_lone_name) {
 static void take_url(scanner *self, slice scheme) {
     const size_t longest_account = 512;
     copy(self, strlen("://"));
-    self->is_in_url = true;
+    self->is_in_url = !is_in(scheme, "file");
     size_t host = strcspn(self->next, "/" BLANKS), port = strcspn(self->next, ":/" BLANKS) + 1;
     /* What follows a colon and is no port is a password, even with a slash in it. */
     if (port < host && !memchr(self->next, '@', host) && *self->next != '[' &&
@@ -334,9 +334,10 @@ static void copy_without_hexadecimal_keys(scanner *self, slice name, char before
         else
             copy(self, digits.length);
     }
-    /* A host, with no scheme before it. */
-    self->is_in_url |=
-        *end == '/' && before != '/' && *name.start != '.' && memchr(name.start, '.', name.length);
+    /* A host or its port, with no scheme before it. */
+    bool is_host = before != '/' && *name.start != '.' && memchr(name.start, '.', name.length);
+    bool is_port = before == ':' && strspn(name.start, "0123456789") == name.length;
+    self->is_in_url |= *end == '/' && (is_host || is_port);
 }
 
 static void take_name(scanner *self, char before) {

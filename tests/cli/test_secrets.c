@@ -83,6 +83,7 @@ static void hexadecimal_stays_only_where_it_is_told_from_a_key(void **state) {
         {"--session-id\t" HEX "\t--api-hash=" HEX, "--session-id\t***\t--api-hash=***"},
         {"https://host.invalid/hook/" HEX "?a=" HEX "\thost.invalid/" UUID,
          "https://host.invalid/hook/***?a=***\thost.invalid/***"},
+        {"host:8080/hook/" HEX, "host:8080/hook/***"},
         {"sh\t-c\tgit checkout " HEX " && python a.py '" HEX "'",
          "sh\t-c\tgit checkout " HEX " && python a.py '***'"},
     };
@@ -91,6 +92,7 @@ static void hexadecimal_stays_only_where_it_is_told_from_a_key(void **state) {
         "image@sha256:" HEX HEX "\tgit+https://host.invalid/a.git@" HEX,
         "https://host.invalid/a/resolve/" HEX "/config.json\t/hub/snapshots/" HEX,
         "sh\t-c\tcurl https://host.invalid/ > ../out/" HEX "; cat " HEX ".pt " HEX "/log",
+        "file:///mlruns/0/" HEX "/model",
         "CUDA_VISIBLE_DEVICES=GPU-" UUID ",MIG-" UUID,
         "0a1b2c3\t--seed\t243799254704924441050048792905230269161",
     };
