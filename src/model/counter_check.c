@@ -185,7 +185,7 @@ static bool compare_window(ergi_counter_check *check, const erg_sensor_model *mo
                            const ergi_series *samples) {
     double window = model->power_window_seconds, period = model->power_period_seconds;
     ergi_stretch whole = {.start = check->waiting[0].start, .end = check->waiting[0].start};
-    double polled_joules = 0, peak_watts = 0;
+    double polled_joules = 0, peak_watts = 0, lowest_watts = INFINITY;
     for (size_t i = 0; least_seconds(&whole) < window - period / 2; i++) {
         if (i == check->waiting_count)
             return i == ERGI_MAX_WAITING_STRETCHES;
@@ -196,6 +196,7 @@ static bool compare_window(ergi_counter_check *check, const erg_sensor_model *mo
         whole.joules += next->joules;
         polled_joules += is_polled(next) ? next->joules : 0;
         peak_watts = fmax(peak_watts, next->joules / least_seconds(next));
+        lowest_watts = fmin(lowest_watts, next->joules / least_seconds(next));
     }
     if (check->is_sound || least_seconds(&whole) > window + period / 2)
         return true;
@@ -206,7 +207,10 @@ static bool compare_window(ergi_counter_check *check, const erg_sensor_model *mo
     if (largest_rise(samples, whole.start.latest, end) > 1.5 * peak_watts * period / window)
         return true;
     range watts = shifted_watts(samples, period, end, end, (range){-1.5 * period, period / 2});
-    check->kept_when_polled = whole.joules / (watts.least * window);
+    /* The mean has its own ticks, so a part of a burst can lie in its window and not in this one.
+     */
+    double edge_joules = (peak_watts - lowest_watts) * period / 2;
+    check->kept_when_polled = (whole.joules + edge_joules) / (watts.least * window);
     /* Such a mean misses nothing, so no shortfall has another excuse. */
     check->is_drained = check->kept_when_polled > least_drained &&
                         check->kept_when_polled < 1 - least_recovery - period_spread;

@@ -187,17 +187,18 @@ static void void_steps(ergi_timeline *timeline, double time) {
             timeline->unplaced.items[i].joules = NAN;
 }
 
-/* By what the reads prove. Only a trial is in such a hurry as to trust the clock's phase. */
+/* By what the reads prove. Only a trial is in such a hurry as to trust the clock's phase, and not
+ * for a read near a tick: a young clock can be off, which would misplace the step by a period. */
 static ergi_bracket bracket_of(const ergi_timeline *timeline, const ergi_step *step) {
     const ergi_tick_clock *clock = &timeline->clock;
     if (clock->state != ERGI_CLOCK_LOCKED)
         return (ergi_bracket){step->after, step->read_end};
     double tolerance = ergi_tick_tolerance(clock);
-    double tick = tick_of(clock, step, NULL);
+    double tick = tick_of(clock, step, NULL), shown = ergi_tick_surely_shown(clock, tick);
     if (ergi_counter_check_is_on_trial(&timeline->check, &timeline->model, &timeline->samples) &&
-        tick > step->after && tick < step->read_end)
-        return (ergi_bracket){fmax(step->after, tick - tolerance),
-                              fmin(step->read_end, ergi_tick_surely_shown(clock, tick))};
+        tick > step->after && step->read_end > shown &&
+        step->read_end < tick + 0.75 * clock->period)
+        return (ergi_bracket){fmax(step->after, tick - tolerance), shown};
     return (ergi_bracket){fmax(step->after, step->read_start - clock->period - 3 * tolerance),
                           step->read_end};
 }

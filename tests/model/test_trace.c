@@ -1,7 +1,8 @@
-/* The estimator on a real H100's readings, through the public API. */
+/* The estimator on a real H100's readings. */
 #include "base/array.h"
 #include "model/recorded.h"
 #include "model/statistics.h"
+#include "model/timeline.h"
 #include "support/test.h"
 
 #include <stdio.h>
@@ -149,12 +150,79 @@ static void the_whole_run_equals_the_counter(void **state) {
     assert_int_equal(whole_run.warnings, 0);
 }
 
+/* The mean of the second before, renewed half way between the counter's ticks. */
+static double mean_of_a_second(size_t sample) {
+    double end = floor(10 * readings.items[sample].start - 0.5) / 10 + 0.05, sum = 0, count = 0;
+    for (const erg_reading *r = readings.items + sample; r->start > end - 1; r--) {
+        bool is_in = r->kind == ERG_READING_POWER && r->start <= end;
+        sum += is_in * r->value;
+        count += is_in;
+    }
+    return sum / count;
+}
+
+/* Reads when a sampler would. The recording has the reads on both sides of each step. */
+static bool is_taken_for_drained(const erg_sensor_model *model, size_t first) {
+    ergi_timeline timeline;
+    assert_ok(ergi_timeline_init(&timeline, model));
+    double now = readings.items[first].start, end = now + 2.5, held = NAN;
+    for (size_t i = first; now < end && !timeline.check.is_drained; i++) {
+        erg_reading next = readings.items[i];
+        if (next.kind == ERG_READING_POWER) {
+            next.value = model->has_history ? next.value : mean_of_a_second(i);
+            assert_ok(ergi_timeline_add(&timeline, &next));
+            continue;
+        }
+        while ((now = fmax(now, ergi_tick_clock_next_read(&timeline.clock, 0))) <= next.start) {
+            erg_reading read = next;
+            if (now + 0.003 < next.start && !isnan(held))
+                read = (erg_reading){ERG_READING_COUNTER, now, now + 0.003, held};
+            assert_ok(ergi_timeline_add(&timeline, &read));
+            now = read.end;
+        }
+        held = next.value;
+    }
+    bool is_drained = timeline.check.is_drained;
+    ergi_timeline_free(&timeline);
+    return is_drained;
+}
+
+static void assert_counter_is_kept(const erg_sensor_model *model) {
+    int drained = 0;
+    for (size_t i = 0; readings.items[i].start < 100; i += 3)
+        drained += readings.items[i].start > 5 && is_taken_for_drained(model, i);
+    assert_int_equal(drained, 0);
+}
+
+static void the_counter_is_kept_whenever_reading_begins(void **state) {
+    assert_counter_is_kept(&h100);
+}
+
+static void also_on_a_board_that_was_never_measured(void **state) {
+    erg_sensor_model model = h100;
+    model.power_delay_seconds = 0;
+    assert_counter_is_kept(&model);
+}
+
+static void and_beside_a_mean_of_one_second(void **state) {
+    erg_sensor_model model = h100;
+    model.has_history = false;
+    model.has_power = true;
+    model.power_period_seconds = 0.1;
+    model.power_window_seconds = 1;
+    model.power_delay_seconds = model.power_lag_seconds = 0;
+    assert_counter_is_kept(&model);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bursts_match_the_steady_run_within_their_errors),
         cmocka_unit_test(a_steady_run_has_a_narrow_error_and_a_true_peak),
         cmocka_unit_test(regression_recovers_each_kernel_of_a_random_mix),
         cmocka_unit_test(the_whole_run_equals_the_counter),
+        cmocka_unit_test(the_counter_is_kept_whenever_reading_begins),
+        cmocka_unit_test(also_on_a_board_that_was_never_measured),
+        cmocka_unit_test(and_beside_a_mean_of_one_second),
     };
     return cmocka_run_group_tests(tests, replay, free_trace);
 }
