@@ -164,12 +164,13 @@ static slice find_hexadecimal(slice word) {
     return (slice){word.start + word.length, 0};
 }
 
-/* As --revision does, but not --session-id. */
+/* As --revision does, but not --session-id or --dry-run. */
 static bool names_digest(slice name) {
     if (!is_in(take_last_part(&name), digest_nouns))
         return false;
     slice qualifier = take_last_part(&name);
-    return !is_in(qualifier, secret_qualifiers) && !is_in(qualifier, ambiguous_parts);
+    return !is_in(qualifier, secret_qualifiers) && !is_in(qualifier, ambiguous_parts) &&
+           !is_in(qualifier, "dry");
 }
 
 typedef struct {
@@ -335,7 +336,8 @@ static void copy_without_hexadecimal_keys(scanner *self, slice name, char before
             copy(self, digits.length);
     }
     /* A host or its port, with no scheme before it. */
-    bool is_host = before != '/' && *name.start != '.' && memchr(name.start, '.', name.length);
+    bool is_host = before != '/' && *name.start != '.' &&
+                   (memchr(name.start, '.', name.length) || is_in(name, "localhost"));
     bool is_port = before == ':' && strspn(name.start, "0123456789") == name.length;
     self->is_in_url |= *end == '/' && (is_host || is_port);
 }

@@ -83,7 +83,8 @@ static void hexadecimal_stays_only_where_it_is_told_from_a_key(void **state) {
         {"--session-id\t" HEX "\t--api-hash=" HEX, "--session-id\t***\t--api-hash=***"},
         {"https://host.invalid/hook/" HEX "?a=" HEX "\thost.invalid/" UUID,
          "https://host.invalid/hook/***?a=***\thost.invalid/***"},
-        {"host:8080/hook/" HEX, "host:8080/hook/***"},
+        {"host:8080/hook/" HEX "\tlocalhost/hook/" HEX, "host:8080/hook/***\tlocalhost/hook/***"},
+        {"--dry-run\t" HEX, "--dry-run\t***"},
         {"sh\t-c\tgit checkout " HEX " && python a.py '" HEX "'",
          "sh\t-c\tgit checkout " HEX " && python a.py '***'"},
     };
