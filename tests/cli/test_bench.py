@@ -174,7 +174,7 @@ def test_the_compilers_log_is_shown(gpuerg, tmp_path):
         ([*SCALE, "-o", "scale.ptx"], 1, "also an input"),
         ([*SCALE, "--framework", "opencl"], 1, "(?i)opencl"),
         (SCALE[:-2], 1, "argument 1 of scale is not set: it takes 2, counted from 0"),
-        ([*SCALE, "-o", "page.html"], 2, "this command writes text, json or csv"),
+        ([*SCALE, "-o", "page.html"], 2, "this command writes text, json, csv or prom"),
         ([*SCALE[:-1], "i64=9"], 1, "--arg 'i64=9'"),
     ],
 )

@@ -22,7 +22,7 @@ enum { MOST_FRAMES = 96, STACK_BYTES = 60000, SETS = 256, WAYS = 8, STOP_UNWINDI
 /* clang-format on */
 
 typedef struct {
-    UNWINDER_SYMBOLS(ERGI_SYMBOL_MEMBER)
+    UNWINDER_SYMBOLS(ERGI_SYMBOL_MEMBER) /* NOLINT(clang-diagnostic-reserved-identifier) */
 } unwinder_api;
 
 /* Unwinding takes many times as long as a launch. But on x86-64 a stack is the same as one before
