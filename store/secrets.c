@@ -403,7 +403,7 @@ static bool announces_script(const char *word) {
 
 text_list secrets_redact(text_list words) {
     const char **redacted = arena_keep(xresize(NULL, words.count, sizeof(char *)));
-    scanner self = {0};
+    scanner self = {.previous_name = {"", 0}};
     for (size_t i = 0; i < words.count; i++) {
         text_buffer buffer;
         text_buffer_open(&buffer);
