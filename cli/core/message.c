@@ -30,7 +30,8 @@ void cli_messages_start(const char *command, bool wraps_program) {
         failure_status = usage_status = CLI_EXIT_WRAPPER_FAILURE;
 }
 
-static void print_message(const char *format, va_list arguments) {
+__attribute__((format(printf, 1, 0))) static void print_message(const char *format,
+                                                                va_list arguments) {
     char *message = text_vformat(format, arguments);
     char *harmless = text_harmless_lines(message);
     terminal_progress_clear();

@@ -163,7 +163,7 @@ static void only_power_and_heat_count_as_throttling(void **state) {
 static void lists_any_number_of_processes(void **state) {
     char keys[512] = "pids=self";
     for (int pid = 1; pid < 100; pid++)
-        snprintf(keys + strlen(keys), 8, "+%d", pid);
+        snprintf(keys + strlen(keys), sizeof keys - strlen(keys), "+%d", pid);
     ergi_sensor *sensor = board(keys);
     pid_t pids[2];
     size_t count;
