@@ -6,7 +6,7 @@
  * that wait. So waiting costs next to no real time, and a busy machine makes no thread late.
  *
  * Work takes no time, with two exceptions that let busy loops end. A read of the clock takes 1 us.
- * And once the processes have computed for 1 s on end, or 20 s under the fixture, the clock
+ * And once the processes have computed for 6 s on end, or 20 s under the fixture, the clock
  * follows their processor time.
  *
  * alarm(), interval timers, timeouts of sockets and the times of files stay real. A process that

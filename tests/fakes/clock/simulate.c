@@ -17,7 +17,9 @@
 #include <unistd.h>
 
 static const int64_t start = 1000 * SECOND;
-static int64_t free_work = SECOND;
+/* Under TSan, many threads compute for over a second on end. Once the clock follows them, they
+ * never catch up. */
+static int64_t free_work = 6 * SECOND;
 /* Interpreters, compilers and sanitizers compute for long, and their speed must not show. */
 static const int64_t free_work_for_parent = 20 * SECOND;
 /* For each thread that waits beyond a few, a wait may end this much late, and so together with
