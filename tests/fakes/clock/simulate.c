@@ -30,6 +30,7 @@ static const int64_t lead = SECOND / 1000;
 /* A long wait goes by in steps, with a pause after each. The kernel may still be passing something
  * on, as to a terminal, and that must not look like a timeout. */
 static const int64_t longest_step = SECOND / 10, pause_after_step = SECOND / 2000;
+static const int64_t long_step = SECOND / 100;
 static const int64_t shortest_pause = SECOND / 25000, longest_pause = SECOND / 125;
 
 static fake_clock *shared;
@@ -107,6 +108,12 @@ static int64_t keep_time(int64_t pause) {
     int64_t next = next_deadline(&waits);
     int64_t ahead = next - shared->now;
     int64_t lateness = (waits - least(waits, punctual_waits)) * timer_slack;
+    /* A thread that has woken another and is leaving its processor shows no new work as yet, so one
+     * look can miss both. A long step is worth a second. */
+    if (are_blocked && next != INT64_MAX && ahead > long_step) {
+        int64_t work = threads_work();
+        are_blocked = threads_are_blocked() && threads_work() == work;
+    }
     if (are_blocked) {
         if (ahead > timer_slack) /* a shorter wait is no rest */
             paid_work = threads_work() + free_work;
