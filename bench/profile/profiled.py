@@ -64,6 +64,7 @@ class Profiled:
         finally:
             if keeps_recording:
                 keep(self.recording, folder / f"{name}.db.xz")
+        (folder / f"{name}.out").write_text(self.output)
         self.result: dict[str, Any] = json.loads(result.read_text())
         self.kernels: dict[str, Any] = {row["name"]: row for row in self.result["kernels"]}
 
