@@ -1,4 +1,18 @@
-"""The manual's examples, links and words of code. docs/testing.md explains the marks."""
+"""The manual's examples, links and words of code.
+
+An example runs in a copy of files/, through the function for its language in runners.sh. An
+indented block is shell, a `text` block is output, and in a `console` block the output is compared,
+with `...` for any lines. Launchers and `sudo` have stand-ins, and `watch` and `serve` are ended at
+their first output. Marks go in HTML comments just above an example, one to a line:
+
+    set-up: NAME...       first run these functions of set_ups.sh
+    within: NAME          put the fragment into this program of within/; for C, `main` by default
+    prints: REGEX         what its output has to contain
+    output of: COMMAND    the output that is shown has to be this command's
+    examples              above a table: run the code in its last column
+    run by: FILE[::TEST]  that test or benchmark does the same, so it is not run here
+    benchmark             it takes a GPU or minutes, so only its script and arguments are checked
+"""
 
 import re
 from collections import Counter

@@ -1,5 +1,10 @@
 """Runs a program once to learn its call sites, and then once more for each fault at each of them.
 
+A run must not crash, hang, or leak memory, descriptors, threads or a driver's objects. Each figure
+has to be right, flagged or unknown, and each failure has to have a message. A driver's object may
+stay only if the device is lost, or the fault is in a destructor. Where many callers share a line,
+only a few are tried. Allocations inside SQLite, libmicrohttpd and Python are not failed.
+
 switch/switch.h describes the faults. To repeat one, put the FAULTS_AT of its report in the
 environment of pytest, with -k and the test's name. A sanitizer's stacks then have names.
 """
