@@ -6,6 +6,7 @@ it before the callback's turn, so none of the callback's time hides behind the G
 
 import contextlib
 import io
+import itertools
 import logging
 import os
 import sys
@@ -23,8 +24,9 @@ from harness.session import Session
 from harness.turns import mean_with_error
 from lightning.pytorch.plugins.environments import LightningEnvironment
 
-STEP_SECONDS, WARM_STEPS, TIMED_STEPS = 0.05, 2, 25
-FULL_PAIRS, QUICK_PAIRS = 6, 3
+# The timed steps take a second, so they hold what the callbacks do once a second.
+STEP_SECONDS, WARM_STEPS, TIMED_STEPS = 0.05, 2, 20
+FULL_PAIRS, QUICK_PAIRS = 4, 2
 ROWS = [{"input_ids": torch.zeros(8, dtype=torch.long)}] * (WARM_STEPS + TIMED_STEPS + 1)
 
 
@@ -57,8 +59,8 @@ class Net(torch.nn.Module):
         self.work()
         return {"loss": self.embedding(input_ids).sum()}
 
-    def step_seconds(self) -> float:
-        return (self.starts[WARM_STEPS + TIMED_STEPS] - self.starts[WARM_STEPS]) / TIMED_STEPS
+    def step_seconds(self) -> list[float]:
+        return [end - start for start, end in itertools.pairwise(self.starts[WARM_STEPS:])]
 
 
 def in_trainer(net: Net, folder: str, measures: bool) -> list[dict[str, float]]:
@@ -138,6 +140,6 @@ def run(session: Session) -> None:
                 seconds[measures] = net.step_seconds()
                 details[f"{name} log"] = logs[-1] if logs else details.get(f"{name} log")
             pairs.append((seconds[True], seconds[False]))
-        slowdown, error = mean_with_error([ours / alone - 1 for ours, alone in pairs])
+        slowdown, error = mean_with_error([sum(ours) / sum(alone) - 1 for ours, alone in pairs])
         rows.append(Row(f"{name}: the callback's slowdown", "%", slowdown, 0.005, ours_error=error))
         session.save(rows, logged=details, **{f"{name.lower()}_step_seconds": pairs})

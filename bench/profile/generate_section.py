@@ -16,10 +16,11 @@ from harness.reference import Counter, joules_between
 from harness.results import Row
 from harness.session import Session
 
-LOOP_SECONDS, MARGIN_SECONDS, REST_SECONDS, SINGLE_CALLS = 3.0, 0.5, 1.0, 3
+LOOP_SECONDS, MARGIN_SECONDS = 3.0, 0.4
 PROMPTS, NEW_TOKENS = (8, 1024), 32
 SHAPE = {"hidden_size": 2048, "intermediate_size": 8192, "num_hidden_layers": 16}
 DEVICE = "cuda"
+KEPT_KEYS = ("joules", "joules_error", "seconds", "joules_per_unit")
 
 
 def both_phases(call: Any) -> float:
@@ -31,6 +32,7 @@ def run(session: Session) -> None:
     import gpuerg.transformers
 
     transformers.logging.set_verbosity_error()
+    torch.backends.cuda.enable_cudnn_sdp(False)  # which builds a plan for each length
     config = transformers.LlamaConfig(**SHAPE, eos_token_id=None)
     with torch.device(DEVICE):
         model = transformers.LlamaForCausalLM(config).bfloat16().eval()
@@ -61,24 +63,14 @@ def run(session: Session) -> None:
     polls, start, end = Counter(session.gpu).poll_during(loop)
     expected = joules_between(polls, start, end) / len(calls)
     looped = statistics.fmean(map(both_phases, calls))
-    singles = []
-    for _ in range(SINGLE_CALLS):
-        time.sleep(REST_SECONDS)
-        singles.append(both_phases(generate()))
-    single = statistics.median(singles)
-    rows = [
-        Row("generate: prefill plus decode, error", "%", abs(looped / expected - 1), 0.02),
-        Row("generate: one call after a rest, against the loop", "%", single / expected - 1),
-    ]
-    per_token = {
-        phase: statistics.fmean(getattr(call, phase).joules_per_unit for call in calls)
+    phases = {
+        phase: [{key: getattr(getattr(call, phase), key) for key in KEPT_KEYS} for call in calls]
         for phase in ("prefill", "decode")
     }
     session.save(
-        rows,
-        calls=len(calls),
+        [Row("generate: prefill plus decode, error", "%", abs(looped / expected - 1), 0.02)],
         reference_joules=expected,
+        reference_seconds=(end - start) / len(calls),
         looped_joules=looped,
-        single_joules=singles,
-        joules_per_token=per_token,
+        **phases,
     )

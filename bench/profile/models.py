@@ -3,15 +3,16 @@
 Compiled models have few layers, since compiling all would take minutes.
 """
 
+import gc
 import os
 import sys
 import tempfile
 from typing import Any
 
-os.environ |= {"HF_HUB_OFFLINE": "1", "TORCHINDUCTOR_COMPILE_THREADS": "3"}
+os.environ |= {"HF_HUB_OFFLINE": "1", "TORCHINDUCTOR_COMPILE_THREADS": "4"}
 import torch
 
-STEPS, TEXTS = 20, (8, 1024)
+STEPS, TEXTS = 20, (4, 1024)
 COMPILE_MODES = {"eager": None, "compiled": "default", "graph": "reduce-overhead"}
 
 
@@ -76,14 +77,17 @@ def llama(mode: str) -> None:
     with torch.device("cuda"):
         model = transformers.LlamaForCausalLM(config).bfloat16().eval()
     options = {}
-    if mode != "eager":
+    if mode == "eager":
+        torch.backends.cuda.enable_cudnn_sdp(False)  # which builds a plan for each length
+    else:
         compiling = transformers.CompileConfig(mode=COMPILE_MODES[mode])
         options = {"cache_implementation": "static", "compile_config": compiling}
     prompt = torch.randint(32000, (4, 128), device="cuda")
-    model.generate(prompt, min_new_tokens=100, max_new_tokens=100, do_sample=False, **options)
+    model.generate(prompt, min_new_tokens=60, max_new_tokens=60, do_sample=False, **options)
 
 
 if __name__ == "__main__":
+    gc.set_threshold(200_000)  # or collections take a third of the imports' time
     if sys.argv[2] != "eager":
         from torch._inductor import config
 

@@ -1,12 +1,12 @@
-"""named_turns.py PAIRS: under `gpuerg profile`, forks GPT-2 trainers with and without names.
+"""named_turns.py GROUPS: under `gpuerg profile`, forks GPT-2 trainers with and without names.
 
-They take turns. Each pair's mean times, first that with names, are a line of JSON.
+Each group has two pairs, which take turns. Each pair's times, first those with names, are a line of
+JSON.
 """
 
 import functools
 import json
 import os
-import statistics
 import sys
 
 from traced_turns import import_once, trainer
@@ -18,7 +18,8 @@ import train
 import transformers
 from harness import turns
 
-ROUNDS = 10
+ROUNDS = {"step": 10, "host-bound step": 2}
+HAVE_NAMES = (True, False) * 2  # as many as fit in 80 GB
 
 
 def prepare(has_names: bool) -> turns.Steps:
@@ -38,11 +39,13 @@ def main() -> None:
     import_once()
     for _ in range(int(sys.argv[1])):
         seconds = {}
-        with turns.players([functools.partial(prepare, has) for has in (True, False)]) as players:
-            for step, count in (("step", ROUNDS), ("host-bound step", ROUNDS // 2)):
+        with turns.players([functools.partial(prepare, has) for has in HAVE_NAMES]) as players:
+            for step, count in ROUNDS.items():
                 played = turns.rounds([(player, step) for player in players], count)
-                seconds[step] = [statistics.fmean(each) for each in zip(*played, strict=True)]
-        print(json.dumps(seconds), flush=True)
+                seconds[step] = list(zip(*played, strict=True))
+        for first in range(0, len(HAVE_NAMES), 2):
+            pair = {step: each[first : first + 2] for step, each in seconds.items()}
+            print(json.dumps(pair), flush=True)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from profiled import Profiled
 
 
 def run(session: Session) -> None:
-    count = "2" if session.quick else "4"
+    count = "1" if session.quick else "2"
     program = [sys.executable, str(Path(__file__).with_name("named_turns.py")), count]
     profile = Profiled(session, "naming", program, keeps_recording=False)
     if "modules" not in profile.result:
@@ -20,8 +20,9 @@ def run(session: Session) -> None:
     pairs = [json.loads(line) for line in profile.output.splitlines()]
     rows = []
     for step, target in (("step", 0.01), ("host-bound step", None)):
-        slowdown, error = mean_with_error([p[step][0] / p[step][1] - 1 for p in pairs])
-        rows.append(Row(f"gpt2: {step}, traced", "s", statistics.fmean(p[step][1] for p in pairs)))
+        means = [list(map(statistics.fmean, pair[step])) for pair in pairs]
+        slowdown, error = mean_with_error([named / traced - 1 for named, traced in means])
+        rows.append(Row(f"gpt2: {step}, traced", "s", statistics.fmean(each[1] for each in means)))
         rows.append(
             Row(f"gpt2: {step}, slowdown by names", "%", slowdown, target, ours_error=error)
         )

@@ -1,7 +1,7 @@
 """planted.py together|alone GPU: three layers that draw very different power.
 
-`together` trains them as one model, and prints its steps. `alone` prints the joules of each one's
-forward and backward pass, from loops on the raw counter.
+`together` trains them as one model, and prints its steps. `alone` prints the power and time of each
+one's forward and backward pass, from loops on the raw counter.
 """
 
 import functools
@@ -16,7 +16,7 @@ import torch
 from harness.reference import Counter
 from torch import nn
 
-STEPS, ALONE_SECONDS = 100, 1.0
+STEPS, ALONE_SECONDS = 100, 0.9
 ROWS, COLUMNS = 8192, 4096
 
 
@@ -48,7 +48,7 @@ class Planted(nn.Module):
         return [layer(x) for layer in self.children()]
 
 
-def joules_alone(counter: Counter, step: Callable[[], object]) -> float:
+def loop_alone(counter: Counter, step: Callable[[], object]) -> dict[str, float]:
     count = 0
 
     def loop() -> tuple[float, float]:
@@ -63,7 +63,8 @@ def joules_alone(counter: Counter, step: Callable[[], object]) -> float:
 
     step()
     torch.cuda.synchronize()
-    return counter.reference(loop, 1).launch_joules / count
+    reference = counter.reference(loop, 1)
+    return {"watts": reference.watts, "seconds": reference.launch_seconds / count}
 
 
 def main() -> None:
@@ -77,12 +78,12 @@ def main() -> None:
             torch.cuda.synchronize()
         print(STEPS)
         return
-    counter, joules = Counter(int(sys.argv[2])), {}
+    counter, loops = Counter(int(sys.argv[2])), {}
     for name, layer in model.named_children():
         backward = functools.partial(torch.autograd.grad, layer(x), x, slope, retain_graph=True)
-        joules[f"{name} forward"] = joules_alone(counter, functools.partial(layer, x))
-        joules[f"{name} backward"] = joules_alone(counter, backward)
-    print(json.dumps(joules))
+        loops[f"{name} forward"] = loop_alone(counter, functools.partial(layer, x))
+        loops[f"{name} backward"] = loop_alone(counter, backward)
+    print(json.dumps(loops))
 
 
 if __name__ == "__main__":
