@@ -27,7 +27,9 @@ from lightning.pytorch.plugins.environments import LightningEnvironment
 # The timed steps take a second, so they hold what the callbacks do once a second.
 STEP_SECONDS, WARM_STEPS, TIMED_STEPS = 0.05, 2, 20
 FULL_PAIRS, QUICK_PAIRS = 4, 2
-ROWS = [{"input_ids": torch.zeros(8, dtype=torch.long)}] * (WARM_STEPS + TIMED_STEPS + 1)
+TOKENS = 5
+ROW = {"input_ids": torch.arange(8), "attention_mask": (torch.arange(8) < TOKENS).long()}
+ROWS = [ROW] * (WARM_STEPS + TIMED_STEPS + 1)
 
 
 def spinner() -> Callable[[], None]:
@@ -54,10 +56,10 @@ class Net(torch.nn.Module):
         self.work = work
         self.starts: list[float] = []
 
-    def forward(self, input_ids: Any) -> dict[str, Any]:
+    def forward(self, input_ids: Any, attention_mask: Any) -> dict[str, Any]:
         self.starts.append(time.monotonic())
         self.work()
-        return {"loss": self.embedding(input_ids).sum()}
+        return {"loss": self.embedding(input_ids * attention_mask).sum()}
 
     def step_seconds(self) -> list[float]:
         return [end - start for start, end in itertools.pairwise(self.starts[WARM_STEPS:])]
@@ -142,4 +144,7 @@ def run(session: Session) -> None:
             pairs.append((seconds[True], seconds[False]))
         slowdown, error = mean_with_error([sum(ours) / sum(alone) - 1 for ours, alone in pairs])
         rows.append(Row(f"{name}: the callback's slowdown", "%", slowdown, 0.005, ours_error=error))
+        last = details[f"{name} log"]
+        tokens = last["joules_per_step"] / last["joules_per_token"]
+        rows.append(Row(f"{name}: tokens counted, error", "%", abs(tokens / TOKENS - 1), 1e-9))
         session.save(rows, logged=details, **{f"{name.lower()}_step_seconds": pairs})

@@ -4,7 +4,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -29,6 +29,15 @@ class _Sums:
     tokens: float = 0
 
 
+@dataclass
+class _Step:
+    region: Measurement | None = None
+    counts: _Sums = field(default_factory=_Sums)
+    # Counts of tokens on their way from the GPU, each with the event of its arrival.
+    coming: list[tuple[Any, Any]] = field(default_factory=list)
+    is_logged: bool = False
+
+
 def _first_shape(batch: object) -> Any:
     """That of its first tensor that is no scalar, or None."""
     if isinstance(batch, torch.Tensor):
@@ -39,6 +48,29 @@ def _first_shape(batch: object) -> Any:
     return next(filter(None, map(_first_shape, items)), None)
 
 
+def _tokens_of(ids: Any, batch: Any) -> Any:
+    """Without padding, as a number or a tensor. NaN if the batch does not tell."""
+    if not isinstance(ids, torch.Tensor) or ids.device.type not in ("cpu", "cuda", "xpu"):
+        return math.nan
+    mask, labels = batch.get("attention_mask"), batch.get("labels")
+    if isinstance(mask, torch.Tensor) and mask.shape == ids.shape:
+        return mask.count_nonzero()
+    if isinstance(labels, torch.Tensor) and (labels.shape, labels.device) == (
+        ids.shape,
+        ids.device,
+    ):
+        # A prompt has no labels either. Padding is also one id, repeated up to the row's end.
+        is_blank = (labels < 0) & (ids == ids[..., -1:])
+        return ids.numel() - is_blank.flip(-1).cumprod(-1).sum()
+    return ids.numel()
+
+
+def _send_to_host(count: Any) -> tuple[Any, Any]:
+    """The copy is valid once the event is done."""
+    copy = count.to("cpu", non_blocking=True)
+    return copy, getattr(torch, count.device.type).current_stream(count.device).record_event()
+
+
 class StepMeter:
     """Every rank makes one, and asks it for metrics at the same steps.
 
@@ -47,11 +79,11 @@ class StepMeter:
 
     def __init__(self, device: Any = None, copies: int = 1) -> None:
         self._copies = copies
-        self._region: Measurement | None = None
+        self._step = _Step()
         self._placed: Measurement | None = None
         self._placed_at = -math.inf
-        self._counts = _Sums()
-        self._pending: deque[tuple[Measurement | None, _Sums]] = deque()
+        self._uncounted: deque[_Step] = deque()
+        self._pending: deque[_Step] = deque()  # counted, but their energy is not read yet
         self._read = _Sums()
         self._read_at = -math.inf
         self._is_open = self._is_cut = self._is_shared = False
@@ -79,48 +111,68 @@ class StepMeter:
         if not self._is_open and self._devices != []:
             now = time.monotonic()
             if self._placed and now - self._placed_at < _PLACING_SECONDS:
-                self._region = self._placed._another().__enter__()
+                self._step.region = self._placed._another().__enter__()
             else:
-                self._region = self._placed = Measurement("step", self._devices, None).__enter__()
+                self._placed = Measurement("step", self._devices, None).__enter__()
+                self._step.region = self._placed
                 self._placed_at = now
         self._is_open = True
 
     def count(self, batch: Any) -> None:
-        """By shapes alone, since to read a mask would be to wait for the GPU."""
-        is_named = type(batch) is dict or isinstance(batch, Mapping)
-        ids = _first_shape(batch.get("input_ids")) if is_named else None
-        first = ids or _first_shape(batch)
-        self._counts.steps = 1
-        self._counts.samples += math.nan if first is None else first[0] / self._copies
-        self._counts.tokens += math.nan if ids is None else math.prod(ids) / self._copies
+        """The GPU counts the tokens that it holds, and nothing waits for its answer."""
+        ids = batch.get("input_ids") if type(batch) is dict or isinstance(batch, Mapping) else None
+        first = _first_shape(ids) or _first_shape(batch)
+        counts, tokens = self._step.counts, _tokens_of(ids, batch)
+        counts.steps = 1
+        counts.samples += math.nan if first is None else first[0] / self._copies
+        if isinstance(tokens, torch.Tensor) and not tokens.is_cpu:
+            self._step.coming.append(_send_to_host(tokens))
+        else:
+            counts.tokens += float(tokens) / self._copies
 
     def pause(self) -> None:
         """For an evaluation or a checkpoint. The metrics leave out a step that it cuts in two."""
-        was_cut = self._is_cut or self._counts.steps > 0
+        was_cut = self._is_cut or self._step.counts.steps > 0
         self._is_cut = True
         self.end()
         self._is_cut = was_cut
 
     def end(self) -> None:
-        region, counts = self._region, self._counts
-        self._region, self._counts, self._is_open = None, _Sums(), False
-        if region:
-            region.__exit__()
-            self._has_tokens &= not math.isnan(counts.tokens)
-            work = (counts.tokens, "token") if self._has_tokens else (counts.samples, "sample")
-            # A shared GPU does other ranks' work too.
-            if not self._is_shared and not math.isnan(work[0]):
-                region.set_work(*work)
-        if counts.steps and not self._is_cut:
-            self._pending.append((region, counts))
+        step, self._step, self._is_open = self._step, _Step(), False
+        if step.region:
+            step.region.__exit__()
+        step.is_logged = step.counts.steps > 0 and not self._is_cut
         self._is_cut = False
+        self._uncounted.append(step)
+        self.finish_counts(waits=False)
         # Each holds memory in the library, and logs may be far apart.
         if len(self._pending) >= _MOST_PENDING:
             self._read_pending(waits=False)
 
+    def finish_counts(self, *, waits: bool) -> None:
+        """Gives the ended steps their work, as far as their tokens have arrived."""
+        while self._uncounted:
+            step = self._uncounted[0]
+            if not waits and not all(event.query() for _, event in step.coming):
+                return
+            self._uncounted.popleft()
+            counts = step.counts
+            while step.coming:
+                tokens, event = step.coming.pop()
+                event.synchronize()
+                counts.tokens += float(tokens) / self._copies
+            self._has_tokens &= not math.isnan(counts.tokens)
+            work = (counts.tokens, "token") if self._has_tokens else (counts.samples, "sample")
+            # A shared GPU does other ranks' work too.
+            if step.region and not self._is_shared and not math.isnan(work[0]):
+                step.region.set_work(*work)
+            if step.is_logged:
+                self._pending.append(step)
+
     def _read_pending(self, waits: bool) -> None:
+        self.finish_counts(waits=waits)
         while self._pending:
-            region, counts = self._pending[0]
+            region, counts = self._pending[0].region, self._pending[0].counts
             if region and not waits and not region.ready:
                 return
             self._pending.popleft()

@@ -50,7 +50,12 @@ class EnergyCallback(Callback):
         if self._meter:
             self._meter.pause()
 
-    on_validation_start = on_save_checkpoint = on_train_epoch_end = on_exception = _pause
+    on_validation_start = on_save_checkpoint = on_train_epoch_end = _pause
+
+    def on_exception(self, *_: Any) -> None:
+        if self._meter:
+            self._meter.pause()
+            self._meter.finish_counts(waits=True)
 
     def on_train_end(self, trainer: Any, module: Any) -> None:
         if self._meter:

@@ -183,3 +183,84 @@ def test_steps_are_ordered_on_the_current_stream_without_a_wait(real_torch):
         assert abs(40 * metrics["joules_per_step"] - total.joules) <= total.joules_error
         assert metrics["joules_per_token"] * 16 == metrics["joules_per_step"]
     """)
+
+
+def test_padding_is_no_token(real_torch):
+    real_torch("""
+        from gpuerg._training import StepMeter
+
+        def tokens(ids, **others):
+            batch = {"input_ids": ids, **others}
+            meter = StepMeter()
+            meter.begin()
+            meter.count({key: torch.tensor(value) for key, value in batch.items()})
+            work(0.2)
+            meter.end()
+            metrics = meter.metrics(waits=True)
+            return round(metrics["joules_per_step"] / metrics["joules_per_token"], 6)
+
+        ids, no = [[5, 9, 6, 9, 9, 9], [1, 2, 3, 4, 5, 6]], -100
+        assert tokens(ids) == tokens(ids, labels=ids) == tokens(ids, labels=[0, 1]) == 12
+        assert tokens(ids, attention_mask=[[0, 0, 1, 1, 1, 1], [1] * 6]) == 10
+        assert tokens(ids, attention_mask=[[1, 1, 2, 2, 0, 0], [1, 2, 2, 3, 3, 3]]) == 10
+        # Two tokens of a prompt, an answer that ends with the padding's id, and the padding.
+        answers = [[no, no, 6, 9, no, no], [no, no, 3, 4, 5, 6]]
+        assert tokens(ids, labels=answers) == 10
+        assert tokens(ids, labels=answers, attention_mask=[[1] * 6] * 2) == 12
+    """)
+
+
+def test_tokens_that_are_counted_on_the_gpu_are_not_waited_for(real_torch):
+    real_torch("""
+        from gpuerg._training import StepMeter
+
+        events = []
+
+        class Event:
+            is_done = False
+
+            def __init__(self, value):
+                self.value, self.copy = value, torch.tensor(-1)
+
+            def finish(self):
+                self.is_done = True
+                self.copy.fill_(self.value)
+
+            def query(self):
+                return self.is_done
+
+            def synchronize(self):
+                assert self.is_done or may_wait
+                self.finish()
+
+        class OnGpu(torch.Tensor):
+            is_cpu, device = False, torch.device("cuda:0")
+
+            def to(self, place, non_blocking):
+                assert non_blocking
+                events.append(Event(self.item()))
+                return events[-1].copy
+
+        class Stream:
+            def record_event(self):
+                return events[-1]
+
+        torch.cuda.current_stream = lambda device: Stream()
+        meter, may_wait = StepMeter(), False
+        for step in range(6):
+            meter.begin()
+            for length in (step + 1, 2):
+                mask = (torch.arange(8) < length)[None].as_subclass(OnGpu)
+                meter.count({"input_ids": torch.zeros(1, 8), "attention_mask": mask})
+            work(0.5)
+            meter.end()
+        for event in events[:5]:
+            event.finish()
+        time.sleep(2)
+        first = meter.metrics()
+        assert round(first["joules_per_step"] / first["joules_per_token"], 6) == 3.5
+        may_wait = True
+        last = meter.metrics(waits=True)
+        assert round(last["joules_per_step"] / last["joules_per_token"], 6) == 6.5
+        assert gpuerg.total("step").work_count == 21 + 12
+    """)
