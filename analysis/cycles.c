@@ -1,6 +1,7 @@
 #include "analysis/cycles.h"
 
 #include "common/memory.h"
+#include "common/text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -73,10 +74,6 @@ static cycle cycle_from(const cycle_mark *mark) {
                    next->breaks > mark->breaks};
 }
 
-static int by_value(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* One member of the cycles without a replay, sorted. Returns their number. */
 static size_t sort_member(const event_history *history, size_t offset, double *values) {
     size_t count = 0;
@@ -85,7 +82,7 @@ static size_t sort_member(const event_history *history, size_t offset, double *v
         if (!each.is_paused && !each.is_broken)
             values[count++] = *(const double *)((const char *)&each + offset);
     }
-    qsort(values, count, sizeof *values, by_value);
+    qsort(values, count, sizeof *values, compare_doubles);
     return count;
 }
 

@@ -21,7 +21,7 @@ enum { MOST_OPEN = 256, MOST_PATHS = 200000, MOST_PROCESSES = 256, OTHER_RANGES 
 
 /* Of one path, without the ranges within it. */
 typedef struct {
-    int64_t label;
+    int64_t label; /* first, as the key */
     int64_t entries;
     double short_seconds;
     size_t group; /* of its long gaps; or SIZE_MAX */
@@ -46,13 +46,8 @@ typedef struct {
     size_t group_count;
 } gap_sweep;
 
-static int compare_labels(const void *a, const void *b) {
-    int64_t left = ((const range_gaps *)a)->label, right = ((const range_gaps *)b)->label;
-    return (left > right) - (left < right);
-}
-
 static range_gaps *gaps_of(gap_sweep *self, int64_t label) {
-    range_gaps **found = tfind(&(range_gaps){.label = label}, &self->tree, compare_labels);
+    range_gaps **found = tfind(&(range_gaps){.label = label}, &self->tree, compare_int64);
     if (found)
         return *found;
     if (self->path_count >= MOST_PATHS && label > 0)
@@ -61,7 +56,7 @@ static range_gaps *gaps_of(gap_sweep *self, int64_t label) {
     *added = (range_gaps){.label = label, .group = SIZE_MAX};
     self->paths = xgrow(self->paths, self->path_count, sizeof(range_gaps *));
     self->paths[self->path_count++] = added;
-    if (!tsearch(added, &self->tree, compare_labels))
+    if (!tsearch(added, &self->tree, compare_int64))
         out_of_memory();
     return added;
 }
@@ -249,10 +244,6 @@ static void add_rows(row_table *ranges, const char *path, energy_row row, int64_
     }
 }
 
-static void keep_gaps(void *gaps) {
-    (void)gaps;
-}
-
 static void sweep_finish(gap_sweep *self, const kernel_profile *profile, row_table *ranges) {
     const run_summary *summary = profile->summary;
     add_gap(self, summary->metadata.stop_seconds, &self->last);
@@ -260,7 +251,7 @@ static void sweep_finish(gap_sweep *self, const kernel_profile *profile, row_tab
     erg_energy *long_gaps =
         periods_measure(self->reader, summary, self->device, &self->long_gaps, self->group_count);
     erg_energy second = short_gap_second(self, &profile->devices[self->device].idle, long_gaps);
-    tdestroy(self->tree, keep_gaps);
+    tdestroy(self->tree, keep_item);
     size_t grouped = ranges->count;
     for (size_t i = 0; i < self->path_count; i++) {
         range_gaps *gaps = self->paths[i];

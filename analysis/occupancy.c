@@ -112,10 +112,6 @@ static int by_identity(const void *a, const void *b) {
     return order ? order : strcmp(x->spec.name, y->spec.name);
 }
 
-static void keep(void *kernel) {
-    (void)kernel;
-}
-
 /* An archive may hold both the objects of relocatable code and the one that links them. */
 void occupancy_settle_unlinked(occupancy_result *result) {
     kernel_occupancy *all = result->kernels;
@@ -126,7 +122,7 @@ void occupancy_settle_unlinked(occupancy_result *result) {
     for (size_t i = 0; i < result->count; i++)
         if (all[i].is_unlinked && tfind(&all[i], &linked, by_identity))
             all[i].name = NULL;
-    tdestroy(linked, keep);
+    tdestroy(linked, keep_item);
     size_t kept = 0;
     for (size_t i = 0; i < result->count; i++) {
         if (!all[i].name)

@@ -189,10 +189,6 @@ static work_account *account_of(account_index *index, erg_attribution *attributi
     return *latest;
 }
 
-static void keep_account(void *account) {
-    (void)account;
-}
-
 static void add_launches(kernel_profile *profile) {
     account_index index = {.profile = profile,
                            .latest = xalloc(profile->kernel_count * sizeof(work_account *))};
@@ -228,7 +224,7 @@ static void add_launches(kernel_profile *profile) {
         recording_check(profile->reader, erg_attribution_add_work(attribution, account->number,
                                                                   launch.start, launch.end));
     }
-    tdestroy(index.tree, keep_account);
+    tdestroy(index.tree, keep_item);
     free(index.latest);
     site_cache_free(&index.sites);
 }

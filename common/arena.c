@@ -17,6 +17,13 @@ void *arena_copy(const void *bytes, size_t count) {
     return arena_keep(memcpy(xalloc(count), bytes, count));
 }
 
+void *arena_grow(const void *items, size_t count, size_t item_size) {
+    if (count & (count - 1))
+        return (void *)items;
+    void *grown = arena_keep(xresize(NULL, 2 * count, item_size));
+    return count ? memcpy(grown, items, count * item_size) : grown;
+}
+
 const char *intern(const char *text) {
     if (!text || !*text)
         return "";
@@ -32,12 +39,8 @@ const char *intern_own(char *text) {
     return kept;
 }
 
-static void keep_text(void *text) {
-    (void)text;
-}
-
 void arena_release(void) {
-    tdestroy(texts, keep_text);
+    tdestroy(texts, keep_item);
     while (block_count > 0)
         free(blocks[--block_count]);
     free(blocks);

@@ -4,14 +4,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-
-json_t *json_result_create(void) {
-    json_t *result = json_object();
-    json_set_count(result, "schema", RESULT_SCHEMA_VERSION);
-    json_set_array(result, "warnings");
-    return result;
-}
 
 json_t *json_text(const char *text) {
     char *valid = text_valid_utf8(text);
@@ -85,14 +77,6 @@ void json_warn(json_t *object, const char *code, const char *format, ...) {
     if (is_new)
         json_array_append(warnings, warning);
     json_decref(warning);
-}
-
-bool json_has_warning(const json_t *object, const char *code) {
-    const json_t *warnings = json_object_get(object, "warnings");
-    for (size_t i = 0; i < json_array_size(warnings); i++)
-        if (strcmp(json_get_string(json_array_get(warnings, i), "code"), code) == 0)
-            return true;
-    return false;
 }
 
 char *json_join(const json_t *array, const char *separator) {

@@ -11,9 +11,6 @@
 enum { RESULT_SCHEMA_VERSION = 1 };
 #define RESULT_JSON_PRECISION JSON_REAL_PRECISION(15)
 
-/* {"schema": 1, "warnings": []} */
-json_t *json_result_create(void);
-
 /* Takes any bytes. */
 json_t *json_text(const char *text);
 
@@ -35,7 +32,6 @@ int64_t json_get_count(const json_t *object, const char *key);
 
 /* Adds to the object's "warnings", unless the very same warning is there. */
 void json_warn(json_t *object, const char *code, const char *format, ...) PRINTF_LIKE(3);
-bool json_has_warning(const json_t *object, const char *code);
 
 /* A list's strings, integers, or its warnings' codes. The caller frees the text. */
 char *json_join(const json_t *array, const char *separator);

@@ -102,6 +102,19 @@ int compare_texts(const void *a, const void *b) {
     return strcmp(a, b);
 }
 
+int compare_doubles(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+int compare_int64(const void *a, const void *b) {
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+void keep_item(void *item) {
+    (void)item;
+}
+
 short_text spell_quantity(double value, const char *unit) {
     short_text phrase;
     erg_quantity_describe(value, unit, phrase.text, sizeof phrase.text);

@@ -36,8 +36,12 @@ typedef struct {
 
 short_text spell_quantity(double value, const char *unit);
 
-/* strcmp(), for a search tree. */
+/* For sorting and searching: strcmp(), and the same for numbers, or structs that start with one. */
 int compare_texts(const void *a, const void *b);
+int compare_doubles(const void *a, const void *b);
+int compare_int64(const void *a, const void *b);
+/* For tdestroy(), where the tree does not own its items. */
+void keep_item(void *item);
 
 /* Columns on a terminal. */
 size_t text_width(const char *text);

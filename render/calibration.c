@@ -1,12 +1,15 @@
 #include "render/calibration.h"
 
+#include "common/arena.h"
 #include "common/json.h"
 #include "common/text.h"
-#include "render/calibration_text.h"
 #include "render/energy.h"
 #include "render/record.h"
+#include "render/table.h"
+#include "render/terminal.h"
 
-#include <gpuerg_private.h>
+#include <math.h>
+#include <time.h>
 
 #define SET_FIGURE(entry, calibration, name) json_set_number(entry, #name, (calibration)->name)
 
@@ -61,7 +64,8 @@ static void add_device(json_t *devices, const calibrated_device *device) {
     set_figures(entry, &device->calibration);
     json_object_set_new(entry, "joules_per_count",
                         device->costs ? json_of_costs(device->costs) : json_null());
-    json_set_calibration(entry, device->identity.sensor);
+    json_set_number(entry, "sensor_calibration_error",
+                    sensor_calibration_error(device->identity.sensor));
     json_set_string(entry, "file", device->path);
     warning_list warnings = {0};
     calibration_warn(&warnings, device);
@@ -86,9 +90,9 @@ const char *bound_name(erg_bound bound) {
     return bound == ERG_BOUND_MEMORY ? "memory" : "compute";
 }
 
-bool render_calibration(FILE *stream, output_format format, const void *report) {
+static void set_report(json_t *root, const void *report) {
     const calibration_report *self = report;
-    json_t *root = json_result_with(self->warnings), *devices = json_set_array(root, "devices");
+    json_t *devices = json_set_array(root, "devices");
     for (size_t i = 0; i < self->device_count; i++)
         add_device(devices, &self->devices[i]);
     json_t *rankings = json_set_object(root, "ranking");
@@ -97,5 +101,94 @@ bool render_calibration(FILE *stream, output_format format, const void *report) 
         for (size_t i = 0; i < self->rankings[bound].count; i++)
             add_rank(ranking, &self->rankings[bound].places[i], bound);
     }
-    return render_views(stream, format, &calibration_views, root);
+}
+
+static const char *with_error(double value, double error, const char *unit) {
+    return intern_own(text_format(isfinite(error) ? "%s ± %s" : "%s",
+                                  spell_quantity(value, unit).text,
+                                  spell_quantity(error, unit).text));
+}
+
+#define WITH_ERROR(figures, name, unit) with_error((figures)->name, (figures)->name##_error, unit)
+
+static void print_device(FILE *stream, const calibrated_device *device) {
+    const erg_calibration *found = &device->calibration;
+    terminal_print(stream, STYLE_BOLD, "%s", device->identity.name);
+    terminal_print(stream, STYLE_PLAIN, " (%s)\n", device->identity.unique_id);
+    fprintf(stream, "  Power:        %s idle, %s active, %s peak\n",
+            spell_quantity(found->idle_watts, "W").text,
+            spell_quantity(found->active_watts, "W").text,
+            spell_quantity(found->peak_watts, "W").text);
+    fprintf(stream, "  Arithmetic:   %s, at %s\n", WITH_ERROR(found, flops_per_joule, "FLOP/J"),
+            spell_quantity(found->flops_per_second, "FLOP/s").text);
+    fprintf(stream, "  Memory:       %s, at %s\n", WITH_ERROR(found, bytes_per_joule, "B/J"),
+            spell_quantity(found->bytes_per_second, "B/s").text);
+    if (!(found->warnings & ERG_WARNING_NO_SENSOR)) {
+        fprintf(stream, "  Counter:      period %s, lag %s\n",
+                found->counter_period_seconds == 0 ? "too short to see"
+                                                   : WITH_ERROR(found, counter_period_seconds, "s"),
+                WITH_ERROR(found, counter_lag_seconds, "s"));
+        fprintf(stream, "  Samples:      lag %s\n", WITH_ERROR(found, power_lag_seconds, "s"));
+    }
+    if (device->costs)
+        fputs("  Profiles:     use hardware counters, whose costs have been learnt\n", stream);
+    char when[64] = "unknown";
+    struct tm local;
+    if (isfinite(found->unix_seconds) &&
+        localtime_r(&(time_t){(time_t)found->unix_seconds}, &local))
+        strftime(when, sizeof when, "%Y-%m-%d %H:%M", &local);
+    fprintf(stream, "  Measured:     %s\n", when);
+    terminal_print(stream, STYLE_PLAIN, "  File:         %s\n\n",
+                   *device->path ? device->path : "not stored");
+}
+
+static const char *explain(erg_efficiency_basis basis) {
+    return basis == ERG_EFFICIENCY_ESTIMATED ? "estimated: throughput / power limit"
+           : basis == ERG_EFFICIENCY_GUESSED ? "guessed: throughput / a typical power"
+                                             : erg_efficiency_basis_name(basis);
+}
+
+static void print_ranking(FILE *stream, const calibration_report *self, erg_bound bound,
+                          const char *unit) {
+    static const text_column columns[] = {{NULL, ALIGN_RIGHT},
+                                          {NULL, ALIGN_LEFT},
+                                          {NULL, ALIGN_LEFT},
+                                          {NULL, ALIGN_LEFT},
+                                          {NULL, ALIGN_LEFT}};
+    if (self->rankings[bound].count == 0)
+        return;
+    terminal_print(stream, STYLE_BOLD, "Most efficient for %s-bound work\n", bound_name(bound));
+    text_table table = text_table_start(columns, COUNT_OF(columns), "  ");
+    for (size_t i = 0; i < self->rankings[bound].count; i++) {
+        const ranked_device *place = &self->rankings[bound].places[i];
+        double work = place->efficiency.work_per_joule;
+        text_table_add(&table, "%zu.", i + 1);
+        text_table_add(&table, "%s", place->identity.name);
+        text_table_add(&table, "%.12s", place->identity.unique_id);
+        text_table_add(&table, "%s", isfinite(work) ? spell_quantity(work, unit).text : "-");
+        text_table_add(&table, "%s", explain(place->efficiency.basis));
+    }
+    text_table_finish(&table, stream);
+}
+
+static void print_text(FILE *stream, const void *report) {
+    const calibration_report *self = report;
+    for (size_t i = 0; i < self->device_count; i++)
+        print_device(stream, &self->devices[i]);
+    print_ranking(stream, self, ERG_BOUND_COMPUTE, "FLOP/J");
+    print_ranking(stream, self, ERG_BOUND_MEMORY, "B/J");
+}
+
+bool render_calibration(FILE *stream, output_format format, const void *report) {
+    /* clang-format off */
+    static const char *const columns[] = {
+        "name", "unique_id", "pci", "idle_watts", "active_watts", "peak_watts", "flops_per_second",
+        "flops_per_joule", "flops_per_joule_error", "bytes_per_second", "bytes_per_joule",
+        "bytes_per_joule_error", "counter_period_seconds", "counter_period_seconds_error",
+        "counter_lag_seconds", "counter_lag_seconds_error", "power_lag_seconds",
+        "power_lag_seconds_error", "warnings", NULL};
+    /* clang-format on */
+    const result_views views = {print_text, set_report, "devices", .columns = columns};
+    return render_views(stream, format, &views, report,
+                        ((const calibration_report *)report)->warnings);
 }

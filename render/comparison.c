@@ -120,7 +120,8 @@ static void print_table(FILE *stream, table_id id, change_list rows) {
     render_omitted(stream, "  ", rows.count, SHOWN_ROWS);
 }
 
-static void print_text(FILE *stream, const result_comparison *comparison) {
+static void print_text(FILE *stream, const void *subject) {
+    const result_comparison *comparison = subject;
     for (int side = 0; side < 2; side++)
         fprintf(stream, "%c:      %s (%s)\n", 'A' + side, spell_total(comparison, side),
                 intern_own(text_harmless(comparison->files[side])));
@@ -224,8 +225,8 @@ static void set_change(json_t *object, const result_comparison *comparison, cons
     json_set_string(object, "change", row->change);
 }
 
-static json_t *json_of_comparison(const result_comparison *comparison) {
-    json_t *root = json_result_create();
+static void set_comparison(json_t *root, const void *subject) {
+    const result_comparison *comparison = subject;
     gate_verdict verdict = comparison->verdict;
     set_change(root, comparison, &comparison->total);
     if (comparison->step.sides[0]) {
@@ -253,8 +254,6 @@ static json_t *json_of_comparison(const result_comparison *comparison) {
             set_change(object, comparison, row);
         }
     }
-    json_object_set_new(root, "warnings", json_of_warnings(comparison->warnings));
-    return root;
 }
 
 static const char *const csv_columns[] = {
@@ -271,7 +270,8 @@ static void print_csv_row(FILE *stream, const char *scope, json_t *row) {
     csv_scope(stream, csv_columns, scope, row);
 }
 
-static void print_csv(FILE *stream, json_t *root) {
+static void print_csv(FILE *stream, json_t *root, const void *subject) {
+    (void)subject;
     csv_header(stream, csv_columns);
     print_csv_row(stream, "total", root);
     if (json_object_get(root, "steady_step"))
@@ -284,16 +284,10 @@ static void print_csv(FILE *stream, json_t *root) {
 }
 
 bool render_comparison(FILE *stream, output_format format, const void *subject) {
+    static const result_views views = {print_text, set_comparison, .from_json = print_csv};
     const result_comparison *comparison = subject;
-    json_t *root = format & (FORMAT_JSON | FORMAT_CSV) ? json_of_comparison(comparison) : NULL;
-    if (format == FORMAT_TEXT)
-        print_text(stream, comparison);
-    switch (format) {
-    case FORMAT_JSON: render_json(stream, format, root); break;
-    case FORMAT_CSV: print_csv(stream, root); break;
-    case FORMAT_MARKDOWN: print_markdown(stream, comparison); break;
-    default: render_warnings(stream, format, comparison->warnings);
-    }
-    json_decref(root);
+    if (format != FORMAT_MARKDOWN)
+        return render_views(stream, format, &views, subject, comparison->warnings);
+    print_markdown(stream, comparison);
     return true;
 }

@@ -13,7 +13,7 @@ typedef struct {
     erg_device_info info;
     erg_device_state state;
     double watts;
-    const char *no_watts_reason; /* or NULL */
+    const char *no_watts_reason; /* or "" */
 } device_facts;
 
 typedef struct {

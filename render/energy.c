@@ -5,7 +5,6 @@
 #include "common/json.h"
 #include "render/record.h"
 #include "render/terminal.h"
-#include "store/saved_result.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -68,25 +67,6 @@ void render_method_of(FILE *stream, const energy_row *row, const char *sensor) {
     fputc('\n', stream);
 }
 
-short_text spell_quantity_at(const json_t *object, const char *key, const char *unit) {
-    return spell_quantity(json_get_number(object, key), unit);
-}
-
-short_text spell_joules(const json_t *energy) {
-    energy_row row = saved_row(energy, IN_ENERGY);
-    return spell_energy(&row.energy);
-}
-
-short_text spell_watts(const json_t *energy) {
-    energy_row row = saved_row(energy, IN_ENERGY);
-    return spell_power(&row.energy);
-}
-
-const char *json_short_id(const json_t *device) {
-    const char *pci = json_get_string(device, "pci");
-    return *pci ? pci : json_get_string(device, "unique_id");
-}
-
 void json_set_method(json_t *object, erg_method method) {
     json_set_string(object, "method", spell_method(&(erg_energy){.method = method}));
 }
@@ -99,10 +79,6 @@ void json_set_identity(json_t *object, const erg_device_identity *identity) {
     energy_row row = row_of(unknown_energy(NAN));
     row_describe_device(&row, identity);
     json_set_record(object, &row_type, IN_IDENTITY, &row);
-}
-
-void json_set_calibration(json_t *object, const char *sensor) {
-    json_set_number(object, "sensor_calibration_error", sensor_calibration_error(sensor));
 }
 
 /* Not through the arena, since `watch` goes on for days. */

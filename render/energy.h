@@ -35,21 +35,9 @@ const char *spell_sizes(count_list sizes, const char *separator);
 /* "counter (nvml); the sensor's own calibration, about 5%, is not in the ±" */
 void render_method_of(FILE *stream, const energy_row *row, const char *sensor);
 
-/* For what is shown from its JSON: */
-
-short_text spell_quantity_at(const json_t *object, const char *key, const char *unit);
-short_text spell_joules(const json_t *energy);
-short_text spell_watts(const json_t *energy);
-
-/* Its PCI address, or else its unique id. */
-const char *json_short_id(const json_t *device);
-
 void json_set_method(json_t *object, erg_method method);
 void json_set_energy(json_t *object, const erg_energy *energy);
 void json_set_identity(json_t *object, const erg_device_identity *identity);
-
-/* States the sensor's own calibration, where a study has measured it. */
-void json_set_calibration(json_t *object, const char *sensor);
 
 /* Describes those of the energy's warnings that are in `mask`. `subject` may be NULL. */
 void json_warn_energy(json_t *object, const erg_energy *energy, uint32_t mask, const char *subject);

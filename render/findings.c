@@ -3,7 +3,6 @@
 #include "analysis/names.h"
 #include "common/arena.h"
 #include "common/json.h"
-#include "render/csv.h"
 #include "render/energy.h"
 #include "render/record.h"
 #include "render/terminal.h"
@@ -65,7 +64,8 @@ void render_findings(FILE *stream, const energy_result *result, size_t most) {
                 count - most);
 }
 
-static void print_text(FILE *stream, const energy_result *result) {
+static void print_text(FILE *stream, const void *subject) {
+    const energy_result *result = subject;
     const erg_energy *total = &result_total(result)->energy;
     fprintf(stream, "The run took %s in %s.\n", spell_energy(total).text,
             spell_quantity(total->seconds, "s").text);
@@ -78,43 +78,21 @@ static void print_text(FILE *stream, const energy_result *result) {
     render_findings(stream, result, SIZE_MAX);
 }
 
-bool render_advice(FILE *stream, output_format format, const void *subject) {
-    static const char *const columns[] = {"code",
-                                          "saving_joules",
-                                          "min_saving_joules",
-                                          "max_saving_joules",
-                                          "saving_share",
-                                          "message",
-                                          "change",
-                                          "changes_results",
-                                          "joules",
-                                          "seconds",
-                                          "count",
-                                          "module",
-                                          "range",
-                                          "line",
-                                          "kernel",
-                                          "signature",
-                                          "dram_bytes_per_second",
-                                          "tensor_use",
-                                          "memory_share",
-                                          NULL};
+static void set_advice(json_t *root, const void *subject) {
     const energy_result *result = subject;
-    if (format == FORMAT_TEXT)
-        print_text(stream, result);
-    if (format == FORMAT_TEXT || format == FORMAT_WARNINGS) {
-        render_warnings(stream, format, result->warnings);
-        return true;
-    }
-    json_t *root = json_result_create();
     json_set_record(root, &metadata_type, result->shape, &result->metadata);
     json_set_energy(root, &result_total(result)->energy);
     json_set_record(root, &result_type, result->shape, result);
-    json_object_set_new(root, "warnings", json_of_warnings(result->warnings));
-    if (format == FORMAT_CSV)
-        csv_table(stream, columns, json_object_get(root, "findings"));
-    else
-        render_json(stream, format, root);
-    json_decref(root);
-    return true;
+}
+
+bool render_advice(FILE *stream, output_format format, const void *subject) {
+    /* clang-format off */
+    static const char *const columns[] = {
+        "code", "saving_joules", "min_saving_joules", "max_saving_joules", "saving_share",
+        "message", "change", "changes_results", "joules", "seconds", "count", "module", "range",
+        "line", "kernel", "signature", "dram_bytes_per_second", "tensor_use", "memory_share", NULL};
+    /* clang-format on */
+    const result_views views = {print_text, set_advice, "findings", .columns = columns};
+    return render_views(stream, format, &views, subject,
+                        ((const energy_result *)subject)->warnings);
 }

@@ -1,25 +1,18 @@
 #include "render/format.h"
 
 #include "common/json.h"
+#include "render/csv.h"
 #include "render/html/page.h"
+#include "render/record.h"
 #include "render/terminal.h"
 
-static void print_warning(FILE *stream, output_format format, size_t index, const char *message) {
-    if (format == FORMAT_TEXT && index == 0)
-        fputc('\n', stream);
-    terminal_print(stream, STYLE_YELLOW, "Warning:");
-    terminal_print(stream, STYLE_PLAIN, " %s\n", message);
-}
-
 void render_warnings(FILE *stream, output_format format, warning_list warnings) {
-    for (size_t i = 0; i < warnings.count; i++)
-        print_warning(stream, format, i, warnings.items[i].message);
-}
-
-void render_json_warnings(FILE *stream, output_format format, const json_t *result) {
-    const json_t *warnings = json_object_get(result, "warnings");
-    for (size_t i = 0; i < json_array_size(warnings); i++)
-        print_warning(stream, format, i, json_get_string(json_array_get(warnings, i), "message"));
+    if (format == FORMAT_TEXT && warnings.count > 0)
+        fputc('\n', stream);
+    for (size_t i = 0; i < warnings.count; i++) {
+        terminal_print(stream, STYLE_YELLOW, "Warning:");
+        terminal_print(stream, STYLE_PLAIN, " %s\n", warnings.items[i].message);
+    }
 }
 
 /* Puts the warnings after the figures that they are about. */
@@ -31,22 +24,25 @@ static void print_json(FILE *stream, json_t *result) {
     fputc('\n', stream);
 }
 
-void render_json(FILE *stream, output_format format, json_t *result) {
-    if (format == FORMAT_HTML)
-        html_print(stream, result);
-    else
-        print_json(stream, result);
-}
-
-bool render_views(FILE *stream, output_format format, const json_views *views, json_t *result) {
-    if (format == FORMAT_TEXT && views->text)
-        views->text(stream, result);
+bool render_views(FILE *stream, output_format format, const result_views *views,
+                  const void *subject, warning_list warnings) {
+    if (format == FORMAT_TEXT)
+        views->text(stream, subject);
+    if (format & (FORMAT_TEXT | FORMAT_WARNINGS)) {
+        render_warnings(stream, format, warnings);
+        return true;
+    }
+    json_t *root = json_result_with(warnings);
+    views->json(root, subject);
+    const json_t *rows = views->rows ? json_object_get(root, views->rows) : NULL;
     if (format == FORMAT_JSON)
-        print_json(stream, result);
-    else if (format == FORMAT_CSV)
-        views->csv(stream, result);
+        print_json(stream, root);
+    else if (format == FORMAT_HTML)
+        html_print(stream, root);
+    else if (views->from_json)
+        views->from_json(stream, root, subject);
     else
-        render_json_warnings(stream, format, result);
-    json_decref(result);
+        csv_table(stream, views->columns, rows ? rows : root);
+    json_decref(root);
     return true;
 }

@@ -28,18 +28,21 @@ typedef bool (*renderer)(FILE *stream, output_format format, const void *subject
 
 /* In FORMAT_TEXT, a blank line sets them apart. */
 void render_warnings(FILE *stream, output_format format, warning_list warnings);
-void render_json_warnings(FILE *stream, output_format format, const json_t *result);
 
-/* As JSON, or as the HTML page. */
-void render_json(FILE *stream, output_format format, json_t *result);
-
-/* A plain list of facts, such as that of the devices, takes its text from its JSON. */
+/* How one kind of result is shown. */
 typedef struct {
-    void (*text)(FILE *stream, const json_t *result);
-    void (*csv)(FILE *stream, const json_t *result);
-} json_views;
+    void (*text)(FILE *stream, const void *subject);
+    /* `root` has the schema's version and the warnings. The HTML page shows it too. */
+    void (*json)(json_t *root, const void *subject);
+    /* The CSV has these columns of the list at that key, or of `root` if it has no such list. */
+    const char *rows;
+    const char *const *columns;
+    /* Or else this makes the CSV, and any further format, from the JSON. */
+    void (*from_json)(FILE *stream, json_t *root, const void *subject);
+} result_views;
 
-/* Consumes `result`. */
-bool render_views(FILE *stream, output_format format, const json_views *views, json_t *result);
+/* Returns true. Text never pays for making the JSON. */
+bool render_views(FILE *stream, output_format format, const result_views *views,
+                  const void *subject, warning_list warnings);
 
 #endif

@@ -2,9 +2,7 @@
 
 #include "common/json.h"
 #include "common/text.h"
-#include "render/csv.h"
 #include "render/occupancy_plot.h"
-#include "render/record.h"
 #include "render/table.h"
 #include "render/terminal.h"
 
@@ -71,7 +69,8 @@ static void add_bandwidth(text_table *table, const kernel_occupancy *self) {
             self->traffic.bytes_per_thread);
 }
 
-static void print_text(FILE *stream, const occupancy_result *result) {
+static void print_text(FILE *stream, const void *subject) {
+    const occupancy_result *result = subject;
     static const text_column columns[] = {{NULL, ALIGN_LEFT}, {NULL, ALIGN_LEFT}};
     for (size_t i = 0; i < result->count; i++) {
         const kernel_occupancy *kernel = &result->kernels[i];
@@ -147,52 +146,24 @@ static void set_kernel(json_t *entry, const occupancy_result *result,
 }
 
 /* A sole kernel's keys are at the top too. */
-static json_t *json_of_occupancy(const occupancy_result *result) {
-    json_t *root = json_result_with(result->warnings);
+static void set_result(json_t *root, const void *subject) {
+    const occupancy_result *result = subject;
     json_t *kernels = result->is_of_file ? json_set_array(root, "kernels") : NULL;
     for (size_t i = 0; kernels && i < result->count; i++)
         set_kernel(json_append_object(kernels), result, &result->kernels[i]);
     if (result->count == 1)
         set_kernel(root, result, result->kernels);
-    return root;
-}
-
-static void print_csv(FILE *stream, const json_t *result) {
-    static const char *const columns[] = {"kernel",
-                                          "architecture",
-                                          "verified",
-                                          "block",
-                                          "registers",
-                                          "shared_bytes",
-                                          "barriers",
-                                          "blocks_per_unit",
-                                          "warps_per_unit",
-                                          "max_warps_per_unit",
-                                          "occupancy",
-                                          "waves_per_simd",
-                                          "limiters",
-                                          "best_block",
-                                          "min_grid_blocks",
-                                          "plain_bytes_per_second",
-                                          "latency_hiding_bytes_per_second",
-                                          NULL};
-    const json_t *kernels = json_object_get(result, "kernels");
-    csv_table(stream, columns, kernels ? kernels : result);
 }
 
 bool render_occupancy(FILE *stream, output_format format, const void *subject) {
-    const occupancy_result *result = subject;
-    if (format == FORMAT_TEXT)
-        print_text(stream, result);
-    if (format & (FORMAT_TEXT | FORMAT_WARNINGS)) {
-        render_warnings(stream, format, result->warnings);
-        return true;
-    }
-    json_t *root = json_of_occupancy(result);
-    if (format == FORMAT_CSV)
-        print_csv(stream, root);
-    else
-        render_json(stream, format, root);
-    json_decref(root);
-    return true;
+    /* clang-format off */
+    static const char *const columns[] = {
+        "kernel", "architecture", "verified", "block", "registers", "shared_bytes", "barriers",
+        "blocks_per_unit", "warps_per_unit", "max_warps_per_unit", "occupancy", "waves_per_simd",
+        "limiters", "best_block", "min_grid_blocks", "plain_bytes_per_second",
+        "latency_hiding_bytes_per_second", NULL};
+    /* clang-format on */
+    const result_views views = {print_text, set_result, "kernels", .columns = columns};
+    return render_views(stream, format, &views, subject,
+                        ((const occupancy_result *)subject)->warnings);
 }

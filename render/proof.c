@@ -74,7 +74,22 @@ static void print_loss(FILE *stream, const loss_check *loss) {
     fputc('\n', stream);
 }
 
-static void print_text(FILE *stream, const change_proof *proof, const energy_result *left) {
+/* A run that was cut short is mostly start-up. */
+static energy_result without_startup(const energy_result *result) {
+    energy_result left = *result;
+    finding *kept = arena_keep(xalloc((result->findings.count + 1) * sizeof *kept));
+    left.findings = (record_list){kept, 0};
+    for (size_t i = 0; i < result->findings.count; i++) {
+        const finding *each = (const finding *)result->findings.items + i;
+        if (strcmp(each->code, "startup") != 0)
+            kept[left.findings.count++] = *each;
+    }
+    return left;
+}
+
+static void print_text(FILE *stream, const void *subject) {
+    const change_proof *proof = subject;
+    energy_result left = without_startup(&proof->best.trial.result);
     const hook_report *made = &proof->best.report;
     terminal_print(stream, STYLE_BOLD, "%s", spell_texts(proof->command, " "));
     fprintf(stream, ": %d run%s in %s\n", proof->runs, proof->runs == 1 ? "" : "s",
@@ -82,10 +97,10 @@ static void print_text(FILE *stream, const change_proof *proof, const energy_res
     if (proof->tried_count > 0)
         print_trials(stream, proof);
     fprintf(stream, "\n%s\n",
-            proof->after.runs          ? "Measured:"
-            : proof->tried_count > 0   ? "No change paid."
-            : left->findings.count > 0 ? "No finding can be tried without an edit."
-                                       : "No findings: there is nothing to try.");
+            proof->after.runs         ? "Measured:"
+            : proof->tried_count > 0  ? "No change paid."
+            : left.findings.count > 0 ? "No finding can be tried without an edit."
+                                      : "No findings: there is nothing to try.");
     print_step(stream, "Before:", &proof->before);
     if (proof->after.runs) {
         print_step(stream, "After:", &proof->after);
@@ -97,7 +112,7 @@ static void print_text(FILE *stream, const change_proof *proof, const energy_res
     }
     for (size_t i = 0; i < made->line_count; i++)
         terminal_print(stream, STYLE_BOLD, "  %s\n", made->lines[i].text);
-    render_findings(stream, left, SIZE_MAX);
+    render_findings(stream, &left, SIZE_MAX);
 }
 
 static void set_step(json_t *object, const measured_step *step) {
@@ -127,8 +142,10 @@ static void set_loss(json_t *object, const loss_check *loss) {
     json_set_number(object, "repeat_change", loss->repeat_change);
 }
 
-static json_t *json_of_proof(const change_proof *proof, const energy_result *left) {
-    json_t *root = json_result_with(proof->warnings), *trials = json_set_array(root, "trials");
+static void set_proof(json_t *root, const void *subject) {
+    const change_proof *proof = subject;
+    energy_result left = without_startup(&proof->best.trial.result);
+    json_t *trials = json_set_array(root, "trials");
     for (size_t i = 0; i < proof->tried_count; i++)
         add_trial(trials, &proof->tried[i]);
     json_t *lines = json_set_array(root, "lines");
@@ -149,11 +166,11 @@ static json_t *json_of_proof(const change_proof *proof, const energy_result *lef
     json_set_number(root, "wall_seconds", proof->wall_seconds);
     FOR_FIELDS (field, &result_type)
         if (strcmp(field->key, "findings") == 0)
-            json_set_field(root, field, left);
-    return root;
+            json_set_field(root, field, &left);
 }
 
-static void print_csv(FILE *stream, const json_t *json) {
+static void print_csv(FILE *stream, json_t *json, const void *subject) {
+    (void)subject;
     static const char *const columns[] = {"code",         "change",  "outcome",      "joules",
                                           "joules_error", "seconds", "saving_share", "loss_change",
                                           "message",      NULL};
@@ -166,24 +183,7 @@ static void print_csv(FILE *stream, const json_t *json) {
     csv_table(stream, columns, rows);
 }
 
-/* A run that was cut short is mostly start-up. */
-static energy_result without_startup(const energy_result *result) {
-    energy_result left = *result;
-    finding *kept = arena_keep(xalloc((result->findings.count + 1) * sizeof *kept));
-    left.findings = (record_list){kept, 0};
-    for (size_t i = 0; i < result->findings.count; i++) {
-        const finding *each = (const finding *)result->findings.items + i;
-        if (strcmp(each->code, "startup") != 0)
-            kept[left.findings.count++] = *each;
-    }
-    return left;
-}
-
 bool render_proof(FILE *stream, output_format format, const void *subject) {
-    const change_proof *proof = subject;
-    energy_result left = without_startup(&proof->best.trial.result);
-    if (format == FORMAT_TEXT)
-        print_text(stream, proof, &left);
-    return render_views(stream, format, &(json_views){.csv = print_csv},
-                        json_of_proof(proof, &left));
+    static const result_views views = {print_text, set_proof, .from_json = print_csv};
+    return render_views(stream, format, &views, subject, ((const change_proof *)subject)->warnings);
 }

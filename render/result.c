@@ -25,8 +25,8 @@ static void set_row(json_t *object, const energy_result *result, table_id id,
     }
 }
 
-static json_t *json_of_result(const energy_result *result) {
-    json_t *root = json_result_create();
+static void set_result(json_t *root, const void *shown) {
+    const energy_result *result = ((const shown_result *)shown)->result;
     json_t *objects[TABLE_COUNT] = {[TABLE_TOTAL] = root}; /* of the tables with one row */
     json_set_record(root, &metadata_type, result->shape, &result->metadata);
     FOR_TABLES (id) {
@@ -47,8 +47,17 @@ static json_t *json_of_result(const energy_result *result) {
         }
     }
     json_set_record(root, &result_type, result->shape, result);
-    json_object_set_new(root, "warnings", json_of_warnings(result->warnings));
-    return root;
+}
+
+static void set_page(json_t *root, const void *subject) {
+    const shown_result *shown = subject;
+    set_result(root, shown);
+    if (shown->recording)
+        html_enrich(root, shown->result, shown->recording, shown->summary, shown->profile);
+}
+
+static void print_text(FILE *stream, const void *shown) {
+    render_result_text(stream, ((const shown_result *)shown)->result);
 }
 
 #define WORK_COLUMNS "work_count", "work_unit", "joules_per_unit", "joules_per_unit_error"
@@ -71,7 +80,8 @@ static const char *const benchmark_columns[] = {
     "bytes_per_second", "bytes_per_joule", "warnings", "label", WORK_COLUMNS, NULL};
 /* clang-format on */
 
-static void print_csv(FILE *stream, const energy_result *result, json_t *root) {
+static void print_csv(FILE *stream, json_t *root, const void *shown) {
+    const energy_result *result = ((const shown_result *)shown)->result;
     if (result->shape & IN_BENCHMARK) {
         json_object_update_missing(root, json_object_get(root, "device"));
         csv_table(stream, benchmark_columns, root);
@@ -94,23 +104,11 @@ bool render_result(FILE *stream, output_format format, const void *subject) {
         return render_pprof(stream, shown->profile, result);
     if (format & EXPORT_FORMATS)
         return (format == FORMAT_FOLDED ? render_folded : render_trace)(stream, shown->profile);
-    if (format == FORMAT_TEXT)
-        render_result_text(stream, result);
-    if (format == FORMAT_TEXT || format == FORMAT_WARNINGS) {
-        render_warnings(stream, format, result->warnings);
-        return true;
-    }
     if (format == FORMAT_PROM) {
         render_result_metrics(stream, result);
         return true;
     }
-    json_t *root = json_of_result(result);
-    if (format == FORMAT_HTML && shown->recording)
-        html_enrich(root, result, shown->recording, shown->summary, shown->profile);
-    if (format == FORMAT_CSV)
-        print_csv(stream, result, root);
-    else
-        render_json(stream, format, root);
-    json_decref(root);
-    return true;
+    const result_views views = {print_text, format == FORMAT_HTML ? set_page : set_result,
+                                .from_json = print_csv};
+    return render_views(stream, format, &views, shown, result->warnings);
 }

@@ -1,7 +1,6 @@
 #include "render/sensor_check.h"
 
 #include "common/json.h"
-#include "render/csv.h"
 #include "render/energy.h"
 #include "render/table.h"
 #include "render/terminal.h"
@@ -22,7 +21,8 @@ static void add_figure(text_table *table, const erg_sensor_finding *finding, dou
         text_table_add(table, "%.3g", value);
 }
 
-static void print_text(FILE *stream, const sensor_check *check) {
+static void print_text(FILE *stream, const void *subject) {
+    const sensor_check *check = subject;
     static const text_column columns[] = {{"trait", ALIGN_LEFT},
                                           {"assumed", ALIGN_RIGHT},
                                           {"measured", ALIGN_RIGHT},
@@ -41,14 +41,8 @@ static void print_text(FILE *stream, const sensor_check *check) {
     text_table_finish(&table, stream);
 }
 
-static void print_csv(FILE *stream, const json_t *result) {
-    static const char *const columns[] = {"name",           "assumed", "measured",
-                                          "measured_error", "verdict", NULL};
-    csv_table(stream, columns, json_object_get(result, "findings"));
-}
-
-static json_t *json_of_check(const sensor_check *check) {
-    json_t *result = json_result_create();
+static void set_check(json_t *result, const void *subject) {
+    const sensor_check *check = subject;
     json_set_identity(json_set_object(result, "device"), &check->device);
     json_t *list = json_set_array(result, "findings");
     for (const erg_sensor_finding *it = check->findings; it < check->findings + check->count;
@@ -59,16 +53,20 @@ static json_t *json_of_check(const sensor_check *check) {
         json_set_number(entry, "measured", it->measured);
         json_set_number(entry, "measured_error", it->error);
         json_set_string(entry, "verdict", verdict_of(it));
-        if (it->differs)
-            json_warn(result, "sensor_differs",
-                      "the sensor does not behave as gpuerg assumes; `gpuerg calibrate` corrects a "
-                      "period or a lag, and --record FILE saves the readings for a bug report");
     }
-    return result;
 }
 
-bool render_sensor_check(FILE *stream, output_format format, const void *check) {
-    if (format == FORMAT_TEXT)
-        print_text(stream, check);
-    return render_views(stream, format, &(json_views){.csv = print_csv}, json_of_check(check));
+bool render_sensor_check(FILE *stream, output_format format, const void *subject) {
+    static const char *const columns[] = {"name",           "assumed", "measured",
+                                          "measured_error", "verdict", NULL};
+    const sensor_check *check = subject;
+    warning_list warnings = {0};
+    for (size_t i = 0; i < check->count; i++)
+        if (check->findings[i].differs)
+            warnings_add(
+                &warnings, "sensor_differs",
+                "the sensor does not behave as gpuerg assumes; `gpuerg calibrate` corrects a "
+                "period or a lag, and --record FILE saves the readings for a bug report");
+    const result_views views = {print_text, set_check, "findings", .columns = columns};
+    return render_views(stream, format, &views, check, warnings);
 }

@@ -53,7 +53,8 @@ static void add_result(json_t *results, const json_t *configuration, const char 
         json_object_set(result, kept[i], json_object_get(configuration, kept[i]));
 }
 
-void render_t4(FILE *stream, const json_t *result) {
+void render_t4(FILE *stream, json_t *result, const void *subject) {
+    (void)subject;
     json_t *t4 = json_object(), *configuration;
     json_set_string(t4, "schema_version", "1.0.0");
     json_t *metadata = json_set_object(t4, "metadata");

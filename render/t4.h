@@ -4,6 +4,6 @@
 
 #include <jansson.h>
 
-void render_t4(FILE *stream, const json_t *result);
+void render_t4(FILE *stream, json_t *result, const void *subject);
 
 #endif

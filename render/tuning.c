@@ -167,7 +167,8 @@ static void print_failures(FILE *stream, const tuning_result *result) {
     }
 }
 
-static void print_text(FILE *stream, const tuning_result *result) {
+static void print_text(FILE *stream, const void *subject) {
+    const tuning_result *result = subject;
     print_heading(stream, result);
     if (result->winner)
         print_winner(stream, result);
@@ -178,7 +179,9 @@ static void print_text(FILE *stream, const tuning_result *result) {
     print_failures(stream, result);
 }
 
-static void print_csv(FILE *stream, const tuning_result *result, json_t *rows) {
+static void print_csv(FILE *stream, json_t *root, const void *subject) {
+    const tuning_result *result = subject;
+    json_t *rows = json_object_get(root, "configurations");
     static const char *const columns[] = {"index",      "configuration", "outcome", "stage",
                                           "seconds",    "seconds_error", "joules",  "joules_error",
                                           "mean_watts", "method",        "winner",  "tied",
@@ -194,20 +197,8 @@ static void print_csv(FILE *stream, const tuning_result *result, json_t *rows) {
 }
 
 bool render_tuning(FILE *stream, output_format format, const void *subject) {
-    const tuning_result *result = subject;
-    if (format == FORMAT_TEXT)
-        print_text(stream, result);
-    if (format & (FORMAT_TEXT | FORMAT_WARNINGS)) {
-        render_warnings(stream, format, result->warnings);
-        return true;
-    }
-    json_t *root = json_of_tuning(result);
-    if (format == FORMAT_CSV)
-        print_csv(stream, result, json_object_get(root, "configurations"));
-    else if (format == FORMAT_T4)
-        render_t4(stream, root);
-    else
-        render_json(stream, format, root);
-    json_decref(root);
-    return true;
+    const result_views views = {print_text, json_set_tuning,
+                                .from_json = format == FORMAT_T4 ? render_t4 : print_csv};
+    return render_views(stream, format, &views, subject,
+                        ((const tuning_result *)subject)->warnings);
 }

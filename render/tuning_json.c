@@ -60,8 +60,8 @@ static json_t *json_of_configuration(const tuning_configuration *self, unsigned 
     return object;
 }
 
-json_t *json_of_tuning(const tuning_result *result) {
-    json_t *root = json_result_create();
+void json_set_tuning(json_t *root, const void *subject) {
+    const tuning_result *result = subject;
     json_set_record(root, &tuning_type, result->shape, result);
     json_t *list = json_set_array(root, "configurations");
     for (size_t i = 0; i < result->count; i++)
@@ -72,5 +72,4 @@ json_t *json_of_tuning(const tuning_result *result) {
         json_set_count(outcomes, erg_tune_outcome_name(it), tuning_count_outcome(result, it));
     json_object_set_new(root, "winner", json_of_configuration(result->winner, result->shape));
     json_object_set_new(root, "reference", json_of_configuration(result->reference, result->shape));
-    return root;
 }

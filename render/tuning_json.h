@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-json_t *json_of_tuning(const tuning_result *result);
+void json_set_tuning(json_t *root, const void *subject);
 
 /* "TILE=16 UNROLL=2". The caller frees it. */
 char *tuning_spell_settings(const tuning_configuration *configuration);

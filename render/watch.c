@@ -20,34 +20,31 @@ void render_watch_header(FILE *stream, output_format format) {
         csv_header(stream, csv_columns);
 }
 
-static bool is_final(const json_t *frame) {
-    return json_is_true(json_object_get(frame, "final"));
-}
-
-static short_text spell_process(const json_t *process) {
+static short_text spell_process(const watched_device *watched, size_t index) {
     short_text phrase;
-    char *name = text_harmless(json_get_string(process, "name"));
-    snprintf(phrase.text, sizeof phrase.text, "%.60s (pid %d)", name,
-             (int)json_get_count(process, "pid"));
+    int pid = watched->processes[index].pid;
+    char *name = text_harmless(watch_process_name(watched, pid));
+    snprintf(phrase.text, sizeof phrase.text, "%.60s (pid %d)", name, pid);
     free(name);
     return phrase;
 }
 
-static void print_line(FILE *stream, const json_t *frame, const json_t *device) {
-    char *name = text_harmless(json_get_string(device, "name"));
+static void print_line(FILE *stream, const watch_frame *frame, size_t index) {
+    const device_summary *device = &frame->summary->devices[index];
+    const watched_device *watched = &frame->devices[index];
+    char *name = text_harmless(device->identity.name);
     terminal_print(stream, STYLE_PLAIN, "%s  %s  %8s  %s in %s, %s mean  %s",
-                   json_get_string(frame, "time"), json_short_id(device),
-                   is_final(frame) ? "total" : spell_quantity_at(device, "watts", "W").text,
-                   spell_joules(device).text, spell_quantity_at(device, "seconds", "s").text,
-                   spell_quantity_at(device, "mean_watts", "W").text, name);
+                   watch_time(frame).text, device_short_id(&device->identity),
+                   frame->is_final ? "total" : spell_quantity(watch_watts(watched), "W").text,
+                   spell_energy(&device->energy).text,
+                   spell_quantity(device->energy.seconds, "s").text,
+                   spell_quantity(device->energy.mean_watts, "W").text, name);
     free(name);
-    const json_t *processes = json_object_get(device, "processes");
-    for (size_t i = 0; i < json_array_size(processes) && i < SHOWN_PROCESSES; i++) {
-        const json_t *process = json_array_get(processes, i);
-        fprintf(stream, "%s %s about %s", i ? "," : ":", spell_process(process).text,
-                spell_quantity_at(process, "watts", "W").text);
-    }
-    fputs(json_array_size(processes) > SHOWN_PROCESSES ? " and more\n" : "\n", stream);
+    size_t count = frame->is_final ? 0 : watched->process_count;
+    for (size_t i = 0; i < count && i < SHOWN_PROCESSES; i++)
+        fprintf(stream, "%s %s about %s", i ? "," : ":", spell_process(watched, i).text,
+                spell_quantity(watched->processes[i].watts, "W").text);
+    fputs(count > SHOWN_PROCESSES ? " and more\n" : "\n", stream);
 }
 
 static void print_row(FILE *stream, const json_t *frame, const json_t *device) {
@@ -58,15 +55,17 @@ static void print_row(FILE *stream, const json_t *frame, const json_t *device) {
 }
 
 void render_watch_lines(FILE *stream, output_format format, const watch_frame *frame) {
-    json_t *root = json_of_frame(frame), *device;
-    size_t i;
+    json_t *root = json_of_frame(frame);
+    for (size_t i = 0; i < frame->summary->device_count; i++) {
+        json_t *row = json_array_get(json_object_get(root, "devices"), i);
+        if (format == FORMAT_TEXT)
+            print_line(stream, frame, i);
+        else if (format == FORMAT_CSV)
+            print_row(stream, root, row);
+    }
     if (format == FORMAT_JSON) {
         json_dumpf(root, stream, JSON_COMPACT | JSON_ENSURE_ASCII | RESULT_JSON_PRECISION);
         fputc('\n', stream);
-    } else {
-        json_array_foreach(json_object_get(root, "devices"), i, device) {
-            (format == FORMAT_CSV ? print_row : print_line)(stream, root, device);
-        }
     }
     json_decref(root);
 }
@@ -112,38 +111,31 @@ static void draw_sparkline(FILE *stream, const watched_device *watched, double l
     fputc('\n', stream);
 }
 
-static void draw_processes(FILE *stream, const json_t *processes) {
-    size_t count = json_array_size(processes);
-    for (size_t i = 0; i < count && i < SHOWN_PROCESSES; i++) {
-        const json_t *process = json_array_get(processes, i);
-        fprintf(stream, "  ~%-8s %s\n", spell_quantity_at(process, "watts", "W").text,
-                spell_process(process).text);
-    }
+static void draw_device(FILE *stream, const device_summary *device, const watched_device *watched,
+                        int columns) {
+    char *name = text_harmless(device->identity.name);
+    terminal_print(stream, STYLE_BOLD, "%s", name);
+    terminal_print(stream, STYLE_DIM, "  %s\n", device_short_id(&device->identity));
+    free(name);
+    terminal_print(stream, STYLE_GREEN, "  %-8s", spell_quantity(watch_watts(watched), "W").text);
+    terminal_print(stream, STYLE_PLAIN, "  %s", spell_energy(&device->energy).text);
+    if (columns >= NARROW_COLUMNS)
+        terminal_print(stream, STYLE_DIM, "  %s", spell_power(&device->energy).text);
+    fputc('\n', stream);
+    draw_sparkline(stream, watched, device->model.power_limit_watts, columns);
+    size_t count = watched->process_count;
+    for (size_t i = 0; i < count && i < SHOWN_PROCESSES; i++)
+        fprintf(stream, "  ~%-8s %s\n", spell_quantity(watched->processes[i].watts, "W").text,
+                spell_process(watched, i).text);
     if (count > SHOWN_PROCESSES)
         terminal_print(stream, STYLE_DIM, "  and %zu more\n", count - SHOWN_PROCESSES);
 }
 
-static void draw_device(FILE *stream, const json_t *device, const watched_device *watched,
-                        int columns) {
-    char *name = text_harmless(json_get_string(device, "name"));
-    terminal_print(stream, STYLE_BOLD, "%s", name);
-    terminal_print(stream, STYLE_DIM, "  %s\n", json_short_id(device));
-    free(name);
-    terminal_print(stream, STYLE_GREEN, "  %-8s", spell_quantity_at(device, "watts", "W").text);
-    terminal_print(stream, STYLE_PLAIN, "  %s", spell_joules(device).text);
-    if (columns >= NARROW_COLUMNS)
-        terminal_print(stream, STYLE_DIM, "  %s", spell_watts(device).text);
-    fputc('\n', stream);
-    draw_sparkline(stream, watched, json_get_number(device, "power_limit_watts"), columns);
-    draw_processes(stream, json_object_get(device, "processes"));
-}
-
 void render_watch_screen(FILE *stream, const watch_frame *frame, int columns) {
-    json_t *root = json_of_frame(frame), *entries = json_object_get(root, "devices");
-    long seconds = lround(fmax(json_get_number(json_array_get(entries, 0), "seconds"), 0));
+    const run_summary *summary = frame->summary;
+    long seconds = summary->device_count ? lround(fmax(summary->devices->energy.seconds, 0)) : 0;
     terminal_print(stream, STYLE_DIM, "gpuerg watch  %ld:%02ld:%02ld  Ctrl-C or q ends it\n",
                    seconds / 3600, seconds / 60 % 60, seconds % 60);
-    for (size_t i = 0; i < json_array_size(entries); i++)
-        draw_device(stream, json_array_get(entries, i), &frame->devices[i], columns);
-    json_decref(root);
+    for (size_t i = 0; i < summary->device_count; i++)
+        draw_device(stream, &summary->devices[i], &frame->devices[i], columns);
 }

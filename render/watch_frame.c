@@ -6,23 +6,30 @@
 #include "render/record.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <time.h>
 
-static void set_time(json_t *frame, struct timespec now) {
+short_text watch_time(const watch_frame *self) {
     struct tm fields;
-    char seconds[32] = "";
-    if (gmtime_r(&now.tv_sec, &fields))
-        strftime(seconds, sizeof seconds, "%Y-%m-%dT%H:%M:%S", &fields);
-    char *text = text_format("%s.%03ldZ", seconds, now.tv_nsec / 1000000);
-    json_set_string(frame, "time", text);
-    free(text);
+    short_text time = {""};
+    size_t length = gmtime_r(&self->time.tv_sec, &fields)
+                        ? strftime(time.text, sizeof time.text, "%Y-%m-%dT%H:%M:%S", &fields)
+                        : 0;
+    snprintf(time.text + length, sizeof time.text - length, ".%03ldZ",
+             self->time.tv_nsec / 1000000);
+    return time;
+}
+
+const char *watch_process_name(const watched_device *watched, int pid) {
+    for (size_t i = watched->names.count; i-- > 0;)
+        if (watched->names.items[i].pid == pid)
+            return watched->names.items[i].name;
+    return "";
 }
 
 /* To the device's entry as they are, and to the frame with the device's name. */
 static void add_warnings(json_t *frame, json_t *entry, const device_summary *device,
                          const char *failure) {
-    const char *subject = json_short_id(entry);
+    const char *subject = device_short_id(&device->identity);
     json_set_array(entry, "warnings");
     if (*failure) {
         json_warn(entry, "no_reading", "%s", failure);
@@ -42,13 +49,9 @@ static void add_warnings(json_t *frame, json_t *entry, const device_summary *dev
 static void add_processes(json_t *list, const watched_device *watched) {
     for (size_t i = 0; i < watched->process_count; i++) {
         const erg_process_share *process = &watched->processes[i];
-        const char *name = "";
-        for (size_t j = 0; j < watched->names.count; j++)
-            name =
-                watched->names.items[j].pid == process->pid ? watched->names.items[j].name : name;
         json_t *entry = json_append_object(list);
         json_set_count(entry, "pid", process->pid);
-        json_set_string(entry, "name", name);
+        json_set_string(entry, "name", watch_process_name(watched, process->pid));
         json_set_number(entry, "watts", process->watts);
         json_set_number(entry, "share", process->share);
     }
@@ -59,7 +62,7 @@ json_t *json_of_frame(const watch_frame *self) {
     const watched_device *devices = self->devices;
     bool is_final = self->is_final;
     json_t *frame = json_result_with(summary->metadata.warnings);
-    set_time(frame, self->time);
+    json_set_string(frame, "time", watch_time(self).text);
     json_set_flag(frame, "final", is_final);
     json_t *entries = json_set_array(frame, "devices");
     for (size_t i = 0; i < summary->device_count; i++) {
@@ -67,8 +70,7 @@ json_t *json_of_frame(const watch_frame *self) {
         json_t *entry = json_append_object(entries);
         json_set_identity(entry, &device->identity);
         json_set_string(entry, "kind", erg_device_kind_name(device->identity.kind));
-        json_set_number(entry, "watts",
-                        is_final ? NAN : devices[i].watts[(devices[i].count - 1) % WATCH_HISTORY]);
+        json_set_number(entry, "watts", is_final ? NAN : watch_watts(&devices[i]));
         json_set_number(entry, "power_limit_watts", device->model.power_limit_watts);
         json_set_energy(entry, &device->energy);
         json_t *processes = json_set_array(entry, "processes");

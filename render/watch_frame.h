@@ -27,6 +27,14 @@ typedef struct {
     bool is_final; /* the others show each device's latest power */
 } watch_frame;
 
+static inline double watch_watts(const watched_device *watched) {
+    return watched->watts[(watched->count - 1) % WATCH_HISTORY];
+}
+
+short_text watch_time(const watch_frame *self);
+/* "" if it is unknown. */
+const char *watch_process_name(const watched_device *watched, int pid);
+
 json_t *json_of_frame(const watch_frame *self);
 
 #endif

@@ -19,17 +19,12 @@ enum { BRIEF_LAUNCH_COLUMNS = 7 };
 const char *const work_kind_names[WORK_KINDS] = {"kernel", "copy", "memset"};
 
 typedef struct {
-    int64_t id;
+    int64_t id; /* first, as the key */
     const char *name;
 } known_label;
 
-static int compare_labels(const void *a, const void *b) {
-    int64_t left = ((const known_label *)a)->id, right = ((const known_label *)b)->id;
-    return (left > right) - (left < right);
-}
-
 const char *recording_label(recording_reader *reader, int64_t label) {
-    known_label **found = tfind(&(known_label){.id = label}, &reader->labels, compare_labels);
+    known_label **found = tfind(&(known_label){.id = label}, &reader->labels, compare_int64);
     if (found)
         return (*found)->name;
     if (!reader->label_query)
@@ -39,13 +34,20 @@ const char *recording_label(recording_reader *reader, int64_t label) {
     known_label *added = xalloc(sizeof *added);
     *added = (known_label){label, intern(database_next(reader, row) ? column_text(row, 0) : "")};
     sqlite3_reset(row);
-    if (!tsearch(added, &reader->labels, compare_labels))
+    if (!tsearch(added, &reader->labels, compare_int64))
         out_of_memory();
     return added->name;
 }
 
 static recording_cursor cursor_of(recording_reader *reader, size_t index_count, const char *sql) {
     return (recording_cursor){reader, database_query(reader, sql), index_count};
+}
+
+/* Without rows in a recording that lacks the table, as those of 1.0.0 do. */
+static recording_cursor optional_cursor(recording_reader *reader, const char *table,
+                                        size_t index_count, const char *sql) {
+    return database_has_table(reader, table) ? cursor_of(reader, index_count, sql)
+                                             : (recording_cursor){.reader = reader};
 }
 
 static recording_cursor cursor_of_device(recording_reader *reader, size_t device, const char *sql) {
@@ -157,9 +159,8 @@ bool next_span(recording_cursor *cursor, recorded_span *span) {
 }
 
 recording_cursor recording_units(recording_reader *reader, size_t device_count) {
-    if (database_number(reader, "SELECT count(*) FROM sqlite_master WHERE name = 'units'") != 1)
-        return (recording_cursor){.reader = reader};
-    return cursor_of(reader, device_count, "SELECT device, label, unit, count, regions FROM units");
+    return optional_cursor(reader, "units", device_count,
+                           "SELECT device, label, unit, count, regions FROM units");
 }
 
 bool next_units(recording_cursor *cursor, recorded_units *units) {
@@ -217,18 +218,10 @@ recorded_kernel *recording_read_kernels(recording_reader *reader, size_t device_
     return kernels;
 }
 
-#define HAS_TABLE(reader, name)                                                                    \
-    (database_number(reader, "SELECT count(*) FROM sqlite_master WHERE name = '" name "'") > 0)
-
-/* Recordings of 1.0.0 have neither the table nor the launches' column. */
-static bool has_sites(recording_reader *reader) {
-    return HAS_TABLE(reader, "sites");
-}
-
 recorded_site *recording_read_sites(recording_reader *reader, size_t *count) {
     const char *sql = "SELECT id, phase, module, operator, inputs, stack FROM sites ORDER BY id";
     recorded_site *sites = xalloc(sizeof *sites);
-    sqlite3_stmt *rows = has_sites(reader) ? database_query(reader, sql) : NULL;
+    sqlite3_stmt *rows = database_has_table(reader, "sites") ? database_query(reader, sql) : NULL;
     *count = 0;
     while (rows && database_next(reader, rows) &&
            database_has_room(reader, *count, LIMIT_SITES, "sites")) {
@@ -244,12 +237,13 @@ recorded_site *recording_read_sites(recording_reader *reader, size_t *count) {
     return sites;
 }
 
+/* Recordings of 1.0.0 have neither the sites' table nor their column. */
 recording_cursor recording_launches(recording_reader *reader, size_t kernel_count,
                                     bool is_detailed) {
     char *sql = text_format(
         "SELECT kernel, start_seconds, end_seconds, range, bytes, %s, in_graph%s FROM launches "
         "ORDER BY 2",
-        has_sites(reader) ? "site" : "0", is_detailed ? ", stream, pid" : "");
+        database_has_table(reader, "sites") ? "site" : "0", is_detailed ? ", stream, pid" : "");
     recording_cursor cursor = cursor_of(reader, kernel_count, sql);
     free(sql);
     return cursor;
@@ -272,15 +266,12 @@ bool next_launch(recording_cursor *cursor, recorded_launch *launch) {
     return read_times(cursor, &launch->start, &launch->end);
 }
 
-/* Recordings of 1.0.0 lack the table. */
 recording_cursor recording_remembered(recording_reader *reader, size_t kernel_count) {
-    if (!(database_number(reader, "SELECT count(*) FROM sqlite_master WHERE name = 'remembered'") >
-          0))
-        return (recording_cursor){.reader = reader};
-    return cursor_of(reader, kernel_count,
-                     "SELECT kernel, dynamic_watts, looped_seconds FROM remembered JOIN "
-                     "(SELECT replay_key, min(id) AS kernel FROM kernels WHERE replay_key != 0 "
-                     "GROUP BY replay_key) USING (replay_key)");
+    return optional_cursor(
+        reader, "remembered", kernel_count,
+        "SELECT kernel, dynamic_watts, looped_seconds FROM remembered JOIN "
+        "(SELECT replay_key, min(id) AS kernel FROM kernels WHERE replay_key != 0 "
+        "GROUP BY replay_key) USING (replay_key)");
 }
 
 bool next_remembered(recording_cursor *cursor, remembered_loop *loop) {
@@ -314,12 +305,11 @@ bool next_replay(recording_cursor *cursor, recorded_replay *replay) {
 }
 
 recording_cursor recording_counts(recording_reader *reader, size_t device_count) {
-    if (!HAS_TABLE(reader, "counts"))
-        return (recording_cursor){.reader = reader};
-    return cursor_of(reader, device_count,
-                     "SELECT device, start_seconds, end_seconds, cycles, tensor_cycles, "
-                     "instructions, l1_wavefronts, l2_sectors, dram_read_bytes, dram_written_bytes "
-                     "FROM counts ORDER BY 2");
+    return optional_cursor(
+        reader, "counts", device_count,
+        "SELECT device, start_seconds, end_seconds, cycles, tensor_cycles, "
+        "instructions, l1_wavefronts, l2_sectors, dram_read_bytes, dram_written_bytes "
+        "FROM counts ORDER BY 2");
 }
 
 bool next_counts(recording_cursor *cursor, size_t *device, erg_channel_counts *sample) {
@@ -335,14 +325,13 @@ bool next_counts(recording_cursor *cursor, size_t *device, erg_channel_counts *s
 }
 
 recording_cursor recording_holds(recording_reader *reader, size_t device_count) {
-    if (!HAS_TABLE(reader, "holds"))
-        return (recording_cursor){.reader = reader};
-    return cursor_of(reader, device_count,
-                     "SELECT device, start_seconds, end_seconds, 0, 0, 0 FROM holds ORDER BY 2");
+    return optional_cursor(
+        reader, "holds", device_count,
+        "SELECT device, start_seconds, end_seconds, 0, 0, 0 FROM holds ORDER BY 2");
 }
 
 bool recording_read_costs(recording_reader *reader, size_t device, erg_count_costs *costs) {
-    if (!HAS_TABLE(reader, "costs"))
+    if (!database_has_table(reader, "costs"))
         return false;
     recording_cursor cursor = cursor_of_device(
         reader, device,

@@ -23,6 +23,7 @@ bool database_next(recording_reader *reader, sqlite3_stmt *rows);
 
 /* The one number that a query gives. */
 double database_number(recording_reader *reader, const char *sql);
+bool database_has_table(recording_reader *reader, const char *name);
 
 /* A value may be as long as a program's label, or while this is on, as its command line. */
 void database_allow_long_values(recording_reader *reader, bool allows);

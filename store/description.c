@@ -17,13 +17,12 @@
 
 static text_list read_words(const char *json) {
     json_t *array = json_loads(json, 0, NULL);
-    const char **words = arena_keep(xresize(NULL, json_array_size(array), sizeof(char *)));
-    size_t count = 0;
+    text_list words = {0};
     for (size_t i = 0; i < json_array_size(array); i++)
         if (json_is_string(json_array_get(array, i)))
-            words[count++] = intern(json_string_value(json_array_get(array, i)));
+            text_list_add(&words, intern(json_string_value(json_array_get(array, i))));
     json_decref(array);
-    return (text_list){words, count};
+    return words;
 }
 
 static void read_fact(sqlite3_stmt *row, const field_spec *field, run_metadata *metadata) {
@@ -177,7 +176,7 @@ static void read_energy(recording_reader *reader, sqlite3_stmt *row, device_summ
 }
 
 bool recording_read_energies(recording_reader *reader, run_summary *summary) {
-    if (database_number(reader, "SELECT count(*) FROM sqlite_master WHERE name = 'energies'") != 1)
+    if (!database_has_table(reader, "energies"))
         return false;
     sqlite3_stmt *rows = database_query(
         reader, "SELECT device, seconds, joules, joules_error, dynamic_joules, peak_watts, "

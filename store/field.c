@@ -13,7 +13,7 @@ count_list dimensions_of(const uint32_t given[3]) {
 }
 
 void text_list_add(text_list *list, const char *text) {
-    const char **items = xgrow((void *)list->items, list->count, sizeof *items);
+    const char **items = arena_grow(list->items, list->count, sizeof *items);
     items[list->count++] = text;
     list->items = items;
 }

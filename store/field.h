@@ -123,7 +123,7 @@ static inline bool field_is_shown(const field_spec *field, unsigned shape) {
 /* Of a grid or a block, in which 0 stands for 1. */
 count_list dimensions_of(const uint32_t given[3]);
 
-/* The list must only ever have grown this way. Its items are the caller's to free or keep. */
+/* The list must only ever have grown this way. */
 void text_list_add(text_list *list, const char *text);
 /* In the arena. */
 const char *spell_texts(text_list texts, const char *separator);

@@ -97,6 +97,13 @@ double database_number(recording_reader *reader, const char *sql) {
     return value;
 }
 
+bool database_has_table(recording_reader *reader, const char *name) {
+    char *sql = text_format("SELECT count(*) FROM sqlite_master WHERE name = '%s'", name);
+    bool is_there = database_number(reader, sql) > 0;
+    free(sql);
+    return is_there;
+}
+
 /* The name of a file that SQLite keeps beside the database. The caller frees it. */
 static char *companion_of(const char *path, const char *suffix) {
     char *real = realpath(path, NULL);

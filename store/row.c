@@ -174,6 +174,10 @@ const char *row_short_id(const energy_row *row) {
     return *row->pci ? row->pci : row->tags[TAG_DEVICE];
 }
 
+const char *device_short_id(const erg_device_identity *device) {
+    return *device->pci ? device->pci : device->unique_id;
+}
+
 void row_tag_launch(energy_row *row) {
     text_buffer text;
     text_buffer_open(&text);

@@ -125,6 +125,7 @@ static inline double row_work(const energy_row *row) {
 
 /* Its PCI address, or else its unique id. */
 const char *row_short_id(const energy_row *row);
+const char *device_short_id(const erg_device_identity *device);
 void row_tag_launch(energy_row *row);
 
 /* The row in its place, until the next is added. */

@@ -194,9 +194,3 @@ bool saved_record(const json_t *object, size_t file_bytes, const record_type *ty
     read_record(&self, object, type, shape, record);
     return !self.is_over;
 }
-
-energy_row saved_row(const json_t *object, unsigned shape) {
-    energy_row row;
-    read_record(&(reading){0}, object, &row_type, shape, &row);
-    return row;
-}

@@ -20,9 +20,8 @@ bool saved_result_is_likely(const char *path);
 /* Where a result's JSON has a table: a list, an object for a single row, or NULL. */
 const json_t *saved_result_table(const json_t *root, table_id id);
 
-/* The members of that shape, from any object. */
-energy_row saved_row(const json_t *object, unsigned shape);
-/* The same for any struct. False if its lists are longer than a file of that size can hold. */
+/* The members of that shape, from any object. False if its lists are longer than a file of that
+ * size can hold. */
 bool saved_record(const json_t *object, size_t file_bytes, const record_type *type, unsigned shape,
                   void *record);
 

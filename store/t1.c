@@ -1,6 +1,7 @@
 /* Besides the schema's keys it reads Kernel Tuner's ProblemSize, GridDivX to Z and MemType. */
 #include "store/t1.h"
 
+#include "common/arena.h"
 #include "common/json.h"
 #include "store/json_file.h"
 
@@ -34,7 +35,7 @@ static void PRINTF_LIKE(2) refuse(reader *r, const char *format, ...) {
 static void PRINTF_LIKE(2) add_option(reader *r, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    text_list_add(&r->problem->options, text_vformat(format, arguments));
+    text_list_add(&r->problem->options, intern_own(text_vformat(format, arguments)));
     va_end(arguments);
 }
 
@@ -229,7 +230,7 @@ static void read_kernel(reader *r) {
     if (!is(size_type, "CUDA") && !is(size_type, "OpenCL"))
         refuse_value(r, "GlobalSizeType", size_type);
     r->problem->language = is(language, "CUDA") ? ERG_LANGUAGE_CUDA : ERG_LANGUAGE_OPENCL_C;
-    r->problem->kernel_path = beside(r, text_at(r, r->kernel, "KernelFile", NULL));
+    r->problem->kernel_path = intern_own(beside(r, text_at(r, r->kernel, "KernelFile", NULL)));
     add_option(r, "--kernel=%s", text_at(r, r->kernel, "KernelName", NULL));
     const json_t *options = member(r, r->kernel, "CompilerOptions", JSON_ARRAY), *option;
     size_t i;
@@ -416,12 +417,4 @@ char *t1_read(const char *path, t1_problem *problem) {
     read_settings(&r, root);
     json_decref(root);
     return r.failure;
-}
-
-void t1_free(t1_problem *problem) {
-    for (size_t i = 0; i < problem->options.count; i++)
-        free((void *)problem->options.items[i]);
-    free((void *)problem->options.items);
-    free((void *)problem->passed_over.items);
-    free(problem->kernel_path);
 }

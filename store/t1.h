@@ -9,14 +9,12 @@
 
 typedef struct {
     text_list options;
-    char *kernel_path;
+    const char *kernel_path;
     erg_language language;
     text_list passed_over; /* the names of the settings that are for other tuners */
 } t1_problem;
 
-/* Returns NULL, or the cause of a failure, which the caller frees. Free the problem after one too.
- */
+/* Returns NULL, or the cause of a failure, which the caller frees. The problem is in the arena. */
 char *t1_read(const char *path, t1_problem *problem);
-void t1_free(t1_problem *problem);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "analysis/advice/traits.h"
 #include "common/memory.h"
+#include "common/text.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -101,14 +102,9 @@ void sequence_skip(launch_sequence *self, double start, double end) {
     self->skipped[self->skipped_count++] = (struct skipped_time){start, end};
 }
 
-static int compare_starts(const void *a, const void *b) {
-    const struct skipped_time *left = a, *right = b;
-    return (left->start > right->start) - (left->start < right->start);
-}
-
 static void begin(launch_sequence *self, double time) {
     if (self->skipped)
-        qsort(self->skipped, self->skipped_count, sizeof *self->skipped, compare_starts);
+        qsort(self->skipped, self->skipped_count, sizeof *self->skipped, compare_doubles);
     self->chain = xalloc(LONGEST_CHAIN * sizeof *self->chain);
     self->end = time;
 }

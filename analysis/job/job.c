@@ -33,14 +33,10 @@ typedef struct {
     device_total gpus, cpus;
 } job;
 
-static int by_value(const void *a, const void *b) {
-    return compare_numbers((double)*(const int64_t *)a, (double)*(const int64_t *)b);
-}
-
 /* Each once, rising. Takes over `ranks`. */
 static count_list list_ranks(int64_t *ranks, size_t count) {
     size_t kept = 0;
-    qsort(ranks, count, sizeof *ranks, by_value);
+    qsort(ranks, count, sizeof *ranks, compare_int64);
     for (size_t i = 0; i < count; i++)
         if (ranks[i] >= 0 && (kept == 0 || ranks[i] != ranks[kept - 1]))
             ranks[kept++] = ranks[i];

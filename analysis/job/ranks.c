@@ -145,11 +145,10 @@ static void check_steps(const job_part **order, size_t count, energy_result *res
 
 static rank_facts describe_rank(const job_part *part) {
     const run_summary *summary = &part->summary;
-    const char **gpus = arena_keep(xresize(NULL, summary->device_count, sizeof(char *)));
-    size_t count = 0;
+    text_list gpus = {0};
     for (size_t i = 0; i < summary->device_count; i++)
         if (summary->devices[i].identity.kind == ERG_DEVICE_GPU)
-            gpus[count++] = intern(physical_id(&summary->devices[i].identity));
+            text_list_add(&gpus, intern(physical_id(&summary->devices[i].identity)));
     const run_metadata *facts = facts_of(part);
     return (rank_facts){facts->job,
                         facts->step,
@@ -161,7 +160,7 @@ static rank_facts describe_rank(const job_part *part) {
                         facts->signal,
                         part->stop - part->start,
                         part_is_cut_off(part),
-                        {gpus, count}};
+                        gpus};
 }
 
 /* The highest, which is unknown if it would be 0 and a rank's is. */

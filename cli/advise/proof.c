@@ -20,9 +20,7 @@ typedef struct {
 
 static int run(proof *self, const char *name, const char *wanted, program_variant *done) {
     hook_ask_for(done->changes = wanted);
-    text_list command = {(const char *const *)self->arguments->operands,
-                         (size_t)self->arguments->operand_count};
-    int status = cli_trials_run(&self->trials, name, command, &done->trial);
+    int status = cli_trials_run(&self->trials, name, cli_operands(self->arguments), &done->trial);
     const energy_row *step = variant_step(done);
     done->report = hook_take_report(self->trials.folder,
                                     step ? (double)step->count * step->energy.seconds / 2 : 0);
@@ -67,8 +65,7 @@ static int try_all(proof *self) {
 
 static int report(proof *self, double start) {
     change_proof *found = &self->found;
-    found->command = secrets_redact((text_list){(const char *const *)self->arguments->operands,
-                                                (size_t)self->arguments->operand_count});
+    found->command = secrets_redact(cli_operands(self->arguments));
     found->runs = self->trials.count;
     found->wall_seconds = erg_now() - start;
     if (cli_was_interrupted())

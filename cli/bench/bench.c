@@ -125,14 +125,13 @@ static int bench(int argc, char **argv) {
     options.progress = show_progress;
     cli_arguments arguments = read_arguments(argc, argv, &request, &options);
     int status = check(&arguments, &request, &options);
-    if (status == CLI_EXIT_OK) {
-        cli_workload workload;
-        status = cli_workload_create(&request, &workload);
-        if (status == CLI_EXIT_OK)
-            status = measure(&arguments, &request, &workload, &options);
-        cli_workload_destroy(&workload);
-    }
-    cli_workload_request_free(&request);
+    if (status != CLI_EXIT_OK)
+        return status;
+    cli_workload workload;
+    status = cli_workload_create(&request, &workload);
+    if (status == CLI_EXIT_OK)
+        status = measure(&arguments, &request, &workload, &options);
+    cli_workload_destroy(&workload);
     return status;
 }
 

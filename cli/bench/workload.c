@@ -138,7 +138,6 @@ static int create_from_file(const cli_workload_request *request, cli_workload *w
     source.kernel_count = request->kernel != NULL;
     if (status == CLI_EXIT_OK)
         status = compile(request, &source, workload);
-    cli_source_free(&source);
     for (unsigned i = 0; i < request->arguments.count && status == CLI_EXIT_OK; i++)
         status = pass_argument(workload->kernel, i, &request->arguments.items[i]);
     for (size_t i = 0; i < request->constants.count && status == CLI_EXIT_OK; i++)

@@ -15,7 +15,7 @@ typedef struct {
 
 /* A `__constant__` variable. */
 typedef struct {
-    char *name;
+    const char *name;
     cli_kernel_argument value;
 } cli_constant;
 
@@ -55,7 +55,6 @@ enum { CLI_FIRST_CONSTANT_PLACE = 1024 };
 
 /* Finds options that are missing or that contradict each other. */
 int cli_workload_request_check(const cli_workload_request *request);
-void cli_workload_request_free(cli_workload_request *request);
 
 /* If `chosen` has no framework for the request's kernel, names the devices that have one. */
 void cli_suggest_devices(const cli_workload_request *request, erg_device *chosen);

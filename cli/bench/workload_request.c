@@ -1,5 +1,6 @@
 #include "bench/workload.h"
 
+#include "common/arena.h"
 #include "common/text.h"
 
 #include <gpuerg_private.h>
@@ -10,16 +11,16 @@
 
 const char *cli_parse_arg(const char *text, void *target) {
     cli_kernel_arguments *arguments = target;
-    arguments->items = xresize(arguments->items, arguments->count + 1, sizeof(cli_kernel_argument));
+    arguments->items = arena_grow(arguments->items, arguments->count, sizeof(cli_kernel_argument));
     return cli_parse_kernel_argument(text, &arguments->items[arguments->count++]);
 }
 
 static const char *parse_constant(const char *text, void *target) {
     cli_constants *constants = target;
     size_t length = strcspn(text, "=");
-    constants->items = xgrow(constants->items, constants->count, sizeof(cli_constant));
+    constants->items = arena_grow(constants->items, constants->count, sizeof(cli_constant));
     cli_constant *constant = &constants->items[constants->count++];
-    constant->name = text_format("%.*s", (int)length, text);
+    constant->name = intern_own(text_format("%.*s", (int)length, text));
     if (length == 0 || !text[length])
         return "a name and its contents, as in taps=f32[16]=random";
     const char *expected = cli_parse_kernel_argument(text + length + 1, &constant->value);
@@ -95,12 +96,4 @@ int cli_workload_request_check(const cli_workload_request *request) {
     if (!request->range.grid[0] || !request->range.block[0])
         return cli_usage_error("a FILE needs --grid and --block, as in --grid 4096 --block 256");
     return CLI_EXIT_OK;
-}
-
-void cli_workload_request_free(cli_workload_request *request) {
-    cli_compiler_options_free(&request->compiler);
-    free(request->arguments.items);
-    for (size_t i = 0; i < request->constants.count; i++)
-        free(request->constants.items[i].name);
-    free(request->constants.items);
 }

@@ -110,21 +110,13 @@ static void visit(session *self, erg_device *device, bool is_selected) {
     }
 }
 
-static erg_status visit_all(session *self) {
+static erg_status visit_all(session *self, const char *selector) {
     cli_devices all;
-    erg_status status = cli_devices_list(ERG_DEVICES_ALL, &all);
-    for (size_t i = 0; i < all.count && !cli_was_interrupted(); i++)
-        visit(self, all.items[i], false);
+    erg_status status =
+        selector ? cli_devices_find(selector, &all) : cli_devices_list(ERG_DEVICES_ALL, &all);
+    for (size_t i = 0; status == ERG_OK && i < all.count && !cli_was_interrupted(); i++)
+        visit(self, all.items[i], selector != NULL);
     cli_devices_free(&all);
-    return status;
-}
-
-static erg_status visit_selected(session *self, const char *selector) {
-    cli_devices selected;
-    erg_status status = cli_devices_find(selector, &selected);
-    for (size_t i = 0; status == ERG_OK && i < selected.count && !cli_was_interrupted(); i++)
-        visit(self, selected.items[i], true);
-    cli_devices_free(&selected);
     return status;
 }
 
@@ -157,8 +149,8 @@ static int report(session *self, const cli_arguments *arguments) {
     calibration_report *result = &self->result;
     if (!self->shows)
         cli_catch_interrupts();
-    if ((arguments->device ? visit_selected(self, arguments->device) : visit_all(self)) != ERG_OK ||
-        rank(result, ERG_BOUND_COMPUTE) != ERG_OK || rank(result, ERG_BOUND_MEMORY) != ERG_OK)
+    if (visit_all(self, arguments->device) != ERG_OK || rank(result, ERG_BOUND_COMPUTE) != ERG_OK ||
+        rank(result, ERG_BOUND_MEMORY) != ERG_OK)
         return cli_library_failure();
     if (result->device_count == 0 && (!self->shows || result->rankings->count == 0))
         return fail_with_warnings(result->warnings);

@@ -5,6 +5,7 @@
 #include "core/help.h"
 #include "core/message.h"
 #include "render/format.h"
+#include "store/field.h"
 
 /* The options that every command takes, and its operands. */
 typedef struct {
@@ -15,6 +16,10 @@ typedef struct {
     char **operands;    /* NULL-terminated */
     int operand_count;
 } cli_arguments;
+
+static inline text_list cli_operands(const cli_arguments *arguments) {
+    return (text_list){(const char *const *)arguments->operands, (size_t)arguments->operand_count};
+}
 
 /* Exits after --help, on bad usage, and if no device is the most efficient. `options` may be NULL.
  */

@@ -3,6 +3,7 @@
 #include "common/limits.h"
 #include "common/text.h"
 #include "core/message.h"
+#include "store/row.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -71,10 +72,6 @@ erg_device_identity cli_identity_of(erg_device *device) {
     return identity;
 }
 
-const char *cli_short_id_of(const erg_device_identity *identity) {
-    return *identity->pci ? identity->pci : identity->unique_id;
-}
-
 bool cli_is_readable(erg_device *device) {
     double watts;
     return cli_identity_of(device).sensor[0] || erg_device_power(device, &watts) == ERG_OK;
@@ -90,7 +87,7 @@ bool cli_warn_if_unreadable(warning_list *warnings, erg_device *gpu) {
     if (cli_is_readable(gpu))
         return false;
     warnings_add(warnings, "gpu_unreadable", "GPU %s is left out of the total: %s",
-                 cli_short_id_of(&identity), erg_last_error());
+                 device_short_id(&identity), erg_last_error());
     return true;
 }
 

@@ -24,8 +24,6 @@ void cli_devices_free(cli_devices *devices);
 /* The default device for a NULL selector. */
 erg_status cli_device_select(const char *selector, erg_device **device);
 erg_device_identity cli_identity_of(erg_device *device);
-/* Its PCI address, or else its unique id. */
-const char *cli_short_id_of(const erg_device_identity *identity);
 /* erg_last_error() says why not. */
 bool cli_is_readable(erg_device *device);
 

@@ -2,6 +2,7 @@
 
 #include "common/limits.h"
 #include "common/text.h"
+#include "store/field.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -57,9 +58,8 @@ const char *cli_parse_string(const char *text, void *target) {
 }
 
 const char *cli_parse_list(const char *text, void *target) {
-    cli_list *list = target;
-    list->items = xresize(list->items, list->count + 1, sizeof(char *));
-    return cli_parse_string(text, &list->items[list->count++]);
+    text_list_add(target, text);
+    return cli_parse_string(text, &text);
 }
 
 static bool store_int(const char *text, int least, int *target) {
@@ -110,6 +110,11 @@ const char *cli_parse_duration(const char *text, void *target) {
     if (value > 3600.0 * LIMIT_HOURS)
         return "a duration within the limit of 10000h";
     return value >= 0 ? NULL : "a duration such as 200ms, 1.5s or 2min";
+}
+
+const char *cli_parse_positive_duration(const char *text, void *target) {
+    const char *expected = cli_parse_duration(text, target);
+    return expected || *(double *)target > 0 ? expected : "a duration above 0";
 }
 
 /* A bare 3 could mean 3% or 300%. */

@@ -1,12 +1,12 @@
 #include "core/source.h"
 
+#include "common/arena.h"
 #include "common/file.h"
 #include "common/limits.h"
 #include "common/text.h"
 
 #include <gpuerg_private.h>
 
-#include <stdlib.h>
 #include <string.h>
 
 cli_option cli_source_options(cli_compiler_options *options) {
@@ -22,26 +22,21 @@ size_t cli_compiler_option_count(const cli_compiler_options *options) {
     return options->defines.count + options->others.count;
 }
 
-void cli_compiler_options_free(cli_compiler_options *options) {
-    free(options->defines.items);
-    free(options->others.items);
-}
-
 static void add_options(const cli_compiler_options *given, bool is_source,
                         erg_program_source *source) {
-    char **options = xresize(NULL, cli_compiler_option_count(given) + 1, sizeof(char *));
-    size_t count = 0;
+    text_list options = {0};
     for (size_t i = 0; i < given->defines.count; i++)
-        options[count++] = text_format("-D%s", given->defines.items[i]);
+        text_list_add(&options, intern_own(text_format("-D%s", given->defines.items[i])));
     for (size_t i = 0; i < given->others.count; i++)
-        options[count++] = text_format("%s", given->others.items[i]);
+        text_list_add(&options, given->others.items[i]);
     /* As a compiler does, find headers beside the file. */
     const char *path = source->name, *slash = strrchr(path, '/');
     if (is_source && strstr(source->code, "#include \""))
-        options[count++] =
-            slash ? text_format("-I%.*s/", (int)(slash - path), path) : text_format("-I.");
-    source->options = (const char *const *)options;
-    source->option_count = count;
+        text_list_add(&options, slash
+                                    ? intern_own(text_format("-I%.*s/", (int)(slash - path), path))
+                                    : "-I.");
+    source->options = options.items;
+    source->option_count = options.count;
 }
 
 int cli_source_read(const char *path, const cli_compiler_options *options,
@@ -61,16 +56,9 @@ int cli_source_read_as(const char *path, erg_language language, const cli_compil
     char *code;
     if (cli_check(file_read(path, LIMIT_FILE_MEBIBYTES, &code, &source->code_bytes)) != CLI_EXIT_OK)
         return CLI_EXIT_FAILURE;
-    source->code = code;
+    source->code = arena_keep(code);
     if (source->code_bytes == 0)
         return cli_fail("%s is empty", path);
     add_options(options, is_source, source);
     return CLI_EXIT_OK;
-}
-
-void cli_source_free(erg_program_source *source) {
-    for (size_t i = 0; i < source->option_count; i++)
-        free((void *)source->options[i]);
-    free((void *)source->options);
-    free((void *)source->code);
 }

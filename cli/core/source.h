@@ -8,20 +8,18 @@
 
 /* Starts as {0}. */
 typedef struct {
-    cli_list defines;
-    cli_list others;
+    text_list defines;
+    text_list others;
 } cli_compiler_options;
 
 /* The rows of -D and -X in a table of options. */
 cli_option cli_source_options(cli_compiler_options *options);
 size_t cli_compiler_option_count(const cli_compiler_options *options);
-void cli_compiler_options_free(cli_compiler_options *options);
 
-/* Returns an exit status, and has printed the cause of a failure. Free the source after one too. */
+/* Returns an exit status, and has printed the cause of a failure. The source is in the arena. */
 int cli_source_read(const char *path, const cli_compiler_options *options,
                     erg_program_source *source);
 int cli_source_read_as(const char *path, erg_language language, const cli_compiler_options *options,
                        erg_program_source *source);
-void cli_source_free(erg_program_source *source);
 
 #endif

@@ -19,8 +19,7 @@ static bool show_progress(const char *stage, void *user) {
 
 int cli_check_sensor(const cli_arguments *arguments, const cli_check_request *request) {
     erg_device *device;
-    if ((arguments->device ? erg_device_find(arguments->device, &device)
-                           : erg_device_default(&device)) != ERG_OK)
+    if (cli_device_select(arguments->device, &device) != ERG_OK)
         return cli_library_failure();
     erg_calibration_options options = ERG_INIT(erg_calibration_options);
     options.force = request->forces;

@@ -1,5 +1,6 @@
 #include "job/rank.h"
 
+#include "common/arena.h"
 #include "common/text.h"
 #include "job/environment.h"
 
@@ -40,8 +41,8 @@ static void print_field(FILE *stream, char letter, const run_metadata *place) {
     }
 }
 
-/* Points *path at its expansion, which *owned holds. */
-static int expand(const run_metadata *place, const char **path, char **owned, bool *is_per_rank) {
+/* Points *path at its expansion. */
+static int expand(const run_metadata *place, const char **path, bool *is_per_rank) {
     text_buffer buffer;
     text_buffer_open(&buffer);
     FILE *stream = buffer.stream;
@@ -60,7 +61,7 @@ static int expand(const run_metadata *place, const char **path, char **owned, bo
                                 *path, *c);
         }
     }
-    *path = *owned = text_buffer_close(&buffer);
+    *path = intern_own(text_buffer_close(&buffer));
     return status;
 }
 
@@ -68,20 +69,15 @@ int cli_rank_start(cli_rank *rank, cli_arguments *arguments, const char **record
     rank->place = metadata_create();
     cli_read_place(&rank->place);
     bool has_own_record = false, has_own_output = false;
-    int status =
-        *record ? expand(&rank->place, record, &rank->record, &has_own_record) : CLI_EXIT_OK;
+    int status = *record ? expand(&rank->place, record, &has_own_record) : CLI_EXIT_OK;
+    rank->record = *record;
     if (status == CLI_EXIT_OK && arguments->output)
-        status = expand(&rank->place, &arguments->output, &rank->output, &has_own_output);
+        status = expand(&rank->place, &arguments->output, &has_own_output);
     rank->is_quiet = rank->place.rank > 0 && !has_own_output && !rank->reports_on_all_ranks;
     /* The file is rank 0's, and its folder need not exist on this host. */
     if (rank->is_quiet)
         arguments->output = NULL;
     return status;
-}
-
-void cli_rank_free(cli_rank *rank) {
-    free(rank->record);
-    free(rank->output);
 }
 
 int cli_rank_explain_clash(const cli_rank *rank) {

@@ -10,17 +10,15 @@ typedef struct {
     bool reports_on_all_ranks;
     bool is_quiet;      /* another rank gives the summary */
     run_metadata place; /* for the recording */
-    char *record;
-    char *output;
+    const char *record;
 } cli_rank;
 
 /* The row of --all-ranks in a table of options. */
 cli_option cli_all_ranks_option(cli_rank *rank);
 
-/* Reads the environment, and expands the patterns in *record and in -o, which then live as long as
- * `rank`. Returns an exit status, and has printed the cause of a failure. */
+/* Reads the environment, and expands the patterns in *record and in -o. Returns an exit status, and
+ * has printed the cause of a failure. */
 int cli_rank_start(cli_rank *rank, cli_arguments *arguments, const char **record);
-void cli_rank_free(cli_rank *rank);
 
 /* For a recording that could not be created. Returns the exit status. */
 int cli_rank_explain_clash(const cli_rank *rank);

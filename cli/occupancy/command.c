@@ -121,8 +121,6 @@ static int run(int argc, char **argv) {
     if (status == CLI_EXIT_OK)
         status = cli_output(&arguments, render_occupancy, &result);
     free(result.kernels);
-    free(request.limits.items);
-    cli_compiler_options_free(&request.compiler);
     return status;
 }
 

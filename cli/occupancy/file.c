@@ -148,10 +148,7 @@ static int add_read(const cli_occupancy_request *request, occupancy_result *resu
     int status = cli_source_read(request->path, &request->compiler, &source);
     source.kernels = &request->kernel;
     source.kernel_count = request->kernel != NULL;
-    if (status == CLI_EXIT_OK)
-        status = add_file(request, &source, NULL, result);
-    cli_source_free(&source);
-    return status;
+    return status ? status : add_file(request, &source, NULL, result);
 }
 
 int cli_occupancy_of_file(const cli_occupancy_request *request, occupancy_result *result) {

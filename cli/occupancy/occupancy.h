@@ -17,7 +17,7 @@ typedef struct {
     const char *device;
     const char *path;
     const char *kernel;
-    cli_list limits;
+    text_list limits;
     cli_compiler_options compiler;
     int units; /* or -1 */
     occupancy_query query;

@@ -29,11 +29,17 @@ static void add_device(run_summary *summary, cli_devices *devices, erg_device *d
     }
 }
 
-static erg_status add_scope(run_summary *summary, cli_devices *devices, erg_device_scope scope) {
+/* Those that cannot be read go to `unreadable`, unless that is NULL. */
+static erg_status add_scope(run_summary *summary, cli_devices *devices, cli_devices *unreadable,
+                            erg_device_scope scope) {
     cli_devices found;
     erg_status status = cli_devices_list(scope, &found);
-    for (size_t i = 0; i < found.count; i++)
-        add_device(summary, devices, found.items[i]);
+    for (size_t i = 0; i < found.count; i++) {
+        if (unreadable && !cli_is_readable(found.items[i]))
+            cli_devices_add(unreadable, found.items[i]);
+        else
+            add_device(summary, devices, found.items[i]);
+    }
     cli_devices_free(&found);
     return status;
 }
@@ -83,23 +89,9 @@ static int add_selected_gpus(run_summary *summary, cli_devices *devices, const c
     return status;
 }
 
-static erg_status add_candidates(run_summary *summary, cli_devices *devices,
-                                 cli_devices *unreadable, erg_device_scope scope) {
-    cli_devices found;
-    erg_status status = cli_devices_list(scope, &found);
-    for (size_t i = 0; i < found.count; i++) {
-        if (cli_is_readable(found.items[i]))
-            add_device(summary, devices, found.items[i]);
-        else
-            cli_devices_add(unreadable, found.items[i]);
-    }
-    cli_devices_free(&found);
-    return status;
-}
-
 /* `unreadable` is NULL without a child. */
 static int add_default_gpus(run_summary *summary, cli_devices *devices, cli_devices *unreadable) {
-    if (add_scope(summary, devices, ERG_DEVICES_DEFAULT_GPUS) != ERG_OK)
+    if (add_scope(summary, devices, NULL, ERG_DEVICES_DEFAULT_GPUS) != ERG_OK)
         return cli_library_failure();
     if (devices->count == 0) {
         explain_no_gpu(&summary->metadata);
@@ -109,8 +101,8 @@ static int add_default_gpus(run_summary *summary, cli_devices *devices, cli_devi
     /* The child may change the variable that hides them. */
     bool is_listed =
         !unreadable ||
-        (add_candidates(summary, devices, unreadable, ERG_DEVICES_HIDDEN_GPUS) == ERG_OK &&
-         add_candidates(summary, devices, unreadable, ERG_DEVICES_UNREADABLE_GPUS) == ERG_OK);
+        (add_scope(summary, devices, unreadable, ERG_DEVICES_HIDDEN_GPUS) == ERG_OK &&
+         add_scope(summary, devices, unreadable, ERG_DEVICES_UNREADABLE_GPUS) == ERG_OK);
     return is_listed ? CLI_EXIT_OK : cli_library_failure();
 }
 
@@ -161,7 +153,7 @@ int cli_meter_start(cli_meter *meter, const char *selectors, cli_meter_purpose p
                                    .finds_used_gpus = has_child && !selectors &&
                                                       devices.count + unreadable.count > 1};
     if (status == CLI_EXIT_OK &&
-        add_scope(&meter->summary, &devices, ERG_DEVICES_MEASURABLE_CPUS) != ERG_OK)
+        add_scope(&meter->summary, &devices, NULL, ERG_DEVICES_MEASURABLE_CPUS) != ERG_OK)
         status = cli_library_failure();
     for (size_t i = 0; i < unreadable.count; i++)
         cli_devices_add(&devices, unreadable.items[i]);

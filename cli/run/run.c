@@ -40,8 +40,7 @@ typedef struct {
 
 static void describe_start(session *self) {
     run_metadata *metadata = &self->meter.summary.metadata;
-    metadata->command = secrets_redact((text_list){(const char *const *)self->arguments.operands,
-                                                   (size_t)self->arguments.operand_count});
+    metadata->command = secrets_redact(cli_operands(&self->arguments));
 
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
@@ -258,7 +257,6 @@ int cli_run_program(const cli_command *command, const cli_run_extension *extensi
     if (status == CLI_EXIT_OK)
         status = cli_repeat(&repetition);
     carbon_destroy(&self.carbon);
-    cli_rank_free(&self.rank);
     return status;
 }
 

@@ -28,17 +28,12 @@
 
 enum { SHOWN_LINES = 3, SHOWN_BYTES = 600 };
 
-static const char *parse_steady_time(const char *text, void *target) {
-    const char *expected = cli_parse_duration(text, target);
-    return expected || *(double *)target > 0 ? expected : "a duration above 0";
-}
-
 cli_option cli_steady_time_option(cli_trial_options *options) {
     return (cli_option){"steady-time",
                         0,
                         "TIME",
                         "end a program after so much of its steady step (default: 5s)",
-                        parse_steady_time,
+                        cli_parse_positive_duration,
                         &options->steady_seconds};
 }
 

@@ -1,5 +1,6 @@
 #include "tune/parsers.h"
 
+#include "common/arena.h"
 #include "common/text.h"
 #include "core/parse.h"
 
@@ -41,8 +42,8 @@ static bool add_values(char *text, int64_t *values, size_t *count) {
 
 static void add_word(const char *word, bool is_number, void *target) {
     cli_tune_parameter *parameter = target;
-    parameter->words = xgrow(parameter->words, parameter->count, sizeof(char *));
-    parameter->words[parameter->count++] = text_format("%s", word);
+    parameter->words = arena_grow(parameter->words, parameter->count, sizeof(char *));
+    parameter->words[parameter->count++] = intern(word);
     parameter->has_strings |= !is_number;
 }
 
@@ -64,20 +65,13 @@ static bool add_words(char *text, cli_tune_parameter *parameter) {
     return true;
 }
 
-static void drop_words(cli_tune_parameter *parameter) {
-    for (size_t i = 0; parameter->words && i < parameter->count; i++)
-        free(parameter->words[i]);
-    free(parameter->words);
-    parameter->words = NULL;
-}
-
 /* A Python list that holds only whole numbers needs no words. */
 static void number_words(cli_tune_parameter *parameter) {
     bool is_whole = !parameter->has_strings;
     for (size_t i = 0; i < parameter->count && is_whole; i++)
         is_whole = parse_signed(parameter->words[i], &parameter->values[i]);
     if (is_whole)
-        drop_words(parameter);
+        parameter->words = NULL;
     for (size_t i = 0; i < parameter->count && !is_whole; i++)
         parameter->values[i] = (int64_t)i;
 }
@@ -99,11 +93,12 @@ const char *cli_tune_parse_parameter(const char *text, void *target) {
         "a name and up to 4096 whole numbers or words, as in TILE=1,2,4, TILE=32:256:32, "
         "TILE=1:64:x2, REAL=float,double or TILE=[2**i for i in range(5)]";
     cli_tune_parameters *parameters = target;
-    parameters->items = xgrow(parameters->items, parameters->count, sizeof(cli_tune_parameter));
+    parameters->items =
+        arena_grow(parameters->items, parameters->count, sizeof(cli_tune_parameter));
     cli_tune_parameter *parameter = &parameters->items[parameters->count++];
-    char *rest = text_format("%s", text);
+    char *rest = arena_keep(text_format("%s", text));
     *parameter = (cli_tune_parameter){.name = strsep(&rest, "="),
-                                      .values = xalloc(MOST_VALUES * sizeof(int64_t))};
+                                      .values = arena_keep(xalloc(MOST_VALUES * sizeof(int64_t)))};
     if (!rest)
         return expected;
     bool is_list = rest[0] == '[' || strncmp(rest, "range(", strlen("range(")) == 0 ||
@@ -115,12 +110,6 @@ const char *cli_tune_parse_parameter(const char *text, void *target) {
         return expected;
     number_words(parameter);
     return NULL;
-}
-
-void cli_tune_parameter_free(cli_tune_parameter *parameter) {
-    drop_words(parameter);
-    free(parameter->name);
-    free(parameter->values);
 }
 
 /* The search keeps each buffer on the host. */
@@ -136,7 +125,7 @@ static bool fits_in_memory(const cli_tune_arguments *arguments) {
 static const char *add_argument(const char *text, cli_tune_arguments *arguments,
                                 erg_tune_role role) {
     static const char local[] = "local[";
-    arguments->items = xgrow(arguments->items, arguments->count, sizeof(cli_tune_argument));
+    arguments->items = arena_grow(arguments->items, arguments->count, sizeof(cli_tune_argument));
     cli_tune_argument *argument = &arguments->items[arguments->count++];
     *argument = (cli_tune_argument){.role = role};
     cli_kernel_argument *parsed = &argument->parsed;
@@ -151,7 +140,7 @@ static const char *add_argument(const char *text, cli_tune_arguments *arguments,
     if (expected && role == ERG_TUNE_ROLE_BUFFER && strncmp(text, local, strlen(local)) == 0 &&
         text[strlen(text) - 1] == ']') {
         const char *inner = text + strlen(local);
-        argument->bytes_expression = text_format("%.*s", (int)strlen(inner) - 1, inner);
+        argument->bytes_expression = intern_own(text_format("%.*s", (int)strlen(inner) - 1, inner));
         *parsed = (cli_kernel_argument){.kind = CLI_LOCAL, .count = 1};
     } else if (expected) {
         return expected;

@@ -10,8 +10,8 @@ typedef struct {
     char *name;
     int64_t *values;
     size_t count;
-    char **words;     /* NULL for whole numbers */
-    bool has_strings; /* or else its words are all numbers */
+    const char **words; /* NULL for whole numbers */
+    bool has_strings;   /* or else its words are all numbers */
 } cli_tune_parameter;
 
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     erg_tune_role role;
     cli_kernel_argument parsed;
-    char *bytes_expression;
+    const char *bytes_expression;
 } cli_tune_argument;
 
 typedef struct {
@@ -38,7 +38,5 @@ const char *cli_tune_parse_scratch(const char *text, void *target);   /* likewis
 const char *cli_tune_parse_objective(const char *text, void *target); /* erg_tune_objective */
 const char *cli_tune_parse_trials(const char *text, void *target);    /* erg_tune_options */
 const char *cli_tune_parse_shard(const char *text, void *target);     /* likewise */
-
-void cli_tune_parameter_free(cli_tune_parameter *parameter);
 
 #endif

@@ -52,14 +52,13 @@ static const char *fill_in(const search *self, size_t index, const char *word) {
 
 static int run(search *self, size_t index) {
     const cli_arguments *common = &self->request->common;
-    const char **words = arena_keep(xalloc((size_t)common->operand_count * sizeof *words));
+    text_list words = {0};
     for (int i = 0; i < common->operand_count; i++)
-        words[i] = fill_in(self, index, common->operands[i]);
+        text_list_add(&words, fill_in(self, index, common->operands[i]));
     const char *name =
         intern_own(text_format("configuration %zu of %zu", index + 1, self->state.count));
     trial_result trial;
-    int status = cli_trials_run(&self->trials, name,
-                                (text_list){words, (size_t)common->operand_count}, &trial);
+    int status = cli_trials_run(&self->trials, name, words, &trial);
     program_search_add(&self->state, index, &trial);
     result_destroy(&trial.result);
     return status;
@@ -109,9 +108,8 @@ static int search_all(search *self) {
     if (status != CLI_EXIT_OK && self->trials.count == 1)
         return status;
     const cli_arguments *common = &self->request->common;
-    text_list command = {(const char *const *)common->operands, (size_t)common->operand_count};
     tuning_result result = program_search_result(&self->state, !cli_was_interrupted());
-    result.file = spell_texts(secrets_redact(command), " ");
+    result.file = spell_texts(secrets_redact(cli_operands(common)), " ");
     result.wall_seconds = erg_now() - start;
     if (cli_output(common, render_tuning, &result) != CLI_EXIT_OK || status != CLI_EXIT_OK ||
         cli_was_interrupted())
@@ -149,6 +147,5 @@ int cli_tune_program(cli_tune_request *request) {
         status = search_all(&self);
     cli_trials_close(&self.trials);
     erg_tuning_destroy(self.state.listing);
-    cli_tune_problem_free(&loaded);
     return status;
 }

@@ -1,12 +1,14 @@
 #include "tune/request.h"
 
 #include "commands.h"
+#include "common/arena.h"
 #include "common/file.h"
 #include "common/limits.h"
 #include "common/text.h"
 #include "core/destination.h"
 #include "core/output.h"
 #include "run/trial.h"
+#include "store/t1.h"
 
 #include <gpuerg_private.h>
 
@@ -18,27 +20,21 @@
 
 static const char blanks[] = " \t\r\n";
 
-static void add_word(cli_list *words, const char *word, size_t length) {
-    words->items = xresize(words->items, words->count + 2, sizeof *words->items);
-    words->items[words->count++] = text_format("%.*s", (int)length, word);
-    words->items[words->count] = NULL;
-}
-
 /* A line is an option and, after a blank, its value, which needs no quotes. */
-static void add_line(cli_list *words, const char *line) {
+static void add_line(text_list *words, const char *line) {
     line += strspn(line, blanks);
     if (!*line || *line == '#')
         return;
     size_t length = strcspn(line, blanks);
-    add_word(words, line, length);
+    text_list_add(words, intern_own(text_format("%.*s", (int)length, line)));
     line += length + strspn(line + length, blanks);
     for (length = strlen(line); length > 0 && strchr(blanks, line[length - 1]);)
         length--;
     if (length)
-        add_word(words, line, length);
+        text_list_add(words, intern_own(text_format("%.*s", (int)length, line)));
 }
 
-static int add_file(cli_list *words, const char *path) {
+static int add_file(text_list *words, const char *path) {
     size_t bytes;
     char *text;
     if (cli_check(file_read_text(path, LIMIT_OPTION_FILE_MEBIBYTES, &text, &bytes)))
@@ -57,12 +53,8 @@ static const char *parse_tolerance(const char *text, void *target) {
     return expected;
 }
 
-static const char *parse_timeout(const char *text, void *target) {
-    const char *expected = cli_parse_duration(text, target);
-    return expected || *(double *)target > 0 ? expected : "a duration above 0";
-}
-
-static void parse_words(cli_tune_request *request) {
+static void parse_words(cli_tune_request *request, text_list words) {
+    *request = (cli_tune_request){0};
     erg_tune_problem *problem = &request->problem;
     erg_tune_options *search = &request->options;
     cli_workload_request *program = &request->program;
@@ -101,16 +93,16 @@ static void parse_words(cli_tune_request *request) {
          &problem->absolute_tolerance},
         {"allow-no-output", 0, NULL, "tune a kernel whose work no check can see", cli_parse_flag,
          &problem->allows_no_output},
-        {"max-time", 0, "TIME", "of the search; a model then picks what to try", parse_timeout,
-         &search->max_seconds},
+        {"max-time", 0, "TIME", "of the search; a model then picks what to try",
+         cli_parse_positive_duration, &search->max_seconds},
         {"max-trials", 0, "N", "likewise, in configurations or as a share", cli_tune_parse_trials,
          search},
         {"finalists", 0, "N", "how many are measured precisely (default: 3)",
          cli_parse_positive_int, &search->finalists},
         {"precision", 0, "SHARE", "finalists this close may tie (default: 1%)", cli_parse_fraction,
          &search->precision},
-        {"timeout", 0, "TIME", "of one configuration (default: 30s for a kernel)", parse_timeout,
-         &search->timeout_seconds},
+        {"timeout", 0, "TIME", "of one configuration (default: 30s for a kernel)",
+         cli_parse_positive_duration, &search->timeout_seconds},
         {"jobs", 'j', "N", "compilers at once", cli_parse_positive_int, &search->jobs},
         {"resume", 0, "FILE", "keep results there, and go on from them", cli_parse_string,
          &search->resume_path},
@@ -121,47 +113,32 @@ static void parse_words(cli_tune_request *request) {
         cli_steady_time_option(&request->trials),
         cli_keep_option(&request->trials),
         {0}};
-    request->common = cli_parse_arguments(&cli_tune_command, options, (int)request->words.count,
-                                          (char **)request->words.items);
+    text_list_add(&words, NULL);
+    request->common =
+        cli_parse_arguments(&cli_tune_command, options, (int)words.count - 1, (char **)words.items);
     program->file = request->common.operands[0];
     request->language = erg_language_of_path(program->file);
 }
 
-static void free_lists(cli_tune_request *request) {
-    for (size_t i = 0; i < request->parameters.count; i++)
-        cli_tune_parameter_free(&request->parameters.items[i]);
-    for (size_t i = 0; i < request->arguments.count; i++)
-        free(request->arguments.items[i].bytes_expression);
-    free(request->parameters.items);
-    free(request->arguments.items);
-    free(request->constraints.items);
-    cli_workload_request_free(&request->program);
-    *request = (cli_tune_request){.words = request->words, .t1 = request->t1};
-}
-
 /* Its options go before the command line's, which can so add to them or overrule them. */
-static int read_t1(cli_tune_request *request) {
-    int status = cli_check(t1_read(request->program.file, &request->t1));
+static int read_t1(cli_tune_request *request, text_list given) {
+    t1_problem t1;
+    int status = cli_check(t1_read(request->program.file, &t1));
     if (status != CLI_EXIT_OK)
         return status;
-    cli_list given = request->words;
-    request->words = (cli_list){0};
-    free_lists(request);
+    text_list words = {0};
     for (size_t i = 0; i < given.count; i++) {
-        add_word(&request->words, given.items[i], strlen(given.items[i]));
-        free((void *)given.items[i]);
-        const text_list *options = &request->t1.options;
-        for (size_t j = 0; i == 0 && j < options->count; j++)
-            add_word(&request->words, options->items[j], strlen(options->items[j]));
+        text_list_add(&words, given.items[i]);
+        for (size_t j = 0; i == 0 && j < t1.options.count; j++)
+            text_list_add(&words, t1.options.items[j]);
     }
-    free(given.items);
-    parse_words(request);
-    request->program.file = request->t1.kernel_path;
-    request->language = request->t1.language;
+    parse_words(request, words);
+    request->program.file = t1.kernel_path;
+    request->language = t1.language;
     request->problem.has_python_expressions = true;
-    if (request->t1.passed_over.count)
+    if (t1.passed_over.count)
         cli_note("passing over %s: the command line says how and where to search",
-                 spell_texts(request->t1.passed_over, ", "));
+                 spell_texts(t1.passed_over, ", "));
     return CLI_EXIT_OK;
 }
 
@@ -234,20 +211,20 @@ static int check(const cli_tune_request *request) {
 }
 
 int cli_tune_request_read(int argc, char **argv, cli_tune_request *request) {
-    *request = (cli_tune_request){0};
+    text_list words = {0}; /* with the files of options expanded */
     int words_after_dashes = 0;
     for (int i = 0; i < argc; i++) {
         if (!words_after_dashes && strcmp(argv[i], "--") == 0)
             words_after_dashes = argc - 1 - i;
         if (argv[i][0] != '@' || words_after_dashes)
-            add_word(&request->words, argv[i], strlen(argv[i]));
-        else if (add_file(&request->words, argv[i] + 1) != CLI_EXIT_OK)
+            text_list_add(&words, argv[i]);
+        else if (add_file(&words, argv[i] + 1) != CLI_EXIT_OK)
             return CLI_EXIT_FAILURE;
     }
     erg_tune_options *options = &request->options;
-    parse_words(request);
+    parse_words(request, words);
     request->is_program = names_program(request, words_after_dashes);
-    if (is_t1(request->program.file) && read_t1(request) != CLI_EXIT_OK)
+    if (is_t1(request->program.file) && read_t1(request, words) != CLI_EXIT_OK)
         return CLI_EXIT_FAILURE;
     int status = check(request);
     if (isnan(options->slowdown))
@@ -255,12 +232,4 @@ int cli_tune_request_read(int argc, char **argv, cli_tune_request *request) {
     else
         options->objective = ERG_TUNE_OBJECTIVE_ENERGY_WITHIN;
     return status;
-}
-
-void cli_tune_request_free(cli_tune_request *request) {
-    free_lists(request);
-    for (size_t i = 0; i < request->words.count; i++)
-        free((void *)request->words.items[i]);
-    free(request->words.items);
-    t1_free(&request->t1);
 }

@@ -71,18 +71,13 @@ static int search(cli_tune_request *request, const cli_tune_problem *loaded) {
 
 static int tune(int argc, char **argv) {
     cli_tune_request request;
+    cli_tune_problem loaded;
     int status = cli_tune_request_read(argc, argv, &request);
-    if (status == CLI_EXIT_OK && request.is_program) {
-        status = cli_tune_program(&request);
-    } else if (status == CLI_EXIT_OK) {
-        cli_tune_problem loaded;
+    if (status == CLI_EXIT_OK && request.is_program)
+        return cli_tune_program(&request);
+    if (status == CLI_EXIT_OK)
         status = cli_tune_problem_load(&request, &loaded);
-        if (status == CLI_EXIT_OK)
-            status = search(&request, &loaded);
-        cli_tune_problem_free(&loaded);
-    }
-    cli_tune_request_free(&request);
-    return status;
+    return status ? status : search(&request, &loaded);
 }
 
 const cli_command cli_tune_command = {

@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-erg_status ergi_cache_path(const char *name, char path[PATH_MAX]) {
+erg_status erg_cache_path(const char *name, char *path) {
     const char *root = secure_getenv("XDG_CACHE_HOME");
     const char *folder = "gpuerg";
     /* The XDG specification says to ignore a relative path. */
@@ -111,7 +111,7 @@ bool ergi_file_append(int file, const void *data, size_t bytes) {
     return true;
 }
 
-erg_status ergi_file_replace(const char *path, const void *data, size_t bytes) {
+erg_status erg_cache_replace(const char *path, const void *data, size_t bytes) {
     char draft[PATH_MAX];
     if (snprintf(draft, sizeof draft, "%s.XXXXXX", path) >= (int)sizeof draft)
         return ERGI_FAIL(ERG_ERROR_IO, "cannot write %s: the path is too long", path);
@@ -125,12 +125,4 @@ erg_status ergi_file_replace(const char *path, const void *data, size_t bytes) {
     erg_status status = fail("write", path);
     unlink(draft);
     return status;
-}
-
-erg_status erg_cache_path(const char *name, char *path) {
-    return ergi_cache_path(name, path);
-}
-
-erg_status erg_cache_replace(const char *path, const void *data, size_t bytes) {
-    return ergi_file_replace(path, data, bytes);
 }

@@ -1,13 +1,10 @@
-/* Whole files, and the user's cache folder. */
+/* Whole files. gpuerg_private.h has those of the user's cache folder. */
 #ifndef ERGI_BASE_FILES_H
 #define ERGI_BASE_FILES_H
 
 #include <gpuerg/core.h>
 
 #include <limits.h>
-
-/* The path of `name`, which may hold slashes, under $XDG_CACHE_HOME/gpuerg or ~/.cache/gpuerg. */
-erg_status ergi_cache_path(const char *name, char path[PATH_MAX]);
 
 /* *data is from malloc(), with a NUL after its *bytes. ERG_ERROR_NOT_FOUND for a missing file. */
 erg_status ergi_file_read(const char *path, char **data, size_t *bytes);
@@ -17,8 +14,5 @@ uint64_t ergi_file_stamp(const char *path);
 
 /* Writes all of it to a file that is open at its end. False, with errno set, on failure. */
 bool ergi_file_append(int file, const void *data, size_t bytes);
-
-/* Creates missing folders. A reader sees the old file or the new one, never a part. */
-erg_status ergi_file_replace(const char *path, const void *data, size_t bytes);
 
 #endif

@@ -39,7 +39,7 @@ static erg_status locate(erg_device *device, place *where) {
     add_harmless(&key, "_", identity.driver_version);
     char name[sizeof where->key + 32];
     snprintf(name, sizeof name, "calibration/%s.txt", where->key);
-    return ergi_cache_path(name, where->path);
+    return erg_cache_path(name, where->path);
 }
 
 /* *is_damaged tells a file that holds nothing of use from one that could not be read. */
@@ -130,7 +130,7 @@ erg_status ergi_calibration_store(erg_device *device, const erg_calibration *cal
     ERGI_COPY_STRING(file.key, where.key);
     char text[ERGI_CALIBRATION_TEXT_SIZE];
     ERGI_TRY(ergi_calibration_format(&file, text));
-    return ergi_file_replace(where.path, text, strlen(text));
+    return erg_cache_replace(where.path, text, strlen(text));
 }
 
 erg_status erg_device_get_power_profile(erg_device *device, erg_power_profile *profile) {

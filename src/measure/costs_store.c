@@ -18,7 +18,7 @@ static erg_status locate(const char *board, char path[PATH_MAX]) {
     for (const char *c = board; *c; c++)
         ergi_text_add(&text, "%c", *c == '/' || *c == ' ' ? '-' : *c);
     ergi_text_add(&text, ".txt");
-    return ergi_cache_path(name, path);
+    return erg_cache_path(name, path);
 }
 
 static bool parse(char *text, erg_count_costs *costs) {
@@ -60,5 +60,5 @@ erg_status erg_costs_store(const char *board, const erg_count_costs *costs) {
         ergi_text_add(&text, " %.17g", costs->joules[c]);
     ergi_text_add(&text, " %.17g\n", costs->deviation);
     ergi_leave_c_locale(callers);
-    return ergi_file_replace(path, line, strlen(line));
+    return erg_cache_replace(path, line, strlen(line));
 }

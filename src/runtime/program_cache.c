@@ -6,6 +6,8 @@
 #include "base/image_notes.h"
 #include "runtime/program_cache_trim.h"
 
+#include <gpuerg_private.h>
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -101,7 +103,7 @@ static char *make_key(const ergi_cache_target *target, const erg_program_source 
     char name[64];
     snprintf(name, sizeof name, FOLDER "/%016" PRIx64,
              ergi_hash(ERGI_HASH_START, key, text.length));
-    if (ergi_cache_path(name, path) == ERG_OK)
+    if (erg_cache_path(name, path) == ERG_OK)
         return key;
     free(key);
     return NULL;
@@ -146,7 +148,7 @@ static void trim_if_due(size_t added_bytes) {
     size_t before = atomic_fetch_add(&all_added_bytes, added_bytes);
     bool is_due = before == 0 || before % BYTES_BETWEEN_TRIMS + added_bytes >= BYTES_BETWEEN_TRIMS;
     char folder[PATH_MAX];
-    if (is_due && ergi_cache_path(FOLDER, folder) == ERG_OK)
+    if (is_due && erg_cache_path(FOLDER, folder) == ERG_OK)
         ergi_program_cache_trim(folder, MOST_CACHE_BYTES);
 }
 
@@ -158,7 +160,7 @@ static void store(const char *path, const char *key, const ergi_binary *binary) 
     memcpy(mempcpy(entry + sizeof(checksum), key, strlen(key)), binary->data, binary->size);
     checksum sum = checksum_of(entry, bytes);
     memcpy(entry, &sum, sizeof sum);
-    ergi_file_replace(path, entry, bytes);
+    erg_cache_replace(path, entry, bytes);
     free(entry);
     trim_if_due(bytes);
 }

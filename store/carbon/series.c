@@ -14,13 +14,9 @@ enum { NEIGHBOURS = 4, FEWEST_THINNED_VALUES = 4 };
 /* Yearly figures are published a year or two late. */
 #define YEARLY_LIFE_SECONDS (4 * 365.25 * 86400)
 
-static int compare_numbers(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static int by_time_and_line(const void *a, const void *b) {
     const carbon_period *first = a, *second = b;
-    int order = compare_numbers(&first->start, &second->start);
+    int order = compare_doubles(&first->start, &second->start);
     return order ? order : (first->line > second->line) - (first->line < second->line);
 }
 
@@ -67,7 +63,7 @@ static double step_near(const double *times, size_t count, size_t row) {
     for (size_t i = row > NEIGHBOURS ? row - NEIGHBOURS : 0; i + 1 < count && i <= row + NEIGHBOURS;
          i++)
         steps[found++] = times[i + 1] - times[i];
-    qsort(steps, found, sizeof *steps, compare_numbers);
+    qsort(steps, found, sizeof *steps, compare_doubles);
     return steps[(found - 1) / 2];
 }
 

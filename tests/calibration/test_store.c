@@ -24,7 +24,7 @@ static void start_with_sample(const char *gpus) {
     size_t bytes;
     assert_ok(erg_calibration_path(device, path, sizeof path));
     assert_ok(ergi_file_read("tests/calibration/version_1.txt", &text, &bytes));
-    assert_ok(ergi_file_replace(path, text, bytes));
+    assert_ok(erg_cache_replace(path, text, bytes));
     free(text);
 }
 

@@ -5,6 +5,7 @@
 #include "fuzz/scratch.h"
 
 #include "bench/kernel_argument.h"
+#include "common/arena.h"
 #include "common/json.h"
 #include "common/text.h"
 #include "job/rank.h"
@@ -84,21 +85,17 @@ static int start_rank(int argc, char **argv) {
     int64_t number = rank.place.rank;
     EXPECT(number == -1 || number < rank.place.rank_count);
     EXPECT(status != CLI_EXIT_OK || count_slashes(record) == count_slashes(argv[0]));
-    cli_rank_free(&rank);
     return status;
 }
 
-static cli_tune_request request;
-
 static int read_request(int argc, char **argv) {
-    return cli_tune_request_read(argc, argv, &request);
+    return cli_tune_request_read(argc, argv, &(cli_tune_request){0});
 }
 
 static void check_tuning_options(const char *text, size_t size) {
     char *word = text_format("@%s", fuzz_write_file("options", text, size).text);
     /* Two kernels are refused before anything looks at the paths that the file may name. */
     fuzz_call(read_request, (const char *[]){"tune", "a.cu", "b.cu", word, NULL});
-    cli_tune_request_free(&request);
     free(word);
 }
 
@@ -118,4 +115,5 @@ void fuzz_options(char *data, size_t size) {
         lines[i] = *lines[i] ? lines[i] : "A=";
     if (strchr(lines[1], '='))
         fuzz_call(start_rank, lines);
+    arena_release();
 }

@@ -2,6 +2,7 @@
 #include "fuzz/fuzz.h"
 #include "fuzz/scratch.h"
 
+#include "common/arena.h"
 #include "store/npy.h"
 #include "store/t1.h"
 
@@ -18,7 +19,7 @@ void fuzz_tuning_files(char *data, size_t size) {
         t1_problem problem;
         failure = t1_read(path.text, &problem);
         EXPECT(failure || (problem.kernel_path && problem.options.count > 0));
-        t1_free(&problem);
+        arena_release();
     }
     EXPECT(!failure || *failure);
     free(failure);

@@ -1,6 +1,8 @@
 #include "base/files.h"
 #include "runtime/conformance.h"
 
+#include <gpuerg_private.h>
+
 #define EMBED(symbol, file)                                                                        \
     __asm__(".pushsection .rodata\n.global " #symbol "\n" #symbol ":\n.incbin \"" KERNEL_FOLDER    \
             "/" file "\"\n.byte 0\n.popsection")
@@ -127,6 +129,6 @@ erg_program_source text_source(const char *cuda, const char *opencl) {
 const char *write_file(const char *name, const char *text) {
     static char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", target.folder, name);
-    assert_ok(ergi_file_replace(path, text, strlen(text)));
+    assert_ok(erg_cache_replace(path, text, strlen(text)));
     return path;
 }

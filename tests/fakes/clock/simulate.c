@@ -109,7 +109,7 @@ static int64_t keep_time(int64_t pause) {
     int64_t ahead = next - shared->now;
     int64_t lateness = (waits - least(waits, punctual_waits)) * timer_slack;
     /* A thread that has woken another and is leaving its processor shows no new work as yet, so one
-     * look can miss both. A long step is worth a second. */
+     * look can miss both. A long step is worth a second look. */
     if (are_blocked && next != INT64_MAX && ahead > long_step) {
         int64_t work = threads_work();
         are_blocked = threads_are_blocked() && threads_work() == work;
