@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import shutil
 import sqlite3
 import statistics
@@ -106,7 +105,6 @@ def measure(session: Session, program: list[str], replayable: list[str]) -> None
     any compiler."""
     name = session.name
     replay = ["--replay-time", "4s" if session.quick else "10s", "--by", "launch", "--no-names"]
-    os.environ["GPUERG_REPLAY_EXPERIMENTAL"] = "1"  # only its powers are wanted
     reference = Profiled(session, f"{name}-replay", replayable, replay).result
     run = sampled(session, program)
     rows = against_replay(f"{name}, counters", run.result, reference)

@@ -1,7 +1,8 @@
-"""decode_checked.py TOKENS: decode.py's graph with deterministic kernels, twice from one start.
+"""decode_checked.py STEPS: decode.py's graph, twice with the default kernels and once with
+deterministic ones.
 
-It starts and prints as train.py does, and adds checksums that show where two runs part: those of
-each step's probes and tokens, and those of the weights before and after.
+It starts and prints as train.py does; the hash covers the last pass and the weights. It adds each
+step's checksums. A step has tokens of its own, so that one difference does not hide the next.
 """
 
 import hashlib
@@ -14,61 +15,54 @@ from typing import Any
 os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"
 import decode
 import torch
-from torch.nn import functional
 
-REPEATED_STEPS = 100
-
-
-def checksums(rows: Any) -> list[int]:
-    return list(rows.view(torch.int32).sum(1).tolist())
+HELD_SECONDS = 0.1  # a step that takes longer has waited for a loop
 
 
-def weights_of(model: Any) -> list[int]:
-    tensors = [model[0], *(tensor for layer in model[1] for tensor in layer)]
-    return [checksums(tensor.view(1, -1))[0] for tensor in tensors]
-
-
-def count_attentions(layer: list[Any]) -> int:
-    """The different results that the default kernel gives for one input, in 30 calls."""
-    inputs = decode.random(decode.BATCH, decode.HEADS, 1, decode.WIDTH // decode.HEADS), *layer[1:3]
-    results = (functional.scaled_dot_product_attention(*inputs) for _ in range(30))
-    return len({checksums(result.reshape(1, -1))[0] for result in results})
-
-
-def main() -> None:
-    print("ready", flush=True)
-    sys.stdin.read()
-
-    torch.manual_seed(0)
-    first = torch.arange(decode.BATCH, device="cuda")
-    tokens = first.clone()
-    layers = [decode.create_layer() for _ in range(decode.LAYERS)]
-    model = decode.random(decode.VOCABULARY, decode.WIDTH), layers
-    attentions, before = count_attentions(layers[0]), weights_of(model)
-    torch.use_deterministic_algorithms(True)
-    torch.utils.deterministic.fill_uninitialized_memory = False
-    torch.backends.cuda.enable_cudnn_sdp(False)
+def capture(tokens: Any, model: Any) -> tuple[Any, Any]:
     decode.decode(tokens, *model)
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         probes: list[Any] = []
-        decode.decode(tokens, *model, probes)
-        sums = torch.stack(probes).flatten(1).view(torch.int32).sum(1)
+        decode.decode(tokens, model[0], model[1], probes)
+        return graph, torch.stack(probes).flatten(1).view(torch.int32).sum(1)
 
-    def run(count: int) -> list[list[Any]]:
-        tokens.copy_(first)
-        steps = []
-        for _ in range(count):
+
+def main() -> None:
+    torch.use_deterministic_algorithms(False)  # for its imports
+    print("ready", flush=True)
+    sys.stdin.read()
+
+    torch.manual_seed(0)
+    inputs = torch.randint(decode.VOCABULARY, (int(sys.argv[1]), decode.BATCH), device="cuda")
+    tokens = inputs[0].clone()
+    layers = [decode.create_layer() for _ in range(decode.LAYERS)]
+    model = decode.random(decode.VOCABULARY, decode.WIDTH), layers
+    found: dict[str, Any] = {"seconds": 0, "held": {}}
+
+    def run(name: str, graph: Any, sums: Any) -> None:
+        found[name], found["held"][name] = [], []
+        for index, given in enumerate(inputs):
+            start = time.monotonic()
+            tokens.copy_(given)
             graph.replay()
-            steps.append([*sums.tolist(), tokens.tolist()])
-        return steps
+            found[name].append([*sums.tolist(), tokens.tolist()])
+            seconds = time.monotonic() - start
+            found["seconds"] += seconds
+            if seconds > HELD_SECONDS:
+                found["held"][name].append(index)
 
-    start = time.monotonic()
-    steps = run(int(sys.argv[1]))
-    seconds = time.monotonic() - start
-    checks = {"steps": steps, "again": run(REPEATED_STEPS), "weights": [before, weights_of(model)]}
-    digest = hashlib.sha256(json.dumps(checks).encode()).hexdigest()
-    print(json.dumps({"seconds": seconds, "hash": digest, "attentions": attentions, **checks}))
+    default = capture(tokens, model)
+    run("default", *default)
+    run("again", *default)
+    torch.use_deterministic_algorithms(True)
+    torch.utils.deterministic.fill_uninitialized_memory = False
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    run("deterministic", *capture(tokens, model))
+    weights = [model[0], *(tensor for layer in layers for tensor in layer)]
+    found["weights"] = [int(tensor.view(torch.int64).sum()) for tensor in weights]
+    digest = hashlib.sha256(json.dumps([found["deterministic"], found["weights"]]).encode())
+    print(json.dumps({"hash": digest.hexdigest(), **found}))
 
 
 if __name__ == "__main__":

@@ -5,5 +5,5 @@ from harness.session import Session
 
 
 def run(session: Session) -> None:
-    program, twin = (replayed.torchrun("gpu", "gpt2", "40") for _ in range(2))
+    program, twin = (replayed.torchrun("gpu", "gpt2", "25") for _ in range(2))
     replayed.measure(session, "ddp-replay", program, twin)

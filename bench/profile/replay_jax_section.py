@@ -14,5 +14,6 @@ def run(session: Session) -> None:
     with tempfile.TemporaryDirectory() as cache:
         os.environ["JAX_COMPILATION_CACHE_DIR"] = cache
         os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
-        program = [sys.executable, *replayed.script("train_jax.py", "120")]
-        replayed.measure(session, "jax-replay", program)
+        program = [sys.executable, *replayed.script("train_jax.py", "100")]
+        # XLA times its candidates once, and those launches are no part of the training.
+        replayed.measure(session, "jax-replay", program, is_twin_first=True)

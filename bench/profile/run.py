@@ -17,6 +17,7 @@ TIME_LIMITS = {
     "share": (110, 60),
     "resnet": (80, 45),
     "replay_graph": (70, 60),
+    "replay_again": (30, 30),
     "replay_jax": (110, 100),
     "replay_ddp": (90, 80),
     "replay_ranks": (90, 90),

@@ -38,7 +38,7 @@ def cubin_with_a_variable(kernel):
     return header + b"".join(struct.pack("<II16xQQI20x", *s) for s in sections) + symbol + names
 
 
-REPLAYING = {"GPUERG_REPLAY_MILLISECONDS": 18000, "GPUERG_REPLAY_EXPERIMENTAL": 1}
+REPLAYING = {"GPUERG_REPLAY_MILLISECONDS": 18000}
 
 
 class Traced(Subject):

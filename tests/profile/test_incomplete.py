@@ -49,17 +49,11 @@ def test_the_text_says_why_a_kernel_was_not_replayed(cupti, program):
     assert "No replay:   reader: " in text and "host" in text.partition("reader: ")[2]
 
 
-@pytest.mark.parametrize(
-    ("tries", "cause"), [("", "in a CUDA graph"), ("1", "function on the host")]
-)
-def test_a_graph_that_is_not_replayed_says_why_and_not_to_allow_more_time(
-    cupti, program, tries, cause
-):
-    cupti.env["GPUERG_REPLAY_EXPERIMENTAL"] = tries
+def test_a_graph_that_is_not_replayed_says_why_and_not_to_allow_more_time(cupti, program):
     node = "kernel:node:0.005:300"
     steps = f"repeat:3 {node} end repeat:100 record host {node} end sync end"
     said = " ".join(messages(cupti.json("profile", "--replay", *program(steps))).values())
-    assert cause in said and "--replay-time" not in said
+    assert "function on the host" in said and "--replay-time" not in said
 
 
 def test_a_long_path_of_ranges_keeps_its_end(cupti, program):

@@ -13,7 +13,6 @@ def replay(trace):
 
     def run(step, before="", after="", milliseconds=18000, **settings):
         steps = f"{before} repeat:{STEPS} {step} sync end {after}"
-        settings.setdefault("GPUERG_REPLAY_EXPERIMENTAL", "1")
         return trace(steps, GPUERG_REPLAY_MILLISECONDS=milliseconds, **settings)
 
     return run
@@ -188,22 +187,51 @@ def test_with_nccl_other_kernels_are_replayed_and_its_memory_is_not_restored(rep
     assert set(result.warnings) == {"replay_held_peers"}
 
 
+def test_collectives_that_wait_ever_longer_keep_no_kernel_from_its_turn(trace):
+    waits = [0.05 * 1.15**i for i in range(20)]
+    steps = " ".join(
+        f"add:sum:0.001:1 nccl repeat:2 kernel:ncclDevKernel:1:1:{wait} end end sync"
+        for wait in waits
+    )
+    result = trace(f"{steps} print", GPUERG_REPLAY_MILLISECONDS=1000, fakes=WITH_NCCL)
+    assert [attempt.name for attempt in valid(result)] == ["sum"]
+    assert result.process.stdout == f"{len(waits)}\n"
+
+
+def test_a_graph_whose_kernel_the_cap_slows_is_measured_at_both_clocks(replay):
+    graph = "record " + "kernel:product:0.002:116 " * 4 + "end"
+    result = replay(graph, gpu="idle=330,limit=400,limiter=0.03,limiter_reset=0.0005")
+    keys = {kernel.key for kernel in result.kernels}
+    assert len(keys) > 1 and {attempt.key for attempt in valid(result)} == keys
+
+
+def test_kernels_that_have_stopped_hold_no_time(replay):
+    tuning = "repeat:3 kernel:candidate:0.1:1 sync end repeat:3 kernel:other:0.1:1 sync end"
+    result = replay(
+        "kernel:a:0.002:1 repeat:9 use:pinned kernel:b:0.001:1 end use:device",
+        before=tuning,
+        milliseconds=500,
+    )
+    assert [attempt.name for attempt in valid(result)] == ["a"]
+    assert "did not launch it again" in reasons(result, "candidate")
+
+
 @pytest.mark.parametrize(
-    ("step", "settings", "words"),
+    ("gpu", "milliseconds", "light_loops", "light_seconds"),
     [
-        ("record add:sum:0.008:1 end", {}, "in a CUDA graph"),
-        ("add:sum:0.008:1", {"gpu": "memory=1500000"}, "no room"),
-        (
-            "add:sum:0.004:1 nccl kernel:ncclDevKernel:0.002:1 end",
-            {"fakes": WITH_NCCL},
-            "communicates",
-        ),
+        ("name=H100", 18000, 8, 0.17),
+        ("name=H100", 1550, 8, 0.085),
+        ("capability=8.0", 1550, 5, 0.17),
     ],
 )
-def test_by_default_nothing_experimental_is_replayed(replay, step, settings, words):
-    result = replay(step, after="print", GPUERG_REPLAY_EXPERIMENTAL="", **settings)
-    assert (valid(result), result.process.stdout) == ([], f"{STEPS}\n")
-    assert words in reasons(result, "sum") + str(result.warnings)
+def test_light_kernels_get_brief_loops_if_time_is_short_and_the_samples_quick(
+    replay, gpu, milliseconds, light_loops, light_seconds
+):
+    step = " ".join(f"kernel:light{i}:0.0003:1" for i in range(8))
+    result = replay(f"{HEAVY} {HEAVY} {step}", milliseconds=milliseconds, gpu=gpu)
+    heavy, *light = (each.steady_end - each.steady_start for each in valid(result))
+    assert heavy == pytest.approx(0.17, abs=0.01)
+    assert (len(light), min(light)) == (light_loops, pytest.approx(light_seconds, abs=0.01))
 
 
 def test_a_program_that_never_settles_is_the_reason(trace):

@@ -20,7 +20,9 @@ static const double same_launch_fraction = 0.2; /* alone on the GPU, it may be a
 static const double covered_share = 0.98;
 static const double familiar_share = 0.9; /* of recent GPU time, once warm-up is over */
 static const double least_busy_seconds = 0.1;
-static const double stale_busy_seconds = 3;
+static const double heavy_share = 0.05; /* from which a key's loop is never brief */
+/* In GPU time: a key has stopped once it has been absent for much longer than ever before. */
+static const double least_stale_seconds = 0.5, most_stale_seconds = 3;
 
 typedef struct {
     uint32_t sibling; /* an earlier key of the shape, or 0 */
@@ -30,8 +32,8 @@ typedef struct {
     uint64_t last_direct_call; /* the count of calls after the last outside a graph */
     double seconds;
     double last_start, last_seconds;
-    double busy_at_last_call;
-    bool is_familiar, is_chosen, is_settled, is_measured;
+    double busy_at_last_call, longest_absence;
+    bool is_familiar, is_chosen, is_brief, is_settled, is_measured;
     int attempts, misses;
     const char *obstacle; /* why its latest launch was passed over */
 } key;
@@ -40,7 +42,7 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static ERGI_ARRAY(key) keys; /* numbered from 1 */
 static ergi_table latest_keys;
 static double busy_seconds, recent_seconds, recent_familiar_seconds;
-static bool has_repeated_itself;
+static bool has_repeated_itself, allows_brief_loops;
 static atomic_size_t chosen_count;
 
 #define FOR_KEYS_OF(shape, item)                                                                   \
@@ -65,8 +67,13 @@ static bool runs_only_in_graphs(const key *self) {
     return 2 * self->last_direct_call <= self->calls;
 }
 
+static bool has_stopped(const key *self) {
+    return busy_seconds - self->busy_at_last_call >
+           fmin(fmax(3 * self->longest_absence, least_stale_seconds), most_stale_seconds);
+}
+
 static double cost_of(const key *self, double overhead_seconds) {
-    return ergi_loop_seconds(mean_seconds(self)) + overhead_seconds;
+    return ergi_loop_seconds(mean_seconds(self), self->is_brief) + overhead_seconds;
 }
 
 static key *nearer(key *best, key *other, double seconds, double fraction) {
@@ -80,6 +87,8 @@ static key *nearer(key *best, key *other, double seconds, double fraction) {
 static key *add_key(uint64_t shape, const erg_channel_kernel *kernel) {
     key fresh = {ergi_table_get(&latest_keys, shape), kernel->work.device, kernel->name,
                  kernel->registers, .shape = shape};
+    /* A collective waits for its peers, and so finds new durations long after warm-up. */
+    fresh.is_familiar = fresh.sibling && key_numbered(fresh.sibling)->is_familiar;
     if (keys.count == MOST_KEYS || !ERGI_RESERVE(&keys, keys.count + 1) ||
         !ergi_table_set(&latest_keys, shape, (uint32_t)keys.count + 1))
         return NULL;
@@ -100,7 +109,9 @@ uint32_t ergi_keys_add(uint64_t shape, const erg_channel_kernel *kernel) {
     recent_seconds += seconds;
     if (found) {
         recent_familiar_seconds += found->is_familiar ? seconds : 0;
-        found->calls++;
+        if (found->calls++)
+            found->longest_absence =
+                fmax(found->longest_absence, busy_seconds - found->busy_at_last_call);
         found->last_direct_call = kernel->work.in_graph ? found->last_direct_call : found->calls;
         found->seconds += seconds;
         found->last_start = kernel->work.start;
@@ -119,13 +130,13 @@ static int heavier_first(const void *left, const void *right) {
 
 typedef ERGI_ARRAY(key *) key_list;
 
-/* The heaviest keys, which make up nearly all the time of those that still run. */
-static key_list heavy_keys(void) {
+/* The heaviest keys, which make up nearly all the time of those that have not been given up. */
+static key_list heavy_keys(bool with_stopped) {
     key_list list = {0};
     double total = 0;
     for (key *item = keys.items; item < keys.items + keys.count; item++)
-        if (item->calls >= LEAST_CALLS &&
-            item->busy_at_last_call > busy_seconds - stale_busy_seconds && ERGI_PUSH(&list, item))
+        if (item->calls >= LEAST_CALLS && (item->is_measured || !item->is_settled) &&
+            (with_stopped || !has_stopped(item)) && ERGI_PUSH(&list, item))
             total += item->seconds;
     if (list.count)
         qsort(list.items, list.count, ERGI_ITEM_SIZE(&list), heavier_first);
@@ -148,15 +159,27 @@ static void recall(key *self) {
 static void choose(double seconds_left, double overhead_seconds) {
     for (size_t i = 0; i < keys.count; i++)
         keys.items[i].is_chosen = false;
-    key_list heavy = heavy_keys();
+    key_list heavy = heavy_keys(false);
     size_t count = 0;
+    double total = 0;
+    for (size_t i = 0; i < heavy.count; i++)
+        total += heavy.items[i]->seconds;
     for (size_t i = 0; i < heavy.count; i++) {
         key *item = heavy.items[i];
+        item->is_brief = allows_brief_loops && item->seconds < heavy_share * total;
         double cost = cost_of(item, overhead_seconds);
         recall(item);
         item->is_chosen = !item->is_settled && cost <= seconds_left;
         seconds_left -= item->is_chosen ? cost : 0;
         count += item->is_chosen;
+    }
+    double longer = ergi_loop_seconds(0, false) - ergi_loop_seconds(0, true);
+    for (size_t i = 0; i < heavy.count && longer <= seconds_left; i++) {
+        key *item = heavy.items[i];
+        if (item->is_chosen && item->is_brief) {
+            item->is_brief = false;
+            seconds_left -= longer;
+        }
     }
     if (count != chosen_count)
         ergi_log("chose %zu of %zu heavy keys; %zu in all", count, heavy.count, keys.count);
@@ -184,6 +207,19 @@ void ergi_keys_choose_again(double seconds_left, double overhead_seconds) {
     pthread_mutex_lock(&mutex);
     choose(seconds_left, overhead_seconds);
     pthread_mutex_unlock(&mutex);
+}
+
+void ergi_keys_allow_brief_loops(void) {
+    pthread_mutex_lock(&mutex);
+    allows_brief_loops = true;
+    pthread_mutex_unlock(&mutex);
+}
+
+bool ergi_keys_is_brief(uint32_t number) {
+    pthread_mutex_lock(&mutex);
+    bool is_brief = key_numbered(number)->is_brief;
+    pthread_mutex_unlock(&mutex);
+    return is_brief;
 }
 
 bool ergi_keys_has_chosen(void) {
@@ -265,29 +301,24 @@ void ergi_keys_send_pause(uint64_t shape, erg_channel_replay *pause) {
 }
 
 /* `latest` is the key that the launch would join, or NULL. */
-static bool match(uint64_t shape, const key *latest, double seconds, erg_channel_replay *result) {
+static bool match(uint64_t shape, const key *latest, double seconds, bool is_lenient,
+                  erg_channel_replay *result) {
     if (isnan(seconds))
         ergi_log("the launch has not been traced yet");
     key *found = NULL;
     FOR_KEYS_OF(shape, item) {
-        if (item->is_chosen && !isnan(seconds))
-            found = nearer(found, item, seconds, same_launch_fraction);
-        else if (item->is_chosen && (!found || item->seconds > found->seconds))
+        bool takes_any = is_lenient || item->misses >= MOST_MISSES / 4;
+        /* A launch of a neighbouring key that has been measured is likely to be other work. */
+        if (!item->is_chosen || (!takes_any && latest && latest->is_measured))
+            continue;
+        if (!isnan(seconds))
+            found = nearer(found, item, seconds,
+                           takes_any ? ERGI_LOOP_TOLERANCE : same_launch_fraction);
+        else if (!found || item->seconds > found->seconds)
             found = item;
     }
-    /* A launch of a neighbouring key that has been measured is known to be other work. */
-    if (found && latest && latest != found && latest->is_measured &&
-        found->misses < MOST_MISSES / 4)
-        found = NULL;
     if (found)
         describe(found, result);
-    FOR_KEYS_OF(shape, item) {
-        if (found || !item->is_chosen)
-            continue;
-        item->obstacle = "no launch took this long when it ran alone";
-        if (++item->misses == MOST_MISSES)
-            give_up(item, item->obstacle);
-    }
     return found;
 }
 
@@ -298,18 +329,26 @@ bool ergi_keys_match(uint64_t shape, double since, erg_channel_replay *result) {
         if (item->last_start >= (latest ? latest->last_start : since))
             latest = item;
     }
-    bool is_found = match(shape, latest, latest ? latest->last_seconds : NAN, result);
+    bool is_found = match(shape, latest, latest ? latest->last_seconds : NAN, false, result);
+    FOR_KEYS_OF(shape, item) {
+        if (is_found || !item->is_chosen)
+            continue;
+        item->obstacle = ERGI_NO_SUCH_LAUNCH;
+        if (++item->misses == MOST_MISSES)
+            give_up(item, item->obstacle);
+    }
     pthread_mutex_unlock(&mutex);
     return is_found;
 }
 
-bool ergi_keys_match_duration(uint64_t shape, double seconds, erg_channel_replay *result) {
+bool ergi_keys_match_duration(uint64_t shape, double seconds, bool is_lenient,
+                              erg_channel_replay *result) {
     pthread_mutex_lock(&mutex);
     key *nearest = NULL;
     FOR_KEYS_OF(shape, item) {
         nearest = nearer(nearest, item, seconds, same_key_fraction);
     }
-    bool is_found = match(shape, nearest, seconds, result);
+    bool is_found = match(shape, nearest, seconds, is_lenient, result);
     pthread_mutex_unlock(&mutex);
     return is_found;
 }
@@ -328,7 +367,7 @@ void ergi_keys_settle(const erg_channel_replay *result, const char *failure) {
 static const char *why_not_replayed(const key *self, const char *reason_to_stop, bool fits) {
     if (reason_to_stop)
         return reason_to_stop;
-    if (!fits)
+    if (!fits && !has_stopped(self))
         return ERGI_OUT_OF_TIME;
     if (self->obstacle)
         return self->obstacle;
@@ -340,7 +379,7 @@ size_t ergi_keys_finish(const char *reason_to_stop, double seconds_left, double 
     pthread_mutex_lock(&mutex);
     for (size_t i = 0; i < keys.count; i++)
         recall(&keys.items[i]);
-    key_list heavy = heavy_keys();
+    key_list heavy = heavy_keys(true);
     for (size_t i = 0; i < heavy.count; i++) {
         key *item = heavy.items[i];
         bool fits = cost_of(item, overhead_seconds) <= seconds_left;

@@ -7,6 +7,8 @@
 
 #include <gpuerg/channel.h>
 
+#define ERGI_NO_SUCH_LAUNCH "no launch took this long when it ran alone"
+
 /* Returns the launch's key; 0 if there are too many. */
 uint32_t ergi_keys_add(uint64_t shape, const erg_channel_kernel *kernel);
 
@@ -16,6 +18,10 @@ void ergi_keys_choose(double seconds_left, double overhead_seconds);
 
 /* After a replay, whose cost may not have been the expected one. */
 void ergi_keys_choose_again(double seconds_left, double overhead_seconds);
+
+/* From now on, light keys get brief loops while time is short. */
+void ergi_keys_allow_brief_loops(void);
+bool ergi_keys_is_brief(uint32_t number);
 
 bool ergi_keys_has_chosen(void);
 bool ergi_keys_wants(uint64_t shape);
@@ -27,8 +33,10 @@ void ergi_keys_note_obstacle(uint64_t shape, const char *obstacle);
  * what describes the key. False if the launch is of another key. */
 bool ergi_keys_match(uint64_t shape, double since, erg_channel_replay *result);
 
-/* Likewise for a launch that took so long, or NaN if that is not known. */
-bool ergi_keys_match_duration(uint64_t shape, double seconds, erg_channel_replay *result);
+/* Likewise for a graph's launch that took so long, or NaN if that is not known. Be lenient once no
+ * launch has matched: a key may be the same work as its neighbour, at a clock that the cap held. */
+bool ergi_keys_match_duration(uint64_t shape, double seconds, bool is_lenient,
+                              erg_channel_replay *result);
 
 /* Gives up on the shape's chosen keys: all of them, or those that run only in graphs. */
 void ergi_keys_refuse(uint64_t shape, const char *reason);

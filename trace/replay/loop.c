@@ -9,6 +9,7 @@
 
 static const double lead_seconds = 0.05; /* over three of the sensor's time constants */
 static const double steady_seconds = 0.17;
+static const double brief_steady_seconds = 0.085; /* four samples of 20 ms */
 /* Bursts and pauses are too short for the sensor to resolve, and keep the mean below the cap. */
 static const double burst_seconds = 0.003;
 static const double pause_ratio = 0.3;
@@ -73,8 +74,8 @@ const char *ergi_loop_time_one(const ergi_looped_work *work, double *seconds) {
     return failure;
 }
 
-double ergi_loop_seconds(double kernel_seconds) {
-    return lead_seconds + steady_seconds + 2 * kernel_seconds;
+double ergi_loop_seconds(double kernel_seconds, bool is_brief) {
+    return lead_seconds + (is_brief ? brief_steady_seconds : steady_seconds) + 2 * kernel_seconds;
 }
 
 static const char *run_for(double seconds, const ergi_looped_work *work, double kernel_seconds,
@@ -95,14 +96,14 @@ static const char *run_for(double seconds, const ergi_looped_work *work, double 
 }
 
 static const char *check_duration(const erg_channel_replay *result) {
-    if (ergi_is_about(result->looped_seconds, result->original_seconds, 0.25))
+    if (ergi_is_about(result->looped_seconds, result->original_seconds, ERGI_LOOP_TOLERANCE))
         return NULL;
     return result->looped_seconds < result->original_seconds
                ? "it ran much faster in the loop, so it did other work there"
                : "it ran much slower in the loop, so it did other work there";
 }
 
-const char *ergi_loop_run(const ergi_looped_work *work, erg_channel_replay *result) {
+const char *ergi_loop_run(const ergi_looped_work *work, bool is_brief, erg_channel_replay *result) {
     double original = result->original_seconds;
     bool pauses = original <= longest_paused_kernel;
     stretch lead = {0}, steady = {0};
@@ -123,7 +124,8 @@ const char *ergi_loop_run(const ergi_looped_work *work, erg_channel_replay *resu
     restart_tracing();
     result->steady_start = erg_now();
     if (!failure)
-        failure = run_for(steady_seconds, work, original, pauses, &steady);
+        failure = run_for(is_brief ? brief_steady_seconds : steady_seconds, work, original, pauses,
+                          &steady);
     result->steady_end = erg_now();
     if (failure)
         return failure;

@@ -74,9 +74,8 @@ static erg_status add_loop(ergi_priors *priors, const erg_replay *replay, ergi_s
     ergi_loop *loop = &priors->loops.items[replay->key];
     loop->seconds += seconds;
     loop->joules += watts.mean * seconds;
-    if (watts.count > 1)
-        loop->variance +=
-            ergi_square(ergi_summary_deviation(&watts) * seconds) / (double)watts.count;
+    if (watts.count > 1) /* by Student's t, since a brief loop has four samples */
+        loop->variance += ergi_square(ergi_summary_error(&watts) / ERGI_Z95 * seconds);
     loop->launches += (double)replay->launches;
     loop->busy_seconds += (double)replay->launches * replay->launch_seconds;
     return ERG_OK;

@@ -110,7 +110,8 @@ const char *ergi_attempt_plan(const ergi_launch *launch, ergi_repair *repair,
                               const ergi_reach *reach, const ergi_prelude *prelude,
                               const erg_channel_replay *result) {
     ergi_log("replaying %.200s", launch->name);
-    if (ergi_loop_seconds(result->original_seconds) > ergi_permit_seconds_left())
+    if (ergi_loop_seconds(result->original_seconds, ergi_keys_is_brief(result->key)) >
+        ergi_permit_seconds_left())
         return ERGI_OUT_OF_TIME;
     return ergi_repair_plan(repair, reach, prelude, result->original_seconds);
 }
@@ -118,7 +119,7 @@ const char *ergi_attempt_plan(const ergi_launch *launch, ergi_repair *repair,
 const char *ergi_attempt_loop(const ergi_launch *launch, const ergi_repair *repair,
                               erg_channel_replay *result) {
     looped = (struct looped_launch){launch, repair};
-    const char *failure = ergi_loop_run(&work, result);
+    const char *failure = ergi_loop_run(&work, ergi_keys_is_brief(result->key), result);
     looped = (struct looped_launch){0};
     return failure;
 }

@@ -5,6 +5,7 @@
 #include "cupti/replay/nccl.h"
 #include "cupti/subscription.h"
 #include "log.h"
+#include "replay/keys.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -40,6 +41,14 @@ const char *ergi_gpu_load(void) {
     return is_loaded ? NULL : "the driver is older than CUDA 12.4";
 }
 
+/* Only Hopper's power samples are known to follow a brief loop. */
+static bool has_quick_samples(void) {
+    int major = 0;
+    ergi_cuda.cuDeviceGetAttribute(&major, ERGI_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                                   device);
+    return major == 9;
+}
+
 const char *ergi_gpu_prepare(ergi_cu_context context) {
     if (stream_id >= 0)
         return NULL;
@@ -56,6 +65,8 @@ const char *ergi_gpu_prepare(ergi_cu_context context) {
     if (refusal)
         return ergi_cupti_text(refusal);
     stream_id = id;
+    if (has_quick_samples())
+        ergi_keys_allow_brief_loops();
     ergi_log("replay uses stream %u of device %d", id, device);
     return NULL;
 }

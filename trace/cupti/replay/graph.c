@@ -3,7 +3,6 @@
 #include "cupti/replay/gpu.h"
 #include "cupti/replay/graph_order.h"
 #include "log.h"
-#include "replay/permit.h"
 #include "replay/shape.h"
 
 #include <pthread.h>
@@ -164,8 +163,6 @@ void ergi_graph_add(ergi_cu_executable executable, ergi_cu_graph source) {
         return;
     self->executable = executable;
     self->obstacle = add_steps(&self->steps, source, 0);
-    if (!ergi_permit_is_experimental())
-        self->obstacle = "it runs in a CUDA graph";
     ergi_log("a graph of %zu steps: %s", self->steps.count,
              self->obstacle ? self->obstacle : "known");
     pthread_mutex_lock(&mutex);

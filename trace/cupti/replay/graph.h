@@ -26,8 +26,8 @@ typedef ERGI_ARRAY(ergi_step) ergi_steps;
 typedef struct {
     ergi_cu_executable executable;
     ergi_steps steps;
-    const char *obstacle; /* why none of them can be taken; likewise */
-    int fruitless_attempts;
+    const char *obstacle;   /* why none of them can be taken; likewise */
+    int fruitless_attempts; /* in a row */
 } ergi_graph;
 
 /* NULL if it is not known. */

@@ -19,7 +19,7 @@ typedef struct {
     size_t taken;              /* the steps before this have run since memory was as saved */
     bool has_changed_memory;
     double accounted_until;
-    bool has_settled_any;
+    bool is_lenient, has_settled_any;
     ergi_reach reach;
     ergi_snapshot snapshot;
     ergi_prelude prelude;
@@ -153,7 +153,7 @@ static void try_step(graph_attempt *self, size_t index) {
     self->taken++;
     if (failure)
         stop_at(self, index, failure);
-    else if (ergi_keys_match_duration(step->shape, seconds, &result))
+    else if (ergi_keys_match_duration(step->shape, seconds, self->is_lenient, &result))
         replay(self, &launch, &repair, &result);
     else
         ergi_prelude_add_launch(&self->prelude, &launch);
@@ -195,8 +195,17 @@ static void refuse_rest(const graph_attempt *self, const ergi_graph *graph) {
     refuse_from(graph, self->end, last->shape ? reason : self->reason);
 }
 
+/* Keys that are chosen later get their turn, unless one that runs elsewhere would keep it busy. */
+static void give_up(ergi_graph *graph) {
+    refuse_from(graph, 0, ERGI_NO_SUCH_LAUNCH);
+    graph->fruitless_attempts = 0;
+    if (first_wanted(graph->steps.items, graph->steps.count))
+        graph->obstacle = "no kernel of its CUDA graph took this long when it ran alone";
+}
+
 static void attempt(ergi_graph *graph, uint64_t wanted_shape) {
-    graph_attempt self = {graph->steps.items, graph->steps.count, .accounted_until = erg_now()};
+    graph_attempt self = {graph->steps.items, graph->steps.count, .accounted_until = erg_now(),
+                          .is_lenient = graph->fruitless_attempts > 0};
     find_end(&self);
     if (first_wanted(self.steps, self.end))
         try_steps(&self);
@@ -206,8 +215,10 @@ static void attempt(ergi_graph *graph, uint64_t wanted_shape) {
     erg_channel_replay rest = {0};
     account(&self, &rest);
     ergi_keys_send_pause(wanted_shape, &rest);
-    if (!self.has_settled_any && ++graph->fruitless_attempts == MOST_FRUITLESS_ATTEMPTS)
-        graph->obstacle = "no kernel of its CUDA graph took this long when it ran alone";
+    bool is_fruitless = !self.has_settled_any && first_wanted(self.steps, graph->steps.count);
+    graph->fruitless_attempts = is_fruitless ? graph->fruitless_attempts + 1 : 0;
+    if (graph->fruitless_attempts == MOST_FRUITLESS_ATTEMPTS)
+        give_up(graph);
     ergi_keys_choose_again(ergi_permit_seconds_left(), ergi_permit_overhead());
 }
 

@@ -3,7 +3,6 @@
 #include "cupti/replay/gpu.h"
 #include "cupti/replay/zeros.h"
 #include "log.h"
-#include "replay/permit.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -56,7 +55,7 @@ const char *ergi_snapshot_save(ergi_snapshot *self, const ergi_extents *memory) 
             return "the host is out of memory";
     ergi_cu_result result = allocate(self);
     /* A pool that was taken in advance, as JAX's is, is mostly as the driver has cleared it. */
-    if (result == ERGI_CUDA_ERROR_OUT_OF_MEMORY && ergi_permit_is_experimental()) {
+    if (result == ERGI_CUDA_ERROR_OUT_OF_MEMORY) {
         self->copied.count = 0;
         const char *failure = ergi_zeros_split(memory, &self->zeros, &self->copied);
         if (failure)
