@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "model/statistics.h"
 
+#include <gpuerg_private.h>
+
 #include <stdlib.h>
 
 /* Bursts of a tenth of a second tell little about a longer lag. */
@@ -112,9 +114,9 @@ static estimate fit_lag(const problem *p, double timing_error) {
         misfits[i] = misfit(p, candidate(p, i));
         best = misfits[i] < misfits[best] ? i : best;
     }
-    /* Student's t, to first order; the fit has three parameters. */
+    /* The fit has three parameters. */
     double freedom = (double)p->seen->count - 3;
-    double t = ERGI_Z95 + 2.7 / freedom;
+    double t = erg_student_t95(freedom);
     double tolerated = misfits[best] * (1 + t * t / freedom);
     if (misfits[best] > 1 - least_explained || misfits[CANDIDATES - 1] <= tolerated)
         return unknown;
