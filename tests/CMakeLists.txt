@@ -39,7 +39,7 @@ set(threaded_tests
 )
 # These start first, in this order, so that none runs alone at the end.
 set(long_tests
-  faults_library packaging_release packaging_cross docs_code python_wheel packaging_install
+  faults_library packaging_release packaging_cross docs_code python_wheel
   project_bench_programs cli_tune cli_tune_checks python_trainers html_data faults_command
   cli_limits profile_sites packaging_subproject python_torch cli_arguments cli_cuda_sources
   profile_counters stress python_server html_flame html_page profile_try packaging_completions

@@ -57,13 +57,14 @@ def cost(words: list[str], folder: Path) -> tuple[float, int]:
     return usage.ru_utime + usage.ru_stime, 1024 * usage.ru_maxrss
 
 
-def measure(case: Case, size: int, gpuerg: Path, empty: Path) -> list[tuple[float, int]]:
-    """The least cost of two runs, in each of the case's formats."""
+def measure(case: Case, size: int, gpuerg: Path, empty: Path, runs: int) -> list[tuple[float, int]]:
+    """The least cost of the runs, in each of the case's formats."""
     with tempfile.TemporaryDirectory(dir=empty.parent) as name:
         files = case.write(Inputs(Path(name), empty), size)
         start = [str(gpuerg), case.command, "-o", os.devnull, "--format"]
         return [
-            min(cost([*start, kind, *files], Path(name)) for _ in range(2)) for kind in case.formats
+            min(cost([*start, kind, *files], Path(name)) for _ in range(runs))
+            for kind in case.formats
         ]
 
 
@@ -84,7 +85,8 @@ def main() -> None:
         print("|---|--:|---|--:|--:|--:|--:|--:|--:|")
         for case in (case for case in CASES if options.only in case.name):
             size = max(2, case.usual_size // 1000) if options.quick else case.usual_size
-            usual, large = (measure(case, n, gpuerg, empty) for n in (size, GROWTH * size))
+            runs = 1 if options.quick else 2
+            usual, large = (measure(case, n, gpuerg, empty, runs) for n in (size, GROWTH * size))
             for kind, (time, peak), (long, high) in zip(case.formats, usual, large, strict=True):
                 print(
                     f"| {case.name} | {size:,} | {kind} |",

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 from pathlib import Path
 
@@ -22,6 +23,12 @@ def need(*programs):
 
 def needed_libraries(run, path):
     return re.findall(r"\(NEEDED\).*\[(.*)\]", run("readelf", "--dynamic", path))
+
+
+def pkg_config(run, prefix, *options):
+    (file,) = prefix.rglob("gpuerg.pc")
+    environment = os.environ | {"PKG_CONFIG_LIBDIR": str(file.parent), "PKG_CONFIG_PATH": ""}
+    return shlex.split(run("pkg-config", *options, "gpuerg", env=environment))
 
 
 def options_by_command(run, gpuerg):

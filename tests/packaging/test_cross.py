@@ -1,15 +1,20 @@
-"""A build for aarch64, with the toolchain file that users get, run under QEMU."""
+"""A plain build for aarch64, with the toolchain file that users get, run under QEMU."""
 
 import json
+import os
 import re
 import struct
+from pathlib import Path
 
 import pytest
-from packaged import PARALLEL, UNOPTIMISED, need
+from packaged import PARALLEL, QUIET, UNOPTIMISED, need, pkg_config
 
 COMPILER = "aarch64-linux-gnu-gcc"
 EM_AARCH64 = 183
 PROGRAM = "import gpuerg, time\nwith gpuerg.measure('step'): time.sleep(0.5)"
+PRINTS_VERSION = (
+    "#include <gpuerg/gpuerg.h>\n#include <stdio.h>\nint main() { puts(erg_version()); }"
+)
 
 
 @pytest.fixture(scope="module")
@@ -21,16 +26,19 @@ def sysroot(root):
 
 @pytest.fixture(scope="module")
 def cross(run, root, sysroot, tmp_path_factory):
-    need(COMPILER, "ninja")
-    build = tmp_path_factory.mktemp("cross")
+    """The build folder, and beside it "prefix", where it is installed. Both have been moved."""
+    need(COMPILER, "make")
+    build = tmp_path_factory.mktemp("cross") / "build"
     (headers,) = sysroot.glob("usr/include/python3.*")
-    options = ["--toolchain", root / "packaging" / "aarch64.cmake", "-G", "Ninja", *UNOPTIMISED]
+    options = ["--toolchain", root / "packaging" / "aarch64.cmake", *UNOPTIMISED, *QUIET]
     options += [f"-DCMAKE_SYSROOT={sysroot}", f"-DPython_INCLUDE_DIR={headers}"]
-    options += ["-DPython_EXECUTABLE=/usr/bin/python3"]
+    options += ["-DPython_EXECUTABLE=/usr/bin/python3", "-DCMAKE_INSTALL_LIBDIR=lib/deeper"]
     options += ["-DGPUERG_WARNINGS_AS_ERRORS=ON", "-DBUILD_TESTING=OFF"]
     run("cmake", "-S", root, "-B", build, *options)
     run("cmake", "--build", build, *PARALLEL)
-    return build
+    run("cmake", "--install", build, "--prefix", build.with_name("first"))
+    build.with_name("first").rename(build.with_name("prefix"))
+    return build.rename(build.with_name("moved"))
 
 
 def machines(path):
@@ -51,6 +59,22 @@ def machines(path):
 )
 def test_each_binary_and_the_programs_within_it_are_the_targets(cross, build, name):
     assert machines(cross / name) == [EM_AARCH64] * len(machines(build / name))
+
+
+def test_what_is_installed_outlives_the_build_folder(run, sysroot, cross, version, tmp_path):
+    need("qemu-aarch64")
+    assert not any((cross / name).exists() for name in ("tests", "bench", "examples"))
+    prefix, qemu = cross.with_name("prefix"), ["qemu-aarch64", "-L", sysroot]
+    assert not (prefix / "share/man").exists()
+    assert (prefix / "share/bash-completion/completions/gpuerg").is_file()
+    bare = {"PATH": os.environ["PATH"], "GPUERG_SYSFS_ROOT": tmp_path, "HOME": tmp_path}
+    shown = ["profile", "--", "printenv", "CUDA_INJECTION64_PATH"]
+    injector = Path(run(*qemu, prefix / "bin" / "gpuerg", *shown, env=bare).strip())
+    assert injector.is_file()
+    assert injector.is_relative_to(prefix.resolve() / "lib/deeper")
+    flags = [*pkg_config(run, prefix, "--cflags", "--libs"), f"-Wl,-rpath,{prefix}/lib/deeper"]
+    run(COMPILER, "-x", "c", "-", *flags, "-o", tmp_path / "main", input=PRINTS_VERSION)
+    assert run(*qemu, tmp_path / "main", env=bare).strip() == version
 
 
 @pytest.mark.real_time

@@ -1,30 +1,19 @@
 """What `cmake --install` gives works from wherever its prefix is moved to."""
 
-import os
 import re
-import shlex
-import shutil
 import subprocess
 
 import pytest
 from packaged import (
     CONSUMER,
-    PARALLEL,
-    QUIET,
-    UNOPTIMISED,
     assert_command_keeps_to,
     assert_consumer_measures,
     need,
     needed_libraries,
+    pkg_config,
 )
 
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic-errors"]
-
-
-def pkg_config(run, prefix, *options):
-    (file,) = prefix.rglob("gpuerg.pc")
-    environment = os.environ | {"PKG_CONFIG_LIBDIR": str(file.parent), "PKG_CONFIG_PATH": ""}
-    return shlex.split(run("pkg-config", *options, "gpuerg", env=environment))
 
 
 def test_the_command_finds_its_library_and_injector(run, prefix, fake_drivers):
@@ -111,21 +100,9 @@ def test_find_package_refuses_another_major_version(prefix, version, tmp_path):
     assert f"version: {version}" in done.stderr
 
 
-def test_a_plain_build_without_scdoc_outlives_its_folder(
-    run, root, version, fake_drivers, tmp_path
-):
-    build, prefix = tmp_path / "build", tmp_path / "moved"
-    options = ["-DBUILD_TESTING=OFF", "-DGPUERG_SCDOC=OFF", "-DCMAKE_INSTALL_LIBDIR=lib/deeper"]
-    run("cmake", "-S", root, "-B", build, *UNOPTIMISED, *QUIET, *options)
-    assert not any((build / name).exists() for name in ("tests", "bench", "examples"))
-    run("cmake", "--build", build, *PARALLEL)
-    run("cmake", "--install", build, "--prefix", tmp_path / "first")
-    shutil.rmtree(build)
-    (tmp_path / "first").rename(prefix)
-
-    assert_command_keeps_to(run, prefix, fake_drivers)
-    assert not (prefix / "share/man").exists()
-    assert (prefix / "share/bash-completion/completions/gpuerg").is_file()
-    flags = pkg_config(run, prefix, "--cflags", "--libs")
-    run("cc", CONSUMER / "main.c", *flags, f"-Wl,-rpath,{prefix}/lib/deeper", "-o", tmp_path / "a")
-    assert_consumer_measures(run, tmp_path / "a", version, fake_drivers)
+def test_without_scdoc_only_the_man_pages_are_left_out(run, root, tmp_path):
+    said = run("cmake", "-S", root, "-B", tmp_path, "-DBUILD_TESTING=OFF", "-DGPUERG_SCDOC=OFF")
+    assert "the man pages are left out" in said
+    installed = (tmp_path / "packaging/help/cmake_install.cmake").read_text()
+    assert "share/bash-completion/completions" in installed
+    assert "share/man" not in installed
