@@ -11,7 +11,7 @@
 #include <string.h>
 
 #define READINGS "SELECT device, start_seconds, end_seconds, kind, value FROM readings "
-#define KNOWN_READING "kind BETWEEN 1 AND 11"
+#define KNOWN_READING "kind BETWEEN 1 AND 13"
 #define TOTALS "SELECT device, start_seconds, end_seconds, joules FROM totals "
 
 enum { BRIEF_LAUNCH_COLUMNS = 7 };

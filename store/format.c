@@ -22,7 +22,7 @@ const char recording_schema[] =
     "  id INTEGER PRIMARY KEY, -- a device's readings were taken in this order\n"
     "  device INTEGER NOT NULL REFERENCES devices,\n"
     "  kind INTEGER NOT NULL, -- 1 counter (J), 2 power (W), 3 failed, 4 warnings, 5 utilisation,\n"
-    "                         -- 6 suspend (s), 7 slowdown, 8 to 11 who shared the board\n"
+    "                         -- 6 suspend (s), 7 slowdown, 8 to 13 who shared the board\n"
     "  start_seconds REAL, end_seconds REAL, value REAL);"
     "CREATE TABLE labels (\n"
     "  id INTEGER PRIMARY KEY,\n"

@@ -5,9 +5,11 @@ import csv
 import io
 import os
 import random
+import re
 import shutil
 import sqlite3
 import struct
+from pathlib import Path
 
 import pytest
 from support.results import edit
@@ -80,6 +82,16 @@ def test_what_a_later_release_adds_is_passed_over(gpuerg, recording):
         INSERT INTO readings VALUES (NULL, 0, 99, 1036, 1036, 1);""",
     )
     assert gpuerg.json("report", recording) == before
+
+
+def test_every_kind_of_reading_that_the_library_has_is_read(gpuerg, recording):
+    header = Path(__file__).resolve().parents[2] / "include" / "gpuerg" / "analysis.h"
+    kinds = re.findall(r"ERG_READING_\w+ = (\d+)", header.read_text())
+    assert len(kinds) >= 13
+    edit(recording, "INSERT INTO readings VALUES (-1, 0, 0, 1e300, 1e300, 0)")
+    for kind in kinds:
+        edit(recording, f"UPDATE readings SET kind = {kind} WHERE id = -1")
+        assert "times make no sense" in gpuerg("report", recording, status=1).stderr, kind
 
 
 def test_names_cannot_reach_the_terminal_or_a_spreadsheet(gpuerg, recording):
