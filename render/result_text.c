@@ -242,7 +242,7 @@ void render_result_text(FILE *stream, const energy_result *result) {
     row_grouping grouping = DEFAULT_GROUPING;
     grouping_named(result->grouping, &grouping);
     if (grouping.table == TABLE_KERNELS)
-        render_hottest_lines(stream, result);
+        render_hottest(stream, result);
     if (grouping.table != TABLE_REGIONS)
         render_table(stream, result, grouping.table);
     print_balance(stream, result);

@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHOWN_NAME_BYTES = 56, MOST_COLUMNS = 10, HOTTEST_LINES = 3 };
+enum { SHOWN_NAME_BYTES = 56, MOST_COLUMNS = 10, HOTTEST_ROWS = 3 };
 
 #define LEVEL_MARK " > "
 
@@ -209,30 +209,74 @@ static bool is_shown(const energy_result *result, const row_table *rows, cell_ki
     return false;
 }
 
-void render_hottest_lines(FILE *stream, const energy_result *result) {
-    static const text_column columns[] = {
-        {"Hottest lines", ALIGN_LEFT}, {"Of step", ALIGN_RIGHT}, {"", ALIGN_LEFT}};
-    const energy_row *hottest[HOTTEST_LINES + 1] = {0};
-    FOR_ROWS (row, &result->tables[TABLE_LINES]) {
-        size_t place = HOTTEST_LINES;
-        if (!*row->file || !(step_share_of(result, row) > 0))
-            continue;
-        for (; place > 0 &&
-               (!hottest[place - 1] || hottest[place - 1]->step_joules < row->step_joules);
-             place--)
-            hottest[place] = hottest[place - 1];
-        hottest[place] = row;
-    }
-    if (!hottest[0])
+static int by_step_joules(const void *a, const void *b) {
+    const energy_row *left = a, *right = b;
+    int order = (left->step_joules < right->step_joules) - (left->step_joules > right->step_joules);
+    return order ? order : strcmp(left->name, right->name);
+}
+
+/* Frees the rows. */
+static void print_hottest(FILE *stream, const energy_result *result, const char *heading,
+                          row_table rows) {
+    const text_column columns[] = {
+        {heading, ALIGN_LEFT}, {"Of step", ALIGN_RIGHT}, {"", ALIGN_LEFT}};
+    if (rows.count == 0)
         return;
+    qsort(rows.rows, rows.count, sizeof *rows.rows, by_step_joules);
     text_table table = text_table_start(columns, COUNT_OF(columns), "  ");
-    for (size_t i = 0; i < HOTTEST_LINES && hottest[i]; i++) {
-        add_cell(&table, result, hottest[i], WORK_NAME);
-        add_cell(&table, result, hottest[i], STEP_SHARE);
-        add_cell(&table, result, hottest[i], SOURCE);
+    for (size_t i = 0; i < HOTTEST_ROWS && i < rows.count; i++) {
+        add_cell(&table, result, &rows.rows[i], WORK_NAME);
+        add_cell(&table, result, &rows.rows[i], STEP_SHARE);
+        add_cell(&table, result, &rows.rows[i], SOURCE);
     }
     fputc('\n', stream);
     text_table_finish(&table, stream);
+    free(rows.rows);
+}
+
+static int by_device_and_module(const void *a, const void *b) {
+    const energy_row *left = a, *right = b;
+    int order = strcmp(left->tags[TAG_DEVICE], right->tags[TAG_DEVICE]);
+    return order ? order : strcmp(left->tags[TAG_MODULE], right->tags[TAG_MODULE]);
+}
+
+/* Else the outermost modules would always lead. */
+static void leave_out_children(row_table *modules) {
+    if (modules->count == 0)
+        return;
+    qsort(modules->rows, modules->count, sizeof *modules->rows, by_device_and_module);
+    /* A module comes before its children, so it is still whole at its turn. */
+    FOR_ROWS (row, modules) {
+        const char *path = row->tags[TAG_MODULE], *end = strrchr(path, '\n');
+        if (!end)
+            continue;
+        energy_row key = *row;
+        key.tags[TAG_MODULE] = intern_own(text_format("%.*s", (int)(end - path), path));
+        energy_row *parent =
+            bsearch(&key, modules->rows, modules->count, sizeof key, by_device_and_module);
+        if (parent)
+            parent->step_joules -= row->step_joules;
+    }
+}
+
+static row_table those_in_step(const energy_result *result, const row_table *rows, row_tag tag) {
+    const double rounding = 1e-9;
+    row_table kept = {0};
+    FOR_ROWS (row, rows)
+        if (*(tag == TAG_LINE ? row->file : row->tags[tag]) &&
+            step_share_of(result, row) > rounding)
+            table_add(&kept, row);
+    return kept;
+}
+
+void render_hottest(FILE *stream, const energy_result *result) {
+    row_table modules = those_in_step(result, &result->tables[TABLE_MODULES], TAG_MODULE);
+    leave_out_children(&modules);
+    print_hottest(stream, result, "Hottest modules, without children",
+                  those_in_step(result, &modules, TAG_MODULE));
+    print_hottest(stream, result, "Hottest lines",
+                  those_in_step(result, &result->tables[TABLE_LINES], TAG_LINE));
+    free(modules.rows);
 }
 
 void render_table(FILE *stream, const energy_result *result, table_id id) {

@@ -10,7 +10,7 @@ void render_table(FILE *stream, const energy_result *result, table_id id);
 /* Short enough for a column; in the arena. */
 const char *spell_row_name(const energy_row *row);
 
-/* Those with the most of the steady step; nothing without lines or a step. */
-void render_hottest_lines(FILE *stream, const energy_result *result);
+/* The modules and the lines with the most of the steady step, if there is one. */
+void render_hottest(FILE *stream, const energy_result *result);
 
 #endif

@@ -192,6 +192,9 @@ def test_what_programs_do_with_their_models(profile):
         pass
     torch.compile(Wrapped(), backend=lambda graph, _: launch("tuning") or graph)(x)
 
+    from torch.distributed.algorithms._checkpoint.checkpoint_wrapper import checkpoint_wrapper
+    nn.Sequential(*(checkpoint_wrapper(Block()) for _ in range(2)))(x)
+
     for rows in range(1, 21):
         torch.ones(rows, 7, dtype=torch.bfloat16) @ torch.ones(7, 1, dtype=torch.bfloat16)
 
@@ -207,6 +210,7 @@ def test_what_programs_do_with_their_models(profile):
     layers = calls(result["layers"])
     assert layers["Net.h.1.up"] == layers["Net.h.1.down"] == 4
     assert [layers[f"Sequential.only{index}"] for index in range(20)] == [1] * 20
+    assert calls(result["modules"])["Sequential.*.up"] == 2
     assert (layers["Wrapped"], layers["(compiling)"]) == (7, 1)
     assert layers["(gradient clipping)"] == calls(result["phases"])["optimizer"] == 1
     operators = calls(result["operators"], "signature")
@@ -378,6 +382,13 @@ def test_rows_have_their_part_of_the_step(gpuerg):
     share = f"{100 * line['step_joules'] / step['joules']:.1f}%"
     text = gpuerg("report", example).stdout
     assert f"{line['name']} {share} {line['source']}" in " ".join(text.split())
+    # GPT's own work is the loss. The blocks' is in their children.
+    own = text.split("Hottest modules")[1].splitlines()[1:4]
+    lines = {row["line"]: row["step_joules"] / step["joules"] for row in result["lines"]}
+    assert [row.split() for row in own[:2]] == [
+        ["GPT.lm_head", f"{lines[50]:.1%}"],
+        ["GPT", f"{lines[51]:.1%}"],
+    ]
     assert "_tn_align1> " in text and "<direct_copy_kernel_cuda, …> " in text
 
 

@@ -5,6 +5,7 @@
 #include "names.h"
 #include "sites/memo.h"
 
+#include <fnmatch.h>
 #include <search.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -123,11 +124,11 @@ static bool is_repeated(ergi_py_object *siblings, const char *key, const ergi_py
     return count > 1 && !key[strspn(key, "0123456789")];
 }
 
-/* What torch.compile and DistributedDataParallel put around a model is left out. */
+/* What torch.compile, DDP, FSDP and checkpoints put around a model is left out. */
 static void add_level(ergi_text *path, const ergi_py_object *parent, ergi_py_object *siblings,
                       const char *key, const ergi_py_object *child) {
-    bool is_wrapped =
-        strcmp(key, "_orig_mod") == 0 || strcmp(parent->type->name, "DistributedDataParallel") == 0;
+    bool is_wrapped = strcmp(key, "_orig_mod") == 0 || fnmatch("_*_wrapped_module", key, 0) == 0 ||
+                      strcmp(parent->type->name, "DistributedDataParallel") == 0;
     if (!is_wrapped) {
         ergi_text_add(path, "\n%s%s", is_repeated(siblings, key, child) ? "*" : "", key);
     } else if (path->length < path->capacity && !memchr(path->data, '\n', path->length)) {

@@ -18,6 +18,7 @@ VARIABLE = "_gpuerg_origin"
 FRAME = re.compile(r'^  File "(.+)", line (\d+), in (.+)$', re.MULTILINE)
 # A node's stack trace ends in one. No other note on a node survives both autograd and every pass.
 TAG = re.compile(r"^  \[origin (\w+)\]$", re.MULTILINE)
+WRAPPED = re.compile("_orig_mod|_.*_wrapped_module")
 # These launch nothing, but PyTorch does not count them as views.
 RESHAPES = ("getitem", "_unsafe_view.default")
 
@@ -51,7 +52,9 @@ def paths_within(root: Any) -> dict[int, Located]:
         for key, child in children.items():
             if child is None or id(child) in found:
                 continue
-            is_wrapped = key == "_orig_mod" or type(parent).__name__ == "DistributedDataParallel"
+            is_wrapped = (
+                WRAPPED.fullmatch(key) or type(parent).__name__ == "DistributedDataParallel"
+            )
             level = [] if is_wrapped else ["*" * (are_alike and key.isdigit()) + printable(key)]
             found[id(child)] = child, levels + level
             queue.append(found[id(child)])
