@@ -1,5 +1,6 @@
 """Regions of code, whose energy is worked out when it is first asked for."""
 
+import contextlib
 import functools
 import inspect
 import os
@@ -12,7 +13,7 @@ from typing import Any, TypeVar, cast, overload
 from . import _devices, _frameworks, _native
 from ._devices import Device, Group, Selection
 from ._energy import Caveat, Energy, HasEnergy, Work, checked_work, fields_of, work_fields
-from ._errors import Error, NotFoundError
+from ._errors import Error, ForkedError, NotFoundError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -107,8 +108,14 @@ class Measurement(HasEnergy):
         other._group, other._queues = self._group, self._queues
         return other
 
+    @property
+    def _has_missed_device(self) -> bool:
+        return _MISSED_DEVICE in self._caveats
+
     def _whole_joules(self) -> float | None:
-        """Without the cost of a result. None unless the sensor saw all of the region."""
+        """Without the cost of a result. None unless the sensors saw all of the region."""
+        if self._has_missed_device:
+            return None
         values = _native.region_energy(self._region) if self._region else {"coverage": 0}
         return values["joules"] if values["coverage"] >= 1 else None
 
@@ -117,13 +124,18 @@ class Measurement(HasEnergy):
         work = checked_work(count, unit)
         if self._work or not self._has_begun or (self._has_been_read):
             raise Error("a region's work is set once: inside it, or before its result is read")
-        if self._region is not None:
-            _native.region_set_work(self._region, *work)
-            label = self._label
-            if label.work[1] in ("", unit):
-                label.work = label.work[0] + work[0], unit
-                label.counted += 1
         self._work = work
+        if self._has_ended:
+            self._credit_work()
+
+    def _credit_work(self) -> None:
+        """Only at its end, since a label's energy is that of the regions that have ended."""
+        if self._work and self._region is not None:
+            _native.region_set_work(self._region, *self._work)
+            label, (count, unit) = self._label, self._work
+            if label.work[1] in ("", unit):
+                label.work = label.work[0] + count, unit
+                label.counted += 1
 
     def _follow(self, frameworks: list[_frameworks.Framework]) -> tuple["_native.Handle", ...]:
         if _frameworks.is_capturing(frameworks):
@@ -149,6 +161,9 @@ class Measurement(HasEnergy):
                 if not label.open_count:
                     label.host_seconds += now - label.opened_at
                 _native.region_end(self._region)
+                if self._work:
+                    with contextlib.suppress(ForkedError):
+                        self._credit_work()
             elif self._energy is None:
                 self._energy = Energy(seconds=time.monotonic() - self._start, warnings=(_NO_GPU,))
             self._has_ended = True
@@ -268,5 +283,5 @@ def total(label: str | Callable[..., Any]) -> Total:
         if fields["joules"] is not None:
             fields["mean_watts"] = fields["joules"] / seconds
         fields["seconds"] = seconds
-    work = known.work if known.counted == known.count > 0 else None
+    work = known.work if known.counted == known.count - known.open_count > 0 else None
     return Total(count=known.count, **fields, **work_fields(work))

@@ -33,8 +33,8 @@ class _Sums:
 class _Step:
     region: Measurement | None = None
     counts: _Sums = field(default_factory=_Sums)
-    # Counts of tokens on their way from the GPU, each with the event of its arrival.
-    coming: list[tuple[Any, Any]] = field(default_factory=list)
+    # Counts on their way from the GPU: the name, the number, and the event of its arrival.
+    coming: list[tuple[str, Any, Any]] = field(default_factory=list)
     is_logged: bool = False
 
 
@@ -48,21 +48,27 @@ def _first_shape(batch: object) -> Any:
     return next(filter(None, map(_first_shape, items)), None)
 
 
-def _tokens_of(ids: Any, batch: Any) -> Any:
-    """Without padding, as a number or a tensor. NaN if the batch does not tell."""
+def _work_of(batch: Any) -> tuple[Any, Any]:
+    """Its samples, and its tokens without padding, as numbers or tensors. NaN where unknown."""
+    ids = batch.get("input_ids") if type(batch) is dict or isinstance(batch, Mapping) else None
+    first = _first_shape(ids) or _first_shape(batch)
+    samples = math.nan if first is None else first[0]
     if not isinstance(ids, torch.Tensor) or ids.device.type not in ("cpu", "cuda", "xpu"):
-        return math.nan
-    mask, labels = batch.get("attention_mask"), batch.get("labels")
-    if isinstance(mask, torch.Tensor) and mask.shape == ids.shape:
-        return mask.count_nonzero()
-    if isinstance(labels, torch.Tensor) and (labels.shape, labels.device) == (
-        ids.shape,
-        ids.device,
-    ):
+        return samples, math.nan
+
+    def of_each_token(name: str) -> Any:
+        value = batch.get(name)
+        return value if isinstance(value, torch.Tensor) and value.shape == ids.shape else None
+
+    if (mask := of_each_token("attention_mask")) is not None:
+        return samples, mask.count_nonzero()
+    if samples == 1 and (positions := of_each_token("position_ids")) is not None:
+        samples = (positions == positions[..., :1]).sum()  # they are joined into one row
+    if (labels := of_each_token("labels")) is not None and labels.device == ids.device:
         # A prompt has no labels either. Padding is also one id, repeated up to the row's end.
         is_blank = (labels < 0) & (ids == ids[..., -1:])
-        return ids.numel() - is_blank.flip(-1).cumprod(-1).sum()
-    return ids.numel()
+        return samples, ids.numel() - is_blank.flip(-1).cumprod(-1).sum()
+    return samples, ids.numel()
 
 
 def _send_to_host(count: Any) -> tuple[Any, Any]:
@@ -119,16 +125,16 @@ class StepMeter:
         self._is_open = True
 
     def count(self, batch: Any) -> None:
-        """The GPU counts the tokens that it holds, and nothing waits for its answer."""
-        ids = batch.get("input_ids") if type(batch) is dict or isinstance(batch, Mapping) else None
-        first = _first_shape(ids) or _first_shape(batch)
-        counts, tokens = self._step.counts, _tokens_of(ids, batch)
-        counts.steps = 1
-        counts.samples += math.nan if first is None else first[0] / self._copies
-        if isinstance(tokens, torch.Tensor) and not tokens.is_cpu:
-            self._step.coming.append(_send_to_host(tokens))
-        else:
-            counts.tokens += float(tokens) / self._copies
+        """The GPU counts what it holds, and nothing waits for its answer."""
+        self._step.counts.steps = 1
+        for name, number in zip(("samples", "tokens"), _work_of(batch), strict=True):
+            if isinstance(number, torch.Tensor) and not number.is_cpu:
+                self._step.coming.append((name, *_send_to_host(number)))
+            else:
+                self._add(self._step, name, number)
+
+    def _add(self, step: _Step, name: str, number: Any) -> None:
+        vars(step.counts)[name] += float(number) / self._copies
 
     def pause(self) -> None:
         """For an evaluation or a checkpoint. The metrics leave out a step that it cuts in two."""
@@ -141,6 +147,8 @@ class StepMeter:
         step, self._step, self._is_open = self._step, _Step(), False
         if step.region:
             step.region.__exit__()
+            if step.region._has_missed_device:  # as at the first step of DataParallel
+                self._placed = None
         step.is_logged = step.counts.steps > 0 and not self._is_cut
         self._is_cut = False
         self._uncounted.append(step)
@@ -150,17 +158,17 @@ class StepMeter:
             self._read_pending(waits=False)
 
     def finish_counts(self, *, waits: bool) -> None:
-        """Gives the ended steps their work, as far as their tokens have arrived."""
+        """Gives the ended steps their work, as far as their counts have arrived."""
         while self._uncounted:
             step = self._uncounted[0]
-            if not waits and not all(event.query() for _, event in step.coming):
+            if not waits and not all(event.query() for _, _, event in step.coming):
                 return
             self._uncounted.popleft()
             counts = step.counts
             while step.coming:
-                tokens, event = step.coming.pop()
+                name, number, event = step.coming.pop()
                 event.synchronize()
-                counts.tokens += float(tokens) / self._copies
+                self._add(step, name, number)
             self._has_tokens &= not math.isnan(counts.tokens)
             work = (counts.tokens, "token") if self._has_tokens else (counts.samples, "sample")
             # A shared GPU does other ranks' work too.

@@ -91,8 +91,16 @@ class _PhaseSwitch(LogitsProcessor):
         return scores
 
 
-def _prompt_tokens(prompt: Any, keywords: dict[str, Any], cached_length: int) -> int:
+def _token_ids(setting: Any) -> set[int]:
+    return set() if setting is None else set(torch.as_tensor(setting).view(-1).tolist())
+
+
+def _prompt_tokens(
+    prompt: Any, keywords: dict[str, Any], cached_length: int, pads: set[int]
+) -> int:
     mask = keywords.get("attention_mask")
+    if mask is None and pads and prompt is not None and not prompt.is_floating_point():
+        mask = prompt != min(pads)  # as transformers infers it
     if mask is not None and mask.ndim == 2:
         return int(mask[:, cached_length:].count_nonzero())
     if prompt is None or (prompt.is_floating_point() and "inputs_embeds" not in keywords):
@@ -118,6 +126,8 @@ def generate(model: Any, inputs: Any = None, **keywords: Any) -> tuple[Any, Gene
     speculation = "assistant_model", "prompt_lookup_num_tokens", "assistant_early_exit"
     if any(setting(name) is not None for name in speculation):
         raise ValueError("assisted decoding mixes prefill with decode; use gpuerg.measure()")
+    if keywords.get("cache_implementation") == "paged":
+        raise ValueError("a paged cache mixes prefill with decode; use gpuerg.transformers.serve()")
     cache = keywords.get("past_key_values")
     cached_length = 0 if cache is None else int(cache.get_seq_length())
     regions = Generation(Measurement("prefill", None, None), Measurement("decode", None, None))
@@ -132,16 +142,15 @@ def generate(model: Any, inputs: Any = None, **keywords: Any) -> tuple[Any, Gene
             regions.decode.__enter__()
         regions.decode.__exit__()
 
-    prompts = keywords.get("inputs_embeds"), inputs, keywords.get("input_ids")
-    prompt = next((each for each in prompts if each is not None), None)
-    regions.prefill.set_work(_prompt_tokens(prompt, keywords, cached_length), "token")
+    # A custom_generate may never have called the switch.
     if switch.prompt_length is not None:
-        ends = setting("eos_token_id"), setting("pad_token_id")
-        end_ids = [
-            i for end in ends if end is not None for i in torch.as_tensor(end).view(-1).tolist()
-        ]
+        ends, pads = (_token_ids(setting(f"{kind}_token_id")) for kind in ("eos", "pad"))
+        prompts = keywords.get("inputs_embeds"), inputs, keywords.get("input_ids")
+        prompt = next((each for each in prompts if each is not None), None)
+        tokens = _prompt_tokens(prompt, keywords, cached_length, pads - ends)
+        regions.prefill.set_work(tokens, "token")
         new = getattr(output, "sequences", output)[:, switch.prompt_length :]
-        regions.decode.set_work(_decoded_tokens(new, end_ids), "token")
+        regions.decode.set_work(_decoded_tokens(new, sorted(ends | pads)), "token")
     return output, regions
 
 

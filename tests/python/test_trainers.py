@@ -68,6 +68,12 @@ def test_hugging_face(real_trainers):
         _, energy = gpuerg.transformers.generate(
             model, **inputs, **options, eos_token_id=end, return_dict_in_generate=True)
         assert energy.decode.work_count == 8
+        padded = torch.tensor([[31, 31, 31, 4, 5, 6], [1, 2, 3, 4, 5, 6]])
+        for end, tokens in ((30, 9), (31, 12)):
+            _, energy = gpuerg.transformers.generate(model, padded, **options, eos_token_id=end)
+            assert energy.prefill.work_count == tokens
+        with raises(ValueError, "paged"):
+            gpuerg.transformers.generate(model, **inputs, cache_implementation="paged")
         with raises(ValueError, "assisted"):
             gpuerg.transformers.generate(model, **inputs, assistant_model=plain)
     """
@@ -185,11 +191,11 @@ def test_steps_are_ordered_on_the_current_stream_without_a_wait(real_torch):
     """)
 
 
-def test_padding_is_no_token(real_torch):
+def test_tokens_and_samples_are_counted_without_padding(real_torch):
     real_torch("""
         from gpuerg._training import StepMeter
 
-        def tokens(ids, **others):
+        def count(ids, unit="token", **others):
             batch = {"input_ids": ids, **others}
             meter = StepMeter()
             meter.begin()
@@ -197,16 +203,17 @@ def test_padding_is_no_token(real_torch):
             work(0.2)
             meter.end()
             metrics = meter.metrics(waits=True)
-            return round(metrics["joules_per_step"] / metrics["joules_per_token"], 6)
+            return round(metrics["joules_per_step"] / metrics[f"joules_per_{unit}"], 6)
 
         ids, no = [[5, 9, 6, 9, 9, 9], [1, 2, 3, 4, 5, 6]], -100
-        assert tokens(ids) == tokens(ids, labels=ids) == tokens(ids, labels=[0, 1]) == 12
-        assert tokens(ids, attention_mask=[[0, 0, 1, 1, 1, 1], [1] * 6]) == 10
-        assert tokens(ids, attention_mask=[[1, 1, 2, 2, 0, 0], [1, 2, 2, 3, 3, 3]]) == 10
+        assert count(ids) == count(ids, labels=ids) == count(ids, labels=[0, 1]) == 12
+        assert count(ids, attention_mask=[[0, 0, 1, 1, 1, 1], [1] * 6]) == 10
+        assert count(ids, attention_mask=[[1, 1, 2, 2, 0, 0], [1, 2, 2, 3, 3, 3]]) == 10
         # Two tokens of a prompt, an answer that ends with the padding's id, and the padding.
         answers = [[no, no, 6, 9, no, no], [no, no, 3, 4, 5, 6]]
-        assert tokens(ids, labels=answers) == 10
-        assert tokens(ids, labels=answers, attention_mask=[[1] * 6] * 2) == 12
+        assert count(ids, labels=answers) == 10
+        assert count(ids, labels=answers, attention_mask=[[1] * 6] * 2) == 12
+        assert count(ids[1:], "sample", position_ids=[[0, 1, 0, 1, 2, 0]]) == 3
     """)
 
 
@@ -264,3 +271,27 @@ def test_tokens_that_are_counted_on_the_gpu_are_not_waited_for(real_torch):
         assert round(last["joules_per_step"] / last["joules_per_token"], 6) == 6.5
         assert gpuerg.total("step").work_count == 21 + 12
     """)
+
+
+def test_a_step_that_moves_to_further_gpus_is_left_out(real_torch):
+    program = """
+        import fake_cuda
+        from gpuerg._training import StepMeter
+
+        streams = fake_cuda.CurrentStreams()
+        streams[0].launch(0.001)
+        torch.cuda.is_initialized = fake_cuda.is_started
+        torch.cuda.current_stream = streams.__getitem__
+        torch.cuda.is_current_stream_capturing = lambda: False
+
+        meter = StepMeter()
+        for _ in range(3):
+            meter.begin()
+            meter.count(torch.zeros(2))
+            for index in (0, 1):
+                streams[index].launch(0.4)
+            time.sleep(0.4)
+            meter.end()
+        assert abs(meter.metrics(waits=True)["joules_per_step"] / (2 * 420 * 0.4) - 1) < 0.1
+    """
+    real_torch(program, FAKE_GPUS="name=first;name=second")
