@@ -26,6 +26,7 @@ typedef enum {
     ADD_LABEL,
     ADD_SPAN,
     ADD_UNITS,
+    FIND_UNITS,
     ADD_TOTAL,
     SET_ENERGY,
     SET_ARCHITECTURE,
@@ -56,6 +57,7 @@ static const char *const statement_texts[STATEMENT_COUNT] = {
     [ADD_SPAN] = "INSERT INTO spans VALUES (NULL, ?, ?, ?, ?, ?)",
     [ADD_UNITS] = ("INSERT INTO units VALUES (?, ?, ?, ?, 1) ON CONFLICT (device, label, unit) "
                    "DO UPDATE SET count = count + excluded.count, regions = regions + 1"),
+    [FIND_UNITS] = "SELECT 1 FROM units WHERE device = ? AND label = ?",
     [ADD_TOTAL] = "INSERT INTO totals VALUES (?, ?, ?, ?)",
     [SET_ENERGY] = "INSERT OR REPLACE INTO energies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     [SET_ARCHITECTURE] = "UPDATE devices SET architecture = ? WHERE id = ?",
@@ -285,6 +287,10 @@ void writer_add_units(recording_writer *writer, size_t device, const char *label
                       const erg_channel_units *units) {
     run(writer, ADD_UNITS, "iitr", (int64_t)device, label_id(writer, label), units->unit,
         units->count);
+}
+
+bool writer_has_units(recording_writer *writer, size_t device, const char *label) {
+    return run(writer, FIND_UNITS, "ii", (int64_t)device, label_id(writer, label)) != 0;
 }
 
 void writer_add_total(recording_writer *writer, size_t device, double start, double end,

@@ -34,6 +34,7 @@ void writer_add_region(recording_writer *writer, size_t device, const char *labe
                        double end, pid_t pid);
 void writer_add_units(recording_writer *writer, size_t device, const char *label,
                       const erg_channel_units *units);
+bool writer_has_units(recording_writer *writer, size_t device, const char *label);
 void writer_add_total(recording_writer *writer, size_t device, double start, double end,
                       double joules);
 void writer_set_energy(recording_writer *writer, size_t device, const erg_energy *energy);

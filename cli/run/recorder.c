@@ -67,6 +67,17 @@ cli_recorder cli_recorder_start(recording_writer *writer, cli_receiver *receiver
     return recorder;
 }
 
+/* An interrupted region goes apart, or those that gave their work would lose their joules per unit.
+ */
+static void add_region(recording_writer *writer, size_t device, const cli_record *region,
+                       pid_t pid) {
+    bool is_apart = region->lacks_work && writer_has_units(writer, device, region->label);
+    char *own_label = is_apart ? text_format("%s (unfinished)", region->label) : NULL;
+    writer_add_region(writer, device, is_apart ? own_label : region->label, region->start,
+                      region->end, pid);
+    free(own_label);
+}
+
 static void record_region(const cli_record *region, pid_t pid, cli_recorder *recorder) {
     const run_summary *summary = &recorder->meter->summary;
     bool is_work = region->fixed.record.kind == ERG_CHANNEL_UNITS;
@@ -77,8 +88,7 @@ static void record_region(const cli_record *region, pid_t pid, cli_recorder *rec
             if (is_work)
                 writer_add_units(recorder->writer, i, region->label, &region->fixed.units);
             else
-                writer_add_region(recorder->writer, i, region->label, region->start, region->end,
-                                  pid);
+                add_region(recorder->writer, i, region, pid);
             /* A profile's launches say it better. */
             if (!is_work && !*summary->metadata.profile)
                 cli_exchange_note(recorder->tracer.exchange, i, region->start, region->end);

@@ -84,6 +84,7 @@ cli_record_outcome cli_record_parse(const char *data, size_t bytes, cli_record *
 
     record->device = record->texts[0];
     record->label = record->texts[1];
+    record->lacks_work = false;
     if (kind == ERG_CHANNEL_UNITS)
         return are_sensible(&record->fixed.units) ? CLI_RECORD_UNITS : CLI_RECORD_SKIPPED;
     if (kind == ERG_CHANNEL_OPEN) {

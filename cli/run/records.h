@@ -4,6 +4,8 @@
 
 #include <gpuerg/channel.h>
 
+#include <stdbool.h>
+
 typedef enum {
     CLI_RECORD_REGION,
     CLI_RECORD_OPEN, /* with the device, the label and the start of a region */
@@ -22,6 +24,7 @@ typedef struct {
     const char *label;
     double start;
     double end;
+    bool lacks_work; /* since its process ended within it, before giving any */
     /* Of any record: */
     union {
         erg_channel_record record;

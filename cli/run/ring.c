@@ -16,6 +16,7 @@ enum { MOST_OPEN_SPANS = 1 << 20 };
 typedef struct {
     uint64_t id; /* first, so that an id serves as the key */
     double start;
+    bool has_work;
     char texts[]; /* the device, and then the label */
 } open_span;
 
@@ -77,23 +78,30 @@ static int compare_ids(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-static void close_span(cli_ring *ring, uint64_t id) {
+static open_span *find_span(const cli_ring *ring, uint64_t id) {
     open_span **found = tfind(&id, &ring->open_spans, compare_ids);
-    if (!found)
+    return found ? *found : NULL;
+}
+
+static void close_span(cli_ring *ring, uint64_t id) {
+    open_span *span = find_span(ring, id);
+    if (!span)
         return;
-    open_span *span = *found;
     tdelete(&id, &ring->open_spans, compare_ids);
     ring->open_count--;
     free(span);
 }
 
 static void keep_open(cli_ring *ring, const cli_record *record) {
+    const open_span *waiting = find_span(ring, record->fixed.open.id);
+    bool has_work = waiting && waiting->has_work;
     close_span(ring, record->fixed.open.id);
     if (ring->open_count == MOST_OPEN_SPANS)
         return;
     open_span *span = xalloc(sizeof *span + record->bytes);
     span->id = record->fixed.open.id;
     span->start = record->start;
+    span->has_work = has_work;
     stpcpy(stpcpy(span->texts, record->device) + 1, record->label);
     if (!tsearch(span, &ring->open_spans, compare_ids))
         out_of_memory();
@@ -108,6 +116,7 @@ int64_t cli_ring_end_spans(cli_ring *ring, double end, cli_record_handler handle
                              .label = strchr(span->texts, '\0') + 1,
                              .start = span->start,
                              .end = end,
+                             .lacks_work = !span->has_work,
                              .fixed.record.kind = ERG_CHANNEL_REGION};
         /* Once the ring has overflowed, it may be its end that is missing. */
         if (ring->counted_losses == 0 && is_time_span(span->start, end))
@@ -127,6 +136,10 @@ static size_t parse_records(cli_ring *ring, const char *data, size_t bytes,
         cli_record_outcome outcome = cli_record_parse(data + parsed, bytes - parsed, &record);
         if (outcome == CLI_RECORD_INCOMPLETE || outcome == CLI_RECORD_BROKEN)
             return parsed;
+        open_span *counted =
+            outcome == CLI_RECORD_UNITS ? find_span(ring, record.fixed.units.id) : NULL;
+        if (counted)
+            counted->has_work = true;
         if (outcome == CLI_RECORD_OPEN)
             keep_open(ring, &record);
         else if (outcome == CLI_RECORD_CLOSE)

@@ -114,6 +114,7 @@ typedef struct erg_channel_units {
     erg_channel_record record;
     double count;
     char unit[32]; /* NUL-terminated */
+    uint64_t id;   /* as in erg_channel_open */
 } erg_channel_units;
 
 /* The rest come from the injector. Times are seconds on the clock of erg_now(). Records arrive up

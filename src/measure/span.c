@@ -79,7 +79,7 @@ erg_status erg_region_set_work(erg_span *span, double count, const char *unit) {
     ERGI_REQUIRE(span);
     ERGI_REQUIRE(unit);
     ERGI_TRY(ergi_check_generation(span->generation));
-    erg_channel_units units = {.count = count};
+    erg_channel_units units = {.count = count, .id = (uintptr_t)span};
     if (!(count >= 0 && count <= 1e18))
         return ERGI_INVALID("a count of work is from 0 to 1e18, not %g", count);
     if (!*unit || strlen(unit) >= sizeof units.unit)

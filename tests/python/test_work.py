@@ -11,6 +11,10 @@ def test_a_region_its_label_and_a_benchmark_know_their_work(python):
         assert small.joules_per_unit == small.joules / 100 and "per token" in str(small)
         total = gpuerg.total("batch")
         assert total.joules_per_unit == total.joules / 500
+        with gpuerg.measure("later", work=(10, "token")):
+            work(1)
+        with gpuerg.measure("later", work=(1000, "token")):
+            assert gpuerg.total("later").work_count == 10
         assert small.per(100, "token").joules_per_unit is None
 
         compared = gpuerg.compare(small, large, max_increase=0.03)
@@ -79,3 +83,27 @@ def test_work_reaches_a_recording_and_is_counted_once_on_two_gpus(python):
         assert changes["mixed"]["work_unit"] is None
     """
     python(program, FAKE_GPUS="name=first;name=second")
+
+
+def test_a_program_that_dies_within_a_region_keeps_its_joules_per_unit(python):
+    python("""
+        import subprocess
+
+        script = '''
+        import gpuerg, os, time
+        gpuerg.measure("uncounted").__enter__()
+        for number in range(4):
+            with gpuerg.measure("step", work=(100, "token")):
+                time.sleep(0.5 if number < 3 else 5)
+                if number == 3:
+                    os._exit(0)
+        '''
+        path = f"{__file__}.db"
+        run = ["run", "--record", path, sys.executable, "-c", script]
+        subprocess.run([sys.executable, "-m", "gpuerg", *run], check=True, capture_output=True)
+        rows = {row["label"]: row for row in gpuerg.load(path).rows("region")}
+        assert set(rows) == {"uncounted", "step", "step (unfinished)"}
+        step = rows["step"]
+        assert (step["count"], step["work_count"]) == (3, 300)
+        assert abs(step["joules_per_unit"] - 120 * 0.5 / 100) <= step["joules_per_unit_error"]
+    """)
