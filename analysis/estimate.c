@@ -97,9 +97,9 @@ static void add_readings_and_spans(estimate *self) {
         add_spans_until(self, reading_end(&reading));
         sampling_leave_out(&self->devices[device].filter, &self->summary->devices[device],
                            &reading);
-        if (summary_takes(self->summary, &reading))
-            recording_check(self->reader,
-                            erg_analysis_add_readings(self->devices[device].analysis, &reading, 1));
+        summary_adopt(self->summary, &reading);
+        recording_check(self->reader,
+                        erg_analysis_add_readings(self->devices[device].analysis, &reading, 1));
     }
     add_spans_until(self, INFINITY);
 }

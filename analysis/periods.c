@@ -72,8 +72,8 @@ static void add_recording(recording_reader *reader, const run_summary *summary, 
     for (erg_reading reading; next_reading(&readings, &device, &reading);) {
         add_until(reader, analysis, &periods, reading_end(&reading));
         sampling_leave_out(&filter, &summary->devices[device], &reading);
-        if (summary_takes(summary, &reading))
-            recording_check(reader, erg_analysis_add_readings(analysis, &reading, 1));
+        summary_adopt(summary, &reading);
+        recording_check(reader, erg_analysis_add_readings(analysis, &reading, 1));
     }
     add_until(reader, analysis, &periods, INFINITY);
 }

@@ -40,7 +40,8 @@ static void add_readings(kernel_profile *profile) {
     for (size_t device; next_reading(&readings, &device, &reading);) {
         profiled_device *own = &profile->devices[device];
         sampling_leave_out(&own->filter, &profile->summary->devices[device], &reading);
-        if (own->attribution && summary_takes(profile->summary, &reading))
+        summary_adopt(profile->summary, &reading);
+        if (own->attribution)
             recording_check(profile->reader,
                             erg_attribution_add_readings(own->attribution, &reading, 1));
     }

@@ -14,6 +14,7 @@ static const field_spec facts[] = {FACT(gpuerg_version, TEXT, 0),
                                    FACT(command, TEXTS, IN_RUN | IN_JOB),
                                    FACT(host, TEXT, IN_RUN),
                                    FACT(pid, COUNT, 0),
+                                   FACT(gpuerg_pid, COUNT, 0),
                                    FACT(job, TEXT, IN_RUN | IN_JOB),
                                    FACT(step, TEXT, IN_RUN),
                                    FACT(launcher, TEXT, 0),
@@ -83,8 +84,14 @@ const device_summary *summary_find_device(const run_summary *summary, const char
     return NULL;
 }
 
-bool summary_takes(const run_summary *summary, const erg_reading *reading) {
-    return !(summary->is_of_whole_boards && reading->kind == ERG_READING_CONTEXT);
+void summary_adopt(const run_summary *summary, erg_reading *reading) {
+    erg_reading_kind kind = reading->kind;
+    if (kind != ERG_READING_CONTEXT && kind != ERG_READING_HOLDER && kind != ERG_READING_QUEUED &&
+        kind != ERG_READING_AWAKE)
+        return;
+    for (size_t i = 0; i < summary->own_programs.count; i++)
+        if (reading->value == (double)summary->own_programs.items[i])
+            reading->value = 0;
 }
 
 bool metadata_is_replayed(const run_metadata *metadata) {

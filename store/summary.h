@@ -11,7 +11,7 @@
 /* The rows of a recording's `metadata` and `warnings`, which docs/formats.md describes. */
 typedef struct {
     const char *gpuerg_version, *host;
-    int64_t pid;
+    int64_t pid, gpuerg_pid;
     text_list command;
     double start_seconds, start_unix_seconds, written_seconds, stop_seconds;
     int64_t exit_code, signal;
@@ -56,7 +56,7 @@ typedef struct {
     device_summary *devices;
     size_t device_count;
     row_table regions;
-    bool is_of_whole_boards; /* as in a job, whose ranks may share them */
+    count_list own_programs; /* in a job, the ids by which its machine's ranks go */
 } run_summary;
 
 run_metadata metadata_create(void);
@@ -69,8 +69,8 @@ device_summary *summary_add_device(run_summary *summary);
 /* NULL if none has that unique id. */
 const device_summary *summary_find_device(const run_summary *summary, const char *unique_id);
 
-/* Whether an estimate for this summary takes the reading. */
-bool summary_takes(const run_summary *summary, const erg_reading *reading);
+/* Makes what a reading says of one of `own_programs` count as the measured program's. */
+void summary_adopt(const run_summary *summary, erg_reading *reading);
 
 bool metadata_is_replayed(const run_metadata *metadata);
 

@@ -81,8 +81,9 @@ static void add_shares(device_total *total, const node_device *device) {
 
 static energy_row device_row(const job *self, const char *host, const node_device *device) {
     erg_energy energy = device->energy;
-    uint32_t among_ranks =
-        device->observation_count > 1 ? energy.warnings & ERG_WARNING_OTHER_PROCESS : 0;
+    uint32_t among_ranks = device->observation_count > 1 && !energy_is_shared(&energy)
+                               ? energy.warnings & ERG_WARNING_OTHER_PROCESS
+                               : 0;
     energy.warnings &= ~among_ranks;
     energy_row row = row_of(energy);
     if (among_ranks)

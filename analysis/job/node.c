@@ -86,7 +86,7 @@ static void take_warnings(const node_device *device, erg_energy *energy) {
         was_alone |= !(watched->warnings & ERG_WARNING_OTHER_PROCESS) &&
                      watched->seconds >= MOST_OF_THE_TIME * energy->seconds;
     }
-    if (was_alone && device->observation_count > 1)
+    if (was_alone && device->observation_count > 1 && !energy_is_shared(energy))
         energy->warnings &= ~(uint32_t)ERG_WARNING_OTHER_PROCESS;
     energy->warnings &= ~(uint32_t)ERG_WARNING_SENSOR_GAP;
     if (energy->joules_error <= 0.25 * energy->joules)

@@ -10,8 +10,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The energies that a run stored will do, unless an estimator that has since changed found them,
- * or the readings have to be gone through anyway. */
+static bool has_met_others(const run_summary *summary) {
+    for (size_t i = 0; i < summary->device_count; i++)
+        if (summary->devices[i].identity.kind == ERG_DEVICE_GPU &&
+            summary->devices[i].energy.warnings & ERG_WARNING_OTHER_PROCESS)
+            return true;
+    return false;
+}
+
+/* The energies that a run stored are those of whole boards. They will do, unless an estimator that
+ * has since changed found them, or the readings have to be gone through anyway. */
 static char *read_summary(job_part *part, bool needs_regions) {
     recording_reader *reader = recording_open(part->path);
     recording_read_summary(reader, &part->summary);
@@ -19,14 +27,9 @@ static char *read_summary(job_part *part, bool needs_regions) {
     bool is_current =
         !*metadata->gpuerg_version || strcmp(metadata->gpuerg_version, erg_version()) == 0;
     part->has_totals = is_current && !needs_regions && !*metadata->profile &&
-                       recording_read_energies(reader, &part->summary);
-    char *failure = recording_close(reader);
-    if (failure || part->has_totals)
-        return failure;
-    summary_destroy(&part->summary);
-    part->summary = summary_create();
-    part->summary.is_of_whole_boards = true;
-    return estimate_run(part->path, &part->summary);
+                       recording_read_energies(reader, &part->summary) &&
+                       !has_met_others(&part->summary);
+    return recording_close(reader);
 }
 
 static char *read_part(job_part *part, bool needs_regions) {
@@ -62,16 +65,52 @@ static int compare_parts(const void *a, const void *b) {
     return order ? order : strcmp(left->path, right->path);
 }
 
-static void drop_duplicates(job_parts *parts) {
+/* To a rank the others are neighbours, which go by the id of their command or else their program.
+ */
+static count_list programs_of_machine(const job_part *first, const job_part *end) {
+    int64_t *ids = xresize(NULL, 2 * (size_t)(end - first), sizeof *ids);
+    size_t count = 0;
+    for (const job_part *part = first; part < end && strcmp(part->machine, first->machine) == 0;
+         part++) {
+        const run_metadata *metadata = &part->summary.metadata;
+        if (metadata->gpuerg_pid > 0)
+            ids[count++] = metadata->gpuerg_pid;
+        if (metadata->pid > 0)
+            ids[count++] = metadata->pid;
+    }
+    count_list programs = {arena_copy(ids, count * sizeof *ids), count};
+    free(ids);
+    return programs;
+}
+
+static char *estimate_part(job_part *part, count_list programs) {
+    summary_destroy(&part->summary);
+    part->summary = summary_create();
+    part->summary.own_programs = programs;
+    return estimate_run(part->path, &part->summary);
+}
+
+/* Keeps the first readable copy of each recording, and returns the number of later ones. */
+static size_t estimate_parts(job_parts *parts, unreadable_files *unreadable) {
     qsort(parts->items, parts->count, sizeof *parts->items, compare_parts);
-    size_t kept = 0;
-    for (size_t i = 0; i < parts->count; i++) {
-        if (kept > 0 && compare_runs(&parts->items[kept - 1], &parts->items[i]) == 0)
-            summary_destroy(&parts->items[i].summary);
+    const char *machine = NULL;
+    count_list programs = {0};
+    size_t kept = 0, duplicates = 0;
+    for (job_part *part = parts->items, *end = part + parts->count; part < end; part++) {
+        if (!machine || strcmp(part->machine, machine) != 0)
+            programs = programs_of_machine(part, end);
+        machine = part->machine;
+        bool is_duplicate = kept > 0 && compare_runs(&parts->items[kept - 1], part) == 0;
+        char *failure = is_duplicate || part->has_totals ? NULL : estimate_part(part, programs);
+        duplicates += is_duplicate;
+        if (is_duplicate || failure)
+            summary_destroy(&part->summary);
         else
-            parts->items[kept++] = parts->items[i];
+            parts->items[kept++] = *part;
+        unreadable_add(unreadable, part->path, failure);
     }
     parts->count = kept;
+    return duplicates;
 }
 
 job_parts parts_load(char *const *paths, size_t count, bool needs_regions,
@@ -86,9 +125,7 @@ job_parts parts_load(char *const *paths, size_t count, bool needs_regions,
             parts.items[parts.count++] = part;
         unreadable_add(unreadable, paths[i], failure);
     }
-    *duplicates = parts.count;
-    drop_duplicates(&parts);
-    *duplicates -= parts.count;
+    *duplicates = estimate_parts(&parts, unreadable);
     return parts;
 }
 

@@ -5,6 +5,8 @@
 #include "analysis/sampling.h"
 #include "store/contents.h"
 
+#include <gpuerg_private.h>
+
 #include <math.h>
 
 /* The error, as a part of the recording's energy, up to which the totals will do. */
@@ -18,6 +20,7 @@
 typedef struct {
     recording_reader *reader;
     size_t device;
+    const run_summary *run;
     const device_summary *summary;
     const erg_energy *whole;
     double start;
@@ -65,11 +68,12 @@ static erg_energy analyse(source *self, double start, double end) {
     bool is_beyond = false;
     while (!is_beyond && next_reading(&readings, &device, &reading)) {
         sampling_leave_out(&filter, self->summary, &reading);
+        summary_adopt(self->run, &reading);
         recording_check(reader, erg_analysis_add_readings(analysis, &reading, 1));
         is_beyond = reading.start > end + MARGIN_SECONDS;
     }
     if (!recording_has_failed(reader))
-        recording_check(reader, erg_analysis_span_energy(analysis, span, &energy));
+        recording_check(reader, erg_analysis_own_energy(analysis, span, &energy));
     sampling_widen(&energy, sampling_between(self->summary, start, end).error);
     erg_analysis_destroy(analysis);
     return energy;
@@ -79,12 +83,14 @@ static void cut_readings(source *self, erg_energy *tail) {
     if (self->whole->coverage == 1 && self->cut - self->start < self->end - self->cut) {
         erg_energy head = analyse(self, self->start, self->cut);
         tail->joules = self->whole->joules - head.joules;
+        tail->board_joules = fdim(self->whole->board_joules, fmax(head.board_joules, head.joules));
         tail->joules_error = hypot(self->whole->joules_error, head.joules_error);
         if (head.coverage == 1)
             return;
     }
     erg_energy found = analyse(self, self->cut, self->end);
     tail->joules = found.joules;
+    tail->board_joules = found.board_joules;
     tail->joules_error = found.joules_error;
     tail->coverage = found.coverage;
 }
@@ -94,6 +100,7 @@ char *tail_energy(const job_part *part, size_t device, double skipped, erg_energ
     double start = part->summary.metadata.start_seconds;
     source self = {.reader = recording_open(part->path),
                    .device = device,
+                   .run = &part->summary,
                    .summary = &part->summary.devices[device],
                    .whole = whole,
                    .start = start,

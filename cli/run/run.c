@@ -46,6 +46,7 @@ static void describe_start(session *self) {
     gethostname(host, sizeof host - 1);
     metadata->host = intern(host);
     metadata->pid = self->child.pid;
+    metadata->gpuerg_pid = getpid();
     cli_read_place(metadata);
     if (self->extension)
         self->extension->describe(self->extension->user, metadata);

@@ -233,6 +233,7 @@ def test_ranks_are_not_strangers_to_their_job(gpuerg, record):
     paths = [record(0), record(1)]
     for path, expected in zip(paths, (set(), {"other_process"}), strict=True):
         edit(path, f"UPDATE energies SET warnings = {OTHER_PROCESS}")
+        edit(path, f"UPDATE readings SET kind = 4, value = {OTHER_PROCESS} WHERE id % 20 = 10")
         assert codes(gpuerg.json("report", *paths)) == expected
 
 

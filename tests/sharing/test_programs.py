@@ -269,6 +269,26 @@ def test_commands_tell_each_other_of_their_work_and_believe_nobody_else(board):
     assert job["joules"] == pytest.approx(result["board_joules"], rel=0.02)
 
 
+@pytest.mark.parametrize("has_polls", [True, False])
+def test_a_job_has_its_ranks_energy_and_not_an_outsiders(board, has_polls):
+    if not has_polls:
+        board.gpuerg.env["FAKE_GPUS"] = f"pids=@{board.pids}"
+    other = board.neighbour()
+    a, b = (board.measure("run", "--record", f"{name}.db", name=name) for name in "ab")
+    board.list(a.program, b.program, other)
+    truth = board.plan_spells({a.program: 250, b.program: 200, other: 500}, 30)
+    time.sleep(20)
+    finish(board, a, "a")
+    time.sleep(11)
+    finish(board, b, "b")
+    job = board.gpuerg.json("report", "--mix-jobs", "a.db", "b.db")
+    idle = board.IDLE_WATTS * job["seconds"]
+    own = truth[a.program] + truth[b.program] + 2 / 3 * idle
+    assert job["board_joules"] == pytest.approx(sum(truth.values()) + idle, rel=0.02)
+    assert holds(job, "joules", own) and "other_process" in codes(job)
+    assert (job["joules"] == pytest.approx(own, rel=0.15)) == has_polls
+
+
 @pytest.mark.parametrize("is_parent", [False, True])
 def test_within_a_program_a_parent_is_no_neighbour(board, is_parent):
     script = (
