@@ -60,10 +60,11 @@ static void warn_about_fit(warning_list *warnings, const energy_row *work, const
                      100 * work->closure);
 }
 
+/* For a recording that does not say which time lacks its work. */
 static void warn_about_end(warning_list *warnings, const kernel_profile *profile) {
     const run_metadata *metadata = &profile->summary->metadata;
     double seconds = metadata->stop_seconds - profile->last_end;
-    if (metadata_may_lack_its_end(metadata) && seconds > 0)
+    if (metadata_may_lack_its_end(metadata) && seconds > 0 && !profile->is_partly_traced)
         warnings_add(warnings, "trace_cut_short",
                      "the run did not end normally, and its last %s have no kernels; any that were "
                      "lost there count as idle, which raises the idle power and can move the "
@@ -87,11 +88,15 @@ static int64_t count_of(int64_t recorded) {
     return recorded < 0 ? 0 : recorded < INT64_C(1) << 44 ? recorded : INT64_C(1) << 44;
 }
 
-static void warn_about_schedule(warning_list *warnings, const kernel_profile *profile) {
-    bool has_traced = false;
+static bool has_traced(const kernel_profile *profile) {
     for (size_t i = 0; i < profile->account_count; i++)
-        has_traced |= !profile->accounts[i]->is_untraced;
-    if (!has_traced)
+        if (!profile->accounts[i]->is_untraced)
+            return true;
+    return false;
+}
+
+static void warn_about_schedule(warning_list *warnings, const kernel_profile *profile) {
+    if (!has_traced(profile))
         warnings_add(warnings, "no_kernels",
                      "no kernels were launched while tracing was on, so only the total is known");
     else
@@ -129,7 +134,7 @@ static void warn_about_trace(energy_result *result, const kernel_profile *profil
                      "number them");
     if (profile->is_partly_traced && !isnan(metadata->trace_start_seconds))
         warn_about_schedule(warnings, profile);
-    if (profile->account_count == 0 && metadata->unmeasured_launches <= 0)
+    else if (!has_traced(profile) && metadata->unmeasured_launches <= 0)
         warnings_add(warnings, "no_kernels", "no kernels were traced, so only the total is known%s",
                      why_no_kernels(metadata));
 }

@@ -52,6 +52,7 @@ static void add_sender(int file, pid_t pid, void *user) {
         receiver->lost_records++;
         return;
     }
+    ring.sender.complete_at = erg_now();
     if (receiver->ring_count < MOST_WATCHED_SENDERS)
         ring.exit_file = (int)syscall(SYS_pidfd_open, pid, 0);
     if (ring.exit_file >= 0)
@@ -76,17 +77,23 @@ static bool has_exited(const cli_ring *ring) {
 }
 
 void cli_receiver_drain(cli_receiver *receiver, double stop, cli_record_handler handle,
-                        void *user) {
+                        cli_loss_handler lose, void *user) {
     size_t kept = 0;
     for (size_t i = 0; i < receiver->ring_count; i++) {
         cli_ring *ring = &receiver->rings[i];
         /* Asked first, so that its last records are not missed. */
         bool has_gone = has_exited(ring);
         double end = fmin(stop, erg_now());
+        ring->sender.withholds = cli_ring_withholds(ring);
+        if (!ring->sender.withholds)
+            ring->sender.complete_at = end;
         receiver->lost_records += cli_ring_drain(ring, handle, user);
         if (has_gone || !isnan(stop))
             receiver->lost_records += cli_ring_end_spans(ring, end, handle, user);
-        receiver->has_lost_an_end |= has_gone && cli_ring_withholds(ring);
+        if (has_gone && ring->sender.withholds) {
+            receiver->has_lost_an_end = true;
+            lose(&ring->sender, end, user);
+        }
         if (has_gone)
             drop(ring);
         else
@@ -97,7 +104,7 @@ void cli_receiver_drain(cli_receiver *receiver, double stop, cli_record_handler 
 
 bool cli_receiver_lacks_work(const cli_receiver *receiver) {
     for (size_t i = 0; i < receiver->ring_count; i++)
-        if (cli_ring_withholds(&receiver->rings[i]))
+        if (receiver->rings[i].sender.withholds)
             return true;
     return receiver->has_lost_an_end;
 }

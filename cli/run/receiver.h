@@ -22,8 +22,12 @@ void cli_receiver_close(cli_receiver *receiver);
 /* Returns whether a process has announced itself. */
 bool cli_receiver_accept(cli_receiver *receiver);
 
+/* Takes a sender that has gone by `end`, with work that it had yet to write. */
+typedef void (*cli_loss_handler)(const cli_sender *sender, double end, void *user);
+
 /* A sender's open spans end when it does, or at `stop`, which is NaN while the run goes on. */
-void cli_receiver_drain(cli_receiver *receiver, double stop, cli_record_handler handle, void *user);
+void cli_receiver_drain(cli_receiver *receiver, double stop, cli_record_handler handle,
+                        cli_loss_handler lose, void *user);
 
 /* Whether any sender, present or gone, has work that it has not written. */
 bool cli_receiver_lacks_work(const cli_receiver *receiver);

@@ -34,7 +34,7 @@ static void record_uses(cli_recorder *recorder) {
 
 static void commit(cli_recorder *recorder) {
     record_uses(recorder);
-    cli_tracer_write_untraced(&recorder->tracer);
+    cli_tracer_write_untraced(&recorder->tracer, recorder->receiver);
     run_metadata *metadata = &recorder->meter->summary.metadata;
     metadata->written_seconds = erg_now();
     writer_set_metadata(recorder->writer, metadata);
@@ -109,6 +109,10 @@ static void take_record(const cli_record *record, cli_sender *sender, void *user
         cli_tracer_take(&recorder->tracer, record, sender);
 }
 
+static void lose_work(const cli_sender *sender, double end, void *user) {
+    cli_tracer_lose(&((cli_recorder *)user)->tracer, sender, end);
+}
+
 static void read_every_tick_while_active(cli_recorder *recorder) {
     bool is_active = erg_now() - recorder->last_activity < QUIET_SECONDS;
     if (is_active != recorder->reads_every_tick && recorder->meter->monitor)
@@ -121,7 +125,7 @@ void cli_recorder_receive(cli_recorder *recorder) {
         recorder->last_activity = erg_now();
     read_every_tick_while_active(recorder);
     cli_receiver_drain(recorder->receiver, recorder->meter->summary.metadata.stop_seconds,
-                       take_record, recorder);
+                       take_record, lose_work, recorder);
     if (cli_tracer_note_counts(&recorder->tracer))
         recorder->last_activity = erg_now();
     read_every_tick_while_active(recorder);
@@ -241,14 +245,13 @@ int cli_recorder_step(cli_recorder *recorder) {
     return (int)ceil(1000 * fmax(pause, 0));
 }
 
-/* A profile has a warning of its own for a program that was killed. */
 static void warn_of_withheld_work(const cli_recorder *recorder) {
     run_metadata *metadata = &recorder->meter->summary.metadata;
-    if (cli_receiver_lacks_work(recorder->receiver) && !metadata_may_lack_its_end(metadata))
+    if (cli_receiver_lacks_work(recorder->receiver))
         warnings_add(
             &metadata->warnings, "trace_cut_short",
             "a process was killed, left through _exit() or outlived the program before it had "
-            "handed over its last kernels; any that were lost count as idle");
+            "handed over its last kernels; that time is the row (untraced)");
 }
 
 char *cli_recorder_finish(cli_recorder *recorder) {

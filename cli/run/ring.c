@@ -44,6 +44,7 @@ void cli_ring_unmap(cli_ring *ring) {
     for (size_t i = 0; i < ring->sender.name_count; i++)
         free(ring->sender.names[i].text);
     free(ring->sender.names);
+    free(ring->sender.traced_until);
     tdestroy(ring->open_spans, free);
     munmap(ring->header, ERG_CHANNEL_DATA_OFFSET + ring->ring_bytes);
 }

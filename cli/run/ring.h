@@ -20,6 +20,9 @@ typedef struct {
     int64_t number; /* from 1, once a handler has needed one; unlike the pid, never used again */
     cli_sender_name *names;
     size_t name_count;
+    double complete_at;   /* when it last had written all its work, or else when it came */
+    double *traced_until; /* the end of its latest work on each device, or 0; NULL before any */
+    bool withholds;       /* as of the latest drain */
 } cli_sender;
 
 typedef void (*cli_record_handler)(const cli_record *record, cli_sender *sender, void *user);

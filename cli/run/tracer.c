@@ -23,6 +23,7 @@ void cli_tracer_free(cli_tracer *tracer) {
     for (size_t i = 0; tracer->untraced && i < tracer->summary->device_count; i++)
         free(tracer->untraced[i].windows);
     free(tracer->untraced);
+    free(tracer->withheld);
 }
 
 /* NULL for 0, and for a name whose record was lost. */
@@ -197,23 +198,64 @@ static int64_t id_of(cli_tracer *tracer, recorded_kernel kernel) {
     return tracer->kernel_count++;
 }
 
-void cli_tracer_write_untraced(cli_tracer *tracer) {
-    const run_summary *summary = tracer->summary;
-    if (isnan(summary->metadata.trace_start_seconds))
-        return;
-    if (!tracer->untraced) {
-        tracer->untraced = xalloc(summary->device_count * sizeof *tracer->untraced);
+static int64_t untraced_kernel(cli_tracer *tracer, size_t device) {
+    if (!tracer->untraced_label)
         tracer->untraced_label = writer_label(tracer->writer, "kernel", ERG_UNTRACED_NAME);
-    }
-    for (size_t i = 0; i < summary->device_count; i++) {
-        recorded_kernel kernel = {(int64_t)i, tracer->untraced_label, .kind = WORK_KERNEL};
+    return id_of(tracer,
+                 (recorded_kernel){(int64_t)device, tracer->untraced_label, .kind = WORK_KERNEL});
+}
+
+static bool has_schedule(const cli_tracer *tracer) {
+    return !isnan(tracer->summary->metadata.trace_start_seconds);
+}
+
+static void write_unscheduled(cli_tracer *tracer, bool lacks_work) {
+    const run_summary *summary = tracer->summary;
+    if (!tracer->untraced)
+        tracer->untraced = xalloc(summary->device_count * sizeof *tracer->untraced);
+    for (size_t i = 0; i < summary->device_count; i++)
         if (summary->devices[i].identity.kind != ERG_DEVICE_CPU)
             cli_untraced_write(&tracer->untraced[i], &summary->metadata, tracer->writer,
-                               id_of(tracer, kernel));
+                               untraced_kernel(tracer, i), lacks_work);
+}
+
+/* On the GPUs that the sender has used. Before its first record, that may be any. */
+static void write_withheld(cli_tracer *tracer, const cli_sender *sender, double end, bool is_lost) {
+    const run_summary *summary = tracer->summary;
+    if (!tracer->withheld)
+        tracer->withheld = xalloc(summary->device_count * sizeof *tracer->withheld);
+    for (size_t i = 0; i < summary->device_count; i++) {
+        double start = sender->traced_until ? sender->traced_until[i] : sender->complete_at;
+        if (start > 0 && summary->devices[i].identity.kind != ERG_DEVICE_CPU)
+            cli_withheld_write(&tracer->withheld[i], tracer->writer, untraced_kernel(tracer, i),
+                               fmax(start, sender->complete_at), end, is_lost);
     }
 }
 
-static void note_traced(cli_tracer *tracer, int64_t device, double start, double end) {
+/* A schedule's windows end with their last record anyway. */
+void cli_tracer_lose(cli_tracer *tracer, const cli_sender *sender, double end) {
+    if (!has_schedule(tracer))
+        write_withheld(tracer, sender, end, true);
+}
+
+void cli_tracer_write_untraced(cli_tracer *tracer, const cli_receiver *receiver) {
+    if (has_schedule(tracer)) {
+        write_unscheduled(tracer, cli_receiver_lacks_work(receiver));
+        return;
+    }
+    for (size_t i = 0; tracer->withheld && i < tracer->summary->device_count; i++)
+        cli_withheld_clear(&tracer->withheld[i], tracer->writer);
+    double end = fmin(erg_now(), tracer->summary->metadata.stop_seconds);
+    for (size_t i = 0; i < receiver->ring_count; i++)
+        if (receiver->rings[i].sender.withholds)
+            write_withheld(tracer, &receiver->rings[i].sender, end, false);
+}
+
+static void note_traced(cli_tracer *tracer, cli_sender *sender, int64_t device, double start,
+                        double end) {
+    if (!sender->traced_until)
+        sender->traced_until = xalloc(tracer->summary->device_count * sizeof(double));
+    sender->traced_until[device] = fmax(sender->traced_until[device], end);
     if (tracer->untraced && end > start)
         cli_untraced_note_work(&tracer->untraced[device], &tracer->summary->metadata, start, end);
 }
@@ -236,7 +278,7 @@ static void take_work(cli_tracer *tracer, cli_sender *sender, const erg_channel_
                               .in_graph = work->in_graph != 0};
     tracer->skipped += !writer_add_launch(tracer->writer, &launch);
     cli_exchange_note(tracer->exchange, (size_t)kernel.device, work->start, work->end);
-    note_traced(tracer, kernel.device, work->start, work->end);
+    note_traced(tracer, sender, kernel.device, work->start, work->end);
 }
 
 static void take_kernel(cli_tracer *tracer, cli_sender *sender, const erg_channel_kernel *launch) {
@@ -284,7 +326,7 @@ static void take_replay(cli_tracer *tracer, cli_sender *sender, const erg_channe
     if (kernel.device == NOT_MEASURED)
         return;
     writer_add_replay(tracer->writer, &kernel, replay, failure);
-    note_traced(tracer, kernel.device, replay->start, replay->end);
+    note_traced(tracer, sender, kernel.device, replay->start, replay->end);
 }
 
 static void take_counts(cli_tracer *tracer, cli_sender *sender, const erg_channel_counts *sample) {

@@ -4,8 +4,9 @@
 
 #include "analysis/symbols.h"
 #include "run/exchange.h"
-#include "run/ring.h"
+#include "run/receiver.h"
 #include "run/untraced.h"
+#include "run/withheld.h"
 #include "store/writer.h"
 
 /* Starts with only the first four set. */
@@ -22,6 +23,7 @@ typedef struct {
     int64_t transfer_labels[ERG_CHANNEL_MEMSET + 1];
     int64_t others_label;   /* 0 until there are too many kernels */
     cli_untraced *untraced; /* of each device; NULL until a schedule needs them */
+    cli_withheld *withheld; /* of each device; NULL until a sender withholds work */
     int64_t untraced_label;
     int64_t skipped;
     int64_t dropped;
@@ -33,8 +35,11 @@ void cli_tracer_free(cli_tracer *tracer);
 
 void cli_tracer_take(cli_tracer *tracer, const cli_record *record, cli_sender *sender);
 
-/* Before a commit: records the time that the run's schedule, if it has one, has left untraced. */
-void cli_tracer_write_untraced(cli_tracer *tracer);
+/* Records as untraced the time up to `end` whose work a sender has taken with it. */
+void cli_tracer_lose(cli_tracer *tracer, const cli_sender *sender, double end);
+
+/* Before a commit: likewise the time that a schedule leaves out, or whose work is yet to come. */
+void cli_tracer_write_untraced(cli_tracer *tracer, const cli_receiver *receiver);
 
 /* Puts the counts into the metadata. Returns whether records have come since the last call. */
 bool cli_tracer_note_counts(cli_tracer *tracer);

@@ -46,7 +46,7 @@ bool cli_untraced_is_near_window(const cli_untraced *self, const run_metadata *r
 }
 
 void cli_untraced_write(cli_untraced *self, const run_metadata *run, recording_writer *writer,
-                        int64_t kernel) {
+                        int64_t kernel, bool lacks_work) {
     open_windows(self, run);
     double now = fmin(erg_now(), run->stop_seconds), from = run->start_seconds;
     size_t changed = self->first_changed;
@@ -69,7 +69,7 @@ void cli_untraced_write(cli_untraced *self, const run_metadata *run, recording_w
                               &(recorded_launch){.start = from, .end = start, .kernel = kernel});
             traced->written = from;
         }
-        bool is_open = !is_last && traced->window.end >= now;
+        bool is_open = !is_last && traced->window.end >= now && !lacks_work;
         from = is_open ? now : fmax(from, traced->end);
         if (!is_last)
             self->first_changed = i;

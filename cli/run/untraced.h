@@ -19,8 +19,9 @@ void cli_untraced_note_work(cli_untraced *self, const run_metadata *run, double 
 /* Whether a recent time is within seconds of a window, or of the run's start. */
 bool cli_untraced_is_near_window(const cli_untraced *self, const run_metadata *run, double time);
 
-/* Brings the recording up to now. Records come late, so it corrects what it wrote before. */
+/* Brings the recording up to now. Records come late, so it corrects what it wrote before.
+ * With `lacks_work`, a window that is still open is traced only as far as its records go. */
 void cli_untraced_write(cli_untraced *self, const run_metadata *run, recording_writer *writer,
-                        int64_t kernel);
+                        int64_t kernel, bool lacks_work);
 
 #endif

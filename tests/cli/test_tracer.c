@@ -28,6 +28,7 @@ static void kernels_past_the_limit_count_as_one(void **state) {
     assert_null(writer_failure(tracer.writer));
     writer_discard(tracer.writer);
     cli_tracer_free(&tracer);
+    free(sender.traced_until);
     summary_destroy(&summary);
     rmdir(folder);
 }
