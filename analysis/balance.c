@@ -9,7 +9,8 @@
 #define NOTABLE_UNTRACED 0.05
 
 gpu_balance balance_of(const profiled_device *device) {
-    gpu_balance self = {row_of(device->work), row_of(device->idle), row_of(device->replay)};
+    gpu_balance self = {row_of(device->work), row_of(device->idle), row_of(device->replay),
+                        device->result.aliasing_joules};
     if (device->work.joules > 0) {
         self.work.closure = device->result.closure;
         self.work.unresolved_share = device->result.unresolved_share;
@@ -47,7 +48,9 @@ void balance_leave_out_replay(erg_energy *total, const erg_energy *replay) {
     total->peak_watts = fmax(total->peak_watts, total->mean_watts);
 }
 
-void balance_set_idle(erg_energy *total, const gpu_balance *balance) {
+void balance_refine(erg_energy *total, const gpu_balance *balance) {
+    total->joules_error = hypot(total->joules_error, balance->aliasing_joules);
+    total->joules_shared_error = hypot(total->joules_shared_error, balance->aliasing_joules);
     double dynamic = balance->work.energy.dynamic_joules + balance->idle.energy.dynamic_joules;
     if (balance->work.energy.joules > 0 && !isnan(dynamic) && !energy_is_shared(total)) {
         total->idle_watts = balance->work.energy.idle_watts;

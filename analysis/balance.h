@@ -12,14 +12,15 @@ typedef struct {
     energy_row work;
     energy_row idle;
     energy_row replay;
+    double aliasing_joules; /* see erg_attribution_result */
 } gpu_balance;
 
 gpu_balance balance_of(const profiled_device *device);
 
 void balance_leave_out_replay(erg_energy *total, const erg_energy *replay);
 
-/* Gives a GPU's total the idle power that was found with its work in view. */
-void balance_set_idle(erg_energy *total, const gpu_balance *balance);
+/* Gives a GPU's total the idle power and the error that were found with its work in view. */
+void balance_refine(erg_energy *total, const gpu_balance *balance);
 
 /* Adds those of its rows that are known to the result's tables. */
 void balance_add(energy_result *result, const gpu_balance *balance);

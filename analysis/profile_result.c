@@ -189,7 +189,7 @@ energy_result profile_result(const kernel_profile *profile, row_grouping groupin
         gpu_balance balance = balance_of(&profile->devices[i]);
         settled.devices[i] = profile->summary->devices[i];
         balance_leave_out_replay(&settled.devices[i].energy, &balance.replay.energy);
-        balance_set_idle(&settled.devices[i].energy, &balance);
+        balance_refine(&settled.devices[i].energy, &balance);
     }
     energy_result result = run_result(&settled);
     free(settled.devices);

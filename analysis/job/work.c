@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     row_table work, replays;
     energy_row idle; /* as the latest profile saw it */
+    double aliasing_joules;
     contention kernels, regions;
     double scale; /* that brings the kernels within the GPU's energy */
 } gpu_claims;
@@ -64,6 +65,7 @@ static energy_result read_profile(job_work *self, const job_node *node, const jo
         table_add(&gpu->work, &balance.work);
         table_add(&gpu->replays, &balance.replay);
         gpu->idle = balance.idle;
+        gpu->aliasing_joules += balance.aliasing_joules;
         if (balance.work.energy.seconds > 0)
             contend(&gpu->kernels, part);
     }
@@ -98,7 +100,8 @@ static erg_energy idle_beside(const erg_energy *work, const erg_energy *total, b
  * contended: a rank's replay then holds another's work. */
 static double settle_gpu(job_work *self, gpu_claims *claims, node_device *gpu) {
     gpu_balance balance = {rows_add(claims->work.rows, claims->work.count, IN_TURN), claims->idle,
-                           rows_add(claims->replays.rows, claims->replays.count, IN_TURN)};
+                           rows_add(claims->replays.rows, claims->replays.count, IN_TURN),
+                           claims->aliasing_joules};
     erg_energy *work = &balance.work.energy, *replay = &balance.replay.energy;
     bool is_contended = claims->kernels.is_contended;
     claims->scale = fmin(1, gpu->energy.joules / work->joules);
@@ -112,7 +115,7 @@ static double settle_gpu(job_work *self, gpu_claims *claims, node_device *gpu) {
     balance_leave_out_replay(&gpu->energy, replay);
     if (gpu->observation_count > 1)
         balance.idle = row_of(idle_beside(work, &gpu->energy, is_contended));
-    balance_set_idle(&gpu->energy, &balance);
+    balance_refine(&gpu->energy, &balance);
     balance_add(self->result, &balance);
     return fmax(replay->seconds, 0);
 }

@@ -63,6 +63,9 @@ typedef struct erg_attribution_result {
     double closure;
     double replayed_share;   /* the part of the work's time, 0 to 1, whose key was replayed */
     double unresolved_share; /* the part of the work's energy with ERG_WARNING_TIME_SHARED */
+    /* An error of the total that its `joules_error` lacks, since only the work's times show it:
+     * work in step with the sensor's samples is always seen at the same phase. */
+    double aliasing_joules;
 } erg_attribution_result;
 
 /* `total` is the device's energy from start to end, as a monitor or an analysis gives it. */

@@ -55,8 +55,8 @@ double ergi_round_plan(ergi_sampler *sampler, ergi_round *round) {
 
     double counter_due = INFINITY;
     double counter_spacing =
-        ergi_counter_check_is_on_trial(&timeline->check, model, &timeline->samples) ? 0 : spacing;
-    if (model->has_counter && (!timeline->check.is_drained || now < timeline->clock.poll_until))
+        ergi_drain_check_is_on_trial(&timeline->drain, model, &timeline->samples) ? 0 : spacing;
+    if (model->has_counter && (!timeline->drain.is_drained || now < timeline->clock.poll_until))
         counter_due = sampler->wants_reading_now
                           ? now
                           : ergi_tick_clock_next_read(&timeline->clock, counter_spacing);

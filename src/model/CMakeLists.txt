@@ -11,6 +11,8 @@ target_sources(gpuerg_objects PRIVATE
   calibration_file.c
   cells.c
   counter_check.c
+  drain_check.c
+  aliasing.c
   polled_power.c
   series.c
   efficiency.c

@@ -177,6 +177,7 @@ static void share_count(ergi_cell *cells, size_t count, const ergi_tick *tick,
             ergi_square(rest / 2) * blind_part * (1 - blind_part);
         cell->source = ERGI_CELL_COUNTED;
         cell->time_error = 0;
+        cell->read_rate = tick->reads / seconds;
         /* NVIDIA's counter adds up samples of its own, and misplaces a change as the others do. */
         cell->own_error = model->has_history ? cell->own_error : 0;
         cell->edge_error =

@@ -27,6 +27,7 @@ typedef struct {
     double own_error;      /* of this cell's energy alone; all are standard deviations */
     double time_error;     /* of each edge, where polls placed it and so set the cell's length */
     double sampled_joules; /* the samples' integral; NaN where they do not cover the cell */
+    double read_rate;      /* how often the counter was read, a second; 0 unless it is counted */
     double idle_watts;     /* see idle.h */
     ergi_others others;
     uint32_t warnings;

@@ -177,6 +177,9 @@ static double take_residual(ergi_claim *claim, size_t k) {
         tally->variance += ergi_square(excess / 4);
     }
     tally->joules += joules;
+    tally->read_watts += cell->read_rate * fmax(joules, 0);
+    if (joules > 0 && cell->joules > 0)
+        ergi_aliasing_sum_add(&claim->aliasing, &found->aliasing, fmin(joules / cell->joules, 1));
     tally->heating_joules += joules - found->warmth * claimed->own_seconds;
     tally->variance +=
         fmax(0, claimed->variance + wander - share * covariance) + ergi_square(share * error);
@@ -253,6 +256,9 @@ ergi_tally ergi_claim_settle(ergi_claim *claim) {
         previous_share = share;
         window->claimed.items[k] = (ergi_claimed_cell){0};
     }
+    ergi_aliasing_error aliasing = ergi_aliasing_sum_error(&claim->aliasing);
+    tally->variance += aliasing.variance;
+    tally->aliasing_error = aliasing.bias;
     const ergi_surplus *surplus = &window->surplus;
     tally->joules += claim->surplus_share * surplus->joules;
     tally->variance +=

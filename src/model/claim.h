@@ -16,6 +16,7 @@ typedef struct {
     size_t end_cell;
     ergi_vector seconds;  /* how its energy depends on each column's power */
     double surplus_share; /* of the window's surplus */
+    ergi_aliasing_sum aliasing;
     ergi_tally tally;
 } ergi_claim;
 

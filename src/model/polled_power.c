@@ -1,19 +1,17 @@
 #include "model/polled_power.h"
 
 #include "base/error.h"
+#include "model/sensor_model.h"
 
 #include <math.h>
-
-/* The part by which a period may differ from the model's: an A100's does by 1.2%. */
-static const double period_spread = 0.02;
 
 /* Narrows what the polls say of a tick by what the change before predicts. Where the two conflict,
  * the value was published late or the prediction is wrong, and the tick may be at either. */
 static void bracket_tick(ergi_polled_power *polled, double period, double earliest, double latest) {
     double apart = (earliest + latest - polled->earliest - polled->latest) / 2;
     double ahead = fmax(1, round(apart / period)) * period;
-    double from = polled->earliest + ahead * (1 - period_spread);
-    double to = polled->latest + ahead * (1 + period_spread);
+    double from = polled->earliest + ahead * (1 - ERGI_PERIOD_SPREAD);
+    double to = polled->latest + ahead * (1 + ERGI_PERIOD_SPREAD);
     bool agree = from < latest && to > earliest;
     bool is_vague = to - from > period / 2;
     polled->earliest = is_vague ? earliest : agree ? fmax(from, earliest) : fmin(from, earliest);
@@ -55,7 +53,7 @@ erg_status ergi_polled_power_add(ergi_polled_power *polled, erg_sensor_model *mo
     if (follows)
         check_window(model, fabs(poll->value - polled->watts), poll->start - polled->polled_at);
     else
-        polled->earliest = polled->latest = poll->start - 1 / period_spread * period;
+        polled->earliest = polled->latest = poll->start - 1 / ERGI_PERIOD_SPREAD * period;
     if (!follows || poll->value != polled->watts) {
         ERGI_TRY(add_change(polled, period, follows, poll, samples));
     } else {

@@ -95,7 +95,7 @@ static void check_counter(const erg_sensor_model *model, const erg_calibration *
     add(findings, "counter_period_seconds", period, fit->counter_period_seconds,
         fit->counter_period_seconds_error,
         is_off(fit->counter_period_seconds, period,
-               model->power_delay_seconds > 0 ? 0.002 : learned_period,
+               ergi_is_measured_board(model) ? 0.002 : learned_period,
                fmax(fit->counter_period_seconds_error, 0)));
     add(findings, "counter_lag_seconds", model->counter_lag_seconds, fit->counter_lag_seconds,
         fit->counter_lag_seconds_error,
@@ -145,7 +145,7 @@ static erg_status compare(replay *it, ergi_burst load, double *ratio) {
     ergi_steady_power steady = {.next = settled};
     ERGI_TRY(ergi_steady_update(&steady, &it->timeline));
     erg_energy energy = ergi_steady_energy(&steady, &it->timeline, 1);
-    *ratio = it->timeline.check.is_drained
+    *ratio = it->timeline.drain.is_drained
                  ? counted_watts(it->trial, settled, load.end) / energy.mean_watts
                  : energy.joules / energy.integrated_joules;
     return ERG_OK;

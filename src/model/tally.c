@@ -17,6 +17,8 @@ void ergi_tally_add_share(ergi_tally *sum, const ergi_tally *part, double share)
     sum->noise_error += share * part->noise_error;
     sum->noise_variance += share * share * part->noise_variance;
     sum->pooled_error += share * part->pooled_error;
+    sum->aliasing_error += share * part->aliasing_error;
+    sum->read_watts += share * part->read_watts;
     for (size_t i = 0; i < ERGI_MAX_ORDER; i++)
         sum->power_errors[i] += (float)(share * part->power_errors[i]);
     sum->idle_joules += share * part->idle_joules;
@@ -75,6 +77,28 @@ void ergi_tally_add_samples(ergi_tally *tally, const ergi_timeline *timeline, do
     }
 }
 
+/* The counter and the power readings lag differently, so they may differ by what the edges hold. */
+static double edge_seconds(const erg_sensor_model *model) {
+    return model->power_window_seconds + 2 * model->power_period_seconds +
+           model->power_lag_seconds + model->counter_lag_seconds;
+}
+
+/* What the error lacks, since either source may be the faulty one. A little disagreement is all
+ * that shows of a mild drain by other programs' reads, or of unmarked work in step with the
+ * samples. */
+static double disagreement_error(const erg_energy *energy, const erg_sensor_model *model) {
+    const double usual_part = 0.002, sampled_edge_seconds = 0.005;
+    double joules = fabs(energy->integrated_joules - energy->joules);
+    if (energy->warnings & ERG_WARNING_SENSORS_DISAGREE)
+        return joules;
+    if (!ergi_power_sees_all(model))
+        return 0;
+    double edges = model->has_history ? sampled_edge_seconds : edge_seconds(model);
+    joules -= usual_part * energy->joules + edges * energy->peak_watts;
+    /* Two figures that err alike differ by the root of 2 standard deviations. */
+    return fmax(ERGI_Z95 / M_SQRT2 * joules - energy->joules_error, 0);
+}
+
 static uint32_t plausibility_warnings(const erg_energy *energy, const erg_sensor_model *model) {
     uint32_t warnings = 0;
     /* Boards overshoot their limit for moments, and processors for many seconds. */
@@ -82,11 +106,8 @@ static uint32_t plausibility_warnings(const erg_energy *energy, const erg_sensor
     if (least_joules > 2 * energy->power_limit_watts * energy->seconds ||
         (energy->seconds > 0.1 && energy->peak_watts > 3 * energy->power_limit_watts))
         warnings |= ERG_WARNING_IMPLAUSIBLE_POWER;
-    /* The two sources lag differently, so they may differ by what the edges hold. */
-    double edges = model->power_window_seconds + 2 * model->power_period_seconds +
-                   model->power_lag_seconds + model->counter_lag_seconds;
     if (fabs(energy->integrated_joules - energy->joules) >
-        0.15 * energy->joules + edges * energy->peak_watts)
+        0.15 * energy->joules + edge_seconds(model) * energy->peak_watts)
         warnings |= ERG_WARNING_SENSORS_DISAGREE;
     return warnings;
 }
@@ -127,12 +148,14 @@ static erg_energy energy_of(const ergi_tally *tally, const ergi_timeline *timeli
     energy.coverage = measured_seconds / tally->seconds;
     energy.warnings |= has_gap ? ERG_WARNING_SENSOR_GAP : 0;
     energy.joules = energy.mean_watts * measured_seconds;
-    energy.joules_shared_error = power_error(tally);
+    energy.joules_shared_error = hypot(power_error(tally), ERGI_Z95 * tally->aliasing_error);
     energy.joules_error = hypot(ERGI_Z95 * sqrt(tally->variance), energy.joules_shared_error) +
                           unseen * unseen_watts * (has_gap ? 1 : 0.5);
     double hidden_joules =
         tally->sampled_seconds * ergi_timeline_unseen_watts(timeline, energy.mean_watts,
                                                             energy.idle_watts, energy.peak_watts);
+    hidden_joules +=
+        tally->read_watts * ergi_drain_check_unnoticed(&timeline->drain, model, &timeline->samples);
     energy.joules_error += hidden_joules;
     energy.joules_shared_error += hidden_joules;
     if (!isnan(energy.idle_watts))
@@ -141,11 +164,9 @@ static erg_energy energy_of(const ergi_tally *tally, const ergi_timeline *timeli
         energy.integrated_joules =
             energy.joules * tally->compared_sampled_joules / tally->compared_counted_joules;
     energy.warnings |= plausibility_warnings(&energy, model);
-    /* Either source may be the faulty one. */
-    if (energy.warnings & ERG_WARNING_SENSORS_DISAGREE) {
-        energy.joules_error += fabs(energy.integrated_joules - energy.joules);
-        energy.joules_shared_error += fabs(energy.integrated_joules - energy.joules);
-    }
+    double disputed_joules = disagreement_error(&energy, model);
+    energy.joules_error += disputed_joules;
+    energy.joules_shared_error += disputed_joules;
     if (energy.seconds < ergi_timeline_resolution(timeline) &&
         energy.joules_error > 0.25 * energy.joules)
         energy.warnings |= ERG_WARNING_TOO_SHORT;

@@ -23,6 +23,8 @@ typedef struct {
     double noise_error;    /* the part of those that is from noise, */
     double noise_variance; /* and the sum of its squares */
     double pooled_error;   /* from being given the power of other work */
+    double aliasing_error; /* from work in step with the samples: see aliasing.h */
+    double read_watts;     /* the sum of the power at each read of the counter */
     double idle_joules;
     double idle_seconds;       /* for which the idle power is known */
     double others_idle_joules; /* of `joules`, those of other programs */

@@ -31,8 +31,9 @@ erg_status ergi_timeline_init(ergi_timeline *timeline, const erg_sensor_model *m
     *timeline = (ergi_timeline){
         .model = *model,
         .clock =
-            ergi_tick_clock_start(model->counter_period_seconds, model->power_delay_seconds > 0),
+            ergi_tick_clock_start(model->counter_period_seconds, ergi_is_measured_board(model)),
         .check = ergi_counter_check_start(),
+        .drain = ergi_drain_check_start(),
         .counter = NAN,
         .resumed_at = NAN,
         .oldest = NAN,
@@ -98,12 +99,12 @@ static ergi_tick place_on_clock(const ergi_timeline *timeline, double tick) {
         M_SQRT2 * fmin(ergi_tick_drift(clock, tick), fmax(ticks, 3) * clock->period_error);
     double error = hypot(tick_jitter, drift);
     if (!(fabs(shift) < tolerance))
-        return (ergi_tick){tick, isnan(shift) ? error : fabs(shift), 0};
+        return (ergi_tick){.time = tick, .time_error = isnan(shift) ? error : fabs(shift)};
     double slew = ticks * fmax(2e-4 * clock->period, clock->period_error);
     double taken_up = fmin(fmax(shift, -slew), slew);
-    return (ergi_tick){
-        tick - shift + taken_up,
-        hypot(error, clock->is_period_exact ? clock->period_error : shift - taken_up), 0};
+    return (ergi_tick){.time = tick - shift + taken_up,
+                       .time_error = hypot(error, clock->is_period_exact ? clock->period_error
+                                                                         : shift - taken_up)};
 }
 
 static ergi_tick place_step(const ergi_timeline *timeline, size_t index) {
@@ -113,14 +114,15 @@ static ergi_tick place_step(const ergi_timeline *timeline, size_t index) {
      * joules along. Where every read is slow, every other one has to serve. */
     if (step->read_end - step->read_start > timeline->clock.period && timeline->ticks.count &&
         timeline->carried_joules == 0)
-        return (ergi_tick){NAN, NAN, 0};
+        return (ergi_tick){.time = NAN};
     if (timeline->clock.state == ERGI_CLOCK_LOCKED)
         return place_on_clock(timeline, tick_of(&timeline->clock, step, next));
     double earliest = step->read_start;
     if (timeline->clock.state != ERGI_CLOCK_CONTINUOUS)
         earliest = fmax(step->after, earliest - timeline->clock.period);
     double spread = (step->read_end - earliest) / sqrt(12);
-    return (ergi_tick){(earliest + step->read_end) / 2, hypot(tick_jitter, spread), 0};
+    return (ergi_tick){.time = (earliest + step->read_end) / 2,
+                       .time_error = hypot(tick_jitter, spread)};
 }
 
 static erg_status place_steps(ergi_timeline *timeline) {
@@ -136,8 +138,10 @@ static erg_status place_steps(ergi_timeline *timeline) {
         if (isnan(tick.time) && i + 1 == timeline->unplaced.count)
             break;
         tick.joules = timeline->carried_joules + timeline->unplaced.items[i].joules;
+        tick.reads = timeline->carried_reads + timeline->unplaced.items[i].reads;
         bool is_placed = tick.time > last_tick_time(timeline) + 0.002;
         timeline->carried_joules = is_placed ? 0 : tick.joules;
+        timeline->carried_reads = is_placed ? 0 : tick.reads;
         if (is_placed)
             timeline->ticks.items[timeline->ticks.count++] = tick;
     }
@@ -195,7 +199,7 @@ static ergi_bracket bracket_of(const ergi_timeline *timeline, const ergi_step *s
         return (ergi_bracket){step->after, step->read_end};
     double tolerance = ergi_tick_tolerance(clock);
     double tick = tick_of(clock, step, NULL), shown = ergi_tick_surely_shown(clock, tick);
-    if (ergi_counter_check_is_on_trial(&timeline->check, &timeline->model, &timeline->samples) &&
+    if (ergi_drain_check_is_on_trial(&timeline->drain, &timeline->model, &timeline->samples) &&
         tick > step->after && step->read_end > shown &&
         step->read_end < tick + 0.75 * clock->period)
         return (ergi_bracket){fmax(step->after, tick - tolerance), shown};
@@ -209,7 +213,7 @@ static erg_status add_step(ergi_timeline *timeline, ergi_step step) {
         return ERGI_OUT_OF_MEMORY();
     double ceiling = ceiling_watts(&timeline->model);
     double false_from = ergi_counter_check_step(&timeline->check, bracket_of(timeline, &step),
-                                                step.joules, ceiling);
+                                                step.joules, ceiling, &timeline->drain);
     if (step.read_end < timeline->check.false_until)
         false_from = fmin(false_from, step.read_start - clock->period);
     if (false_from == INFINITY)
@@ -224,10 +228,10 @@ static erg_status add_step(ergi_timeline *timeline, ergi_step step) {
 
 /* A drained counter is given up, with all that it said of the time not yet folded. */
 static void compare_counter(ergi_timeline *timeline) {
-    ergi_counter_check_compare(&timeline->check, &timeline->model, &timeline->samples,
-                               timeline->newest);
-    timeline->clock.poll_until = fmax(timeline->clock.poll_until, timeline->check.poll_until);
-    if (timeline->check.is_drained)
+    ergi_drain_check_compare(&timeline->drain, &timeline->model, &timeline->samples,
+                             timeline->newest);
+    timeline->clock.poll_until = fmax(timeline->clock.poll_until, timeline->drain.poll_until);
+    if (timeline->drain.is_drained)
         timeline->ticks.count = timeline->unplaced.count = 0;
 }
 
@@ -235,13 +239,18 @@ static erg_status add_counter_read(ergi_timeline *timeline, const erg_reading *r
     ergi_tick_clock *clock = &timeline->clock;
     if (read->start < clock->read_start)
         return ERG_OK;
-    if (timeline->check.is_drained) {
+    if (timeline->drain.is_drained) {
         clock->read_end = read->end; /* which paces the polls of a sensor check */
         return ERG_OK;
     }
     bool changed = read->value != timeline->counter;
-    ergi_step step = {isnan(clock->read_start) ? -INFINITY : clock->read_start, read->start,
-                      read->end, read->start, counted_joules(timeline, read)};
+    ergi_step step = {isnan(clock->read_start) ? -INFINITY : clock->read_start,
+                      read->start,
+                      read->end,
+                      read->start,
+                      counted_joules(timeline, read),
+                      timeline->reads + 1};
+    timeline->reads = changed ? 0 : step.reads;
     timeline->check.open.reads++;
     if (changed) {
         /* A restart comes at no tick, so the step after it has no known start either. */
@@ -267,7 +276,7 @@ static ergi_point place_sample(ergi_timeline *timeline, double stamp, double wat
     const double little_late = 0.005;
     const unsigned most_misses = 5;
     const erg_sensor_model *model = &timeline->model;
-    if (model->power_delay_seconds == 0)
+    if (!ergi_is_measured_board(model))
         return (ergi_point){.time = stamp, .value = watts};
     double since = stamp - timeline->punctual_stamp + 2 * on_time;
     double late = fmod(since, model->power_period_seconds) - 2 * on_time;
@@ -341,7 +350,7 @@ void ergi_timeline_forget_before(ergi_timeline *timeline, double time) {
 }
 
 bool ergi_timeline_uses_counter(const ergi_timeline *timeline) {
-    bool is_replaced = timeline->check.is_drained ||
+    bool is_replaced = timeline->drain.is_drained ||
                        (timeline->newest < timeline->check.false_until && timeline->samples.count);
     return timeline->model.has_counter && timeline->clock.state != ERGI_CLOCK_FROZEN &&
            !is_replaced;
@@ -349,8 +358,7 @@ bool ergi_timeline_uses_counter(const ergi_timeline *timeline) {
 
 bool ergi_timeline_holds_samples(const ergi_timeline *timeline) {
     const erg_sensor_model *model = &timeline->model;
-    return ergi_power_is_polled(model) &&
-           model->power_window_seconds < 1.5 * model->power_period_seconds;
+    return ergi_power_is_polled(model) && !ergi_power_is_long_mean(model);
 }
 
 ergi_response ergi_timeline_sample_response(const ergi_timeline *timeline) {
@@ -432,7 +440,7 @@ double ergi_timeline_reach(const ergi_timeline *timeline) {
 
 bool ergi_timeline_has_settled(const ergi_timeline *timeline, double end) {
     if (ergi_timeline_uses_counter(timeline) &&
-        ergi_counter_check_is_suspect(&timeline->check, &timeline->model, &timeline->samples))
+        ergi_drain_check_is_suspect(&timeline->drain, &timeline->model, &timeline->samples))
         return false;
     /* What followed the work has to show too: in a few samples, or else in a whole step. */
     double settling = ergi_timeline_settling(timeline);

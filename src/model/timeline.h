@@ -14,6 +14,7 @@ typedef struct {
     double time;
     double time_error; /* standard deviation */
     double joules;     /* since the tick before; NaN where the counter restarted or stood still */
+    unsigned reads;    /* of the counter in that time */
 } ergi_tick;
 
 /* In a timeline's set of warnings, for ERG_READING_SLOWDOWN. */
@@ -26,6 +27,7 @@ typedef struct {
     double read_end;
     double held_until; /* the start of the last read that showed it */
     double joules;
+    unsigned reads; /* since the step before */
 } ergi_step;
 
 typedef struct {
@@ -39,13 +41,16 @@ typedef struct {
     ergi_series rejected;    /* watts that the board cannot draw, from either source */
     ergi_polled_power polled;
     ergi_counter_check check;
+    ergi_drain_check drain;
     double punctual_stamp; /* of the latest sample that came on the samples' clock */
     unsigned clock_misses; /* by how many those that missed it have lately outnumbered the others */
     double counter;        /* as last read */
+    unsigned reads;        /* since its latest change */
     double carried_joules; /* from steps that could not be placed */
-    double resumed_at;     /* after the latest suspend; NaN before any */
-    bool has_restarted;    /* at its latest change */
-    double oldest;         /* the times of the first and the latest reading; NaN before any */
+    unsigned carried_reads;
+    double resumed_at;  /* after the latest suspend; NaN before any */
+    bool has_restarted; /* at its latest change */
+    double oldest;      /* the times of the first and the latest reading; NaN before any */
     double newest;
     bool is_shared; /* the measured program has been seen in another's company */
 } ergi_timeline;

@@ -6,6 +6,7 @@
 #include "model/idle.h"
 #include "model/statistics.h"
 
+#include <complex.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -307,29 +308,59 @@ static void find_residuals(ergi_window *window) {
     }
 }
 
-static double mean_watts(const ergi_window *window, const ergi_segment *segment) {
-    mixture mix;
-    find_mixture(&mix, &window->terms, segment);
-    double watts = mix.known_watts;
-    for (uint32_t left = mix.columns; left; left &= left - 1)
-        watts += mix.shares[__builtin_ctz(left)] * window->fit.solver.values[__builtin_ctz(left)];
-    return watts;
+/* The column whose unknown power leaves most energy in doubt. */
+static size_t least_known_column(const ergi_window *window) {
+    size_t order = window->terms.column_count, found = 0;
+    double most = 0;
+    for (size_t c = 0; c < order; c++) {
+        double seconds = 0;
+        for (size_t k = window->first_open_cell; k < window->end_open_cell; k++)
+            seconds += window->cell_fits.items[k].seconds[c];
+        double variance = window->fit.covariance[c * order + c] * seconds * seconds;
+        found = variance > most ? c : found;
+        most = fmax(most, variance);
+    }
+    return found;
 }
 
-static void find_edge_variances(ergi_window *window) {
+/* The imaginary part is how far it moves if the power of the column `doubted` is a standard
+ * deviation off: work that cannot be told from its gaps may still differ from them. */
+static double _Complex segment_watts(const ergi_window *window, const ergi_segment *segment,
+                                     size_t doubted) {
+    const double *covariances = &window->fit.covariance[doubted * window->terms.column_count];
+    mixture mix;
+    find_mixture(&mix, &window->terms, segment);
+    double watts = mix.known_watts, covariance = 0;
+    for (uint32_t left = mix.columns; left; left &= left - 1) {
+        int c = __builtin_ctz(left);
+        watts += mix.shares[c] * window->fit.solver.values[c];
+        covariance += mix.shares[c] * covariances[c];
+    }
+    return watts + (covariance == 0 ? 0 : covariance / sqrt(covariances[doubted])) * I;
+}
+
+static void find_edge_errors(ergi_window *window) {
+    const erg_sensor_model *model = &window->timeline->model;
     ergi_segment *segments = window->segments.items;
-    double before = NAN;
+    size_t doubted = least_known_column(window);
+    double _Complex before = NAN;
     for (size_t i = 0; i < window->segments.count; i++) {
         /* Only the segments that show in open cells, and their neighbours. */
         if (i + 1 < window->segments.count && segments[i + 1].end_cell <= window->first_open_cell)
             continue;
         if (i > 0 && segments[i - 1].first_cell >= window->end_open_cell)
             break;
-        double after = mean_watts(window, &segments[i]);
-        for (size_t side = i - 1; !isnan(before) && side <= i; side++)
-            segments[side].edge_variance += ergi_timeline_edge_variance(
-                window->timeline, after - before, segments[side].end - segments[side].start);
+        double _Complex after = segment_watts(window, &segments[i], doubted);
+        double _Complex step = after - before;
         before = after;
+        if (isnan(creal(step)))
+            continue;
+        for (size_t side = i - 1; side <= i; side++)
+            segments[side].edge_variance += ergi_timeline_edge_variance(
+                window->timeline, creal(step), segments[side].end - segments[side].start);
+        if (model->has_history && segments[i].first_cell < window->cells.count)
+            ergi_aliasing_add_edge(&window->cell_fits.items[segments[i].first_cell].aliasing, model,
+                                   segments[i].start, step);
     }
 }
 
@@ -419,7 +450,7 @@ erg_status ergi_window_fit(ergi_window *window, const ergi_work_ops *ops, void *
         distrust_series_ends(window);
     ergi_regression_solve(&window->fit, &window->terms, window->rows.items, window->rows.count);
     find_residuals(window);
-    find_edge_variances(window);
+    find_edge_errors(window);
     find_surplus(window);
     return ERG_OK;
 }

@@ -3,6 +3,7 @@
 #ifndef ERGI_MODEL_WINDOW_H
 #define ERGI_MODEL_WINDOW_H
 
+#include "model/aliasing.h"
 #include "model/cells.h"
 #include "model/regression.h"
 
@@ -23,6 +24,7 @@ typedef struct {
     double residual;      /* of the cell's own energy */
     double variance;      /* of that residual */
     double warmth;        /* see heat.h */
+    ergi_aliasing aliasing;
 } ergi_cell_fit;
 
 /* The seconds of a segment that show in one cell, and in its row. */

@@ -71,6 +71,22 @@ static void a_milder_drain_is_found_too(void **state) {
     assert_drain_is_escaped(RTX_4090 ",drain=0.003");
 }
 
+static void assert_faint_drain_is_allowed_for(const char *keys) {
+    use_ten(keys);
+    for (int i = 0; i < 10; i++) {
+        erg_energy energy = watch_board(i, 0.023 * i, 1.5, 404);
+        assert_near(energy.joules, 1.5 * 404 + 27 * energy.seconds, 1.5 * energy.joules_error);
+    }
+}
+
+static void a_drain_too_faint_to_find_is_in_the_interval(void **state) {
+    assert_faint_drain_is_allowed_for(RTX_4090 ",drain=0.0005");
+}
+
+static void also_beside_polled_power(void **state) {
+    assert_faint_drain_is_allowed_for(RTX_4090 ",drain=0.001,no_samples");
+}
+
 static void assert_brief_work_escapes_the_drain(const char *keys) {
     use_ten(keys);
     for (int i = 0; i < 10; i++) {
@@ -236,6 +252,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(samples_stand_in_for_a_counter_that_reads_drain),
         cmocka_unit_test(polls_stand_in_for_a_counter_that_reads_drain),
         cmocka_unit_test(a_milder_drain_is_found_too),
+        cmocka_unit_test(a_drain_too_faint_to_find_is_in_the_interval),
+        cmocka_unit_test(also_beside_polled_power),
         cmocka_unit_test(even_if_work_begins_while_the_counter_is_polled),
         cmocka_unit_test(and_the_drain_is_mild),
         cmocka_unit_test(and_a_mean_of_one_second_is_all_that_there_is),

@@ -282,6 +282,53 @@ static void a_light_mixed_load_is_not_idling(void **state) {
     simulation_free(sim);
 }
 
+/* A square wave between 120 and 700 W, perhaps with a region around each pulse. */
+static void try_square_wave(score *total, score *pulses, uint64_t seed, double hertz) {
+    simulation *sim = settled_h100(seed);
+    simulation_run(sim, simulation_uniform(sim, 0, 0.02), 0);
+    double duty = simulation_uniform(sim, 0.3, 0.7), pulse_joules = 0;
+    known_span whole = simulation_begin(sim, NULL);
+    for (int i = 0; i < (seed % 2 ? 8 : 1.5) * hertz; i++) {
+        if (pulses)
+            pulse_joules += simulation_work(sim, "pulse", duty / hertz, 580).joules;
+        else
+            simulation_run(sim, duty / hertz, 580);
+        simulation_run(sim, (1 - duty) / hertz, 0);
+    }
+    simulation_end(sim, &whole);
+    erg_energy energy = simulation_energy(sim, whole);
+    add_trial(total, &energy, whole.joules);
+    if (pulses) {
+        energy = simulation_label_energy(sim, "pulse");
+        add_trial(pulses, &energy, pulse_joules);
+    }
+    simulation_free(sim);
+}
+
+static void marked_work_in_step_with_the_samples_is_in_the_interval(void **state) {
+    const double hertz[] = {25, 50, 100, 100.3};
+    score total = {0}, pulses = {0};
+    for (uint64_t seed = 0; seed < 2 * (uint64_t)SEEDS; seed++)
+        try_square_wave(&total, &pulses, seed, hertz[seed / 2 % ERGI_COUNT_OF(hertz)]);
+    assert_score(&total, 0.1, 0.2);
+    assert_in_range(pulses.held, 0.85 * (double)pulses.count, pulses.count);
+}
+
+static void work_out_of_step_keeps_a_narrow_interval(void **state) {
+    score total = {0}, pulses = {0};
+    for (uint64_t seed = 0; seed < SEEDS; seed++)
+        try_square_wave(&total, &pulses, seed, 73);
+    assert_score(&total, 0.002, 0.015);
+}
+
+/* Nothing shows it where the counter and the samples happen to look at like phases. */
+static void unmarked_work_in_step_mostly_shows_as_their_disagreement(void **state) {
+    score total = {0};
+    for (uint64_t seed = 0; seed < SEEDS; seed++)
+        try_square_wave(&total, NULL, seed, 100);
+    assert_in_range(total.held, total.count / 2, total.count);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_period_and_phase_are_learned_with_few_reads),
@@ -298,6 +345,9 @@ int main(void) {
         cmocka_unit_test(a_light_mixed_load_is_not_idling),
         cmocka_unit_test(a_nested_span_is_part_of_its_parent),
         cmocka_unit_test(idle_power_is_followed_through_a_jump_but_not_into_a_load),
+        cmocka_unit_test(marked_work_in_step_with_the_samples_is_in_the_interval),
+        cmocka_unit_test(work_out_of_step_keeps_a_narrow_interval),
+        cmocka_unit_test(unmarked_work_in_step_mostly_shows_as_their_disagreement),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

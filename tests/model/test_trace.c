@@ -166,7 +166,7 @@ static bool is_taken_for_drained(const erg_sensor_model *model, size_t first) {
     ergi_timeline timeline;
     assert_ok(ergi_timeline_init(&timeline, model));
     double now = readings.items[first].start, end = now + 2.5, held = NAN;
-    for (size_t i = first; now < end && !timeline.check.is_drained; i++) {
+    for (size_t i = first; now < end && !timeline.drain.is_drained; i++) {
         erg_reading next = readings.items[i];
         if (next.kind == ERG_READING_POWER) {
             next.value = model->has_history ? next.value : mean_of_a_second(i);
@@ -182,7 +182,7 @@ static bool is_taken_for_drained(const erg_sensor_model *model, size_t first) {
         }
         held = next.value;
     }
-    bool is_drained = timeline.check.is_drained;
+    bool is_drained = timeline.drain.is_drained;
     ergi_timeline_free(&timeline);
     return is_drained;
 }

@@ -157,8 +157,8 @@ void program_solve(program *self) {
         sum += joules;
     }
     assert_near(sum, self->total.joules, 1e-9 * sum);
-    if (!self->keeps_step)
-        assert_near(sum, self->true_joules, self->total.joules_error);
+    double error = hypot(self->total.joules_error, self->result.aliasing_joules);
+    assert_near(sum, self->true_joules, fmax(error, self->keeps_step ? 0.005 * sum : 0));
 }
 
 erg_energy program_share(program *self, size_t key) {

@@ -20,7 +20,7 @@ typedef struct {
     double idle_watts;
     double delay; /* of the sensor behind the work; set it before any work */
     bool is_failing;
-    bool keeps_step; /* with the samples, which hides a part of the total: see docs/method.md */
+    bool keeps_step; /* with the samples, perhaps in detail that is too fine for the estimator */
     erg_sensor_model model;
 
     double now;

@@ -284,6 +284,7 @@ erg_status erg_attribution_solve(erg_attribution *attribution, const erg_energy 
     whole.closure = balance.closure;
     whole.replayed_share = replayed_share(attribution);
     whole.unresolved_share = balance.unresolved_share;
+    whole.aliasing_joules = balance.aliasing_joules;
     return ERGI_SIZED_WRITE(result, &whole);
 }
 

@@ -98,6 +98,15 @@ static void claim_replays(ergi_shares *shares, ergi_window *window) {
     ergi_tally_add(&shares->replays, &tally);
 }
 
+static void add_aliasing(ergi_shares *shares, const ergi_window *window) {
+    ergi_aliasing_sum sum = {0};
+    for (size_t k = window->first_open_cell; k < window->end_open_cell; k++)
+        ergi_aliasing_sum_add(&sum, &window->cell_fits.items[k].aliasing, 1);
+    ergi_aliasing_error error = ergi_aliasing_sum_error(&sum);
+    shares->aliasing.variance += error.variance;
+    shares->aliasing.bias += error.bias;
+}
+
 erg_status ergi_shares_claim(ergi_shares *shares, ergi_window *window) {
     const ergi_segment *segments = window->segments.items;
     size_t first = 0;
@@ -117,6 +126,7 @@ erg_status ergi_shares_claim(ergi_shares *shares, ergi_window *window) {
     if (status == ERG_OK) {
         claim_work(shares, window, first, end, &lists);
         claim_replays(shares, window);
+        add_aliasing(shares, window);
     }
     for (size_t term = 0; status == ERG_OK && term < window->terms.all.count; term++)
         if (lists.heads[term])
@@ -320,9 +330,11 @@ ergi_balance ergi_shares_settle(ergi_shares *shares, const erg_energy *total, do
     shares->pooling = all.pooling;
     balance.work = energy_of(shares, all);
 
+    balance.aliasing_joules =
+        ERGI_Z95 * sqrt(shares->aliasing.variance + ergi_square(shares->aliasing.bias));
     erg_energy rest = *total;
     double others_error = hypot(fmax(0, balance.work.joules_error), fmax(0, replays.joules_error));
-    rest.joules_error = hypot(total->joules_error, others_error);
+    rest.joules_error = hypot(hypot(total->joules_error, balance.aliasing_joules), others_error);
     rest.joules_shared_error = balance.work.joules_shared_error;
     rest.coverage = 1;
     balance.idle =

@@ -27,6 +27,7 @@ typedef struct {
     ERGI_ARRAY(ergi_term_share *) terms; /* NULL for one that has claimed nothing */
     ergi_tally work;
     ergi_tally replays;
+    ergi_aliasing_error aliasing; /* of the device's total */
     /* Once settled: */
     ergi_error_sum noise; /* over all the terms */
     ergi_error_sum pooling;
@@ -43,6 +44,7 @@ typedef struct {
     erg_energy work;
     erg_energy idle;
     erg_energy replay;
+    double aliasing_joules;
     double closure;
     double unresolved_share;
 } ergi_balance;

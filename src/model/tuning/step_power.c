@@ -1,5 +1,6 @@
 #include "model/tuning/step_power.h"
 
+#include "model/sensor_model.h"
 #include "model/statistics.h"
 
 /* An H100's samples ignore a load for its first 4 ms. */
@@ -34,7 +35,7 @@ bool ergi_step_power(const ergi_series *samples, const erg_sensor_model *model, 
     /* Where the samples' clock is known, those that missed it cannot be placed. */
     for (size_t i = ERGI_FIRST_FROM(samples, from);
          i < samples->count && samples->items[i].time < end && last < MOST_SAMPLES; i++)
-        if (samples->items[i].is_punctual || model->power_delay_seconds == 0)
+        if (samples->items[i].is_punctual || !ergi_is_measured_board(model))
             items[last++] = samples->items[i];
     /* A late stamp can place a sample within the load that was taken before it. */
     if (first + 1 < last && items[first + 1].time - period < from)
