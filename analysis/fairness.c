@@ -109,6 +109,11 @@ static const char *compare_hardware(const energy_result results[2], warning_list
     return *host && strcmp(host, results[1].metadata.host) == 0 ? boards : NULL;
 }
 
+/* The number of ranks of which the result has just one, or 1. */
+static int64_t ranks_beside(const energy_result *result) {
+    return warnings_find(result->warnings, "one_rank") ? result->metadata.rank_count : 1;
+}
+
 const char *find_unfairness(const energy_result results[2], warning_list *warnings) {
     const char *first = NULL;
     for (int side = 0; side < 2; side++) {
@@ -121,6 +126,9 @@ const char *find_unfairness(const energy_result results[2], warning_list *warnin
             first = intern_own(text_format("%c: %s", 'A' + side, cause));
         free(cause);
     }
+    if (!first && ranks_beside(&results[0]) != ranks_beside(&results[1]))
+        first = "they do not cover the same part of their jobs' GPUs, as one has a single rank of "
+                "several; compare the reports on all the ranks' recordings";
     const char *hardware = compare_hardware(results, warnings);
     return first ? first : hardware ? hardware : "";
 }

@@ -78,6 +78,9 @@ static slice take_last_part(slice *name) {
 typedef enum { ORDINARY, AMBIGUOUS, SECRET } name_kind;
 
 static name_kind classify(slice name) {
+    /* A definition, for Java or a compiler. */
+    if (name.length > 2 && strncmp(name.start, "-D", 2) == 0)
+        name = (slice){name.start + 2, name.length - 2};
     bool is_capitals = true;
     for (size_t i = 0; i < name.length; i++)
         is_capitals &= !islower((unsigned char)name.start[i]);

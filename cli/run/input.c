@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -18,14 +19,41 @@ static int fail(int error) {
                     strerror(error));
 }
 
-int cli_input_open(cli_input *input) {
-    *input = (cli_input){.offset = -1};
+/* The kind of file that the program inherits there for reading, or 0. */
+static mode_t input_kind(int file) {
     struct stat status;
-    if (fstat(STDIN_FILENO, &status) != 0)
-        return CLI_EXIT_OK;
-    if (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode))
-        input->offset = lseek(STDIN_FILENO, 0, SEEK_CUR);
-    if (!S_ISFIFO(status.st_mode) && !S_ISSOCK(status.st_mode))
+    bool is_input = file == STDIN_FILENO || (fcntl(file, F_GETFL) & O_ACCMODE) == O_RDONLY;
+    return is_input && fcntl(file, F_GETFD) == 0 && fstat(file, &status) == 0
+               ? status.st_mode & S_IFMT
+               : 0;
+}
+
+static int check_word(const char *word) {
+    for (const char *name = word; (name = strstr(name, "/fd/")); name++) {
+        long file = strtol(name + strlen("/fd/"), NULL, 10);
+        if (file > STDERR_FILENO && file < INT_MAX && S_ISFIFO(input_kind((int)file)))
+            return cli_fail("only the first run could read the pipe /dev/fd/%ld; write that input "
+                            "to a file, or give it as standard input",
+                            file);
+    }
+    return CLI_EXIT_OK;
+}
+
+int cli_input_check(text_list command) {
+    int status = CLI_EXIT_OK;
+    for (size_t i = 0; i < command.count && status == CLI_EXIT_OK; i++)
+        status = check_word(command.items[i]);
+    return status;
+}
+
+int cli_input_open(cli_input *input) {
+    *input = (cli_input){0};
+    for (int file = 0; file < CLI_INPUT_FILES; file++) {
+        mode_t kind = input_kind(file);
+        input->offsets[file] = S_ISREG(kind) || S_ISBLK(kind) ? lseek(file, 0, SEEK_CUR) : -1;
+    }
+    mode_t kind = input_kind(STDIN_FILENO);
+    if (!S_ISFIFO(kind) && !S_ISSOCK(kind))
         return CLI_EXIT_OK;
     input->copy = tmpfile();
     return input->copy && fcntl(fileno(input->copy), F_SETFD, FD_CLOEXEC) == 0 ? CLI_EXIT_OK
@@ -90,8 +118,9 @@ static _Noreturn void feed(int copy, int sink) {
 }
 
 int cli_input_start(cli_input *input) {
-    if (input->offset >= 0 && lseek(STDIN_FILENO, input->offset, SEEK_SET) < 0)
-        return fail(errno);
+    for (int file = 0; file < CLI_INPUT_FILES; file++)
+        if (input->offsets[file] >= 0 && lseek(file, input->offsets[file], SEEK_SET) < 0)
+            return fail(errno);
     int ends[2];
     if (!input->copy)
         return CLI_EXIT_OK;

@@ -61,6 +61,9 @@ static void describe_end(session *self) {
     metadata->exit_code = self->child.exit_code;
     if (self->child.end_signal)
         metadata->signal = self->child.end_signal;
+    /* A program that saves its state on a signal may well exit with 0. */
+    if (self->child.was_asked_to_end && self->child.exit_code == 0)
+        warnings_add(&metadata->warnings, "interrupted", "a signal asked the program to end");
     if (cli_child_orphan_count(&self->child) > 0)
         warnings_add(
             &metadata->warnings, "descendants_running",

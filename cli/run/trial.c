@@ -207,6 +207,8 @@ static const char *kept_path(const cli_trials *self, const char *name) {
 
 int cli_trials_run(cli_trials *self, const char *name, text_list command, trial_result *trial) {
     *trial = (trial_result){.message = ""};
+    if (cli_input_check(command) != CLI_EXIT_OK)
+        return CLI_EXIT_FAILURE;
     self->count++;
     self->recording = self->options.kept ? kept_path(self, name) : path_in(self, "run.db");
     /* With SIGCHLD ignored we would never learn the status. */

@@ -19,6 +19,7 @@
 #define INTENSITIES "intensi|moer|(co2|carbon|emission).*(fa[ck]tor|rate)|^(co2|actual|value)$"
 #define OTHER_FIGURES "%|perc|index|nox|so2|price|water|energy intensity"
 #define FORECASTS "forecast|fcst|predict|prognos|vision|expect|project|estimat|vorhersage"
+#define BOOKKEEPING "updat|creat|publi|issu|generat|retriev|fetch|download|modifi|revis"
 #define LIFE_CYCLES "lca|life"
 
 /* Published tables whose headings leave out the unit, g/kWh in all of them, or the zone. */
@@ -125,6 +126,8 @@ bool headings_find_times(text_list header, text_list first, table_columns *colum
         bool has_zone = !isnan(date.offset_seconds) || !isnan(offset_in(heading, &is_utc));
         int score = 1 + 16 * (strlen(cell) > strlen("2024.0")) + 8 * date.has_clock + 4 * has_zone +
                     2 * !names_end(heading);
+        /* When a row was made is not the time that it speaks of. */
+        score = matches(heading, BOOKKEEPING) ? 1 : 1 + score;
         if (score > best) {
             best = score;
             columns->date = i;

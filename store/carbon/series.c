@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum { NEIGHBOURS = 4, FEWEST_THINNED_VALUES = 4 };
 
@@ -67,6 +68,19 @@ static double step_near(const double *times, size_t count, size_t row) {
     return steps[(found - 1) / 2];
 }
 
+/* A step of a month becomes the length of the month that holds the time. */
+static double calendar_step(double step, double time) {
+    const double day = 86400;
+    struct tm fields;
+    if (!(step > 27.5 * day && step < 31.5 * day) || !gmtime_r(&(time_t){(time_t)time}, &fields))
+        return step;
+    time_t start =
+        timegm(&(struct tm){.tm_year = fields.tm_year, .tm_mon = fields.tm_mon, .tm_mday = 1});
+    time_t end =
+        timegm(&(struct tm){.tm_year = fields.tm_year, .tm_mon = fields.tm_mon + 1, .tm_mday = 1});
+    return difftime(end, start);
+}
+
 static void set_extents(carbon_series *series, bool times_are_ends) {
     size_t count = series->count;
     double *times = xresize(NULL, count, sizeof *times);
@@ -80,7 +94,8 @@ static void set_extents(carbon_series *series, bool times_are_ends) {
             length = fmin(length, YEARLY_LIFE_SECONDS);
         } else {
             double step = step_near(times, count, other < i ? other : i);
-            length = length > GAP_STEPS * step ? step : length;
+            double middle = times[i] + (times_are_ends ? -step : step) / 2;
+            length = length > GAP_STEPS * step ? calendar_step(step, middle) : length;
         }
         series->periods[i].start = times_are_ends ? times[i] - length : times[i];
         series->periods[i].end = times_are_ends ? times[i] : times[i] + length;

@@ -59,6 +59,20 @@ def test_a_report_names_its_intensity(gpuerg, recording, options, intensity, sou
     assert source in text and source in gpuerg("report", "--format", "csv", *options).stdout
 
 
+def test_the_time_at_which_a_row_was_made_is_not_its_own(report):
+    first, second = "2024-03-05T13:00Z,2024-03-05T12:00Z", "2024-03-05T14:00Z,2024-03-05T13:00Z"
+    result = report(rows("updated_at,datetime,gCO2/kWh", first, second))
+    assert result["co2_grams_per_kwh"] == pytest.approx(WEIGHTED)
+
+
+@pytest.mark.parametrize(
+    ("months", "end"),
+    [(("2023-11", "2023-12"), "2024-01-01"), (("2024-01", "2024-02"), "2024-03-01")],
+)
+def test_a_tables_last_month_ends_with_the_calendars(report, months, end):
+    assert f"it ends at {end} 00:00" in report(rows("month,gCO2/kWh", *months), status=1)
+
+
 def test_a_recording_keeps_the_options(h100):
     assert "global average" in h100.json("run", "true")["co2_source"]
     run = h100.json("run", "--record", "a.db", "--country", "DE", "--pue", 2, "sleep", 0.2)

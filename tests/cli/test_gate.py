@@ -43,6 +43,22 @@ def test_a_run_that_did_not_succeed(gpuerg, words, cause):
     assert_fails(gpuerg, cause)
 
 
+@pytest.mark.parametrize("name", ["INT", "TERM"])
+def test_a_run_that_ended_in_good_order_on_a_signal(gpuerg, name):
+    run(gpuerg, "a", ONE, "sleep", 3)
+    script = f"trap 'exit 0' {name}; kill -{name} $PPID; while :; do sleep 0.1; done"
+    run(gpuerg, "b", ONE, "sh", "-c", f"sleep 1; {script}")
+    assert_fails(gpuerg, "a signal")
+
+
+def test_one_rank_of_a_job_that_has_more_of_them(gpuerg):
+    run(gpuerg, "a", ONE, "sleep", 2)
+    gpuerg.env.update(TORCHELASTIC_RUN_ID="job", RANK="0", WORLD_SIZE="2")
+    run(gpuerg, "b", ONE, "sleep", 1)
+    assert_fails(gpuerg, "jobs' GPUs")
+    assert gpuerg.json("compare", "--max-increase", "3%", "b.json", "b.db")["passed"]
+
+
 def test_runs_that_ended_early(gpuerg):
     run(gpuerg, "a", ONE, "sleep", 1)
     run(gpuerg, "b", ONE, "--runs", 3, "sh", "-c", "sleep 1; mkdir once")

@@ -15,6 +15,22 @@ def test_a_file_is_read_from_where_it_stood(gpuerg):
         assert gpuerg(*SERIES, "cat", stdin=file).stdout == "first\nsecond\n" * 3
 
 
+def test_so_is_a_file_on_another_descriptor(gpuerg):
+    (gpuerg.folder / "in").write_text("line\n")
+    with (gpuerg.folder / "in").open() as file:
+        done = gpuerg(*SERIES, "bash", "-c", f"cat <&{file.fileno()}", pass_fds=[file.fileno()])
+    assert done.stdout == "line\n" * 3
+
+
+def test_a_pipe_that_the_command_names_is_refused(gpuerg):
+    reader, writer = os.pipe()
+    gpuerg(*SERIES, "true", f"/dev/fd/{writer}", pass_fds=[reader, writer])
+    done = gpuerg(*SERIES, "true", f"--data=/dev/fd/{reader}", pass_fds=[reader], status=125)
+    os.close(reader)
+    os.close(writer)
+    assert f"/dev/fd/{reader}" in done.stderr
+
+
 @pytest.mark.parametrize(
     ("source", "reader"),
     [("seq 99999", "cksum"), ("yes", "head -n 99999 | cksum"), ("true", "cksum")],

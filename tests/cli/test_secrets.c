@@ -37,6 +37,7 @@ static void secrets_are_masked_and_the_rest_stays(void **state) {
         {"PGPASSWORD=1\tAWS_SECRET_ACCESS_KEY=x\tOPENAI_KEY_2=x\tDB_PASS=x\tHF_TOKEN_WRITE=x",
          "PGPASSWORD=***\tAWS_SECRET_ACCESS_KEY=***\tOPENAI_KEY_2=***\tDB_PASS=***\tHF_TOKEN_WRITE="
          "***"},
+        {"java\t-Dtoken=x\t-Dkey=x\t-Dtokens=3", "java\t-Dtoken=***\t-Dkey=***\t-Dtokens=3"},
         {"--hubToken\tx\t+wandb.api_key=x\t--export=ALL,MYSQL_PWD=x&y\t--password\t-x y",
          "--hubToken\t***\t+wandb.api_key=***\t--export=ALL,MYSQL_PWD=***\t--password\t***"},
         {"sh\t-c\tHF_TOKEN=x python a.py --secret 'x y' --lr 3; export KEY=\"x y\"&&b --token \\\n "
