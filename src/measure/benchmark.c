@@ -49,6 +49,7 @@ typedef struct {
     double idle_watts;
     ergi_launch_loop *loop; /* while it runs */
     ergi_steady_power steady;
+    double drained_share;
     ergi_phases phases;
     bool shifts_phases;
     limit_state limit;
@@ -121,6 +122,7 @@ static erg_status read_steady_power(benchmark *b, double seconds) {
     note_silence(b, &sampler->ledger.timeline);
     erg_status status = ergi_steady_update(&b->steady, &sampler->ledger.timeline);
     b->energy = ergi_steady_energy(&b->steady, &sampler->ledger.timeline, seconds);
+    b->drained_share = ergi_steady_drained_share(&b->steady, &sampler->ledger.timeline);
     if (status == ERG_OK)
         status = read_phases(b, &sampler->ledger.timeline, seconds);
     b->is_held_down = sampler->warnings & ERG_WARNING_THROTTLED;
@@ -298,6 +300,7 @@ static erg_status measure(benchmark *b, const char *name) {
     b->energy.warnings |=
         isnan(b->energy.joules) || has_lost_sensor(b) ? ERG_WARNING_SENSOR_GAP : 0;
     b->energy.warnings |= is_precise(b) ? 0 : ERG_WARNING_IMPRECISE;
+    b->energy.joules_error += b->drained_share * b->energy.joules;
     return ERG_OK;
 }
 

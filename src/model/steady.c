@@ -14,6 +14,7 @@ static void add_cell(ergi_tally *block, const ergi_cell *cell, const ergi_timeli
     block->sampled_seconds += cell->source == ERGI_CELL_SAMPLED ? seconds : 0;
     block->throttled_seconds += cell->warnings & ERG_WARNING_THROTTLED ? seconds : 0;
     block->joules += cell->joules;
+    block->read_watts += cell->read_rate * cell->joules;
     block->warnings |= cell->warnings;
     if (cell->source == ERGI_CELL_COUNTED && !isnan(cell->sampled_joules)) {
         block->compared_counted_joules += cell->joules;
@@ -67,4 +68,10 @@ erg_energy ergi_steady_energy(const ergi_steady_power *steady, const ergi_timeli
     energy.sample_count = tally.sample_count ? tally.sample_count : (int64_t)steady->blocks.count;
     energy.seconds = seconds;
     return energy;
+}
+
+double ergi_steady_drained_share(const ergi_steady_power *steady, const ergi_timeline *timeline) {
+    double drain =
+        ergi_drain_check_unnoticed(&timeline->drain, &timeline->model, &timeline->samples);
+    return steady->tally.joules > 0 ? drain * steady->tally.read_watts / steady->tally.joules : 0;
 }

@@ -26,4 +26,8 @@ erg_status ergi_steady_update(ergi_steady_power *steady, const ergi_timeline *ti
 erg_energy ergi_steady_energy(const ergi_steady_power *steady, const ergi_timeline *timeline,
                               double seconds);
 
+/* The part of that energy which reads may have drained unnoticed. The error lacks it, since no
+ * length of the load reduces it. */
+double ergi_steady_drained_share(const ergi_steady_power *steady, const ergi_timeline *timeline);
+
 #endif

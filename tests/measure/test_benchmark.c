@@ -43,6 +43,14 @@ static void a_kernel_longer_than_a_tick_is_not_batched(void **state) {
     assert_int_equal(found.stats.batch_launches, 1);
 }
 
+static void a_drain_too_faint_to_find_is_in_the_error(void **state) {
+    erg_device *device = use_gpus("capability=8.9,idle=120,drain=0.0005");
+    erg_energy energy =
+        benchmark(device, 0.005, (erg_benchmark_options){.min_seconds = 3}, ERG_OK).energy;
+    assert_near(energy.joules, (120 + KERNEL_WATTS) * energy.seconds, energy.joules_error);
+    assert_near(energy.joules_error, 0, 0.04 * energy.joules);
+}
+
 static void the_least_times_are_kept(void **state) {
     erg_benchmark_options options = {.precision = 0.5, .min_seconds = 1, .warmup_seconds = 0.5};
     outcome found = benchmark(use_gpus("mig=0"), 0.005, options, ERG_OK);
@@ -203,6 +211,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_kernel_gives_its_energy_per_launch),
         cmocka_unit_test(a_kernel_longer_than_a_tick_is_not_batched),
+        cmocka_unit_test(a_drain_too_faint_to_find_is_in_the_error),
         cmocka_unit_test(the_least_times_are_kept),
         cmocka_unit_test(a_precision_out_of_reach_ends_at_the_limit),
         cmocka_unit_test(cancelling_keeps_the_figures_so_far),
