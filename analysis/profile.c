@@ -117,10 +117,11 @@ static void add_sizes(kernel_profile *profile) {
         const recorded_kernel *kernel = &profile->kernels[i];
         erg_attribution *attribution = profile->devices[kernel->device].attribution;
         const char *architecture = profile->summary->devices[kernel->device].identity.architecture;
-        double blocks = blocks_of(profile, kernel);
-        if (attribution && blocks > 0)
+        erg_launch_size size = {blocks_of(profile, kernel),
+                                tile_side_of(recording_label(profile->reader, kernel->label))};
+        if (attribution && size.blocks > 0)
             recording_check(profile->reader,
-                            erg_attribution_set_blocks(attribution, i, blocks, architecture));
+                            erg_attribution_set_size(attribution, i, size, architecture));
     }
 }
 

@@ -267,10 +267,14 @@ ERG_API erg_status erg_counts_divide(const erg_counted_run *run, erg_activity *k
 ERG_API erg_status erg_attribution_expect(erg_attribution *attribution, size_t key,
                                           const erg_activity *activity);
 
-/* Says how many blocks each of the key's launches has, on a GPU such as "sm_90". Before any work.
- */
-ERG_API erg_status erg_attribution_set_blocks(erg_attribution *attribution, size_t key,
-                                              double blocks, const char *architecture);
+typedef struct {
+    double blocks;
+    unsigned tile_side; /* the shorter one, of a product on tensor cores; else 0 */
+} erg_launch_size;
+
+/* Of each of the key's launches, on a GPU such as "sm_90". Before any work. */
+ERG_API erg_status erg_attribution_set_size(erg_attribution *attribution, size_t key,
+                                            erg_launch_size size, const char *architecture);
 
 /* Student's t, within 0.1%: the standard errors in half a 95% interval, as for the mean of repeated
  * measurements. The degrees of freedom need not be whole, and count as 1 if fewer or NaN. */

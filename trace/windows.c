@@ -7,6 +7,7 @@
 #include "log.h"
 #include "schedule.h"
 
+#include <math.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -24,7 +25,9 @@ static const double seconds_per_window = 15;
 /* Records come late, so those of a window are waited for before the next is judged. */
 static const double pause_seconds = 0.5;
 static const double exit_patience_seconds = 3;
-static const double least_unseen_seconds = 0.02;
+/* Setting a window up takes half a second, by when briefer work, such as filling weights, is over.
+ */
+static const double least_unseen_seconds = 0.1;
 static const double least_unseen_share = 0.03;
 
 typedef struct {
@@ -100,6 +103,16 @@ void ergi_windows_wait(uint32_t ordinal) {
     device->ends[index] = device->starts[index] + window_seconds;
     device->busy_seconds = device->unseen_seconds = 0;
     wait_until(device->ends[index]);
+    pthread_mutex_unlock(&windows.mutex);
+}
+
+void ergi_windows_discard(uint32_t ordinal) {
+    pthread_mutex_lock(&windows.mutex);
+    device_state *device = &windows.devices[ordinal];
+    /* Records that are still to come must not count as seen either. */
+    device->starts[device->window_count - 1] = INFINITY;
+    free(windows.seen.slots);
+    windows.seen = (ergi_table){0};
     pthread_mutex_unlock(&windows.mutex);
 }
 

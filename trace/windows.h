@@ -20,6 +20,9 @@ void ergi_windows_note_kernel(uint32_t ordinal, const erg_channel_kernel *kernel
 /* For as long as a window lasts. */
 void ergi_windows_wait(uint32_t ordinal);
 
+/* After a window that gave no samples, so that its kernels get another. */
+void ergi_windows_discard(uint32_t ordinal);
+
 /* Ends the open window, waits up to 3 s until its counts are sent, and allows no more. */
 void ergi_windows_finish(void);
 

@@ -92,3 +92,19 @@ unsigned traits_of(const char *symbol) {
             traits = (traits | signs[i].sets) & ~signs[i].clears;
     return traits;
 }
+
+/* Libraries give the tile first among a name's sizes, as in nvjet_sm90_tst_256x128_64x4. */
+unsigned tile_side_of(const char *symbol) {
+    const unsigned others = TRAIT_PLAIN | TRAIT_UNALIGNED | TRAIT_NO_TENSOR_FORM;
+    if ((traits_of(symbol) & (TRAIT_PRODUCT | others)) != TRAIT_PRODUCT)
+        return 0;
+    for (const char *at = symbol; (at = strpbrk(at, "123456789"));) {
+        char *end;
+        unsigned long rows = strtoul(at, &end, 10);
+        unsigned long columns = *end == 'x' ? strtoul(end + 1, NULL, 10) : 0;
+        if (columns > 0)
+            return (unsigned)(rows < columns ? rows : columns);
+        at = end;
+    }
+    return 0;
+}

@@ -24,4 +24,7 @@ enum {
 
 unsigned traits_of(const char *symbol);
 
+/* The shorter side of the tile that a product computes on well-fed tensor cores; else 0. */
+unsigned tile_side_of(const char *symbol);
+
 #endif

@@ -10,7 +10,7 @@ from profiled import folder_of
 
 
 def run(session: Session) -> None:
-    profile = counted.sampled(session, counted.python("decode.py", "graph", "280", "wide"))
+    profile = counted.sampled(session, counted.python("decode.py", "graph", "380", "wide"))
     target = folder_of(session) / "decoder.db"
     target.unlink(missing_ok=True)
     with contextlib.closing(sqlite3.connect(profile.recording)) as database:

@@ -1,7 +1,8 @@
 """loops.py: PyTorch operations of many kinds, to fit the counters' coefficients to.
 
 First they take short turns, so that a few windows of the counters see them all. Then each is looped
-alone, for its power. It starts as train.py does, and prints the times of both as JSON.
+alone, for its power. It starts as train.py does, and prints the times of both as JSON. All move
+random data: a constant, as in a fill, switches few bits and would make writing look free.
 """
 
 import json
@@ -84,7 +85,6 @@ def create_loops() -> list[Loop]:
         Loop("copy", "cast", lambda: out.copy_(wide)),
         Loop("copy", "clone", big.clone),
         Loop("copy", "transpose", lambda: big.t().contiguous()),
-        Loop("copy", "fill", lambda: out.fill_(1.3)),
         Loop("reduction", "layer norm", lambda: functional.layer_norm(wide, [4096])),
         Loop("reduction", "softmax", lambda: big.softmax(-1)),
         Loop("reduction", "sum", wide.sum),

@@ -10,7 +10,7 @@ from support.results import edit
 
 TRAINER = Path(__file__).parents[3] / "shared" / "traces" / "h100-trainer" / "gpt2.db.xz"
 EXAMPLE = Path(__file__).parents[2] / "examples" / "h100-training.db"
-PRODUCT = "kernel:nvjet_tst_192x128:0.004:400"
+PRODUCT = "kernel:nvjet_tst_192x64:0.004:400"  # a narrow tile, since it draws as the others do
 UNALIGNED = "kernel:cutlass_75_tensorop_bf16_s1688gemm_bf16_128x128_tn_align{}:0.004:400"
 
 
@@ -138,7 +138,7 @@ def test_a_transfer_counts_only_while_no_kernel_runs(cupti, findings):
         (["sgemm_tensor"], 0.75, 0),
         (["my_matmul_arithmetic"], 0, 0.75),
         (["my_dgemm_arithmetic"], 0, 0),
-        (["tensorop_s1688gemm_align1"], 0.6, 1 - 400 / 71e-9 / 4 / 1.98e9 / 0.8),
+        (["tensorop_s1688gemm_align1"], 0.6, 1 - 400 / 82e-9 / 4 / 1.98e9 / 0.8),
         ([f"vectorized_elementwise_kernel_{n}" for n in ("a", "b", "arithmetic")], 2 / 3, 4 / 9),
     ],
 )
@@ -232,5 +232,5 @@ def test_a_real_first_step_is_start_up(gpuerg):
 
 
 def test_a_real_decoder_in_a_graph_wastes_nothing(gpuerg):
-    text = gpuerg("advise", EXAMPLE.with_name("h200-decoder.db")).stdout
+    text = gpuerg("advise", EXAMPLE.with_name("h100-decoder.db")).stdout
     assert "No findings in the work itself" in text and text.count("saves about") == 1

@@ -2,7 +2,6 @@
 
 import json
 import lzma
-import shutil
 import time
 from pathlib import Path
 
@@ -85,8 +84,8 @@ def test_one_window_tells_a_loops_kernels_apart(gpuerg, profile):
         causes, seconds = kernels[name]["causes"], kernels[name]["seconds"]
         assert causes["idle"] == pytest.approx(120 * seconds, rel=0.02)
         assert causes[cause] == pytest.approx((WATTS[name] - 120) * seconds, rel=0.05)
-    assert kernels["stream"]["dram_bytes_per_second"] == pytest.approx(300 / 72e-12, rel=0.01)
-    assert kernels["tensor"]["tensor_use"] == pytest.approx(500 / 71e-9 / 4 / 1.98e9, rel=0.01)
+    assert kernels["stream"]["dram_bytes_per_second"] == pytest.approx(300 / 62e-12, rel=0.01)
+    assert kernels["tensor"]["tensor_use"] == pytest.approx(500 / 82e-9 / 4 / 1.98e9, rel=0.01)
     assert gpuerg.json("report", "run.db") == result
 
     text = gpuerg("report", "run.db").stdout
@@ -183,6 +182,23 @@ def test_what_is_sound_in_a_window_is_kept(profile, keys):
     assert_told_apart(profile(f"{H100},{keys}"))
 
 
+def test_a_window_that_gives_nothing_is_tried_again(profile):
+    assert_told_apart(profile(f"{H100},counters_empty=1", f"{LOOP} {LOOP}"))
+
+
+def test_brief_work_before_a_pause_gets_no_window(gpuerg, profile):
+    assert_told_apart(profile(H100, f"repeat:25 kernel:fill:0.001:300 end sync sleep:1 {LOOP}"))
+    assert len(windows(gpuerg)) == 1
+
+
+def test_without_counters_a_wide_product_starts_from_its_tile(profile):
+    watts = {"nvjet_tst_256x128_64x4": 700, "nvjet_tst_128x32_64x10": 350, "add": 350}
+    turn = " ".join(f"kernel:{name}:0.0003:{above}" for name, above in watts.items())
+    result = profile(H100, f"sleep:0.5 repeat:30 repeat:50 {turn} end sync end", "--counters=off")
+    for name, above in watts.items():
+        assert by_name(result)[name]["mean_watts"] == pytest.approx(120 + above, rel=0.1)
+
+
 def assert_ran_without(result, remedy):
     assert [warning["code"] for warning in result["warnings"]].count("no_counters") == 1
     assert remedy in message(result, "no_counters")
@@ -250,7 +266,7 @@ def test_another_board_learns_its_costs(gpuerg, profile):
     assert forced["causes"] is None and forced["dram_bytes_per_second"] > 0
 
     (device,) = gpuerg.json("calibrate")["devices"]
-    truth = [1.6 * joules for joules in (71e-9, 12e-12, 0.3e-9, 1.2e-9, 72e-12, 25e-12)]
+    truth = [1.6 * joules for joules in (82e-9, 12e-12, 0.6e-9, 1.2e-9, 62e-12, 48e-12)]
     assert list(device["joules_per_count"].values()) == pytest.approx(truth, rel=0.1, abs=0)
     result = profile(A100)
     assert_told_apart(result)
@@ -284,33 +300,27 @@ def test_damage_is_named(gpuerg, profile, damage):
     assert "damaged" in gpuerg("report", "run.db", status=1).stderr
 
 
-def score_decoder(result):
-    """Its error over the time share's, and the part of its energy that the intervals hold."""
-    rows = {(row["symbol"], str(row["grid"])): row for row in result["kernels"]}
-    joules = misses = by_time = held = 0
-    for replayed in json.loads((ROOT / "tests/data/h200-decoder/replayed.json").read_text()):
-        row = rows[replayed["symbol"], str(replayed["grid"])]
-        truth = replayed["watts"] * row["seconds"]
-        joules += truth
-        misses += abs(row["joules"] - truth)
-        by_time += abs(result["work"]["mean_watts"] * row["seconds"] - truth)
-        held += truth * (abs(row["joules"] - truth) <= row["joules_error"])
-    return misses / by_time, held / joules
+@pytest.mark.parametrize(("has_counts", "target"), [(True, 0.05), (False, 0.1)])
+def test_a_real_loop_agrees_with_its_kernels_alone(gpuerg, has_counts, target):
+    data, path = ROOT / "tests/data/h100-counted-loop", gpuerg.folder / "run.db"
+    path.write_bytes(lzma.decompress((data / "loop.db.xz").read_bytes()))
+    if not has_counts:
+        edit(path, "DELETE FROM counts")
+    result = gpuerg.json("report", path)
+    joules = misses = 0
+    for name, watts in json.loads((data / "alone.json").read_text()).items():
+        row = by_name(result)[name]
+        miss = abs(row["joules"] - watts * row["seconds"])
+        assert miss <= row["joules_error"]
+        joules, misses = joules + watts * row["seconds"], misses + miss
+    assert misses / joules < target
+    assert ("kernels_unresolved" in codes(result)) != has_counts
 
 
-def test_a_real_decoder_agrees_with_replay(gpuerg):
-    result = gpuerg.json("report", "--by", "launch", ROOT / "examples" / "h200-decoder.db")
-    error, held = score_decoder(result)
-    assert error < 0.6 and held > 0.9
+def test_the_example_of_a_decoder_has_causes(gpuerg):
+    result = gpuerg.json("report", "--by", "launch", ROOT / "examples" / "h100-decoder.db")
     for row in result["kernels"]:
         assert row["tensor_use"] is None or row["launch_seconds"] >= 20e-6
-    assert result["kernels"][0]["tensor_use"] > 0
+    attention = result["kernels"][0]
+    assert attention["tensor_use"] > 0 and attention["dram_bytes_per_second"] > 2.5e12
     assert result["closure"] == pytest.approx(1, abs=0.05) and not result["warnings"]
-
-
-def test_without_its_counts_it_still_beats_the_time_share(gpuerg):
-    path = shutil.copy(ROOT / "examples" / "h200-decoder.db", gpuerg.folder)
-    edit(path, "DELETE FROM counts")
-    result = gpuerg.json("report", "--by", "launch", path)
-    error, held = score_decoder(result)
-    assert error < 0.6 and held > 0.9 and "kernels_unresolved" in codes(result)

@@ -20,6 +20,7 @@ enum {
     INTERVAL = 20000,    /* nanoseconds, or about as many cycles */
     MOST_SAMPLES = 6000, /* a window's, and a fifth more for a thread that wakes late */
     BUFFER_BYTES = 64 << 20,
+    MOST_EMPTY_WINDOWS = 3,
     OLDEST_CAPABILITY = 80, /* and the one that can trigger only by cycles */
 };
 
@@ -38,6 +39,7 @@ typedef struct {
     void *host;
     ergi_pm_image configuration;
     int capability;
+    unsigned empty_windows; /* each doubles the interval: a busy GPU may not keep up with it */
 } chip;
 
 typedef struct {
@@ -149,7 +151,7 @@ static bool configure_sampler(window *self) {
         self->chip->configuration.bytes,
         self->chip->configuration.image,
         BUFFER_BYTES,
-        INTERVAL,
+        (uint64_t)INTERVAL << self->chip->empty_windows,
         self->chip->capability == OLDEST_CAPABILITY
             ? ERGI_CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL
             : ERGI_CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL,
@@ -175,6 +177,9 @@ static bool collect(window *self) {
     ergi_pm_decode decode = {ERGI_PM_HEAD(ergi_pm_decode, has_overflowed), self->sampler,
                              self->data.image, .bytes = self->data.bytes};
     ergi_cupti_result result = pm.cuptiPmSamplingDecodeData(&decode);
+    ergi_log("window of %.0f ms: decoding gave %d, stopped for reason %u, overflow %d",
+             1e3 * (self->end - self->start), (int)result, decode.stop_reason,
+             decode.has_overflowed);
     /* A full buffer keeps the oldest samples, which are sound. */
     return succeeded("cuptiPmSamplingDecodeData",
                      result == ERGI_CUPTI_ERROR_OUT_OF_MEMORY ? ERGI_CUPTI_SUCCESS : result);
@@ -187,6 +192,7 @@ static bool read_times(window *self) {
                                  .bytes = self->data.bytes};
     if (!CALL(cuptiPmSamplingGetCounterDataInfo, &contents))
         return false;
+    ergi_log("%zu samples were decoded", contents.completed);
     for (size_t i = 1; i < contents.completed; i++) {
         ergi_pm_times times = {ERGI_PM_HEAD(ergi_pm_times, end), self->sampler, self->data.image,
                                self->data.bytes, .index = i};
@@ -242,6 +248,10 @@ static bool sample_window(uint32_t ordinal) {
     if (is_configured && (!is_read || self.samples.count > 0))
         ergi_channel_send(ERG_CHANNEL_HOLD, &hold, sizeof hold, NULL, NULL);
     is_read = is_read && send_counts(&self);
+    if (is_read && self.samples.count == 0) {
+        ergi_windows_discard(ordinal);
+        is_read = ++own->empty_windows < MOST_EMPTY_WINDOWS;
+    }
     free(self.samples.items);
     free(self.data.image);
     return is_read;

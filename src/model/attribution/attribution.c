@@ -191,14 +191,14 @@ erg_status erg_attribution_expect(erg_attribution *attribution, size_t key,
     return ergi_priors_add_counted(&attribution->priors, key, counted);
 }
 
-erg_status erg_attribution_set_blocks(erg_attribution *attribution, size_t key, double blocks,
-                                      const char *architecture) {
+erg_status erg_attribution_set_size(erg_attribution *attribution, size_t key, erg_launch_size size,
+                                    const char *architecture) {
     ERGI_TRY(check_stage(attribution, TAKES_READINGS, TAKES_READINGS));
     ERGI_REQUIRE(architecture);
     ERGI_TRY(check_key(key));
-    if (!(blocks > 0))
+    if (!(size.blocks > 0))
         return ERGI_INVALID("a launch has at least one block");
-    return ergi_priors_set_blocks(&attribution->priors, key, blocks, architecture);
+    return ergi_priors_set_size(&attribution->priors, key, size, architecture);
 }
 
 erg_status erg_attribution_add_account(erg_attribution *attribution, size_t key, size_t *account) {

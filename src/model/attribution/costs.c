@@ -14,11 +14,10 @@ static const struct {
     erg_count_costs costs;
 } built_in[] = {
     {"NVIDIA H100 80GB HBM3",
-     {.joules = {0, 7.59e-08, 1.21e-11, 3.06e-10, 1.17e-09, 7.42e-11, 3.14e-11},
-      .deviation = 0.15}},
+     {.joules = {0, 8.52e-08, 1.17e-11, 6.5e-10, 1.21e-09, 6.12e-11, 4.93e-11}, .deviation = 0.12}},
     {"NVIDIA H200",
-     {.joules = {0, 8.61e-08, 1.32e-11, 5.07e-10, 1.35e-09, 3.71e-11, 9.64e-12},
-      .deviation = 0.13}},
+     {.joules = {0, 8.73e-08, 1.24e-11, 6.31e-10, 1.23e-09, 3.73e-11, 3.47e-11},
+      .deviation = 0.11}},
 };
 /* Their chip on another board has other memory, or runs at another voltage. The H100's costs miss
  * the H200's loops by 0.15. */

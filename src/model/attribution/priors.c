@@ -38,12 +38,16 @@ static double multiprocessors_of(const char *architecture) {
     return 40;
 }
 
-erg_status ergi_priors_set_blocks(ergi_priors *priors, size_t key, double blocks,
-                                  const char *architecture) {
+erg_status ergi_priors_set_size(ergi_priors *priors, size_t key, erg_launch_size size,
+                                const char *architecture) {
     while (priors->fills.count <= key)
         if (!ERGI_PUSH(&priors->fills, 0))
             return ERGI_OUT_OF_MEMORY();
-    priors->fills.items[key] = fmin(blocks / multiprocessors_of(architecture), 1);
+    /* Above idle, an H100's thin products draw as much as other work that waits for memory. With 96
+     * rows they draw half as much again, and from 128 twice as much. */
+    double tensor_factor = fmin(fmax(size.tile_side / 64.0, 1), 2);
+    priors->fills.items[key] =
+        tensor_factor * fmin(size.blocks / multiprocessors_of(architecture), 1);
     return ERG_OK;
 }
 
@@ -225,7 +229,7 @@ static void expect_from_counts(ergi_expectation *expected, ergi_expectation coun
     expected->deviation *= counted.deviation / both;
 }
 
-/* How much of the GPU a key's launches keep at work, from 0 to 1; NaN if that is unknown. */
+/* How hard a key's launches work the GPU, from 0 to 2; NaN if that is unknown. */
 static double activity_of(const ergi_priors *priors, const ergi_sweep *sweep, size_t index) {
     /* A launch takes time to fill the GPU and to drain. This is from replays on an H100. */
     const double ramp_seconds = 12e-6;
@@ -242,7 +246,8 @@ static void expect_from_activity(const ergi_priors *priors, const ergi_sweep *sw
     const double longest_brief_seconds = 0.01;
     ergi_term *terms = window->terms.all.items;
     double dynamic = (seen.joules - priors->idle.watts * seen.seconds) / seen.busy_seconds;
-    dynamic = fmin(dynamic, window->fit.highest_watts - window->fit.lowest_watts);
+    double range = window->fit.highest_watts - window->fit.lowest_watts;
+    dynamic = fmin(dynamic, range);
     if (priors->fills.count == 0 || !(seen.busy_seconds > 0 && dynamic > 0))
         return;
     /* The terms have no time yet, and lend the room. */
@@ -265,9 +270,9 @@ static void expect_from_activity(const ergi_priors *priors, const ergi_sweep *sw
         ergi_term *own = &terms[k * ERGI_TERMS_PER_KEY + ERGI_OWN];
         double activity = own->seconds > 0 ? activity_of(priors, sweep, k) : NAN;
         if (activity > 0)
-            own->expected.watts = fmin(dynamic * activity * seconds / active_seconds,
-                                       window->fit.highest_watts - window->fit.lowest_watts) -
-                                  dynamic;
+            own->expected.watts =
+                fmin(dynamic * activity * seconds / active_seconds, fmax(activity, 1) * range) -
+                dynamic;
         own->expected.is_modelled =
             activity > 0 && key->launch_seconds < longest_brief_seconds * key->launches;
         own->seconds = terms[k * ERGI_TERMS_PER_KEY + ERGI_EXTRA].seconds = 0;

@@ -6,7 +6,7 @@
 #include "model/attribution/sweep.h"
 #include "model/statistics.h"
 
-#include <gpuerg/attribution.h>
+#include <gpuerg_private.h>
 
 /* A key's replays together. */
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     ERGI_ARRAY(ergi_loop) loops;          /* of each key, up to the last that has any */
     ERGI_ARRAY(ergi_expectation) counted; /* likewise, above idle */
-    ERGI_ARRAY(double) fills; /* likewise: the part of the GPU that a launch can use, or 0 */
+    ERGI_ARRAY(double) fills; /* likewise: as against plain work on the whole GPU; or 0 */
     ergi_summary idle_levels; /* since the last rise */
     bool is_idle_trusted;
     ergi_expectation idle; /* as of the latest window */
@@ -32,8 +32,8 @@ void ergi_priors_free(ergi_priors *priors);
 erg_status ergi_priors_add_counted(ergi_priors *priors, size_t key, ergi_expectation above_idle);
 bool ergi_priors_are_counted(const ergi_priors *priors, size_t key);
 
-erg_status ergi_priors_set_blocks(ergi_priors *priors, size_t key, double blocks,
-                                  const char *architecture);
+erg_status ergi_priors_set_size(ergi_priors *priors, size_t key, erg_launch_size size,
+                                const char *architecture);
 
 /* `timeline` has the whole run, since a loop also speaks for the launches before it. */
 erg_status ergi_priors_measure_loops(ergi_priors *priors, const ergi_timeline *timeline,

@@ -13,6 +13,7 @@
  *     counters_cost=1       multiplies the joules of each count
  *     counters_watts=20     that the board draws more while they are set up
  *     counters_buffer=inf   the samples after which the hardware's buffer overflows
+ *     counters_empty=0      so many windows give no samples at first
  *     counters_faults       a tenth of the samples have senseless counts or times
  *     counters_fail=FUNCTION  counters_error=999   that function returns that error
  *     counters_hang=FUNCTION                       or never returns

@@ -15,8 +15,8 @@ enum { INVALID_OPERATION = 7, RECENT_KERNELS = 1 << 16 };
 
 static const double hertz = 1.98e9;
 /* Near an H100's. */
-static const double joules_per_count[ERG_COUNTERS] = {0,      71e-9,  12e-12, 0.3e-9,
-                                                      1.2e-9, 72e-12, 25e-12};
+static const double joules_per_count[ERG_COUNTERS] = {0,      82e-9,  12e-12, 0.6e-9,
+                                                      1.2e-9, 62e-12, 48e-12};
 
 typedef struct {
     double start, end;
@@ -36,6 +36,7 @@ typedef struct {
 
 typedef struct {
     bool is_enabled;
+    int window_count;
     double interval, start, end;
     double watts; /* that it adds, once configured */
 } sampler;
@@ -182,9 +183,11 @@ static void spoil(data_image *image) {
 }
 
 ergi_cupti_result cuptiPmSamplingDecodeData(ergi_pm_decode *decode) {
-    const sampler *self = decode->sampler;
+    sampler *self = decode->sampler;
     data_image *image = (data_image *)decode->image;
     double taken = fake_board_flag(0, "counters") ? (self->end - self->start) / self->interval : 0;
+    if (self->window_count++ < fake_board_number(0, "counters_empty", 0))
+        taken = 0;
     double room = fake_board_number(0, "counters_buffer", INFINITY);
     decode->has_overflowed = taken > room;
     image->count = (size_t)fmin(fmin(taken, room), (double)image->capacity);

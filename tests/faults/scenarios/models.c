@@ -94,7 +94,7 @@ static bool expect_from_counts(erg_attribution *attribution) {
     erg_activity activity = {0};
     return learn_costs(&run.costs) && OK(erg_counts_divide(&run, &activity)) &&
            OK(erg_attribution_expect(attribution, 0, &activity)) &&
-           OK(erg_attribution_set_blocks(attribution, 1, 64, "sm_90"));
+           OK(erg_attribution_set_size(attribution, 1, (erg_launch_size){64, 128}, "sm_90"));
 }
 
 static bool add_work(erg_attribution *attribution, size_t accounts[2]) {
