@@ -37,6 +37,9 @@ def with_triton() -> None:
 
 
 def with_numba() -> None:
+    import numpy
+
+    vars(numpy).setdefault("row_stack", numpy.vstack)  # numba-cuda needs it, and NumPy 2.5 has none
     from numba import cuda
 
     def add_one(values):  # type: ignore[no-untyped-def]

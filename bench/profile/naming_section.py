@@ -18,12 +18,14 @@ def run(session: Session) -> None:
     if "modules" not in profile.result:
         raise RuntimeError(f"nothing has a name: {profile.result['warnings']}")
     pairs = [json.loads(line) for line in profile.output.splitlines()]
-    rows = []
-    for step, target in (("step", 0.01), ("host-bound step", None)):
-        means = [list(map(statistics.fmean, pair[step])) for pair in pairs]
-        slowdown, error = mean_with_error([named / traced - 1 for named, traced in means])
-        rows.append(Row(f"gpt2: {step}, traced", "s", statistics.fmean(each[1] for each in means)))
-        rows.append(
-            Row(f"gpt2: {step}, slowdown by names", "%", slowdown, target, ours_error=error)
-        )
+    means = [list(map(statistics.fmean, pair)) for pair in pairs]
+    slowdown, error = mean_with_error([named / traced - 1 for named, traced in means])
+    calls = {row["name"]: row["calls"] for row in profile.result["modules"]}
+    # Half the trainers have names.
+    named = 2 * (1 - calls["(no module)"] / sum(row["calls"] for row in profile.result["kernels"]))
+    rows = [
+        Row("gpt2: step, traced", "s", statistics.fmean(traced for _, traced in means)),
+        Row("gpt2: step, slowdown by names", "%", slowdown, 0.01, ours_error=error),
+        Row("gpt2: launches that kept a module", "%", named, at_least=0.99),
+    ]
     session.save(rows, step_seconds=pairs)

@@ -32,9 +32,9 @@ def kernel(name):
     return create("cuModuleGetFunction", module, name.encode())
 
 
-def launch(name="work"):
+def launch(name="work", blocks=1):
     call("cuCtxPushCurrent_v2", context())
-    call("cuLaunchKernel", kernel(name), 1, 1, 1, 1, 1, 1, 0, None, None, None)
+    call("cuLaunchKernel", kernel(name), blocks, 1, 1, 1, 1, 1, 0, None, None, None)
     call("cuCtxSynchronize")
     create("cuCtxPopCurrent_v2")
 
@@ -62,7 +62,7 @@ def put_torch_on_the_gpu():
 
     def launching(operator, target):
         def run(*arguments, **options):
-            launch(operator.__name__)
+            launch(operator.__name__, len(arguments[-2]))
             return operator(*arguments, **options, out=target(*arguments))
 
         return run

@@ -218,6 +218,38 @@ def test_what_programs_do_with_their_models(profile):
     assert operators["aten::mm(other shapes)"] == 4
 
 
+@needs_torch
+def test_a_loop_that_repeats_keeps_its_names_without_being_followed(profile, cupti):
+    program = """
+    def follows():
+        return open(os.environ["GPUERG_INJECT_LOG"]).read().count("no longer followed")
+    def step(model, rows=2):
+        model(torch.ones(rows, 4, requires_grad=True)).sum().backward()  # step
+    class Twin(Net):
+        pass
+    twin = Twin()
+    for model, rows, rests in ((net, 2, 1), (twin, 2, 2), (twin, 5, 2)):
+        for index in range(250 if rows == 2 else 3):
+            step(model, rows)
+            if model is net and index == 200:
+                theirs = torch.profiler.profile().__enter__()
+            elif model is net and index == 201:
+                theirs.__exit__(None, None, None)
+        assert follows() == rests
+    """
+    cupti.env["GPUERG_INJECT_LOG"] = str(cupti.folder / "inject.log")
+    result = profile(MODEL + program, python=TORCH_PYTHON)
+    assert "profiler_blinded" in [warning["code"] for warning in result["warnings"]]
+    layers = calls(result["layers"])
+    assert (layers["Net"], layers["Net.h.0.up"], layers["Twin.h.1.up"]) == (250 * 21, 750, 759)
+    assert calls(result["phases"]) == {"forward": 503 * 7, "backward": 503 * 14}
+    operators = calls(result["operators"], "signature")
+    assert operators["aten::addmm(f32[4], f32[2,8], f32[8,4])"] == 1500
+    assert operators["aten::addmm(f32[4], f32[5,8], f32[8,4])"] == 9
+    # Each change is noticed within its first operator, which so lacks some names.
+    assert (operators[""], layers["(no module)"]) == (2, 4)
+
+
 COMPILED = """\
 import torch
 from torch import nn

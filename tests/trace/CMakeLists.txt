@@ -42,3 +42,6 @@ if(GPUERG_NVCC)
     COMMAND ${GPUERG_NVCC} -arch=sm_90 -cubin -o ${cubin} ${CMAKE_CURRENT_SOURCE_DIR}/side_effects.cu)
   target_sources(test_trace_modules PRIVATE ${cubin})
 endif()
+
+gpuerg_add_test(trace_repeats SOURCES test_repeats.c ${trace}/sites/repeats.c ${trace}/sites/memo.c)
+target_include_directories(test_trace_repeats PRIVATE ${trace})

@@ -3,10 +3,12 @@
 #include "base/fork.h"
 #include "cupti/buffers.h"
 #include "cupti/devices.h"
+#include "cupti/replay/launch.h"
 #include "cupti/replay/watch.h"
 #include "cupti/subscription.h"
 #include "log.h"
 #include "ranges.h"
+#include "sites/memo.h"
 #include "sites/sites.h"
 
 #include <fnmatch.h>
@@ -16,7 +18,7 @@
 enum { MOST_CALLS = 2048 };
 
 /* What a call does, as bits. */
-enum { MAKES_WORK = 1, LAUNCHES = 2, ENDS_CAPTURE = 4 };
+enum { MAKES_WORK = 1, LAUNCHES = 2, ENDS_CAPTURE = 4, HAS_GRID = 8, HAS_CONFIGURATION = 16 };
 
 #define NO_LAUNCH UINT64_MAX
 
@@ -72,6 +74,10 @@ void ergi_calls_pause(bool pauses) {
 }
 
 static uint8_t effects_of(const char *name) {
+    if (fnmatch("cuLaunch?(Cooperative)Kernel?(_ptsz)", name, FNM_EXTMATCH) == 0)
+        return MAKES_WORK | LAUNCHES | HAS_GRID;
+    if (fnmatch("cuLaunchKernelEx?(_ptsz)", name, FNM_EXTMATCH) == 0)
+        return MAKES_WORK | LAUNCHES | HAS_CONFIGURATION;
     if (fnmatch("cu@(Launch?(Cooperative)Kernel|GraphLaunch)*", name, FNM_EXTMATCH) == 0)
         return MAKES_WORK | LAUNCHES;
     if (fnmatch("cu@(Launch|Memcpy|Memset)*", name, FNM_EXTMATCH) == 0)
@@ -135,6 +141,17 @@ bool ergi_calls_has_unanswered_launch(void) {
     return !is_paused && exchanges_before_launch == ergi_buffers_exchanges();
 }
 
+static uint64_t shape_of(uint32_t id, const ergi_cupti_call *call) {
+    if (!(effects[id] & (HAS_GRID | HAS_CONFIGURATION)))
+        return id;
+    /* A cooperative launch's parameters are the start of a plain one's. */
+    ergi_launch launch = ergi_launch_of_call(call, effects[id] & HAS_GRID ? ERGI_LAUNCH_COOPERATIVE
+                                                                          : ERGI_LAUNCH_EXTENDED);
+    const unsigned *grid = launch.configuration.geometry.grid;
+    return ergi_mix(ergi_mix(ergi_mix(0, (uintptr_t)launch.function), grid[0]),
+                    (uint64_t)grid[1] << 32 | grid[2]);
+}
+
 void ergi_calls_receive(void *user, unsigned domain, uint32_t id, const void *data) {
     (void)user;
     if (!data || id >= MOST_CALLS || ergi_is_inherited(generation))
@@ -147,7 +164,8 @@ void ergi_calls_receive(void *user, unsigned domain, uint32_t id, const void *da
             ergi_ranges_note_call(call->correlation);
             if (notes_sites)
                 ergi_sites_note_call(call->correlation,
-                                     effects[id] & LAUNCHES ? call->symbol : NULL);
+                                     effects[id] & LAUNCHES ? call->symbol : NULL,
+                                     shape_of(id, call));
         }
         if (replay_roles[id])
             ergi_replay_on_call(replay_roles[id], call);

@@ -8,6 +8,7 @@
 #include "sites/memo.h"
 #include "utf8.h"
 
+#include <fnmatch.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -16,7 +17,10 @@ enum { MOST_FRAMES = 1024, STACK_BYTES = 60000, FIRST_OWNER_WITHOUT_CODE = 3, TA
 enum { COMPILING = 1 << (ERGI_NAME_BITS - 1) }; /* above the id of any path */
 enum { NOTHING_INLINED = COMPILING };
 
+#define MODULE_CALL "*_wrapped_call_impl\t*/torch/nn/modules/module.py\t*"
+
 static atomic_bool has_news, has_compiled;
+static _Atomic(const ergi_py_object *) module_call; /* the code of Module.__call__ */
 
 /* From 3.14 on, a frame's references have tags. */
 static ergi_py_object *reference_at(const void *frame, int offset) {
@@ -26,10 +30,14 @@ static ergi_py_object *reference_at(const void *frame, int offset) {
                : (ergi_py_object *)(tagged - ((uintptr_t)tagged & TAG_BITS));
 }
 
-/* NULL for a frame that the interpreter keeps for itself. */
+static bool is_interpreters_own(const void *frame) {
+    return ergi_layout->owner &&
+           ERGI_MEMBER(char, frame, ergi_layout->owner) >= FIRST_OWNER_WITHOUT_CODE;
+}
+
+/* NULL for a frame that runs none. */
 static const ergi_py_object *code_of(const void *frame) {
-    if (ergi_layout->owner &&
-        ERGI_MEMBER(char, frame, ergi_layout->owner) >= FIRST_OWNER_WITHOUT_CODE)
+    if (is_interpreters_own(frame))
         return NULL;
     const ergi_py_object *code = reference_at(frame, ergi_layout->code);
     return code && code->type == ergi_python.code_type ? code : NULL;
@@ -53,13 +61,18 @@ static int line_of(const void *frame, const ergi_py_object *code) {
     return line > 0 ? line : 0;
 }
 
-ergi_position ergi_frames_position(void) {
+static const void *innermost_frame(void) {
     const void *thread = ergi_layout && ergi_python.Py_IsInitialized()
                              ? ergi_python.PyGILState_GetThisThreadState()
                              : NULL;
     const void *frame = thread ? ERGI_MEMBER(void *, thread, ergi_layout->thread_frame) : NULL;
     if (frame && ergi_layout->c_frame_frame >= 0)
         frame = ERGI_MEMBER(void *, frame, ergi_layout->c_frame_frame);
+    return frame;
+}
+
+ergi_position ergi_frames_position(void) {
+    const void *frame = innermost_frame();
     while (frame && !code_of(frame))
         frame = caller_of(frame);
     return (ergi_position){frame, frame ? instruction_of(frame) : 0};
@@ -83,7 +96,8 @@ static void add_string(ergi_text *text, const ergi_py_object *string) {
  * user nothing. */
 static bool starts_compiler(const char *frame) {
     static const char *const marks[] = {"/torch/_dynamo/convert_frame.py\t", "\ncompile_fx_inner\t",
-                                        "/torch/fx/experimental/proxy_tensor.py\t"};
+                                        "/torch/fx/experimental/proxy_tensor.py\t",
+                                        "\nCachingAutotuner.bench\t"};
     for (size_t i = 0; i < ERGI_COUNT_OF(marks); i++)
         if (strstr(frame, marks[i]))
             return true;
@@ -109,6 +123,8 @@ static bool spell_stack(new_stack *stack) {
         ergi_text_add(&text, "%d", line_of(stack->frames[i], code));
         if (text.length + ERGI_UTF8_BYTES >= text.capacity)
             return false;
+        if (!module_call && fnmatch(MODULE_CALL, stack->text + start, 0) == 0)
+            module_call = code;
         stack->is_compiling = starts_compiler(stack->text + start);
     }
     return true;
@@ -182,6 +198,22 @@ static uint32_t inlined_at(const void *frame, uint64_t stack_hash) {
     uint32_t name = ergi_memo_get(hash);
     name = name ? name : ergi_memo_set(hash, name_inlined(frame));
     return name == NOTHING_INLINED ? 0 : name;
+}
+
+/* It reads only the frames, which are in the cache. What they point to seldom is. */
+uint64_t ergi_frames_fingerprint(void) {
+    const ergi_py_object *calls_module = module_call;
+    uint64_t hash = 0;
+    const void *frame = innermost_frame();
+    for (size_t depth = 0; frame && depth < MOST_FRAMES; frame = caller_of(frame), depth++) {
+        if (is_interpreters_own(frame))
+            continue;
+        const ergi_py_object *code = reference_at(frame, ergi_layout->code);
+        hash = ergi_mix(hash, (uintptr_t)code << 16 ^ (uintptr_t)instruction_of(frame));
+        if (code && code == calls_module)
+            hash = ergi_mix(hash, (uintptr_t)reference_at(frame, ergi_layout->locals));
+    }
+    return hash;
 }
 
 bool ergi_frames_take_news(void) {

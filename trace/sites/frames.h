@@ -24,6 +24,10 @@ ergi_position ergi_frames_position(void);
  * `may_take_gil` only where the thread holds no lock that another could be waiting for. */
 ergi_origin ergi_frames_origin(ergi_position position, const void *boundary, bool may_take_gil);
 
+/* A hash of the stack and the modules that it calls, which costs far less than the origin. 0 in a
+ * thread that runs no Python. */
+uint64_t ergi_frames_fingerprint(void);
+
 /* Whether a new stack has been seen since the last call. */
 bool ergi_frames_take_news(void);
 

@@ -12,10 +12,20 @@ static inline uint64_t ergi_mix(uint64_t hash, uint64_t value) {
     return hash ^ hash >> 29;
 }
 
-/* 0 if it is absent. */
-uint32_t ergi_memo_get(uint64_t hash);
+enum { ERGI_MEMO_BUCKETS = 1 << 15, ERGI_MEMO_WAYS = 4 };
+
+typedef struct {
+    _Atomic uint64_t slots[ERGI_MEMO_BUCKETS][ERGI_MEMO_WAYS]; /* the top of a hash, above a name */
+} ergi_memo;
+
+/* The latest that was kept; 0 if it is absent. */
+uint32_t ergi_memo_find(ergi_memo *memo, uint64_t hash);
 
 /* Returns `name`. */
+uint32_t ergi_memo_keep(ergi_memo *memo, uint64_t hash, uint32_t name);
+
+/* The same, in the memo that all parts of a site share. */
+uint32_t ergi_memo_get(uint64_t hash);
 uint32_t ergi_memo_set(uint64_t hash, uint32_t name);
 
 /* A member of another library's struct. */

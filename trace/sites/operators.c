@@ -49,7 +49,9 @@ typedef struct {
     int32_t (*make_tensor)(int64_t rank, const int64_t *sizes, const int64_t *strides, int32_t type,
                            int32_t device_type, int32_t device, const char ***tensor);
     int32_t (*delete_tensor)(const char **tensor);
-    uint64_t (*observe)(torch_observer observer);
+    uint64_t (*observe)(torch_observer);
+    void (*disable)(uint64_t observer);
+    void (*enable)(uint64_t observer);
     const char *(*name_of)(const void *record);
     int (*profiler_type)(void);
 } torch_api;
@@ -62,6 +64,7 @@ static const char *const type_names[] = {
     "f4e2m1fn_x2"};
 
 static torch_api torch;
+static _Atomic uint64_t observer;
 static size_t shape_offset;
 static unsigned generation;
 static _Atomic uint64_t nodes[REMEMBERED_NODES]; /* part of a node's number, a module and a stack */
@@ -161,10 +164,10 @@ void ergi_operator_spell_inputs(const ergi_operator *self, ergi_text *text) {
     }
 }
 
-static void notice_profiler(const void *record) {
+void ergi_operators_notice_profiler(void) {
     static atomic_bool has_noticed;
-    if (ERGI_MEMBER(uint32_t, record, RECORD_OBSERVER_COUNT) > 1 && !has_noticed &&
-        torch.profiler_type() == PROFILER_KINETO && !atomic_exchange(&has_noticed, true))
+    if (!has_noticed && torch.profiler_type() == PROFILER_KINETO &&
+        !atomic_exchange(&has_noticed, true))
         ergi_notify(
             "profiler_blinded",
             "the program ran torch.profiler, which may have seen no GPU work, since the "
@@ -187,7 +190,8 @@ static void **on_start(void **context, const void *record) {
     memcpy(self->name, name, length);
     self->name[length] = '\0';
     copy_inputs(self);
-    notice_profiler(record);
+    if (ERGI_MEMBER(uint32_t, record, RECORD_OBSERVER_COUNT) > 1)
+        ergi_operators_notice_profiler();
     int64_t sequence = ERGI_MEMBER(int64_t, record, RECORD_SEQUENCE);
     if (ERGI_MEMBER(uint8_t, record, RECORD_SCOPE) == SCOPE_BACKWARD) {
         enter_node(self, outer, sequence);
@@ -247,6 +251,8 @@ static bool is_known(void *library) {
         SYMBOL("aoti_torch_empty_strided", make_tensor),
         SYMBOL("aoti_torch_delete_tensor_object", delete_tensor),
         SYMBOL("_ZN2at17addGlobalCallbackENS_22RecordFunctionCallbackE", observe),
+        SYMBOL("_ZN2at15disableCallbackEm", disable),
+        SYMBOL("_ZN2at16reenableCallbackEm", enable),
         SYMBOL("_ZNK2at14RecordFunction4nameEv", name_of),
         SYMBOL("_ZN5torch8profiler4impl12profilerTypeEv", profiler_type)};
 #ifdef __x86_64__
@@ -272,10 +278,19 @@ void ergi_operators_attach(void) {
         return;
     }
     generation = ergi_generation();
-    torch.observe((torch_observer){.start = on_start,
-                                   .end = on_end,
-                                   .probability = 1,
-                                   .scopes = {[SCOPE_FUNCTION] = true, [SCOPE_BACKWARD] = true},
-                                   .needs_inputs = true});
+    observer =
+        torch.observe((torch_observer){.start = on_start,
+                                       .end = on_end,
+                                       .probability = 1,
+                                       .scopes = {[SCOPE_FUNCTION] = true, [SCOPE_BACKWARD] = true},
+                                       .needs_inputs = true});
     ergi_log("following PyTorch's operators");
+}
+
+bool ergi_operators_are_attached(void) {
+    return observer != 0;
+}
+
+void ergi_operators_observe(bool observes) {
+    (observes ? torch.enable : torch.disable)(observer);
 }

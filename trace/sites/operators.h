@@ -23,6 +23,12 @@ typedef struct {
  * takes the loader's lock, and one thread at a time. */
 void ergi_operators_attach(void);
 
+bool ergi_operators_are_attached(void);
+
+/* These two need that. Operators that start while none are observed are never known. */
+void ergi_operators_observe(bool observes);
+void ergi_operators_notice_profiler(void);
+
 /* The calling thread's innermost, or NULL. */
 const ergi_operator *ergi_operators_current(void);
 

@@ -7,6 +7,7 @@
 #include "sites/memo.h"
 #include "sites/native.h"
 #include "sites/operators.h"
+#include "sites/repeats.h"
 
 #include <gpuerg/channel.h>
 
@@ -36,6 +37,7 @@ bool ergi_sites_start(void) {
 void ergi_sites_refresh(void) {
     if (ergi_frames_take_news())
         ergi_operators_attach();
+    ergi_repeats_check_idle();
 }
 
 /* XLA puts each operation in a range, as "Thunk:#name=jit(f)/tanh,hlo_op=fusion.1#". Some have no
@@ -82,11 +84,8 @@ static bool admits_shape(uint64_t place) {
     return admits;
 }
 
-static uint32_t current_site(const void *hint) {
+static uint32_t site_at(const ergi_operator *current, ergi_origin origin) {
     char name[TEXT_BYTES];
-    const ergi_operator *current = is_python ? ergi_operators_current() : NULL;
-    ergi_origin origin =
-        is_python ? ergi_operators_origin() : (ergi_origin){.stack = ergi_native_stack(hint)};
     const char *operation = current ? current->name : xla_operation(name);
     const char *phase = origin.in_optimizer                          ? "optimizer"
                         : current && current->is_backward            ? "backward"
@@ -112,9 +111,23 @@ static uint32_t current_site(const void *hint) {
     return site ? site : ergi_memo_set(hash, name_site(phase, origin, operation, inputs));
 }
 
-void ergi_sites_note_call(uint32_t correlation, const void *hint) {
+static ergi_observation observe_python(void) {
+    const ergi_operator *current = ergi_operators_current();
+    ergi_origin origin = ergi_operators_origin();
+    return (ergi_observation){site_at(current, origin), current != NULL, origin.stack != 0};
+}
+
+static uint32_t current_site(const void *hint) {
+    return is_python ? observe_python().site
+                     : site_at(NULL, (ergi_origin){.stack = ergi_native_stack(hint)});
+}
+
+void ergi_sites_note_call(uint32_t correlation, const void *hint, uint64_t shape) {
+    uint32_t site = ergi_operators_are_attached()
+                        ? ergi_repeats_site(shape, ergi_frames_fingerprint(), observe_python)
+                        : current_site(hint);
     atomic_store_explicit(&calls[correlation % REMEMBERED_CALLS],
-                          (uint64_t)correlation << 32 | current_site(hint), memory_order_relaxed);
+                          (uint64_t)correlation << 32 | site, memory_order_relaxed);
 }
 
 static void set_node(uint64_t node, uint32_t site) {
@@ -132,8 +145,10 @@ static uint32_t site_of_node(uint64_t node) {
 }
 
 void ergi_sites_note_node(uint64_t node) {
-    if (!site_of_node(node))
-        set_node(node, current_site(NULL));
+    if (site_of_node(node))
+        return;
+    ergi_repeats_doubt();
+    set_node(node, current_site(NULL));
 }
 
 void ergi_sites_copy_node(uint64_t original, uint64_t copy) {

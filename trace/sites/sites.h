@@ -8,12 +8,14 @@
 /* False unless sites are asked for. */
 bool ergi_sites_start(void);
 
-/* Looks for frameworks that were loaded since. It takes the loader's lock. */
+/* Call it regularly. It looks for frameworks that were loaded since, and takes the loader's lock.
+ */
 void ergi_sites_refresh(void);
 
 /* Notes the calling thread's site for the work of one driver call. `hint` is anything that tends to
- * differ between callers, such as the kernel. */
-void ergi_sites_note_call(uint32_t correlation, const void *hint);
+ * differ between callers, such as the kernel. `shape` is a hash of the call, its kernel and its
+ * grid. */
+void ergi_sites_note_call(uint32_t correlation, const void *hint, uint64_t shape);
 
 /* Likewise for a new node of a graph, and for the copy of one. */
 void ergi_sites_note_node(uint64_t node);
