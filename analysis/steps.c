@@ -133,9 +133,15 @@ static cycle_list find_in_launches(recording_reader *reader, const run_summary *
     recording_cursor launches = recording_launches(reader, kernel_count, false);
     size_t busiest = 0;
     int64_t untraced = find_untraced_label(reader, kernels, kernel_count);
+    size_t site_count = 0;
+    recorded_site *sites = recording_read_sites(reader, &site_count);
     for (recorded_launch launch; next_launch(&launches, &launch);) {
         const recorded_kernel *kernel = &kernels[launch.kernel];
         if (kernel->kind != WORK_KERNEL || !is_counted(summary, (size_t)kernel->device))
+            continue;
+        /* Its trials can outweigh all the steps of a short run. */
+        if ((uint64_t)launch.site - 1 < site_count &&
+            strcmp(sites[launch.site - 1].module, ERG_COMPILING_NAME) == 0)
             continue;
         cycle_mark *sum = &sums[kernel->device];
         if (kernel->label == untraced) {
@@ -154,6 +160,7 @@ static cycle_list find_in_launches(recording_reader *reader, const run_summary *
     cycle_list cycles = isnan(extent->start)
                             ? (cycle_list){0}
                             : choose_kernel(&finder, kernels, busiest, sums[busiest].work_seconds);
+    free(sites);
     free(sums);
     cycle_finder_destroy(&finder);
     return cycles;

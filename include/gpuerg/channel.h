@@ -35,6 +35,8 @@
 #define ERG_SCHEDULE_VARIABLE "GPUERG_SCHEDULE"
 /* The name of a kernel that stands for time in which work was not traced. */
 #define ERG_UNTRACED_NAME "(untraced)"
+/* The module of the work that PyTorch's compiler launches to tune its kernels. */
+#define ERG_COMPILING_NAME "(compiling)"
 /* A folder with the loops of earlier runs, in a file for each device's name. A line has a kernel's
  * grid and block, its dynamic shared bytes and registers, its nanoseconds in the program and in the
  * loop, its milliwatts above idle and its name, with spaces between them. Later lines count first.

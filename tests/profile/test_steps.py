@@ -1,6 +1,8 @@
 """The step that a program repeats, and the gaps of its ranges. The fake board idles at 120 W."""
 
+import contextlib
 import lzma
+import sqlite3
 import sys
 from pathlib import Path
 
@@ -65,6 +67,22 @@ def test_which_cycle_is_the_step(cupti, program, steps, repeats, count, calls):
 )
 def test_nothing_is_said_where_there_is_no_step(cupti, program, steps):
     assert not {"steady_step", "startup", "rest"} & set(cupti.json("profile", *program(steps)))
+
+
+def test_a_compilers_trials_hide_no_step(cupti, program):
+    steps = f"repeat:30 kernel:trial:0.05:300 end sync repeat:10 {STEP} end"
+    assert "steady_step" not in cupti.json("profile", "--record", "run.db", *program(steps))
+    with contextlib.closing(sqlite3.connect(cupti.folder / "run.db")) as database:
+        database.executescript("""
+            INSERT INTO labels VALUES (NULL, 'site', '(compiling)');
+            INSERT INTO sites
+                SELECT 1 + count(*), 0, (SELECT max(id) FROM labels), 0, 0, 0 FROM sites;
+            UPDATE launches SET site = (SELECT max(id) FROM sites)
+                WHERE end_seconds - start_seconds > 0.04;
+        """)
+    result = cupti.json("report", "run.db")
+    assert (result["steady_step"]["repeats"], result["steady_step"]["calls"]) == (10, 10)
+    assert result["startup"]["seconds"] > 1.5
 
 
 def test_ranges_mark_the_steps_of_one_kernel(cupti, program):

@@ -8,6 +8,8 @@
 #include "sites/memo.h"
 #include "utf8.h"
 
+#include <gpuerg/channel.h>
+
 #include <fnmatch.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -250,7 +252,7 @@ ergi_origin ergi_frames_origin(ergi_position position, const void *boundary, boo
     if (stack & COMPILING) {
         if (may_take_gil && !atomic_exchange(&has_compiled, true))
             ergi_inductor_attach(running_module);
-        return (ergi_origin){.module = ergi_name_id_of_path("(compiling)"),
+        return (ergi_origin){.module = ergi_name_id_of_path(ERG_COMPILING_NAME),
                              .stack = stack & ~(uint32_t)COMPILING};
     }
     return (ergi_origin){ergi_chain_name(&chain, may_take_gil), stack, chain.optimizer != NULL,
