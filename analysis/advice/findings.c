@@ -6,6 +6,8 @@
 #include "analysis/profile_tables.h"
 #include "common/arena.h"
 
+#include <gpuerg/channel.h>
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -94,8 +96,10 @@ static void offer_accounts(advisor *self, work_account **accounts, size_t count,
         for (; end < count && accounts[end]->kernel == accounts[first]->kernel; end++)
             seconds += accounts[end]->seconds;
         erg_energy energy = profile_energy(self->profile, accounts + first, end - first);
+        /* The user cannot change what a compiler tries out. */
         for (size_t i = first; i < end; i++)
-            offer_account(self, accounts[i], rates, &energy, seconds);
+            if (strcmp(accounts[i]->site.module, ERG_COMPILING_NAME) != 0)
+                offer_account(self, accounts[i], rates, &energy, seconds);
     }
 }
 

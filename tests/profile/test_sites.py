@@ -3,8 +3,10 @@
 GPUERG_TEST_PYTHONS lists further interpreters, with colons between them.
 """
 
+import contextlib
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import textwrap
@@ -429,3 +431,11 @@ def test_xla_names_its_operations(cupti, program):
     steps = [f"push:{name} kernel:k:0.002:100 pop" for name in ranges]
     result = cupti.json("profile", *program(" ".join(["push:step", *steps])))
     assert calls(result["operators"]) == {"jit(f)/dot[a=(1,2)]": 1, "copy.2": 1}
+
+
+def test_a_compilers_trials_get_no_advice(gpuerg):
+    path = shutil.copy(HERE.parents[1] / "examples" / "h100-training.db", gpuerg.folder)
+    assert "unaligned_matmul" in gpuerg("advise", path).stdout
+    with contextlib.closing(sqlite3.connect(path)) as database, database:
+        database.execute("UPDATE labels SET name = '(compiling)' WHERE name = 'GPT\nlm_head'")
+    assert "unaligned_matmul" not in gpuerg("advise", path).stdout
