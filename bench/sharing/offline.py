@@ -1,11 +1,13 @@
 """The library's estimator, for a program's own energy in chosen stretches of its readings."""
 
 import ctypes
+import math
 from collections.abc import Iterable, Sequence
 from ctypes import byref, c_bool, c_double, c_int, c_size_t, c_void_p
+from itertools import pairwise
 from pathlib import Path
 
-POWER, UTILIZATION = 2, 5
+COUNTER, POWER, UTILIZATION = 1, 2, 5
 CONTEXT, HOLDER, HOLDER_USE, QUEUED, HOLDER_MEMORY, AWAKE = range(8, 14)
 Estimate = tuple[float, float]  # joules above idle, and their error
 
@@ -48,6 +50,27 @@ def estimate(
         found.append((energy.figures[2], energy.figures[1]))
     library.erg_analysis_destroy(analysis)
     return found
+
+
+def without_hindsight(
+    build: Path, sensor: Sequence[float], readings: Sequence[Reading], start: float, end: float
+) -> Estimate:
+    """Each second is divided 0.4 s after its end, and for good, much as `serve` and `watch` do."""
+    edges = [*(start + n for n in range(math.ceil(end - start))), end]
+    parts = [
+        estimate(build, sensor, [r for r in readings if r.end < times[1] + 0.4], [times])[0]
+        for times in pairwise(edges)
+    ]
+    return sum(joules for joules, _ in parts), sum(error for _, error in parts)
+
+
+def seen_by(program: int, readings: Iterable[Reading]) -> list[Reading]:
+    """The readings as that program would have them, to which it is number 0."""
+    naming = (CONTEXT, HOLDER, QUEUED, AWAKE)
+    return [
+        Reading(r.kind, r.start, r.end, 0) if r.kind in naming and r.value == program else r
+        for r in readings
+    ]
 
 
 def misplaced(estimates: Sequence[Estimate], truths: Sequence[float]) -> float:

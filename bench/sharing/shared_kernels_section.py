@@ -13,7 +13,7 @@ SPELL_SECONDS = (0.1, 1.5)
 
 
 def run(session: Session) -> None:
-    spells_seconds, together_seconds = (11, 4) if session.quick else (30, 9)
+    spells_seconds, together_seconds = (11, 4) if session.quick else (20, 6)
 
     def in_spells(_: int, tenant: Tenant) -> int:
         batches, end = 0, time.monotonic() + spells_seconds
@@ -39,6 +39,7 @@ def run(session: Session) -> None:
             ("all at once", together, together.plain, 0.08),
             ("random spells, with regions", spells, spells.with_regions, 0.05),
             ("all at once, with regions", together, together.with_regions, 0.08),
+            ("random spells, without hindsight", spells, spells.as_served, 0.12),
             ("random spells, from polls alone", spells, spells.from_polls, 0.12),
             ("all at once, from polls alone", together, together.from_polls, None),
         )

@@ -12,7 +12,7 @@ from tenants import Tenant, share
 
 
 def run(session: Session) -> None:
-    alone_seconds, together_seconds = (2, 8) if session.quick else (3, 24)
+    alone_seconds, together_seconds = (2, 8) if session.quick else (2.5, 15)
 
     def staggered(index: int, tenant: Tenant) -> int:
         time.sleep(index * alone_seconds)
@@ -30,6 +30,7 @@ def run(session: Session) -> None:
             peer=phase.misplaced(phase.by_utilisation),
             peer_name="by utilisation",
         ),
+        Row("the same, without hindsight", "%", phase.misplaced(phase.as_served)),
         Row(
             "models: intervals that hold the reference",
             "%",

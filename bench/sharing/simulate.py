@@ -3,16 +3,19 @@
 
 Each has two to four programs of random powers, uses of the memory and spells, for 30 s. Their
 levels wander by 2 or 15%, and on half the boards a set draws about 8% more or less than its parts.
+There all turns are of one length. On the later boards they follow from what each program queues.
 """
 
 import random
 import statistics
 import sys
 from collections.abc import Callable
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
 import offline
+import time_slices
 from offline import AWAKE, CONTEXT, HOLDER, HOLDER_MEMORY, HOLDER_USE, POWER, UTILIZATION, Reading
 
 STEP, STEPS, TICK, POLL, IDLE_WATTS = 0.025, 1280, 4, 8, 120
@@ -77,17 +80,45 @@ def make_board(seed: int, habit: Habit) -> tuple[list[Reading], list[float]]:
     return sorted(readings, key=lambda reading: float(reading.end)), joules
 
 
-def seen_by(program: int, reading: Reading) -> Reading:
-    is_own = reading.kind in (CONTEXT, HOLDER, AWAKE) and reading.value == program
-    return Reading(reading.kind, reading.start, reading.end, 0) if is_own else reading
+def sliced_board(seed: int, plan: str) -> tuple[list[Reading], list[float]]:
+    """Batches last 0.1 to 50 ms, and a third of the programs queue slower than the board works."""
+    chance, programs = random.Random(seed), []
+    for p in range(chance.randint(2, 3 if plan == "staggered" else 4)):
+        spells, end = [], chance.uniform(1, 2)
+        while (start := end + chance.uniform(0.1, 1.5)) < 29:
+            end = start + chance.uniform(0.1, 1.5)
+            spells.append((start, end))
+        if plan != "spells":
+            spells = [(2 + 3 * p, 24 + 3 * p) if plan == "staggered" else (2, 30)]
+        work = 1e-4 * 500 ** chance.random()
+        launching = work / chance.uniform(0.1, 0.7) if chance.random() < 1 / 3 else 2e-5
+        memory = chance.choice([0.01, chance.random(), chance.random()])
+        programs.append(
+            time_slices.Program(chance.uniform(20, 550), memory, work, launching, spells)
+        )
+    return time_slices.run(programs, STEPS * STEP, chance.uniform(5e-5, 3e-4), chance)
+
+
+def sleepless_board(seed: int) -> tuple[list[Reading], list[float]]:
+    readings, joules = sliced_board(seed, "spells")
+    return [each for each in readings if each.kind != AWAKE], joules
+
+
+BOARDS: dict[str, Callable[[int], tuple[list[Reading], list[float]]]] = {
+    **{name: partial(make_board, habit=habit) for name, habit in HABITS.items()},
+    "unequal turns, in spells": partial(sliced_board, plan="spells"),
+    "the same, from polls alone": sleepless_board,
+    "starting and ending 3 s apart": partial(sliced_board, plan="staggered"),
+    "never apart": partial(sliced_board, plan="together"),
+}
 
 
 def main(build: Path, boards: int) -> None:
-    for name, habit in HABITS.items():
+    for name, make in BOARDS.items():
         misplaced, held = [], []
         for seed in range(boards):
-            readings, truths = make_board(seed, habit)
-            views = ([seen_by(p + 1, each) for each in readings] for p in range(len(truths)))
+            readings, truths = make(seed)
+            views = (offline.seen_by(p + 1, readings) for p in range(len(truths)))
             whole = [(1, STEPS * STEP - 0.1)]
             found = [offline.estimate(build, SENSOR, view, whole)[0] for view in views]
             misplaced.append(offline.misplaced(found, truths))

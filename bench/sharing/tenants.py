@@ -1,5 +1,5 @@
 """Programs that share a GPU, each under `gpuerg run --record`. The reference is what the same
-batches cost alone, above idle. It is taken last, so that it teaches gpuerg nothing.
+batches cost alone, above idle. It is taken last, and gpuerg is scored on the readings before it.
 
 The recordings stay beside the results, which have each phase's times and reference from the moment
 that those are known. So `add_estimates` can score them again without a GPU."""
@@ -16,7 +16,7 @@ from typing import Any
 
 import offline
 from harness.child import Child
-from harness.reference import Counter
+from harness.reference import IDLE_SECONDS, Counter
 from harness.session import Session
 
 SENSOR = (
@@ -27,7 +27,7 @@ SENSOR = (
 READINGS = (
     "SELECT kind, start_seconds, end_seconds, value FROM readings WHERE device = 0 ORDER BY id"
 )
-REFERENCE_SECONDS = 3
+REFERENCE_SECONDS = 2
 
 
 class Tenant:
@@ -68,6 +68,7 @@ class Phase:
     with_regions: list[offline.Estimate] = field(default_factory=list)
     plain: list[offline.Estimate] = field(default_factory=list)  # polls and sleep, as in any `run`
     from_polls: list[offline.Estimate] = field(default_factory=list)
+    as_served: list[offline.Estimate] = field(default_factory=list)  # of the first phase
     by_utilisation: list[offline.Estimate] = field(default_factory=list)
 
     def misplaced(self, estimates: list[offline.Estimate]) -> float:
@@ -84,12 +85,14 @@ def add_estimates(build: Path, recording: Path, idle_watts: float, phases: list[
     with contextlib.closing(sqlite3.connect(recording)) as database:
         sensor = database.execute(SENSOR).fetchone()
         readings = [offline.Reading(*row) for row in database.execute(READINGS)]
+    readings = [reading for reading in readings if reading.end < phases[-1].end + IDLE_SECONDS]
     watched = [reading for reading in readings if reading.kind != offline.QUEUED]
     polled = [reading for reading in watched if reading.kind != offline.AWAKE]
     times = [(phase.start, phase.end) for phase in phases]
     told, plain, untold = (
         offline.estimate(build, sensor, each, times) for each in (readings, watched, polled)
     )
+    phases[0].as_served.append(offline.without_hindsight(build, sensor, watched, *times[0]))
     for i, phase in enumerate(phases):
         phase.with_regions.append(told[i])
         phase.plain.append(plain[i])

@@ -19,6 +19,7 @@ target_sources(gpuerg_objects PRIVATE
   sensor_check.c
   sensor_fit.c
   holders.c
+  turns.c
   split.c
   idle.c
   labels.c

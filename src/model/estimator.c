@@ -9,6 +9,8 @@
 static const double block_seconds = 3.2;
 /* A counter that answers again within this time closes the gap, so folding waits for it. */
 static const double longest_silence = 60;
+/* For the split, whatever the driver's stamps say. */
+enum { MOST_WAITING_BLOCKS = 32 };
 
 void ergi_estimator_init(ergi_estimator *estimator, ergi_timeline *timeline,
                          const ergi_work_ops *ops, void *work) {
@@ -102,6 +104,18 @@ static erg_status fold(ergi_estimator *estimator, double until, double known_unt
     return ERG_OK;
 }
 
+/* Folds what has waited for the split to learn, in the usual blocks but by all of its polls. */
+static erg_status catch_up(ergi_estimator *estimator, double known_until) {
+    ergi_cells *cells = &estimator->window.cells;
+    double start = fmax(estimator->folded_until, estimator->timeline->oldest);
+    ERGI_TRY(ergi_cells_build(cells, estimator->timeline, start, start, known_until));
+    if (cells->count > 0)
+        ergi_split_weigh_polls(&estimator->split, cells);
+    for (int i = 1; i <= MOST_WAITING_BLOCKS && start + (i + 2) * block_seconds < known_until; i++)
+        ERGI_TRY(fold(estimator, start + i * block_seconds, start + (i + 1) * block_seconds));
+    return ERG_OK;
+}
+
 erg_status ergi_estimator_add_reading(ergi_estimator *estimator, const erg_reading *reading) {
     ergi_timeline *timeline = estimator->timeline;
     estimator->is_window_current = false;
@@ -114,10 +128,16 @@ erg_status ergi_estimator_add_reading(ergi_estimator *estimator, const erg_readi
     double known_until = timeline->newest;
     if (ergi_timeline_uses_counter(timeline))
         known_until = fmax(ergi_timeline_horizon(timeline), known_until - longest_silence);
-    if (!isnan(timeline->oldest) &&
-        known_until >= fmax(estimator->folded_until, timeline->oldest) + 2 * block_seconds)
-        return fold(estimator, known_until - block_seconds, known_until);
-    return ERG_OK;
+    double unfolded = fmax(estimator->folded_until, timeline->oldest);
+    if (isnan(timeline->oldest) || !(known_until >= unfolded + 2 * block_seconds))
+        return ERG_OK;
+    if (estimator->split.learns_until > fmax(unfolded, 0)) {
+        if (known_until <
+            fmin(estimator->split.learns_until, unfolded + MOST_WAITING_BLOCKS * block_seconds))
+            return ERG_OK;
+        ERGI_TRY(catch_up(estimator, known_until));
+    }
+    return fold(estimator, known_until - block_seconds, known_until);
 }
 
 erg_status ergi_estimator_add_replay(ergi_estimator *estimator, double start, double end) {

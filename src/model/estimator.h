@@ -1,6 +1,7 @@
 /* The one estimator, for regions and for kernels: it follows a timeline for any length of time in
  * flat memory. Every few seconds the oldest cells are folded: the work claims their energy, once,
- * and they are dropped. Folding follows the readings alone, so a recording repeats it. */
+ * and they are dropped. Folding follows the readings alone, so a recording repeats it. It waits
+ * for a minute when a program first works on a shared board. */
 #ifndef ERGI_MODEL_ESTIMATOR_H
 #define ERGI_MODEL_ESTIMATOR_H
 

@@ -4,27 +4,31 @@
 #include "model/series.h"
 #include "model/solver.h"
 #include "model/statistics.h"
+#include "model/turns.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { COLUMNS = ERGI_HOLDER_COLUMNS, STATES = 1 << COLUMNS, ROUNDS = 12, SLOTS = 32 };
+enum { COLUMNS = ERGI_HOLDER_COLUMNS, STATES = ERGI_HOLDER_SETS, ROUNDS = 12, SLOTS = 32 };
 /* In polls: how long a program can have work unnamed, and over how many shares are smoothed. */
 enum { LONGEST_UNNAMED = 12, SMOOTHING = 5 };
+/* Polls of a program alone that show what it is like. */
+enum { FEWEST_ALONE = 5, REMEMBERED_ALONE = 15 };
 
-/* What a poll measures. Each is the sum of the programs' own levels, weighted by their turns. */
-enum { POWER, MEMORY, SIGNALS };
+enum { POWER = ERGI_SIGNAL_POWER, MEMORY = ERGI_SIGNAL_MEMORY, SIGNALS = ERGI_SIGNALS };
 
-/* That a program starts or stops from one poll to the next: spells of about a second. */
-static const double switch_chance = 0.15;
+/* That a program starts or stops from one poll to the next: in spells of about a second, or in long
+ * ones. With the first alone, the chain takes the turns of steady programs for their spells. */
+static const double switch_chances[] = {0.15, 0.01};
+static const double decisive_log_odds = 5; /* for the long ones */
+static const double hopeless_log_odds = 20;
 /* Of Student's t. A poll in which a spell ends fits no state, and must not pull the powers. */
 static const double residual_freedom = 4;
 /* By how much a program's power and turns in company differ from those fitted. */
 static const double power_variation = 0.2;
-/* By how much a set's level differs from its programs' own: they share caches, clocks and heat. */
-static const double company_deviation = 0.1;
 static const double least_use = 0.02;
+static const double least_chance = 1e-4; /* of a state that is worth the time to fit */
 /* That a program is wrong about whether it had work, and the part of its work that may not tally.
  */
 static const double misreport_chance = 0.02;
@@ -52,6 +56,7 @@ typedef struct {
     double likelihoods[STATES];
     double shares[COLUMNS]; /* of the energy */
     double turns[COLUMNS];  /* of the use */
+    double doubts[COLUMNS]; /* what the shares would gain, were all of each turn work */
 } chain_link;
 
 typedef struct {
@@ -67,12 +72,13 @@ typedef struct {
     size_t count;
     size_t order;
     unsigned states;
+    double switch_chance;
+    double log_likelihood;
     signal_fit fits[SIGNALS];
     unsigned watched; /* their timeline is only of when they were awake */
     double
         idly_busy[COLUMNS]; /* the chance that a timeline has a poll in which there was no work */
-    double turn_lengths[COLUMNS]; /* relative to each other */
-    bool are_turns_unequal;
+    ergi_turns turns;
 } chain;
 
 double ergi_poll_use(const ergi_poll *poll) {
@@ -109,7 +115,9 @@ static void read_polls(chain *self) {
         now->use = ergi_poll_use(poll);
         now->names_all = poll->named_count > 1;
         for (size_t i = 0; i < poll->named_count && now->use >= least_use; i++) {
-            if (!(poll->uses[i] > 0))
+            if (!(poll->uses[i] > 0) ||
+                (poll->is_remembered &&
+                 column_of(holders, poll->programs[i]) == holders->column_count))
                 continue;
             size_t c = take_column(holders, poll->programs[i]);
             now->uses[c] += poll->uses[i];
@@ -119,7 +127,7 @@ static void read_polls(chain *self) {
              u <= t + LONGEST_UNNAMED && u < self->count; u++)
             self->links[u].possible |= now->named;
     }
-    self->order = holders->column_count;
+    self->order = self->turns.order = holders->column_count;
     self->states = 1U << self->order;
 }
 
@@ -164,19 +172,20 @@ static bool holds_rest(const chain_link *first, const chain_link *end, size_t c)
 }
 
 /* Returns whether the polls bear the column's timeline out. A program's word counts between its
- * first and its last, and a watch goes on as long as the polls. */
+ * first and its last. A watch is of all programs, and goes on as long as the polls. */
 static bool read_timeline(chain *self, size_t c, bool is_watch) {
     const ergi_holders *holders = self->holders;
     const ergi_program_periods *periods = is_watch ? &holders->awake : &holders->queued;
-    double start = INFINITY, end = is_watch ? INFINITY : -INFINITY;
+    double start = INFINITY, end = -INFINITY;
     for (size_t t = 0; t < self->count; t++)
         self->links[t].slots[c] = 0;
     for (size_t i = 0; i < periods->count; i++) {
         const ergi_program_period *each = &periods->items[i];
-        if (each->program != holders->programs[c])
+        bool is_its = each->program == holders->programs[c];
+        start = is_its || is_watch ? fmin(start, each->start) : start;
+        if (!is_its)
             continue;
-        start = fmin(start, each->start);
-        end = fmax(end, each->end);
+        end = is_watch ? INFINITY : fmax(end, each->end);
         mark_slots(self, c, each);
     }
     size_t from = ERGI_FIRST_FROM(&holders->polls, start) + 1;
@@ -186,14 +195,20 @@ static bool read_timeline(chain *self, size_t c, bool is_watch) {
     chain_link *first = self->links + from, *last = self->links + to;
     if (lacks_work(first, last, c) || (!is_watch && holds_rest(first, last, c)))
         return false;
-    double busy = 0;
+    double busy = 0, resting = 0, busy_resting = 0;
     for (chain_link *now = first; now < last; now++) {
         now->told |= 1U << c;
         now->busy |= now->slots[c] ? 1U << c : 0;
         busy += now->slots[c] != 0;
     }
-    /* A program may be awake for other reasons, so at first that says little. */
-    self->idly_busy[c] = is_watch ? within_chances(busy / (double)(to - from)) : misreport_chance;
+    /* A program may be awake for other reasons. That shows where it surely has no work. */
+    for (chain_link *now = self->links; now < last; now++) {
+        bool rests = !now->named || !(now->possible >> c & 1);
+        resting += rests;
+        busy_resting += rests && now->slots[c];
+    }
+    double idly_awake = (busy_resting + busy / (double)(to - from)) / (resting + 1);
+    self->idly_busy[c] = is_watch ? within_chances(idly_awake) : misreport_chance;
     self->watched |= (unsigned)is_watch << c;
     return true;
 }
@@ -220,9 +235,9 @@ static void find_turns(const chain *self, const chain_link *now, unsigned state,
         unsigned active = state & now->pieces[i].columns;
         double round = 0;
         for (size_t c = 0; c < self->order; c++)
-            round += (active >> c & 1) * self->turn_lengths[c];
+            round += (active >> c & 1) * self->turns.lengths[c];
         for (size_t c = 0; c < self->order && active; c++)
-            turns[c] += (active >> c & 1) * self->turn_lengths[c] / round * now->pieces[i].slots;
+            turns[c] += (active >> c & 1) * self->turns.lengths[c] / round * now->pieces[i].slots;
         sum += active ? now->pieces[i].slots : 0;
     }
     for (size_t c = 0; c < self->order; c++)
@@ -230,18 +245,23 @@ static void find_turns(const chain *self, const chain_link *now, unsigned state,
 }
 
 typedef struct {
+    double turns[COLUMNS];
+    double works[SIGNALS][COLUMNS];
     double residuals[SIGNALS]; /* NaN where the signal is */
     double weight;
     double likelihood;
 } misfit;
 
-static misfit misfit_of(const chain *self, const chain_link *now, unsigned state,
-                        const double *turns) {
-    misfit found;
+static misfit misfit_of(const chain *self, const chain_link *now, unsigned state) {
+    misfit found = {0};
+    find_turns(self, now, state, found.turns);
     double freedom = residual_freedom, squares = residual_freedom;
     for (size_t s = 0; s < SIGNALS; s++) {
         const signal_fit *fit = &self->fits[s];
-        found.residuals[s] = now->signals[s] - ergi_dot(turns, fit->solver.values, self->order) -
+        ergi_turns_find_works(&self->turns, now->names_all ? 0 : state, s, found.turns,
+                              found.works[s]);
+        found.residuals[s] = now->signals[s] -
+                             ergi_dot(found.works[s], fit->solver.values, self->order) -
                              now->use * fit->offsets[state];
         if (isnan(found.residuals[s]))
             continue;
@@ -270,16 +290,15 @@ static void find_likelihoods(chain *self, size_t t) {
     unsigned possible = now->possible;
     for (size_t c = 0; c < self->order; c++)
         possible |= self->idly_busy[c] < 0.5 ? now->busy & 1U << c : 0;
+    if (now->names_all || self->holders->polls.items[t].is_remembered)
+        possible = now->named;
     for (unsigned state = 0; state < self->states; state++) {
         now->likelihoods[state] = !now->named;
-        if (!now->named || (state & now->named) != now->named ||
-            state & ~(now->names_all ? now->named : possible))
+        if (!now->named || (state & now->named) != now->named || state & ~possible)
             continue;
-        double turns[COLUMNS] = {0};
-        find_turns(self, now, state, turns);
-        double likelihood = (misfit_of(self, now, state, turns).likelihood + 1e-12) *
-                            timeline_chance(self, now, state);
-        now->likelihoods[state] = likelihood * turns[__builtin_ctz(now->named)] / now->use;
+        misfit found = misfit_of(self, now, state);
+        now->likelihoods[state] = (found.likelihood + 1e-12) * timeline_chance(self, now, state) *
+                                  found.turns[__builtin_ctz(now->named)] / now->use;
     }
 }
 
@@ -289,22 +308,25 @@ static void step_chain(const chain *self, double *chances) {
         for (unsigned state = 0; state < self->states; state++) {
             if (state & bit)
                 continue;
-            double flow = switch_chance * (chances[state] - chances[state | bit]);
+            double flow = self->switch_chance * (chances[state] - chances[state | bit]);
             chances[state] -= flow;
             chances[state | bit] += flow;
         }
     }
 }
 
-static void weigh(const chain *self, double *chances, const double *weights) {
+/* Returns the mean weight. */
+static double weigh(const chain *self, double *chances, const double *weights) {
     double sum = ergi_dot(chances, weights, self->states);
     for (unsigned state = 0; state < self->states; state++)
         chances[state] *= weights[state] / sum;
+    return sum;
 }
 
 /* Forward, then backward. */
 static void find_chances(chain *self) {
     double carried[STATES];
+    self->log_likelihood = 0;
     for (int is_backward = 0; is_backward < 2; is_backward++) {
         for (unsigned state = 0; state < STATES; state++)
             carried[state] = 1;
@@ -314,9 +336,13 @@ static void find_chances(chain *self) {
                 weigh(self, now->chances, carried);
             else
                 find_likelihoods(self, i);
-            weigh(self, carried, now->likelihoods);
-            if (!is_backward)
+            double likelihood = weigh(self, carried, now->likelihoods);
+            if (!is_backward) {
                 memcpy(now->chances, carried, sizeof carried);
+                for (size_t s = 0; s < SIGNALS && now->named; s++)
+                    likelihood /= isnan(now->signals[s]) ? 1 : self->fits[s].deviation;
+                self->log_likelihood += log(likelihood);
+            }
             step_chain(self, carried);
         }
     }
@@ -340,7 +366,8 @@ static double evidence_for(const chain *self, unsigned state, const state_sums *
 }
 
 /* Each set's offset is a random effect, which is taken out of the levels' equations. */
-static void solve_levels(const chain *self, signal_fit *fit, const state_sums *sums) {
+static void solve_levels(chain *self, size_t s, const state_sums *sums) {
+    signal_fit *fit = &self->fits[s];
     ergi_solver *solver = &fit->solver;
     double variances[STATES] = {0};
     for (unsigned state = 1; state < self->states; state++) {
@@ -348,7 +375,7 @@ static void solve_levels(const chain *self, signal_fit *fit, const state_sums *s
         if (__builtin_popcount(state) == 1 || !(sum->use > 0))
             continue;
         double prior = evidence_for(self, state, sum) *
-                       ergi_square(company_deviation * sum->signal / sum->use);
+                       ergi_square(ergi_company_deviations[s] * sum->signal / sum->use);
         variances[state] = prior / (1 + prior * sum->use);
         ergi_matrix_add_square(solver->information, sum->turns, -variances[state], self->order);
         for (size_t c = 0; c < self->order; c++)
@@ -373,13 +400,12 @@ static void fit_levels(chain *self) {
     }
     for (const chain_link *now = self->links; now < self->links + self->count; now++) {
         for (unsigned state = 1; state < self->states && now->named; state++) {
-            if (now->chances[state] == 0)
+            if (now->chances[state] < least_chance)
                 continue;
-            double turns[COLUMNS] = {0};
-            find_turns(self, now, state, turns);
-            misfit found = misfit_of(self, now, state, turns);
+            misfit found = misfit_of(self, now, state);
             for (size_t s = 0; s < SIGNALS; s++) {
                 signal_fit *fit = &self->fits[s];
+                const double *turns = found.works[s];
                 if (isnan(found.residuals[s]))
                     continue;
                 double weight = now->chances[state] * found.weight;
@@ -399,7 +425,7 @@ static void fit_levels(chain *self) {
     }
     for (size_t s = 0; s < SIGNALS; s++) {
         signal_fit *fit = &self->fits[s];
-        solve_levels(self, fit, sums[s]);
+        solve_levels(self, s, sums[s]);
         fit->deviation = fmax(sqrt(squares[s] / counts[s]), 0.02 * fit->most);
     }
 }
@@ -421,31 +447,73 @@ static void fit_idly_busy(chain *self) {
     }
 }
 
-/* Programs with long queues get turns of exactly one length. One that keeps running out of work
- * has shorter ones, and is then named too seldom for that to be chance. */
-static void fit_turn_lengths(chain *self) {
-    const double beyond_chance = 3, prior_polls = 2;
-    double named[COLUMNS] = {0}, expected[COLUMNS] = {0};
-    for (const chain_link *now = self->links; now < self->links + self->count; now++) {
-        for (unsigned state = 1; state < self->states && now->named && !now->names_all; state++) {
-            if (now->chances[state] == 0 || __builtin_popcount(state) == 1)
-                continue;
-            double turns[COLUMNS] = {0};
-            find_turns(self, now, state, turns);
-            named[__builtin_ctz(now->named)] += now->chances[state];
-            for (size_t c = 0; c < self->order; c++)
-                expected[c] += now->chances[state] * turns[c] / now->use;
-        }
+/* The columns of `state` that had work whenever any had; 0 if that changed within the poll. */
+static unsigned steady_set(const chain_link *now, unsigned state) {
+    unsigned set = 0;
+    for (size_t i = 0; i < now->piece_count; i++) {
+        unsigned active = state & now->pieces[i].columns;
+        if (set && active && active != set)
+            return 0;
+        set |= active;
     }
+    return set & now->named ? set : 0;
+}
+
+static void add_to_set(const chain *self, const chain_link *now, unsigned state,
+                       ergi_set_polls *set) {
+    double chance = now->chances[state], weight = chance * misfit_of(self, now, state).weight;
+    set->namings[__builtin_ctz(now->named)] += chance;
+    set->count += chance;
+    set->use += chance * now->use;
+    for (size_t s = 0; s < SIGNALS; s++) {
+        if (isnan(now->signals[s]))
+            continue;
+        double precision = weight / ergi_square(self->fits[s].deviation);
+        set->information[s] += precision * now->use * now->use;
+        set->pull[s] += precision * now->use * now->signals[s];
+    }
+}
+
+static bool is_alone(const chain_link *now) {
+    return now->named && !now->names_all && now->chances[now->named] > 0.5;
+}
+
+/* The most that it has used alone in two polls running. One that holds the board for far longer in
+ * company has since gone on to other work, as from loading to training. */
+static double duty_of(const chain *self, size_t c, const ergi_set_polls *sets) {
+    const double most_held = 3;
+    double duty = 0, alone = 0, held = 0, together = 0;
+    for (const chain_link *now = self->links + 1; now < self->links + self->count; now++) {
+        if (now->named != 1U << c || now[-1].named != now->named || !is_alone(now) ||
+            !is_alone(now - 1))
+            continue;
+        duty = fmax(duty, fmin(now->use, now[-1].use));
+        alone++;
+    }
+    for (unsigned set = 1; set < self->states; set++) {
+        if (!(set >> c & 1) || set == 1U << c || !(sets[set].count > 0))
+            continue;
+        held += sets[set].namings[c] * sets[set].use / sets[set].count;
+        together += sets[set].count;
+    }
+    return alone >= FEWEST_ALONE && held <= most_held * duty * together ? duty : 1;
+}
+
+static void fit_turns(chain *self) {
+    ergi_set_polls sets[STATES] = {0};
+    for (const chain_link *now = self->links; now < self->links + self->count; now++)
+        for (unsigned state = 1; state < self->states && now->named && !now->names_all; state++)
+            if (now->chances[state] >= least_chance)
+                add_to_set(self, now, state, &sets[steady_set(now, state)]);
     for (size_t c = 0; c < self->order; c++)
-        self->are_turns_unequal |= expected[c] - named[c] > beyond_chance * sqrt(expected[c]);
-    for (size_t c = 0; c < self->order && self->are_turns_unequal; c++)
-        self->turn_lengths[c] =
-            (named[c] + prior_polls) / (expected[c] / self->turn_lengths[c] + prior_polls);
+        self->turns.duties[c] = duty_of(self, c, sets);
+    ergi_turns_fit(
+        &self->turns, sets,
+        (const ergi_prior *[]){self->fits[POWER].solver.priors, self->fits[MEMORY].solver.priors});
 }
 
 /* Each starts from the mean of the polls that name it. */
-static void start_levels(chain *self, size_t s, double most, double lowest) {
+static void start_levels(chain *self, size_t s, double most, double lowest, double highest) {
     signal_fit *fit = &self->fits[s];
     fit->most = most;
     fit->deviation = 0.15 * most;
@@ -460,7 +528,7 @@ static void start_levels(chain *self, size_t s, double most, double lowest) {
         }
         fit->solver.values[c] = fmax(sum / use, lowest);
         fit->solver.priors[c] =
-            (ergi_prior){fit->solver.values[c], 0.4 * most, lowest, fmax(1.5 * most, sum / use)};
+            (ergi_prior){fit->solver.values[c], 0.4 * most, lowest, fmax(highest, sum / use)};
     }
 }
 
@@ -468,15 +536,32 @@ static void find_shares(const chain *self, chain_link *now) {
     for (unsigned state = 1; state < self->states && now->named; state++) {
         if (now->chances[state] == 0)
             continue;
-        double turns[COLUMNS] = {0};
-        find_turns(self, now, state, turns);
+        misfit found = misfit_of(self, now, state);
+        const double *turns = found.turns, *works = found.works[POWER];
         const double *powers = self->fits[POWER].solver.values;
-        double watts = ergi_dot(turns, powers, self->order);
+        double watts = ergi_dot(works, powers, self->order);
+        double unlimited = ergi_dot(turns, powers, self->order);
         for (size_t c = 0; c < self->order; c++) {
-            now->shares[c] += now->chances[state] * turns[c] * powers[c] / watts;
+            now->shares[c] += now->chances[state] * works[c] * powers[c] / watts;
+            now->doubts[c] +=
+                now->chances[state] * powers[c] * (turns[c] / unlimited - works[c] / watts);
             now->turns[c] += now->chances[state] * turns[c] / now->use;
         }
     }
+}
+
+/* The signal for each unit of use, in the recent polls that name the column; NaN without any. */
+static double named_level(const chain *self, size_t c, size_t s) {
+    double sum = 0, use = 0;
+    for (size_t t = 0; t < self->count; t++) {
+        const chain_link *now = &self->links[t];
+        if (now->named != 1U << c || isnan(now->signals[s]) ||
+            self->holders->polls.items[t].is_remembered)
+            continue;
+        sum += now->signals[s];
+        use += now->use;
+    }
+    return use > 0 ? sum / use : NAN;
 }
 
 /* How far, 0 to 1, two programs' powers can be told apart. That takes spells in which one has more
@@ -487,6 +572,9 @@ static double separation_of(const chain *self, size_t a, size_t b) {
     double n[2][2] = {{0}};
     for (size_t t = 1; t < self->count; t++) {
         unsigned before = self->links[t - 1].named, now = self->links[t].named;
+        /* A program may have changed since. */
+        if (self->holders->polls.items[t - 1].is_remembered)
+            continue;
         if ((before == 1U << a || before == 1U << b) && (now == 1U << a || now == 1U << b))
             n[before >> a & 1][now >> a & 1]++;
     }
@@ -496,7 +584,23 @@ static double separation_of(const chain *self, size_t a, size_t b) {
         return 0;
     double correlation = (n[0][0] * n[1][1] - n[0][1] * n[1][0]) / spread;
     double by_chance = ERGI_Z95 / sqrt(n[0][0] + n[0][1] + n[1][0] + n[1][1]);
-    return fmin(fmax((correlation - by_chance) / clear_correlation, 0), 1);
+    /* Polls that beat with the turns repeat too, but then no signal goes with whom they name. */
+    double contrast = 0;
+    for (size_t s = 0; s < SIGNALS; s++)
+        contrast = fmax(contrast, fabs(named_level(self, a, s) - named_level(self, b, s)) /
+                                      self->fits[s].deviation);
+    return fmin(fmax((correlation - by_chance) / clear_correlation, 0), fmin(contrast, 1));
+}
+
+/* The same by timelines: each has to be named while the other is known to have no work. */
+static double told_separation_of(const chain *self, size_t a, size_t b) {
+    double only_a = 0, only_b = 0;
+    for (const chain_link *now = self->links; now < self->links + self->count; now++) {
+        unsigned resting = now->told & ~now->busy;
+        only_a += now->named >> a & resting >> b & 1;
+        only_b += now->named >> b & resting >> a & 1;
+    }
+    return fmin(fmin(only_a, only_b) / (2 * FEWEST_ALONE), 1);
 }
 
 /* The shares around a poll, and the most that each could be, by the board's limit and by its
@@ -531,15 +635,21 @@ static void write_shares(const chain *self) {
     double separations[COLUMNS][COLUMNS] = {{0}};
     for (size_t a = 0; a < self->order; a++)
         for (size_t b = 0; b < a; b++)
-            separations[a][b] = separations[b][a] = separation_of(self, a, b);
+            separations[a][b] = separations[b][a] =
+                fmax(separation_of(self, a, b), told_separation_of(self, a, b));
     /* A program that no poll names may still have had a little. */
     double unseen = 0.5 / (double)(self->count + 1);
     for (size_t t = 0; t < self->count; t++) {
         double near[COLUMNS] = {0}, most[COLUMNS] = {0};
         smooth_shares(self, t, near, most);
         const chain_link *now = &self->links[t];
+        ergi_poll *poll = &self->holders->polls.items[t];
+        /* By more than the fit, which what is remembered would otherwise go on confirming. */
+        unsigned others = now->possible & ~now->named & ~(now->told & ~now->busy);
+        poll->is_alone =
+            is_alone(now) && !self->holders->has_pool && (!others || poll->is_remembered);
         for (size_t a = 0; a < self->order; a++) {
-            ergi_holder_share *found = &self->holders->polls.items[t].shares[a];
+            ergi_holder_share *found = &poll->shares[a];
             *found = (ergi_holder_share){now->named ? now->shares[a] : near[a], 0,
                                          sqrt(fmax(near[a] * (1 - near[a]), unseen))};
             for (size_t b = 0; b < self->order; b++) {
@@ -549,15 +659,19 @@ static void write_shares(const chain *self) {
             }
             /* It cannot lose the same joule to two others. */
             found->bias = fmin(found->bias, fmax(near[a], fmin(most[a], 1) - near[a]) / ERGI_Z95);
+            found->bias = hypot(found->bias, now->doubts[a] / ERGI_Z95);
         }
     }
 }
 
-erg_status ergi_holders_fit(ergi_holders *holders, double idle_watts, double most_watts) {
+/* Null without memory. It is left unfinished if it cannot catch up with `rival`. */
+static chain *fit_chain(ergi_holders *holders, double idle_watts, double most_watts,
+                        double switch_chance, const chain *rival) {
     size_t count = holders->polls.count;
     chain *self = calloc(1, sizeof *self + count * sizeof(chain_link));
     if (!self)
-        return ERGI_OUT_OF_MEMORY();
+        return NULL;
+    self->switch_chance = switch_chance;
     self->holders = holders;
     self->links = (chain_link *)(self + 1);
     self->count = count;
@@ -567,25 +681,57 @@ erg_status ergi_holders_fit(ergi_holders *holders, double idle_watts, double mos
     }
     read_polls(self);
     for (size_t c = 0; c < self->order; c++) {
-        self->turn_lengths[c] = 1;
+        self->turns.lengths[c] = self->turns.duties[c] = 1;
         if (c < self->order - holders->has_pool && !read_timeline(self, c, false))
             read_timeline(self, c, true);
     }
     for (size_t t = 0; t < count; t++)
         cut_pieces(self, &self->links[t]);
-    start_levels(self, POWER, most_watts, 0.01 * most_watts);
-    start_levels(self, MEMORY, 1, 0);
+    start_levels(self, POWER, most_watts, 0.01 * most_watts, 1.5 * most_watts);
+    start_levels(self, MEMORY, 1, 0, 1);
     for (int round = 0; round < ROUNDS; round++) {
         find_chances(self);
+        if (rival && round >= ROUNDS / 4 &&
+            self->log_likelihood < rival->log_likelihood - hopeless_log_odds)
+            break;
+        fit_turns(self);
         fit_levels(self);
         fit_idly_busy(self);
-        fit_turn_lengths(self);
     }
-    for (size_t t = 0; t < count; t++)
-        find_shares(self, &self->links[t]);
-    write_shares(self);
-    free(self);
+    return self;
+}
+
+erg_status ergi_holders_fit(ergi_holders *holders, double idle_watts, double most_watts) {
+    chain *best = NULL;
+    for (size_t i = 0; i < ERGI_COUNT_OF(switch_chances); i++) {
+        chain *fitted = fit_chain(holders, idle_watts, most_watts, switch_chances[i], best);
+        if (!fitted) {
+            free(best);
+            return ERGI_OUT_OF_MEMORY();
+        }
+        bool is_better = !best || fitted->log_likelihood > best->log_likelihood + decisive_log_odds;
+        free(is_better ? best : fitted);
+        best = is_better ? fitted : best;
+    }
+    for (size_t t = 0; t < best->count; t++)
+        find_shares(best, &best->links[t]);
+    write_shares(best);
+    free(best);
     return ERG_OK;
+}
+
+void ergi_holders_forget(ergi_holders *holders, size_t count) {
+    ergi_poll *polls = holders->polls.items;
+    int remembered[COLUMNS] = {0};
+    size_t first_kept = count;
+    for (size_t t = count; t-- > 0;) {
+        size_t c = column_of(holders, polls[t].programs[0]);
+        if (!polls[t].is_alone || c == holders->column_count || remembered[c]++ >= REMEMBERED_ALONE)
+            continue;
+        polls[t].is_remembered = true;
+        polls[--first_kept] = polls[t];
+    }
+    ERGI_DROP_FRONT(&holders->polls, first_kept);
 }
 
 ergi_holder_share ergi_holders_share(const ergi_holders *holders, const ergi_poll *poll,

@@ -1,7 +1,7 @@
 /* Who drew a board's power above idle, from the driver's polls of which program has the device.
  *
  * Programs with work take turns, and a poll names one of them. Which ones had work is a hidden
- * Markov chain, and each program's power and use of the memory are fitted with it, by
+ * Markov chain, and each program's power, use of the memory and turns are fitted with it, by
  * expectation-maximisation. What a program says of its own work is evidence too, and so is when it
  * sleeps, as far as the polls bear them out. */
 #ifndef ERGI_MODEL_HOLDERS_H
@@ -33,7 +33,9 @@ typedef struct {
     double uses[ERGI_MOST_NAMED];
     double memory;                                 /* its use; NaN if unknown */
     double watts;                                  /* the board's; NaN while unknown */
+    bool is_remembered;                            /* beyond its time, because it `is_alone` */
     ergi_holder_share shares[ERGI_HOLDER_COLUMNS]; /* results */
+    bool is_alone;                                 /* the named program was */
 } ergi_poll;
 
 typedef struct {
@@ -60,6 +62,10 @@ double ergi_poll_use(const ergi_poll *poll);
 
 /* `most_watts` is what work can draw above idle. */
 erg_status ergi_holders_fit(ergi_holders *holders, double idle_watts, double most_watts);
+
+/* Drops the first `count` polls, but for the latest few of each program alone: programs that then
+ * stay together for hours show nothing more of their own powers. */
+void ergi_holders_forget(ergi_holders *holders, size_t count);
 
 /* As of the latest fit. Where programs are pooled, only the measured one has a fitted share, and
  * the others divide the rest by their use. */

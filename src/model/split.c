@@ -36,12 +36,24 @@ static erg_status add_context(ergi_split *split, double time, int program) {
                                                                            : ERGI_OUT_OF_MEMORY();
 }
 
+static bool has_worked(const ergi_holders *holders, int program) {
+    for (size_t t = holders->polls.count; t-- > 0;)
+        for (size_t i = 0; i < holders->polls.items[t].named_count; i++)
+            if (holders->polls.items[t].programs[i] == program &&
+                holders->polls.items[t].uses[i] > 0)
+                return true;
+    return false;
+}
+
 static erg_status add_use(ergi_split *split, double time, double use) {
     ergi_holders *holders = &split->holders;
     size_t count = holders->polls.count;
     double last = count ? holders->polls.items[count - 1].end : -INFINITY;
     if (time < last)
         return ERG_OK;
+    if (split->has_own && use > 0 && time > split->learns_until &&
+        !has_worked(holders, split->holder))
+        split->learns_until = time + KEPT_POLLS * usual_poll_spacing;
     double start = time - last <= longest_poll_spacing ? last : time - usual_poll_spacing;
     if (time > last + ERGI_SAME_POLL_SECONDS &&
         !ERGI_PUSH(&holders->polls,
@@ -121,7 +133,7 @@ void ergi_split_forget_before(ergi_split *split, double time) {
         ERGI_DROP_FRONT(&split->contexts, look_with(split, next - 1).first);
     size_t old = ERGI_FIRST_FROM(&split->holders.polls, time);
     if (old > KEPT_POLLS)
-        ERGI_DROP_FRONT(&split->holders.polls, old - KEPT_POLLS);
+        ergi_holders_forget(&split->holders, old - KEPT_POLLS);
     forget_periods(&split->holders.queued, time - KEPT_POLLS * usual_poll_spacing);
     forget_periods(&split->holders.awake, time - KEPT_POLLS * usual_poll_spacing);
 }
@@ -253,10 +265,7 @@ static double watts_in(const ergi_poll *poll, const ergi_cells *cells) {
     return seconds > 0.9 * (poll->end - poll->start) ? joules / seconds : NAN;
 }
 
-erg_status ergi_split_cells(ergi_split *split, ergi_cells *cells, double limit_watts) {
-    if (split->contexts.count == 0 || cells->count == 0)
-        return ERG_OK;
-    const erg_power_profile typical = ergi_estimated_profile(ERG_DEVICE_GPU, limit_watts);
+void ergi_split_weigh_polls(ergi_split *split, const ergi_cells *cells) {
     ergi_holders *holders = &split->holders;
     for (size_t t = ERGI_FIRST_FROM(&holders->polls, cells->items[0].start);
          t < holders->polls.count; t++) {
@@ -267,6 +276,14 @@ erg_status ergi_split_cells(ergi_split *split, ergi_cells *cells, double limit_w
         split->is_fitted &= watts == poll->watts;
         poll->watts = watts;
     }
+}
+
+erg_status ergi_split_cells(ergi_split *split, ergi_cells *cells, double limit_watts) {
+    if (split->contexts.count == 0 || cells->count == 0)
+        return ERG_OK;
+    const erg_power_profile typical = ergi_estimated_profile(ERG_DEVICE_GPU, limit_watts);
+    ergi_holders *holders = &split->holders;
+    ergi_split_weigh_polls(split, cells);
     /* The latest serves for all polls: an earlier one may be from before there was a context. */
     double idle_watts = cells->items[cells->count - 1].idle_watts;
     if (!split->is_fitted)

@@ -19,6 +19,8 @@ typedef struct {
     ergi_holders holders;
     int holder; /* of the use that comes next */
     bool is_fitted;
+    /* What a newcomer draws may show only later, so until then no cell's shares are final. */
+    double learns_until;
     /* Until the measured program has been seen, one of the others may be it, by a wrong id. */
     bool has_own;
 } ergi_split;
@@ -30,6 +32,9 @@ erg_status ergi_split_add(ergi_split *split, const erg_reading *reading);
 
 /* Keeps about a minute of polls beyond that, for the fit. */
 void ergi_split_forget_before(ergi_split *split, double time);
+
+/* Gives the polls within the cells their power. */
+void ergi_split_weigh_polls(ergi_split *split, const ergi_cells *cells);
 
 /* Fills in each cell's `others`. The limit may be NaN. */
 erg_status ergi_split_cells(ergi_split *split, ergi_cells *cells, double limit_watts);

@@ -1,7 +1,10 @@
-"""The estimator on made-up readings of an H100, 20 ms at a time."""
+"""The estimator on recorded readings of an H100, and on made-up ones, 20 ms at a time."""
 
+import json
+import lzma
 import operator
 import random
+from pathlib import Path
 
 import pytest
 from cli.conftest import BUILD
@@ -9,6 +12,7 @@ from sharing import offline
 from sharing.offline import (
     AWAKE,
     CONTEXT,
+    COUNTER,
     HOLDER,
     HOLDER_MEMORY,
     HOLDER_USE,
@@ -19,6 +23,7 @@ from sharing.offline import (
 )
 
 SENSOR = (False, False, True, 0, 0, 0, 0.02, 0, 0, 0, 700)
+RECORDED = Path(__file__).parents[1] / "data" / "h100-sharing"
 STEP, STEPS, IDLE_WATTS = 0.02, 3000, 120
 
 
@@ -107,6 +112,58 @@ def test_a_neighbours_false_timeline_is_passed_over(lie):
 def test_short_turns_are_not_taken_for_equal_ones():
     busy = [[step >= 100 for step in range(STEPS)], [step >= 300 for step in range(STEPS)]]
     assert abs(own_energy([500, 300], busy, dict(enumerate(busy)), turns=[9, 1])) < 0.1
+
+
+def recorded(section, without=()):
+    rows = lzma.decompress((RECORDED / f"{section}.csv.xz").read_bytes()).decode().split()[1:]
+    cells = (row.split(",") for row in rows)
+    readings = [Reading(int(kind), *map(float, rest)) for kind, *rest in cells]
+    facts = json.loads((RECORDED / "phases.json").read_text())[section]
+    return facts["sensor"], [each for each in readings if each.kind not in without], facts["phases"]
+
+
+@pytest.mark.parametrize("without", [(), (QUEUED,), (QUEUED, AWAKE)])
+@pytest.mark.parametrize(("section", "targets"), [("kernels", [0.05, 0.08]), ("models", [0.1])])
+def test_programs_that_run_out_of_work_on_an_h100(section, targets, without):
+    sensor, readings, phases = recorded(section, without)
+    times = [(phase["start"], phase["end"]) for phase in phases]
+    programs = [
+        offline.estimate(BUILD, sensor, offline.seen_by(p + 1, readings), times)
+        for p in range(len(phases[0]["reference_joules"]))
+    ]
+    for phase, target, found in zip(phases, targets, zip(*programs, strict=True), strict=True):
+        assert offline.misplaced(found, phase["reference_joules"]) < target
+        for (joules, error), truth in zip(found, phase["reference_joules"], strict=True):
+            assert joules == pytest.approx(truth, abs=error)
+
+
+def test_a_power_seen_alone_is_remembered_and_turns_are_not_taken_for_spells():
+    """The training job is alone for 3 s, and then the recorded company repeats for minutes."""
+    sensor, readings, _ = recorded("models", without=[COUNTER])
+    start, seconds, decoder_watts = 408, 22, 19.4
+    looped = [each for each in readings if each.end < start] + [
+        Reading(each.kind, each.start + n * seconds, each.end + n * seconds, each.value)
+        for n in range(8)
+        for each in readings
+        if start <= each.end < start + seconds
+    ]
+    late = (start + 6 * seconds, start + 7 * seconds)
+    (train, _), (decoder, error) = (
+        offline.estimate(BUILD, (False, False, *sensor[2:]), offline.seen_by(p, looped), [late])[0]
+        for p in (1, 2)
+    )
+    assert decoder == pytest.approx(decoder_watts * seconds, abs=error)
+    assert decoder < 0.2 * (train + decoder)  # by utilisation it has 0.27, and in truth 0.07
+
+
+def test_a_light_start_does_not_limit_the_work_that_follows():
+    """Program 0 is seen alone only while it loads, with the board nine tenths idle."""
+    busy = [
+        [step >= 400 or (100 <= step < 300 and step % 10 == 0) for step in range(STEPS)],
+        [step >= 300 for step in range(STEPS)],
+    ]
+    awake = {0: [step >= 400 or 100 <= step < 300 for step in range(STEPS)], 1: busy[1]}
+    assert abs(own_energy([400, 200], busy, awake, kind=AWAKE)) < 0.15
 
 
 def test_more_programs_than_columns():
