@@ -4,7 +4,6 @@
 #include "model/series.h"
 #include "model/solver.h"
 #include "model/statistics.h"
-#include "model/turns.h"
 
 #include <math.h>
 #include <stdlib.h>

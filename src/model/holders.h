@@ -8,11 +8,11 @@
 #define ERGI_MODEL_HOLDERS_H
 
 #include "base/array.h"
+#include "model/turns.h"
 
 enum { ERGI_OWN_PROGRAM = 0, ERGI_UNKNOWN_PROGRAM = -1, ERGI_INSEPARABLE_PROGRAMS = -2 };
 
-/* The chain has a state for each set of columns. With more programs, the last column pools them. */
-enum { ERGI_HOLDER_COLUMNS = 6, ERGI_MOST_NAMED = 8 };
+enum { ERGI_MOST_NAMED = 8 };
 
 /* A driver's rows that lie closer than this are of one poll. */
 #define ERGI_SAME_POLL_SECONDS 0.02

@@ -6,10 +6,10 @@
 #ifndef ERGI_MODEL_TURNS_H
 #define ERGI_MODEL_TURNS_H
 
-#include "model/holders.h"
 #include "model/solver.h"
 
-enum { ERGI_HOLDER_SETS = 1 << ERGI_HOLDER_COLUMNS };
+/* A program has a column. With more programs, the last column pools them. */
+enum { ERGI_HOLDER_COLUMNS = 6, ERGI_HOLDER_SETS = 1 << ERGI_HOLDER_COLUMNS };
 
 /* What a poll measures. Each is the sum of the programs' own levels, weighted by their work. */
 enum { ERGI_SIGNAL_POWER, ERGI_SIGNAL_MEMORY, ERGI_SIGNALS };
