@@ -174,6 +174,7 @@ cycle_list cycles_marked_by(const event_history *history, double work_seconds) {
     size_t first = first_settled(history, &norm);
     cycle_list cycles = {.repeats = (int64_t)history->count,
                          .settled = history->marks[first].time,
+                         .work_seconds_before = history->marks[first].work_seconds,
                          .events = norm.events,
                          .odd_seconds = find_odd_seconds(history, &norm, work_seconds)};
     double typical = 0, whole = 0;

@@ -40,14 +40,15 @@ enum { CYCLE_BLOCKS = 8 };
 typedef struct {
     period_list steady; /* each with its block as its group */
     int64_t block_counts[CYCLE_BLOCKS];
-    int64_t count;         /* of the steady ones; 0 if there is no cycle */
-    int64_t repeats;       /* of all */
-    double settled;        /* when start-up ended */
-    double events;         /* in a typical one */
-    double work_seconds;   /* in those that are like it, with a replay or without */
-    double seconds;        /* likewise */
-    double typical_share;  /* of those between the first and the last steady one */
-    double punctual_share; /* of all: those that take half to twice the typical time */
+    int64_t count;              /* of the steady ones; 0 if there is no cycle */
+    int64_t repeats;            /* of all */
+    double settled;             /* when start-up ended */
+    double work_seconds_before; /* that */
+    double events;              /* in a typical one */
+    double work_seconds;        /* in those that are like it, with a replay or without */
+    double seconds;             /* likewise */
+    double typical_share;       /* of those between the first and the last steady one */
+    double punctual_share;      /* of all: those that take half to twice the typical time */
     /* The work that the cycles do not explain, as they differ in it or it lies outside them. */
     double odd_seconds;
 } cycle_list;

@@ -153,6 +153,9 @@ static void tag_account(account_index *index, work_account *account) {
                                   account->site_id ? &profile->sites[account->site_id - 1] : NULL,
                                   account->kernel_name);
     site_set_tags(&account->site, account->tags);
+    account->roles.is_in_layer = strchr(account->tags[TAG_MODULE], '*');
+    if (strstr(account->tags[TAG_OPERATOR], "convolution"))
+        account->roles.traits |= TRAIT_CONVOLUTION;
     account->is_untraced = strcmp(account->tags[TAG_KERNEL], ERG_UNTRACED_NAME) == 0;
     profile->is_partly_traced |= account->is_untraced;
 }

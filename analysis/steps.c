@@ -14,6 +14,10 @@ enum { MOST_LABELS = 1 << 16 };
 /* Steps hold most of a program's work, and most of them are alike. */
 #define LEAST_COVERED 0.5
 #define LEAST_ALIKE 0.75
+/* A compiler may try out kernels for longer than a short run's steps take, but leaves the GPU idle
+ * for nearly all of its time. After such a start, the steps need to hold less. */
+#define COMPILING_BUSY_SHARE 0.1
+#define LEAST_COVERED_AFTER_COMPILING 0.1
 /* The shortest cycle wins, unless a longer one explains this much more of the work: a layer leaves
  * out the loss, but a step leaves out no more than the logging of every tenth. */
 #define LAUNCH_MARGIN 0.01
@@ -92,8 +96,15 @@ static bool is_counted(const run_summary *summary, size_t device) {
     return summary->devices[device].identity.kind == ERG_DEVICE_GPU;
 }
 
+static bool holds_the_work(const cycle_list *cycles, double work_seconds, double start) {
+    double before = cycles->work_seconds_before;
+    bool has_compiled = before < COMPILING_BUSY_SHARE * (cycles->settled - start) &&
+                        cycles->work_seconds > LEAST_COVERED_AFTER_COMPILING * work_seconds;
+    return cycles->work_seconds > LEAST_COVERED * (work_seconds - (has_compiled ? before : 0));
+}
+
 static cycle_list choose_kernel(const cycle_finder *finder, const recorded_kernel *kernels,
-                                size_t device, double work_seconds) {
+                                size_t device, double work_seconds, double start) {
     candidate_list candidates = {0};
     for (size_t kind = 0; kind < finder->kind_count; kind++) {
         if ((size_t)kernels[kind].device != device)
@@ -101,7 +112,7 @@ static cycle_list choose_kernel(const cycle_finder *finder, const recorded_kerne
         cycle_list cycles = cycles_marked_by(&finder->kinds[kind], work_seconds);
         /* A loop of one kernel has no step beyond that kernel's row. */
         if (cycles.events > 1 && cycles.typical_share >= LEAST_ALIKE &&
-            cycles.work_seconds > LEAST_COVERED * work_seconds)
+            holds_the_work(&cycles, work_seconds, start))
             add_candidate(&candidates,
                           (candidate){kind, cycles.repeats, finder->kinds[kind].marks->time,
                                       cycles.odd_seconds / work_seconds});
@@ -157,9 +168,10 @@ static cycle_list find_in_launches(recording_reader *reader, const run_summary *
         busiest = sum->work_seconds > sums[busiest].work_seconds ? (size_t)kernel->device : busiest;
         *extent = (time_extent){fmin(extent->start, launch.start), fmax(extent->end, launch.end)};
     }
-    cycle_list cycles = isnan(extent->start)
-                            ? (cycle_list){0}
-                            : choose_kernel(&finder, kernels, busiest, sums[busiest].work_seconds);
+    cycle_list cycles =
+        isnan(extent->start)
+            ? (cycle_list){0}
+            : choose_kernel(&finder, kernels, busiest, sums[busiest].work_seconds, extent->start);
     free(sites);
     free(sums);
     cycle_finder_destroy(&finder);

@@ -32,10 +32,15 @@ static void print_counts(FILE *stream, const finding *self) {
 }
 
 static void print_finding(FILE *stream, size_t number, const finding *self) {
-    terminal_print(stream, STYLE_BOLD, "\n%3zu. %s: saves about %s (%s)", number,
+    const char *of_work =
+        isnan(self->work_saving_share)
+            ? ""
+            : intern_own(text_format(", %s without its start-up",
+                                     spell_percent(self->work_saving_share, 0).text));
+    terminal_print(stream, STYLE_BOLD, "\n%3zu. %s: saves about %s (%s of the run%s)", number,
                    intern_own(text_harmless(self->code)),
                    spell_quantity(self->saving_joules, "J").text,
-                   spell_percent(self->saving_share, 0).text);
+                   spell_percent(self->saving_share, 0).text, of_work);
     fprintf(stream, ", expected between %s and %s\n",
             spell_quantity(self->min_saving_joules, "J").text,
             spell_quantity(self->max_saving_joules, "J").text);
@@ -90,7 +95,8 @@ bool render_advice(FILE *stream, output_format format, const void *subject) {
     static const char *const columns[] = {
         "code", "saving_joules", "min_saving_joules", "max_saving_joules", "saving_share",
         "message", "change", "changes_results", "joules", "seconds", "count", "module", "range",
-        "line", "kernel", "signature", "dram_bytes_per_second", "tensor_use", "memory_share", NULL};
+        "line", "kernel", "signature", "dram_bytes_per_second", "tensor_use", "memory_share",
+        "work_saving_share", NULL};
     /* clang-format on */
     const result_views views = {print_text, set_advice, "findings", .columns = columns};
     return render_views(stream, format, &views, subject,

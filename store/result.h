@@ -111,6 +111,7 @@ typedef struct {
     double dram_bytes_per_second, tensor_use, memory_share; /* by hardware counters, or NaN */
     const char *module, *range, *line, *signature, *kernel; /* where most of it is */
     double saving_joules, min_saving_joules, max_saving_joules, saving_share;
+    double work_saving_share; /* of the energy without the start-up; NaN for the start-up */
 } finding;
 
 typedef struct {

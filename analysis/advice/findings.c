@@ -39,6 +39,7 @@ typedef struct {
 /* What a second of each kind costs on one device. */
 typedef struct {
     int capability;
+    bool uses_graphs;
     double gap_watts;
     double busy_share; /* a quicker kernel saves no idle power where the GPU then waits */
 } device_rates;
@@ -54,6 +55,12 @@ static void offer(advisor *self, const evidence_row *row, claim offered, double 
     }
 }
 
+/* As what a compiler or cuDNN tries out, to choose the quickest. */
+static bool is_start_up(const work_account *account) {
+    return !account->roles.has_run_in_steps ||
+           strcmp(account->tags[TAG_MODULE], "(compiling)") == 0;
+}
+
 /* `kernel` is the energy of all its kernel's launches, which took `kernel_seconds`. */
 static void offer_account(advisor *self, const work_account *account, const device_rates *rates,
                           const erg_energy *kernel, double kernel_seconds) {
@@ -67,6 +74,7 @@ static void offer_account(advisor *self, const work_account *account, const devi
         evidence_row row = {role,
                             tally->traits,
                             rates->capability,
+                            rates->uses_graphs,
                             account->bytes / account->seconds,
                             tally->fused_seconds / tally->seconds[ROLE_CHAIN],
                             counted};
@@ -96,9 +104,10 @@ static void offer_accounts(advisor *self, work_account **accounts, size_t count,
         for (; end < count && accounts[end]->kernel == accounts[first]->kernel; end++)
             seconds += accounts[end]->seconds;
         erg_energy energy = profile_energy(self->profile, accounts + first, end - first);
-        /* The user cannot change what a compiler tries out. */
         for (size_t i = first; i < end; i++)
-            if (strcmp(accounts[i]->site.module, ERG_COMPILING_NAME) != 0)
+            if (is_start_up(accounts[i]))
+                self->startup_joules += energy.joules * accounts[i]->seconds / seconds;
+            else
                 offer_account(self, accounts[i], rates, &energy, seconds);
     }
 }
@@ -107,12 +116,15 @@ static void offer_device(advisor *self, size_t index, work_account **accounts) {
     const kernel_profile *profile = self->profile;
     const profiled_device *device = &profile->devices[index];
     size_t count = 0;
-    double launch_gaps = 0, gaps = 0;
+    double launch_gaps = 0, gaps = 0, graph_seconds = 0;
     for (size_t i = 0; i < profile->account_count; i++) {
         if ((size_t)profile_kernel(profile, profile->accounts[i])->device != index ||
             profile->accounts[i]->is_untraced)
             continue;
         const double *seconds = (accounts[count++] = profile->accounts[i])->roles.seconds;
+        if (is_start_up(profile->accounts[i]))
+            continue;
+        graph_seconds += profile->accounts[i]->roles.graph_seconds;
         launch_gaps += seconds[ROLE_LAUNCH_GAP];
         gaps += seconds[ROLE_LAUNCH_GAP] + seconds[ROLE_WAIT] + seconds[ROLE_SPACING];
     }
@@ -123,6 +135,7 @@ static void offer_device(advisor *self, size_t index, work_account **accounts) {
     /* Idle energy is what the work leaves, so untraced work gives it all its error. */
     double most_watts = profile->is_partly_traced ? NAN : device->idle.joules / gaps;
     device_rates rates = {(int)strtol(architecture + strcspn(architecture, "123456789"), NULL, 10),
+                          graph_seconds > busy_seconds / 2,
                           fmin(device->work.idle_watts, most_watts),
                           busy_seconds / (busy_seconds + launch_gaps)};
     offer_accounts(self, accounts, count, &rates);
@@ -205,6 +218,12 @@ static void describe_counts(finding *self, const claim *claims, size_t count) {
     self->memory_share = is_known ? memory_joules / joules : NAN;
 }
 
+static const char *change_in(const advice_rule *rule, user_framework framework) {
+    if (framework == IN_PYTORCH_INFERENCE && !rule->changes[framework])
+        framework = IN_PYTORCH;
+    return rule->changes[rule->changes[framework] ? framework : IN_ANY_FRAMEWORK];
+}
+
 static finding finding_of(claim *claims, size_t count, user_framework framework) {
     const advice_rule *rule = claims->rule;
     claim sum = {0};
@@ -217,8 +236,7 @@ static finding finding_of(claim *claims, size_t count, user_framework framework)
     }
     double error = fmin(sum.joules_error / sum.joules, 1);
     finding self = {.code = rule->code,
-                    .change =
-                        rule->changes[rule->changes[framework] ? framework : IN_ANY_FRAMEWORK],
+                    .change = change_in(rule, framework),
                     .changes_results = rule->changes_results,
                     .joules = sum.joules,
                     .seconds = sum.seconds,
@@ -244,7 +262,9 @@ static user_framework framework_of(const kernel_profile *profile) {
     unsigned traits = 0;
     for (size_t i = 0; i < profile->account_count; i++)
         traits |= profile->accounts[i]->roles.traits;
-    return traits & TRAIT_PYTORCH ? IN_PYTORCH : traits & TRAIT_XLA ? IN_JAX : IN_ANY_FRAMEWORK;
+    if (traits & TRAIT_PYTORCH)
+        return traits & TRAIT_TRAINING ? IN_PYTORCH : IN_PYTORCH_INFERENCE;
+    return traits & TRAIT_XLA ? IN_JAX : IN_ANY_FRAMEWORK;
 }
 
 static int compare_rules(const void *a, const void *b) {
@@ -278,11 +298,13 @@ static record_list findings_of(advisor *self, double total_joules) {
     for (size_t first = 0, end = 0; first < self->claim_count; first = end) {
         while (end < self->claim_count && self->claims[end].rule == self->claims[first].rule)
             end++;
-        double notable = self->claims[first].account
-                             ? NOTABLE_SAVING * (total_joules - self->startup_joules)
-                             : NOTABLE_STARTUP * total_joules;
+        double work_joules =
+            self->claims[first].account ? total_joules - self->startup_joules : NAN;
+        double notable =
+            isnan(work_joules) ? NOTABLE_STARTUP * total_joules : NOTABLE_SAVING * work_joules;
         finding each = finding_of(self->claims + first, end - first, framework);
         each.saving_share = each.saving_joules / total_joules;
+        each.work_saving_share = each.saving_joules / work_joules;
         if (each.saving_joules >= notable) {
             extrapolate(&each, &self->profile->sample);
             found = xgrow(found, count, sizeof *found);

@@ -16,13 +16,17 @@
 static const struct {
     const char *name, *code;
     const char *evidence; /* a word of the finding's message */
-} changes[] = {
-    {"tf32", "no_tensor_cores", "fp32"},          {"workers", "idle_gaps", ""},
-    {"pin_memory", "slow_copies", "host"},        {"pin_memory", "idle_gaps", ""},
-    {"fused_optimizer", "unfused_optimizer", ""}, {"channels_last", "slow_copies", "layout"},
-    {"compile", "unfused_elementwise", ""},       {"compile", "slow_copies", "casts"},
-    {"compile", "unaligned_matmul", ""}, /* Inductor pads them */
-    {"cuda_graphs", "launch_bound", ""}};
+} changes[] = {{"tf32", "no_tensor_cores", "fp32"},
+               {"workers", "idle_gaps", ""},
+               {"pin_memory", "slow_copies", "host"},
+               {"pin_memory", "idle_gaps", ""},
+               {"fused_optimizer", "unfused_optimizer", ""},
+               {"channels_last", "slow_copies", "layout"},
+               {"channels_last", "unaligned_matmul", "layout"},
+               {"compile", "unfused_elementwise", ""},
+               {"compile", "slow_copies", "casts"},
+               {"compile", "unaligned_matmul", ""}, /* Inductor pads them */
+               {"cuda_graphs", "launch_bound", ""}};
 
 const energy_row *variant_step(const program_variant *self) {
     bool has_run = self->trial.outcome == ERG_TUNE_OUTCOME_VALID;

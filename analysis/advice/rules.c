@@ -23,6 +23,10 @@ static double idle_gaps(const evidence_row *row) {
     return row->role == ROLE_WAIT || row->role == ROLE_CUT_WAIT ? 0.9 : 0;
 }
 
+static double outside_graphs(const evidence_row *row) {
+    return row->role == ROLE_LAUNCH_GAP && row->uses_graphs ? 0.9 : 0;
+}
+
 static double launch_bound(const evidence_row *row) {
     return row->role == ROLE_LAUNCH_GAP ? 0.9 : 0;
 }
@@ -55,6 +59,10 @@ static double unaligned_matmul(const evidence_row *row) {
     return is_alone_with(row, TRAIT_UNALIGNED) ? at_most_the_computing(row, share) : 0;
 }
 
+static double unaligned_convolutions(const evidence_row *row) {
+    return row->traits & TRAIT_CONVOLUTION ? unaligned_matmul(row) : 0;
+}
+
 /* What is left of the softmax is made up for: the products no longer write and read the scores. */
 static double unfused_attention(const evidence_row *row) {
     return row->role == ROLE_ATTENTION ? 1 : 0;
@@ -72,6 +80,10 @@ static double chains(const evidence_row *row) {
 
 static double normalisations(const evidence_row *row) {
     return row->role == ROLE_NORM ? 0.4 : 0;
+}
+
+static double losses(const evidence_row *row) {
+    return row->role == ROLE_LOSS ? 0.65 : 0;
 }
 
 static double transfers(const evidence_row *row) {
@@ -107,7 +119,17 @@ const advice_rule advice_rules[] = {
       "Give the DataLoader num_workers=4 and pin_memory=True, call .item() and .cpu() less often, "
       "and save checkpoints in the background. In Trainer: dataloader_num_workers=4 and "
       "logging_nan_inf_filter=False.",
-      "Prefetch batches, and call block_until_ready() and device_get() less often."}},
+      "Prefetch batches, and call block_until_ready() and device_get() less often.",
+      "Prepare the next input while the GPU works, as a DataLoader with num_workers=4 does, and "
+      "call "
+      ".item() and .cpu() less often; or use a larger batch."}},
+    {"launch_bound",
+     outside_graphs,
+     0,
+     1.1,
+     "gaps between short kernels outside the graphs",
+     true,
+     {"Capture the rest of the step in its CUDA graph too, or give each step more work."}},
     {"launch_bound",
      launch_bound,
      0,
@@ -117,7 +139,9 @@ const advice_rule advice_rules[] = {
      {"Launch the step as a CUDA graph, or give each launch more work.",
       "Capture the step in a torch.cuda.CUDAGraph, or use torch.compile(mode=\"reduce-overhead\"); "
       "or use a larger batch.",
-      "Put the whole step under one jax.jit, with jax.lax.scan for its loops."}},
+      "Put the whole step under one jax.jit, with jax.lax.scan for its loops.",
+      "Capture the step in a torch.cuda.CUDAGraph, or use torch.compile(mode=\"reduce-overhead\"); "
+      "or use a larger batch. In transformers: generate(..., cache_implementation=\"static\")."}},
     {"no_tensor_cores",
      plain_products,
      0.4,
@@ -137,6 +161,15 @@ const advice_rule advice_rules[] = {
      true,
      {"Call cuBLAS or CUTLASS with TF32, bf16 or fp16, or give Triton's tl.dot such inputs."}},
     {"unaligned_matmul",
+     unaligned_convolutions,
+     0.3,
+     1.4,
+     "convolutions with an unaligned layout",
+     true,
+     {"Keep the tensors in NHWC, with a multiple of 8 channels.",
+      "Convert the model and its inputs with .to(memory_format=torch.channels_last), and use a "
+      "multiple of 8 channels."}},
+    {"unaligned_matmul",
      unaligned_matmul,
      0.5,
      1.4,
@@ -154,7 +187,7 @@ const advice_rule advice_rules[] = {
      true,
      {"Use a fused attention kernel, such as FlashAttention or cuDNN's.",
       "Call torch.nn.functional.scaled_dot_product_attention; in transformers, pass "
-      "attn_implementation=\"sdpa\".",
+      "attn_implementation=\"sdpa\". It runs these same passes if its mask is not contiguous.",
       "Call jax.nn.dot_product_attention with implementation=\"cudnn\"."}},
     {"unfused_optimizer",
      unfused_optimizer,
@@ -172,7 +205,8 @@ const advice_rule advice_rules[] = {
      true,
      {"Fuse each chain into one kernel.",
       "Wrap the module in torch.compile, or call the fused function, such as "
-      "F.gelu(x, approximate=\"tanh\") or F.rms_norm."}},
+      "F.gelu(x, approximate=\"tanh\") or F.rms_norm. In transformers, the activation "
+      "\"gelu_pytorch_tanh\" is \"gelu_new\" in one kernel."}},
     {"unfused_elementwise",
      normalisations,
      0.4,
@@ -181,6 +215,14 @@ const advice_rule advice_rules[] = {
      true,
      {"Fuse each normalisation with the sum, activation or cast next to it.",
       "Wrap the model, or each of its blocks, in torch.compile."}},
+    {"unfused_elementwise",
+     losses,
+     0.4,
+     1.2,
+     "passes over the logits of a loss",
+     true,
+     {"Compute the cross-entropy and its gradient in one kernel each.",
+      "Wrap the loss, with any cast of the logits before it, in torch.compile."}},
     {"slow_copies",
      transfers,
      0.3,

@@ -11,13 +11,20 @@
 typedef struct {
     time_role role;
     unsigned traits;
-    int capability; /* of the GPU, such as 90; 0 if it is unknown */
+    int capability;   /* of the GPU, such as 90; 0 if it is unknown */
+    bool uses_graphs; /* for most of the GPU's work */
     double bytes_per_second;
     double fused_share; /* of a chain's time, what one pass would take */
     counted_kernel counted;
 } evidence_row;
 
-typedef enum { IN_ANY_FRAMEWORK, IN_PYTORCH, IN_JAX, FRAMEWORK_COUNT } user_framework;
+typedef enum {
+    IN_ANY_FRAMEWORK,
+    IN_PYTORCH,
+    IN_JAX,
+    IN_PYTORCH_INFERENCE,
+    FRAMEWORK_COUNT
+} user_framework;
 
 typedef struct {
     const char *code; /* NULL ends the table */
@@ -26,7 +33,7 @@ typedef struct {
     double least, most; /* the range, in multiples of that */
     const char *what;   /* the rows are */
     bool changes_results;
-    const char *changes[FRAMEWORK_COUNT]; /* NULL stands for the first */
+    const char *changes[FRAMEWORK_COUNT]; /* NULL stands for a more general one */
 } advice_rule;
 
 /* The first that takes a row has it alone, so no joule is promised twice. */

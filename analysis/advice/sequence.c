@@ -5,22 +5,35 @@
 #include "common/text.h"
 
 #include <math.h>
+#include <search.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A CUDA graph leaves this much between its kernels too. */
 #define UNAVOIDABLE_GAP_SECONDS 2e-6
 /* An eager framework takes less than this to launch its next kernel. */
 #define LAUNCH_GAP_SECONDS 5e-4
-/* Without a step to go by, loading and compiling come in waits this long, before that share of the
- * kernels' time has run. */
+/* From one layer to the next no input is loaded, so there it may take this long. */
+#define LAYER_GAP_SECONDS 5e-3
+/* Compiling a kernel, or loading its library, takes at least this long. */
 #define STARTUP_WAIT_SECONDS 0.02
+/* Without a step to go by, start-up lasts until this share of the kernels' time has run. */
 #define STARTUP_SHARE 0.02
 /* A kernel that takes less than this part of its chain's longest works on a few numbers. */
 #define LEAST_PASS 0.1
+/* A normalisation may take as long as this many passes, as batch norm does in NCHW. */
+#define NORM_PASSES 4
 
 enum { LONGEST_CHAIN = 4096, FEWEST_PASSES = 3, MOST_PASSES = 16 };
-enum { IN_CHAIN = TRAIT_POINTWISE | TRAIT_SOFTMAX | TRAIT_REDUCTION | TRAIT_FILL | TRAIT_NORM };
+/* Scaling, masks, a bias, casts and dropout take fewer launches than this around a softmax. */
+enum { LONGEST_ATTENTION = 24 };
+/* Of the short waits and transfers that are kept until the end shows which were start-up. */
+enum { MOST_LATE = 1 << 16 };
+enum {
+    IN_CHAIN =
+        TRAIT_POINTWISE | TRAIT_SOFTMAX | TRAIT_REDUCTION | TRAIT_FILL | TRAIT_NORM | TRAIT_LOSS
+};
 
 struct chain_link {
     role_tally *tally;
@@ -40,23 +53,27 @@ struct skipped_time {
 
 typedef struct {
     unsigned traits; /* of its launches, but for the shortest */
-    size_t passes;
+    size_t links, softmaxes, passes;
     double pointwise_seconds, longest_pass;
 } chain_summary;
 
 /* One kernel that comes again works on another tensor, or in the next step, so it counts once. */
 static chain_summary summarise_chain(const launch_sequence *self) {
     const struct chain_link *end = self->chain + self->chain_length;
-    chain_summary chain = {0};
+    chain_summary chain = {.links = self->chain_length};
     double longest = 0;
-    for (const struct chain_link *link = self->chain; link < end; link++)
-        longest = link->seconds > longest ? link->seconds : longest;
+    for (const struct chain_link *link = self->chain; link < end; link++) {
+        double pass =
+            link->tally->traits & TRAIT_NORM ? link->seconds / NORM_PASSES : link->seconds;
+        longest = pass > longest ? pass : longest;
+    }
     const char *seen[MOST_PASSES];
     for (const struct chain_link *link = self->chain; link < end; link++) {
         const role_tally *tally = link->tally;
         if (link->seconds < LEAST_PASS * longest)
             continue;
         chain.traits |= tally->traits;
+        chain.softmaxes += (tally->traits & TRAIT_SOFTMAX) != 0;
         if (!(tally->traits & TRAIT_POINTWISE))
             continue;
         chain.pointwise_seconds += link->seconds;
@@ -72,7 +89,10 @@ static chain_summary summarise_chain(const launch_sequence *self) {
 }
 
 static time_role role_of(chain_summary chain, bool is_between_products) {
-    if (chain.traits & TRAIT_SOFTMAX && is_between_products)
+    if (chain.traits & TRAIT_LOSS && chain.traits & TRAIT_POINTWISE)
+        return ROLE_LOSS;
+    /* A softmax with its own backward pass ends a model, and feeds no product. */
+    if (chain.softmaxes == 1 && chain.links <= LONGEST_ATTENTION && is_between_products)
         return ROLE_ATTENTION;
     if (chain.passes >= FEWEST_PASSES)
         return chain.traits & TRAIT_UPDATE ? ROLE_OPTIMIZER : ROLE_CHAIN;
@@ -82,12 +102,14 @@ static time_role role_of(chain_summary chain, bool is_between_products) {
 static void end_chain(launch_sequence *self, unsigned traits_after) {
     chain_summary chain = self->chain_length > 0 ? summarise_chain(self) : (chain_summary){0};
     time_role role = role_of(chain, self->traits_before & traits_after & TRAIT_PRODUCT);
-    unsigned fused = role == ROLE_ATTENTION ? IN_CHAIN
-                     : role == ROLE_NORM    ? TRAIT_POINTWISE | TRAIT_NORM
-                                            : TRAIT_POINTWISE;
+    unsigned fused = role == ROLE_ATTENTION || role == ROLE_LOSS ? IN_CHAIN
+                     : role == ROLE_NORM                         ? TRAIT_POINTWISE | TRAIT_NORM
+                                                                 : TRAIT_POINTWISE;
     for (size_t i = 0; i < self->chain_length; i++) {
         struct chain_link link = self->chain[i];
-        role_count(link.tally, link.tally->traits & fused ? role : ROLE_ALONE, link.seconds);
+        bool is_norm = role == ROLE_CHAIN && link.tally->traits & TRAIT_NORM;
+        time_role other = is_norm ? ROLE_NORM : ROLE_ALONE;
+        role_count(link.tally, link.tally->traits & fused ? role : other, link.seconds);
         if (role == ROLE_CHAIN && link.tally->traits & fused)
             link.tally->fused_seconds +=
                 link.seconds *
@@ -129,18 +151,39 @@ static void judge_later(launch_sequence *self, role_tally *tally, time_role role
 /* Of what a program also does as it starts and ends: it waits, and moves its weights. */
 static void count_by_phase(launch_sequence *self, role_tally *tally, time_role role, double seconds,
                            double time) {
+    bool may_be_outside = self->steps_end > 0
+                              ? time >= self->steps_end
+                              : self->late_count < MOST_LATE || seconds >= STARTUP_WAIT_SECONDS;
     if (time < self->steps_start)
         role_count(tally, ROLE_STARTUP, seconds);
-    else if (self->steps_end > 0 ? time >= self->steps_end && role != ROLE_LAUNCH_GAP
-                                 : role == ROLE_WAIT && seconds >= STARTUP_WAIT_SECONDS)
+    else if (may_be_outside && role != ROLE_LAUNCH_GAP)
         judge_later(self, tally, role, seconds);
     else
         role_count(tally, role, seconds);
 }
 
+static int compare_symbols(const void *a, const void *b) {
+    return strcmp(a, b);
+}
+
+static bool is_new_kernel(launch_sequence *self, role_tally *tally) {
+    if (tally->has_run || tally->traits & (TRAIT_TO_DEVICE | TRAIT_TO_HOST))
+        return false;
+    tally->has_run = true;
+    if (tfind(tally->symbol, &self->symbols, compare_symbols))
+        return false;
+    if (!tsearch(tally->symbol, &self->symbols, compare_symbols))
+        out_of_memory();
+    return true;
+}
+
 static void add_gap(launch_sequence *self, role_tally *tally, double seconds, bool in_graph) {
-    bool is_wait = seconds >= LAUNCH_GAP_SECONDS || self->last_traits & TRAIT_TO_HOST;
-    if (seconds > 0 && in_graph && !is_wait)
+    bool is_within_layers = self->was_in_layer && tally->is_in_layer;
+    bool is_wait = seconds >= (is_within_layers ? LAYER_GAP_SECONDS : LAUNCH_GAP_SECONDS) ||
+                   self->last_traits & TRAIT_TO_HOST;
+    if (is_new_kernel(self, tally) && seconds >= STARTUP_WAIT_SECONDS)
+        role_count(tally, ROLE_STARTUP, seconds);
+    else if (seconds > 0 && in_graph && !is_wait)
         role_count(tally, ROLE_SPACING, seconds);
     else if (seconds > 0)
         count_by_phase(self, tally, is_wait ? ROLE_WAIT : ROLE_LAUNCH_GAP, seconds, self->end);
@@ -175,6 +218,9 @@ void sequence_add(launch_sequence *self, role_tally *tally, double start, double
     add_gap(self, tally, gap - UNAVOIDABLE_GAP_SECONDS, in_graph);
     self->end = fmax(self->end, end);
     self->last_traits = tally->traits;
+    self->was_in_layer = tally->is_in_layer;
+    tally->has_run_in_steps |= start >= self->steps_start;
+    tally->graph_seconds += in_graph ? end - start : 0;
     if (!(tally->traits & IN_CHAIN) || self->chain_length == LONGEST_CHAIN)
         end_chain(self, tally->traits);
     bool is_transfer = tally->traits & (TRAIT_TO_DEVICE | TRAIT_TO_HOST);
@@ -213,6 +259,7 @@ void sequence_finish(launch_sequence *self) {
     edges_finish(&self->edges, least, most);
     free(self->chain);
     free(self->late);
+    tdestroy(self->symbols, keep_item);
     free(self->skipped);
     *self = (launch_sequence){0};
 }

@@ -18,8 +18,10 @@ typedef struct {
     size_t chain_length;
     unsigned traits_before; /* of the launch before the chain */
     unsigned last_traits;
+    bool was_in_layer;
     struct late_time *late;
     size_t late_count;
+    void *symbols; /* a tree of those that have run */
     struct skipped_time *skipped;
     size_t skipped_count, next_skipped;
     double end, kernel_seconds;

@@ -43,7 +43,8 @@ static const struct {
     {"reduce_kernel", .sets = TRAIT_REDUCTION},
     {"softmax_warp_", .sets = TRAIT_SOFTMAX},
     {"cunn_SoftMax", .sets = TRAIT_SOFTMAX},
-    {"LogSoftMax", .clears = TRAIT_SOFTMAX},
+    {"LogSoftMax", .sets = TRAIT_LOSS, .clears = TRAIT_SOFTMAX},
+    {"nll_loss_", .sets = TRAIT_LOSS},
     {"addcdiv", .sets = TRAIT_UPDATE},
     {"FusedAda", .clears = TRAIT_POINTWISE},
     {"FusedSgd", .clears = TRAIT_POINTWISE},
@@ -67,6 +68,10 @@ static const struct {
     {"[copy to host]", .sets = TRAIT_TO_HOST},
     {"2at6native", .sets = TRAIT_PYTORCH},
     {"at::native", .sets = TRAIT_PYTORCH},
+    {"triton_poi_fused", .sets = TRAIT_PYTORCH},
+    {"ackward", .sets = TRAIT_TRAINING},
+    {"wgrad", .sets = TRAIT_TRAINING},
+    {"multi_tensor_apply_kernel", .sets = TRAIT_TRAINING},
     {"_fusion", .sets = TRAIT_XLA},
 };
 

@@ -20,6 +20,9 @@ enum {
     TRAIT_NORM = 1 << 14,           /* one of the framework's own kernels for a normalisation */
     TRAIT_CONTIGUOUS = 1 << 15,     /* pointwise, with next to no arithmetic on addresses */
     TRAIT_NO_TENSOR_FORM = 1 << 16, /* a product with a vector, or in fp64 or complex numbers */
+    TRAIT_LOSS = 1 << 17,           /* a part of a cross-entropy */
+    TRAIT_TRAINING = 1 << 18,       /* of a backward pass or an optimizer */
+    TRAIT_CONVOLUTION = 1 << 19,    /* by its operator, as it may run a plain product */
 };
 
 unsigned traits_of(const char *symbol);

@@ -5,6 +5,7 @@ from typing import Any
 
 from harness.results import Row
 from harness.session import Session
+from mending import Findings
 from profiled import Profiled
 from slices import profile_slices, waste_in
 
@@ -19,9 +20,7 @@ CODES = (
     "slow_copies",
 )
 # A board without a context idles at 74 W, and `startup` is listed from a tenth of the energy.
-PREPARING_SECONDS, WORKING_SECONDS = 4, 2
-
-Findings = list[dict[str, Any]]
+PREPARING_SECONDS, WORKING_SECONDS = 3, 1.5
 
 
 def judge(code: str, wasteful: float, mended: float, found: Findings, left: Findings) -> list[Row]:
@@ -43,8 +42,8 @@ def startup_pair(session: Session) -> dict[str, Any]:
     seconds = float(subprocess.check_output([*work, "100"]))
     work.append(str(round(100 * WORKING_SECONDS / seconds)))
     preparing = ["sh", "-c", f'sleep {PREPARING_SECONDS}; exec "$@"', "sh"]
-    wasteful = Profiled(session, "startup-wasteful", [*preparing, *work]).result
-    mended = Profiled(session, "startup-mended", work).result
+    wasteful = Profiled(session, "startup-wasteful", [*preparing, *work], ["--counters=off"]).result
+    mended = Profiled(session, "startup-mended", work, ["--counters=off"]).result
     return {
         "wasteful": wasteful["joules"],
         "mended": mended["joules"],
@@ -55,7 +54,8 @@ def startup_pair(session: Session) -> dict[str, Any]:
 
 def run(session: Session) -> None:
     results, pairs = profile_slices(session, "waste", "waste.py", *CODES), {}
-    for code in CODES:
+    failed = [code for code in CODES if f"{code}-mended" not in results]
+    for code in (code for code in CODES if code not in failed):
         wasteful, mended = results[f"{code}-wasteful"], results[f"{code}-mended"]
         pairs[code] = {
             "wasteful": wasteful["regions"][0]["joules"],
@@ -64,6 +64,7 @@ def run(session: Session) -> None:
             "left": waste_in(mended),
         }
     rows = [row for code, pair in pairs.items() for row in judge(code, **pair)]
+    rows += [Row(f"{code}: did not run", "%", at_least=1) for code in failed]
     session.save(rows, pairs=pairs)
     pairs["startup"] = startup_pair(session)
     session.save([*rows, *judge("startup", **pairs["startup"])], pairs=pairs)

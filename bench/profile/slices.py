@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.session import Session
-from profiled import Profiled
+from profiled import Profiled, folder_of
 
 
 def cut(source: Path, target: Path, start: float, stop: float) -> None:
@@ -32,7 +32,7 @@ def profile_slices(session: Session, name: str, *words: str) -> dict[str, dict[s
     """The result of each slice that a script of this folder marks."""
     path = f"PYTHONPATH={session.build / 'python'}"
     program = ["env", path, sys.executable, str(Path(__file__).with_name(words[0])), *words[1:]]
-    profiled = Profiled(session, name, program, ["--no-names"])
+    profiled = Profiled(session, name, program, ["--no-names", "--counters=off"])
     marks = [line.split()[1:] for line in profiled.output.splitlines() if line.startswith("slice ")]
 
     session.save([], slices=marks)
@@ -41,7 +41,9 @@ def profile_slices(session: Session, name: str, *words: str) -> dict[str, dict[s
         target = profiled.recording.with_name(f"{mark[0]}.db")
         cut(profiled.recording, target, float(mark[1]), float(mark[2]))
         command = [session.gpuerg, "report", "--json", str(target)]
-        return mark[0], json.loads(subprocess.check_output(command))
+        text = subprocess.check_output(command)
+        (folder_of(session) / f"{name}-{mark[0]}.json").write_bytes(text)
+        return mark[0], json.loads(text)
 
     with ThreadPoolExecutor() as pool:
         return dict(pool.map(report, marks))

@@ -2,9 +2,11 @@
 
 stock.py        runs some steps of each, as slices
 stock.py MODEL  reads a line of changes, and prepares it with none, one, two... of those; then loops
-                the variant whose number it reads, and prints the start, the end and the steps
+                the variant whose number it reads, and prints "steps", their start, end and number
 """
 
+import functools
+import importlib
 import os
 import sys
 import time
@@ -18,8 +20,8 @@ import transformers
 from slice_marks import marked_slice
 from torch import nn
 
-DEVICE, BATCH, STEPS, WARMING_STEPS = "cuda", 32, 20, 4
-LOOP_SECONDS = 1
+DEVICE, BATCH, STEPS, WARMING_STEPS = "cuda", 32, 15, 3
+LOOP_SECONDS = 0.8
 
 
 def convolutions(inputs: int, outputs: int) -> Any:
@@ -68,12 +70,19 @@ def unet() -> tuple[Any, dict[str, Any]]:
     return UNet(), {"images": images, "labels": labels}
 
 
+def contiguous(function: Any, *arguments: Any, **options: Any) -> Any:
+    return function(*arguments, **options).contiguous()
+
+
 def warm_step(name: str, changes: list[str]) -> Callable[[], None]:
     torch.manual_seed(0)
     with torch.device(DEVICE):
         model, batch = globals()[name]()
     if "sdpa" in changes:
         model.set_attn_implementation("sdpa")
+        for part in model.modules():
+            if hasattr(part, "compute_bias"):  # which becomes the mask
+                part.compute_bias = functools.partial(contiguous, part.compute_bias)
     if "channels_last" in changes:
         model.to(memory_format=torch.channels_last)
     if "cuda_graphs" in changes:
@@ -86,6 +95,7 @@ def warm_step(name: str, changes: list[str]) -> Callable[[], None]:
     optimizer = torch.optim.AdamW(model.parameters(), 1e-4, fused="fused" in changes or None)
 
     def step() -> None:
+        torch.set_float32_matmul_precision("high" if "tf32" in changes else "highest")
         with torch.autocast(DEVICE, torch.bfloat16):
             loss = model(**batch)["loss"]
         loss.backward()
@@ -99,6 +109,7 @@ def warm_step(name: str, changes: list[str]) -> Callable[[], None]:
 
 def serve(name: str) -> None:
     """A change that fails is left out of the later variants, and its own has no steps."""
+    importlib.import_module("torch._inductor.compile_fx")  # while there is nothing else to do
     changes = input().split()
     steps: list[Callable[[], None] | None] = [warm_step(name, [])]
     made: list[str] = []
@@ -117,7 +128,7 @@ def serve(name: str) -> None:
             step()
             count += 1
         torch.cuda.synchronize()
-        print(start, time.monotonic(), count, flush=True)
+        print("steps", start, time.monotonic(), count, flush=True)
 
 
 def run_slices() -> None:

@@ -30,6 +30,8 @@ def try_changes(session: Session, folder: Path) -> str:
     ]
     try:
         return subprocess.check_output(command, cwd=folder, stdin=subprocess.DEVNULL, text=True)
+    except subprocess.CalledProcessError as error:
+        return f"{error}\n{error.output}"  # the edit can still be proved
     finally:
         for recording in sorted(folder.glob("runs/*.db")):
             keep(recording, folder_of(session) / f"try-{recording.name}.xz")
@@ -45,10 +47,12 @@ def run(session: Session) -> None:
         for change, saving, error in SAVING.findall(text):
             what = f"advise --try: {change or 'all that were kept'}"
             rows.append(Row(what, "%", float(saving) / 100, ours_error=float(error) / 100))
+        rows.append(Row("advise --try: proves a saving", "%", float("Saves:" in text), at_least=1))
         session.save(rows, text=text)
 
         (folder / "padded.py").write_text(EXAMPLE.read_text().replace("50257", "50304"))
-        padded = Profiled(session, "padded", [sys.executable, f"{name}/padded.py"], ["--no-names"])
+        as_trials = ["--no-names", "--counters=off"]
+        padded = Profiled(session, "padded", [sys.executable, f"{name}/padded.py"], as_trials)
         compare = [session.gpuerg, "compare", "runs/1-unchanged.db", str(padded.recording)]
         compared = subprocess.check_output(compare, cwd=folder, text=True)
         report = [session.gpuerg, "report", "--json", "runs/1-unchanged.db"]
@@ -60,4 +64,4 @@ def run(session: Session) -> None:
     saved = 1 - padded.result["steady_step"]["joules"] / step["joules"]
     peer = promised / step["repeats"] / step["joules"]
     rows.append(Row("a vocabulary of 50304", "%", saved, peer=peer, peer_name="promised"))
-    session.save(rows, compared=compared)
+    session.save(rows, compared=compared, before=step, padded=padded.result["steady_step"])

@@ -3,6 +3,7 @@
 import math
 import sys
 import time
+import traceback
 from collections.abc import Callable
 from typing import Any
 
@@ -91,14 +92,21 @@ def slow_copies(is_mended: bool) -> tuple[Step, int]:
     return lambda: source.cuda() @ weights, 500
 
 
+def run_pair(code: str) -> None:
+    for variant in ("wasteful", "mended"):
+        step, count = globals()[code](variant == "mended")
+        step()
+        with marked_slice(f"{code}-{variant}"):
+            for _ in range(count):
+                step()
+
+
 def main(*codes: str) -> None:
     for code in codes:
-        for variant in ("wasteful", "mended"):
-            step, count = globals()[code](variant == "mended")
-            step()
-            with marked_slice(f"{code}-{variant}"):
-                for _ in range(count):
-                    step()
+        try:
+            run_pair(code)
+        except Exception:  # it shows as a miss, and the others still run
+            traceback.print_exc()
 
 
 if __name__ == "__main__":

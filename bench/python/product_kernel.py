@@ -1,5 +1,6 @@
 """A Triton product of two square bf16 matrices, whose size is a multiple of 256."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import torch
@@ -23,6 +24,15 @@ def product(a: Any, b: Any, rows: int, columns: int, warps: int) -> Any:
     c, size = torch.empty_like(a), len(a)
     _product[size // rows, size // columns](a, b, c, size, rows, columns, num_warps=warps)
     return c
+
+
+def compile_all(a: Any, b: Any, settings: list[dict[str, int]]) -> None:
+    """Side by side. One that does not compile fails when it is called."""
+    product(a, b, **settings[0])  # which also builds Triton's launcher
+    with ThreadPoolExecutor() as pool, triton.AsyncCompileMode(pool, ignore_errors=True):
+        for each in settings[1:]:
+            shape = len(a), each["rows"], each["columns"]
+            _product.warmup(a, b, a, *shape, grid=(1,), num_warps=each["warps"])
 
 
 def autotuned_choice(a: Any, b: Any, settings: list[dict[str, int]], do_bench: Any) -> Any:

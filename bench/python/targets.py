@@ -31,7 +31,7 @@ SETTLING_ROUNDS, ROUNDS = 8, 24
 ELEMENTS = 1 << 28
 LOOP_SECONDS = 3
 # A candidate that a short loop finds this far above the best gets no long one.
-GLANCE_SECONDS, HOPELESS = 0.8, 1.2
+GLANCE_SECONDS, HOPELESS = 0.6, 1.15
 
 Save = Callable[..., None]
 
@@ -162,7 +162,7 @@ def loop_joules(call: Callable[[], object], wait: Callable[[], object], launches
 def tune(save: Save) -> None:
     """Twelve Triton products of 4096³ in bf16, compiled beforehand, against loops of each."""
     import torch
-    from product_kernel import autotuned_choice, product
+    from product_kernel import autotuned_choice, compile_all, product
 
     a, b = torch.randn(2, 4096, 4096, device="cuda", dtype=torch.bfloat16)
     call = functools.partial(product, a, b)
@@ -170,16 +170,18 @@ def tune(save: Save) -> None:
     settings = [
         dict(zip(values, each, strict=True)) for each in itertools.product(*values.values())
     ]
-    for each in settings:
-        call(**each)
+    compile_all(a, b, settings)
     found = gpuerg.tune(call, values)
     print(found, file=sys.stderr)
     save(Row("tune: 12 candidates", "s", found.wall_seconds, 15), found=found.as_dict())
+    settings = [each.parameters for each in found.candidates if each.outcome == "valid"]
     chosen = settings.index(autotuned_choice(a, b, settings, gpuerg.do_bench))
     winner = settings.index(found.winner.parameters)
 
     def loop(index: int, seconds: float) -> float:
         candidate = functools.partial(call, **settings[index])
+        candidate()
+        torch.cuda.synchronize()
         start = time.monotonic()
         for _ in range(20):
             candidate()
@@ -188,6 +190,7 @@ def tune(save: Save) -> None:
         return loop_joules(candidate, torch.cuda.synchronize, launches)
 
     glances = [loop(index, GLANCE_SECONDS) for index in range(len(settings))]
+    save(settings=settings, winner=winner, chosen=chosen, glances=glances)
     truth = {
         index: loop(index, LOOP_SECONDS)
         for index, joules in enumerate(glances)
@@ -197,7 +200,6 @@ def tune(save: Save) -> None:
     save(
         Row("tune: winner above the best", "%", truth[winner] / best - 1, 0.02),
         Row("do_bench: choice above the best", "%", truth[chosen] / best - 1),
-        glances=glances,
         loops=truth,
     )
 

@@ -104,6 +104,90 @@ def test_work_on_a_few_numbers_makes_no_chain(findings):
     assert codes(findings(loop(f"{PRODUCT} {pointwise('Gelu', 'Gelu')} {small}"))) == []
 
 
+def test_a_softmax_is_attention_only_if_it_feeds_a_product(findings):
+    softmax, back = (f"kernel:softmax_warp_{way}:0.002:400" for way in ("forward", "backward"))
+    many = f"repeat:40 {pointwise('sin')} end"
+    step = f"{PRODUCT} {many} {softmax} {PRODUCT} {softmax} {back}"
+    assert codes(findings(loop(step, 20))) == []
+
+
+def test_the_passes_of_a_cross_entropy_are_found(findings):
+    forward, backward = (
+        f"kernel:cunn_SoftMax{way}_LogSoftMax:0.002:400" for way in ("Forward", "Backward")
+    )
+    loss = f"{pointwise('copy_kernel_cuda')} {forward} kernel:nll_loss_forward:0.00002:400"
+    [found] = findings(loop(f"{PRODUCT} {loss} {pointwise('FillFunctor')} {backward}", 300))
+    assert found["code"] == "unfused_elementwise" and "Wrap the loss" in found["change"]
+    assert found["seconds"] == pytest.approx(300 * 0.00602, rel=0.01)
+
+
+def test_a_normalisation_is_found_next_to_a_chain_and_to_a_far_shorter_pass(findings):
+    norm = "kernel:batch_norm_backward_kernel:0.015:400"
+    step = f"{PRODUCT} {pointwise('relu')} {norm} {PRODUCT} {pointwise('a', 'b', 'c')} {norm}"
+    [norms] = [each for each in findings(loop(step)) if "normalisations" in each["message"]]
+    assert norms["seconds"] == pytest.approx(100 * 0.031, rel=0.01)
+
+
+def test_what_a_compiler_tries_out_is_start_up(cupti, findings):
+    """It takes longer than the steps, and is neither unaligned work nor waits between steps."""
+    tried = f"repeat:30 {UNALIGNED.format(1)} end sync sleep:2"
+    step = f"{PRODUCT} kernel:k:0.001:400"
+    found = findings(f"{tried} {UNALIGNED.format(2)} sync sleep:1 {loop(step, 20)}")
+    assert [each["code"] for each in found] == ["startup"]
+    assert cupti.json("report", "a.db")["steady_step"]["repeats"] == 20
+
+
+def test_without_a_step_loading_and_compiling_are_start_up(findings):
+    loading = "repeat:100 upload:1024 sync sleep:0.005 end"
+    work = f"{loop(PRODUCT)} sleep:1 {loop('kernel:compiled:0.004:400')}"
+    assert codes(findings(f"{loading} {work}")) == []
+
+
+def test_only_training_is_told_of_trainers_and_only_inference_of_generate(findings):
+    step = f"{PAIRS['launch_bound'][0]} {pointwise('add')} sync sleep:0.002"
+    for backward, is_training in (("", False), ("kernel:tanh_backward:0.0002:50", True)):
+        found = {each["code"]: each["change"] for each in findings(loop(f"{backward} {step}"))}
+        assert ("Trainer" in found["idle_gaps"]) == is_training
+        assert ("generate(" in found["launch_bound"]) != is_training
+
+
+def test_a_program_that_has_a_graph_is_not_told_to_make_one(cupti, findings):
+    findings(loop(f"{PAIRS['launch_bound'][0]} {PRODUCT}", 300))
+    long = "end_seconds - start_seconds > 0.001"
+    edit(cupti.folder / "a.db", f"UPDATE launches SET in_graph = 1 WHERE {long}")
+    [found] = cupti.json("advise", "a.db")["findings"]
+    assert found["code"] == "launch_bound" and "the rest of the step" in found["change"]
+
+
+def name_all(recording, module, operator):
+    edit(
+        recording,
+        f"INSERT INTO labels VALUES (900, 'site', '{module}'), (901, 'site', '{operator}')",
+    )
+    edit(recording, "REPLACE INTO sites VALUES (1, 0, 900, 901, 0, 0)")
+    edit(recording, "UPDATE launches SET site = 1")
+
+
+def test_names_tell_a_slow_host_from_a_loader(cupti, findings):
+    assert codes(findings(loop(f"{PRODUCT} sync sleep:0.003"))) == ["idle_gaps"]
+    name_all(cupti.folder / "a.db", "Net\nlayers\n*3\nmlp", "aten::mm")
+    assert codes(cupti.json("advise", "a.db")["findings"]) == ["launch_bound"]
+
+
+def test_an_unaligned_convolution_needs_another_layout(cupti, findings):
+    findings(loop(UNALIGNED.format(1), 300))
+    name_all(cupti.folder / "a.db", "Net", "aten::convolution_backward")
+    [found] = cupti.json("advise", "a.db")["findings"]
+    assert found["code"] == "unaligned_matmul" and "NHWC" in found["change"]
+
+
+def test_a_saving_is_also_a_part_of_the_work(cupti, findings):
+    start_up, work = findings(f"upload:1024 sync sleep:9 {loop(UNALIGNED.format(1))}")
+    assert start_up["work_saving_share"] is None and work["saving_share"] < 0.2
+    assert work["work_saving_share"] == pytest.approx(0.6, rel=0.05)
+    assert "% without its start-up)" in cupti("advise", "a.db").stdout
+
+
 def test_chains_of_cupy_are_found(findings):
     names = ("multiply", "add", "tanh")
     chain = " ".join(f"kernel:cupy_{name}__float32_float32:0.001:400" for name in names)
@@ -212,10 +296,10 @@ def test_what_has_no_kernels_is_refused(cupti, program):
 def test_a_real_training_run(gpuerg):
     (gpuerg.folder / "a.db").write_bytes(lzma.decompress(TRAINER.read_bytes()))
     findings = gpuerg.json("advise", "a.db")["findings"]
-    places = {each["code"]: each["range"] for each in findings}
+    places = {each["code"]: each["range"] for each in reversed(findings)}
     assert places["unaligned_matmul"].endswith("lm_head") and "mlp" in places["unfused_elementwise"]
     # Mending them by hand saved 4.7 J and 2.1 J for each 4,096 tokens. The run has 300 times that.
-    savings = {each["code"]: each["saving_joules"] / 300 for each in findings}
+    savings = {each["code"]: each["saving_joules"] / 300 for each in reversed(findings)}
     assert savings["unfused_elementwise"] == pytest.approx(4.7, rel=0.3)
     assert savings["unaligned_matmul"] == pytest.approx(2.1, rel=0.3)
     found = codes(findings)

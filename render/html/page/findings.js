@@ -6,7 +6,10 @@ function findingItem(finding) {
   const [saving, least, most] = ["saving", "min_saving", "max_saving"].map((name) =>
     quantity(finding[`${name}_joules`], "J"),
   );
-  const share = `${percent(finding.saving_share, 0)} of the run`;
+  const ofWork = finding.work_saving_share;
+  const share =
+    `${percent(finding.saving_share, 0)} of the run` +
+    (ofWork == null ? "" : `, ${percent(ofWork, 0)} without its start-up`);
   const title = `${finding.code}: saves about ${saving} (${share})`;
   const results = finding.changes_results ? "Rounding may differ." : "Results stay the same.";
   const { module, range, line, signature, kernel } = finding;
