@@ -18,6 +18,8 @@
 #define NOTABLE_SAVING 0.03
 #define NOTABLE_STARTUP 0.1
 #define INNER_RANGES_SHARE 0.2
+/* More work than this before the steady steps is a phase of the program. */
+#define MOST_STARTUP_WORK_SECONDS 10
 
 typedef struct {
     const advice_rule *rule;
@@ -56,8 +58,9 @@ static void offer(advisor *self, const evidence_row *row, claim offered, double 
 }
 
 /* As what a compiler or cuDNN tries out, to choose the quickest. */
-static bool is_start_up(const work_account *account) {
-    return !account->roles.has_run_in_steps ||
+static bool is_start_up(const kernel_profile *profile, const work_account *account) {
+    bool is_brief = profile->steps.cycles.work_seconds_before < MOST_STARTUP_WORK_SECONDS;
+    return (is_brief && !account->roles.has_run_in_steps) ||
            strcmp(account->tags[TAG_MODULE], "(compiling)") == 0;
 }
 
@@ -105,7 +108,7 @@ static void offer_accounts(advisor *self, work_account **accounts, size_t count,
             seconds += accounts[end]->seconds;
         erg_energy energy = profile_energy(self->profile, accounts + first, end - first);
         for (size_t i = first; i < end; i++)
-            if (is_start_up(accounts[i]))
+            if (is_start_up(self->profile, accounts[i]))
                 self->startup_joules += energy.joules * accounts[i]->seconds / seconds;
             else
                 offer_account(self, accounts[i], rates, &energy, seconds);
@@ -122,7 +125,7 @@ static void offer_device(advisor *self, size_t index, work_account **accounts) {
             profile->accounts[i]->is_untraced)
             continue;
         const double *seconds = (accounts[count++] = profile->accounts[i])->roles.seconds;
-        if (is_start_up(profile->accounts[i]))
+        if (is_start_up(profile, profile->accounts[i]))
             continue;
         graph_seconds += profile->accounts[i]->roles.graph_seconds;
         launch_gaps += seconds[ROLE_LAUNCH_GAP];

@@ -137,6 +137,12 @@ def test_what_a_compiler_tries_out_is_start_up(cupti, findings):
     assert cupti.json("report", "a.db")["steady_step"]["repeats"] == 20
 
 
+def test_a_long_phase_before_the_steps_is_judged(findings):
+    phase = loop(UNALIGNED.format(1).replace("0.004", "0.04"), 300)
+    step = "kernel:a:0.04:400 kernel:b:0.04:400"
+    assert codes(findings(f"{phase} {loop(step, 200)}")) == ["unaligned_matmul"]
+
+
 def test_without_a_step_loading_and_compiling_are_start_up(findings):
     loading = "repeat:100 upload:1024 sync sleep:0.005 end"
     work = f"{loop(PRODUCT)} sleep:1 {loop('kernel:compiled:0.004:400')}"
