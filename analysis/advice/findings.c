@@ -61,7 +61,7 @@ static void offer(advisor *self, const evidence_row *row, claim offered, double 
 static bool is_start_up(const kernel_profile *profile, const work_account *account) {
     bool is_brief = profile->steps.cycles.work_seconds_before < MOST_STARTUP_WORK_SECONDS;
     return (is_brief && !account->roles.has_run_in_steps) ||
-           strcmp(account->tags[TAG_MODULE], "(compiling)") == 0;
+           strcmp(account->site.module, ERG_COMPILING_NAME) == 0;
 }
 
 /* `kernel` is the energy of all its kernel's launches, which took `kernel_seconds`. */
