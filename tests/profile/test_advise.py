@@ -64,7 +64,8 @@ def codes(found):
 @pytest.mark.parametrize("code", PAIRS)
 def test_planted_waste_is_found_and_its_twin_has_none(findings, code):
     wasteful, mended = PAIRS[code]
-    assert codes(findings(loop(wasteful))) == [code]
+    count = 400 if code == "launch_bound" else 100  # so that no single wait is 3% of its energy
+    assert codes(findings(loop(wasteful, count))) == [code]
     assert codes(findings(loop(mended))) == []
 
 
