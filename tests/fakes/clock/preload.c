@@ -139,13 +139,14 @@ static waiting begin_wait(int64_t deadline) {
     return wait;
 }
 
-/* No signal of the keeper's comes after this, to interrupt some other call. */
+/* No signal of the keeper's comes after this, to interrupt some other call. It must not sleep
+ * meanwhile, or the keeper would take it for blocked and move the clock on. */
 static void end_wait(waiting *wait) {
     int error = errno;
     while (!atomic_compare_exchange_strong(&wait->entry->state, &(fake_wait_state){WAIT_ACTIVE},
                                            WAIT_FREE) &&
            !shared->is_over)
-        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 10000}, NULL);
+        syscall(SYS_sched_yield);
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &wait->blocked_signals, NULL, sizeof(uint64_t));
     errno = error;
 }
