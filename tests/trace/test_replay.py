@@ -4,7 +4,7 @@ import pytest
 
 STEPS = 120
 HEAVY = "kernel:heavy:0.004:300"
-WITH_NCCL = ("cuda", "cupti", "nccl")
+WITH_NCCL = {"fakes": ("cuda", "cupti", "nccl"), "GPUERG_REPLAY_EXPERIMENTAL": 1}
 
 
 @pytest.fixture
@@ -115,7 +115,7 @@ def test_nothing_is_replayed_during_a_capture(replay):
     ],
 )
 def test_memory_that_others_can_change_rules_replay_out(replay, before, words):
-    result = replay(HEAVY, before=before, fakes=WITH_NCCL)
+    result = replay(HEAVY, before=before, **WITH_NCCL)
     assert valid(result) == []
     assert words in result.warnings["replay_stopped"]
     assert words in reasons(result, "heavy")
@@ -163,7 +163,7 @@ def test_a_graph_is_replayed_as_it_was_last_updated(replay, how):
 )
 def test_a_graph_is_followed_only_as_far_as_it_can_be_undone(replay, node, words):
     graph = f"record add:before:0.004:1 {node} add:after:0.004:1 end"
-    result = replay(graph, after="print use:pinned print", fakes=WITH_NCCL)
+    result = replay(graph, after="print use:pinned print", **WITH_NCCL)
     assert [attempt.name for attempt in valid(result)] == ["before"]
     assert words in reasons(result, "after")
     on_host = STEPS if "writer" in node else 2 * STEPS - 1 if "download" in node else 0
@@ -179,12 +179,25 @@ def test_with_nccl_other_kernels_are_replayed_and_its_memory_is_not_restored(rep
     start = "nccl use:new share end use:device"
     peer = "thread use:last repeat:1500 write sleep:0.001 end print end"
     step = "add:sum:0.004:1 nccl use:last kernel:ncclDevKernel:0.002:1 end kernel:near:0.002:1"
-    result = replay(f"{step} use:device", f"{start} {peer}", "print", fakes=WITH_NCCL)
+    result = replay(f"{step} use:device", f"{start} {peer}", "print", **WITH_NCCL)
     assert sorted(result.process.stdout.split()) == [str(STEPS), "1500"]
     assert [attempt.name for attempt in valid(result)] == ["sum"]
     assert "communicates" in reasons(result, "ncclDevKernel")
     assert "NCCL's memory" in reasons(result, "near")
     assert set(result.warnings) == {"replay_held_peers"}
+
+
+@pytest.mark.parametrize(
+    ("step", "words"),
+    [
+        ("record add:sum:0.004:1 kernel:cudnn_generated_sdpa:0.004:1 end", "cuDNN"),
+        ("add:sum:0.008:1 nccl kernel:ncclDevKernel:1e-6:1 end", "communicates"),
+    ],
+)
+def test_what_no_real_gpu_has_shown_to_be_safe_is_replayed_only_on_demand(replay, step, words):
+    result = replay(step, fakes=WITH_NCCL["fakes"])
+    assert valid(result) == [] and words in reasons(result, "sum") + str(result.warnings)
+    assert "sum" in [attempt.name for attempt in valid(replay(step, **WITH_NCCL))]
 
 
 def test_collectives_that_wait_ever_longer_keep_no_kernel_from_its_turn(trace):
@@ -193,7 +206,7 @@ def test_collectives_that_wait_ever_longer_keep_no_kernel_from_its_turn(trace):
         f"add:sum:0.001:1 nccl repeat:2 kernel:ncclDevKernel:1:1:{wait} end end sync"
         for wait in waits
     )
-    result = trace(f"{steps} print", GPUERG_REPLAY_MILLISECONDS=1000, fakes=WITH_NCCL)
+    result = trace(f"{steps} print", GPUERG_REPLAY_MILLISECONDS=1000, **WITH_NCCL)
     assert [attempt.name for attempt in valid(result)] == ["sum"]
     assert result.process.stdout == f"{len(waits)}\n"
 
