@@ -104,16 +104,23 @@ static erg_status fold(ergi_estimator *estimator, double until, double known_unt
     return ERG_OK;
 }
 
-/* Folds what has waited for the split to learn, in the usual blocks but by all of its polls. */
+/* Folds what has waited for the split to learn, in the usual blocks but by one fit of all its
+ * polls. A fit for each block would hold up the sampler for seconds. */
 static erg_status catch_up(ergi_estimator *estimator, double known_until) {
     ergi_cells *cells = &estimator->window.cells;
     double start = fmax(estimator->folded_until, estimator->timeline->oldest);
     ERGI_TRY(ergi_cells_build(cells, estimator->timeline, start, start, known_until));
     if (cells->count > 0)
         ergi_split_weigh_polls(&estimator->split, cells);
-    for (int i = 1; i <= MOST_WAITING_BLOCKS && start + (i + 2) * block_seconds < known_until; i++)
-        ERGI_TRY(fold(estimator, start + i * block_seconds, start + (i + 1) * block_seconds));
-    return ERG_OK;
+    estimator->split.is_fitted = false;
+    estimator->split.is_catching_up = true;
+    erg_status status = ERG_OK;
+    for (int i = 1; status == ERG_OK && i <= MOST_WAITING_BLOCKS &&
+                    start + (i + 2) * block_seconds < known_until;
+         i++)
+        status = fold(estimator, start + i * block_seconds, start + (i + 1) * block_seconds);
+    estimator->split.is_catching_up = false;
+    return status;
 }
 
 erg_status ergi_estimator_add_reading(ergi_estimator *estimator, const erg_reading *reading) {

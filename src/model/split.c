@@ -18,6 +18,8 @@ static const double usual_look_spacing = 1.2;
 static const double longest_look_spacing = 2.5;
 /* Of a typical idle power, where the board was never seen at rest. */
 static const double guessed_idle_deviation = 0.5;
+/* Of the idle power: less is not worth another fit. */
+static const double idle_drift = 0.03;
 
 void ergi_split_free(ergi_split *split) {
     free(split->contexts.items);
@@ -283,12 +285,17 @@ erg_status ergi_split_cells(ergi_split *split, ergi_cells *cells, double limit_w
         return ERG_OK;
     const erg_power_profile typical = ergi_estimated_profile(ERG_DEVICE_GPU, limit_watts);
     ergi_holders *holders = &split->holders;
-    ergi_split_weigh_polls(split, cells);
     /* The latest serves for all polls: an earlier one may be from before there was a context. */
     double idle_watts = cells->items[cells->count - 1].idle_watts;
-    if (!split->is_fitted)
-        ERGI_TRY(ergi_holders_fit(holders, isnan(idle_watts) ? typical.idle_watts : idle_watts,
-                                  typical.peak_watts - typical.idle_watts));
+    idle_watts = isnan(idle_watts) ? typical.idle_watts : idle_watts;
+    if (split->is_catching_up)
+        split->is_fitted &= fabs(idle_watts - split->fitted_idle_watts) <= idle_drift * idle_watts;
+    else
+        ergi_split_weigh_polls(split, cells);
+    if (!split->is_fitted) {
+        ERGI_TRY(ergi_holders_fit(holders, idle_watts, typical.peak_watts - typical.idle_watts));
+        split->fitted_idle_watts = idle_watts;
+    }
     split->is_fitted = true;
     for (ergi_cell *cell = cells->items; cell < cells->items + cells->count; cell++)
         if (is_known(cell))

@@ -19,6 +19,9 @@ typedef struct {
     ergi_holders holders;
     int holder; /* of the use that comes next */
     bool is_fitted;
+    double fitted_idle_watts;
+    /* Its polls all have their power already, so that many windows in a row can share one fit. */
+    bool is_catching_up;
     /* What a newcomer draws may show only later, so until then no cell's shares are final. */
     double learns_until;
     /* Until the measured program has been seen, one of the others may be it, by a wrong id. */
