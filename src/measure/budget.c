@@ -18,6 +18,8 @@ static const double reading_interval = 0.1;
 
 /* For a device that tells no power limit. */
 static const double assumed_limit_watts = 1500;
+/* A board may pass its power limit for a moment. */
+static const double limit_margin = 1.5;
 
 /* What is known of one of the monitor's devices. */
 typedef struct {
@@ -186,7 +188,9 @@ static double charge(account *own, const erg_energy *measured, double seconds) {
         joules = fmax(joules, measured->integrated_joules);
     double news = seen_seconds - own->measured_seconds;
     if (news >= reading_interval / 2) {
-        own->recent_watts = fmax(0, (joules - own->measured_joules) / news);
+        /* On a shared board, the difference also holds what was revised of the last minute. */
+        own->recent_watts =
+            fmin(fdim(joules, own->measured_joules) / news, limit_margin * own->limit_watts);
         own->measured_seconds = seen_seconds;
         own->measured_joules = joules;
     }
@@ -240,8 +244,6 @@ erg_status erg_budget_left(erg_budget *budget, double *joules, erg_energy *measu
 }
 
 erg_status erg_budget_poll(erg_budget *budget, double *seconds) {
-    /* A board may pass its power limit for a moment. */
-    const double limit_margin = 1.5;
     /* Far from the limit, a total may be 1.5 s old, and a GPU may start to count at any time. */
     const double near_seconds = 3, shortest_pause = 0.02, longest_pause = 1;
     ERGI_REQUIRE(seconds);

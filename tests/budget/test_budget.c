@@ -15,6 +15,20 @@ static const erg_program_source source = {
     .code = ".version 7.0\n.target sm_50\n// fake: seconds=0.2 watts=300\n"
             ".visible .entry work() { ret; }\n"};
 
+static double revised_joules;
+
+erg_status real_energy(erg_monitor *monitor, size_t index,
+                       erg_energy *energy) __asm__("__real_erg_monitor_own_energy");
+erg_status revised_energy(erg_monitor *monitor, size_t index,
+                          erg_energy *energy) __asm__("__wrap_erg_monitor_own_energy");
+
+/* As on a shared board, when the last minute is divided anew. */
+erg_status revised_energy(erg_monitor *monitor, size_t index, erg_energy *energy) {
+    erg_status status = real_energy(monitor, index, energy);
+    energy->joules += revised_joules;
+    return status;
+}
+
 static int create_kernel(void **state) {
     erg_device *device;
     erg_context *context;
@@ -103,6 +117,23 @@ static void what_is_left_falls_between_the_sensors_readings(void **state) {
     erg_budget_destroy(budget);
 }
 
+static void a_revised_share_is_not_taken_for_power(void **state) {
+    const double limit = 1e7;
+    erg_budget *budget = start_for(*state, limit);
+    double most_unmeasured = 0;
+    for (int i = 0; i < 50; i++) {
+        erg_energy measured = ERG_INIT(erg_energy);
+        double left;
+        usleep(20000);
+        revised_joules = i < 25 ? 0 : 1e6;
+        assert_ok(erg_budget_left(budget, &left, &measured));
+        most_unmeasured = fmax(most_unmeasured, limit - left - measured.joules);
+    }
+    revised_joules = 0;
+    erg_budget_destroy(budget);
+    assert_that(most_unmeasured < 1e4, "%g J", most_unmeasured);
+}
+
 static void a_loop_ends_when_the_next_launch_would_not_fit(void **state) {
     erg_budget *budget = start_for(*state, 5.5 * launch_joules);
     int launches = 0;
@@ -189,6 +220,7 @@ int main(void) {
         WITH_KERNEL(a_first_launch_runs_and_the_next_is_refused),
         WITH_KERNEL(a_budget_counts_launches_and_the_idling_between),
         WITH_KERNEL(what_is_left_falls_between_the_sensors_readings),
+        WITH_KERNEL(a_revised_share_is_not_taken_for_power),
         WITH_KERNEL(a_loop_ends_when_the_next_launch_would_not_fit),
         WITH_KERNEL(a_budget_that_went_over_says_so),
         WITH_KERNEL(bad_budgets_are_refused),
