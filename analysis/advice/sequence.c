@@ -8,7 +8,6 @@
 #include <search.h>
 #include <stdbool.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* A CUDA graph leaves this much between its kernels too. */
 #define UNAVOIDABLE_GAP_SECONDS 2e-6
@@ -162,17 +161,13 @@ static void count_by_phase(launch_sequence *self, role_tally *tally, time_role r
         role_count(tally, role, seconds);
 }
 
-static int compare_symbols(const void *a, const void *b) {
-    return strcmp(a, b);
-}
-
 static bool is_new_kernel(launch_sequence *self, role_tally *tally) {
     if (tally->has_run || tally->traits & (TRAIT_TO_DEVICE | TRAIT_TO_HOST))
         return false;
     tally->has_run = true;
-    if (tfind(tally->symbol, &self->symbols, compare_symbols))
+    if (tfind(tally->symbol, &self->symbols, compare_texts))
         return false;
-    if (!tsearch(tally->symbol, &self->symbols, compare_symbols))
+    if (!tsearch(tally->symbol, &self->symbols, compare_texts))
         out_of_memory();
     return true;
 }

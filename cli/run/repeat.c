@@ -174,9 +174,7 @@ int cli_repeat(const cli_repetition *repetition) {
         return cli_usage_error(
             "--runs gives text, json, csv or html; for another format, add --record "
             "and give one run's file to `gpuerg report`");
-    const cli_arguments *arguments = repetition->arguments;
-    int status = cli_input_check(
-        (text_list){(const char *const *)arguments->operands, (size_t)arguments->operand_count});
+    int status = cli_input_check(cli_operands(repetition->arguments));
     if (status == CLI_EXIT_OK)
         status = check_recordings(repetition);
     if (status != CLI_EXIT_OK)
