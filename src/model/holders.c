@@ -53,9 +53,9 @@ typedef struct {
     size_t piece_count;
     double chances[STATES]; /* of each set being the one with work */
     double likelihoods[STATES];
-    double shares[COLUMNS]; /* of the energy */
-    double turns[COLUMNS];  /* of the use */
-    double doubts[COLUMNS]; /* what the shares would gain, were all of each turn work */
+    double shares[COLUMNS];       /* of the energy */
+    double turns[COLUMNS];        /* of the use */
+    double share_biases[COLUMNS]; /* what the shares would gain, were all of each turn work */
 } chain_link;
 
 typedef struct {
@@ -542,7 +542,7 @@ static void find_shares(const chain *self, chain_link *now) {
         double unlimited = ergi_dot(turns, powers, self->order);
         for (size_t c = 0; c < self->order; c++) {
             now->shares[c] += now->chances[state] * works[c] * powers[c] / watts;
-            now->doubts[c] +=
+            now->share_biases[c] +=
                 now->chances[state] * powers[c] * (turns[c] / unlimited - works[c] / watts);
             now->turns[c] += now->chances[state] * turns[c] / now->use;
         }
@@ -658,7 +658,7 @@ static void write_shares(const chain *self) {
             }
             /* It cannot lose the same joule to two others. */
             found->bias = fmin(found->bias, fmax(near[a], fmin(most[a], 1) - near[a]) / ERGI_Z95);
-            found->bias = hypot(found->bias, now->doubts[a] / ERGI_Z95);
+            found->bias = hypot(found->bias, now->share_biases[a] / ERGI_Z95);
         }
     }
 }

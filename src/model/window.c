@@ -323,11 +323,11 @@ static size_t least_known_column(const ergi_window *window) {
     return found;
 }
 
-/* The imaginary part is how far it moves if the power of the column `doubted` is a standard
+/* The imaginary part is how far it moves if the power of the column `least_known` is a standard
  * deviation off: work that cannot be told from its gaps may still differ from them. */
 static double _Complex segment_watts(const ergi_window *window, const ergi_segment *segment,
-                                     size_t doubted) {
-    const double *covariances = &window->fit.covariance[doubted * window->terms.column_count];
+                                     size_t least_known) {
+    const double *covariances = &window->fit.covariance[least_known * window->terms.column_count];
     mixture mix;
     find_mixture(&mix, &window->terms, segment);
     double watts = mix.known_watts, covariance = 0;
@@ -336,13 +336,13 @@ static double _Complex segment_watts(const ergi_window *window, const ergi_segme
         watts += mix.shares[c] * window->fit.solver.values[c];
         covariance += mix.shares[c] * covariances[c];
     }
-    return watts + (covariance == 0 ? 0 : covariance / sqrt(covariances[doubted])) * I;
+    return watts + (covariance == 0 ? 0 : covariance / sqrt(covariances[least_known])) * I;
 }
 
 static void find_edge_errors(ergi_window *window) {
     const erg_sensor_model *model = &window->timeline->model;
     ergi_segment *segments = window->segments.items;
-    size_t doubted = least_known_column(window);
+    size_t least_known = least_known_column(window);
     double _Complex before = NAN;
     for (size_t i = 0; i < window->segments.count; i++) {
         /* Only the segments that show in open cells, and their neighbours. */
@@ -350,7 +350,7 @@ static void find_edge_errors(ergi_window *window) {
             continue;
         if (i > 0 && segments[i - 1].first_cell >= window->end_open_cell)
             break;
-        double _Complex after = segment_watts(window, &segments[i], doubted);
+        double _Complex after = segment_watts(window, &segments[i], least_known);
         double _Complex step = after - before;
         before = after;
         if (isnan(creal(step)))

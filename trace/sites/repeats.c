@@ -77,7 +77,7 @@ static void check_again(void) {
     pthread_mutex_unlock(&mutex);
 }
 
-void ergi_repeats_doubt(void) {
+void ergi_repeats_invalidate(void) {
     pthread_mutex_lock(&mutex);
     /* Each surprise can cost the names of one backward pass, so they have to become rarer. */
     if (is_resting && evidence.patience < MOST_PATIENCE)
@@ -108,7 +108,7 @@ static uint32_t learn(uint64_t key, uint32_t known, ergi_observation (*observe)(
         confirm(known);
         return known;
     }
-    ergi_repeats_doubt();
+    ergi_repeats_invalidate();
     if (!was_resting && (seen.has_stack || !has_rested))
         ergi_memo_keep(&sites, key, site);
     return site;

@@ -17,7 +17,7 @@ typedef struct {
 uint32_t ergi_repeats_site(uint64_t shape, uint64_t stack, ergi_observation (*observe)(void));
 
 /* Has everything observed, until it has repeated anew. */
-void ergi_repeats_doubt(void);
+void ergi_repeats_invalidate(void);
 
 /* Call it regularly. A program that has stopped launching is observed, since it may be compiling.
  */

@@ -147,7 +147,7 @@ static uint32_t site_of_node(uint64_t node) {
 void ergi_sites_note_node(uint64_t node) {
     if (site_of_node(node))
         return;
-    ergi_repeats_doubt();
+    ergi_repeats_invalidate();
     set_node(node, current_site(NULL));
 }
 
