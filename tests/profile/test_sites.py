@@ -221,6 +221,22 @@ def test_what_programs_do_with_their_models(profile):
 
 
 @needs_torch
+def test_a_compilers_trials_in_the_backward_pass_have_the_forward_line(profile):
+    program = """
+    class Tuned(torch.autograd.Function):
+        forward = staticmethod(lambda _, x: x.clone())
+        backward = staticmethod(
+            lambda _, x: torch.compile(Block(), backend=lambda g, _: launch("tuning") or g)(x)
+        )
+    y = Tuned.apply(torch.ones(2, 4, requires_grad=True))  # forward
+    y.backward(torch.ones(2, 4))
+    """
+    result = profile(MODEL + program, python=TORCH_PYTHON)
+    assert calls(result["modules"])["(compiling)"] == 1
+    assert calls(result["lines"], "line")[profile.lines["forward"]] == 1
+
+
+@needs_torch
 def test_a_loop_that_repeats_keeps_its_names_without_being_followed(profile, cupti):
     program = """
     def follows():

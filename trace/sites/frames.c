@@ -253,8 +253,11 @@ ergi_origin ergi_frames_origin(ergi_position position, const void *boundary, boo
         if (may_take_gil && !atomic_exchange(&has_compiled, true))
             ergi_inductor_attach(running_module);
         return (ergi_origin){.module = ergi_name_id_of_path(ERG_COMPILING_NAME),
-                             .stack = stack & ~(uint32_t)COMPILING};
+                             .stack = stack & ~(uint32_t)COMPILING,
+                             .is_compiling = true};
     }
-    return (ergi_origin){ergi_chain_name(&chain, may_take_gil), stack, chain.optimizer != NULL,
-                         stack && has_compiled ? inlined_at(position.frame, hash) : 0};
+    return (ergi_origin){.module = ergi_chain_name(&chain, may_take_gil),
+                         .stack = stack,
+                         .in_optimizer = chain.optimizer != NULL,
+                         .inlined = stack && has_compiled ? inlined_at(position.frame, hash) : 0};
 }

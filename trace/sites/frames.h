@@ -10,6 +10,7 @@ typedef struct {
     uint32_t module, stack; /* names, or 0 */
     bool in_optimizer;
     uint32_t inlined; /* a name: what a compiled kernel has within those two; or 0 */
+    bool is_compiling;
 } ergi_origin;
 
 /* The innermost frame, and how far that has come. Both are 0 in a thread that runs no Python. */

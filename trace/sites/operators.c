@@ -101,7 +101,8 @@ static ergi_origin recall_node(uint64_t number) {
 }
 
 /* Python code within the backward pass works for its node, unless it runs modules again, as a
- * checkpoint does. */
+ * checkpoint does. The compiler's trials there take the node's stack, since theirs has no line of
+ * the user's. */
 static ergi_origin origin_within(const ergi_operator *outer, ergi_position position,
                                  bool may_take_gil) {
     if (outer && outer->position.frame == position.frame &&
@@ -109,9 +110,10 @@ static ergi_origin origin_within(const ergi_operator *outer, ergi_position posit
         return outer->origin;
     ergi_origin own =
         ergi_frames_origin(position, outer ? outer->backward_frame : NULL, may_take_gil);
-    if (!outer || !outer->is_backward || own.module)
+    if (!outer || !outer->is_backward || (own.module && !own.is_compiling))
         return own;
     ergi_origin forward = outer->origin;
+    forward.module = own.is_compiling ? own.module : forward.module;
     forward.inlined = own.inlined;
     return forward;
 }
