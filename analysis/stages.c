@@ -8,8 +8,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The groups of periods that follow the blocks of steady steps. */
-enum { STARTUP = CYCLE_BLOCKS, REST, GROUPS };
+/* The groups of periods that follow the blocks of steady steps. There is work for about a step on
+ * either side of those. Fitted as one with the idle time beyond, its energy would leak into them.
+ */
+enum { STARTUP = CYCLE_BLOCKS, STARTUP_EDGE, REST_EDGE, REST, GROUPS };
 
 #define REPEAT_TOLERANCE 0.05
 
@@ -21,16 +23,36 @@ static void take_idle_power(erg_energy *energy, double watts) {
     energy->warnings &= ~(uint32_t)ERG_WARNING_TIME_SHARED;
 }
 
-static void measure_groups(const energy_result *result, recording_reader *reader,
-                           const run_summary *summary, const program_steps *steps,
-                           erg_energy groups[GROUPS]) {
-    const cycle_list *cycles = &steps->cycles;
-    period_list periods = {0};
-    if (!steps->misses_start)
-        periods_add(&periods,
-                    (time_period){summary->metadata.start_seconds, cycles->settled, STARTUP});
+static double mean_step_seconds(const cycle_list *cycles) {
+    double seconds = 0;
     for (size_t i = 0; i < cycles->steady.count; i++)
-        periods_add(&periods, cycles->steady.items[i]);
+        seconds += cycles->steady.items[i].end - cycles->steady.items[i].start;
+    return seconds / (double)cycles->count;
+}
+
+/* Unless `in_blocks`, all steady steps are the first block. */
+static period_list periods_of(const program_steps *steps, double start, bool in_blocks) {
+    const cycle_list *cycles = &steps->cycles;
+    const time_period *steady = cycles->steady.items, *end = steady + cycles->steady.count;
+    double edge = mean_step_seconds(cycles), settling = fmax(start, cycles->settled - edge);
+    period_list periods = {0};
+    if (!steps->misses_start) {
+        periods_add(&periods, (time_period){start, settling, STARTUP});
+        periods_add(&periods, (time_period){settling, cycles->settled, STARTUP_EDGE});
+    }
+    for (; steady < end; steady++) {
+        double until = fmin(steady->end + edge, steady + 1 < end ? steady[1].start : INFINITY);
+        size_t block = in_blocks ? steady->group : 0;
+        periods_add(&periods, (time_period){steady->start, steady->end, block});
+        periods_add(&periods, (time_period){steady->end, until, REST_EDGE});
+    }
+    return periods;
+}
+
+static void measure_groups(const energy_result *result, recording_reader *reader,
+                           const run_summary *summary, const program_steps *steps, bool in_blocks,
+                           erg_energy groups[GROUPS]) {
+    period_list periods = periods_of(steps, summary->metadata.start_seconds, in_blocks);
     for (size_t group = 0; group < GROUPS; group++)
         groups[group] = unknown_energy(0);
     FOR_ROWS (gpu, &result->tables[TABLE_DEVICES]) {
@@ -44,6 +66,11 @@ static void measure_groups(const energy_result *result, recording_reader *reader
         free(energies);
     }
     free(periods.items);
+    if (groups[STARTUP_EDGE].seconds > 0)
+        energy_append(&groups[STARTUP], &groups[STARTUP_EDGE]);
+    if (groups[REST].seconds > 0)
+        energy_append(&groups[REST_EDGE], &groups[REST]);
+    groups[REST] = groups[REST_EDGE];
 }
 
 /* Neighbouring steps are alike in heat and clocks, so single ones would spread too little. */
@@ -58,12 +85,9 @@ static double error_from_blocks(const erg_energy *blocks, const cycle_list *cycl
     return erg_student_t95(count - 1) * sqrt(squares / (count - 1) / count);
 }
 
-static energy_row step_row(const erg_energy *blocks, const program_steps *steps, double total) {
+static energy_row step_row(erg_energy energy, const erg_energy *blocks, const program_steps *steps,
+                           double total) {
     const cycle_list *cycles = &steps->cycles;
-    erg_energy energy = unknown_energy(0);
-    for (size_t i = 0; i < CYCLE_BLOCKS; i++)
-        if (cycles->block_counts[i] > 0)
-            energy_append(&energy, &blocks[i]);
     double share = energy.joules / total;
     energy_divide(&energy, (double)cycles->count);
     energy.joules_error =
@@ -104,9 +128,11 @@ void stages_add_to(energy_result *result, recording_reader *reader, const run_su
     /* With a silent sensor, some steps would count without their energy. */
     if (steps->cycles.count == 0 || !(total->joules > 0) || total->coverage < 1)
         return;
-    erg_energy groups[GROUPS];
-    measure_groups(result, reader, summary, steps, groups);
-    energy_row step = step_row(groups, steps, total->joules);
+    /* The blocks give only the spread: their sum would have the errors of all their edges. */
+    erg_energy groups[GROUPS], blocks[GROUPS];
+    measure_groups(result, reader, summary, steps, false, groups);
+    measure_groups(result, reader, summary, steps, true, blocks);
+    energy_row step = step_row(groups[0], blocks, steps, total->joules);
     if (!(step.energy.joules > 0))
         return;
     if (!steps->misses_start)

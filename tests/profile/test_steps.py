@@ -21,7 +21,8 @@ def assert_holds(row, joules, within=0.03):
 
 
 def test_start_up_the_step_and_the_rest_add_up(cupti, program):
-    steps = f"{START} repeat:60 {STEP} end sleep:1"
+    # A step of just 60 ms keeps time with the samples, which rightly widens its error.
+    steps = f"{START} repeat:60 {STEP} sleep:0.003 end sleep:1"
     result = cupti.json("profile", "--record", "run.db", *program(steps))
     step, startup, rest = result["steady_step"], result["startup"], result["rest"]
     assert (step["found_in"], step["repeats"], step["count"]) == ("launches", 60, 59)
@@ -34,6 +35,15 @@ def test_start_up_the_step_and_the_rest_add_up(cupti, program):
     assert "59 of 60 steps" in cupti("report", "run.db").stdout
     (cupti.folder / "run.json").write_text(cupti("report", "--json", "run.db").stdout)
     assert cupti.json("report", "run.json")["steady_step"] == step
+
+
+@pytest.mark.parametrize("delay", [0, 0.03, 0.06])
+def test_a_few_steps_take_no_energy_from_the_work_beside_them(cupti, program, delay):
+    step = "kernel:a:0.021:550 kernel:b:0.01:500"
+    steps = f"sleep:{3 + delay} kernel:warm:0.03:550 repeat:12 {step} end sync sleep:3"
+    found = cupti.json("profile", *program(steps))["steady_step"]
+    joules = 0.021 * 550 + 0.01 * 500 + 120 * found["seconds"]
+    assert abs(found["joules"] - joules) <= min(found["joules_error"], 0.01 * joules)
 
 
 @pytest.mark.parametrize(

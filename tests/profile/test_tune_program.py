@@ -34,13 +34,14 @@ def by_value(result):
 
 
 def test_an_endless_program_is_judged_by_its_step(cupti, looping):
-    result = cupti.json("tune", "-p", "W=400,100,500", *BRIEF, *looping(watts="{W}"))
+    # A step of just 20 ms keeps time with the samples, and its error would leave all three close.
+    result = cupti.json("tune", "-p", "W=400,100,500", *BRIEF, *looping("0.013", "{W}"))
     assert result["winner"]["parameters"] == {"W": 100} and result["unit"] == "step"
     rows = by_value(result)
     for watts, row in rows.items():
-        assert row["joules"] == pytest.approx(0.01 * (420 + 120 + watts), rel=0.02)
+        assert row["joules"] == pytest.approx(0.01 * 420 + 0.013 * (120 + watts), rel=0.02)
     assert [row["runs"] for row in rows.values()] == [2, 2, 1]
-    assert result["saving"]["energy"] == pytest.approx(1 - 640 / 940, abs=0.02)
+    assert result["saving"]["energy"] == pytest.approx(1 - 7.06 / 10.96, abs=0.02)
     (cupti.folder / "t.json").write_text(json.dumps(result))
     assert "Per step:" in cupti("report", "t.json").stdout
     assert [path.name for path in cupti.folder.iterdir()] == ["t.json"]
