@@ -40,7 +40,7 @@ static void print_finding(FILE *stream, size_t number, const finding *self) {
     terminal_print(stream, STYLE_BOLD, "\n%3zu. %s: saves about %s (%s of the run%s)", number,
                    intern_own(text_harmless(self->code)),
                    spell_quantity(self->saving_joules, "J").text,
-                   spell_percent(self->saving_share, 0).text, of_work);
+                   spell_percent(self->saving_share, self->saving_share < 0.01).text, of_work);
     fprintf(stream, ", expected between %s and %s\n",
             spell_quantity(self->min_saving_joules, "J").text,
             spell_quantity(self->max_saving_joules, "J").text);
