@@ -5,5 +5,5 @@ from harness.session import Session
 
 
 def run(session: Session) -> None:
-    program = counted.python("jax_model.py", "300")
-    counted.measure(session, program, counted.python("jax_model.py", "150"))
+    program = counted.python("jax_model.py", "40")
+    counted.measure(session, program, counted.python("jax_model.py", "15"))
