@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import socket
 import sqlite3
 import subprocess
@@ -63,7 +62,6 @@ def measure(
 ) -> tuple[list[Row], dict[str, Any], dict[str, Any], Profiled]:
     """Also returns what each run printed. `twin` runs without gpuerg, if the same command cannot
     run twice at once."""
-    os.environ["GPUERG_REPLAY_EXPERIMENTAL"] = "1"  # these sections are its proof
     # Tracing takes time too, and replay may start its last loop just before its time is up.
     options = ["--replay-time", f"{SECONDS - 1}s" if is_scored and not session.quick else "1.5s"]
     # It does its imports meanwhile, and touches the GPU only when its input ends.

@@ -4,7 +4,7 @@ import pytest
 
 STEPS = 120
 HEAVY = "kernel:heavy:0.004:300"
-WITH_NCCL = {"fakes": ("cuda", "cupti", "nccl"), "GPUERG_REPLAY_EXPERIMENTAL": 1}
+WITH_NCCL = {"fakes": ("cuda", "cupti", "nccl")}
 
 
 @pytest.fixture
@@ -185,19 +185,6 @@ def test_with_nccl_other_kernels_are_replayed_and_its_memory_is_not_restored(rep
     assert "communicates" in reasons(result, "ncclDevKernel")
     assert "NCCL's memory" in reasons(result, "near")
     assert set(result.warnings) == {"replay_held_peers"}
-
-
-@pytest.mark.parametrize(
-    ("step", "words"),
-    [
-        ("record add:sum:0.004:1 kernel:cudnn_generated_sdpa:0.004:1 end", "cuDNN"),
-        ("add:sum:0.008:1 nccl kernel:ncclDevKernel:1e-6:1 end", "communicates"),
-    ],
-)
-def test_what_no_real_gpu_has_shown_to_be_safe_is_replayed_only_on_demand(replay, step, words):
-    result = replay(step, fakes=WITH_NCCL["fakes"])
-    assert valid(result) == [] and words in reasons(result, "sum") + str(result.warnings)
-    assert "sum" in [attempt.name for attempt in valid(replay(step, **WITH_NCCL))]
 
 
 def test_collectives_that_wait_ever_longer_keep_no_kernel_from_its_turn(trace):

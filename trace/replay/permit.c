@@ -5,18 +5,11 @@
 #include "schedule.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
 
 static _Atomic int64_t microseconds_left;
 static _Atomic double overhead_seconds = 0.03;
 static _Atomic(const char *) reason_to_stop;
 static atomic_int captures;
-
-bool ergi_permit_is_experimental(void) {
-    const char *setting = secure_getenv("GPUERG_REPLAY_EXPERIMENTAL");
-    return setting && strcmp(setting, "1") == 0;
-}
 
 void ergi_permit_set_budget(double seconds) {
     microseconds_left = (int64_t)(seconds * 1e6);

@@ -6,10 +6,6 @@
 
 #define ERGI_OUT_OF_TIME "replay's time ran out"
 
-/* cuDNN's kernels in graphs, and peers through NCCL: no real GPU has shown that results survive
- * their replay. */
-bool ergi_permit_is_experimental(void);
-
 void ergi_permit_set_budget(double seconds);
 void ergi_permit_spend(double seconds);
 double ergi_permit_seconds_left(void);

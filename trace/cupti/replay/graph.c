@@ -3,7 +3,6 @@
 #include "cupti/replay/gpu.h"
 #include "cupti/replay/graph_order.h"
 #include "log.h"
-#include "replay/permit.h"
 #include "replay/shape.h"
 
 #include <pthread.h>
@@ -37,9 +36,6 @@ static const char *set_kernel(ergi_step *step, const ergi_cu_kernel_node_v2 *fro
     if (!step->launch || ergi_cuda.cuFuncGetName(&step->launch->name, step->launch->function))
         return unreadable;
     step->shape = ergi_shape_of(step->launch->name, node->grid, node->block, node->shared_bytes);
-    if (strstr(step->launch->name, "cudnn_generated") && !ergi_permit_is_experimental())
-        return "its CUDA graph has a kernel that cuDNN generated, and replay is not proved safe "
-               "there";
     return NULL;
 }
 

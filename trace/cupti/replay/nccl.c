@@ -55,9 +55,7 @@ bool ergi_is_nccl_kernel(const char *name) {
 
 void ergi_nccl_note_launch(void) {
     has_launched = true;
-    if (!ergi_permit_is_experimental())
-        ergi_permit_stop("the program communicates with other GPUs, which may write to its memory");
-    else if (!frame_in_nccl())
+    if (!frame_in_nccl())
         ergi_permit_stop("the program communicates with other GPUs, but not through libnccl.so, so "
                          "the memory that they write cannot be told from its own");
 }
