@@ -15,7 +15,14 @@
 static erg_schedule schedule = {.start = -INFINITY, .end = INFINITY};
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static void (*set_tracer)(bool is_on); /* NULL once the process exits */
-static bool is_tracing = true;
+static void (*set_follower)(bool is_on);
+static bool is_tracing = true, is_following = true;
+
+/* A window is to hold several steps, so a quarter of it holds one. */
+static double lead_seconds(erg_schedule_window window) {
+    const double most_seconds = 10;
+    return fmin((window.end - window.start) / 4, most_seconds);
+}
 
 static void read_schedule(void) {
     char *next = secure_getenv(ERG_SCHEDULE_VARIABLE);
@@ -57,14 +64,19 @@ static double follow(void) {
     pthread_mutex_lock(&mutex);
     double now = erg_now();
     erg_schedule_window window = window_after(now);
-    bool is_due = window.start <= now;
+    double lead_start = window.start - lead_seconds(window);
+    bool is_due = window.start <= now, is_near = lead_start <= now;
+    if (set_tracer && is_near != is_following) {
+        set_follower(is_near);
+        is_following = is_near;
+    }
     if (set_tracer && is_due != is_tracing) {
         set_tracer(is_due);
         is_tracing = is_due;
         ergi_log("tracing is %s, after %.0f us", is_due ? "on" : "off", 1e6 * (erg_now() - now));
     }
     pthread_mutex_unlock(&mutex);
-    return is_due ? window.end : window.start;
+    return is_due ? window.end : is_near ? window.start : lead_start;
 }
 
 /* The flusher's thread can be held up for longer than a window lasts. */
@@ -74,8 +86,9 @@ static void *follow_to_the_end(void *unused) {
     return unused;
 }
 
-void ergi_schedule_start(void (*set_tracing)(bool is_on)) {
+void ergi_schedule_start(void (*set_tracing)(bool is_on), void (*set_following)(bool is_on)) {
     set_tracer = set_tracing;
+    set_follower = set_following;
     if (isinf(follow()))
         return;
     pthread_t thread;

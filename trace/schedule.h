@@ -4,8 +4,9 @@
 
 #include <gpuerg/core.h>
 
-/* Call it once, with the tracer on. Without a schedule, `set_tracing` is never called. */
-void ergi_schedule_start(void (*set_tracing)(bool is_on));
+/* Call it once, with the tracer on. Without a schedule, neither function is ever called.
+ * `set_following` is switched on ahead of the other, for what has to have seen a step's start. */
+void ergi_schedule_start(void (*set_tracing)(bool is_on), void (*set_following)(bool is_on));
 
 /* Waits for a switch that is under way, and allows no more. */
 void ergi_schedule_finish(void);

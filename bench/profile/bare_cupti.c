@@ -1,5 +1,6 @@
 /* The least that any tracer of kernels costs: an injection library that has CUPTI time them, and
- * throws the records away. The program must have loaded CUPTI, as PyTorch does. */
+ * throws the records away. With BARE_CUPTI_PAUSED set, it switches that off again at once. The
+ * program must have loaded CUPTI, as PyTorch does. */
 #include "vendor/cupti.h"
 
 #include <dlfcn.h>
@@ -31,9 +32,12 @@ int InitializeInjection(void) {
         *(void **)&cupti.cuptiActivityRegisterCallbacks =
             dlsym(library, "cuptiActivityRegisterCallbacks");
         *(void **)&cupti.cuptiActivityEnable = dlsym(library, "cuptiActivityEnable");
+        *(void **)&cupti.cuptiActivityDisable = dlsym(library, "cuptiActivityDisable");
     }
     if (!library || cupti.cuptiActivityRegisterCallbacks(lend, discard) ||
-        cupti.cuptiActivityEnable(ERGI_CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)) {
+        cupti.cuptiActivityEnable(ERGI_CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) ||
+        (getenv("BARE_CUPTI_PAUSED") &&
+         cupti.cuptiActivityDisable(ERGI_CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL))) {
         fprintf(stderr, "bare_cupti: CUPTI is not loaded, or refuses to trace\n");
         abort();
     }

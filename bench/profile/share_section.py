@@ -16,17 +16,21 @@ from profiled import Profiled
 
 def run(session: Session) -> None:
     script = Path(__file__).with_name("traced_turns.py")
-    program = [sys.executable, str(script), "3" if session.quick else "4"]
+    count, bare_cupti = "3" if session.quick else "4", session.program("libbare_cupti.so")
+    program = ["env", "BARE_CUPTI_PAUSED=1", sys.executable, str(script), count, bare_cupti]
     options = ["--trace-share", "10%", "--trace-window", "500ms"]
     profile = Profiled(session, "share", program, options, keeps_recording=False)
     sampled = [row for row in profile.result["kernels"] if row["extrapolated_calls"]]
     if not sampled:
         raise RuntimeError(f"nothing was traced: {profile.result['warnings']}")
     groups = [json.loads(line) for line in profile.output.splitlines()]
-    slowdown, error = mean_with_error([sum(g["traced"]) / sum(g["alone"]) - 1 for g in groups])
+    (slowdown, error), (bare, _) = (
+        mean_with_error([sum(group[kind]) / sum(group["alone"]) - 1 for group in groups])
+        for kind in ("traced", "bare_cupti")
+    )
     traced, whole = (sum(row[key] for row in sampled) for key in ("calls", "extrapolated_calls"))
     rows = [
-        Row("gpt2, a tenth traced: slowdown", "%", slowdown, 0.005, ours_error=error),
+        Row("gpt2, a tenth traced: slowdown", "%", slowdown, 0.005, None, bare, "CUPTI off", error),
         Row("gpt2, a tenth traced: launches that were traced", "%", traced / whole),
     ]
     session.save(rows, step_seconds=groups, profile=profile.summary())

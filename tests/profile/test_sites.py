@@ -268,6 +268,35 @@ def test_a_loop_that_repeats_keeps_its_names_without_being_followed(profile, cup
     assert (operators[""], layers["(no module)"]) == (2, 4)
 
 
+@needs_torch
+def test_operators_are_followed_only_near_the_traced_time(profile, cupti):
+    (cupti.folder / "model.py").write_text(COMPILED)
+    os.utime(cupti.folder / "model.py", (0, 0))
+    program = """
+    import model, time
+    os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.path.abspath("cache")
+    start = time.monotonic()
+    net(x)
+    time.sleep(1)
+    assert "not followed until" in open(os.environ["GPUERG_INJECT_LOG"]).read()
+    put_inductor_on_the_gpu()
+    compiled = torch.compile(type("Compiled", (model.Net,), {})())
+    with torch.no_grad():
+        compiled(x)
+    time.sleep(start + 995 - time.monotonic())
+    loss = net(x).sum()
+    time.sleep(10)
+    loss.backward()
+    with torch.no_grad():
+        compiled(x)
+    """
+    cupti.env["GPUERG_INJECT_LOG"] = str(cupti.folder / "inject.log")
+    result = profile(MODEL + program, "--delay", "1000s", python=TORCH_PYTHON)
+    layers = calls(result["layers"])
+    assert (layers["Net"], layers["Net.h.1.up"], layers["Compiled.h.1.up"]) == (14, 2, 1)
+    assert calls(result["phases"])["backward"] == 14
+
+
 COMPILED = """\
 import torch
 from torch import nn

@@ -8,6 +8,7 @@
 #include "flusher.h"
 #include "log.h"
 #include "schedule.h"
+#include "sites/sites.h"
 #include "work.h"
 
 #include <stdatomic.h>
@@ -87,7 +88,7 @@ static void start(void) {
     started_at = erg_now();
     static const ergi_tracer tracer = {flush, finish};
     ergi_flusher_start(&tracer);
-    ergi_schedule_start(set_tracing);
+    ergi_schedule_start(set_tracing, ergi_sites_follow);
     ergi_counters_start();
     ergi_log("tracing");
 }

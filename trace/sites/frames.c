@@ -21,7 +21,7 @@ enum { NOTHING_INLINED = COMPILING };
 
 #define MODULE_CALL "*_wrapped_call_impl\t*/torch/nn/modules/module.py\t*"
 
-static atomic_bool has_news, has_compiled;
+static atomic_bool has_news, expects_compiler, has_hooked_compiler;
 static _Atomic(const ergi_py_object *) module_call; /* the code of Module.__call__ */
 
 /* From 3.14 on, a frame's references have tags. */
@@ -218,6 +218,14 @@ uint64_t ergi_frames_fingerprint(void) {
     return hash;
 }
 
+void ergi_frames_expect_compiler(void) {
+    expects_compiler = true;
+}
+
+bool ergi_frames_has_hooked_compiler(void) {
+    return has_hooked_compiler;
+}
+
 bool ergi_frames_take_news(void) {
     return atomic_exchange(&has_news, false);
 }
@@ -249,9 +257,11 @@ ergi_origin ergi_frames_origin(ergi_position position, const void *boundary, boo
     uint32_t stack = ergi_memo_get(hash);
     if (!stack && !ergi_names_have_run_out())
         stack = ergi_memo_set(hash, name_stack(position.frame));
+    bool needs_hook = stack & COMPILING || (expects_compiler && chain.count > 0);
+    if (needs_hook && may_take_gil && !has_hooked_compiler &&
+        !atomic_exchange(&has_hooked_compiler, true))
+        ergi_inductor_attach(running_module);
     if (stack & COMPILING) {
-        if (may_take_gil && !atomic_exchange(&has_compiled, true))
-            ergi_inductor_attach(running_module);
         return (ergi_origin){.module = ergi_name_id_of_path(ERG_COMPILING_NAME),
                              .stack = stack & ~(uint32_t)COMPILING,
                              .is_compiling = true};
@@ -259,5 +269,6 @@ ergi_origin ergi_frames_origin(ergi_position position, const void *boundary, boo
     return (ergi_origin){.module = ergi_chain_name(&chain, may_take_gil),
                          .stack = stack,
                          .in_optimizer = chain.optimizer != NULL,
-                         .inlined = stack && has_compiled ? inlined_at(position.frame, hash) : 0};
+                         .inlined =
+                             stack && has_hooked_compiler ? inlined_at(position.frame, hash) : 0};
 }

@@ -29,6 +29,10 @@ ergi_origin ergi_frames_origin(ergi_position position, const void *boundary, boo
  * thread that runs no Python. */
 uint64_t ergi_frames_fingerprint(void);
 
+/* Has the compiler hooked from the first module that runs, and not only once it is seen at work. */
+void ergi_frames_expect_compiler(void);
+bool ergi_frames_has_hooked_compiler(void);
+
 /* Whether a new stack has been seen since the last call. */
 bool ergi_frames_take_news(void);
 

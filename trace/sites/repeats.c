@@ -29,6 +29,8 @@ static struct {
     uint64_t repeated;  /* calls since the last new one */
     uint64_t site_bits; /* of those calls */
 } evidence = {.patience = 1};
+static atomic_bool is_paused;
+static bool is_rest_due; /* in this pause */
 
 static _Thread_local struct history {
     uint64_t hash;
@@ -144,7 +146,25 @@ uint32_t ergi_repeats_site(uint64_t shape, uint64_t stack, ergi_observation (*ob
     return site == NO_SITE ? 0 : site;
 }
 
+void ergi_repeats_pause(bool pauses) {
+    pthread_mutex_lock(&mutex);
+    is_paused = is_rest_due = pauses;
+    if (!pauses)
+        start_over();
+    pthread_mutex_unlock(&mutex);
+}
+
+void ergi_repeats_rest_if_paused(void) {
+    pthread_mutex_lock(&mutex);
+    if (is_rest_due) {
+        set_resting(true);
+        ergi_log("its operators are not followed until tracing resumes");
+    }
+    is_rest_due = false;
+    pthread_mutex_unlock(&mutex);
+}
+
 void ergi_repeats_check_idle(void) {
-    if (!atomic_exchange(&has_launched, false))
+    if (!atomic_exchange(&has_launched, false) && !is_paused)
         rest(false);
 }

@@ -19,6 +19,12 @@ uint32_t ergi_repeats_site(uint64_t shape, uint64_t stack, ergi_observation (*ob
 /* Has everything observed, until it has repeated anew. */
 void ergi_repeats_invalidate(void);
 
+/* In a pause no calls are told. Its end has everything observed again. */
+void ergi_repeats_pause(bool pauses);
+
+/* Stops observing, once in each pause. */
+void ergi_repeats_rest_if_paused(void);
+
 /* Call it regularly. A program that has stopped launching is observed, since it may be compiling.
  */
 void ergi_repeats_check_idle(void);

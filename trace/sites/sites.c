@@ -37,7 +37,15 @@ bool ergi_sites_start(void) {
 void ergi_sites_refresh(void) {
     if (ergi_frames_take_news())
         ergi_operators_attach();
+    /* Code that is compiled meanwhile keeps its names only if the compiler is hooked by then. */
+    if (ergi_frames_has_hooked_compiler())
+        ergi_repeats_rest_if_paused();
     ergi_repeats_check_idle();
+}
+
+void ergi_sites_follow(bool follows) {
+    ergi_frames_expect_compiler();
+    ergi_repeats_pause(!follows);
 }
 
 /* XLA puts each operation in a range, as "Thunk:#name=jit(f)/tanh,hlo_op=fusion.1#". Some have no

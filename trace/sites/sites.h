@@ -12,6 +12,9 @@ bool ergi_sites_start(void);
  */
 void ergi_sites_refresh(void);
 
+/* While no work is traced, operators need not be followed. A graph's capture still is. */
+void ergi_sites_follow(bool follows);
+
 /* Notes the calling thread's site for the work of one driver call. `hint` is anything that tends to
  * differ between callers, such as the kernel. `shape` is a hash of the call, its kernel and its
  * grid. */
