@@ -105,3 +105,9 @@ set_up_installed() {
     PKG_CONFIG_PATH=$(dirname "$(find "$PWD/prefix" -name gpuerg.pc)")
     export PKG_CONFIG_PATH CMAKE_PREFIX_PATH=$PWD/prefix
 }
+
+set_up_saving() {
+    for name in train padded; do
+        xz -dc "$ROOT/tests/data/h100-saving/$name.db.xz" >"$name.db"
+    done
+}
