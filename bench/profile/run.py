@@ -14,7 +14,7 @@ TIME_LIMITS = {
     "launch": (15, 15),
     "gpt2": (110, 60),
     "slowdown": (130, 60),
-    "share": (110, 60),
+    "share": (130, 110),
     "resnet": (80, 45),
     "replay_graph": (70, 60),
     "replay_again": (30, 30),

@@ -13,11 +13,14 @@ from harness.session import Session
 from harness.turns import mean_with_error
 from profiled import Profiled
 
+# It holds a window. A process's first one sets CUPTI up and learns the names, once in a long job.
+WARMING_SECONDS = 7
+
 
 def run(session: Session) -> None:
     script = Path(__file__).with_name("traced_turns.py")
     count, bare_cupti = "3" if session.quick else "4", session.program("libbare_cupti.so")
-    program = ["env", "BARE_CUPTI_PAUSED=1", sys.executable, str(script), count, bare_cupti]
+    program = [sys.executable, str(script), count, bare_cupti, str(WARMING_SECONDS)]
     options = ["--trace-share", "10%", "--trace-window", "500ms"]
     profile = Profiled(session, "share", program, options, keeps_recording=False)
     sampled = [row for row in profile.result["kernels"] if row["extrapolated_calls"]]

@@ -1,13 +1,16 @@
-"""traced_turns.py GROUPS [BARE_CUPTI]: under `gpuerg profile`, forks GPT-2 trainers in turns.
+"""traced_turns.py GROUPS BARE_CUPTI [SECONDS]: under `gpuerg profile`, forks GPT-2 trainers.
 
-Each group has one trainer of each kind. One drops gpuerg's injector before it starts CUDA, and with
-BARE_CUPTI a third takes that library instead. Each group's times are a line of JSON.
+Each group has one trainer of each kind, and they take turns. One drops gpuerg's injector before it
+starts CUDA, and one takes BARE_CUPTI instead. With SECONDS, they warm up for that long, and
+BARE_CUPTI then stops tracing. Each group's times are a line of JSON.
 """
 
+import ctypes
 import functools
 import json
 import os
 import sys
+import time
 from pathlib import Path
 
 # Libraries ask whether there is a GPU when they are imported, which must not start CUDA.
@@ -18,7 +21,7 @@ import train
 import transformers
 from harness import turns
 
-KINDS = ("alone", "traced", "bare_cupti")[: len(sys.argv)]
+KINDS = ("alone", "traced", "bare_cupti")
 ROUNDS = 6
 
 
@@ -34,6 +37,12 @@ def trainer(kind: str) -> turns.Steps:
     step = functools.partial(train.step, model, optimizer, batch)
     for _ in range(3):
         step()
+    if sys.argv[3:]:
+        end = time.monotonic() + float(sys.argv[3])
+        while time.monotonic() < end:
+            step()
+        if kind == "bare_cupti" and ctypes.CDLL(sys.argv[2]).stop_tracing():
+            raise RuntimeError("CUPTI refuses to stop tracing")
     return {"step": step}
 
 
