@@ -31,7 +31,7 @@ SETTLING_ROUNDS, ROUNDS = 8, 24
 ELEMENTS = 1 << 28
 LOOP_SECONDS = 3
 # A candidate that a short loop finds this far above the best gets no long one.
-GLANCE_SECONDS, HOPELESS = 0.6, 1.15
+SCREENING_SECONDS, HOPELESS = 0.6, 1.15
 
 Save = Callable[..., None]
 
@@ -189,12 +189,12 @@ def tune(save: Save) -> None:
         launches = round(20 * seconds / (time.monotonic() - start))
         return loop_joules(candidate, torch.cuda.synchronize, launches)
 
-    glances = [loop(index, GLANCE_SECONDS) for index in range(len(settings))]
-    save(settings=settings, winner=winner, chosen=chosen, glances=glances)
+    screened = [loop(index, SCREENING_SECONDS) for index in range(len(settings))]
+    save(settings=settings, winner=winner, chosen=chosen, screened=screened)
     truth = {
         index: loop(index, LOOP_SECONDS)
-        for index, joules in enumerate(glances)
-        if joules < HOPELESS * min(glances) or index in (winner, chosen)
+        for index, joules in enumerate(screened)
+        if joules < HOPELESS * min(screened) or index in (winner, chosen)
     }
     best = min(truth.values())
     save(
