@@ -15,6 +15,7 @@ enum { MOST_OPEN = 256, MOST_PATHS = 200000, MOST_PROCESSES = 256, OTHER_RANGES 
 
 /* A gap of a few of the sensor's steps is measured. Shorter ones share one power. */
 #define LONG_GAP_SECONDS 0.3
+#define EDGE_SECONDS 0.05
 /* How far the power in one range's short gaps may be from that in others, as by the chip's heat. */
 #define POWER_SPREAD 0.05
 #define RESOLVED_ERROR 0.15
@@ -180,6 +181,27 @@ static void count_entries(gap_sweep *self) {
             gaps_of(self, range.label)->entries++;
 }
 
+/* The work just before and just after them is fitted apart. Taken to draw the mean power of all
+ * work, it would leave the difference to the gap that it shares a reading with. */
+static erg_energy *measure_long_gaps(const gap_sweep *self, const run_summary *summary) {
+    const size_t before = self->group_count, after = before + 1;
+    period_list periods = {0};
+    double now = summary->metadata.start_seconds;
+    for (size_t i = 0; i < self->long_gaps.count; i++) {
+        const time_period *gap = &self->long_gaps.items[i];
+        periods_add(&periods,
+                    (time_period){fmax(now, gap->start - EDGE_SECONDS), gap->start, before});
+        periods_add(&periods, *gap);
+        now =
+            fmin(gap->end + EDGE_SECONDS, i + 1 < self->long_gaps.count ? gap[1].start : INFINITY);
+        periods_add(&periods, (time_period){gap->end, now, after});
+    }
+    erg_energy *energies =
+        periods_measure(self->reader, summary, self->device, &periods, after + 1);
+    free(periods.items);
+    return energies;
+}
+
 /* One second of the short gaps. They have what the long ones leave of the idle energy, unless they
  * are so few that the fitted idle power is known better. */
 static erg_energy short_gap_second(const gap_sweep *self, const erg_energy *idle,
@@ -248,8 +270,7 @@ static void sweep_finish(gap_sweep *self, const kernel_profile *profile, row_tab
     const run_summary *summary = profile->summary;
     add_gap(self, summary->metadata.stop_seconds, &self->last);
     count_entries(self);
-    erg_energy *long_gaps =
-        periods_measure(self->reader, summary, self->device, &self->long_gaps, self->group_count);
+    erg_energy *long_gaps = measure_long_gaps(self, summary);
     erg_energy second = short_gap_second(self, &profile->devices[self->device].idle, long_gaps);
     tdestroy(self->tree, keep_item);
     size_t grouped = ranges->count;

@@ -195,6 +195,16 @@ def test_a_range_has_the_gaps_in_which_the_host_was_in_it(cupti, program):
     assert rows["(no range)"]["count"] is None
 
 
+@pytest.mark.parametrize("delay", [1, 1.033, 1.067])
+@pytest.mark.parametrize(("near", "far"), [(550, 20), (20, 550)])
+def test_a_long_gap_trades_no_energy_with_the_work_beside_it(cupti, program, delay, near, far):
+    work = f"kernel:a:0.063:{near} kernel:b:1.013:{far} kernel:c:0.063:{near} sync"
+    steps = f"sleep:{delay} repeat:6 push:load sleep:0.35 pop {work} end"
+    ranges = cupti.json("profile", "--by", "range", *program(steps))["ranges"]
+    (load,) = (row for row in ranges if row["name"] == "load")
+    assert_holds(load, 120 * load["seconds"], within=0.05)
+
+
 def test_a_gap_goes_to_the_thread_that_the_gpu_waits_for(cupti, program):
     other = "thread sleep:0.2 push:prefetch sleep:1 pop end"
     steps = f"{other} push:step kernel:k:0.1:100 sync sleep:1.4 kernel:k:0.1:100 sync pop"
