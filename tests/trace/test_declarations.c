@@ -13,6 +13,7 @@
 #include <nvtx3/nvToolsExt.h>
 
 #if CUPTI_API_VERSION >= 130000
+#include <nvtx3/nvToolsExtPayload.h>
 typedef CUpti_ActivityKernel10 kernel;
 #else
 typedef CUpti_ActivityKernel9 kernel;
@@ -104,6 +105,14 @@ static void callback_data_match(void **state) {
     SAME_MEMBER(ergi_nvtx_attributes, message, nvtxEventAttributes_t, message);
     SAME_MEMBER(ergi_nvtx_callbacks, get_functions, NvtxExportTableCallbacks,
                 GetModuleFunctionTable);
+#if CUPTI_API_VERSION >= 130000
+    ERGI_NVTX_PAYLOAD_CONSTANTS(SAME_CONSTANT)
+    SAME_MEMBER(ergi_nvtx_extension, id, nvtxExtModuleInfo_t, moduleId);
+    SAME_MEMBER(ergi_nvtx_extension, segment_count, nvtxExtModuleInfo_t, segmentsCount);
+    SAME_MEMBER(ergi_nvtx_extension, segments, nvtxExtModuleInfo_t, segments);
+    SAME_MEMBER(ergi_nvtx_segment, count, nvtxExtModuleSegment_t, slotCount);
+    SAME_MEMBER(ergi_nvtx_segment, slots, nvtxExtModuleSegment_t, functionSlots);
+#endif
 }
 
 #define SAME_LAUNCH(theirs)                                                                        \

@@ -63,6 +63,12 @@ def test_ranges_that_nest_too_deeply_stay_balanced(trace):
     assert result.kernels[0].range == "a"
 
 
+def test_ranges_with_a_payload_stay_balanced(trace):
+    kernel = "kernel:k:0.001:1"
+    result = trace(f"push:init payload:pop push:a payload:push {kernel} payload:pop {kernel} pop")
+    assert [each.range for each in result.kernels] == ["a\n(unnamed)", "a"]
+
+
 def test_a_killed_program_leaves_its_earlier_kernels(trace):
     result = trace("repeat:5 kernel:k:0.001:1 end sleep:1.5 kill", status=-signal.SIGKILL)
     assert len(result.kernels) == 5

@@ -7,6 +7,7 @@
  *     graph:NAME:SECONDS:WATTS            a graph of two such launches
  *     upload:BYTES  download:BYTES  memset:BYTES  words:COUNT   of at most 1 MiB
  *     push:NAME  pop                      an NVTX range
+ *     payload:push  payload:pop           likewise, through NVTX's extension for payloads
  *     repeat:N ... end                    may nest
  *     thread ... end                      runs the steps in a thread, which it joins at exit
  *     record[:HOW] ... end                launches the steps as a graph, captured once; or each
@@ -59,7 +60,7 @@ static ergi_cu_stream stream;
 static ergi_cu_pointer device_memory, second_memory, last_memory;
 static void *pinned_memory, *driver;
 static _Thread_local ergi_cu_pointer memory;
-static ergi_nvtx_function nvtx_push, nvtx_pop;
+static ergi_nvtx_function nvtx_push, nvtx_pop, payload_slots[8];
 
 #define CHECK(call)                                                                                \
     if (call) {                                                                                    \
@@ -88,9 +89,15 @@ static const void *get_nvtx_table(uint32_t id) {
 static void start_nvtx(void) {
     const char *path = getenv("NVTX_INJECTION64_PATH");
     void *tool = path ? dlopen(path, RTLD_NOW) : NULL;
-    if (tool)
-        ((__typeof__(&InitializeInjectionNvtx2))dlsym(tool, "InitializeInjectionNvtx2"))(
-            get_nvtx_table);
+    if (!tool)
+        return;
+    ((__typeof__(&InitializeInjectionNvtx2))dlsym(tool, "InitializeInjectionNvtx2"))(
+        get_nvtx_table);
+    const ergi_nvtx_segment segment = {0, ERGI_COUNT_OF(payload_slots), payload_slots};
+    const ergi_nvtx_extension payloads = {
+        .id = ERGI_NVTX_EXT_PAYLOAD_MODULEID, .segment_count = 1, .segments = &segment};
+    void *extend = dlsym(tool, "InitializeInjectionNvtxExtension");
+    ((__typeof__(&InitializeInjectionNvtxExtension))extend)(&payloads);
 }
 
 static void start_cuda(void) {
@@ -227,6 +234,10 @@ static void run_step(step *self) {
         if (nvtx_push)
             is(self, "pop") ? ((int (*)(void))nvtx_pop)()
                             : ((int (*)(const char *))nvtx_push)(self->words[1]);
+    } else if (is(self, "payload")) {
+        int slot = strcmp(self->words[1], "pop") ? ERGI_NVTX3EXT_CBID_nvtxRangePushPayload
+                                                 : ERGI_NVTX3EXT_CBID_nvtxRangePopPayload;
+        ((int (*)(void *, const void *, size_t))payload_slots[slot])(NULL, NULL, 0);
     } else if (is(self, "sleep")) {
         ergi_sleep_until(erg_now() + self->numbers[1]);
     } else if (is(self, "_exit")) {

@@ -137,3 +137,32 @@ int InitializeInjectionNvtx2(const void *(*get_export_table)(uint32_t id)) {
     ergi_log("a library's NVTX ranges are traced");
     return 1;
 }
+
+/* Its name is within the payload, which is not read. It still counts, as its pop does. */
+static int push_payload(void *domain, const void *payloads, size_t count) {
+    (void)payloads, (void)count;
+    return push_in_domain(domain, NULL);
+}
+
+static int pop_payload(void *domain, const void *payloads, size_t count) {
+    (void)payloads, (void)count;
+    return pop_in_domain(domain);
+}
+
+static void end_payload(void *domain, uint64_t id, const void *payloads, size_t count) {
+    (void)payloads, (void)count;
+    end_in_domain(domain, id);
+}
+
+/* A plain range may be closed with a payload, as NCCL's are. It would else stay open for good. */
+int InitializeInjectionNvtxExtension(const ergi_nvtx_extension *extension) {
+    if (extension->id != ERGI_NVTX_EXT_PAYLOAD_MODULEID || extension->segment_count == 0 ||
+        extension->segments->count <= ERGI_NVTX3EXT_CBID_nvtxRangeEndPayload ||
+        !ergi_channel_is_open())
+        return 0;
+    ergi_nvtx_function *slots = extension->segments->slots;
+    slots[ERGI_NVTX3EXT_CBID_nvtxRangePushPayload] = (ergi_nvtx_function)push_payload;
+    slots[ERGI_NVTX3EXT_CBID_nvtxRangePopPayload] = (ergi_nvtx_function)pop_payload;
+    slots[ERGI_NVTX3EXT_CBID_nvtxRangeEndPayload] = (ergi_nvtx_function)end_payload;
+    return 1;
+}
