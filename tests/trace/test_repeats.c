@@ -99,6 +99,19 @@ static void a_few_kernels_stay_observed(void **state) {
     assert_int_equal(wrong_calls + unnamed_calls, 0);
 }
 
+static void a_pause_leaves_no_backward_pass_the_names_of_other_layers(void **state) {
+    (void)state;
+    for (uint32_t i = 0; i < 5 * LAYERS + LAYERS / 2; i++)
+        launch(BACKWARD + i % LAYERS, i % LAYERS % KERNELS, 0, true);
+    ergi_repeats_pause(true);
+    ergi_repeats_rest_if_paused();
+    assert_false(is_observing);
+    ergi_repeats_pause(false);
+    for (uint32_t layer = LAYERS / 2 + KERNELS; layer < LAYERS; layer++)
+        launch(BACKWARD + layer, layer % KERNELS, 0, false);
+    assert_int_equal(wrong_calls, 0);
+}
+
 static int reset_counts(void **state) {
     (void)state;
     calls = observed_calls = unnamed_calls = wrong_calls = 0;
@@ -113,6 +126,8 @@ int main(void) {
         cmocka_unit_test_setup(a_loop_is_seldom_observed, reset_counts),
         cmocka_unit_test_setup(like_models_are_told_apart, reset_counts),
         cmocka_unit_test_setup(a_change_that_no_call_shows_is_found_later, reset_counts),
+        cmocka_unit_test_setup(a_pause_leaves_no_backward_pass_the_names_of_other_layers,
+                               reset_counts),
     };
     pthread_t thread;
     if (pthread_barrier_init(&turn, NULL, 2) ||

@@ -31,10 +31,11 @@ static struct {
 } evidence = {.patience = 1};
 static atomic_bool is_paused;
 static bool is_rest_due; /* in this pause */
+static atomic_uint resumptions;
 
 static _Thread_local struct history {
     uint64_t hash;
-    unsigned next;
+    unsigned next, resumptions;
     bool is_worker; /* it has launched without a Python stack, as autograd's threads do */
     uint64_t terms[PREDECESSORS];
 } this_thread;
@@ -128,6 +129,11 @@ static uint64_t key_of(const struct history *history, uint64_t shape, uint64_t s
 uint32_t ergi_repeats_site(uint64_t shape, uint64_t stack, ergi_observation (*observe)(void)) {
     struct history *history = &this_thread;
     history->is_worker |= !stack;
+    /* What came before a pause does not predict what comes after it. No site has this number. */
+    if (history->resumptions != resumptions) {
+        history->resumptions = resumptions;
+        remember(history, NO_SITE + history->resumptions);
+    }
     uint64_t key = key_of(history, shape, stack);
     uint32_t site = ergi_memo_find(&sites, key);
     atomic_store_explicit(&has_launched, true, memory_order_relaxed);
@@ -149,6 +155,7 @@ uint32_t ergi_repeats_site(uint64_t shape, uint64_t stack, ergi_observation (*ob
 void ergi_repeats_pause(bool pauses) {
     pthread_mutex_lock(&mutex);
     is_paused = is_rest_due = pauses;
+    resumptions += !pauses;
     if (!pauses)
         start_over();
     pthread_mutex_unlock(&mutex);
