@@ -297,6 +297,29 @@ def test_operators_are_followed_only_near_the_traced_time(profile, cupti):
     assert calls(result["phases"])["backward"] == 14
 
 
+@needs_torch
+def test_a_graph_that_is_captured_before_the_traced_time_has_all_its_names(profile):
+    program = """
+    import launching, time
+    start = time.monotonic()
+    net(x)
+    time.sleep(1)
+    block, graph = Block(), Graph()
+    stream = create("cuStreamCreateWithPriority", 1, 0)
+    launching.launch = lambda name, _: call(
+        "cuLaunchKernel", kernel(name), *[1] * 6, 0, stream, None, None
+    )
+    call("cuStreamBeginCapture_v2", stream, 0)
+    block(x).sum().backward()
+    call("cuStreamEndCapture", stream, byref(graph.handle))
+    time.sleep(start + 101 - time.monotonic())
+    graph.replay(5)
+    """
+    result = profile(MODEL + program, "--delay", "100s", python=TORCH_PYTHON)
+    expected = {"Block": 30, "Block.up": 15, "Block.down": 15, "(untraced)": 1}
+    assert calls(result["layers"]) == expected
+
+
 COMPILED = """\
 import torch
 from torch import nn

@@ -18,7 +18,14 @@
 enum { MOST_CALLS = 2048 };
 
 /* What a call does, as bits. */
-enum { MAKES_WORK = 1, LAUNCHES = 2, ENDS_CAPTURE = 4, HAS_GRID = 8, HAS_CONFIGURATION = 16 };
+enum {
+    MAKES_WORK = 1,
+    LAUNCHES = 2,
+    ENDS_CAPTURE = 4,
+    HAS_GRID = 8,
+    HAS_CONFIGURATION = 16,
+    BEGINS_CAPTURE = 32
+};
 
 #define NO_LAUNCH UINT64_MAX
 
@@ -82,6 +89,8 @@ static uint8_t effects_of(const char *name) {
         return MAKES_WORK | LAUNCHES;
     if (fnmatch("cu@(Launch|Memcpy|Memset)*", name, FNM_EXTMATCH) == 0)
         return MAKES_WORK;
+    if (fnmatch("cuStreamBeginCapture*", name, 0) == 0)
+        return BEGINS_CAPTURE;
     return fnmatch("cuStreamEndCapture*", name, 0) == 0 ? ENDS_CAPTURE : 0;
 }
 
@@ -100,7 +109,7 @@ void ergi_calls_start(ergi_cupti_subscriber subscriber) {
             continue;
         effects[id] = effects_of(name);
         replay_roles[id] = ergi_replay_role_of(name);
-        if (replay_roles[id])
+        if (replay_roles[id] || (notes_sites && effects[id] & BEGINS_CAPTURE))
             enable(ERGI_CUPTI_CB_DOMAIN_DRIVER_API, id, true);
     }
     ergi_calls_watch_launches(true);
@@ -167,6 +176,8 @@ void ergi_calls_receive(void *user, unsigned domain, uint32_t id, const void *da
                                      effects[id] & LAUNCHES ? call->symbol : NULL,
                                      shape_of(id, call));
         }
+        if (notes_sites && effects[id] & BEGINS_CAPTURE && call->site == ERGI_CUPTI_API_ENTER)
+            ergi_sites_note_capture();
         if (replay_roles[id])
             ergi_replay_on_call(replay_roles[id], call);
     } else if (domain == ERGI_CUPTI_CB_DOMAIN_RESOURCE) {

@@ -152,6 +152,10 @@ static uint32_t site_of_node(uint64_t node) {
     return site;
 }
 
+void ergi_sites_note_capture(void) {
+    ergi_repeats_invalidate();
+}
+
 void ergi_sites_note_node(uint64_t node) {
     if (site_of_node(node))
         return;

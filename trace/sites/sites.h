@@ -20,7 +20,10 @@ void ergi_sites_follow(bool follows);
  * grid. */
 void ergi_sites_note_call(uint32_t correlation, const void *hint, uint64_t shape);
 
-/* Likewise for a new node of a graph, and for the copy of one. */
+/* A graph keeps its names for good, so its first operator has to be followed too. */
+void ergi_sites_note_capture(void);
+
+/* Notes the site of a new node of a graph, and of the copy of one. */
 void ergi_sites_note_node(uint64_t node);
 void ergi_sites_copy_node(uint64_t original, uint64_t copy);
 
