@@ -228,6 +228,22 @@ def test_a_profile_gives_its_kernels_none_of_a_neighbours_energy(board):
     assert "untraced_work" not in codes(result)
 
 
+def start_a_brief_loop(board, seconds, neighbours):
+    steps = f"sleep:6 repeat:10 kernel:a:{seconds}:200 kernel:b:{seconds}:200 end sync sleep:0.2"
+    run = board.measure("profile", then=f"{board.gpuerg.build}/tests/bin/traced_program {steps}")
+    board.list(*neighbours, run.program)
+    time.sleep(2)
+    return run
+
+
+def test_brief_kernels_do_not_take_the_error_of_the_split(board):
+    other = board.neighbour()
+    run = start_a_brief_loop(board, 0.001, [other])
+    # As if the polls had named the program for some of its neighbour's work.
+    board.plan([(other, 400, 0.5, 2), (run.program, 400, 1.5, 2), (other, 400, 3, 5)])
+    assert holds(finish(board, run)["work"], "joules", 0.02 * (200 + board.IDLE_WATTS / 2))
+
+
 def test_compare_takes_the_energy_above_idle(board):
     alone = board.measure("run", name="alone")
     board.list(alone.program)

@@ -314,8 +314,12 @@ ergi_balance ergi_shares_settle(ergi_shares *shares, const erg_energy *total, do
     /* The rest of the total is idle, unless noise leaves none, or there was no idle time. */
     double available = total->joules - replay_joules;
     double worked = joules > available || idle_seconds <= 0 ? available : joules;
-    /* In company, the program's energy above idle is known better than its kernels' powers. */
-    if (is_shared && idle_seconds > 0 && !isnan(total->dynamic_joules))
+    /* In company, the program's energy above idle is known better than its kernels' powers, unless
+     * they are so brief that all they can have drawn is within the total's error. */
+    double most = total->power_limit_watts * work->seen_seconds;
+    if (is_shared && total->joules_error > most)
+        worked = fmin(worked, most);
+    else if (is_shared && idle_seconds > 0 && !isnan(total->dynamic_joules))
         worked = fmin(fdim(total->dynamic_joules, fmax(balance.replay.dynamic_joules, 0)) +
                           idle_watts * work->seen_seconds,
                       available);
