@@ -135,6 +135,13 @@ void stages_add_to(energy_result *result, recording_reader *reader, const run_su
     energy_row step = step_row(groups[0], blocks, steps, total->joules);
     if (!(step.energy.joules > 0))
         return;
+    /* On a shared board, start-up alone can come to more than the steps leave. */
+    double beside = total->joules - groups[0].joules;
+    if (groups[STARTUP].joules > beside) {
+        double part =
+            groups[STARTUP].joules / (groups[STARTUP].joules + fmax(0, groups[REST].joules));
+        groups[STARTUP] = settle_rest(groups[STARTUP], part * beside);
+    }
     if (!steps->misses_start)
         add_stage(result, TABLE_STARTUP, groups[STARTUP]);
     table_add(&result->tables[TABLE_STEP], &step);

@@ -244,6 +244,16 @@ def test_brief_kernels_do_not_take_the_error_of_the_split(board):
     assert holds(finish(board, run)["work"], "joules", 0.02 * (200 + board.IDLE_WATTS / 2))
 
 
+def test_the_stages_add_up_in_company(board):
+    others = [board.neighbour() for _ in range(4)]
+    run = start_a_brief_loop(board, 0.005, others)
+    board.plan([(others[0], 400, 0.5, 2)])
+    result = finish(board, run)
+    step, startup, rest = result["steady_step"], result["startup"], result["rest"]
+    stages = startup["joules"] + step["count"] * step["joules"] + rest["joules"]
+    assert stages == pytest.approx(result["joules"]) and rest["joules"] > 0
+
+
 def test_compare_takes_the_energy_above_idle(board):
     alone = board.measure("run", name="alone")
     board.list(alone.program)
