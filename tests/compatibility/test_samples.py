@@ -71,7 +71,7 @@ def test_a_recording_gives_what_its_run_gave(samples, name, rows, key, truth):
 
 def test_a_recordings_ranges(samples):
     now = samples.json("report", "--by", "range", "profile.db")
-    assert watts(now["ranges"], "name") == approx({"step": 370, "(no range)": 220}, rel=0.05)
+    assert watts(now["ranges"], "name") == approx({"step": 370, "(no range)": 120}, rel=0.05)
 
 
 def test_recordings_merge(samples):

@@ -253,6 +253,18 @@ static void idle_noise_does_not_land_on_a_tiny_kernel(void **state) {
     program_free(run);
 }
 
+static void what_an_earlier_program_left_is_not_the_idle_power(void **state) {
+    program *run = program_start(8);
+    program_run(run, NO_KEY, 1, 212);
+    program_run(run, NO_KEY, 2, 75);
+    program_idle(run, 1);
+    run_mix(run, 3);
+    program_idle(run, 1);
+    program_solve(run);
+    assert_near(run->work.idle_watts, 122, 4);
+    program_free(run);
+}
+
 static void work_in_a_gap_of_the_sensor_keeps_its_power(void **state) {
     program *run = program_start(9);
     run_mix(run, 8);
@@ -315,6 +327,7 @@ int main(void) {
         cmocka_unit_test(hundreds_of_light_kernels_leave_the_heavy_ones_right),
         cmocka_unit_test(a_long_run_is_folded_and_counted_whole),
         cmocka_unit_test(idle_noise_does_not_land_on_a_tiny_kernel),
+        cmocka_unit_test(what_an_earlier_program_left_is_not_the_idle_power),
         cmocka_unit_test(work_in_a_gap_of_the_sensor_keeps_its_power),
         cmocka_unit_test(misuse_is_refused),
     };

@@ -159,15 +159,21 @@ static double busy_seconds(const ergi_segments *segments, double start, double e
 }
 
 /* A context raises idle power, and all work has one. So the highest levels count, and are trusted
- * if they came between pieces of work or after such a rise. */
-static void add_idle_level(ergi_priors *priors, double watts, bool is_between_work) {
+ * if they came between pieces of work or after such a rise. One that is over before any work starts
+ * was left by an earlier program. */
+static void add_idle_level(ergi_priors *priors, const ergi_sweep *sweep, const ergi_cell *cell) {
     const double rise = 1.2;
+    double watts = cell->idle_watts;
     ergi_summary *levels = &priors->idle_levels;
+    if (cell->end < sweep->first_start && rise * watts < levels->mean) {
+        *levels = (ergi_summary){0};
+        priors->is_idle_trusted = false;
+    }
     if (levels->count > 0 && watts > rise * levels->mean) {
         *levels = (ergi_summary){0};
         priors->is_idle_trusted = true;
     }
-    priors->is_idle_trusted |= is_between_work;
+    priors->is_idle_trusted |= cell->start > sweep->first_start && cell->end < sweep->last_start;
     if (rise * watts >= levels->mean)
         ergi_summary_add(levels, watts);
 }
@@ -188,8 +194,7 @@ static load follow_idle(ergi_priors *priors, const ergi_sweep *sweep, const ergi
             sum.lowest_watts = fmin(sum.lowest_watts, watts);
         } else if (fabs(watts - cell->idle_watts) <= 0.03 * cell->idle_watts) {
             /* Other cells only carry a level on. */
-            add_idle_level(priors, cell->idle_watts,
-                           cell->start > sweep->first_start && cell->end < sweep->last_start);
+            add_idle_level(priors, sweep, cell);
         }
     }
     return sum;
