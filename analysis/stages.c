@@ -9,8 +9,7 @@
 #include <stdlib.h>
 
 /* The groups of periods that follow the blocks of steady steps. There is work for about a step on
- * either side of those. Fitted as one with the idle time beyond, its energy would leak into them.
- */
+ * either side of those. Fitted as one with the idle time beyond, it would leak into them. */
 enum { STARTUP = CYCLE_BLOCKS, STARTUP_EDGE, REST_EDGE, REST, GROUPS };
 
 #define REPEAT_TOLERANCE 0.05
