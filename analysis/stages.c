@@ -65,11 +65,6 @@ static void measure_groups(const energy_result *result, recording_reader *reader
         free(energies);
     }
     free(periods.items);
-    if (groups[STARTUP_EDGE].seconds > 0)
-        energy_append(&groups[STARTUP], &groups[STARTUP_EDGE]);
-    if (groups[REST].seconds > 0)
-        energy_append(&groups[REST_EDGE], &groups[REST]);
-    groups[REST] = groups[REST_EDGE];
 }
 
 /* Neighbouring steps are alike in heat and clocks, so single ones would spread too little. */
@@ -134,6 +129,10 @@ void stages_add_to(energy_result *result, recording_reader *reader, const run_su
     energy_row step = step_row(groups[0], blocks, steps, total->joules);
     if (!(step.energy.joules > 0))
         return;
+    if (groups[STARTUP_EDGE].seconds > 0)
+        energy_append(&groups[STARTUP], &groups[STARTUP_EDGE]);
+    if (groups[REST_EDGE].seconds > 0)
+        energy_append(&groups[REST], &groups[REST_EDGE]);
     /* On a shared board, start-up alone can come to more than the steps leave. */
     double beside = total->joules - groups[0].joules;
     if (groups[STARTUP].joules > beside) {
