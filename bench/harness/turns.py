@@ -94,3 +94,10 @@ def mean_with_error(values: Sequence[float]) -> tuple[float, float]:
 
     student_t = float(stats.t.ppf(0.975, len(values) - 1))
     return statistics.fmean(values), student_t * statistics.stdev(values) / math.sqrt(len(values))
+
+
+def slowdown(
+    groups: Sequence[Mapping[str, Sequence[float]]], kind: str, baseline: str
+) -> tuple[float, float]:
+    """With its error. Each group has the seconds of its players' turns, by their kind."""
+    return mean_with_error([sum(group[kind]) / sum(group[baseline]) - 1 for group in groups])

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness.results import Row
 from harness.session import Session
-from harness.turns import mean_with_error
+from harness.turns import slowdown
 from profiled import Profiled
 
 # It holds a window. A process's first one sets CUPTI up and learns the names, once in a long job.
@@ -27,13 +27,11 @@ def run(session: Session) -> None:
     if not sampled:
         raise RuntimeError(f"nothing was traced: {profile.result['warnings']}")
     groups = [json.loads(line) for line in profile.output.splitlines()]
-    (slowdown, error), (bare, _) = (
-        mean_with_error([sum(group[kind]) / sum(group["alone"]) - 1 for group in groups])
-        for kind in ("traced", "bare_cupti")
-    )
+    ours, error = slowdown(groups, "traced", "alone")
+    bare, _ = slowdown(groups, "bare_cupti", "alone")
     traced, whole = (sum(row[key] for row in sampled) for key in ("calls", "extrapolated_calls"))
     rows = [
-        Row("gpt2, a tenth traced: slowdown", "%", slowdown, 0.005, None, bare, "CUPTI off", error),
+        Row("gpt2, a tenth traced: slowdown", "%", ours, 0.005, None, bare, "CUPTI off", error),
         Row("gpt2, a tenth traced: launches that were traced", "%", traced / whole),
     ]
     session.save(rows, step_seconds=groups, profile=profile.summary())

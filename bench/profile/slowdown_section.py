@@ -11,7 +11,7 @@ from pathlib import Path
 
 from harness.results import Row
 from harness.session import Session
-from harness.turns import mean_with_error
+from harness.turns import slowdown
 from profiled import Profiled
 
 
@@ -23,13 +23,9 @@ def run(session: Session) -> None:
     if not profile.kernels:
         raise RuntimeError(f"nothing was traced: {profile.result['warnings']}")
     groups = [json.loads(line) for line in profile.output.splitlines()]
-
-    def slowdown(kind: str, baseline: str) -> tuple[float, float]:
-        return mean_with_error([sum(group[kind]) / sum(group[baseline]) - 1 for group in groups])
-
-    whole, whole_error = slowdown("traced", "alone")
-    own, own_error = slowdown("traced", "bare_cupti")
-    bare, _ = slowdown("bare_cupti", "alone")
+    whole, whole_error = slowdown(groups, "traced", "alone")
+    own, own_error = slowdown(groups, "traced", "bare_cupti")
+    bare, _ = slowdown(groups, "bare_cupti", "alone")
     rows = [
         Row("gpt2: step", "s", statistics.fmean(s for group in groups for s in group["alone"])),
         Row("gpt2: slowdown", "%", whole, 0.01, None, bare, "CUPTI alone", whole_error),
