@@ -187,6 +187,17 @@ def test_with_nccl_other_kernels_are_replayed_and_its_memory_is_not_restored(rep
     assert set(result.warnings) == {"replay_held_peers"}
 
 
+@pytest.mark.parametrize(
+    "step",
+    [
+        "record add:sum:0.004:1 kernel:cudnn_generated_sdpa:0.004:1 end",
+        "add:sum:0.008:1 nccl kernel:ncclDevKernel:1e-6:1 end",
+    ],
+)
+def test_a_kernel_beside_cudnns_or_nccls_is_replayed(replay, step):
+    assert "sum" in [attempt.name for attempt in valid(replay(step, **WITH_NCCL))]
+
+
 def test_collectives_that_wait_ever_longer_keep_no_kernel_from_its_turn(trace):
     waits = [0.05 * 1.15**i for i in range(20)]
     steps = " ".join(
