@@ -43,6 +43,7 @@ typedef struct {
     int capability;
     bool uses_graphs;
     double gap_watts;
+    double pass_watts; /* over attention's scores */
     double busy_share; /* a quicker kernel saves no idle power where the GPU then waits */
 } device_rates;
 
@@ -80,6 +81,7 @@ static void offer_account(advisor *self, const work_account *account, const devi
                             rates->uses_graphs,
                             account->bytes / account->seconds,
                             tally->fused_seconds / tally->seconds[ROLE_CHAIN],
+                            rates->pass_watts * kernel_seconds / kernel->joules,
                             counted};
         claim part = {
             .account = account, .count = tally->counts[role], .seconds = tally->seconds[role]};
@@ -115,6 +117,18 @@ static void offer_accounts(advisor *self, work_account **accounts, size_t count,
     }
 }
 
+static double pass_watts_of(const kernel_profile *profile, work_account **accounts, size_t count) {
+    double joules = 0, seconds = 0;
+    for (size_t i = 0; i < count; i++) {
+        double passing = accounts[i]->roles.seconds[ROLE_ATTENTION];
+        if (passing > 0)
+            joules +=
+                profile_energy(profile, accounts + i, 1).joules * passing / accounts[i]->seconds;
+        seconds += passing;
+    }
+    return joules > 0 ? joules / seconds : 0;
+}
+
 static void offer_device(advisor *self, size_t index, work_account **accounts) {
     const kernel_profile *profile = self->profile;
     const profiled_device *device = &profile->devices[index];
@@ -137,10 +151,10 @@ static void offer_device(advisor *self, size_t index, work_account **accounts) {
     double busy_seconds = device->work.seconds - device->untraced.seconds;
     /* Idle energy is what the work leaves, so untraced work gives it all its error. */
     double most_watts = profile->is_partly_traced ? NAN : device->idle.joules / gaps;
-    device_rates rates = {(int)strtol(architecture + strcspn(architecture, "123456789"), NULL, 10),
-                          graph_seconds > busy_seconds / 2,
-                          fmin(device->work.idle_watts, most_watts),
-                          busy_seconds / (busy_seconds + launch_gaps)};
+    device_rates rates = {
+        (int)strtol(architecture + strcspn(architecture, "123456789"), NULL, 10),
+        graph_seconds > busy_seconds / 2, fmin(device->work.idle_watts, most_watts),
+        pass_watts_of(profile, accounts, count), busy_seconds / (busy_seconds + launch_gaps)};
     offer_accounts(self, accounts, count, &rates);
     claim rest = {.seconds = device->idle.seconds - gaps,
                   .joules = device->idle.joules - (gaps > 0 ? gaps * rates.gap_watts : 0),

@@ -6,11 +6,12 @@
 #include <stdint.h>
 
 typedef enum {
-    ROLE_ALONE,      /* a launch that is none of the next five */
+    ROLE_ALONE,      /* a launch that is none of the next six */
     ROLE_CHAIN,      /* one of several pointwise kernels in a row */
     ROLE_NORM,       /* a normalisation, or one of the few next to it */
     ROLE_LOSS,       /* a log-softmax, or one of the passes around it */
     ROLE_ATTENTION,  /* one of those around a softmax between two products */
+    ROLE_SCORES,     /* the part of either product in which it writes or reads the scores */
     ROLE_OPTIMIZER,  /* one of those that update the weights */
     ROLE_LAUNCH_GAP, /* a short wait for the next launch */
     ROLE_WAIT,       /* a long one, or one after a synchronisation */

@@ -63,8 +63,10 @@ static double unaligned_convolutions(const evidence_row *row) {
     return row->traits & TRAIT_CONVOLUTION ? unaligned_matmul(row) : 0;
 }
 
-/* What is left of the softmax is made up for: the products no longer write and read the scores. */
+/* A fused kernel still multiplies, so a product saves only what a pass would draw meanwhile. */
 static double unfused_attention(const evidence_row *row) {
+    if (row->role == ROLE_SCORES)
+        return fmin(row->pass_share, 1);
     return row->role == ROLE_ATTENTION ? 1 : 0;
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     bool uses_graphs; /* for most of the GPU's work */
     double bytes_per_second;
     double fused_share; /* of a chain's time, what one pass would take */
+    double pass_share;  /* of its power, what the passes over attention's scores draw */
     counted_kernel counted;
 } evidence_row;
 

@@ -21,6 +21,8 @@
 #define STARTUP_SHARE 0.02
 /* A kernel that takes less than this part of its chain's longest works on a few numbers. */
 #define LEAST_PASS 0.1
+/* One that takes less than this part of attention's softmax works on less than the scores. */
+#define LEAST_SCORES_PASS 0.5
 /* A normalisation may take as long as this many passes, as batch norm does in NCHW. */
 #define NORM_PASSES 4
 
@@ -32,11 +34,6 @@ enum { MOST_LATE = 1 << 16 };
 enum {
     IN_CHAIN =
         TRAIT_POINTWISE | TRAIT_SOFTMAX | TRAIT_REDUCTION | TRAIT_FILL | TRAIT_NORM | TRAIT_LOSS
-};
-
-struct chain_link {
-    role_tally *tally;
-    double seconds;
 };
 
 /* It has its role if enough work comes before and after it, and is start-up otherwise. */
@@ -53,26 +50,28 @@ struct skipped_time {
 typedef struct {
     unsigned traits; /* of its launches, but for the shortest */
     size_t links, softmaxes, passes;
-    double pointwise_seconds, longest_pass;
+    double pointwise_seconds, longest_pass, softmax_seconds;
 } chain_summary;
 
 /* One kernel that comes again works on another tensor, or in the next step, so it counts once. */
 static chain_summary summarise_chain(const launch_sequence *self) {
-    const struct chain_link *end = self->chain + self->chain_length;
+    const chain_link *end = self->chain + self->chain_length;
     chain_summary chain = {.links = self->chain_length};
     double longest = 0;
-    for (const struct chain_link *link = self->chain; link < end; link++) {
+    for (const chain_link *link = self->chain; link < end; link++) {
         double pass =
             link->tally->traits & TRAIT_NORM ? link->seconds / NORM_PASSES : link->seconds;
         longest = pass > longest ? pass : longest;
     }
     const char *seen[MOST_PASSES];
-    for (const struct chain_link *link = self->chain; link < end; link++) {
+    for (const chain_link *link = self->chain; link < end; link++) {
         const role_tally *tally = link->tally;
         if (link->seconds < LEAST_PASS * longest)
             continue;
         chain.traits |= tally->traits;
         chain.softmaxes += (tally->traits & TRAIT_SOFTMAX) != 0;
+        if (tally->traits & TRAIT_SOFTMAX)
+            chain.softmax_seconds = link->seconds;
         if (!(tally->traits & TRAIT_POINTWISE))
             continue;
         chain.pointwise_seconds += link->seconds;
@@ -98,14 +97,40 @@ static time_role role_of(chain_summary chain, bool is_between_products) {
     return chain.traits & TRAIT_NORM && chain.traits & TRAIT_POINTWISE ? ROLE_NORM : ROLE_ALONE;
 }
 
-static void end_chain(launch_sequence *self, unsigned traits_after) {
+static bool is_product(chain_link link) {
+    return link.tally && link.tally->traits & TRAIT_PRODUCT;
+}
+
+/* The quickest does the least besides reading and writing them. */
+static double pass_over_scores(const launch_sequence *self, double softmax_seconds) {
+    double seconds = softmax_seconds;
+    for (size_t i = 0; i < self->chain_length; i++)
+        if (self->chain[i].seconds >= LEAST_SCORES_PASS * softmax_seconds)
+            seconds = fmin(seconds, self->chain[i].seconds);
+    return seconds;
+}
+
+/* A pass reads the scores and writes them, and a product does one of the two. */
+static void count_scores(chain_link *product, double pass_seconds) {
+    double seconds = fmin(pass_seconds / 2, product->seconds);
+    product->seconds -= seconds;
+    product->tally->seconds[ROLE_ALONE] -= seconds;
+    role_count(product->tally, ROLE_SCORES, seconds);
+}
+
+static void end_chain(launch_sequence *self, chain_link after) {
     chain_summary chain = self->chain_length > 0 ? summarise_chain(self) : (chain_summary){0};
-    time_role role = role_of(chain, self->traits_before & traits_after & TRAIT_PRODUCT);
+    time_role role = role_of(chain, is_product(self->before) && is_product(after));
+    if (role == ROLE_ATTENTION) {
+        double pass_seconds = pass_over_scores(self, chain.softmax_seconds);
+        count_scores(&self->before, pass_seconds);
+        count_scores(&after, pass_seconds);
+    }
     unsigned fused = role == ROLE_ATTENTION || role == ROLE_LOSS ? IN_CHAIN
                      : role == ROLE_NORM                         ? TRAIT_POINTWISE | TRAIT_NORM
                                                                  : TRAIT_POINTWISE;
     for (size_t i = 0; i < self->chain_length; i++) {
-        struct chain_link link = self->chain[i];
+        chain_link link = self->chain[i];
         bool is_norm = role == ROLE_CHAIN && link.tally->traits & TRAIT_NORM;
         time_role other = is_norm ? ROLE_NORM : ROLE_ALONE;
         role_count(link.tally, link.tally->traits & fused ? role : other, link.seconds);
@@ -115,7 +140,7 @@ static void end_chain(launch_sequence *self, unsigned traits_after) {
                 fmax(1 / (double)chain.passes, chain.longest_pass / chain.pointwise_seconds);
     }
     self->chain_length = 0;
-    self->traits_before = traits_after;
+    self->before = after;
 }
 
 void sequence_skip(launch_sequence *self, double start, double end) {
@@ -217,7 +242,7 @@ void sequence_add(launch_sequence *self, role_tally *tally, double start, double
     tally->has_run_in_steps |= start >= self->steps_start;
     tally->graph_seconds += in_graph ? end - start : 0;
     if (!(tally->traits & IN_CHAIN) || self->chain_length == LONGEST_CHAIN)
-        end_chain(self, tally->traits);
+        end_chain(self, (chain_link){tally, end - start});
     bool is_transfer = tally->traits & (TRAIT_TO_DEVICE | TRAIT_TO_HOST);
     follow_transfer(self, start, is_transfer);
     if (is_transfer) {
@@ -227,7 +252,7 @@ void sequence_add(launch_sequence *self, role_tally *tally, double start, double
     self->kernels_end = fmax(self->kernels_end, end);
     self->kernel_seconds += end - start;
     if (tally->traits & IN_CHAIN)
-        self->chain[self->chain_length++] = (struct chain_link){tally, end - start};
+        self->chain[self->chain_length++] = (chain_link){tally, end - start};
     else
         role_count(tally, ROLE_ALONE, end - start);
 }
@@ -235,14 +260,14 @@ void sequence_add(launch_sequence *self, role_tally *tally, double start, double
 void sequence_break(launch_sequence *self, double start, double end) {
     if (!self->chain)
         begin(self, end);
-    end_chain(self, 0);
+    end_chain(self, (chain_link){0});
     self->end = fmax(self->end, end);
     self->untraced_seconds = end - start;
     self->last_traits = 0;
 }
 
 void sequence_finish(launch_sequence *self) {
-    end_chain(self, 0);
+    end_chain(self, (chain_link){0});
     follow_transfer(self, INFINITY, true);
     double least = STARTUP_SHARE * self->kernel_seconds;
     double most = (1 - STARTUP_SHARE / 10) * self->kernel_seconds;

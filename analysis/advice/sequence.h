@@ -12,11 +12,16 @@ typedef struct {
     double alone_seconds; /* before `start`, in which no kernel ran */
 } running_transfer;
 
+typedef struct {
+    role_tally *tally; /* NULL if there is none */
+    double seconds;
+} chain_link;
+
 /* Starts as {0}. */
 typedef struct {
-    struct chain_link *chain;
+    chain_link *chain;
     size_t chain_length;
-    unsigned traits_before; /* of the launch before the chain */
+    chain_link before; /* the launch before the chain */
     unsigned last_traits;
     bool was_in_layer;
     struct late_time *late;

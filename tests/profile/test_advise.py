@@ -112,6 +112,35 @@ def test_a_softmax_is_attention_only_if_it_feeds_a_product(findings):
     assert codes(findings(loop(step, 20))) == []
 
 
+def attention(product):
+    """Its quickest pass over the scores takes 2 ms, and the cast is one of the values."""
+    scale = "kernel:elementwise_kernel_Mul:0.002:400"
+    passes = f"{scale} kernel:softmax_warp_forward:0.003:400 {pointwise('copy_kernel_cuda')}"
+    return loop(f"kernel:{product} {passes} kernel:{product} kernel:k:0.001:400", 300)
+
+
+@pytest.mark.parametrize(("product_seconds", "spared"), [(0.004, 0.001), (0.0005, 0.0005)])
+def test_attentions_products_are_spared_half_a_pass_each(findings, product_seconds, spared):
+    [found] = findings(attention(f"nvjet_tst_192x64:{product_seconds}:400"))
+    assert found["code"] == "unfused_attention" and found["count"] == 300 * 5
+    assert found["seconds"] == pytest.approx(300 * (0.006 + 2 * spared), rel=0.01)
+    assert 0.95 * found["joules"] < found["saving_joules"] <= found["joules"]
+
+
+def test_attentions_products_keep_what_they_draw_beyond_a_pass(findings):
+    product = "kernel:nvjet_tst_192x64:1:500"
+    step = f"{product} kernel:softmax_warp_forward:1:200 {product} kernel:k:0.5:100"
+    [found] = findings(loop(step, 10))
+    pass_watts = (found["joules"] - 10 * 300) / 20
+    assert found["saving_joules"] == pytest.approx(20 * pass_watts, rel=0.05)
+
+
+def test_what_attention_spares_a_product_is_not_promised_again(findings):
+    seconds = {each["code"]: each["seconds"] for each in findings(attention("sgemm:0.004:400"))}
+    expected = {"unfused_attention": 300 * 0.008, "no_tensor_cores": 300 * 0.006}
+    assert seconds == pytest.approx(expected, rel=0.01)
+
+
 def test_the_passes_of_a_cross_entropy_are_found(findings):
     forward, backward = (
         f"kernel:cunn_SoftMax{way}_LogSoftMax:0.002:400" for way in ("Forward", "Backward")
