@@ -154,8 +154,7 @@ static void tag_account(account_index *index, work_account *account) {
                                   account->kernel_name);
     site_set_tags(&account->site, account->tags);
     account->roles.is_in_layer = strchr(account->tags[TAG_MODULE], '*');
-    if (strstr(account->tags[TAG_OPERATOR], "convolution"))
-        account->roles.traits |= TRAIT_CONVOLUTION;
+    account->roles.traits |= traits_of_operator(account->tags[TAG_OPERATOR]);
     account->is_untraced = strcmp(account->tags[TAG_KERNEL], ERG_UNTRACED_NAME) == 0;
     profile->is_partly_traced |= account->is_untraced;
 }

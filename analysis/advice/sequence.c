@@ -32,8 +32,8 @@ enum { LONGEST_ATTENTION = 24 };
 /* Of the short waits and transfers that are kept until the end shows which were start-up. */
 enum { MOST_LATE = 1 << 16 };
 enum {
-    IN_CHAIN =
-        TRAIT_POINTWISE | TRAIT_SOFTMAX | TRAIT_REDUCTION | TRAIT_FILL | TRAIT_NORM | TRAIT_LOSS
+    IN_CHAIN = TRAIT_POINTWISE | TRAIT_SOFTMAX | TRAIT_REDUCTION | TRAIT_FILL | TRAIT_NORM |
+               TRAIT_LOSS | TRAIT_ROWWISE
 };
 
 /* It has its role if enough work comes before and after it, and is start-up otherwise. */
@@ -70,8 +70,8 @@ static chain_summary summarise_chain(const launch_sequence *self) {
             continue;
         chain.traits |= tally->traits;
         chain.softmaxes += (tally->traits & TRAIT_SOFTMAX) != 0;
-        if (tally->traits & TRAIT_SOFTMAX)
-            chain.softmax_seconds = link->seconds;
+        if (tally->traits & (TRAIT_SOFTMAX | TRAIT_ROWWISE))
+            chain.softmax_seconds = fmax(chain.softmax_seconds, link->seconds);
         if (!(tally->traits & TRAIT_POINTWISE))
             continue;
         chain.pointwise_seconds += link->seconds;
@@ -83,6 +83,8 @@ static chain_summary summarise_chain(const launch_sequence *self) {
             !(tally->traits & (TRAIT_CAST | TRAIT_FILL)))
             seen[chain.passes++] = tally->symbol;
     }
+    /* XLA may take several kernels for one softmax. */
+    chain.softmaxes += self->has_jax_attention && chain.traits & TRAIT_ROWWISE;
     return chain;
 }
 
@@ -239,6 +241,7 @@ void sequence_add(launch_sequence *self, role_tally *tally, double start, double
     self->end = fmax(self->end, end);
     self->last_traits = tally->traits;
     self->was_in_layer = tally->is_in_layer;
+    self->has_jax_attention |= (tally->traits & TRAIT_JAX_ATTENTION) != 0;
     tally->has_run_in_steps |= start >= self->steps_start;
     tally->graph_seconds += in_graph ? end - start : 0;
     if (!(tally->traits & IN_CHAIN) || self->chain_length == LONGEST_CHAIN)

@@ -24,6 +24,7 @@ typedef struct {
     chain_link before; /* the launch before the chain */
     unsigned last_traits;
     bool was_in_layer;
+    bool has_jax_attention; /* most of its products lose their names, so any one tells */
     struct late_time *late;
     size_t late_count;
     void *symbols; /* a tree of those that have run */

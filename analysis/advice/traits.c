@@ -92,10 +92,18 @@ unsigned traits_of(const char *symbol) {
     /* CuPy's functions of arrays end with their types, as cupy_add__float32_float32_float32. */
     if (strncmp(symbol, "cupy_", strlen("cupy_")) == 0 && strstr(symbol, "__"))
         traits |= TRAIT_POINTWISE;
+    if (strncmp(symbol, "fusion_", strlen("fusion_")) == 0)
+        traits |= TRAIT_ROWWISE;
     for (size_t i = 0; i < COUNT_OF(signs); i++)
         if (strstr(symbol, signs[i].part))
             traits = (traits | signs[i].sets) & ~signs[i].clears;
     return traits;
+}
+
+/* jax.nn.dot_product_attention weighs the values with this einsum, unless cuDNN does. */
+unsigned traits_of_operator(const char *name) {
+    return (strstr(name, "convolution") ? TRAIT_CONVOLUTION : 0) |
+           (strstr(name, "BNTS,BSNH->BTNH") ? TRAIT_JAX_ATTENTION : 0);
 }
 
 /* Libraries give the tile first among a name's sizes, as in nvjet_sm90_tst_256x128_64x4. */

@@ -23,9 +23,12 @@ enum {
     TRAIT_LOSS = 1 << 17,           /* a part of a cross-entropy */
     TRAIT_TRAINING = 1 << 18,       /* of a backward pass or an optimizer */
     TRAIT_CONVOLUTION = 1 << 19,    /* by its operator, as it may run a plain product */
+    TRAIT_ROWWISE = 1 << 20,        /* XLA's softmax, or a normalisation: it names them alike */
+    TRAIT_JAX_ATTENTION = 1 << 21,  /* by its operator, a product of attention that is not fused */
 };
 
 unsigned traits_of(const char *symbol);
+unsigned traits_of_operator(const char *name);
 
 /* The shorter side of the tile that a product computes on well-fed tensor cores; else 0. */
 unsigned tile_side_of(const char *symbol);

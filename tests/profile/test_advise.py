@@ -141,6 +141,22 @@ def test_what_attention_spares_a_product_is_not_promised_again(findings):
     assert seconds == pytest.approx(expected, rel=0.01)
 
 
+def test_xlas_kernels_are_a_softmax_only_in_a_program_with_its_attention(findings):
+    def step(einsum):
+        product = "kernel:gemm_fusion_dot_1:0.004:400"
+        named = f"push:Thunk:#name=jit(f)/vmap({einsum})/dot_general,hlo_op=dot.1# {product} pop"
+        softmax = "kernel:fusion_2:0.002:400 kernel:fusion_3:0.003:400"
+        other = "kernel:loop_add_fusion_4:0.002:400"
+        return loop(
+            f"{named} {other} {product} {softmax} {product} {other} kernel:fusion_5:0.002:400"
+        )
+
+    [found] = findings(step("BNTS,BSNH->BTNH"))
+    assert found["code"] == "unfused_attention" and "cudnn" in found["change"]
+    assert found["seconds"] == pytest.approx(100 * 0.007, rel=0.01)
+    assert codes(findings(step("BTD,DF->BTF"))) == []
+
+
 def test_the_passes_of_a_cross_entropy_are_found(findings):
     forward, backward = (
         f"kernel:cunn_SoftMax{way}_LogSoftMax:0.002:400" for way in ("Forward", "Backward")
