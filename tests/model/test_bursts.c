@@ -49,10 +49,10 @@ static void the_samples_resolve_what_the_counter_cannot(void **state) {
     assert_in_range(held, 54, BURSTS);
 }
 
-static void an_h200s_intervals_hold_at_every_length(void **state) {
+static void assert_intervals_hold(const char *bursts_path, const char *readings_path) {
     assert_ok(erg_analysis_create(&h100, &analysis));
-    read_rows("tests/data/h200-add-bursts/bursts.csv", take_burst);
-    read_rows("tests/data/h200-add-bursts/readings.csv", take_reading);
+    read_rows(bursts_path, take_burst);
+    read_rows(readings_path, take_reading);
     const double sizes_ms[] = {1, 2, 5, 20, 100};
     for (size_t size = 0; size < ERGI_COUNT_OF(sizes_ms); size++) {
         size_t held = 0;
@@ -67,10 +67,21 @@ static void an_h200s_intervals_hold_at_every_length(void **state) {
     erg_analysis_destroy(analysis);
 }
 
+static void an_h200s_intervals_hold_at_every_length(void **state) {
+    assert_intervals_hold("tests/data/h200-add-bursts/bursts.csv",
+                          "tests/data/h200-add-bursts/readings.csv");
+}
+
+static void intervals_hold_where_work_fills_only_part_of_its_region(void **state) {
+    assert_intervals_hold("tests/data/h100-add-bursts/bursts.csv",
+                          "tests/data/h100-add-bursts/readings.csv");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_samples_resolve_what_the_counter_cannot),
         cmocka_unit_test(an_h200s_intervals_hold_at_every_length),
+        cmocka_unit_test(intervals_hold_where_work_fills_only_part_of_its_region),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
