@@ -156,9 +156,10 @@ def idle(build: Path) -> tuple[list[Row], dict[str, object]]:
         contexts = counter.process_count()
         memory = memory_bytes(exporter.pid)["VmRSS"]
     after = watts_alone(counter)
+    alone = min(before, after)  # an earlier program's power lingers
     return [
         Row("idle share of a core per GPU", "%", share / len(first), CPU_TARGET),
-        Row("idle power, of that without it", "x", 2 * during / (before + after), 1.02),
+        Row("idle power, of that without it", "x", during / alone, 1.02),
         Row("error of the served energy", "%", abs(served / during - 1), 0.01),
         Row("CUDA contexts on the GPU", "x", contexts, 0),
         Row("memory", "MB", memory),
