@@ -253,6 +253,26 @@ static erg_energy energy_of(const range_gaps *gaps, erg_energy second,
     return energy;
 }
 
+/* A program's part of a shared board's idle power follows from when it held the board, which a
+ * measurement of the gaps alone cannot tell. So they only divide the idle energy. */
+static double scale_of_gaps(const gap_sweep *self, const kernel_profile *profile, erg_energy second,
+                            const erg_energy *long_gaps) {
+    if (!energy_is_shared(&profile->summary->devices[self->device].energy))
+        return 1;
+    double joules = 0;
+    for (size_t i = 0; i < self->path_count; i++)
+        joules += energy_of(self->paths[i], second, long_gaps).joules;
+    return joules > 0 ? fmax(profile->devices[self->device].idle.joules, 0) / joules : 1;
+}
+
+static erg_energy scaled(erg_energy energy, double scale) {
+    energy.joules *= scale;
+    energy.dynamic_joules *= scale;
+    energy.mean_watts *= scale;
+    energy.idle_watts *= scale;
+    return energy;
+}
+
 /* One for each level of the path, as a range includes those within it. */
 static void add_rows(row_table *ranges, const char *path, energy_row row, int64_t entries) {
     const char *end = strchrnul(path, '\n');
@@ -272,11 +292,12 @@ static void sweep_finish(gap_sweep *self, const kernel_profile *profile, row_tab
     count_entries(self);
     erg_energy *long_gaps = measure_long_gaps(self, summary);
     erg_energy second = short_gap_second(self, &profile->devices[self->device].idle, long_gaps);
+    double scale = scale_of_gaps(self, profile, second, long_gaps);
     tdestroy(self->tree, keep_item);
     size_t grouped = ranges->count;
     for (size_t i = 0; i < self->path_count; i++) {
         range_gaps *gaps = self->paths[i];
-        energy_row row = row_of(energy_of(gaps, second, long_gaps));
+        energy_row row = row_of(scaled(energy_of(gaps, second, long_gaps), scale));
         row_place_on(&row, &summary->devices[self->device].identity);
         row.calls = 0;
         row.kernel_joules = row.kernel_seconds = 0;

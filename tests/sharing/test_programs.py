@@ -228,9 +228,10 @@ def test_a_profile_gives_its_kernels_none_of_a_neighbours_energy(board):
     assert "untraced_work" not in codes(result)
 
 
-def start_a_brief_loop(board, seconds, neighbours):
+def start_a_brief_loop(board, seconds, neighbours, *options):
     steps = f"sleep:6 repeat:10 kernel:a:{seconds}:200 kernel:b:{seconds}:200 end sync sleep:0.2"
-    run = board.measure("profile", then=f"{board.gpuerg.build}/tests/bin/traced_program {steps}")
+    program = f"{board.gpuerg.build}/tests/bin/traced_program {steps}"
+    run = board.measure("profile", *options, then=program)
     board.list(*neighbours, run.program)
     time.sleep(2)
     return run
@@ -252,6 +253,15 @@ def test_the_stages_add_up_in_company(board):
     step, startup, rest = result["steady_step"], result["startup"], result["rest"]
     stages = startup["joules"] + step["count"] * step["joules"] + rest["joules"]
     assert stages == pytest.approx(result["joules"]) and rest["joules"] > 0
+
+
+def test_the_ranges_add_up_in_company(board):
+    others = [board.neighbour() for _ in range(4)]
+    run = start_a_brief_loop(board, 0.005, others, "--by", "range")
+    board.plan([(others[0], 400, 0.5, 2)])
+    result = finish(board, run)
+    [outside] = result["ranges"]
+    assert outside["joules"] == pytest.approx(result["joules"])
 
 
 def test_compare_takes_the_energy_above_idle(board):
