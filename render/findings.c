@@ -31,12 +31,13 @@ static void print_counts(FILE *stream, const finding *self) {
     fputc('\n', stream);
 }
 
-static void print_finding(FILE *stream, size_t number, const finding *self) {
+static void print_finding(FILE *stream, size_t number, const finding *self, bool is_partly_traced) {
     const char *of_work =
         isnan(self->work_saving_share)
             ? ""
-            : intern_own(text_format(", %s without its start-up",
-                                     spell_percent(self->work_saving_share, 0).text));
+            : intern_own(text_format(", %s without its start-up%s",
+                                     spell_percent(self->work_saving_share, 0).text,
+                                     is_partly_traced ? " and untraced time" : ""));
     terminal_print(stream, STYLE_BOLD, "\n%3zu. %s: saves about %s (%s of the run%s)", number,
                    intern_own(text_harmless(self->code)),
                    spell_quantity(self->saving_joules, "J").text,
@@ -63,7 +64,7 @@ void render_findings(FILE *stream, const energy_result *result, size_t most) {
               "`compare`):\n",
               stream);
     for (size_t i = 0; i < count && i < most; i++)
-        print_finding(stream, i + 1, &findings[i]);
+        print_finding(stream, i + 1, &findings[i], result_total(result)->traced_share < 1);
     if (count > most)
         fprintf(stream, "\n     and %zu more, which `gpuerg advise` and JSON include\n",
                 count - most);

@@ -307,7 +307,14 @@ static void extrapolate(finding *self, const window_sample *sample) {
     self->message = intern_own(text_format("%s in the traced windows", self->message));
 }
 
-static record_list findings_of(advisor *self, double total_joules) {
+/* Then a share of the windows' energy is the best estimate of that of the total. */
+static bool samples_whole_run(const kernel_profile *profile) {
+    const run_metadata *run = &profile->summary->metadata;
+    return profile->sample.whole_count > 0 && run->trace_start_seconds <= run->start_seconds &&
+           !(run->trace_end_seconds < run->stop_seconds);
+}
+
+static record_list findings_of(advisor *self, double traced_joules, double total_joules) {
     finding *found = NULL;
     size_t count = 0;
     user_framework framework = framework_of(self->profile);
@@ -316,14 +323,16 @@ static record_list findings_of(advisor *self, double total_joules) {
         while (end < self->claim_count && self->claims[end].rule == self->claims[first].rule)
             end++;
         double work_joules =
-            self->claims[first].account ? total_joules - self->startup_joules : NAN;
+            self->claims[first].account ? traced_joules - self->startup_joules : NAN;
         double notable =
             isnan(work_joules) ? NOTABLE_STARTUP * total_joules : NOTABLE_SAVING * work_joules;
         finding each = finding_of(self->claims + first, end - first, framework);
-        each.saving_share = each.saving_joules / total_joules;
+        each.saving_share = each.saving_joules / traced_joules;
         each.work_saving_share = each.saving_joules / work_joules;
         if (each.saving_joules >= notable) {
             extrapolate(&each, &self->profile->sample);
+            if (!samples_whole_run(self->profile))
+                each.saving_share = each.saving_joules / total_joules;
             found = xgrow(found, count, sizeof *found);
             found[count++] = each;
         }
@@ -338,13 +347,13 @@ void findings_add_to(energy_result *result, const kernel_profile *profile) {
     /* A launch that is missing looks like a wait. */
     advisor self = {.profile = profile, .knows_gaps = result->dropped_records == 0};
     work_account **accounts = xalloc(profile->account_count * sizeof(work_account *));
-    double traced_joules = result_total(result)->energy.joules;
+    double total_joules = result_total(result)->energy.joules, traced_joules = total_joules;
     for (size_t i = 0; i < profile->summary->device_count; i++) {
         offer_device(&self, i, accounts);
         traced_joules -= fmax(profile->devices[i].untraced.joules, 0);
     }
     if (self.claims)
-        result->findings = findings_of(&self, traced_joules + self.cut_wait_joules);
+        result->findings = findings_of(&self, traced_joules + self.cut_wait_joules, total_joules);
     free(self.claims);
     free(accounts);
 }

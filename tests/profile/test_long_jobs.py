@@ -141,6 +141,17 @@ def test_waits_count_though_windows_cut_them(cupti, program, wait):
     assert found["saving_share"] == pytest.approx(saving / result["joules"], rel=0.15)
 
 
+@pytest.mark.parametrize("share", [[], SHARE])
+def test_a_saving_in_a_traced_stretch_is_a_part_of_the_whole_run(cupti, program, share):
+    step = "kernel:sgemm:0.01:400 kernel:k:0.01:400 sync"
+    options = ["--delay", "5s", "--duration", "10s", "--record", "r.db", *share]
+    result = cupti.json("profile", *options, *program(f"repeat:2000 {step} end"))
+    [found] = result["findings"]
+    assert found["saving_share"] == pytest.approx(found["saving_joules"] / result["joules"])
+    assert found["saving_share"] == pytest.approx(found["work_saving_share"] / 4, rel=0.1)
+    assert "without its start-up and untraced time)" in cupti("advise", "r.db").stdout
+
+
 def test_work_that_is_queued_across_a_window_is_no_wait(cupti, program):
     words = program("repeat:30 kernel:a:0.7:400 kernel:b:0.7:400 sync end")
     assert cupti.json("profile", *SHARE, *words)["findings"] == []

@@ -2,14 +2,14 @@
 
 const SHOWN_FINDINGS = 3;
 
-function findingItem(finding) {
+function findingItem(finding, leftOut) {
   const [saving, least, most] = ["saving", "min_saving", "max_saving"].map((name) =>
     quantity(finding[`${name}_joules`], "J"),
   );
   const ofWork = finding.work_saving_share;
   const share =
     `${percent(finding.saving_share, 0)} of the run` +
-    (ofWork == null ? "" : `, ${percent(ofWork, 0)} without its start-up`);
+    (ofWork == null ? "" : `, ${percent(ofWork, 0)} without its ${leftOut}`);
   const title = `${finding.code}: saves about ${saving} (${share})`;
   const results = finding.changes_results ? "Rounding may differ." : "Results stay the same.";
   const { module, range, line, signature, kernel } = finding;
@@ -26,14 +26,16 @@ function findingItem(finding) {
   );
 }
 
-function findingsSection({ findings = [], omitted }) {
+function findingsSection({ findings = [], omitted, traced_share: traced }) {
   if (!findings.length) return null;
   const more = findings.length + omitted.findings - SHOWN_FINDINGS;
+  const leftOut = (traced ?? 1) < 1 ? "start-up and untraced time" : "start-up";
+  const items = findings.slice(0, SHOWN_FINDINGS).map((each) => findingItem(each, leftOut));
   return section(
     "findings",
     "To spend less",
     null,
-    html("ol", {}, findings.slice(0, SHOWN_FINDINGS).map(findingItem)),
+    html("ol", {}, items),
     note("Savings are modelled. ", more > 0 && `gpuerg advise lists ${more} more.`),
   );
 }
