@@ -35,7 +35,7 @@ typedef struct {
     claim *claims;
     size_t claim_count;
     double startup_joules, cut_wait_joules;
-    bool knows_gaps;
+    bool knows_gaps, has_uploads;
 } advisor;
 
 /* What a second of each kind costs on one device. */
@@ -79,6 +79,7 @@ static void offer_account(advisor *self, const work_account *account, const devi
                             tally->traits,
                             rates->capability,
                             rates->uses_graphs,
+                            self->has_uploads,
                             account->bytes / account->seconds,
                             tally->fused_seconds / tally->seconds[ROLE_CHAIN],
                             rates->pass_watts * kernel_seconds / kernel->joules,
@@ -343,9 +344,20 @@ static record_list findings_of(advisor *self, double traced_joules, double total
     return (record_list){arena_keep(found), count};
 }
 
+static bool uploads_in_steps(const kernel_profile *profile) {
+    for (size_t i = 0; i < profile->account_count; i++) {
+        const role_tally *tally = &profile->accounts[i]->roles;
+        if (tally->traits & TRAIT_TO_DEVICE && tally->has_run_in_steps)
+            return true;
+    }
+    return false;
+}
+
 void findings_add_to(energy_result *result, const kernel_profile *profile) {
     /* A launch that is missing looks like a wait. */
-    advisor self = {.profile = profile, .knows_gaps = result->dropped_records == 0};
+    advisor self = {.profile = profile,
+                    .knows_gaps = result->dropped_records == 0,
+                    .has_uploads = uploads_in_steps(profile)};
     work_account **accounts = xalloc(profile->account_count * sizeof(work_account *));
     double total_joules = result_total(result)->energy.joules, traced_joules = total_joules;
     for (size_t i = 0; i < profile->summary->device_count; i++) {

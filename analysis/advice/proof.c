@@ -17,9 +17,9 @@ static const struct {
     const char *name, *code;
     const char *evidence; /* a word of the finding's message */
 } changes[] = {{"tf32", "no_tensor_cores", "fp32"},
-               {"workers", "idle_gaps", ""},
+               {"workers", "idle_gaps", "steps"},
                {"pin_memory", "slow_copies", "host"},
-               {"pin_memory", "idle_gaps", ""},
+               {"pin_memory", "idle_gaps", "steps"},
                {"fused_optimizer", "unfused_optimizer", ""},
                {"channels_last", "slow_copies", "layout"},
                {"channels_last", "unaligned_matmul", "layout"},

@@ -23,6 +23,11 @@ static double idle_gaps(const evidence_row *row) {
     return row->role == ROLE_WAIT || row->role == ROLE_CUT_WAIT ? 0.9 : 0;
 }
 
+/* A loader's batches would have to be copied to the GPU. */
+static double waits_without_input(const evidence_row *row) {
+    return row->has_uploads ? 0 : idle_gaps(row);
+}
+
 static double outside_graphs(const evidence_row *row) {
     return row->role == ROLE_LAUNCH_GAP && row->uses_graphs ? 0.9 : 0;
 }
@@ -111,6 +116,21 @@ const advice_rule advice_rules[] = {
      false,
      {"Prepare data and compile before the job gets its GPU, keep what was compiled, and exit when "
       "the work is done."}},
+    {"idle_gaps",
+     waits_without_input,
+     0.3,
+     1.1,
+     "waits for the host",
+     false,
+     {"No input is copied to the GPU, so look at what the host does before this launch. Do that "
+      "while the GPU works, and read results back less often.",
+      "No input is copied to the GPU, so look at what the host does before this launch. Call "
+      ".item() and .cpu() less often, and save checkpoints in the background. If the time is "
+      "Python's own, capture the whole step in a torch.cuda.CUDAGraph.",
+      "No input is copied to the GPU, so look at what the host does before this launch. Call "
+      "block_until_ready() and device_get() less often.",
+      "No input is copied to the GPU, so look at what the host does before this launch. Call "
+      ".item() and .cpu() less often, or use a larger batch."}},
     {"idle_gaps",
      idle_gaps,
      0.3,

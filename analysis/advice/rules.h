@@ -13,6 +13,7 @@ typedef struct {
     unsigned traits;
     int capability;   /* of the GPU, such as 90; 0 if it is unknown */
     bool uses_graphs; /* for most of the GPU's work */
+    bool has_uploads; /* to any GPU, among the steps */
     double bytes_per_second;
     double fused_share; /* of a chain's time, what one pass would take */
     double pass_share;  /* of its power, what the passes over attention's scores draw */

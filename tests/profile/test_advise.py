@@ -196,11 +196,19 @@ def test_without_a_step_loading_and_compiling_are_start_up(findings):
 
 
 def test_only_training_is_told_of_trainers_and_only_inference_of_generate(findings):
-    step = f"{PAIRS['launch_bound'][0]} {pointwise('add')} sync sleep:0.002"
+    step = f"upload:1024 {PAIRS['launch_bound'][0]} {pointwise('add')} sync sleep:0.002"
     for backward, is_training in (("", False), ("kernel:tanh_backward:0.0002:50", True)):
         found = {each["code"]: each["change"] for each in findings(loop(f"{backward} {step}"))}
         assert ("Trainer" in found["idle_gaps"]) == is_training
         assert ("generate(" in found["launch_bound"]) != is_training
+
+
+@pytest.mark.parametrize("upload", ["", "upload:1024"])
+def test_only_a_step_that_uploads_is_told_of_a_loader(findings, upload):
+    step = f"{upload} {PRODUCT} {pointwise('tanh_backward')} sync sleep:0.01"
+    [found] = findings(f"upload:1024 {PRODUCT} sync {loop(step)}")
+    assert found["code"] == "idle_gaps" and found["seconds"] == pytest.approx(1, rel=0.05)
+    assert ("DataLoader" in found["change"]) == bool(upload)
 
 
 def test_a_program_that_has_a_graph_is_not_told_to_make_one(cupti, findings):
