@@ -134,7 +134,7 @@ static void offer_device(advisor *self, size_t index, work_account **accounts) {
     const kernel_profile *profile = self->profile;
     const profiled_device *device = &profile->devices[index];
     size_t count = 0;
-    double launch_gaps = 0, gaps = 0, graph_seconds = 0;
+    double launch_gaps = 0, gaps = 0, graph_seconds = 0, launched_seconds = 0;
     for (size_t i = 0; i < profile->account_count; i++) {
         if ((size_t)profile_kernel(profile, profile->accounts[i])->device != index ||
             profile->accounts[i]->is_untraced)
@@ -142,6 +142,7 @@ static void offer_device(advisor *self, size_t index, work_account **accounts) {
         const double *seconds = (accounts[count++] = profile->accounts[i])->roles.seconds;
         if (is_start_up(profile, profile->accounts[i]))
             continue;
+        launched_seconds += profile->accounts[i]->seconds;
         graph_seconds += profile->accounts[i]->roles.graph_seconds;
         launch_gaps += seconds[ROLE_LAUNCH_GAP];
         gaps += seconds[ROLE_LAUNCH_GAP] + seconds[ROLE_WAIT] + seconds[ROLE_SPACING];
@@ -154,7 +155,7 @@ static void offer_device(advisor *self, size_t index, work_account **accounts) {
     double most_watts = profile->is_partly_traced ? NAN : device->idle.joules / gaps;
     device_rates rates = {
         (int)strtol(architecture + strcspn(architecture, "123456789"), NULL, 10),
-        graph_seconds > busy_seconds / 2, fmin(device->work.idle_watts, most_watts),
+        graph_seconds > launched_seconds / 2, fmin(device->work.idle_watts, most_watts),
         pass_watts_of(profile, accounts, count), busy_seconds / (busy_seconds + launch_gaps)};
     offer_accounts(self, accounts, count, &rates);
     claim rest = {.seconds = device->idle.seconds - gaps,

@@ -211,11 +211,13 @@ def test_only_a_step_that_uploads_is_told_of_a_loader(findings, upload):
     assert ("DataLoader" in found["change"]) == bool(upload)
 
 
-def test_a_program_that_has_a_graph_is_not_told_to_make_one(cupti, findings):
-    findings(loop(f"{PAIRS['launch_bound'][0]} {PRODUCT}", 300))
-    long = "end_seconds - start_seconds > 0.001"
+@pytest.mark.parametrize("tried_out", ["", "repeat:40 kernel:tried:0.05:400 end sync sleep:40"])
+def test_a_program_that_has_a_graph_is_not_told_to_make_one(cupti, findings, tried_out):
+    step = f"{PAIRS['launch_bound'][0]} {PRODUCT}"
+    findings(f"{tried_out} {loop(step, 300)}")
+    long = "end_seconds - start_seconds BETWEEN 0.001 AND 0.01"
     edit(cupti.folder / "a.db", f"UPDATE launches SET in_graph = 1 WHERE {long}")
-    [found] = cupti.json("advise", "a.db")["findings"]
+    found = cupti.json("advise", "a.db")["findings"][-1]
     assert found["code"] == "launch_bound" and "the rest of the step" in found["change"]
 
 
