@@ -78,13 +78,19 @@ static void number_words(cli_tune_parameter *parameter) {
 
 static bool add_whole_numbers(const char *text, cli_tune_parameter *parameter) {
     char *copy = text_format("%s", text), *rest = copy;
+    const char **spellings = arena_keep(xalloc(MOST_VALUES * sizeof *spellings));
     bool is_valid = true;
     while (is_valid && rest) {
         char *item = strsep(&rest, ",");
-        is_valid = add_values(item + strspn(item, " "), parameter->values, &parameter->count);
+        item += strspn(item, " ");
+        const char *spelling = strchr(item, ':') ? NULL : intern(item);
+        is_valid = add_values(item, parameter->values, &parameter->count);
+        if (is_valid)
+            spellings[parameter->count - 1] = spelling;
     }
     free(copy);
     parameter->count = is_valid ? parameter->count : 0;
+    parameter->spellings = is_valid ? spellings : NULL;
     return is_valid;
 }
 

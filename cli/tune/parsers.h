@@ -10,8 +10,9 @@ typedef struct {
     char *name;
     int64_t *values;
     size_t count;
-    const char **words; /* NULL for whole numbers */
-    bool has_strings;   /* or else its words are all numbers */
+    const char **words;     /* NULL for whole numbers */
+    const char **spellings; /* of whole numbers that were listed singly, as they were typed */
+    bool has_strings;       /* or else its words are all numbers */
 } cli_tune_parameter;
 
 typedef struct {

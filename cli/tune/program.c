@@ -5,6 +5,7 @@
 #include "core/interrupt.h"
 #include "core/output.h"
 #include "render/tuning.h"
+#include "render/tuning_json.h"
 #include "run/trial.h"
 #include "store/secrets.h"
 #include "tune/problem.h"
@@ -23,6 +24,9 @@ typedef struct {
 static const char *word_of(const search *self, size_t index, size_t parameter) {
     const cli_tune_parameter *item = &self->request->parameters.items[parameter];
     int64_t value = self->state.candidates[index].configuration.values[parameter];
+    for (size_t i = 0; item->spellings && i < item->count; i++)
+        if (item->values[i] == value && item->spellings[i])
+            return item->spellings[i];
     return item->words ? item->words[value] : intern_own(text_format("%" PRId64, value));
 }
 
@@ -98,6 +102,20 @@ static int run_all(search *self) {
     return status;
 }
 
+/* A number that would read otherwise than the program got it, as 125M or 3.10, is a word. */
+static void spell_as_given(const search *self, tuning_configuration *shown) {
+    tuning_setting *settings = arena_copy(shown->settings, shown->setting_count * sizeof *settings);
+    for (size_t i = 0; i < shown->setting_count; i++) {
+        const char *word = word_of(self, (size_t)shown->index, i);
+        char *text = tuning_spell_settings(
+            &(tuning_configuration){.settings = &settings[i], .setting_count = 1});
+        if (strcmp(strchr(text, '=') + 1, word) != 0)
+            settings[i] = (tuning_setting){settings[i].name, SETTING_WORD, .word = word};
+        free(text);
+    }
+    shown->settings = settings;
+}
+
 static int search_all(search *self) {
     double start = erg_now(), most = self->request->options.max_seconds;
     self->deadline = most > 0 ? start + most : INFINITY;
@@ -109,6 +127,8 @@ static int search_all(search *self) {
         return status;
     const cli_arguments *common = &self->request->common;
     tuning_result result = program_search_result(&self->state, !cli_was_interrupted());
+    for (size_t i = 0; i < result.count; i++)
+        spell_as_given(self, &result.configurations[i]);
     result.file = spell_texts(secrets_redact(cli_operands(common)), " ");
     result.wall_seconds = erg_now() - start;
     if (cli_output(common, render_tuning, &result) != CLI_EXIT_OK || status != CLI_EXIT_OK ||

@@ -93,6 +93,17 @@ def test_values_stay_words_and_a_failure_has_its_last_lines(cupti, looping):
     assert result["winner"]["index"] == result["reference_index"] == 1
 
 
+@pytest.mark.parametrize(
+    ("values", "given"),
+    [("125M,1k,007,8,2:4:2", ["125M", "1k", "007", 8, 2, 4]), ("3.9,3.10", [3.9, "3.10"])],
+)
+def test_values_are_passed_and_reported_as_they_were_typed(cupti, values, given):
+    words = ["-p", f"V={values}", "--", "sh", "-c", "echo $0 >>seen; sleep 1", "{V}"]
+    result = cupti.json("tune", *words)
+    assert list(by_value(result)) == given
+    assert (cupti.folder / "seen").read_text().split()[: len(given)] == list(map(str, given))
+
+
 def test_a_program_that_hangs_or_ignores_its_end_is_ended(cupti, looping):
     script = 'trap "" TERM; echo $$ >>pids; [ $0 = 1 ] && exec "$@"; exec sleep 1000'
     words = ["--", "sh", "-c", script, "{X}", *looping()[1:]]
