@@ -1,5 +1,6 @@
 """Energy per call of a function, from a loop that keeps the GPU busy with it."""
 
+import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -31,6 +32,18 @@ class Loop(NamedTuple):
     queue: "_native.Handle | None"
     submit: Callable[[], object]
     finish: Callable[[], object]
+
+
+def first_call(function: Callable[[], object]) -> object:
+    """It may start the function's framework."""
+    result = function()
+    if inspect.iscoroutine(result):
+        result.close()
+        raise TypeError("the call only makes a coroutine; pass a function that runs it")
+    if inspect.isgenerator(result) or inspect.isasyncgen(result):
+        raise TypeError("the call only makes a generator; pass a function that loops over it")
+    _frameworks.synchronize()
+    return result
 
 
 def loop_of(function: Callable[[], object], device: Selector | None, sync: bool) -> Loop:
@@ -73,8 +86,7 @@ def bench(
     work = work and checked_work(*work)
     if _frameworks.is_capturing(_frameworks.running()):
         raise Error("a benchmark cannot run while a graph is being captured")
-    function()  # which may start its framework
-    _frameworks.synchronize()
+    first_call(function)
     loop = loop_of(function, device, sync)
     values, stats = _native.benchmark(
         loop.device.handle,

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from . import _frameworks, _native, _outputs
-from ._bench import loop_of
+from ._bench import first_call, loop_of
 from ._devices import Selector
 from ._energy import Caveat, fields_of
 from ._errors import Error
@@ -67,8 +67,7 @@ class _Runner:
     unchecked: str | None = None  # why
 
     def _check(self, index: int, call: Callable[[], object]) -> None:
-        output = call()
-        _frameworks.synchronize()
+        output = first_call(call)
         if not self.check or self.unchecked:
             return
         amount = 0 if callable(self.check) else self.amounts[index]

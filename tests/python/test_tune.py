@@ -163,6 +163,24 @@ def test_bad_requests_name_their_cause(python):
     python(on_board(program))
 
 
+def test_a_call_that_puts_off_its_work_is_refused(python):
+    program = """
+        def stream(way):
+            yield run(way)
+        async def serve(way):
+            run(way)
+        async def serve_stream(way):
+            yield run(way)
+        kinds = {stream: "generator", serve: "coroutine", serve_stream: "generator"}
+        for function, kind in kinds.items():
+            with raises(gpuerg.Error, kind):
+                gpuerg.tune(function, {"way": LOADS}, check=False)
+            with raises(TypeError, kind):
+                gpuerg.bench(lambda: function("fast"))
+    """
+    python(on_board(program))
+
+
 def test_do_bench_answers_as_tritons_autotuner_asks(python):
     program = """
         found = {way: gpuerg.do_bench(lambda: run(way), quantiles=(0.5, 0.2, 0.8)) for way in LOADS}
