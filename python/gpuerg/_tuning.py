@@ -81,7 +81,9 @@ class Tuning:
     def __str__(self) -> str:
         lines = [f"Least {self.objective} per {self.unit}: {self.winner}"]
         if self.saving is not None and self.winner is not self.reference:
-            lines += [f"Saves {self.saving:.1%} ± {self.saving_error:.1%} of {self.reference}"]
+            change = f"{abs(self.saving):.1%} ± {self.saving_error:.1%}"
+            way = "more" if self.saving < 0 else "less"
+            lines += [f"Uses {change} {way} energy than {self.reference}"]
         failed = [c for c in self.candidates if c.message]
         ties = [c for c in self.candidates if c.tied]
         for heading, listed in (("Ties", ties), ("Front", self.front), ("Failures", failed)):

@@ -48,6 +48,15 @@ def test_the_least_energy_wins_and_the_front_has_the_fastest(python):
     python(on_board(program))
 
 
+def test_the_fastest_says_that_it_uses_more_energy(python):
+    program = """
+        found = gpuerg.tune(run, {"way": ["frugal", "fast"]}, objective="time")
+        assert abs(found.saving - (1 - joules("fast") / joules("frugal"))) < 0.02
+        assert f"Uses {-found.saving:.1%}" in str(found) and "more energy than" in str(found)
+    """
+    python(on_board(program))
+
+
 def test_work_makes_batches_comparable_and_memory_may_run_out(python):
     program = """
         import torch
