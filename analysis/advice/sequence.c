@@ -99,8 +99,10 @@ static time_role role_of(chain_summary chain, bool is_between_products) {
     return chain.traits & TRAIT_NORM && chain.traits & TRAIT_POINTWISE ? ROLE_NORM : ROLE_ALONE;
 }
 
-static bool is_product(chain_link link) {
-    return link.tally && link.tally->traits & TRAIT_PRODUCT;
+/* A product with a layer's weights neither makes scores nor weighs values by them. */
+static bool may_attend(chain_link link) {
+    const unsigned with_weights = TRAIT_LINEAR | TRAIT_CONVOLUTION;
+    return link.tally && (link.tally->traits & (TRAIT_PRODUCT | with_weights)) == TRAIT_PRODUCT;
 }
 
 /* The quickest does the least besides reading and writing them. */
@@ -122,7 +124,7 @@ static void count_scores(chain_link *product, double pass_seconds) {
 
 static void end_chain(launch_sequence *self, chain_link after) {
     chain_summary chain = self->chain_length > 0 ? summarise_chain(self) : (chain_summary){0};
-    time_role role = role_of(chain, is_product(self->before) && is_product(after));
+    time_role role = role_of(chain, may_attend(self->before) && may_attend(after));
     if (role == ROLE_ATTENTION) {
         double pass_seconds = pass_over_scores(self, chain.softmax_seconds);
         count_scores(&self->before, pass_seconds);

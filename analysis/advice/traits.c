@@ -103,6 +103,7 @@ unsigned traits_of(const char *symbol) {
 /* jax.nn.dot_product_attention weighs the values with this einsum, unless cuDNN does. */
 unsigned traits_of_operator(const char *name) {
     return (strstr(name, "convolution") ? TRAIT_CONVOLUTION : 0) |
+           (strstr(name, "aten::addmm") ? TRAIT_LINEAR : 0) |
            (strstr(name, "BNTS,BSNH->BTNH") ? TRAIT_JAX_ATTENTION : 0);
 }
 

@@ -25,6 +25,7 @@ enum {
     TRAIT_CONVOLUTION = 1 << 19,    /* by its operator, as it may run a plain product */
     TRAIT_ROWWISE = 1 << 20,        /* XLA's softmax, or a normalisation: it names them alike */
     TRAIT_JAX_ATTENTION = 1 << 21,  /* by its operator, a product of attention that is not fused */
+    TRAIT_LINEAR = 1 << 22,         /* by its operator, a layer's product that adds its bias */
 };
 
 unsigned traits_of(const char *symbol);

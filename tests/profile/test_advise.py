@@ -236,6 +236,21 @@ def test_names_tell_a_slow_host_from_a_loader(cupti, findings):
     assert codes(cupti.json("advise", "a.db")["findings"]) == ["launch_bound"]
 
 
+@pytest.mark.parametrize(
+    ("operator", "expected"),
+    [
+        ("aten::baddbmm", ["unfused_attention"]),
+        ("aten::addmm", []),
+        ("aten::cudnn_convolution", []),
+    ],
+)
+def test_a_softmax_between_layers_with_weights_is_no_attention(cupti, findings, operator, expected):
+    """As at the end of a classifier, whose next call follows."""
+    findings(loop(f"{PRODUCT} {PRODUCT} kernel:cunn_SoftMaxForward:0.002:400"))
+    name_all(cupti.folder / "a.db", "Net", operator)
+    assert codes(cupti.json("advise", "a.db")["findings"]) == expected
+
+
 def test_an_unaligned_convolution_needs_another_layout(cupti, findings):
     findings(loop(UNALIGNED.format(1), 300))
     name_all(cupti.folder / "a.db", "Net", "aten::convolution_backward")
