@@ -206,7 +206,7 @@ static void a_bad_space_names_its_fault(void **state) {
     static const erg_tune_parameter twice[] = {{"X", xs, 3}, {"X", ys, 2}},
                                     misnamed[] = {{"X", xs, 3}, {"2D", ys, 2}},
                                     repeating[] = {{"X", xs, 3}, {"XY", repeated, 2}};
-    assert_refused(problem.block = "X / 32", "size of 0 with X=16 XY=1");
+    assert_refused(problem.block = "X / 32", "from 1 to 4294967295, but is 0 with X=16 XY=1");
     assert_refused(problem.grid = "1", "either a problem size or a grid");
     assert_refused(problem.reference = "X == 5", "fits the reference");
     assert_refused((problem.constraints = never, problem.constraint_count = 1),

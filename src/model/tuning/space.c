@@ -136,7 +136,8 @@ static erg_status evaluate_sizes(const ergi_expression *expression, const ergi_v
             char written[ERG_NAME_SIZE];
             ergi_text text = ergi_text_start(written, sizeof written);
             ergi_value_write(&results[i], &text);
-            return ERGI_INVALID("\"%.200s\" gives a size of %s", expression->text, written);
+            return ERGI_INVALID("\"%.200s\" must be a whole number from %lld to %lld, but is %s",
+                                expression->text, (long long)least, (long long)most, written);
         }
         sizes[i] = size.whole;
     }
