@@ -2,12 +2,13 @@
 
 #include "analysis/stages.h"
 #include "common/arena.h"
+#include "common/text.h"
 
 #include <gpuerg_private.h>
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 /* One that is within this many errors of the winner gets a second run. */
 #define SECOND_CHANCE 4
@@ -15,19 +16,24 @@
 
 enum { DEFAULT_FINALISTS = 3 };
 
-/* The least energy a step would always be that of the smallest batch. */
-static const char *find_batch(const erg_tune_problem *problem) {
-    static const char *const names[] = {"batch", "batch_size", "batchsize", "bs"};
+static const char *find_count(const erg_tune_problem *problem, const char *pattern) {
     for (size_t index = 0; index < problem->parameter_count; index++) {
         const erg_tune_parameter *it = &problem->parameters[index];
         bool counts = !problem->parameter_words[index];
         for (size_t i = 0; i < it->value_count; i++)
             counts &= it->values[i] > 0 && it->values[i] <= UINT32_MAX;
-        for (size_t i = 0; counts && i < COUNT_OF(names); i++)
-            if (strcasecmp(it->name, names[i]) == 0)
-                return it->name;
+        if (counts && fnmatch(pattern, it->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+            return it->name;
     }
     return NULL;
+}
+
+/* The least energy a step would always be that of the fewest samples. The step is the optimizer's,
+ * so it holds every batch whose gradients are accumulated. */
+static const char *find_batch(const erg_tune_problem *problem) {
+    const char *size = find_count(problem, "@(batch?(?(_)size)|bs)");
+    const char *batches = find_count(problem, "?(grad?(ient)_)acc?(um?(ulation))?(_steps)");
+    return size && batches ? arena_keep(text_format("%s*%s", size, batches)) : size;
 }
 
 static const char *work_expression(const program_search *self) {

@@ -32,7 +32,7 @@ typedef struct {
     program_candidate *candidates;
     erg_tune_entry *entries;
     size_t count, reference;
-    const char *batch;        /* the parameter that is taken for a step's samples, or NULL */
+    const char *batch;        /* the expression that is taken for a step's samples, or NULL */
     const char *counted_unit; /* in which the regions of all count their work, or NULL */
     bool is_by_step;
     bool has_finals; /* or else a finalist without its second run would lose to any that had one */

@@ -56,6 +56,14 @@ def test_a_batch_is_judged_per_sample_unless_the_work_is_given(cupti, looping):
     assert "Least energy: BATCH=10" in text and "Per token:" in text
 
 
+def test_a_step_holds_every_accumulated_batch(cupti, program):
+    step = "repeat:{grad_acc} kernel:batch:0.0{BATCH}:300 end kernel:optimizer:0.01:300 sync"
+    words = program(f"repeat:{FOR_EVER} {step} end")
+    result = cupti.json("tune", "-p", "BATCH=13", "-p", "grad_acc=1,4", *BRIEF, *words)
+    assert result["winner"]["parameters"]["grad_acc"] == 4 and result["work"] == "BATCH*grad_acc"
+    assert result["winner"]["joules"] == pytest.approx((4 * 0.013 + 0.01) * 420 / 52, rel=0.02)
+
+
 def test_the_work_that_regions_count_comes_before_the_batch(cupti):
     (cupti.folder / "train.py").write_text(COUNTING)
     path = f"PYTHONPATH={cupti.build / 'python'}:{Path(__file__).parents[1]}/python/stand_ins"
