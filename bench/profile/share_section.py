@@ -28,10 +28,12 @@ def run(session: Session) -> None:
         raise RuntimeError(f"nothing was traced: {profile.result['warnings']}")
     groups = [json.loads(line) for line in profile.output.splitlines()]
     ours, error = slowdown(groups, "traced", "alone")
+    own, own_error = slowdown(groups, "traced", "bare_cupti")
     bare, _ = slowdown(groups, "bare_cupti", "alone")
     traced, whole = (sum(row[key] for row in sampled) for key in ("calls", "extrapolated_calls"))
     rows = [
         Row("gpt2, a tenth traced: slowdown", "%", ours, 0.005, None, bare, "CUPTI off", error),
+        Row("gpt2, a tenth traced: beyond CUPTI's own", "%", own, ours_error=own_error),
         Row("gpt2, a tenth traced: launches that were traced", "%", traced / whole),
     ]
     session.save(rows, step_seconds=groups, profile=profile.summary())
