@@ -120,6 +120,9 @@ class Inputs:
 
     def results(self, kernels: int) -> list[str]:
         energy = {"joules": WATTS, "joules_error": 1, "seconds": 1, "method": "attributed"}
+        # A row with fewer keys than a real one passes for damage.
+        energy |= dict.fromkeys(("joules_shared_error", "dynamic_joules", "mean_watts"), WATTS / 7)
+        energy |= {"coverage": 1, "calls": 1, "warnings": []}
         for name in ("a.json", "b.json"):
             rows = [
                 energy | {"name": f"k{n}", "symbol": f"k{n}", "joules": random.random()}

@@ -222,8 +222,9 @@ def peak_bytes(gpuerg, *words):
     return 1024 * int(done.stderr.split()[-1])
 
 
-def test_a_large_result_is_read_however_tightly_it_is_written(gpuerg):
-    result = json.loads((SAMPLES / "profile.json").read_text())
+@pytest.mark.parametrize("sample", ["profile.json", "job.json"])
+def test_a_large_result_is_read_however_tightly_it_is_written(gpuerg, sample):
+    result = json.loads((SAMPLES / sample).read_text())
     result["kernels"] = [result["kernels"][0] | {"symbol": f"k{i}"} for i in range(20_000)]
     (gpuerg.folder / "a.json").write_text(json.dumps(result, separators=(",", ":")))
     assert len(gpuerg.json("compare", "a.json", "a.json")["kernels"]) == 20_000
