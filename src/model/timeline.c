@@ -377,17 +377,16 @@ double ergi_timeline_settling(const ergi_timeline *timeline) {
     return ergi_response_settling(ergi_timeline_response(timeline), remainder);
 }
 
-double ergi_timeline_edge_variance(const ergi_timeline *timeline, double step_watts, double seconds,
-                                   bool is_span) {
+double ergi_timeline_edge_variance(const ergi_timeline *timeline, double step_watts,
+                                   double seconds) {
     /* Beneath its filter, NVIDIA's sensor looks at the power this often: on an H200, a burst of
      * 2.1 ms reads as 1.7 ms or as 2.5 ms. */
     const double grain = 0.00085;
-    /* Work far shorter than that takes its figure from the prior, and not from the readings. */
-    double weight = fmin(1, pow(seconds / grain, 2));
-    /* A span also holds the launch of its work and the wait for it. So the work may fill a grain
-     * less than the span, at a power that much higher, and no reading would show it. */
-    if (is_span && seconds > grain)
-        weight = seconds / fmax(seconds - grain, grain);
+    /* Work far shorter than that takes its figure from the prior, and not from the readings. Longer
+     * work may fill a grain less than its span, at a power that much higher, and no reading would
+     * show it: a region also holds the launch and the wait. */
+    double weight =
+        seconds < grain ? pow(seconds / grain, 2) : seconds / fmax(seconds - grain, grain);
     return timeline->model.has_history ? pow(weight * step_watts * grain, 2) / 12 : 0;
 }
 

@@ -81,10 +81,9 @@ ergi_response ergi_timeline_response(const ergi_timeline *timeline);
 /* The time after which work no longer shows in the energy, but for under a percent. */
 double ergi_timeline_settling(const ergi_timeline *timeline);
 
-/* The variance of the energy of work that lasts `seconds`, from one edge of `step_watts`.
- * `is_span` is false where a tracer timed the work itself. */
-double ergi_timeline_edge_variance(const ergi_timeline *timeline, double step_watts, double seconds,
-                                   bool is_span);
+/* The variance of the energy of work that lasts `seconds`, from one edge of `step_watts`. */
+double ergi_timeline_edge_variance(const ergi_timeline *timeline, double step_watts,
+                                   double seconds);
 
 /* The finest step in which the energy is known. */
 double ergi_timeline_resolution(const ergi_timeline *timeline);

@@ -355,10 +355,9 @@ static void find_edge_errors(ergi_window *window) {
         before = after;
         if (isnan(creal(step)))
             continue;
-        for (ergi_segment *side = &segments[i - 1]; side <= &segments[i]; side++)
-            side->edge_variance +=
-                ergi_timeline_edge_variance(window->timeline, creal(step), side->end - side->start,
-                                            side->is_work && side->part_count == 0);
+        for (size_t side = i - 1; side <= i; side++)
+            segments[side].edge_variance += ergi_timeline_edge_variance(
+                window->timeline, creal(step), segments[side].end - segments[side].start);
         if (model->has_history && segments[i].first_cell < window->cells.count)
             ergi_aliasing_add_edge(&window->cell_fits.items[segments[i].first_cell].aliasing, model,
                                    segments[i].start, step);
