@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { CACHED_LABELS = 4096, CLOSE_PATIENCE_MILLISECONDS = 30000 };
+enum { CACHED_LABELS = 4096, PATIENCE_MILLISECONDS = 30000 };
 
 typedef enum {
     SET_METADATA,
@@ -136,8 +136,11 @@ static void start_database(recording_writer *writer) {
                     "PRAGMA application_id = %d; PRAGMA user_version = %d; %s %s\nCOMMIT",
                     RECORDING_APPLICATION_ID, RECORDING_VERSION, recording_schema, trace_schema);
     if (succeeded(writer,
-                  recording_connect(writer->path, SQLITE_OPEN_READWRITE, &writer->database)))
+                  recording_connect(writer->path, SQLITE_OPEN_READWRITE, &writer->database))) {
+        sqlite3_busy_timeout(writer->database, PATIENCE_MILLISECONDS); /* a reader may be early */
         execute(writer, setup);
+        sqlite3_busy_timeout(writer->database, 0); /* later commits are put off instead */
+    }
     free(setup);
     for (int i = 0; i < STATEMENT_COUNT && !writer->failure; i++)
         succeeded(writer, sqlite3_prepare_v2(writer->database, statement_texts[i], -1,
@@ -182,7 +185,7 @@ void writer_discard(recording_writer *writer) {
 }
 
 char *writer_close(recording_writer *writer) {
-    sqlite3_busy_timeout(writer->database, CLOSE_PATIENCE_MILLISECONDS);
+    sqlite3_busy_timeout(writer->database, PATIENCE_MILLISECONDS);
     if (!sqlite3_get_autocommit(writer->database))
         execute(writer, "COMMIT");
     if (!writer->failure && fsync(writer->file) != 0 && errno != EINVAL)

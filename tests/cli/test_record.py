@@ -1,6 +1,7 @@
 """`run --record`: the file, and the regions that programs send to it."""
 
 import contextlib
+import fcntl
 import json
 import os
 import resource
@@ -88,6 +89,18 @@ def test_a_reader_does_not_cost_the_run_its_rows(h100, tmp_path):
     result = h100.json("report", "a.db")
     assert result["coverage"] == pytest.approx(1)
     assert "cut_off" not in codes(result)
+
+
+@pytest.mark.parametrize("attempt", range(5))
+def test_a_reader_that_awaits_the_file_does_not_stop_the_run(h100, tmp_path, attempt):
+    process = h100.start("run", "--record", "a.db", "true")
+    path = tmp_path / "a.db"
+    while not path.exists() and process.poll() is None:
+        continue
+    with path.open("rb", buffering=0) as file:
+        fcntl.lockf(file, fcntl.LOCK_SH, 510, 2**30 + 2)  # as SQLite's readers do, but sooner
+        time.sleep(0.2)
+    assert process.wait() == 0, process.stderr.read()
 
 
 def test_a_full_disk_stops_neither_the_program_nor_the_measurement(h100, sender):
