@@ -180,6 +180,9 @@ static void share_count(ergi_cell *cells, size_t count, const ergi_tick *tick,
         cell->read_rate = tick->reads / seconds;
         /* NVIDIA's counter adds up samples of its own, and misplaces a change as the others do. */
         cell->own_error = model->has_history ? cell->own_error : 0;
+        /* A slip may only correct the earlier ticks. Then no neighbour makes up for that time. */
+        double slipped = tick->slip * ergi_cell_watts(cell);
+        cell->own_error = hypot(cell->own_error, slipped * sqrt(ergi_cell_seconds(cell) / seconds));
         cell->edge_error =
             hypot(tick->time_error * ergi_cell_watts(cell), sqrt(fmax(0, edge_variance)));
     }

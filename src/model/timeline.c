@@ -98,8 +98,10 @@ static ergi_tick place_on_clock(const ergi_timeline *timeline, double tick) {
     double drift =
         M_SQRT2 * fmin(ergi_tick_drift(clock, tick), fmax(ticks, 3) * clock->period_error);
     double error = hypot(tick_jitter, drift);
-    if (!(fabs(shift) < tolerance))
-        return (ergi_tick){.time = tick, .time_error = isnan(shift) ? error : fabs(shift)};
+    if (isnan(shift))
+        return (ergi_tick){.time = tick, .time_error = error};
+    if (fabs(shift) >= tolerance)
+        return (ergi_tick){.time = tick, .time_error = fabs(shift), .slip = fabs(shift)};
     double slew = ticks * fmax(2e-4 * clock->period, clock->period_error);
     double taken_up = fmin(fmax(shift, -slew), slew);
     return (ergi_tick){.time = tick - shift + taken_up,

@@ -13,6 +13,7 @@
 typedef struct {
     double time;
     double time_error; /* standard deviation */
+    double slip;       /* how far the clock's phase jumped since the tick before */
     double joules;     /* since the tick before; NaN where the counter restarted or stood still */
     unsigned reads;    /* of the counter in that time */
 } ergi_tick;

@@ -267,6 +267,29 @@ static void the_first_ticks_uncertainty_is_in_the_error_bar(void **state) {
     assert_in_range(held, 0.85 * RUNS, RUNS);
 }
 
+static double read_late(simulation *sim) {
+    double due = ergi_tick_clock_next_read(&sim->ledger.timeline.clock, sim->spacing);
+    return fmax(due, sim->now) + simulation_uniform(sim, 0, 0.018);
+}
+
+/* A sampler that wakes late finds the ticks' phase vaguely, and may correct it within a span. */
+static void a_corrected_phase_is_in_the_error_bar(void **state) {
+    enum { RUNS = 400 };
+    for (int seed = 0; seed < RUNS; seed++) {
+        simulation *sim = simulation_of_summing_counter((uint64_t)seed);
+        sim->noise = 0;
+        sim->reader.next_read = read_late;
+        while (!sim->counter_reads)
+            simulation_run(sim, 0.001, 0);
+        simulation_run(sim, 0.2, 0);
+        known_span run = simulation_work(sim, seed % 2 ? "work" : NULL, 0.8, 0);
+        erg_energy energy = simulation_energy(sim, run);
+        assert_near(energy.joules, run.joules, energy.joules_error);
+        assert_near(energy.joules_error, 0, 0.05 * run.joules);
+        simulation_free(sim);
+    }
+}
+
 static void a_clock_that_cannot_be_found_is_not_sought_for_ever(void **state) {
     simulation *sim = simulation_start(h100_model(), 7);
     sim->read_seconds = 0.02;
@@ -336,6 +359,7 @@ int main(void) {
         cmocka_unit_test(a_read_that_was_held_up_misplaces_nothing),
         cmocka_unit_test(a_counter_that_stops_between_two_reads_loses_nothing),
         cmocka_unit_test(the_first_ticks_uncertainty_is_in_the_error_bar),
+        cmocka_unit_test(a_corrected_phase_is_in_the_error_bar),
         cmocka_unit_test(a_clock_that_cannot_be_found_is_not_sought_for_ever),
         cmocka_unit_test(work_just_after_a_start_stays_in_the_bar_without_samples),
         cmocka_unit_test(slow_reads_do_not_move_the_idle_power),
