@@ -17,7 +17,7 @@ set_tests_properties(conformance_fake_cuda PROPERTIES TIMEOUT 300 ENVIRONMENT
 
 gpuerg_add_test(cuda_driver SIMULATED SOURCES test_cuda_driver.c LIBRARIES fake_board
   ENVIRONMENT LD_LIBRARY_PATH=${GPUERG_FAKES}/cuda ${no_drivers})
-add_test(NAME cuda_driver_11 COMMAND test_cuda_driver)
+add_test(NAME cuda_driver_11 COMMAND simulate $<TARGET_FILE:test_cuda_driver>)
 set_tests_properties(cuda_driver_11 PROPERTIES TIMEOUT 300 ENVIRONMENT
   "LD_LIBRARY_PATH=${GPUERG_FAKES}/cuda-11;${no_drivers}")
 add_dependencies(test_conformance fake_cuda)
