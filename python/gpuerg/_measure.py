@@ -30,18 +30,19 @@ _MISSED_DEVICE = Caveat(
 _NO_GROUP = Group((), ())
 
 
+@dataclass(slots=True)
 class _Label:
     """What only this side knows of a label: the library sees one device at a time."""
 
-    count = 0
-    group = _NO_GROUP
-    has_moved = False  # its regions have not all been on the same devices
-    lacks_gpus = False  # a region was meant to cover every GPU, and could not
-    open_count = 0
-    opened_at = 0.0
-    host_seconds = 0.0  # for which any region was open
+    count: int = 0
+    group: Group = _NO_GROUP
+    has_moved: bool = False  # its regions have not all been on the same devices
+    lacks_gpus: bool = False  # a region was meant to cover every GPU, and could not
+    open_count: int = 0
+    opened_at: float = 0.0
+    host_seconds: float = 0.0  # for which any region was open
     work: Work = (0.0, "")
-    counted = 0  # the regions whose work is in that
+    counted: int = 0  # the regions whose work is in that
 
 
 _labels: defaultdict[str, _Label] = defaultdict(_Label)
@@ -51,16 +52,6 @@ os.register_at_fork(after_in_child=_labels.clear)
 class Measurement(HasEnergy):
     """One region; see measure(). Reading a result waits for the work, and then for the sensor."""
 
-    # Defaults stand here and not in __init__, which is on the measured program's path.
-    _group = _NO_GROUP
-    _region: "_native.Handle | None" = None
-    _energy: Energy | None = None
-    _caveats: tuple[Caveat, ...] = ()
-    _has_begun = _has_ended = _has_been_read = False
-    _in_use: tuple[int, ...] = ()
-    _start = 0.0
-    _work: Work | None = None
-    _queues: tuple["_native.Handle", ...] = ()
     _label: _Label
 
     def __init__(
@@ -70,6 +61,16 @@ class Measurement(HasEnergy):
         self._selection = device
         self._sync = sync
         self._planned_work = work and checked_work(*work)
+        # Python 3.11 and 3.12 read an attribute far slower if its class holds a default.
+        self._group = _NO_GROUP
+        self._region: _native.Handle | None = None
+        self._energy: Energy | None = None
+        self._caveats: tuple[Caveat, ...] = ()
+        self._has_begun = self._has_ended = self._has_been_read = False
+        self._in_use: tuple[int, ...] = ()
+        self._start = 0.0
+        self._work: Work | None = None
+        self._queues: tuple[_native.Handle, ...] = ()
 
     def __enter__(self) -> "Measurement":
         if self._has_begun:
@@ -84,16 +85,18 @@ class Measurement(HasEnergy):
             selection = self._selection
             self._group = _devices.all_gpus() if selection is None else _devices.select(selection)
             places = self._group.handles
-        label = self._label = _labels[self.label or "region"]
-        if self._group.lacks_gpus:
+        name, group = self.label or "region", self._group
+        label = self._label = _labels[name]
+        if group.lacks_gpus:
             self._caveats = (_UNREADABLE_GPU,)
             label.lacks_gpus = True
         self._start = time.monotonic()
         if places:
-            self._region = _native.region_begin(places, self.label or "region")
+            self._region = _native.region_begin(places, name)
             # No call comes between these lines, so no other thread does.
-            label.has_moved |= label.group is not self._group and label.count > 0
-            label.group = self._group
+            if label.group is not group:
+                label.has_moved |= label.count > 0
+                label.group = group
             label.count += 1
             if not label.open_count:
                 label.opened_at = self._start
