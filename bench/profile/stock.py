@@ -123,7 +123,11 @@ def serve(name: str) -> None:
     torch.cuda.synchronize()
     print("ready", flush=True)
     for line in sys.stdin:
-        step, start, count = steps[int(line)], time.monotonic(), 0
+        step = steps[int(line)]
+        if step:  # after another variant's graphs were captured, the first step is slow
+            step()
+            torch.cuda.synchronize()
+        start, count = time.monotonic(), 0
         while step and time.monotonic() < start + LOOP_SECONDS:
             step()
             count += 1
