@@ -137,6 +137,10 @@ class _Runner:
             if self.reference == len(self.candidates):
                 raise Error(f"no candidate works; the first is {self.candidate(0, None)}")
 
+    def stands_alone(self, index: int) -> bool:
+        """Whether no other candidate's output agreed with its own."""
+        return [self.amounts[each] for each in self.call_seconds].count(self.amounts[index]) == 1
+
     def candidate(self, index: int, values: dict[str, Any] | None) -> Candidate:
         if values is None:
             outcome, message = self.failures.get(index, ("not_run", None))
@@ -245,6 +249,9 @@ def tune(
         raise Error(f"no candidate could be measured; the reference is {found[runner.reference]}")
     if runner.unchecked:
         warnings.append(Caveat("no_output", f"{runner.unchecked}, so no output was checked"))
+    elif check is True and winner != runner.reference and runner.stands_alone(winner):
+        message = "no other candidate does the winner's amount of work, so its output is unchecked"
+        warnings.append(Caveat("no_output", message))
     if untried := sum(each.outcome == "not_run" for each in found):
         message = f"{untried} candidates were not tried within the limit, so a better one may exist"
         warnings.append(Caveat("partial_search", message))

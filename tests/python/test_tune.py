@@ -77,6 +77,7 @@ def test_work_makes_batches_comparable_and_memory_may_run_out(python):
         assert found.winner.parameters == {"batch": 16} and found.unit == "sample"
         assert abs(found.winner.joules / (0.008 * 420 / 16) - 1) < 0.02, found
         assert found.reference.parameters == {"batch": 4} and "2 GiB" in str(found)
+        assert codes(found) == ["no_output"] and "amount of work" in found.warnings[0].message
     """
     python(on_board(program))
 
