@@ -8,7 +8,7 @@ function findingItem(finding, leftOut) {
   );
   const ofWork = finding.work_saving_share;
   const share =
-    `${percent(finding.saving_share, 0)} of the run` +
+    `${percent(finding.saving_share, finding.saving_share < 0.01 ? 1 : 0)} of the run` +
     (ofWork == null ? "" : `, ${percent(ofWork, 0)} without its ${leftOut}`);
   const title = `${finding.code}: saves about ${saving} (${share})`;
   const results = finding.changes_results ? "Rounding may differ." : "Results stay the same.";
