@@ -5,7 +5,6 @@ import functools
 import inspect
 import os
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast, overload
@@ -45,7 +44,7 @@ class _Label:
     counted: int = 0  # the regions whose work is in that
 
 
-_labels: defaultdict[str, _Label] = defaultdict(_Label)
+_labels: dict[str, _Label] = {}
 os.register_at_fork(after_in_child=_labels.clear)
 
 
@@ -86,7 +85,7 @@ class Measurement(HasEnergy):
             self._group = _devices.all_gpus() if selection is None else _devices.select(selection)
             places = self._group.handles
         name, group = self.label or "region", self._group
-        label = self._label = _labels[name]
+        label = self._label = _labels.get(name) or _labels.setdefault(name, _Label())
         if group.lacks_gpus:
             self._caveats = (_UNREADABLE_GPU,)
             label.lacks_gpus = True
@@ -278,7 +277,7 @@ def total(label: str | Callable[..., Any]) -> Total:
         values, summed_seconds = _native.label_energy(_devices.select(used).handles, name)
     except NotFoundError:
         raise NotFoundError(f"no region has had the label {name!r}") from None
-    known = _labels[name]
+    known = _labels.get(name) or _Label()
     fields = fields_of(values, *((_UNREADABLE_GPU,) if known.lacks_gpus else ()))
     if known.has_moved and fields["seconds"]:
         # The devices' times add up only as far as they did not overlap.

@@ -111,6 +111,25 @@ def test_waiting_lets_other_threads_run(python):
     """)
 
 
+def test_threads_that_begin_a_label_together_both_count(python):
+    python("""
+        import threading
+        def region():
+            with gpuerg.measure("new", work=(1, "token")):
+                work(0.01)
+        def give_way(frame, event, argument):
+            if event == "call" and type(frame.f_locals.get("self")).__name__ == "_Label":
+                other = threading.Thread(target=region)
+                other.start()
+                other.join()
+        sys.setprofile(give_way)
+        region()
+        sys.setprofile(None)
+        total = gpuerg.total("new")
+        assert total.count == total.work_count == 2
+    """)
+
+
 @pytest.mark.skipif(os.getenv("TEST_SANITIZER") == "tsan", reason="it allows no thread after fork")
 def test_a_forked_child_measures_for_itself_and_leaves_the_parent_unharmed(python):
     python("""
