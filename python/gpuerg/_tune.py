@@ -250,7 +250,7 @@ def tune(
     if runner.unchecked:
         warnings.append(Caveat("no_output", f"{runner.unchecked}, so no output was checked"))
     elif check is True and winner != runner.reference and runner.stands_alone(winner):
-        message = "no other candidate does the winner's amount of work, so its output is unchecked"
+        message = "no other candidate with the winner's amount of work confirmed its output"
         warnings.append(Caveat("no_output", message))
     if untried := sum(each.outcome == "not_run" for each in found):
         message = f"{untried} candidates were not tried within the limit, so a better one may exist"
