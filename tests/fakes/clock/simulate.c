@@ -112,7 +112,8 @@ static int64_t keep_time(int64_t pause) {
      * look can miss both. A long step is worth a second look. */
     if (are_blocked && next != INT64_MAX && ahead > long_step) {
         int64_t work = threads_work();
-        are_blocked = threads_are_blocked() && threads_work() == work;
+        are_blocked =
+            !threads_include_preempted() && threads_are_blocked() && threads_work() == work;
     }
     if (are_blocked) {
         if (ahead > timer_slack) /* a shorter wait is no rest */

@@ -9,11 +9,11 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_THREADS = 1024, TEXT_BYTES = 4096, THREAD_COUNT_FIELD = 20 };
+enum { MOST_THREADS = 1024, TEXT_BYTES = 4096, THREAD_COUNT_FIELD = 20, WCHAN_FIELD = 35 };
 
 typedef struct {
     int process, id;
-    int stat, schedstat, children; /* its files in /proc */
+    int stat, schedstat, children, wchan; /* its files in /proc */
     int64_t work;
 } thread;
 
@@ -61,6 +61,7 @@ void threads_watch(int process) {
                                     open_file(process, id, "stat"),
                                     open_file(process, id, "schedstat"),
                                     open_file(process, id, "children"),
+                                    open_file(process, id, "wchan"),
                                     .work = -1};
     }
     closedir(folder);
@@ -70,6 +71,7 @@ static void forget(thread *ended) {
     close(ended->stat);
     close(ended->schedstat);
     close(ended->children);
+    close(ended->wchan);
     *ended = threads[--count];
 }
 
@@ -106,15 +108,19 @@ static const char *fields_if_blocked(const thread *one, char text[TEXT_BYTES]) {
     return name_end && strchr("STZ", name_end[2]) ? name_end + 1 : NULL;
 }
 
+static long field_of(const char *fields, int wanted) {
+    for (int number = 3; number < wanted; number++)
+        fields = strchr(fields + 1, ' ');
+    return strtol(fields, NULL, 10);
+}
+
 /* Not if its process has threads that are new to us. */
 static bool is_blocked(const thread *one) {
     char text[TEXT_BYTES];
-    const char *field = fields_if_blocked(one, text);
-    if (!field)
+    const char *fields = fields_if_blocked(one, text);
+    if (!fields)
         return false;
-    for (int number = 3; number < THREAD_COUNT_FIELD; number++)
-        field = strchr(field + 1, ' ');
-    long unknown = strtol(field, NULL, 10);
+    long unknown = field_of(fields, THREAD_COUNT_FIELD);
     for (int i = 0; i < count; i++)
         unknown -= threads[i].process == one->process;
     if (unknown != 0)
@@ -137,6 +143,18 @@ bool threads_are_blocked(void) {
         }
     }
     return !update_all();
+}
+
+/* Its wchan is "0" while it is on a run queue. The stat file says whether we may know that. */
+bool threads_include_preempted(void) {
+    for (int i = 0; i < count; i++) {
+        char text[TEXT_BYTES];
+        const char *fields = fields_if_blocked(&threads[i], text);
+        if (fields && fields[1] == 'S' && field_of(fields, WCHAN_FIELD) != 0 &&
+            strcmp(read_file(threads[i].wchan, text), "0") == 0)
+            return true;
+    }
+    return false;
 }
 
 int64_t threads_work(void) {

@@ -17,4 +17,7 @@ int64_t threads_work(void);
 /* Likewise as of that call. */
 bool threads_include(int thread);
 
+/* Whether one only looks asleep, having lost its processor inside a call such as waitpid(). */
+bool threads_include_preempted(void);
+
 #endif
