@@ -25,18 +25,17 @@ static bool read_samples(recording_reader *reader, device_counts *devices, size_
     return count > 0;
 }
 
-static void keep_if_sampled(recording_reader *reader, device_counts *device,
-                            const recorded_launch *launch, int64_t label) {
+static void keep_if_sampled(recording_reader *reader, device_counts *device, erg_keyed_work work,
+                            int64_t label) {
     while (device->next_sample < device->sample_count &&
-           device->samples[device->next_sample].end <= launch->start)
+           device->samples[device->next_sample].end <= work.start)
         device->next_sample++;
     if (device->next_sample == device->sample_count ||
-        device->samples[device->next_sample].start >= launch->end ||
+        device->samples[device->next_sample].start >= work.end ||
         strcmp(recording_label(reader, label), ERG_UNTRACED_NAME) == 0)
         return;
     device->work = xgrow(device->work, device->work_count, sizeof *device->work);
-    device->work[device->work_count++] =
-        (erg_keyed_work){(size_t)launch->kernel, launch->start, launch->end};
+    device->work[device->work_count++] = work;
 }
 
 static erg_count_costs costs_of(recording_reader *reader, const run_summary *summary, size_t id) {
@@ -47,41 +46,64 @@ static erg_count_costs costs_of(recording_reader *reader, const run_summary *sum
     return is_known ? costs : (erg_count_costs){0};
 }
 
-static erg_activity *divide(recording_reader *reader, const run_summary *summary,
-                            device_counts *devices, const recorded_kernel *kernels,
-                            size_t kernel_count) {
-    recording_cursor launches = recording_launches(reader, kernel_count, false);
-    for (recorded_launch launch; next_launch(&launches, &launch);)
-        keep_if_sampled(reader, &devices[kernels[launch.kernel].device], &launch,
-                        kernels[launch.kernel].label);
-    erg_activity *activities = xalloc(kernel_count * sizeof *activities);
-    size_t sampled = 0;
-    for (size_t id = 0; id < summary->device_count; id++) {
+/* One for each form's key, or NULL if no launch was sampled. */
+static erg_activity *divide(kernel_profile *profile, device_counts *devices) {
+    recording_reader *reader = profile->reader;
+    size_t key_count = 0, sampled = 0;
+    recording_cursor launches = recording_launches(reader, profile->kernel_count, false);
+    for (recorded_launch launch; next_launch(&launches, &launch);) {
+        const recorded_kernel *kernel = &profile->kernels[launch.kernel];
+        size_t key =
+            forms_add(&profile->forms[launch.kernel], &key_count, launch.end - launch.start);
+        keep_if_sampled(reader, &devices[kernel->device],
+                        (erg_keyed_work){key, launch.start, launch.end}, kernel->label);
+    }
+    erg_activity *keys = xalloc(key_count * sizeof *keys);
+    for (size_t id = 0; id < profile->summary->device_count; id++) {
         const device_counts *device = &devices[id];
         erg_counted_run run = {device->samples, device->sample_count,
                                device->work,    device->work_count,
-                               kernel_count,    costs_of(reader, summary, id)};
+                               key_count,       costs_of(reader, profile->summary, id)};
         sampled += run.work_count;
         if (run.work_count > 0)
-            recording_check(reader, erg_counts_divide(&run, activities));
+            recording_check(reader, erg_counts_divide(&run, keys));
     }
     if (sampled > 0)
-        return activities;
-    free(activities);
+        return keys;
+    free(keys);
     return NULL;
 }
 
-erg_activity *counters_read(recording_reader *reader, const run_summary *summary,
-                            const recorded_kernel *kernels, size_t kernel_count) {
-    size_t device_count = summary->device_count;
+static void split_kernels(kernel_profile *profile, const erg_activity *keys) {
+    size_t most = 0;
+    for (size_t i = 0; i < profile->recorded_count; i++)
+        most += profile->forms[i].count + !profile->forms[i].count;
+    profile->kernels = xresize(profile->kernels, most, sizeof *profile->kernels);
+    profile->activities = xalloc(most * sizeof *profile->activities);
+    for (size_t i = 0; i < profile->recorded_count; i++) {
+        erg_activity parts[MOST_FORMS];
+        size_t count =
+            forms_join(profile->forms[i], keys, (int64_t)i, (int64_t)profile->kernel_count, parts);
+        profile->activities[i] = parts[0];
+        for (size_t part = 1; part < count; part++) {
+            profile->kernels[profile->kernel_count] = profile->kernels[i];
+            profile->activities[profile->kernel_count++] = parts[part];
+        }
+    }
+}
+
+void counters_read(kernel_profile *profile) {
+    size_t device_count = profile->summary->device_count;
     device_counts *devices = xalloc(device_count * sizeof *devices);
-    erg_activity *activities = read_samples(reader, devices, device_count)
-                                   ? divide(reader, summary, devices, kernels, kernel_count)
-                                   : NULL;
+    profile->forms = xalloc(profile->recorded_count * sizeof *profile->forms);
+    erg_activity *keys =
+        read_samples(profile->reader, devices, device_count) ? divide(profile, devices) : NULL;
+    if (keys)
+        split_kernels(profile, keys);
     for (size_t i = 0; i < device_count; i++) {
         free(devices[i].samples);
         free(devices[i].work);
     }
     free(devices);
-    return activities;
+    free(keys);
 }

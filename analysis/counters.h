@@ -2,13 +2,12 @@
 #ifndef ANALYSIS_COUNTERS_H
 #define ANALYSIS_COUNTERS_H
 
-#include "store/contents.h"
+#include "analysis/profile.h"
 
 #include <gpuerg_private.h>
 
-/* One for each kernel, or NULL if none was sampled. The caller frees them. */
-erg_activity *counters_read(recording_reader *reader, const run_summary *summary,
-                            const recorded_kernel *kernels, size_t kernel_count);
+/* Sets the forms and the activities, and adds a kernel for each part that draws differently. */
+void counters_read(kernel_profile *profile);
 
 /* Shorter work's rates are in part its neighbours'. */
 #define COUNTERS_SAMPLE_SECONDS 20e-6

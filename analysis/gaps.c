@@ -328,7 +328,7 @@ void gaps_add_to(row_table *ranges, const kernel_profile *profile) {
     }
     const run_summary *summary = profile->summary;
     gap_sweep **sweeps = xalloc(summary->device_count * sizeof(gap_sweep *));
-    recording_cursor launches = recording_launches(profile->reader, profile->kernel_count, true);
+    recording_cursor launches = recording_launches(profile->reader, profile->recorded_count, true);
     for (recorded_launch launch; next_launch(&launches, &launch);) {
         size_t device = (size_t)profile->kernels[launch.kernel].device;
         if (!profile->devices[device].attribution)

@@ -51,7 +51,7 @@ static void add_readings(kernel_profile *profile) {
 static void add_replay(kernel_profile *profile, erg_attribution *attribution,
                        const recorded_replay *row) {
     erg_replay replay = {.size = sizeof replay, .start = row->start, .end = row->end};
-    if (row->kernel >= 0 && (size_t)row->kernel < profile->kernel_count) {
+    if (row->kernel >= 0 && (size_t)row->kernel < profile->recorded_count) {
         erg_replay loop = replay;
         loop.key = (size_t)row->kernel;
         loop.loop_start = row->steady_start;
@@ -80,7 +80,7 @@ static void add_replays(kernel_profile *profile) {
 
 static void add_remembered(kernel_profile *profile) {
     profile->is_remembered = xalloc(profile->kernel_count * sizeof(bool));
-    recording_cursor loops = recording_remembered(profile->reader, profile->kernel_count);
+    recording_cursor loops = recording_remembered(profile->reader, profile->recorded_count);
     for (remembered_loop loop; next_remembered(&loops, &loop);) {
         erg_attribution *attribution =
             profile->devices[profile->kernels[loop.kernel].device].attribution;
@@ -91,8 +91,6 @@ static void add_remembered(kernel_profile *profile) {
 }
 
 static void add_counters(kernel_profile *profile) {
-    profile->activities =
-        counters_read(profile->reader, profile->summary, profile->kernels, profile->kernel_count);
     for (size_t i = 0; profile->activities && i < profile->kernel_count; i++) {
         profiled_device *device = &profile->devices[profile->kernels[i].device];
         if (!device->attribution || profile->activities[i].deviation == 0)
@@ -196,8 +194,8 @@ static work_account *account_of(account_index *index, erg_attribution *attributi
 static void add_launches(kernel_profile *profile) {
     account_index index = {.profile = profile,
                            .latest = xalloc(profile->kernel_count * sizeof(work_account *))};
-    recording_cursor launches = recording_launches(profile->reader, profile->kernel_count, false);
-    for (recorded_launch launch; next_launch(&launches, &launch);) {
+    recording_cursor launches = recording_launches(profile->reader, profile->recorded_count, false);
+    for (recorded_launch launch; profile_next_launch(profile, &launches, &launch);) {
         profiled_device *device = &profile->devices[profile->kernels[launch.kernel].device];
         erg_attribution *attribution = device->attribution;
         if (!attribution)
@@ -309,8 +307,10 @@ kernel_profile profile_open(const char *path, const run_summary *summary) {
     profile.kernels =
         recording_read_kernels(profile.reader, summary->device_count, &profile.kernel_count);
     profile.sites = recording_read_sites(profile.reader, &profile.site_count);
-    profile.replay_failures = xalloc(profile.kernel_count * sizeof(char *));
+    profile.recorded_count = profile.kernel_count;
     profile.steps = steps_find(profile.reader, summary, profile.kernels, profile.kernel_count);
+    counters_read(&profile);
+    profile.replay_failures = xalloc(profile.kernel_count * sizeof(char *));
     profile.sample = window_sample_create(&summary->metadata);
     start_sequences(&profile);
     add_readings(&profile);
@@ -332,6 +332,9 @@ char *profile_close(kernel_profile *profile) {
         erg_attribution_destroy(profile->devices[i].attribution);
     for (size_t i = 0; i < profile->account_count; i++)
         free(profile->accounts[i]);
+    for (size_t i = 0; i < profile->recorded_count; i++)
+        free(profile->forms[i].items);
+    free(profile->forms);
     free(profile->devices);
     free(profile->kernels);
     free(profile->sites);
@@ -342,6 +345,18 @@ char *profile_close(kernel_profile *profile) {
     free(profile->sample.windows);
     free(profile->steps.cycles.steady.items);
     return recording_close(profile->reader);
+}
+
+bool profile_next_launch(const kernel_profile *profile, recording_cursor *launches,
+                         recorded_launch *launch) {
+    if (!next_launch(launches, launch))
+        return false;
+    const launch_form *form = profile->activities ? forms_find(profile->forms[launch->kernel],
+                                                               launch->end - launch->start)
+                                                  : NULL;
+    if (form)
+        launch->kernel = form->kernel;
+    return true;
 }
 
 erg_energy profile_energy(const kernel_profile *profile, work_account *const *accounts,

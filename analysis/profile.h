@@ -4,6 +4,7 @@
 
 #include "analysis/advice/sequence.h"
 #include "analysis/extrapolation.h"
+#include "analysis/forms.h"
 #include "analysis/sampling.h"
 #include "analysis/sites.h"
 #include "analysis/steps.h"
@@ -54,6 +55,8 @@ typedef struct {
     profiled_device *devices; /* in the summary's order */
     recorded_kernel *kernels;
     size_t kernel_count;
+    size_t recorded_count; /* the kernels after these are parts of them */
+    form_list *forms;      /* of each recorded kernel; empty without counters */
     recorded_site *sites;
     size_t site_count;
     const char **replay_failures; /* of each kernel: why its last attempt failed, or NULL */
@@ -74,6 +77,10 @@ kernel_profile profile_open(const char *path, const run_summary *summary);
 
 /* NULL, or the cause of a failure, which the caller frees. */
 char *profile_close(kernel_profile *profile);
+
+/* As next_launch(), with the kernel as which the launch is fitted. */
+bool profile_next_launch(const kernel_profile *profile, recording_cursor *launches,
+                         recorded_launch *launch);
 
 /* Of accounts on one device. Errors that cancel between them do. */
 erg_energy profile_energy(const kernel_profile *profile, work_account *const *accounts,

@@ -114,7 +114,7 @@ static void describe_counts(energy_row *row, const kernel_profile *profile, cons
     }
     if (profile->devices[members->kernel->device].has_causes)
         causes_set(row, causes);
-    if (launched_seconds < calls * COUNTERS_SAMPLE_SECONDS)
+    if (launched_seconds < calls * COUNTERS_SAMPLE_SECONDS || seconds <= launched_seconds / 2)
         return;
     row->dram_bytes_per_second = counters_dram_bytes(counts) / seconds;
     row->tensor_use = counters_tensor_use(counts);

@@ -6,6 +6,8 @@
 
 #include <gpuerg/gpuerg.h>
 
+#include <math.h>
+
 typedef enum erg_use {
     ERG_USE_COUNTS = 0, /* they use it, or it is visible and they have been seen on no GPU */
     ERG_USE_UNUSED = 1,
@@ -235,6 +237,16 @@ ERG_API erg_status erg_costs_fit(const erg_counted_load *loads, size_t count,
 /* In the user's cache. */
 ERG_API erg_status erg_costs_load(const char *board, erg_count_costs *costs);
 ERG_API erg_status erg_costs_store(const char *board, const erg_count_costs *costs);
+
+/* A launch's length as one bit of a set, in half octaves from 10 µs. */
+static inline uint32_t erg_length_bit(double seconds) {
+    return UINT32_C(1) << (int)fmin(2 * log2(fmax(seconds / 10e-6, 1)), 31);
+}
+
+/* Counts stand for a kernel's launches of like length. At twice or half, it has other work. */
+static inline bool erg_lengths_are_alike(uint32_t some, uint32_t others) {
+    return (some | some << 1 | some >> 1) & others;
+}
 
 typedef struct erg_keyed_work {
     size_t key;

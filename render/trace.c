@@ -133,8 +133,9 @@ static shown_kernel *describe_kernels(const kernel_profile *profile) {
 static void print_launches(const trace *self) {
     const kernel_profile *profile = self->profile;
     shown_kernel *shown = describe_kernels(profile);
-    recording_cursor launches = recording_launches(profile->reader, profile->kernel_count, true);
-    for (recorded_launch launch; !ferror(self->stream) && next_launch(&launches, &launch);) {
+    recording_cursor launches = recording_launches(profile->reader, profile->recorded_count, true);
+    for (recorded_launch launch;
+         !ferror(self->stream) && profile_next_launch(profile, &launches, &launch);) {
         const recorded_kernel *kernel = &profile->kernels[launch.kernel];
         const shown_kernel *all = &shown[launch.kernel];
         if (!all->quoted_name)

@@ -7,6 +7,8 @@
 #include "log.h"
 #include "schedule.h"
 
+#include <gpuerg_private.h>
+
 #include <math.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -48,7 +50,7 @@ static struct {
     bool is_sampling;
     bool is_exiting;
     unsigned generation;
-    ergi_table seen; /* the kernels that ran in a window */
+    ergi_table seen; /* of each kernel, the lengths with which it ran in a window */
     device_state devices[MOST_DEVICES];
 } windows = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
@@ -63,15 +65,17 @@ void ergi_windows_note_kernel(uint32_t ordinal, const erg_channel_kernel *kernel
         return;
     const erg_channel_work *work = &kernel->work;
     uint64_t identity = identity_of(ordinal, kernel);
+    uint32_t length = erg_length_bit(work->end - work->start);
     pthread_mutex_lock(&windows.mutex);
     device_state *device = &windows.devices[ordinal];
     size_t count = device->window_count;
+    uint32_t seen = ergi_table_get(&windows.seen, identity);
     for (size_t i = count; i > 0 && work->start < device->ends[i - 1]; i--)
         if (work->end > device->starts[i - 1])
-            ergi_table_set(&windows.seen, identity, 1);
+            ergi_table_set(&windows.seen, identity, seen | length);
     if (count == 0 || work->start >= device->ends[count - 1]) {
         device->busy_seconds += work->end - work->start;
-        if (!ergi_table_get(&windows.seen, identity)) {
+        if (!erg_lengths_are_alike(seen, length)) {
             device->unseen_seconds += work->end - work->start;
             device->last_unseen_end = work->end;
         }
