@@ -96,6 +96,9 @@ static bool has_traced(const kernel_profile *profile) {
 }
 
 static void warn_about_schedule(warning_list *warnings, const kernel_profile *profile) {
+    const char *scope = intern_own(
+        text_format("; extrapolated figures are for the %s over which the windows are spread",
+                    spell_quantity(profile->sample.seconds, "s").text));
     if (!has_traced(profile))
         warnings_add(warnings, "no_kernels",
                      "no kernels were launched while tracing was on, so only the total is known");
@@ -103,9 +106,17 @@ static void warn_about_schedule(warning_list *warnings, const kernel_profile *pr
         warnings_add(warnings, "partly_traced",
                      "only a part of the time was traced: rows, idle time, steps and findings are "
                      "those of that part, and the row (untraced) has the rest, idle or not%s",
-                     profile->sample.count > 0
-                         ? "; extrapolated figures are estimates for all the time that was sampled"
-                         : "");
+                     profile->sample.count > 0 ? scope : "");
+}
+
+static void warn_about_counters(warning_list *warnings, const kernel_profile *profile) {
+    bool has_windows = false;
+    for (size_t i = 0; i < profile->summary->device_count; i++)
+        has_windows |= profile->summary->devices[i].hold_count > 0;
+    if (has_windows && !profile->activities && !warnings_find(*warnings, "no_counters"))
+        warnings_add(warnings, "no_counters",
+                     "hardware counters would tell kernels apart, but their windows missed the "
+                     "work: they need it to go on for a second without a pause");
 }
 
 static void warn_about_trace(energy_result *result, const kernel_profile *profile) {
@@ -157,6 +168,7 @@ void profile_add_to(energy_result *result, const kernel_profile *profile, row_gr
     settle_step_joules(result, profile_step_scale(profile, result));
     warn_about_trace(result, profile);
     warn_about_end(&result->warnings, profile);
+    warn_about_counters(&result->warnings, profile);
     balance_finish(result, grouping, metadata_is_replayed(metadata));
     if (result_row(result, TABLE_WORK))
         warn_about_fit(&result->warnings, result_row(result, TABLE_WORK),

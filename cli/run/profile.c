@@ -168,7 +168,7 @@ int cli_profile_until(int stop, int argc, char **argv) {
         {"replay-afresh", 0, NULL, "the same, even for kernels that an earlier run has measured",
          cli_parse_flag, &self.replays_afresh},
         {"replay-time", 0, "TIME", "the time that --replay may add to each process (default: 18s)",
-         cli_parse_duration, &self.replay_seconds},
+         cli_parse_positive_duration, &self.replay_seconds},
         {"counters", 0, "WHEN auto on off",
          "sample the GPU's hardware counters (default: " DEFAULT_COUNTERS ")", parse_counters,
          &self.counters},

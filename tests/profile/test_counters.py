@@ -169,6 +169,44 @@ def test_new_kernels_get_a_window_and_old_ones_none(gpuerg, profile):
     assert all(row["causes"]["dram"] > 0.5 * row["joules"] for row in result["kernels"])
 
 
+def phase(turns, **kernels):
+    turn = " ".join(
+        f"kernel:{name}:{seconds}:{watts}" for name, (seconds, watts) in kernels.items()
+    )
+    return f"repeat:{turns // 25} repeat:25 {turn} end sync end"
+
+
+SMALL = "sleep:0.5 " + phase(8000, stream=(0.0001, 100), tensor=(0.0001, 400))
+
+
+@pytest.mark.parametrize("turns", [750, 5000])
+def test_a_kernel_may_get_other_work_under_its_name_and_grid(gpuerg, profile, turns):
+    # The two swap their powers, so the board's stays the same.
+    large = phase(turns, stream=(0.001, 400), tensor=(0.001, 100))
+    result = profile(H100, f"{SMALL} {large}")
+    truths = {"stream": 0.8 * 220 + turns * 0.52, "tensor": 0.8 * 520 + turns * 0.22}
+    assert {row["name"]: row["joules"] for row in result["kernels"]} == pytest.approx(
+        truths, rel=0.05
+    )
+    trace = json.loads(gpuerg("report", "--format", "trace", "run.db").stdout)
+    streams = [event for event in trace["traceEvents"] if event["name"] == "stream"]
+    watts = [1e6 * event["args"]["joules"] / event["dur"] for event in (streams[0], streams[-1])]
+    assert watts == pytest.approx([220, 520], rel=0.1)
+
+    [_, second] = windows(gpuerg)
+    edit(gpuerg.folder / "run.db", f"DELETE FROM counts WHERE start_seconds > {second - 0.01}")
+    for row in gpuerg.json("report", "run.db")["kernels"]:
+        assert abs(row["joules"] - truths[row["name"]]) <= row["joules_error"]
+        assert row["causes"]["unknown"] > 0
+
+
+def test_a_row_that_was_mostly_not_sampled_has_no_rates(gpuerg, profile):
+    profile(H100, f"{SHORT} sleep:1 kernel:last:1:300")
+    edit(gpuerg.folder / "run.db", "UPDATE kernels SET label = (SELECT min(label) FROM kernels)")
+    [row] = gpuerg.json("report", "run.db")["kernels"]
+    assert row["causes"]["dram"] > 0 and row["dram_bytes_per_second"] is None
+
+
 def test_work_that_no_window_saw_has_no_cause(profile):
     row = by_name(profile(H100, f"{SHORT} sleep:1 kernel:last:0.01:300"))["last"]
     assert (
@@ -209,6 +247,16 @@ def assert_ran_without(result, remedy):
 def test_any_call_may_be_refused(profile, call):
     remedy = "chip lacks" if call.endswith("AddMetrics") else "DCGM"
     assert_ran_without(profile(f"{H100},counters_fail={call}", SHORT), remedy)
+
+
+def test_windows_that_keep_giving_nothing_are_named(profile):
+    steps = "repeat:60 kernel:k:0.1:200 sync end"
+    assert_ran_without(profile(f"{H100},counters_empty=3", steps), "no samples")
+
+
+def test_windows_that_miss_every_burst_are_named(profile):
+    steps = "repeat:4 repeat:15 kernel:k:0.008:200 end sync sleep:2 end"
+    assert_ran_without(profile(H100, steps), "missed the work")
 
 
 @pytest.mark.parametrize("error", [35, 40])

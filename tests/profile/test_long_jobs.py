@@ -5,7 +5,7 @@ import io
 import itertools
 
 import pytest
-from support.results import codes, query
+from support.results import codes, message, query
 
 UNTRACED = "(untraced)"
 STEP = "push:step kernel:hot:0.03:400 kernel:cool:0.02:100 kernel:loss:0.001:100 sync pop"
@@ -101,7 +101,8 @@ def test_windows_thin_out_and_each_stands_for_its_own_period(cupti, program):
 
 def test_the_untraced_time_takes_little_room(cupti, program):
     steps = program("repeat:300 kernel:k:0.5:300 sync sleep:0.3 end")
-    result = cupti.json("profile", "--delay", "100", "--duration", "5", "--record", "r.db", *steps)
+    options = ["--delay", "100", "--duration", "5", "--counters=off", "--record", "r.db"]
+    result = cupti.json("profile", *options, *steps)
     assert_adds_up(cupti, result)
     assert result["coverage"] == 1 and codes(result) == {"partly_traced"}
     assert by_name(result["kernels"])["k"]["mean_watts"] == pytest.approx(420, rel=0.03)
@@ -112,7 +113,7 @@ def test_the_untraced_time_takes_little_room(cupti, program):
 def test_a_long_wait_for_the_trace_takes_ever_less_room(cupti, program):
     steps = "repeat:50 kernel:k:4:300 sync sleep:2 end"
     steps += " repeat:20 kernel:k:0.2:300 kernel:cool:0.2:100 sync end repeat:9 kernel:k:4:300 end"
-    options = ["--delay", "302", "--duration", "4", "--record", "r.db"]
+    options = ["--delay", "302", "--duration", "4", "--counters=off", "--record", "r.db"]
     result = cupti.json("profile", *options, *program(steps))
     assert result["joules"] == pytest.approx(drawn_joules(cupti, result["seconds"]), rel=1e-3)
     assert result["coverage"] == 1 and codes(result) == {"partly_traced"}
@@ -150,6 +151,7 @@ def test_a_saving_in_a_traced_stretch_is_a_part_of_the_whole_run(cupti, program,
     assert found["saving_share"] == pytest.approx(found["saving_joules"] / result["joules"])
     assert found["saving_share"] == pytest.approx(found["work_saving_share"] / 4, rel=0.1)
     assert "without its start-up and untraced time)" in cupti("advise", "r.db").stdout
+    assert ("for the 10.00 s over which" in message(result, "partly_traced")) == bool(share)
 
 
 def test_work_that_is_queued_across_a_window_is_no_wait(cupti, program):
@@ -179,6 +181,7 @@ def test_replay_keeps_to_the_traced_time(cupti, program):
         ("--trace-share 10", "10%"),
         ("--trace-share 80%", "to 50%"),
         ("--duration 0", "at least 100ms"),
+        ("--replay-time 0", "above 0"),
         ("--trace-window 1s", "needs --trace-share"),
         ("--trace-share 10% --replay", "--duration"),
     ],

@@ -250,7 +250,8 @@ static bool sample_window(uint32_t ordinal) {
     is_read = is_read && send_counts(&self);
     if (is_read && self.samples.count == 0) {
         ergi_windows_discard(ordinal);
-        is_read = ++own->empty_windows < MOST_EMPTY_WINDOWS;
+        is_read = ++own->empty_windows < MOST_EMPTY_WINDOWS ||
+                  refuse("CUPTI gave no samples in three windows");
     }
     free(self.samples.items);
     free(self.data.image);
