@@ -160,8 +160,8 @@ const advice_rule advice_rules[] = {
      true,
      {"Launch the step as a CUDA graph, or give each launch more work.",
       "Capture the step in a torch.cuda.CUDAGraph, or use torch.compile(mode=\"reduce-overhead\"); "
-      "or use a larger batch. In transformers, a graph adds an attention mask that rules out "
-      "FlashAttention, so measure it.",
+      "or use a larger batch. In transformers, that may add a mask which slows attention, so "
+      "measure it.",
       "Put the whole step under one jax.jit, with jax.lax.scan for its loops.",
       "Capture the step in a torch.cuda.CUDAGraph, or use torch.compile(mode=\"reduce-overhead\"); "
       "or use a larger batch. In transformers: generate(..., cache_implementation=\"static\")."}},
@@ -238,7 +238,7 @@ const advice_rule advice_rules[] = {
      true,
      {"Fuse each normalisation with the sum, activation or cast next to it.",
       "Wrap the model, or each of its blocks, in torch.compile. In transformers, prefer the "
-      "blocks: compiling the whole adds an attention mask that rules out FlashAttention."}},
+      "blocks: compiling the whole may add a mask which slows attention."}},
     {"unfused_elementwise",
      losses,
      0.4,

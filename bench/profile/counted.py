@@ -118,6 +118,6 @@ def measure(session: Session, program: list[str], replayable: list[str]) -> None
     )
     rows += [
         Row(f"{name}, counters: time added", "%", slowdown(run.recording, ends), 0.005),
-        Row(f"{name}, counters: energy left out", "%", left_out, ours_error=error),
+        Row(f"{name}, counters: energy left out", "%", left_out, 0.005, ours_error=error),
     ]
     session.save(rows)
