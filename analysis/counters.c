@@ -82,8 +82,11 @@ static void split_kernels(kernel_profile *profile, const erg_activity *keys) {
     profile->activities = xalloc(most * sizeof *profile->activities);
     for (size_t i = 0; i < profile->recorded_count; i++) {
         erg_activity parts[MOST_FORMS];
+        const device_summary *device = &profile->summary->devices[profile->kernels[i].device];
+        /* Boards idle at about a sixth of their limit. */
         size_t count =
-            forms_join(profile->forms[i], keys, (int64_t)i, (int64_t)profile->kernel_count, parts);
+            forms_join(profile->forms[i], keys, device->model.power_limit_watts * 5 / 6, parts);
+        profile->forms[i].second_kernel = profile->kernel_count;
         profile->activities[i] = parts[0];
         for (size_t part = 1; part < count; part++) {
             profile->kernels[profile->kernel_count] = profile->kernels[i];

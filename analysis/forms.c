@@ -3,6 +3,7 @@
 #include "common/memory.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Of a kernel's time. Less, such as a cold first launch, is not worth a power of its own. */
 #define LEAST_PART 0.03
@@ -20,7 +21,7 @@ size_t forms_add(form_list *forms, size_t *key_count, double seconds) {
     if (!form) {
         forms->items = xgrow(forms->items, forms->count, sizeof *form);
         form = &forms->items[forms->count++];
-        *form = (launch_form){erg_length_bit(seconds), .key = (*key_count)++, .kernel = -1};
+        *form = (launch_form){erg_length_bit(seconds), .key = (*key_count)++};
     }
     form->seconds += seconds;
     return form->key;
@@ -36,61 +37,87 @@ static void blend(erg_activity *mean, const erg_activity *other, double part) {
     mean->seconds += other->seconds;
 }
 
-/* Of the samples of like launches; zeros without any. */
-static erg_activity activity_at(uint32_t length, form_list forms, const erg_activity *keys) {
+static double watts_of(const erg_activity *activity) {
+    double watts = 0;
+    for (int cause = 0; cause < ERG_CAUSES; cause++)
+        watts += activity->watts[cause];
+    return watts;
+}
+
+/* Of the samples of those lengths; zeros without any. */
+static erg_activity mean_of(uint32_t lengths, form_list forms, const erg_activity *keys) {
     erg_activity mean = {0};
     for (size_t i = 0; i < forms.count; i++) {
-        const erg_activity *like = &keys[forms.items[i].key];
-        if (like->seconds > 0 && erg_lengths_are_alike(length, forms.items[i].length))
-            blend(&mean, like, like->seconds / (mean.seconds + like->seconds));
+        const erg_activity *own = &keys[forms.items[i].key];
+        if (own->seconds > 0 && lengths & forms.items[i].length)
+            blend(&mean, own, own->seconds / (mean.seconds + own->seconds));
     }
     return mean;
 }
 
+/* From the nearest lengths that were sampled. If those are not alike, their power is only a guess
+ * at one that may be anything up to `most_watts`, and nothing counts as sampled. */
+static erg_activity activity_at(uint32_t lengths, form_list forms, const erg_activity *keys,
+                                double most_watts) {
+    erg_activity nearest = mean_of(lengths, forms, keys);
+    int distance = 0;
+    for (; nearest.seconds == 0 && lengths != UINT32_MAX && lengths != 0; distance++) {
+        lengths = erg_lengths_like(lengths);
+        nearest = mean_of(lengths, forms, keys);
+    }
+    if (distance <= 1)
+        return nearest;
+    erg_activity guess = {0};
+    if (nearest.deviation > 0 && most_watts > 0) {
+        memcpy(guess.watts, nearest.watts, sizeof guess.watts);
+        guess.deviation = hypot(most_watts / sqrt(12), watts_of(&guess) - most_watts / 2);
+    }
+    return guess;
+}
+
 static bool draw_alike(const erg_activity *a, const erg_activity *b) {
-    double difference = 0;
-    for (int cause = 0; cause < ERG_CAUSES; cause++)
-        difference += a->watts[cause] - b->watts[cause];
     return (a->seconds > 0) == (b->seconds > 0) &&
-           fabs(difference) <= hypot(a->deviation, b->deviation);
+           fabs(watts_of(a) - watts_of(b)) <= hypot(a->deviation, b->deviation);
 }
 
-/* Of the forms that have no kernel yet, the length of the heaviest; 0 if none is left. */
-static uint32_t heaviest_length(form_list forms) {
+/* The heaviest of `lengths`, with those of them that are like it. */
+static uint32_t heaviest_group(form_list forms, uint32_t lengths) {
     const launch_form *heaviest = NULL;
-    for (size_t i = 0; i < forms.count; i++)
-        if (forms.items[i].kernel < 0 && (!heaviest || forms.items[i].seconds > heaviest->seconds))
-            heaviest = &forms.items[i];
-    return heaviest ? heaviest->length : 0;
+    for (size_t i = 0; i < forms.count; i++) {
+        const launch_form *form = &forms.items[i];
+        if (lengths & form->length && (!heaviest || form->seconds > heaviest->seconds))
+            heaviest = form;
+    }
+    return heaviest ? erg_lengths_like(heaviest->length) & lengths : 0;
 }
 
-static bool is_left(const launch_form *form, uint32_t lengths) {
-    return form->kernel < 0 && erg_lengths_are_alike(lengths, form->length);
-}
-
-static double seconds_left(form_list forms, uint32_t lengths) {
+static double seconds_of(form_list forms, uint32_t lengths) {
     double seconds = 0;
     for (size_t i = 0; i < forms.count; i++)
-        seconds += is_left(&forms.items[i], lengths) ? forms.items[i].seconds : 0;
+        seconds += lengths & forms.items[i].length ? forms.items[i].seconds : 0;
     return seconds;
 }
 
-size_t forms_join(form_list forms, const erg_activity *keys, int64_t kernel, int64_t next_kernel,
+size_t forms_join(form_list forms, const erg_activity *keys, double most_watts,
                   erg_activity parts[MOST_FORMS]) {
-    double least_seconds = LEAST_PART * seconds_left(forms, UINT32_MAX), main_seconds = 0;
+    uint32_t left = 0;
+    for (size_t i = 0; i < forms.count; i++)
+        left |= forms.items[i].length;
+    uint32_t group = heaviest_group(forms, left);
+    double least_seconds = LEAST_PART * seconds_of(forms, left);
+    double main_seconds = seconds_of(forms, group);
     size_t count = 1;
-    parts[0] = (erg_activity){0};
-    const erg_activity first = activity_at(heaviest_length(forms), forms, keys);
-    for (uint32_t length; (length = heaviest_length(forms));) {
-        erg_activity own = activity_at(length, forms, keys);
-        double seconds = seconds_left(forms, length);
-        bool is_apart = seconds > least_seconds && !draw_alike(&own, &first);
-        for (size_t i = 0; i < forms.count; i++)
-            if (is_left(&forms.items[i], length))
-                forms.items[i].kernel = is_apart ? next_kernel + (int64_t)count - 1 : kernel;
-        if (is_apart) {
+    parts[0] = activity_at(group, forms, keys, most_watts);
+    for (left &= ~group; left; left &= ~group) {
+        group = heaviest_group(forms, left);
+        erg_activity own = activity_at(group, forms, keys, most_watts);
+        double seconds = seconds_of(forms, group);
+        if (seconds > least_seconds && !draw_alike(&own, parts)) {
+            for (size_t i = 0; i < forms.count; i++)
+                if (group & forms.items[i].length)
+                    forms.items[i].part = count;
             parts[count++] = own;
-        } else if (own.seconds > 0 && first.seconds > 0) {
+        } else if ((own.seconds > 0) == (parts->seconds > 0) && seconds > 0) {
             main_seconds += seconds;
             blend(parts, &own, seconds / main_seconds);
         }

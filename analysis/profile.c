@@ -290,9 +290,10 @@ static void find_causes(kernel_profile *profile, work_account *account) {
     profiled_device *device = &profile->devices[profile_kernel(profile, account)->device];
     if (!device->has_causes)
         return;
-    const double *watts = profile->activities[account->kernel].watts;
+    const erg_activity *activity = &profile->activities[account->kernel];
+    const double *watts = activity->watts;
     double dynamic = fmax(profile_energy(profile, &account, 1).dynamic_joules, 0), all = 0;
-    for (int cause = 0; cause < ERG_CAUSES; cause++)
+    for (int cause = 0; cause < ERG_CAUSES && activity->seconds > 0; cause++)
         all += watts[cause];
     for (int cause = 0; cause < ERG_CAUSES && all > 0; cause++)
         account->causes.joules[CAUSE_TENSOR + cause] = dynamic * watts[cause] / all;
@@ -351,11 +352,11 @@ bool profile_next_launch(const kernel_profile *profile, recording_cursor *launch
                          recorded_launch *launch) {
     if (!next_launch(launches, launch))
         return false;
-    const launch_form *form = profile->activities ? forms_find(profile->forms[launch->kernel],
-                                                               launch->end - launch->start)
-                                                  : NULL;
-    if (form)
-        launch->kernel = form->kernel;
+    form_list forms = profile->forms[launch->kernel];
+    const launch_form *form =
+        forms.count > 1 ? forms_find(forms, launch->end - launch->start) : NULL;
+    if (form && form->part > 0)
+        launch->kernel = (int64_t)(forms.second_kernel + form->part - 1);
     return true;
 }
 

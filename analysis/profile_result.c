@@ -114,9 +114,10 @@ static void warn_about_counters(warning_list *warnings, const kernel_profile *pr
     for (size_t i = 0; i < profile->summary->device_count; i++)
         has_windows |= profile->summary->devices[i].hold_count > 0;
     if (has_windows && !profile->activities && !warnings_find(*warnings, "no_counters"))
-        warnings_add(warnings, "no_counters",
-                     "hardware counters would tell kernels apart, but their windows missed the "
-                     "work: they need it to go on for a second without a pause");
+        warnings_add(
+            warnings, "no_counters",
+            "hardware counters would tell kernels apart, but their windows missed the "
+            "work: one opens up to a second after new kernels end, and each fell in a pause");
 }
 
 static void warn_about_trace(energy_result *result, const kernel_profile *profile) {

@@ -244,8 +244,8 @@ static inline uint32_t erg_length_bit(double seconds) {
 }
 
 /* Counts stand for a kernel's launches of like length. At twice or half, it has other work. */
-static inline bool erg_lengths_are_alike(uint32_t some, uint32_t others) {
-    return (some | some << 1 | some >> 1) & others;
+static inline uint32_t erg_lengths_like(uint32_t lengths) {
+    return lengths | lengths << 1 | lengths >> 1;
 }
 
 typedef struct erg_keyed_work {
@@ -275,7 +275,7 @@ typedef struct erg_activity {
 /* A pure function. `keys` starts as zeros, and a key that no sample saw keeps them. */
 ERG_API erg_status erg_counts_divide(const erg_counted_run *run, erg_activity *keys);
 
-/* Makes that power the key's prior, before any work is added. */
+/* Makes that power the key's prior, before any work is added. It is a guess without seconds. */
 ERG_API erg_status erg_attribution_expect(erg_attribution *attribution, size_t key,
                                           const erg_activity *activity);
 

@@ -19,7 +19,13 @@
 /* NOLINTNEXTLINE(clang-diagnostic-reserved-*) */
 int __cxa_thread_atexit_impl(void (*destroy)(void *), void *object, void *address_in_library);
 
-enum { MOST_DEVICES = ERGI_WINDOWS_MOST_DEVICES, FIRST_WINDOWS = 6, MOST_WINDOWS = 40 };
+enum { MOST_DEVICES = ERGI_WINDOWS_MOST_DEVICES, MOST_WINDOWS = 40 };
+
+/* Each has its own allowance, so that a kernel which keeps growing leaves windows for new ones. */
+typedef enum { NEW_KERNEL, NEW_LENGTH, REASONS } window_reason;
+static const struct {
+    size_t first, most;
+} allowances[REASONS] = {[NEW_KERNEL] = {6, MOST_WINDOWS}, [NEW_LENGTH] = {2, 12}};
 
 static const double window_seconds = 0.1;
 /* After the first windows. At 20 J each, they add under 0.5% on a board that draws 300 W. */
@@ -33,14 +39,19 @@ static const double least_unseen_seconds = 0.1;
 static const double least_unseen_share = 0.03;
 
 typedef struct {
+    size_t window_count;
+    double window_end;
+    double seconds; /* since the latest window, whatever its reason */
+    double last_end;
+} unseen_work;
+
+typedef struct {
     bool is_refused;
     size_t window_count;
     double starts[MOST_WINDOWS];
     double ends[MOST_WINDOWS];
-    /* Since the latest window: */
-    double busy_seconds;
-    double unseen_seconds;
-    double last_unseen_end;
+    double busy_seconds; /* since the latest window */
+    unseen_work unseen[REASONS];
 } device_state;
 
 static struct {
@@ -75,23 +86,32 @@ void ergi_windows_note_kernel(uint32_t ordinal, const erg_channel_kernel *kernel
             ergi_table_set(&windows.seen, identity, seen | length);
     if (count == 0 || work->start >= device->ends[count - 1]) {
         device->busy_seconds += work->end - work->start;
-        if (!erg_lengths_are_alike(seen, length)) {
-            device->unseen_seconds += work->end - work->start;
-            device->last_unseen_end = work->end;
+        if (!(erg_lengths_like(seen) & length)) {
+            unseen_work *unseen = &device->unseen[seen ? NEW_LENGTH : NEW_KERNEL];
+            unseen->seconds += work->end - work->start;
+            unseen->last_end = work->end;
         }
     }
     pthread_mutex_unlock(&windows.mutex);
 }
 
-static bool is_due(const device_state *device, double now) {
+/* What a window is due for, or NULL. */
+static unseen_work *find_due(device_state *device, double now) {
     size_t count = device->window_count;
     if (device->is_refused || !ergi_schedule_has_traced_since(now) || count == MOST_WINDOWS ||
-        (count > 0 && now < device->ends[count - 1] +
-                                (count < FIRST_WINDOWS ? pause_seconds : seconds_per_window)))
-        return false;
-    return device->unseen_seconds >= least_unseen_seconds &&
-           device->unseen_seconds >= least_unseen_share * device->busy_seconds &&
-           now < device->last_unseen_end + 2 * pause_seconds;
+        (count > 0 && now < device->ends[count - 1] + pause_seconds))
+        return NULL;
+    for (window_reason reason = 0; reason < REASONS; reason++) {
+        unseen_work *unseen = &device->unseen[reason];
+        bool is_allowed = unseen->window_count < allowances[reason].first ||
+                          (unseen->window_count < allowances[reason].most &&
+                           now >= unseen->window_end + seconds_per_window);
+        if (is_allowed && unseen->seconds >= least_unseen_seconds &&
+            unseen->seconds >= least_unseen_share * device->busy_seconds &&
+            now < unseen->last_end + 2 * pause_seconds)
+            return unseen;
+    }
+    return NULL;
 }
 
 static void wait_until(double time) {
@@ -105,7 +125,8 @@ void ergi_windows_wait(uint32_t ordinal) {
     size_t index = device->window_count++;
     device->starts[index] = erg_now();
     device->ends[index] = device->starts[index] + window_seconds;
-    device->busy_seconds = device->unseen_seconds = 0;
+    device->busy_seconds = device->unseen[NEW_KERNEL].seconds = device->unseen[NEW_LENGTH].seconds =
+        0;
     wait_until(device->ends[index]);
     pthread_mutex_unlock(&windows.mutex);
 }
@@ -125,13 +146,16 @@ static void *sample_when_due(void *unused) {
     pthread_mutex_lock(&windows.mutex);
     while (!windows.is_exiting) {
         for (uint32_t ordinal = 0; ordinal < MOST_DEVICES && !windows.is_exiting; ordinal++) {
-            if (!is_due(&windows.devices[ordinal], erg_now()))
+            unseen_work *due = find_due(&windows.devices[ordinal], erg_now());
+            if (!due)
                 continue;
             windows.is_sampling = true;
             pthread_mutex_unlock(&windows.mutex);
             bool is_sampled = windows.sample(ordinal);
             pthread_mutex_lock(&windows.mutex);
             windows.devices[ordinal].is_refused = !is_sampled;
+            due->window_count++;
+            due->window_end = erg_now();
             windows.is_sampling = false;
             pthread_cond_broadcast(&windows.changed);
         }

@@ -200,6 +200,29 @@ def test_a_kernel_may_get_other_work_under_its_name_and_grid(gpuerg, profile, tu
         assert row["causes"]["unknown"] > 0
 
 
+def test_lengths_in_a_row_are_each_counted_once(profile):
+    turn = "kernel:stream:0.00022:500 kernel:stream:0.00022:500 kernel:tensor:0.001:300"
+    turn += " kernel:stream:0.0003:10 kernel:stream:0.00045:10"
+    row = by_name(profile(H100, f"sleep:0.5 repeat:200 repeat:10 {turn} end sync end"))["stream"]
+    watts = (0.44 * 500 + 0.75 * 10) / 1.19
+    assert row["dram_bytes_per_second"] == pytest.approx(watts / 62e-12, rel=0.02)
+    assert row["mean_watts"] == pytest.approx(120 + watts, rel=0.05)
+
+
+def test_long_outliers_leave_windows_for_new_kernels(profile):
+    early = f"repeat:12 {phase(1500, early=(0.0007, 100))} kernel:early:0.11:100 end"
+    assert_told_apart(profile(H100, f"{early} {LOOP}"))
+
+
+def test_a_length_that_no_window_saw_starts_from_the_nearest(gpuerg, profile):
+    profile(H100, f"{SMALL} {phase(2500, stream=(0.0004, 100), tensor=(0.0004, 400))}")
+    first = windows(gpuerg)[0]
+    edit(gpuerg.folder / "run.db", f"DELETE FROM counts WHERE start_seconds > {first + 0.2}")
+    result = gpuerg.json("report", "run.db")
+    watts = {row["name"]: row["mean_watts"] for row in result["kernels"]}
+    assert watts == pytest.approx({"stream": 220, "tensor": 520}, rel=0.1)
+
+
 def test_a_row_that_was_mostly_not_sampled_has_no_rates(gpuerg, profile):
     profile(H100, f"{SHORT} sleep:1 kernel:last:1:300")
     edit(gpuerg.folder / "run.db", "UPDATE kernels SET label = (SELECT min(label) FROM kernels)")

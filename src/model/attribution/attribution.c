@@ -181,7 +181,7 @@ erg_status erg_attribution_expect(erg_attribution *attribution, size_t key,
     ERGI_TRY(check_stage(attribution, TAKES_READINGS, TAKES_READINGS));
     ERGI_REQUIRE(activity);
     ERGI_TRY(check_key(key));
-    ergi_expectation counted = {ERGI_TERM_EXPECTED, 0, activity->deviation, true};
+    ergi_expectation counted = {ERGI_TERM_EXPECTED, 0, activity->deviation, activity->seconds > 0};
     for (int cause = 0; cause < ERG_CAUSES; cause++)
         counted.watts += activity->watts[cause];
     /* Work that was barely sampled can be given a neighbour's counts, and so any rate. */

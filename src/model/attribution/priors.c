@@ -23,7 +23,7 @@ erg_status ergi_priors_add_counted(ergi_priors *priors, size_t key, ergi_expecta
 }
 
 bool ergi_priors_are_counted(const ergi_priors *priors, size_t key) {
-    return key < priors->counted.count && priors->counted.items[key].kind == ERGI_TERM_EXPECTED;
+    return key < priors->counted.count && priors->counted.items[key].is_modelled;
 }
 
 /* Of the smaller boards of an architecture: too few only bring the prior nearer the time share. */
@@ -294,7 +294,7 @@ void ergi_priors_expect(ergi_priors *priors, const ergi_sweep *sweep, ergi_windo
             window->terms.all.items[k * ERGI_TERMS_PER_KEY + ERGI_OWN].expected =
                 expect_from_loop(priors, k, &sweep->keys.items[k]);
     for (size_t k = 0; k < priors->counted.count && k < sweep->keys.count; k++)
-        if (ergi_priors_are_counted(priors, k) && isfinite(priors->idle.watts))
+        if (priors->counted.items[k].kind == ERGI_TERM_EXPECTED && isfinite(priors->idle.watts))
             expect_from_counts(&window->terms.all.items[k * ERGI_TERMS_PER_KEY + ERGI_OWN].expected,
                                priors->counted.items[k], priors->idle.watts);
 }
