@@ -47,23 +47,23 @@ static erg_count_costs costs_of(recording_reader *reader, const run_summary *sum
 }
 
 /* One for each form's key, or NULL if no launch was sampled. */
-static erg_activity *divide(kernel_profile *profile, device_counts *devices) {
-    recording_reader *reader = profile->reader;
+static erg_activity *divide(recording_reader *reader, const run_summary *summary,
+                            device_counts *devices, const recorded_kernel *kernels,
+                            size_t kernel_count, form_list *forms) {
     size_t key_count = 0, sampled = 0;
-    recording_cursor launches = recording_launches(reader, profile->kernel_count, false);
+    recording_cursor launches = recording_launches(reader, kernel_count, false);
     for (recorded_launch launch; next_launch(&launches, &launch);) {
-        const recorded_kernel *kernel = &profile->kernels[launch.kernel];
-        size_t key =
-            forms_add(&profile->forms[launch.kernel], &key_count, launch.end - launch.start);
+        const recorded_kernel *kernel = &kernels[launch.kernel];
+        size_t key = forms_add(&forms[launch.kernel], &key_count, launch.end - launch.start);
         keep_if_sampled(reader, &devices[kernel->device],
                         (erg_keyed_work){key, launch.start, launch.end}, kernel->label);
     }
     erg_activity *keys = xalloc(key_count * sizeof *keys);
-    for (size_t id = 0; id < profile->summary->device_count; id++) {
+    for (size_t id = 0; id < summary->device_count; id++) {
         const device_counts *device = &devices[id];
         erg_counted_run run = {device->samples, device->sample_count,
                                device->work,    device->work_count,
-                               key_count,       costs_of(reader, profile->summary, id)};
+                               key_count,       costs_of(reader, summary, id)};
         sampled += run.work_count;
         if (run.work_count > 0)
             recording_check(reader, erg_counts_divide(&run, keys));
@@ -74,39 +74,43 @@ static erg_activity *divide(kernel_profile *profile, device_counts *devices) {
     return NULL;
 }
 
-static void split_kernels(kernel_profile *profile, const erg_activity *keys) {
-    size_t most = 0;
-    for (size_t i = 0; i < profile->recorded_count; i++)
-        most += profile->forms[i].count + !profile->forms[i].count;
-    profile->kernels = xresize(profile->kernels, most, sizeof *profile->kernels);
-    profile->activities = xalloc(most * sizeof *profile->activities);
-    for (size_t i = 0; i < profile->recorded_count; i++) {
-        erg_activity parts[MOST_FORMS];
-        const device_summary *device = &profile->summary->devices[profile->kernels[i].device];
+static erg_activity *split_kernels(const run_summary *summary, const erg_activity *keys,
+                                   recorded_kernel **kernels, size_t *kernel_count,
+                                   form_list *forms) {
+    size_t recorded_count = *kernel_count, most = recorded_count;
+    for (size_t i = 0; i < recorded_count; i++)
+        most += forms[i].count;
+    recorded_kernel *all = *kernels = xresize(*kernels, most, sizeof *all);
+    erg_activity *activities = xalloc(most * sizeof *activities);
+    for (size_t i = 0; i < recorded_count; i++) {
         /* Boards idle at about a sixth of their limit. */
-        size_t count =
-            forms_join(profile->forms[i], keys, device->model.power_limit_watts * 5 / 6, parts);
-        profile->forms[i].second_kernel = profile->kernel_count;
-        profile->activities[i] = parts[0];
+        double most_watts = summary->devices[all[i].device].model.power_limit_watts * 5 / 6;
+        erg_activity parts[MOST_FORMS];
+        size_t count = forms_join(forms[i], keys, most_watts, parts);
+        forms[i].second_kernel = *kernel_count;
+        activities[i] = parts[0];
         for (size_t part = 1; part < count; part++) {
-            profile->kernels[profile->kernel_count] = profile->kernels[i];
-            profile->activities[profile->kernel_count++] = parts[part];
+            all[*kernel_count] = all[i];
+            activities[(*kernel_count)++] = parts[part];
         }
     }
+    return activities;
 }
 
-void counters_read(kernel_profile *profile) {
-    size_t device_count = profile->summary->device_count;
+erg_activity *counters_read(recording_reader *reader, const run_summary *summary,
+                            recorded_kernel **kernels, size_t *kernel_count, form_list *forms) {
+    size_t device_count = summary->device_count;
     device_counts *devices = xalloc(device_count * sizeof *devices);
-    profile->forms = xalloc(profile->recorded_count * sizeof *profile->forms);
-    erg_activity *keys =
-        read_samples(profile->reader, devices, device_count) ? divide(profile, devices) : NULL;
-    if (keys)
-        split_kernels(profile, keys);
+    erg_activity *keys = read_samples(reader, devices, device_count)
+                             ? divide(reader, summary, devices, *kernels, *kernel_count, forms)
+                             : NULL;
+    erg_activity *activities =
+        keys ? split_kernels(summary, keys, kernels, kernel_count, forms) : NULL;
     for (size_t i = 0; i < device_count; i++) {
         free(devices[i].samples);
         free(devices[i].work);
     }
     free(devices);
     free(keys);
+    return activities;
 }

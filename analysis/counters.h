@@ -2,12 +2,15 @@
 #ifndef ANALYSIS_COUNTERS_H
 #define ANALYSIS_COUNTERS_H
 
-#include "analysis/profile.h"
+#include "analysis/forms.h"
+#include "store/contents.h"
 
 #include <gpuerg_private.h>
 
-/* Sets the forms and the activities, and adds a kernel for each part that draws differently. */
-void counters_read(kernel_profile *profile);
+/* Fills in each kernel's `forms`, and adds a kernel for each part that draws differently. Returns
+ * an activity for each of them all, which the caller frees, or NULL if none was sampled. */
+erg_activity *counters_read(recording_reader *reader, const run_summary *summary,
+                            recorded_kernel **kernels, size_t *kernel_count, form_list *forms);
 
 /* Shorter work's rates are in part its neighbours'. */
 #define COUNTERS_SAMPLE_SECONDS 20e-6

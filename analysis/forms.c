@@ -1,5 +1,6 @@
 #include "analysis/forms.h"
 
+#include "analysis/statistics.h"
 #include "common/memory.h"
 
 #include <math.h>
@@ -70,7 +71,9 @@ static erg_activity activity_at(uint32_t lengths, form_list forms, const erg_act
     erg_activity guess = {0};
     if (nearest.deviation > 0 && most_watts > 0) {
         memcpy(guess.watts, nearest.watts, sizeof guess.watts);
-        guess.deviation = hypot(most_watts / sqrt(12), watts_of(&guess) - most_watts / 2);
+        /* The ± reaches either end of the range, even if another guess takes up the difference. */
+        double farthest = fmax(watts_of(&guess), most_watts - watts_of(&guess));
+        guess.deviation = sqrt(2) * farthest / Z95;
     }
     return guess;
 }

@@ -4,6 +4,7 @@
 
 #include "analysis/periods.h"
 #include "analysis/sampling.h"
+#include "analysis/statistics.h"
 #include "common/arena.h"
 #include "common/memory.h"
 
@@ -13,7 +14,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define Z95 1.96
 #define STRETCH_SECONDS 0.5
 /* These are parts of the power limit. An H100 adds from 3 W under load to 38 W at idle. */
 #define USUAL_POWER 0.03

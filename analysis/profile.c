@@ -310,7 +310,9 @@ kernel_profile profile_open(const char *path, const run_summary *summary) {
     profile.sites = recording_read_sites(profile.reader, &profile.site_count);
     profile.recorded_count = profile.kernel_count;
     profile.steps = steps_find(profile.reader, summary, profile.kernels, profile.kernel_count);
-    counters_read(&profile);
+    profile.forms = xalloc(profile.recorded_count * sizeof *profile.forms);
+    profile.activities = counters_read(profile.reader, summary, &profile.kernels,
+                                       &profile.kernel_count, profile.forms);
     profile.replay_failures = xalloc(profile.kernel_count * sizeof(char *));
     profile.sample = window_sample_create(&summary->metadata);
     start_sequences(&profile);

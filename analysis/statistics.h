@@ -5,6 +5,8 @@
 
 #include "store/row.h"
 
+#define Z95 1.96
+
 typedef struct {
     double mean;
     double error;        /* of measuring one run */
