@@ -160,7 +160,7 @@ const advice_rule advice_rules[] = {
      true,
      {"Launch the step as a CUDA graph, or give each launch more work.",
       "Capture the step in a torch.cuda.CUDAGraph, or use torch.compile(mode=\"reduce-overhead\"); "
-      "or use a larger batch. In transformers, that may add a mask which slows attention, so "
+      "or use a larger batch. In transformers, a graph may add a mask which slows attention, so "
       "measure it.",
       "Put the whole step under one jax.jit, with jax.lax.scan for its loops.",
       "Capture the step in a torch.cuda.CUDAGraph, or use torch.compile(mode=\"reduce-overhead\"); "
