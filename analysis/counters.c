@@ -83,8 +83,8 @@ static erg_activity *split_kernels(const run_summary *summary, const erg_activit
     recorded_kernel *all = *kernels = xresize(*kernels, most, sizeof *all);
     erg_activity *activities = xalloc(most * sizeof *activities);
     for (size_t i = 0; i < recorded_count; i++) {
-        /* Boards idle at about a sixth of their limit. */
-        double most_watts = summary->devices[all[i].device].model.power_limit_watts * 5 / 6;
+        const erg_sensor_model *model = &summary->devices[all[i].device].model;
+        double most_watts = model->power_limit_watts - erg_typical_idle_watts(model);
         erg_activity parts[MOST_FORMS];
         size_t count = forms_join(forms[i], keys, most_watts, parts);
         forms[i].second_kernel = *kernel_count;

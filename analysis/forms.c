@@ -38,13 +38,6 @@ static void blend(erg_activity *mean, const erg_activity *other, double part) {
     mean->seconds += other->seconds;
 }
 
-static double watts_of(const erg_activity *activity) {
-    double watts = 0;
-    for (int cause = 0; cause < ERG_CAUSES; cause++)
-        watts += activity->watts[cause];
-    return watts;
-}
-
 /* Of the samples of those lengths; zeros without any. */
 static erg_activity mean_of(uint32_t lengths, form_list forms, const erg_activity *keys) {
     erg_activity mean = {0};
@@ -72,15 +65,15 @@ static erg_activity activity_at(uint32_t lengths, form_list forms, const erg_act
     if (nearest.deviation > 0 && most_watts > 0) {
         memcpy(guess.watts, nearest.watts, sizeof guess.watts);
         /* The ± reaches either end of the range, even if another guess takes up the difference. */
-        double farthest = fmax(watts_of(&guess), most_watts - watts_of(&guess));
-        guess.deviation = sqrt(2) * farthest / Z95;
+        double watts = erg_activity_watts(&guess);
+        guess.deviation = sqrt(2) * fmax(watts, most_watts - watts) / Z95;
     }
     return guess;
 }
 
 static bool draw_alike(const erg_activity *a, const erg_activity *b) {
     return (a->seconds > 0) == (b->seconds > 0) &&
-           fabs(watts_of(a) - watts_of(b)) <= hypot(a->deviation, b->deviation);
+           fabs(erg_activity_watts(a) - erg_activity_watts(b)) <= hypot(a->deviation, b->deviation);
 }
 
 /* The heaviest of `lengths`, with those of them that are like it. */

@@ -292,9 +292,8 @@ static void find_causes(kernel_profile *profile, work_account *account) {
         return;
     const erg_activity *activity = &profile->activities[account->kernel];
     const double *watts = activity->watts;
-    double dynamic = fmax(profile_energy(profile, &account, 1).dynamic_joules, 0), all = 0;
-    for (int cause = 0; cause < ERG_CAUSES && activity->seconds > 0; cause++)
-        all += watts[cause];
+    double dynamic = fmax(profile_energy(profile, &account, 1).dynamic_joules, 0);
+    double all = activity->seconds > 0 ? erg_activity_watts(activity) : 0;
     for (int cause = 0; cause < ERG_CAUSES && all > 0; cause++)
         account->causes.joules[CAUSE_TENSOR + cause] = dynamic * watts[cause] / all;
     account->causes.joules[CAUSE_UNKNOWN] = all > 0 ? 0 : dynamic;

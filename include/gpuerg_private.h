@@ -272,6 +272,18 @@ typedef struct erg_activity {
     double deviation; /* of their sum; 0 without costs */
 } erg_activity;
 
+static inline double erg_activity_watts(const erg_activity *activity) {
+    double watts = 0;
+    for (int cause = 0; cause < ERG_CAUSES; cause++)
+        watts += activity->watts[cause];
+    return watts;
+}
+
+/* Boards idle at about a sixth of their limit. */
+static inline double erg_typical_idle_watts(const erg_sensor_model *model) {
+    return model->power_limit_watts / 6;
+}
+
 /* A pure function. `keys` starts as zeros, and a key that no sample saw keeps them. */
 ERG_API erg_status erg_counts_divide(const erg_counted_run *run, erg_activity *keys);
 

@@ -11,9 +11,7 @@ counted_kernel counted_kernel_of(const erg_activity *activity, double launch_sec
     if (!activity || !(activity->seconds > 0) || launch_seconds < COUNTERS_SAMPLE_SECONDS)
         return (counted_kernel){NAN, NAN, NAN, NAN, NAN};
     const double *watts = activity->watts;
-    double all = 0, bytes = counters_dram_bytes(activity->rates);
-    for (int cause = 0; cause < ERG_CAUSES; cause++)
-        all += watts[cause];
+    double all = erg_activity_watts(activity), bytes = counters_dram_bytes(activity->rates);
     double passing =
         fmin(SECTORS_PER_DRAM_BYTE * bytes / activity->rates[ERG_COUNTER_L2_SECTORS], 1);
     return (counted_kernel){

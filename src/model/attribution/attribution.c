@@ -181,9 +181,8 @@ erg_status erg_attribution_expect(erg_attribution *attribution, size_t key,
     ERGI_TRY(check_stage(attribution, TAKES_READINGS, TAKES_READINGS));
     ERGI_REQUIRE(activity);
     ERGI_TRY(check_key(key));
-    ergi_expectation counted = {ERGI_TERM_EXPECTED, 0, activity->deviation, activity->seconds > 0};
-    for (int cause = 0; cause < ERG_CAUSES; cause++)
-        counted.watts += activity->watts[cause];
+    ergi_expectation counted = {ERGI_TERM_EXPECTED, erg_activity_watts(activity),
+                                activity->deviation, activity->seconds > 0};
     /* Work that was barely sampled can be given a neighbour's counts, and so any rate. */
     const double most_watts = 2000;
     if (!(counted.watts >= 0 && counted.watts < most_watts && counted.deviation > 0))

@@ -202,8 +202,7 @@ static load follow_idle(ergi_priors *priors, const ergi_sweep *sweep, const ergi
 
 static void expect_idle(ergi_priors *priors, const ergi_window *window, load seen) {
     double level = priors->idle_levels.mean;
-    /* Boards idle at about a sixth of their limit. */
-    double typical = fmin(seen.lowest_watts, window->timeline->model.power_limit_watts / 6);
+    double typical = fmin(seen.lowest_watts, erg_typical_idle_watts(&window->timeline->model));
     double watts = priors->is_idle_trusted ? level : fmax(level, typical);
     double deviation = 1 + watts * (priors->is_idle_trusted ? 0.05 : 0.33);
     priors->idle = (ergi_expectation){ERGI_TERM_IDLE, watts, deviation, false};
