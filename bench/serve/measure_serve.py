@@ -29,6 +29,7 @@ SCRAPES_PER_SECOND = 1000
 CPU_TARGET = 0.005
 BASELINE_SECONDS = 2.5
 IDLE_SECONDS = 14
+COUNTER_DELAY = 2.9  # in seconds, at the default interval of 2 s
 
 
 class Exporter:
@@ -143,12 +144,15 @@ def idle(build: Path) -> tuple[list[Row], dict[str, object]]:
     before = watts_alone(counter)
     with serving(build, {}) as exporter:
         first_tick = next_tick(counter)
+        # Each scrape waits for the served counter to reach its tick, since power may be falling.
+        time.sleep(COUNTER_DELAY)
         start, first = time.monotonic(), exporter.gpu_joules()
         share = exporter.idle_share(IDLE_SECONDS)
+        during = watts_since(counter, first_tick)
+        time.sleep(COUNTER_DELAY)
         # The exporter has closed the idle connection.
         exporter.connection.close()
         served = (exporter.gpu_joules()[0] - first[0]) / (time.monotonic() - start)
-        during = watts_since(counter, first_tick)
         page = exporter.scrape().decode()
         files = [str(file.resolve()) for file in Path(f"/proc/{exporter.pid}/fd").iterdir()]
         device_files = sorted({file for file in files if file.startswith("/dev/nvidia")})
