@@ -160,8 +160,9 @@ const advice_rule advice_rules[] = {
      true,
      {"Launch the step as a CUDA graph, or give each launch more work.",
       "Capture the step in a torch.cuda.CUDAGraph, or use torch.compile(mode=\"reduce-overhead\"); "
-      "or use a larger batch. In transformers, a graph may add a mask which slows attention, so "
-      "measure it.",
+      "or use a larger batch. In transformers, compile each block so, and call "
+      "torch.compiler.cudagraph_mark_step_begin() before each step: a graph of the whole may add a "
+      "mask which slows attention.",
       "Put the whole step under one jax.jit, with jax.lax.scan for its loops.",
       "Capture the step in a torch.cuda.CUDAGraph, or use torch.compile(mode=\"reduce-overhead\"); "
       "or use a larger batch. In transformers: generate(..., cache_implementation=\"static\")."}},

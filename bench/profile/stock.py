@@ -85,16 +85,17 @@ def warm_step(name: str, changes: list[str]) -> Callable[[], None]:
                 part.compute_bias = functools.partial(contiguous, part.compute_bias)
     if "channels_last" in changes:
         model.to(memory_format=torch.channels_last)
-    if "cuda_graphs" in changes:
-        model.compile(mode="reduce-overhead")
-    elif "compile" in changes:
-        # Blocks that are alike compile once.
+    has_graphs = "cuda_graphs" in changes
+    if has_graphs or "compile" in changes:
+        # Blocks that are alike compile once, and their attention gets no mask.
         block = transformers.GradientCheckpointingLayer
         for part in [each for each in model.modules() if isinstance(each, block)] or [model]:
-            part.compile(dynamic=False)
+            part.compile(dynamic=False, mode="reduce-overhead" if has_graphs else None)
     optimizer = torch.optim.AdamW(model.parameters(), 1e-4, fused="fused" in changes or None)
 
     def step() -> None:
+        if has_graphs:
+            torch.compiler.cudagraph_mark_step_begin()
         torch.set_float32_matmul_precision("high" if "tf32" in changes else "highest")
         with torch.autocast(DEVICE, torch.bfloat16):
             loss = model(**batch)["loss"]
