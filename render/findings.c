@@ -97,7 +97,7 @@ bool render_advice(FILE *stream, output_format format, const void *subject) {
         "code", "saving_joules", "min_saving_joules", "max_saving_joules", "saving_share",
         "message", "change", "changes_results", "joules", "seconds", "count", "module", "range",
         "line", "kernel", "signature", "dram_bytes_per_second", "tensor_use", "memory_share",
-        "work_saving_share", NULL};
+        "work_saving_share", "joules_error", NULL};
     /* clang-format on */
     const result_views views = {print_text, set_advice, "findings", .columns = columns};
     return render_views(stream, format, &views, subject,

@@ -106,7 +106,7 @@ typedef struct {
 typedef struct {
     const char *code, *message, *change;
     bool changes_results;
-    double joules, seconds; /* of the evidence */
+    double joules, joules_error, seconds; /* of the evidence; waits have no error */
     int64_t count;
     double dram_bytes_per_second, tensor_use, memory_share; /* by hardware counters, or NaN */
     const char *module, *range, *line, *signature, *kernel; /* where most of it is */

@@ -258,15 +258,20 @@ static finding finding_of(claim *claims, size_t count, user_framework framework)
                     .change = change_in(rule, framework),
                     .changes_results = rule->changes_results,
                     .joules = sum.joules,
+                    .joules_error = sum.joules_error > 0 ? sum.joules_error : NAN,
                     .seconds = sum.seconds,
                     .count = sum.count > 0 ? sum.count : -1,
                     .saving_joules = sum.saving,
                     .min_saving_joules = sum.saving * fmax(0, 1 - hypot(1 - rule->least, error)),
                     .max_saving_joules = sum.saving * (1 + hypot(rule->most - 1, error))};
     const char *number = sum.count > 0 ? intern_own(text_format("%" PRId64 " ", sum.count)) : "";
-    self.message = intern_own(text_format("%s%s took %s and %s", number, rule->what,
+    const char *bar =
+        isnan(self.joules_error)
+            ? ""
+            : intern_own(text_format(" ± %s", spell_quantity(self.joules_error, "J").text));
+    self.message = intern_own(text_format("%s%s took %s and %s%s", number, rule->what,
                                           spell_quantity(sum.seconds, "s").text,
-                                          spell_quantity(sum.joules, "J").text));
+                                          spell_quantity(sum.joules, "J").text, bar));
     describe_counts(&self, claims, count);
     self.module = name_of_path(narrow(&claims, &count, TAG_MODULE), ".");
     self.range = name_of_path(narrow_to_range(&claims, &count), " > ");

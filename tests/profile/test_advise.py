@@ -358,6 +358,15 @@ def test_no_joule_is_promised_twice_and_every_view_agrees(cupti, findings):
     assert cupti("report", "a.db").stdout.count("saves about") == 3
 
 
+def test_the_evidence_shows_the_error_that_widens_its_range(gpuerg):
+    startup, *found = gpuerg.json("advise", EXAMPLE)["findings"]
+    assert startup["joules_error"] is None and "±" not in startup["message"]
+    assert any(each["max_saving_joules"] > each["joules"] for each in found)
+    for each in found:
+        assert each["max_saving_joules"] <= each["joules"] + each["joules_error"]
+        assert each["message"].endswith(f" J ± {each['joules_error']:#.4g} J")
+
+
 def test_a_tuned_program_is_told_so(cupti, findings):
     assert findings(loop(PRODUCT, 1000)) == []
     assert "No findings" in cupti("advise", "a.db").stdout
