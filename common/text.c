@@ -3,6 +3,7 @@
 #include <gpuerg/energy.h>
 #include <gpuerg_private.h>
 
+#include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -118,6 +119,15 @@ void keep_item(void *item) {
 short_text spell_quantity(double value, const char *unit) {
     short_text phrase;
     erg_quantity_describe(value, unit, phrase.text, sizeof phrase.text);
+    return phrase;
+}
+
+short_text spell_with_error(double value, double error, const char *unit) {
+    if (isnan(error))
+        return spell_quantity(value, unit);
+    short_text phrase;
+    snprintf(phrase.text, sizeof phrase.text, "%.32s ± %.32s", spell_quantity(value, unit).text,
+             spell_quantity(error, unit).text);
     return phrase;
 }
 

@@ -35,6 +35,8 @@ typedef struct {
 } short_text;
 
 short_text spell_quantity(double value, const char *unit);
+/* "5.02 J ± 140 mJ", or the value alone if the error is NaN. */
+short_text spell_with_error(double value, double error, const char *unit);
 
 /* For sorting and searching: strcmp(), and the same for numbers, or structs that start with one. */
 int compare_texts(const void *a, const void *b);

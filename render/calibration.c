@@ -1,6 +1,5 @@
 #include "render/calibration.h"
 
-#include "common/arena.h"
 #include "common/json.h"
 #include "common/text.h"
 #include "render/energy.h"
@@ -103,13 +102,8 @@ static void set_report(json_t *root, const void *report) {
     }
 }
 
-static const char *with_error(double value, double error, const char *unit) {
-    return intern_own(text_format(isfinite(error) ? "%s ± %s" : "%s",
-                                  spell_quantity(value, unit).text,
-                                  spell_quantity(error, unit).text));
-}
-
-#define WITH_ERROR(figures, name, unit) with_error((figures)->name, (figures)->name##_error, unit)
+#define WITH_ERROR(figures, name, unit)                                                            \
+    spell_with_error((figures)->name, (figures)->name##_error, unit).text
 
 static void print_device(FILE *stream, const calibrated_device *device) {
     const erg_calibration *found = &device->calibration;

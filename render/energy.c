@@ -15,10 +15,8 @@ const char *modelled_mark(const erg_energy *energy) {
 
 short_text spell_energy(const erg_energy *energy) {
     short_text phrase;
-    bool has_error = !isnan(energy->joules_error);
-    snprintf(phrase.text, sizeof phrase.text, "%.32s%s%.32s%s",
-             spell_quantity(energy->joules, "J").text, has_error ? " ± " : "",
-             has_error ? spell_quantity(energy->joules_error, "J").text : "",
+    snprintf(phrase.text, sizeof phrase.text, "%.80s%s",
+             spell_with_error(energy->joules, energy->joules_error, "J").text,
              modelled_mark(energy));
     return phrase;
 }

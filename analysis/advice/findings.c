@@ -265,13 +265,9 @@ static finding finding_of(claim *claims, size_t count, user_framework framework)
                     .min_saving_joules = sum.saving * fmax(0, 1 - hypot(1 - rule->least, error)),
                     .max_saving_joules = sum.saving * (1 + hypot(rule->most - 1, error))};
     const char *number = sum.count > 0 ? intern_own(text_format("%" PRId64 " ", sum.count)) : "";
-    const char *bar =
-        isnan(self.joules_error)
-            ? ""
-            : intern_own(text_format(" ± %s", spell_quantity(self.joules_error, "J").text));
-    self.message = intern_own(text_format("%s%s took %s and %s%s", number, rule->what,
-                                          spell_quantity(sum.seconds, "s").text,
-                                          spell_quantity(sum.joules, "J").text, bar));
+    self.message = intern_own(text_format(
+        "%s%s took %s and %s", number, rule->what, spell_quantity(sum.seconds, "s").text,
+        spell_with_error(self.joules, self.joules_error, "J").text));
     describe_counts(&self, claims, count);
     self.module = name_of_path(narrow(&claims, &count, TAG_MODULE), ".");
     self.range = name_of_path(narrow_to_range(&claims, &count), " > ");
